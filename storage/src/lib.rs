@@ -1,0 +1,22 @@
+//! Shaderkiln's cache: digests to bytes, in one SQLite file that several processes may share.
+//!
+//! This crate is internal to Shaderkiln and promises no stable API. It knows nothing of HLSL or salsa.
+//!
+//! Once open, a cache never fails its caller: whatever cannot be read is a miss, and the reason waits in
+//! [`Cache::take_problems`].
+
+mod buffer;
+mod cache;
+mod database;
+mod open;
+mod problems;
+mod schema;
+#[cfg(test)]
+mod tests;
+
+pub use cache::Cache;
+pub use open::CacheError;
+pub use schema::Table;
+
+/// A digest of everything that a stored value depends on.
+pub type Key = [u8; 32];

@@ -1,0 +1,109 @@
+//! The cache as its callers see it: a write buffer in front of the database.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rusqlite::Connection;
+
+use crate::buffer::Buffer;
+use crate::database::Database;
+use crate::{CacheError, Key, Table};
+
+/// Digests to bytes, for many threads at once. Dropping it flushes it.
+pub struct Cache {
+    buffer: Buffer,
+    database: Option<Database>,
+    /// Set while writes fail, so that `put_now` does not sit out the busy timeout again for every row.
+    writes_fail: AtomicBool,
+    pub(crate) buffer_limit: usize,
+}
+
+impl Cache {
+    /// Opens `cache.db` in the folder, creating both as needed and replacing a damaged database.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Cache, CacheError> {
+        Ok(Cache::over(Some(Database::open(folder.as_ref())?)))
+    }
+
+    /// A cache that keeps everything until it is dropped, and nothing after.
+    pub fn in_memory() -> Cache {
+        Cache::over(None)
+    }
+
+    fn over(database: Option<Database>) -> Cache {
+        Cache { buffer: Buffer::default(), database, writes_fail: AtomicBool::new(false), buffer_limit: 256 << 20 }
+    }
+
+    /// In a table that was empty at `open`, other processes' rows go unseen until this one has written to it.
+    pub fn get(&self, table: Table, key: &Key) -> Option<Vec<u8>> {
+        self.buffer.get(table, key).or_else(|| self.database.as_ref()?.read(table, key))
+    }
+
+    /// Visible to `get` at once; on disk after the next flush, which a full buffer brings about.
+    pub fn put(&self, table: Table, key: Key, value: Vec<u8>) {
+        self.buffer.insert(table, key, value);
+        let Some(database) = &self.database else { return };
+        let buffered = self.buffer.bytes();
+        if buffered <= self.buffer_limit {
+            return;
+        }
+        // One thread flushes while the others work on, unless they outrun the disk.
+        let writer =
+            if buffered > 2 * self.buffer_limit { Some(database.writer.lock()) } else { database.writer.try_lock() };
+        if let Some(mut writer) = writer
+            && self.buffer.bytes() > self.buffer_limit
+        {
+            self.write_buffer(database, &mut writer);
+        }
+    }
+
+    /// Writes the rows in one transaction, which survives the death of this process.
+    pub fn put_now(&self, rows: &[(Table, Key, &[u8])]) {
+        // Locked first, so that racing values of one key reach the buffer and the disk in the same order.
+        let writer = self.database.as_ref().map(|database| (database, database.writer.lock()));
+        let rows: Vec<_> =
+            rows.iter().map(|&(table, key, value)| self.buffer.insert(table, key, value.to_vec())).collect();
+        let Some((database, mut writer)) = writer else { return };
+        if !self.writes_fail.load(Ordering::Relaxed) && database.write(&mut writer, &rows) {
+            self.buffer.remove(&rows);
+        } else {
+            self.writes_fail.store(true, Ordering::Relaxed);
+            if self.buffer.bytes() > self.buffer_limit {
+                self.write_buffer(database, &mut writer);
+            }
+        }
+    }
+
+    /// Writes every buffered row in one transaction. With nothing to write it leaves the disk alone.
+    pub fn flush(&self) {
+        if let Some(database) = &self.database {
+            let mut writer = database.writer.lock();
+            if self.write_buffer(database, &mut writer) {
+                database.record_use(&mut writer);
+            }
+        }
+    }
+
+    /// What went wrong since the last call, in words for the user. Each kind of trouble is told only once.
+    pub fn take_problems(&self) -> Vec<String> {
+        self.database.as_ref().map(|database| database.problems.take()).unwrap_or_default()
+    }
+
+    fn write_buffer(&self, database: &Database, writer: &mut Connection) -> bool {
+        let rows = self.buffer.sorted_rows();
+        let written = database.write(writer, &rows);
+        self.writes_fail.store(!written, Ordering::Relaxed);
+        // Rows that the disk refused still serve this run, as long as there is room for them.
+        if written || self.buffer.bytes() > self.buffer_limit {
+            self.buffer.remove(&rows);
+        }
+        written
+    }
+}
+
+impl Drop for Cache {
+    fn drop(&mut self) {
+        if !*self.writes_fail.get_mut() {
+            self.flush();
+        }
+    }
+}

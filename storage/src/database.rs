@@ -1,0 +1,149 @@
+//! Reading and writing checksummed rows.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use dashmap::DashSet;
+use parking_lot::Mutex;
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+use rustc_hash::FxBuildHasher;
+use thread_local::ThreadLocal;
+
+use crate::buffer::Row;
+use crate::open::{self, CacheError, Opened};
+use crate::problems::{Kind, Problems};
+use crate::{Key, Table};
+
+pub(crate) struct Database {
+    folder: PathBuf,
+    /// Declared before the writer so that it closes last: only it can fold the log into the file.
+    readers: ThreadLocal<Connection>,
+    pub writer: Mutex<Connection>,
+    has_rows: [AtomicBool; Table::ALL.len()],
+    /// Rows that were read and whose `last_used` is out of date.
+    stale: DashSet<(Table, Key), FxBuildHasher>,
+    pub problems: Problems,
+}
+
+/// `last_used` is this coarse, in seconds, so that a run that only reads seldom has to write.
+const LAST_USED_PRECISION: i64 = 24 * 60 * 60;
+
+impl Database {
+    pub fn open(folder: &Path) -> Result<Database, CacheError> {
+        // Readers connect later, when the working directory may have changed.
+        let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+        let problems = Problems::default();
+        let Opened { connection, has_rows } = open::open(&folder, &problems)?;
+        Ok(Database {
+            folder,
+            readers: ThreadLocal::new(),
+            writer: Mutex::new(connection),
+            has_rows: has_rows.map(AtomicBool::new),
+            stale: DashSet::default(),
+            problems,
+        })
+    }
+
+    pub fn read(&self, table: Table, key: &Key) -> Option<Vec<u8>> {
+        if !self.has_rows[table as usize].load(Ordering::Acquire) {
+            return None;
+        }
+        self.select(table, key).inspect_err(|error| self.note(Kind::Read, "read", error)).ok()?
+    }
+
+    /// Writes the rows in one transaction, and tells whether it committed.
+    pub fn write(&self, writer: &mut Connection, rows: &[Row]) -> bool {
+        rows.is_empty()
+            || self.replace(writer, rows).inspect_err(|error| self.note(Kind::Write, "write", error)).is_ok()
+    }
+
+    pub fn record_use(&self, writer: &mut Connection) {
+        let mut stale = Vec::new();
+        self.stale.retain(|row| {
+            stale.push(*row);
+            false
+        });
+        stale.sort_unstable();
+        if !stale.is_empty()
+            && let Err(error) = touch(writer, &stale)
+        {
+            self.note(Kind::Write, "write", &error);
+        }
+    }
+
+    fn select(&self, table: Table, key: &Key) -> rusqlite::Result<Option<Vec<u8>>> {
+        let reader = self.readers.get_or_try(|| connect_reader(&self.folder))?;
+        let mut statement = reader.prepare_cached(table.statements().select)?;
+        let mut rows = statement.query([key])?;
+        let Some(row) = rows.next()? else { return Ok(None) };
+        match (row.get_ref(0)?, row.get_ref(1)?, row.get_ref(2)?) {
+            (ValueRef::Integer(stored), ValueRef::Integer(last_used), ValueRef::Blob(value))
+                if stored == checksum(key, value) =>
+            {
+                if last_used < now() - LAST_USED_PRECISION {
+                    self.stale.insert((table, *key));
+                }
+                Ok(Some(value.to_vec()))
+            }
+            _ => {
+                self.problems.note(Kind::BadRow, || {
+                    format!("the cache in {} held damaged entries, which were ignored", self.folder.display())
+                });
+                Ok(None)
+            }
+        }
+    }
+
+    fn replace(&self, writer: &mut Connection, rows: &[Row]) -> rusqlite::Result<()> {
+        let now = now();
+        let transaction = writer.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for run in rows.chunk_by(|left, right| left.table == right.table) {
+            let table = run[0].table;
+            self.has_rows[table as usize].store(true, Ordering::Release);
+            let mut statement = transaction.prepare_cached(table.statements().replace)?;
+            for Row { key, value, .. } in run {
+                statement.execute((key, checksum(key, value), now, value.as_slice()))?;
+            }
+        }
+        transaction.commit()
+    }
+
+    fn note(&self, kind: Kind, verb: &str, error: &rusqlite::Error) {
+        self.problems.note(kind, || {
+            let mut problem = format!("cannot {verb} the cache in {}: {error}", self.folder.display());
+            if open::is_damage(error) {
+                open::mark_damaged(&self.folder);
+                problem.push_str("; the next run will start a new one");
+            }
+            problem
+        });
+    }
+}
+
+/// Mapped pages skip SQLite's page cache, which all connections of a process share behind one lock.
+fn connect_reader(folder: &Path) -> rusqlite::Result<Connection> {
+    let reader = open::connect(folder, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    reader.pragma_update(None, "mmap_size", i32::MAX)?;
+    Ok(reader)
+}
+
+fn touch(writer: &mut Connection, rows: &[(Table, Key)]) -> rusqlite::Result<()> {
+    let now = now();
+    let transaction = writer.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for (table, key) in rows {
+        transaction.prepare_cached(table.statements().touch)?.execute((now, key))?;
+    }
+    transaction.commit()
+}
+
+/// Covers the key too, because a damaged index can lead to another key's intact row.
+fn checksum(key: &Key, value: &[u8]) -> i64 {
+    let [a, b, c, d, e, f, g, h, ..] = *blake3::keyed_hash(key, value).as_bytes();
+    i64::from_le_bytes([a, b, c, d, e, f, g, h])
+}
+
+fn now() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_secs().cast_signed())
+}

@@ -1,0 +1,163 @@
+//! Opening the database file: creating it, migrating it, or replacing a damaged one.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+use crate::problems::{Kind, Problems};
+use crate::schema::{self, Table};
+
+/// Why a cache could not be opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CacheError {
+    #[error(
+        "the cache {} was written by a newer Shaderkiln (format {found}; this one reads up to {supported}): \
+         upgrade, delete it, or use another cache folder",
+        path.display()
+    )]
+    Newer { path: PathBuf, found: u32, supported: u32 },
+    #[error("cannot use the cache at {}: {reason}", path.display())]
+    Unusable { path: PathBuf, reason: String },
+}
+
+const DATABASE: &str = "cache.db";
+const SET_ASIDE: &str = "cache.db.damaged";
+/// Left by a process that met damage after opening, when replacing the file under its own threads was not safe.
+const DAMAGE_MARK: &str = "cache.replace";
+/// Held while the database is created, migrated or replaced.
+const REPAIR_LOCK: &str = "cache.lock";
+
+/// Long enough for another process to flush a full buffer.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub(crate) struct Opened {
+    pub connection: Connection,
+    pub has_rows: [bool; Table::ALL.len()],
+}
+
+enum Obstacle {
+    NeedsMigration,
+    Damaged(String),
+    Newer(u32),
+    Other(String),
+}
+
+impl From<rusqlite::Error> for Obstacle {
+    fn from(error: rusqlite::Error) -> Self {
+        if is_damage(&error) { Obstacle::Damaged(error.to_string()) } else { Obstacle::Other(error.to_string()) }
+    }
+}
+
+impl From<io::Error> for Obstacle {
+    fn from(error: io::Error) -> Self {
+        Obstacle::Other(error.to_string())
+    }
+}
+
+pub(crate) fn open(folder: &Path, problems: &Problems) -> Result<Opened, CacheError> {
+    let opened = create_folder(folder).map_err(Obstacle::from).and_then(|()| match attempt(folder, false) {
+        Err(Obstacle::NeedsMigration | Obstacle::Damaged(_)) => repair(folder, problems),
+        settled => settled,
+    });
+    opened.map_err(|obstacle| {
+        let path = folder.join(DATABASE);
+        match obstacle {
+            Obstacle::Newer(found) => CacheError::Newer { path, found, supported: schema::VERSION },
+            Obstacle::Damaged(reason) | Obstacle::Other(reason) => CacheError::Unusable { path, reason },
+            Obstacle::NeedsMigration => CacheError::Unusable { path, reason: "its format is out of date".into() },
+        }
+    })
+}
+
+pub(crate) fn connect(folder: &Path, access: OpenFlags) -> rusqlite::Result<Connection> {
+    let connection = Connection::open_with_flags(folder.join(DATABASE), access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    Ok(connection)
+}
+
+/// Our statements are fixed, so a plain `SQLITE_ERROR` means that a table or column is missing.
+pub(crate) fn is_damage(error: &rusqlite::Error) -> bool {
+    matches!(error, rusqlite::Error::SqlInputError { .. })
+        || matches!(
+            error.sqlite_error_code(),
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown)
+        )
+}
+
+/// Asks the next `open` to start a new database.
+pub(crate) fn mark_damaged(folder: &Path) {
+    // Without the mark the next run meets the same damage and tries again.
+    let _ = fs::write(folder.join(DAMAGE_MARK), "");
+}
+
+fn create_folder(folder: &Path) -> io::Result<()> {
+    if folder.is_dir() {
+        return Ok(());
+    }
+    fs::create_dir_all(folder)?;
+    fs::write(folder.join(".gitignore"), "*\n")
+}
+
+fn attempt(folder: &Path, may_migrate: bool) -> Result<Opened, Obstacle> {
+    let mut connection = connect(folder, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+    let version = schema::version(&connection)?.ok_or_else(|| Obstacle::Damaged("not a Shaderkiln cache".into()))?;
+    if version > schema::VERSION {
+        return Err(Obstacle::Newer(version));
+    }
+    if folder.join(DAMAGE_MARK).exists() {
+        return Err(Obstacle::Damaged("an earlier run could not read it".into()));
+    }
+    // With a write-ahead log, NORMAL survives a killed process and syncs only at checkpoints.
+    connection.execute_batch(
+        "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 67108864;",
+    )?;
+    if version < schema::VERSION {
+        if !may_migrate {
+            return Err(Obstacle::NeedsMigration);
+        }
+        schema::migrate(&mut connection, version)?;
+    }
+    let mut has_rows = [false; Table::ALL.len()];
+    for table in Table::ALL {
+        has_rows[table as usize] = connection.query_row(table.statements().any_row, [], |row| row.get(0))?;
+    }
+    Ok(Opened { connection, has_rows })
+}
+
+/// Looks again under the lock, since another process may have done the repair meanwhile.
+fn repair(folder: &Path, problems: &Problems) -> Result<Opened, Obstacle> {
+    let lock = File::create(folder.join(REPAIR_LOCK))?;
+    // Some file systems have no locks, and a lone process needs none.
+    let _ = lock.lock();
+    match attempt(folder, true) {
+        Err(Obstacle::Damaged(reason)) => {
+            set_aside(folder)?;
+            problems.note(Kind::Replaced, || {
+                let aside = folder.join(SET_ASIDE);
+                format!("the cache was damaged ({reason}); moved it to {} and started a new one", aside.display())
+            });
+            attempt(folder, true)
+        }
+        settled => settled,
+    }
+}
+
+fn set_aside(folder: &Path) -> io::Result<()> {
+    // The log goes first: a new database must never meet the old one's.
+    for name in [&format!("{DATABASE}-wal"), &format!("{DATABASE}-shm")] {
+        remove_if_present(&folder.join(name))?;
+    }
+    fs::rename(folder.join(DATABASE), folder.join(SET_ASIDE))?;
+    remove_if_present(&folder.join(DAMAGE_MARK))
+}
+
+fn remove_if_present(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
+}
