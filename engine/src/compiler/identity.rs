@@ -1,0 +1,101 @@
+//! Telling one compiler from another by content, without reading tens of megabytes on every run.
+
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::path::Path;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use kiln_storage::{Cache, Table};
+
+use super::{CompilerError, Installation};
+
+/// A file younger than this could change again without its times moving: FAT counts in two seconds.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+
+impl Installation {
+    /// A digest of the files' contents. Paths stay out of it, so a moved compiler keeps its cached results.
+    pub(crate) fn identity(&self, cache: &Cache) -> Result<[u8; 32], CompilerError> {
+        let mut hasher = blake3::Hasher::new_derive_key("Shaderkiln compiler identity");
+        for path in self.files() {
+            let digest = file_digest(path, cache, SystemTime::now());
+            hasher.update(&digest.map_err(|error| CompilerError::Unreadable { path: path.clone(), error })?);
+        }
+        Ok(hasher.finalize().into())
+    }
+}
+
+/// The row holds the file's stamp and then its digest, so a replaced compiler overwrites it.
+fn file_digest(path: &Path, cache: &Cache, now: SystemTime) -> io::Result<[u8; 32]> {
+    let key = row_key(path);
+    let stamp = Stamp::of(&fs::metadata(path)?);
+    if let Some(stamp) = &stamp
+        && let Some(row) = cache.get(Table::Trace, &key)
+        && let Some(Ok(digest)) = row.strip_prefix(stamp.bytes.as_slice()).map(<[u8; 32]>::try_from)
+    {
+        return Ok(digest);
+    }
+    let digest: [u8; 32] = blake3::Hasher::new().update_reader(File::open(path)?)?.finalize().into();
+    if let Some(stamp) = stamp
+        && now.duration_since(stamp.changed).is_ok_and(|age| age >= SETTLING_TIME)
+    {
+        cache.put_now(&[(Table::Trace, key, &[stamp.bytes.as_slice(), &digest].concat())]);
+    }
+    Ok(digest)
+}
+
+fn row_key(path: &Path) -> [u8; 32] {
+    blake3::derive_key("Shaderkiln compiler file", path.as_os_str().as_encoded_bytes())
+}
+
+struct Stamp {
+    bytes: Vec<u8>,
+    changed: SystemTime,
+}
+
+impl Stamp {
+    fn of(metadata: &Metadata) -> Option<Stamp> {
+        let modified = metadata.modified().ok()?;
+        let (status_changed, inode) = status_change_and_inode(metadata)?;
+        let nanoseconds = |time: SystemTime| Some(time.duration_since(UNIX_EPOCH).ok()?.as_nanos());
+        let fields = [metadata.len().into(), nanoseconds(modified)?, nanoseconds(status_changed)?, inode.into()];
+        Some(Stamp { bytes: fields.map(u128::to_le_bytes).concat(), changed: modified.max(status_changed) })
+    }
+}
+
+/// Unpacking an archive can restore a size and a modification time, but not these.
+#[cfg(unix)]
+fn status_change_and_inode(metadata: &Metadata) -> Option<(SystemTime, u64)> {
+    use std::os::unix::fs::MetadataExt;
+    let since_epoch = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    Some((UNIX_EPOCH.checked_add(since_epoch)?, metadata.ino()))
+}
+
+#[cfg(not(unix))]
+fn status_change_and_inode(metadata: &Metadata) -> Option<(SystemTime, u64)> {
+    Some((metadata.created().unwrap_or(UNIX_EPOCH), 0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_settled_file_is_remembered_and_only_until_it_changes() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, cache) = (folder.path().join("dxc"), Cache::in_memory());
+        fs::write(&path, "one").unwrap();
+        let written = Stamp::of(&fs::metadata(&path).unwrap()).unwrap().changed;
+
+        file_digest(&path, &cache, written + SETTLING_TIME / 2).unwrap();
+        assert_eq!(cache.get(Table::Trace, &row_key(&path)), None);
+
+        file_digest(&path, &cache, written + SETTLING_TIME).unwrap();
+        let mut row = cache.get(Table::Trace, &row_key(&path)).unwrap();
+        *row.last_chunk_mut().unwrap() = [7; 32];
+        cache.put(Table::Trace, row_key(&path), row);
+        assert_eq!(file_digest(&path, &cache, written).unwrap(), [7; 32]);
+
+        fs::write(&path, "other").unwrap();
+        assert_eq!(file_digest(&path, &cache, written).unwrap(), *blake3::hash(b"other").as_bytes());
+    }
+}

@@ -1,0 +1,131 @@
+//! Finding the files of a DXC installation.
+
+use std::env::{self, consts};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::ffi::VALIDATOR;
+
+/// A compiler on this machine: an executable, a library, or both. Its paths are absolute.
+#[derive(Clone, Debug)]
+pub(crate) struct Installation {
+    pub(super) executable: Option<PathBuf>,
+    pub(super) library: Option<PathBuf>,
+    files: Vec<PathBuf>,
+}
+
+/// Why there is no compiler to use.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CompilerError {
+    /// None was named, and none is on `PATH`.
+    #[error("no HLSL compiler found: `dxc` is not on PATH\n{ADVICE}")]
+    NotOnPath,
+    /// The path that was named leads to none.
+    #[error("no HLSL compiler found at `{}`\n{ADVICE}", path.display())]
+    NotFound { path: PathBuf },
+    /// One of the compiler's files could not be read.
+    #[error("cannot read the compiler's file {}: {error}", path.display())]
+    Unreadable { path: PathBuf, error: io::Error },
+}
+
+const ADVICE: &str = "\
+    Get DXC from https://github.com/microsoft/DirectXShaderCompiler/releases or with the Vulkan SDK.\n\
+    Name it with `--compiler PATH`, the KILN_DXC variable or `compiler` in kiln.toml, or put `dxc` on PATH.\n\
+    `kiln check` needs no compiler.";
+
+const LOADER_PATH_VARIABLES: &[&str] = if cfg!(windows) {
+    &["PATH"]
+} else if cfg!(target_os = "macos") {
+    &["DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"]
+} else {
+    &["LD_LIBRARY_PATH"]
+};
+
+impl Installation {
+    /// `path` is a `dxc` executable, a bare name to look up on `PATH`, a folder that holds a compiler, or its library.
+    pub(crate) fn at(path: &Path) -> Result<Installation, CompilerError> {
+        let loader_path: Vec<PathBuf> = LOADER_PATH_VARIABLES
+            .iter()
+            .filter_map(env::var_os)
+            .flat_map(|list| env::split_paths(&list).collect::<Vec<_>>())
+            .collect();
+        Installation::find(path, &loader_path).ok_or_else(|| CompilerError::NotFound { path: path.to_owned() })
+    }
+
+    pub(crate) fn on_path() -> Result<Installation, CompilerError> {
+        Installation::at(&which::which("dxc").map_err(|_| CompilerError::NotOnPath)?)
+    }
+
+    /// Every file that may decide what this compiler produces. It errs towards more, which costs only a rebuild.
+    pub(crate) fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    pub(super) fn find(path: &Path, loader_path: &[PathBuf]) -> Option<Installation> {
+        let library_name = format!("{}dxcompiler{}", consts::DLL_PREFIX, consts::DLL_SUFFIX);
+        let named = std::path::absolute(locate(path, &library_name)?).ok()?;
+        let mut folders = folders_around(&named);
+        let (executable, library) = if is_library(&named) {
+            (None, Some(named))
+        } else {
+            (Some(named), files_named(&library_name, &folders).next())
+        };
+        folders.extend(library.iter().flat_map(|library| folders_around(library)));
+        // Where a distribution's package keeps its libraries.
+        let multiarch = format!("{}-linux-gnu", consts::ARCH);
+        folders.extend(folders.iter().map(|folder| folder.join(&multiarch)).collect::<Vec<_>>());
+
+        let mut candidates: Vec<PathBuf> = executable.iter().chain(&library).cloned().collect();
+        if executable.is_some() {
+            candidates.extend(files_named(&library_name, &folders).chain(files_named(&library_name, loader_path)));
+        }
+        candidates.extend(files_named(VALIDATOR, &folders).chain(files_named(VALIDATOR, loader_path)));
+        let mut files = Vec::new();
+        for file in candidates.iter().filter_map(|file| dunce::canonicalize(file).ok()) {
+            if !files.contains(&file) {
+                files.push(file);
+            }
+        }
+        Some(Installation { executable, library, files })
+    }
+}
+
+fn locate(path: &Path, library_name: &str) -> Option<PathBuf> {
+    let is_bare_name = path.file_name() == Some(path.as_os_str());
+    if is_bare_name && let Ok(found) = which::which(path) {
+        return Some(found);
+    }
+    if path.is_dir() {
+        // Microsoft's archives keep the executable in `bin`, and on Windows in a folder per architecture below it.
+        let architecture = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+        let folders = [path.to_owned(), path.join("bin"), path.join("bin").join(architecture), path.join("lib")];
+        let executable_name = format!("dxc{}", consts::EXE_SUFFIX);
+        return files_named(&executable_name, &folders).chain(files_named(library_name, &folders)).next();
+    }
+    // On Windows `which` also supplies a missing `.exe`.
+    if path.is_file() { Some(path.to_owned()) } else { which::which(path).ok() }
+}
+
+/// A version may follow the extension, as in `libdxcompiler.so.3.7`.
+fn is_library(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let unversioned = name.trim_end_matches(|character: char| character.is_ascii_digit() || character == '.');
+    [".so", ".dylib", ".dll"].iter().any(|extension| unversioned.ends_with(extension))
+}
+
+/// Where a file's companions may stand. A link's target comes first, as it does for the loader.
+fn folders_around(file: &Path) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for file in dunce::canonicalize(file).ok().as_deref().into_iter().chain([file]) {
+        let mut above = file.ancestors().skip(1);
+        folders.extend(above.next().map(Path::to_owned));
+        folders.extend(above.next().into_iter().flat_map(|prefix| [prefix.join("lib"), prefix.join("lib64")]));
+    }
+    folders.dedup();
+    folders
+}
+
+fn files_named(name: &str, folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    folders.iter().map(move |folder| folder.join(name)).filter(|file| file.is_file())
+}

@@ -1,0 +1,81 @@
+//! Running DXC: finding it, telling one build from another, and keeping its crashes away from ours.
+//!
+//! A [`Request`] holds all that the compiler may read, so an [`Outcome`] is a function of the request and the
+//! compiler's identity, and may be cached. A [`Fault`] may be the machine's doing, and must not be.
+
+mod command_line;
+mod executable;
+mod ffi;
+mod identity;
+mod installation;
+mod messages;
+mod outcome;
+mod pool;
+mod predefined;
+mod protocol;
+mod request;
+#[cfg(test)]
+mod tests;
+mod worker;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+pub use installation::CompilerError;
+pub(crate) use installation::Installation;
+pub(crate) use messages::{Message, parse_messages};
+pub(crate) use outcome::{Fault, Outcome};
+pub(crate) use request::Request;
+pub use worker::serve_compiler_worker;
+
+use pool::Pool;
+
+/// Compiles for many threads at once. It runs as many processes as it has callers, and starts none until asked.
+pub(crate) struct Compiler {
+    executable: Option<PathBuf>,
+    pool: Option<Pool>,
+    library_failed: AtomicBool,
+    timeout: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    /// A program that calls [`serve_compiler_worker`]. Without one, only the `dxc` executable can be used.
+    pub worker: Option<PathBuf>,
+    /// For one compile.
+    pub timeout: Duration,
+}
+
+impl Compiler {
+    pub(crate) fn new(installation: Installation, settings: Settings) -> Compiler {
+        Compiler {
+            executable: installation.executable,
+            pool: settings.worker.zip(installation.library).map(|(program, library)| Pool::new(program, library)),
+            library_failed: AtomicBool::new(false),
+            timeout: settings.timeout,
+        }
+    }
+
+    pub(crate) fn compile(&self, request: &Request) -> Result<Outcome, Fault> {
+        if let Some(pool) = &self.pool
+            && !self.library_failed.load(Ordering::Relaxed)
+        {
+            match pool.take() {
+                Ok(worker) => {
+                    let outcome = pool.compile(worker, request, self.timeout)?;
+                    // A few flags, such as `-extractrootsignature`, are known only to the executable.
+                    if self.executable.is_none() || !outcome.messages.starts_with("Unknown argument") {
+                        return Ok(outcome);
+                    }
+                }
+                Err(fault) if self.executable.is_none() => return Err(fault),
+                Err(_) => self.library_failed.store(true, Ordering::Relaxed),
+            }
+        }
+        match &self.executable {
+            Some(path) => executable::compile(path, request, self.timeout),
+            None => Err(Fault::could_not_start("a compiler library needs a worker program; name a `dxc` executable")),
+        }
+    }
+}

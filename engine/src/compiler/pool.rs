@@ -1,0 +1,177 @@
+//! Worker processes as their parent sees them: started on demand, reused, and replaced after any fault.
+
+use std::io::{self, BufReader, PipeReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::Duration;
+use std::{env, thread};
+
+use parking_lot::Mutex;
+
+use super::protocol::{self, Job, Reply, WORKER_FLAG};
+use super::{Fault, Outcome, Request};
+
+pub(super) struct Pool {
+    program: PathBuf,
+    library: PathBuf,
+    idle: Mutex<Vec<Worker>>,
+}
+
+pub(super) struct Worker {
+    process: Child,
+    events: Receiver<Event>,
+    jobs_done: u32,
+}
+
+/// A reply, or with `None` the end of the worker's output.
+struct Event {
+    reply: Option<Reply>,
+    printed: String,
+}
+
+/// Apart from the limit on a compile, which may be shorter than loading the library from a cold disk.
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long to wait for a killed worker's last words.
+const LAST_WORDS_TIMEOUT: Duration = Duration::from_secs(1);
+/// Bounds whatever DXC leaks. A guess: a restart costs about as much as one compile.
+const JOBS_PER_WORKER: u32 = 1000;
+
+/// DXC makes and frees many small objects, and this saves about 2% of its instructions. The trim and mmap thresholds
+/// and the top pad made no measurable difference.
+const GLIBC_TUNABLES: &str = "glibc.malloc.tcache_count=4096";
+
+impl Pool {
+    pub fn new(program: PathBuf, library: PathBuf) -> Pool {
+        Pool { program, library, idle: Mutex::default() }
+    }
+
+    pub fn take(&self) -> Result<Worker, Fault> {
+        loop {
+            let Some(mut worker) = self.idle.lock().pop() else { return Worker::start(&self.program, &self.library) };
+            // One that was killed while idle must not cost a job.
+            if matches!(worker.process.try_wait(), Ok(None)) {
+                return Ok(worker);
+            }
+        }
+    }
+
+    pub fn compile(&self, mut worker: Worker, request: &Request, timeout: Duration) -> Result<Outcome, Fault> {
+        let snapshot = request.needs_snapshot().then(|| request.snapshot()).transpose()?;
+        let job = Job {
+            folder: snapshot.as_ref().map(|snapshot| snapshot.working_folder.clone().into()),
+            name: request.input_name(),
+            source: request.main_text()?.to_owned(),
+            flags: request.flags(),
+        };
+        let outcome = worker.compile(&job, timeout)?;
+        if worker.jobs_done < JOBS_PER_WORKER {
+            self.idle.lock().push(worker);
+        }
+        Ok(outcome)
+    }
+}
+
+impl Worker {
+    fn start(program: &Path, library: &Path) -> Result<Worker, Fault> {
+        let mut worker = Worker::spawn(program, library)
+            .map_err(|error| Fault::could_not_start(format!("{}: {error}", program.display())))?;
+        let (reason, printed) = match worker.next_reply(START_TIMEOUT) {
+            Ok((Reply::Ready, _)) => return Ok(worker),
+            Ok((Reply::Failed(reason), printed)) | Err(Fault::Crashed { how: reason, printed }) => (reason, printed),
+            Err(Fault::TimedOut { printed, .. }) | Ok((_, printed)) => ("the worker did not answer".into(), printed),
+            Err(fault) => return Err(fault),
+        };
+        Err(Fault::CouldNotStart { reason: format!("cannot load {}: {reason}", library.display()), printed })
+    }
+
+    fn spawn(program: &Path, library: &Path) -> io::Result<Worker> {
+        let (process, output) = one_spawn_at_a_time(|| -> io::Result<_> {
+            let (output, writer) = io::pipe()?;
+            let mut command = Command::new(program);
+            command.arg(WORKER_FLAG).arg(library).stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
+            if cfg!(target_os = "linux") && env::var_os("GLIBC_TUNABLES").is_none() {
+                command.env("GLIBC_TUNABLES", GLIBC_TUNABLES);
+            }
+            Ok((command.spawn()?, output))
+        })?;
+        let (sender, events) = mpsc::channel();
+        let worker = Worker { process, events, jobs_done: 0 };
+        // A pipe has no portable read with a time limit; a channel has.
+        thread::Builder::new().name("compiler output".into()).spawn(move || forward(output, &sender))?;
+        Ok(worker)
+    }
+
+    fn compile(&mut self, job: &Job, timeout: Duration) -> Result<Outcome, Fault> {
+        if let Some(input) = &mut self.process.stdin {
+            // This fails only if the worker has died, and the end of its output tells that better.
+            let _ = protocol::send(input, job);
+        }
+        self.jobs_done += 1;
+        // Printed text stays out of an outcome: C's buffering could have carried it over from an earlier job.
+        match self.next_reply(timeout)? {
+            (Reply::Accepted { binary, messages, debug }, printed) => {
+                Outcome::accepted(binary, messages, debug).map_err(|fault| with_printed(fault, &printed))
+            }
+            (Reply::Refused { status, messages }, printed) => {
+                Outcome::refused(messages, format_args!("error code {status:#010x}"))
+                    .map_err(|fault| with_printed(fault, &printed))
+            }
+            (Reply::Failed(how), printed) => Err(Fault::Crashed { how, printed }),
+            (Reply::Ready, printed) => Err(Fault::NoOutput { printed }),
+        }
+    }
+
+    fn next_reply(&mut self, timeout: Duration) -> Result<(Reply, String), Fault> {
+        match self.events.recv_timeout(timeout) {
+            Ok(Event { reply: Some(reply), printed }) => Ok((reply, printed)),
+            Ok(Event { reply: None, printed }) => Err(Fault::Crashed { how: self.stop(), printed }),
+            Err(RecvTimeoutError::Disconnected) => Err(Fault::Crashed { how: self.stop(), printed: String::new() }),
+            Err(RecvTimeoutError::Timeout) => {
+                self.stop();
+                let printed = self.events.recv_timeout(LAST_WORDS_TIMEOUT).map(|event| event.printed);
+                Err(Fault::TimedOut { after: timeout, printed: printed.unwrap_or_default() })
+            }
+        }
+    }
+
+    /// Ends the process if it still runs, and tells how it ended.
+    fn stop(&mut self) -> String {
+        // Should the kill fail, `wait` closes stdin, which ends a worker too.
+        let _ = self.process.kill();
+        self.process.wait().map_or_else(|error| error.to_string(), |status| status.to_string())
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn with_printed(mut fault: Fault, more: &str) -> Fault {
+    if let Fault::Crashed { printed, .. } | Fault::NoOutput { printed } = &mut fault {
+        printed.push_str(more);
+    }
+    fault
+}
+
+fn forward(output: PipeReader, events: &Sender<Event>) {
+    let mut output = BufReader::new(output);
+    loop {
+        let mut printed = Vec::new();
+        let reply = protocol::receive(&mut output, &mut printed).ok();
+        let is_last = reply.is_none();
+        if events.send(Event { reply, printed: String::from_utf8_lossy(&printed).into_owned() }).is_err() || is_last {
+            return;
+        }
+    }
+}
+
+/// macOS marks a new pipe close-on-exec in a second step. A child started in between would hold it open, and so hide
+/// the death of a worker from us, or ours from the worker.
+pub(super) fn one_spawn_at_a_time<T>(spawn: impl FnOnce() -> T) -> T {
+    static SPAWNING: Mutex<()> = Mutex::new(());
+    let _guard = cfg!(target_os = "macos").then(|| SPAWNING.lock());
+    spawn()
+}
