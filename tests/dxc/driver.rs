@@ -1,0 +1,97 @@
+//! One compile per process over a real `libdxcompiler`: the one that `KILN_TEST_DXCOMPILER` names, or else the one
+//! beside this program. Takes DXC's flags, and writes the outputs of `-Fo`, `-Fd` and `-P` (with `-Fi`).
+
+#[path = "../../engine/src/compiler/command_line.rs"]
+mod command_line;
+#[allow(dead_code, reason = "the engine uses the rest")]
+#[path = "../../engine/src/compiler/ffi.rs"]
+mod ffi;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{env, fs};
+
+use command_line::{Argument, LibraryCall, last_value};
+use ffi::{Action, Dxc, Input};
+
+/// What the system's loader exits with when a real `dxc` lacks its library.
+const NO_LIBRARY: u8 = 127;
+
+/// `arguments` leaves out the program's name.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+    let words = arguments.into_iter().map(|word| word.into().to_string_lossy().into_owned()).collect();
+    let (result, failure) = match library().and_then(|path| Dxc::load(&path)) {
+        Ok(dxc) => (compile(&dxc, words), ExitCode::FAILURE),
+        Err(reason) => (Err(reason), ExitCode::from(NO_LIBRARY)),
+    };
+    match result {
+        Ok(status) => status,
+        Err(reason) => {
+            eprintln!("dxc failed : {reason}");
+            failure
+        }
+    }
+}
+
+fn library() -> Result<PathBuf, String> {
+    if let Some(path) = env::var_os("KILN_TEST_DXCOMPILER") {
+        return Ok(path.into());
+    }
+    let program = env::current_exe().map_err(|error| error.to_string())?;
+    Ok(program.with_file_name(libloading::library_filename("dxcompiler")))
+}
+
+fn compile(dxc: &Dxc, mut words: Vec<String>) -> Result<ExitCode, String> {
+    let name = take_input(&mut words).ok_or("the input file is missing")?;
+    let source = fs::read(&name).map_err(|error| format!("cannot read {name}: {error}"))?;
+    let mut arguments = command_line::parse(&words);
+    let preprocessed = arguments
+        .iter()
+        .any(|argument| argument.switch() == Some("P"))
+        .then(|| last_value(&arguments, "-Fi").map_or_else(|| Path::new(&name).with_extension("i"), PathBuf::from));
+    arguments.retain(|argument| argument.switch() != Some("P") && argument.value_of("-Fi").is_none());
+
+    let call = match LibraryCall::new(&arguments) {
+        Ok(call) => call,
+        Err(message) => {
+            eprint!("{message}");
+            return Ok(ExitCode::FAILURE);
+        }
+    };
+    let action = match preprocessed {
+        Some(_) => Action::Preprocess,
+        None => Action::Compile { entry: &call.entry, profile: &call.profile, wants_debug: call.wants_debug },
+    };
+    let output =
+        dxc.run(&Input { name: &name, source: &source, arguments: &call.arguments, reads_files: true }, &action)?;
+    eprint!("{}{}", call.warning, output.messages);
+    if output.status < 0 {
+        return Ok(ExitCode::FAILURE);
+    }
+
+    if let Some(path) = preprocessed {
+        write(&path, output.object.strip_suffix(b"\0").unwrap_or(&output.object))?;
+    } else if let Some(path) = last_value(&arguments, "-Fo") {
+        write(Path::new(path), &output.object)?;
+    }
+    if let Some((path, (pdb_name, pdb))) = last_value(&arguments, "-Fd").zip(output.debug) {
+        let is_folder = path.ends_with(std::path::is_separator);
+        write(&if is_folder { Path::new(path).join(pdb_name) } else { path.into() }, &pdb)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The input is the last word that names a file and is no flag's value. That spares us a table of all DXC's flags.
+fn take_input(words: &mut Vec<String>) -> Option<String> {
+    let is_value = |index: usize| {
+        let pair = command_line::parse(&words[index.saturating_sub(1)..=index]);
+        index > 0 && matches!(pair[..], [Argument::Valued { .. }])
+    };
+    let index = (0..words.len()).rfind(|&index| Path::new(&words[index]).is_file() && !is_value(index))?;
+    Some(words.remove(index))
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {
+    fs::write(path, bytes).map_err(|error| format!("cannot write {}: {error}", path.display()))
+}
