@@ -1,0 +1,45 @@
+//! An incremental build engine for HLSL ubershaders.
+//!
+//! Load a [`Project`], open a [`Session`] on it, and [`check`](Session::check) or [`build`](Session::build):
+//!
+//! ```no_run
+//! # fn main() -> Result<(), kiln_engine::Error> {
+//! let project = kiln_engine::Project::load("shaders")?;
+//! let summary = kiln_engine::Session::open(&project, Default::default())?.build(&project)?;
+//! for diagnostic in &summary.diagnostics {
+//!     eprintln!("{diagnostic}");
+//! }
+//! # Ok(()) }
+//! ```
+//!
+//! A faulty shader is an ordinary result: it shows in the [`Summary`]. An [`Error`] means that the work could not be
+//! done at all. Read what a build wrote with [`Archive`].
+
+#![warn(missing_docs)]
+
+mod build;
+mod compiler;
+mod diagnostic;
+mod disk;
+mod error;
+mod fan_out;
+mod manifest;
+mod output;
+mod project;
+mod session;
+mod single;
+mod space;
+mod store;
+mod summary;
+mod world;
+
+pub use compiler::{CompilerError, serve_compiler_worker};
+pub use diagnostic::{Diagnostic, Label, Occurrence};
+pub use error::Error;
+pub use kiln_queries::diagnostic::{Location, Severity};
+pub use kiln_queries::preprocess::Axis;
+pub use output::archive::{Archive, ArchiveError};
+pub use project::Project;
+pub use session::{Phase, Progress, Session, Settings};
+pub use single::{Answer, Shader};
+pub use summary::Summary;

@@ -17,6 +17,7 @@ pub(crate) struct Installation {
 /// Why there is no compiler to use.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs)]
 pub enum CompilerError {
     /// None was named, and none is on `PATH`.
     #[error("no HLSL compiler found: `dxc` is not on PATH\n{ADVICE}")]

@@ -1,0 +1,123 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, Parser, Subcommand};
+
+/// Incremental builds of HLSL ubershaders.
+#[derive(Parser)]
+#[command(name = "kiln", version, after_help = "Exit status: 0 success, 1 a shader is at fault, 2 anything else.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Check every permutation. Needs no compiler
+    #[command(after_help = "Example:\n  kiln check examples/pbr")]
+    Check(Run),
+    /// Check, then compile what changed into DIR/build
+    #[command(after_help = "Example:\n  kiln build examples/pbr --compiler /opt/dxc/bin/dxc")]
+    Build(Run),
+    /// Write one built permutation's bytecode
+    #[command(after_help = "Example:\n  kiln extract --shader blur -D RADIUS=4 -D HDR=1 -o blur.dxil")]
+    Extract(Extract),
+    /// Print one shader's signatures, resources and metadata
+    #[command(after_help = "Example:\n  kiln reflect blur.hlsl -T cs_6_6 -E main -D RADIUS=4")]
+    Reflect(Single),
+    /// Print the live code of one shader, as the compiler gets it
+    #[command(after_help = "Example:\n  kiln slice blur.hlsl -T cs_6_6 -E main -D RADIUS=4")]
+    Slice(Single),
+    /// Print one shader after preprocessing
+    #[command(after_help = "Example:\n  kiln preprocess blur.hlsl -T cs_6_6 -D RADIUS=4")]
+    Preprocess(Single),
+}
+
+#[derive(Args)]
+pub struct Location {
+    /// The folder that holds kiln.toml
+    #[arg(value_name = "DIR", default_value = ".")]
+    pub folder: PathBuf,
+    /// Where the outputs are [default: DIR/build]
+    #[arg(long, value_name = "DIR")]
+    pub out_dir: Option<PathBuf>,
+    /// Where the cache is [default: DIR/.kiln]
+    #[arg(long, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub location: Location,
+    /// Threads to use [default: one per processor]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// The dxc executable or libdxcompiler [default: KILN_DXC, the manifest, PATH]
+    #[arg(long, value_name = "PATH")]
+    pub compiler: Option<PathBuf>,
+    /// Give up on one compile after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+    pub timeout: u32,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Extract {
+    #[command(flatten)]
+    pub location: Location,
+    /// The shader's name, if there are several
+    #[arg(long, value_name = "NAME")]
+    pub shader: Option<String>,
+    /// The target's name, if there are several
+    #[arg(long, value_name = "NAME")]
+    pub target: Option<String>,
+    /// An axis and its value
+    #[arg(short = 'D', value_name = "AXIS=VALUE")]
+    pub defines: Vec<String>,
+    /// The file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Single {
+    /// The source file, and DXC's flags such as -T, -E, -D and -I
+    #[arg(value_name = "FILE AND FLAGS", required = true, allow_hyphen_values = true)]
+    pub words: Vec<String>,
+}
+
+pub fn parse() -> Arguments {
+    Arguments::parse_from(own_options_first(std::env::args_os().collect()))
+}
+
+/// DXC's flags are not in a form that clap reads. Those of ours, which all start with `--`, may stand among them.
+fn own_options_first(words: Vec<OsString>) -> Vec<OsString> {
+    let is_single =
+        words.get(1).is_some_and(|name| ["reflect", "slice", "preprocess"].iter().any(|single| name == single));
+    if !is_single {
+        return words;
+    }
+    let definition = Arguments::command();
+    let options: Vec<_> =
+        definition.find_subcommand(&words[1]).into_iter().flat_map(|command| command.get_arguments()).collect();
+    let mut words = words.into_iter();
+    let (mut ours, mut theirs): (Vec<_>, Vec<_>) = (words.by_ref().take(2).collect(), vec!["--".into()]);
+    while let Some(word) = words.next() {
+        match word.to_str().and_then(|word| word.strip_prefix("--").or((word == "-h").then_some("help"))) {
+            Some("") => {}
+            Some(name) => {
+                let takes_value =
+                    options.iter().any(|option| option.get_long() == Some(name) && option.get_action().takes_values());
+                ours.push(word);
+                ours.extend(words.by_ref().take(takes_value.into()));
+            }
+            None => theirs.push(word),
+        }
+    }
+    [ours, theirs].concat()
+}

@@ -1,0 +1,66 @@
+//! Diagnostics on stderr, results on stdout.
+
+use std::io::{ErrorKind, Write};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use kiln_engine::{Diagnostic, Error, Label, Severity};
+
+/// A reader that has closed the pipe has seen all it wants.
+pub fn print(text: &str) -> Result<(), Error> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(source) if source.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::Io { action: "write", path: "stdout".into(), source })
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn error(error: &Error) {
+    match error {
+        Error::Configuration(diagnostic) => diagnostics(std::slice::from_ref(diagnostic)),
+        other => show(Group::with_title(Level::ERROR.primary_title(other.to_string()))),
+    }
+}
+
+pub fn diagnostics(diagnostics: &[Diagnostic]) {
+    for diagnostic in diagnostics {
+        let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let (title, details) = diagnostic.message.split_once('\n').unwrap_or((&diagnostic.message, ""));
+        let mut group = Group::with_title(level.primary_title(title).id(diagnostic.name));
+        for (index, label) in diagnostic.labels.iter().enumerate() {
+            group =
+                with_label(group, label, if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context });
+        }
+        let notes = Some(details.to_owned())
+            .filter(|details| !details.is_empty())
+            .into_iter()
+            .chain(diagnostic.occurrences.iter().map(ToString::to_string));
+        let reproduce = diagnostic
+            .occurrences
+            .first()
+            .map(|occurrence| Level::NOTE.with_name("reproduce").message(&occurrence.reproduce));
+        let help = diagnostic.help.iter().map(|help| Level::HELP.message(help));
+        show(group.elements(notes.map(|note| Level::NOTE.message(note)).chain(help).chain(reproduce)));
+    }
+}
+
+fn with_label<'a>(group: Group<'a>, Label { location, message, .. }: &'a Label, kind: AnnotationKind) -> Group<'a> {
+    if location.text.is_empty() {
+        return group
+            .element(Origin::path(&location.file).line(location.line as usize).char_column(location.column as usize));
+    }
+    let byte =
+        |column: u32| location.text.char_indices().nth(column as usize).map_or(location.text.len(), |(byte, _)| byte);
+    let start = location.column.saturating_sub(1);
+    let annotation =
+        kind.span(byte(start)..byte(start + location.length)).label((!message.is_empty()).then_some(message));
+    group.element(
+        Snippet::source(&location.text).path(&location.file).line_start(location.line as usize).annotation(annotation),
+    )
+}
+
+/// Colour is dropped off a terminal and under `NO_COLOR`.
+fn show(group: Group) {
+    // There is nowhere left to report a failure to write to stderr.
+    let _ = writeln!(anstream::stderr(), "{}\n", Renderer::styled().render(&[group]));
+}

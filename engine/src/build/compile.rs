@@ -1,0 +1,108 @@
+//! Runs the compiler, unless the cache has its answer.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
+
+use dashmap::DashMap;
+use kiln_queries::diagnostic::{Finding, Lint, Location};
+use kiln_queries::digest::{Digest, decode, encode};
+use kiln_storage::Table;
+use serde::{Deserialize, Serialize};
+
+use super::request;
+use super::toolchain::Toolchain;
+use crate::compiler::{Fault, Outcome, Request};
+use crate::store::Store;
+use crate::summary::command_line;
+
+/// A compiler's answer, as the cache stores it. Later releases must be able to read this: add no fields.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Compiled {
+    /// None if the compiler refused the shader.
+    pub binary: Option<Digest>,
+    pub messages: String,
+    /// The PDB's name and content.
+    pub debug: Option<(String, Digest)>,
+    pub milliseconds: u32,
+}
+
+impl Compiled {
+    pub fn blobs(&self) -> impl Iterator<Item = Digest> {
+        self.binary.into_iter().chain(self.debug.as_ref().map(|debug| debug.1))
+    }
+}
+
+/// Compiles for one run, and holds the bytes that its outputs will need.
+pub(crate) struct Compiles<'a> {
+    store: &'a Store,
+    reproducers: PathBuf,
+    blobs: DashMap<Digest, Arc<[u8]>>,
+    count: AtomicU64,
+}
+
+impl<'a> Compiles<'a> {
+    pub fn new(store: &'a Store, cache_folder: &Path) -> Self {
+        Self { store, reproducers: cache_folder.join("reproducers"), blobs: DashMap::new(), count: AtomicU64::new(0) }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count.load(Ordering::Relaxed)
+    }
+
+    pub fn blob(&self, digest: Digest) -> Option<Arc<[u8]>> {
+        let held = self.blobs.get(&digest).map(|bytes| bytes.clone());
+        held.or_else(|| Some(self.blobs.entry(digest).insert(self.store.blob(digest)?.into()).clone()))
+    }
+
+    /// Whether all its bytes are still there. Eviction may have taken them.
+    pub fn is_whole(&self, compiled: &Compiled) -> bool {
+        compiled.blobs().all(|digest| self.blob(digest).is_some())
+    }
+
+    pub fn cached(&self, key: Digest) -> Option<Compiled> {
+        decode(&self.store.cache.get(Table::Compile, &key.0)?).filter(|compiled| self.is_whole(compiled))
+    }
+
+    /// A fault may be the machine's doing, so it is never cached.
+    pub fn run(&self, request: &Request, toolchain: &Toolchain) -> Result<Compiled, Finding<Location>> {
+        let key = request::key(request, toolchain.identity);
+        if let Some(compiled) = self.cached(key) {
+            return Ok(compiled);
+        }
+        self.count.fetch_add(1, Ordering::Relaxed);
+        let start = Instant::now();
+        let outcome = toolchain.compiler.compile(request).map_err(|fault| self.report(&fault, request, key))?;
+        Ok(self.keep(key, outcome, start.elapsed().as_millis() as u32))
+    }
+
+    /// Stores an answer at once, so that it outlives a killed process.
+    pub fn keep(&self, key: Digest, outcome: Outcome, milliseconds: u32) -> Compiled {
+        let hold = |bytes: Vec<u8>| *self.blobs.entry(Digest::of_bytes(&bytes)).or_insert(bytes.into()).key();
+        let debug = outcome.debug.map(|(name, bytes)| (name, hold(bytes)));
+        let compiled = Compiled { binary: outcome.binary.map(hold), messages: outcome.messages, debug, milliseconds };
+        let (record, blobs): (_, Vec<_>) =
+            (encode(&compiled), compiled.blobs().filter_map(|digest| Some((digest, self.blob(digest)?))).collect());
+        let rows = blobs.iter().map(|(digest, bytes)| (Table::Blob, digest.0, &**bytes)).chain([(
+            Table::Compile,
+            key.0,
+            record.as_slice(),
+        )]);
+        self.store.cache.put_now(&rows.collect::<Vec<_>>());
+        compiled
+    }
+
+    fn report(&self, fault: &Fault, request: &Request, key: Digest) -> Finding<Location> {
+        let finding = Finding::new(Lint::CompilerFault, fault.to_string());
+        let command =
+            command_line(["dxc", &request.main].into_iter().chain(request.arguments.iter().map(String::as_str)));
+        let written = request
+            .write_to(&self.reproducers.join(format!("{key:?}")))
+            .and_then(|folder| std::fs::write(folder.join("command.txt"), command + "\n"));
+        match written {
+            Ok(()) => finding.help(format!("its input and command line are under `{}`", self.reproducers.display())),
+            Err(_) => finding,
+        }
+    }
+}

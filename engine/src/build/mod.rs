@@ -1,0 +1,142 @@
+//! From analyzed groups to archives.
+//!
+//! Each distinct slice is compiled once. If the compiler refuses a slice, it gets the original source: either its
+//! errors are the ones to show, or its output is used with a warning.
+
+mod compile;
+mod messages;
+mod product;
+mod publish;
+mod request;
+mod toolchain;
+
+use std::sync::Arc;
+
+use compile::Compiles;
+use kiln_queries::diagnostic::{Finding, Lint};
+use kiln_queries::digest::Digest;
+use product::{Factory, Order, Product};
+use publish::Built;
+use toolchain::Toolchain;
+pub(crate) use toolchain::Toolchains;
+
+use crate::error::Result;
+use crate::fan_out::Workers;
+use crate::output::table::Status;
+use crate::summary::Gatherer;
+use crate::world::{self, Findings, Swept};
+use crate::{Project, Session};
+
+/// A sweep with its compiler.
+struct Target<'a> {
+    swept: Swept<'a>,
+    toolchain: Arc<Toolchain>,
+    /// The compiler and the flags that a slice gets.
+    compiler_key: Digest,
+}
+
+/// What one group came to.
+struct Outcome<'a> {
+    status: Status,
+    product: Option<&'a Product>,
+    findings: Findings,
+}
+
+/// Returns how many shaders were compiled.
+pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gatherer) -> Result<u64> {
+    let Session { store, workers, toolchains, cache_folder, progress, .. } = session;
+    let toolchains = toolchains.for_project(project, store)?;
+    let jobs = project
+        .sweeps
+        .iter()
+        .zip(&toolchains)
+        .map(|(sweep, toolchain)| (sweep, sweep.job(toolchain.predefined(sweep, store))));
+    let swept = world::explore(jobs.collect(), workers, store, &**progress)?;
+    let targets = swept.into_iter().zip(toolchains).map(|(swept, toolchain)| Target {
+        compiler_key: Digest::of(&(toolchain.identity, swept.sweep.flags())),
+        swept,
+        toolchain,
+    });
+    let targets: Vec<Target> = targets.collect();
+    let current = workers.each(&targets, |target| Built::current(target, project, store));
+    let outdated: Vec<&Target> =
+        targets.iter().zip(&current).filter(|(_, built)| built.is_none()).map(|(target, _)| target).collect();
+
+    let mut factory = Factory {
+        store,
+        compiles: Compiles::new(store, cache_folder),
+        products: Default::default(),
+        progress: &**progress,
+    };
+    let plans: Vec<Vec<Option<Order>>> = outdated.iter().map(|target| target.plan()).collect();
+    let orders = || plans.iter().flatten().flatten();
+    factory.fill(orders().copied().collect(), workers)?;
+    factory.fill(orders().filter_map(|order| fallback(order, &factory)).collect(), workers)?;
+
+    let mut plans = plans.iter();
+    for (target, built) in targets.iter().zip(current) {
+        let built = match built {
+            Some(built) => built,
+            None => {
+                let outcomes = target.outcomes(plans.next().map_or(&[], Vec::as_slice), &factory, workers)?;
+                Built::publish(target, outcomes, project, &factory)?
+            }
+        };
+        gatherer.add(&target.swept, &built.findings);
+    }
+    Ok(factory.compiles.count())
+}
+
+/// The order for the original source, if the compiler refused the slice.
+fn fallback<'a>(order: &Order<'a>, factory: &Factory) -> Option<Order<'a>> {
+    (!order.is_original && factory.products.get(&order.key)?.was_refused())
+        .then(|| Order::new(order.target, order.group, true))
+}
+
+impl<'a> Target<'a> {
+    /// For each group, what to compile; nothing if it is already known to fail.
+    fn plan(&'a self) -> Vec<Option<Order<'a>>> {
+        let groups = &self.swept.groups;
+        let order = |group| {
+            let is_original = !self.swept.sweep.slices
+                || groups.traces.get(group).needs_original
+                || groups.slices.get(group).is_none();
+            (!groups.findings.get(group).iter().any(Finding::is_error)).then(|| Order::new(self, group, is_original))
+        };
+        (0..groups.len()).map(order).collect()
+    }
+
+    fn outcomes<'f>(
+        &self,
+        plan: &[Option<Order>],
+        factory: &'f Factory,
+        workers: &mut Workers,
+    ) -> Result<Vec<Outcome<'f>>> {
+        let groups: Vec<_> = plan.iter().enumerate().collect();
+        workers.map(&groups, |worker, &(group, order)| {
+            let mut findings = self.swept.groups.findings.get(group).clone();
+            let first = order.and_then(|order| factory.products.get(&order.key));
+            let second = order.and_then(|order| factory.products.get(&fallback(&order, factory)?.key));
+            let product = second.or(first);
+            if let Some(product) = product {
+                findings.extend_from_slice(&product.placed);
+                let permutation = || worker.permutation(&self.swept.job, self.swept.groups.cubes[group].index);
+                findings.extend(product.anchored.iter().map(|finding| permutation().place(finding)));
+            }
+            if let (Some(refused), Some(_)) = (first, second.and_then(Product::binary)) {
+                findings.push(slice_rejected(refused));
+            }
+            let binary = product.and_then(Product::binary).filter(|_| !findings.iter().any(Finding::is_error));
+            Outcome { status: binary.map_or(Status::Failed, Status::Built), product, findings }
+        })
+    }
+}
+
+fn slice_rejected(slice: &Product) -> Finding<kiln_queries::diagnostic::Location> {
+    let anchored = slice.anchored.iter().filter(|finding| finding.is_error()).map(|finding| &finding.message);
+    let reason =
+        anchored.chain(slice.placed.iter().filter(|finding| finding.is_error()).map(|finding| &finding.message)).next();
+    Finding::new(Lint::SliceRejected, "the compiler refused the slice but accepts the original source, which was used")
+        .help(format!("on the slice it said: {}", reason.map_or("", String::as_str)))
+        .help("the output is right, but this shader is rebuilt more often than it need be")
+}

@@ -1,0 +1,131 @@
+//! Turns each distinct compiler input into a product: bytecode, reflection and findings.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use kiln_queries::diagnostic::Finding;
+use kiln_queries::digest::Digest;
+use kiln_queries::slice::render;
+use kiln_storage::Table;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::compile::{Compiled, Compiles};
+use super::{Target, messages, request};
+use crate::error::Result;
+use crate::fan_out::{Worker, Workers};
+use crate::output::reflection;
+use crate::store::Store;
+use crate::world::Findings;
+use crate::{Phase, Progress};
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Product {
+    /// None after a compiler fault.
+    pub compiled: Option<Compiled>,
+    pub reflection: String,
+    /// These hold for every group with this slice, and are placed for each.
+    pub anchored: Vec<Finding>,
+    pub placed: Findings,
+}
+
+impl Product {
+    pub fn binary(&self) -> Option<Digest> {
+        self.compiled.as_ref()?.binary
+    }
+
+    pub fn was_refused(&self) -> bool {
+        self.compiled.as_ref().is_some_and(|compiled| compiled.binary.is_none())
+    }
+}
+
+/// A compiler input, by one group that has it.
+#[derive(Clone, Copy)]
+pub(super) struct Order<'a> {
+    pub key: Digest,
+    pub target: &'a Target<'a>,
+    pub group: usize,
+    pub is_original: bool,
+}
+
+impl<'a> Order<'a> {
+    pub fn new(target: &'a Target<'a>, group: usize, is_original: bool) -> Self {
+        let groups = &target.swept.groups;
+        let key = match groups.slices.get(group).filter(|_| !is_original) {
+            Some(slice) => Digest::of(&(target.compiler_key, slice.digest)),
+            None => {
+                let flags = target.swept.sweep.full_flags(groups.cubes[group].index, str::to_owned);
+                Digest::of(&(target.compiler_key, &target.swept.sweep.file, flags, groups.probes_of(group)))
+            }
+        };
+        Self { key, target, group, is_original }
+    }
+}
+
+pub(super) struct Factory<'a> {
+    pub store: &'a Store,
+    pub compiles: Compiles<'a>,
+    pub products: FxHashMap<Digest, Product>,
+    pub progress: &'a (dyn Fn(Progress) + Sync),
+}
+
+impl Factory<'_> {
+    /// Afterwards `products` has each order's key.
+    pub fn fill(&mut self, mut orders: Vec<Order>, workers: &mut Workers) -> Result<()> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        orders.retain(|order| !self.products.contains_key(&order.key) && seen.insert(order.key));
+        let stored = workers.each(&orders, |order| self.stored(order.key));
+        self.products.extend(orders.iter().zip(stored).filter_map(|(order, product)| Some((order.key, product?))));
+        orders.retain(|order| !self.products.contains_key(&order.key));
+        // The longest go first, so that no thread is left with one of them at the end.
+        orders.sort_by_key(|order| {
+            std::cmp::Reverse(order.target.swept.groups.slices.get(order.group).map(|slice| slice.tokens))
+        });
+        let done = AtomicU64::new(0);
+        let made = workers.map(&orders, |worker, order| {
+            let product = self.make(worker, order);
+            (self.progress)(Progress {
+                phase: Phase::Compiling,
+                done: done.fetch_add(1, Ordering::Relaxed) + 1,
+                total: orders.len() as u64,
+            });
+            product
+        })?;
+        self.products.extend(orders.iter().map(|order| order.key).zip(made));
+        Ok(())
+    }
+
+    fn stored(&self, key: Digest) -> Option<Product> {
+        let product: Product = self.store.recall(Table::Stage, "product", key)?;
+        self.compiles.is_whole(product.compiled.as_ref()?).then_some(product)
+    }
+
+    fn make(&self, worker: &Worker, order: &Order) -> Product {
+        let Target { swept, toolchain, .. } = order.target;
+        let slice = worker.permutation(&swept.job, swept.groups.cubes[order.group].index).slice();
+        let rendered = slice
+            .filter(|_| !order.is_original)
+            .map(|slice| render(slice.declarations.iter().copied(), |_| false, worker.database.pool()));
+        let request = match &rendered {
+            Some(rendered) => request::for_slice(swept.sweep, &rendered.text),
+            None => request::for_original(swept, order.group, &self.store.disk),
+        };
+        let compiled = match self.compiles.run(&request, toolchain) {
+            Ok(compiled) => compiled,
+            Err(fault) => return Product { placed: vec![fault], ..Product::default() },
+        };
+        let mut product = Product { reflection: "null".into(), ..Product::default() };
+        match &rendered {
+            Some(rendered) => product.anchored = messages::on_slice(&compiled, rendered),
+            None => product.placed = messages::on_original(&compiled, &self.store.disk),
+        }
+        // Findings without a place need no second look at each group.
+        let unplaced = product.anchored.extract_if(.., |finding| finding.labels.is_empty());
+        product.placed.extend(unplaced.map(|finding| finding.relocate(|_| None)));
+        if let Some(slice) = slice.filter(|_| compiled.binary.is_some()) {
+            product.reflection = reflection::describe(&worker.database.analyze(slice), &slice.options).to_string();
+        }
+        product.compiled = Some(compiled);
+        self.store.remember(Table::Stage, "product", order.key, &product);
+        product
+    }
+}

@@ -1,0 +1,92 @@
+//! Writes a sweep's outputs, and remembers them so that an unchanged sweep costs only a look at its files.
+
+use std::sync::Arc;
+
+use kiln_queries::digest::Digest;
+use kiln_storage::Table;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::product::{Factory, Product};
+use super::{Outcome, Target};
+use crate::error::Result;
+use crate::output::table::{SlotTable, Status};
+use crate::output::{archive, reflection, write_if_changed};
+use crate::store::Store;
+use crate::world::{Column, Findings};
+use crate::{Archive, Project};
+
+/// The columns that a build adds to a sweep's groups.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Built {
+    inputs: Digest,
+    /// Each file's name in the output folder, and its content.
+    outputs: Vec<(String, Digest)>,
+    pub findings: Column<Findings>,
+}
+
+impl Target<'_> {
+    fn record_key(&self) -> Digest {
+        Digest::of(&(&self.swept.sweep.file, self.swept.sweep.output_name("")))
+    }
+
+    fn inputs(&self) -> Digest {
+        Digest::of(&(self.swept.groups.inputs, self.compiler_key, self.swept.sweep.slices))
+    }
+}
+
+impl Built {
+    /// The last build's record, if nothing that it read or wrote has changed since.
+    pub fn current(target: &Target, project: &Project, store: &Store) -> Option<Self> {
+        let built: Self = store.recall(Table::Trace, "built", target.record_key())?;
+        let is_intact = |(name, digest): &(String, Digest)| {
+            std::fs::read(project.output_folder.join(name)).is_ok_and(|bytes| Digest::of_bytes(&bytes) == *digest)
+        };
+        (built.inputs == target.inputs() && built.outputs.iter().all(is_intact)).then_some(built)
+    }
+
+    pub fn publish(target: &Target, outcomes: Vec<Outcome>, project: &Project, factory: &Factory) -> Result<Self> {
+        let sweep = target.swept.sweep;
+        let statuses: Vec<_> =
+            target.swept.groups.cubes.iter().zip(&outcomes).map(|(cube, outcome)| (*cube, outcome.status)).collect();
+        let table = SlotTable::new(sweep, &statuses)?;
+        // Slices with one binary may differ in their reflection's names; the choice must not depend on group order.
+        let mut by_binary: FxHashMap<Digest, &Product> = FxHashMap::default();
+        for outcome in &outcomes {
+            if let (Status::Built(binary), Some(product)) = (outcome.status, outcome.product) {
+                let chosen = by_binary.entry(binary).or_insert(product);
+                *chosen = std::cmp::min_by_key(*chosen, product, |product| &product.reflection);
+            }
+        }
+        let products: Vec<&Product> =
+            table.binaries.iter().filter_map(|binary| by_binary.get(binary).copied()).collect();
+        let binaries: Vec<Arc<[u8]>> =
+            table.binaries.iter().map(|&binary| factory.compiles.blob(binary).unwrap_or_default()).collect();
+        let mut outputs = Vec::new();
+        let mut write = |name: String, content: &[u8]| {
+            write_if_changed(&project.output_folder.join(&name), content)
+                .map(|()| outputs.push((name, Digest::of_bytes(content))))
+        };
+        let binaries: Vec<&[u8]> = binaries.iter().map(|binary| &**binary).collect();
+        write(sweep.output_name(Archive::EXTENSION), &archive::write(sweep.space.axes(), &table, &binaries))?;
+        let reports: Vec<&str> = products.iter().map(|product| product.reflection.as_str()).collect();
+        write(sweep.output_name("json"), reflection::write(sweep, &table, &reports).as_bytes())?;
+        for (name, digest) in products.iter().filter_map(|product| product.compiled.as_ref()?.debug.as_ref()) {
+            write(
+                format!("PDB/{}", name.replace(['/', '\\'], "_")),
+                &factory.compiles.blob(*digest).unwrap_or_default(),
+            )?;
+        }
+        let has_faults =
+            outcomes.iter().filter_map(|outcome| outcome.product).any(|product| product.compiled.is_none());
+        let built = Self {
+            inputs: target.inputs(),
+            outputs,
+            findings: outcomes.into_iter().map(|outcome| outcome.findings).collect(),
+        };
+        if !has_faults {
+            factory.store.remember(Table::Trace, "built", target.record_key(), &built);
+        }
+        Ok(built)
+    }
+}

@@ -1,0 +1,86 @@
+//! Which compiler a sweep gets, and what that compiler predefines.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use kiln_queries::digest::Digest;
+use kiln_queries::preprocess::predefined::{NAMES, Predefined};
+use kiln_storage::Table;
+
+use crate::compiler::{self, Compiler, Installation};
+use crate::error::Result;
+use crate::project::{Project, Sweep};
+use crate::session::Settings;
+use crate::store::Store;
+
+pub(crate) struct Toolchain {
+    pub compiler: Compiler,
+    /// The content of the compiler's files.
+    pub identity: Digest,
+    pub files: Vec<PathBuf>,
+}
+
+/// Keeps compilers, with their worker processes, from one run to the next.
+pub(crate) struct Toolchains {
+    settings: Settings,
+    known: Vec<Arc<Toolchain>>,
+}
+
+impl Toolchains {
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, known: Vec::new() }
+    }
+
+    /// One for each sweep. Every run looks again, since a compiler may have been replaced.
+    pub fn for_project(&mut self, project: &Project, store: &Store) -> Result<Vec<Arc<Toolchain>>> {
+        let mut by_path = indexmap::IndexMap::new();
+        let mut toolchains = Vec::new();
+        for sweep in &project.sweeps {
+            toolchains.push(match by_path.entry(self.path_for(project, sweep)) {
+                indexmap::map::Entry::Occupied(found) => Arc::clone(found.get()),
+                indexmap::map::Entry::Vacant(place) => {
+                    let toolchain = self.find(place.key().as_deref(), store)?;
+                    place.insert(toolchain).clone()
+                }
+            });
+        }
+        self.known = by_path.into_values().collect();
+        Ok(toolchains)
+    }
+
+    fn path_for(&self, project: &Project, sweep: &Sweep) -> Option<PathBuf> {
+        let from_environment = || std::env::var_os("KILN_DXC").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let from_manifest = || {
+            let name = sweep.compiler.as_ref()?;
+            let beside_manifest = Path::new(".").join(project.shown(name));
+            Some(if beside_manifest.exists() || name.contains(['/', '\\']) { beside_manifest } else { name.into() })
+        };
+        self.settings.compiler.clone().or_else(from_environment).or_else(from_manifest)
+    }
+
+    fn find(&self, path: Option<&Path>, store: &Store) -> Result<Arc<Toolchain>> {
+        let installation = path.map_or_else(Installation::on_path, Installation::at)?;
+        let identity = Digest(installation.identity(&store.cache)?);
+        let files = installation.files().to_vec();
+        let running = self.known.iter().find(|known| known.identity == identity && known.files == files).cloned();
+        let settings = compiler::Settings { worker: self.settings.worker.clone(), timeout: self.settings.timeout };
+        Ok(running
+            .unwrap_or_else(|| Toolchain { compiler: Compiler::new(installation, settings), identity, files }.into()))
+    }
+}
+
+impl Toolchain {
+    /// Asks the compiler once for each set of flags. One that gives no answer is taken for a current DXC.
+    pub fn predefined(&self, sweep: &Sweep, store: &Store) -> Predefined {
+        let names_entry = |flag: &&Vec<String>| flag.first().is_some_and(|name| name == "-E");
+        let flags: Vec<String> =
+            sweep.line.compiler_flags.iter().filter(|flag| !names_entry(flag)).flatten().cloned().collect();
+        let key = Digest::of(&(self.identity, &flags));
+        let answer = store.recall(Table::Trace, "predefined", key).unwrap_or_else(|| {
+            let answer = self.compiler.predefined(&NAMES, &flags).ok()?;
+            store.remember(Table::Trace, "predefined", key, &answer);
+            answer
+        });
+        answer.map_or_else(|| Predefined::assumed(&sweep.line.options), Predefined)
+    }
+}

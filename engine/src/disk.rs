@@ -1,0 +1,136 @@
+//! Source files as one run sees them. Each is read once, so that every stage and compile agrees on its content.
+
+use std::io::{self, ErrorKind, Read};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use dashmap::DashMap;
+use kiln_queries::digest::Digest;
+use kiln_queries::lex::Source;
+use kiln_queries::limits::FILE_BYTES;
+use kiln_queries::preprocess::Lookup;
+
+use crate::error::{Error, Result};
+
+type Content = Lookup<Arc<Source>>;
+
+pub(crate) struct Disk {
+    root: PathBuf,
+    by_spelling: DashMap<String, Content>,
+    by_file: DashMap<PathBuf, Content>,
+}
+
+impl Disk {
+    pub fn new(root: &Path) -> Result<Self> {
+        Ok(Self { root: canonical_folder(root)?, by_spelling: DashMap::new(), by_file: DashMap::new() })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Begins a new run.
+    pub fn forget(&self) {
+        self.by_spelling.clear();
+        self.by_file.clear();
+    }
+
+    pub fn state(&self, path: &str) -> Digest {
+        self.read(path).state(|source| source.digest)
+    }
+
+    pub fn read(&self, path: &str) -> Content {
+        let known = self.by_spelling.get(path).map(|content| content.clone());
+        known.unwrap_or_else(|| self.by_spelling.entry(path.into()).or_insert_with(|| self.look_up(path)).clone())
+    }
+
+    fn look_up(&self, path: &str) -> Content {
+        match self.read_exactly(Path::new(path)) {
+            Lookup::Missing => {}
+            content => return content,
+        }
+        match self.spellings_on_disk(Path::new(path)).as_slice() {
+            [] => Lookup::Missing,
+            [only] => match self.read_exactly(only) {
+                Lookup::Found(source) => Lookup::OtherCase(source, slashed(only)),
+                other => other,
+            },
+            [first, second, ..] => Lookup::Unreadable(format!(
+                "but for letter case, it could be `{}` or `{}`",
+                slashed(first),
+                slashed(second)
+            )),
+        }
+    }
+
+    fn read_exactly(&self, path: &Path) -> Content {
+        match dunce::canonicalize(self.root.join(path)) {
+            Ok(file) if file.is_file() => self.by_file.entry(file.clone()).or_insert_with(|| self.load(&file)).clone(),
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => Lookup::Unreadable(error.to_string()),
+            _ => Lookup::Missing,
+        }
+    }
+
+    fn load(&self, file: &Path) -> Content {
+        match read_text(file) {
+            Ok(text) => Lookup::Found(Source::new(&relative_to(&self.root, file), text).into()),
+            Err(error) => Lookup::Unreadable(error.to_string()),
+        }
+    }
+
+    /// The files that Windows would open for this path.
+    fn spellings_on_disk(&self, path: &Path) -> Vec<PathBuf> {
+        let mut candidates = vec![PathBuf::new()];
+        for component in path.components() {
+            let Component::Normal(wanted) = component else {
+                candidates.iter_mut().for_each(|candidate| candidate.push(component));
+                continue;
+            };
+            let wanted = wanted.to_string_lossy().to_lowercase();
+            let matches = |folder: &PathBuf| {
+                let names = std::fs::read_dir(self.root.join(folder))
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(|entry| entry.file_name());
+                names
+                    .filter(|name| name.to_string_lossy().to_lowercase() == wanted)
+                    .map(|name| folder.join(name))
+                    .collect::<Vec<_>>()
+            };
+            candidates = candidates.iter().flat_map(matches).take(64).collect();
+        }
+        candidates.retain(|candidate| self.root.join(candidate).is_file());
+        candidates.sort();
+        candidates
+    }
+}
+
+pub(crate) fn canonical_folder(folder: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(Path::new(".").join(folder)).map_err(Error::io("open", folder))
+}
+
+/// UTF-8, or UTF-16 with a byte order mark. Other bytes become U+FFFD, which is harmless in a comment.
+pub(crate) fn read_text(file: &Path) -> io::Result<String> {
+    let file = std::fs::File::open(file)?;
+    let size = file.metadata()?.len();
+    if size > FILE_BYTES {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", FILE_BYTES >> 20)));
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    file.take(FILE_BYTES).read_to_end(&mut bytes)?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    if text.trim_end_matches('\0').contains('\0') {
+        return Err(io::Error::other("it holds NUL bytes; save it as UTF-8, or as UTF-16 with a byte order mark"));
+    }
+    Ok(text.into_owned())
+}
+
+/// The way from `root` to an absolute path, so that no key depends on where a checkout is.
+pub(crate) fn relative_to(root: &Path, path: &Path) -> String {
+    slashed(&pathdiff::diff_paths(path, root).filter(|_| path.is_absolute()).unwrap_or_else(|| path.into()))
+}
+
+pub(crate) fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}

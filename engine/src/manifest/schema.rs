@@ -1,0 +1,59 @@
+//! The shape of `kiln.toml`. `docs/manifest.md` describes each key.
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+pub(super) type Defines = IndexMap<Spanned<String>, Spanned<Value>>;
+pub(super) type Words = Vec<Spanned<String>>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Manifest {
+    #[serde(default)]
+    pub include: Vec<String>,
+    #[serde(default)]
+    pub args: Words,
+    #[serde(default)]
+    pub defines: Defines,
+    pub compiler: Option<String>,
+    pub slice: Option<bool>,
+    #[serde(default)]
+    pub target: Vec<Target>,
+    #[serde(default)]
+    pub shader: Vec<Shader>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Target {
+    pub name: Spanned<String>,
+    #[serde(default)]
+    pub include: Vec<String>,
+    #[serde(default)]
+    pub args: Words,
+    #[serde(default)]
+    pub defines: Defines,
+    pub compiler: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Shader {
+    pub name: Option<Spanned<String>>,
+    pub file: Spanned<String>,
+    pub entry: Option<String>,
+    pub profile: Spanned<String>,
+    #[serde(default)]
+    pub include: Vec<String>,
+    #[serde(default)]
+    pub args: Words,
+    #[serde(default)]
+    pub defines: Defines,
+    #[serde(default)]
+    pub axes: IndexMap<Spanned<String>, Vec<Spanned<Value>>>,
+    #[serde(rename = "where")]
+    pub constraint: Option<Spanned<String>>,
+    pub targets: Option<Words>,
+    pub slice: Option<bool>,
+}

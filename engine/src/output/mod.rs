@@ -1,0 +1,30 @@
+//! What a build leaves on disk.
+
+pub(crate) mod archive;
+pub(crate) mod reflection;
+pub(crate) mod table;
+
+use std::io::Write;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+/// Replaces a file in one step, and leaves it untouched if it already has this content.
+pub(crate) fn write_if_changed(path: &Path, content: &[u8]) -> Result<()> {
+    let same_size = path.metadata().is_ok_and(|metadata| metadata.len() == content.len() as u64);
+    if same_size && std::fs::read(path).is_ok_and(|old| old == content) {
+        return Ok(());
+    }
+    let write = || {
+        let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
+        std::fs::create_dir_all(&folder)?;
+        let mut builder = tempfile::Builder::new();
+        // Temporary files are private by default; an output should follow the umask like any other file.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let mut file = builder.prefix(".kiln-").tempfile_in(folder)?;
+        file.write_all(content)?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(Error::io("write", path))
+}

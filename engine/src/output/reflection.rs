@@ -1,0 +1,92 @@
+//! Reflection as JSON. Its field names are a promise to users; `docs/reflection.md` lists them.
+
+use kiln_queries::database::{Analysis, Entry};
+use kiln_queries::options::Options;
+use kiln_queries::signature::{Element, Io};
+use serde_json::{Map, Value, json};
+
+use super::archive::NOT_BUILT;
+use super::table::SlotTable;
+use crate::project::Sweep;
+
+const VERSION: u32 = 1;
+
+/// One slice.
+pub(crate) fn describe(analysis: &Analysis, options: &Options) -> Value {
+    let interface = analysis.interface;
+    let mut report = entry_fields(interface.entries.first().filter(|_| !options.is_library()));
+    let is_dxil = options.vulkan.is_none();
+    let resources = analysis.bindings.resources.iter().zip(&analysis.validated.slots).map(|(resource, slot)| {
+        json!({
+            "name": resource.name,
+            "class": resource.class,
+            "space": slot.space,
+            "register": slot.register,
+            "count": resource.count,
+            "kind": resource.kind,
+            "certain": resource.doubt.is_none(),
+        })
+    });
+    report.extend(fields(json!({
+        "stage": options.profile.stage(),
+        "shader_model": interface.module.shader_model.to_string(),
+        "dxil_version": is_dxil.then(|| interface.module.dxil.to_string()),
+        "validator_version": is_dxil.then(|| interface.module.validator.to_string()),
+        "resources": resources.collect::<Value>(),
+        "root_signature": null,
+    })));
+    if options.is_library() {
+        report.insert("entries".into(), interface.entries.iter().map(|entry| entry_fields(Some(entry))).collect());
+    }
+    report.into()
+}
+
+fn fields(object: Value) -> Map<String, Value> {
+    if let Value::Object(fields) = object { fields } else { Map::new() }
+}
+
+fn entry_fields(entry: Option<&Entry>) -> Map<String, Value> {
+    let signature = |io: Io| match entry {
+        Some(entry) => {
+            entry.signatures[io as usize].as_ref().map(|signature| signature.elements.iter().map(element).collect())
+        }
+        None => Some(Vec::new()),
+    };
+    let mut report =
+        fields(json!({ "entry": entry.map(|entry| &entry.name), "stage": entry.map(|entry| entry.stage) }));
+    report.extend(fields(json!(entry.map(|entry| entry.metadata.clone()).unwrap_or_default())));
+    report.extend(fields(json!({
+        "inputs": signature(Io::Input),
+        "outputs": signature(Io::Output),
+        "patch_constants": signature(Io::PatchConstant),
+    })));
+    report
+}
+
+fn element(element: &Element) -> Value {
+    json!({
+        "semantic": element.semantic,
+        "indices": element.indices,
+        "type": element.component,
+        "interpolation": element.interpolation,
+        "rows": element.rows,
+        "cols": element.columns,
+        "start_row": element.start.map(|start| start.0),
+        "start_col": element.start.map(|start| start.1),
+        "stream": element.stream,
+    })
+}
+
+/// The file beside an archive. `reports` holds the JSON of each binary, which gets a line of its own.
+pub(crate) fn write(sweep: &Sweep, table: &SlotTable, reports: &[&str]) -> String {
+    let axes = sweep.space.axes().iter().zip(&table.strides);
+    let head = json!({
+        "version": VERSION,
+        "shader": sweep.name,
+        "target": sweep.target,
+        "axes": axes.map(|(axis, stride)| json!({ "name": axis.name, "values": axis.values, "stride": stride })).collect::<Value>(),
+        "slots": table.slots.iter().map(|&slot| (slot < NOT_BUILT).then_some(slot)).collect::<Value>(),
+    });
+    let lines: String = fields(head).iter().map(|(name, value)| format!("  \"{name}\": {value},\n")).collect();
+    format!("{{\n{lines}  \"binaries\": [\n    {}\n  ]\n}}\n", reports.join(",\n    "))
+}

@@ -1,0 +1,140 @@
+//! A session: threads, the salsa database and the cache, kept from one run to the next.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use kiln_queries::diagnostic::{Finding, Lint};
+use kiln_queries::preprocess::predefined::Predefined;
+use kiln_storage::Cache;
+
+use crate::build::{self, Toolchains};
+use crate::disk::Disk;
+use crate::error::{Error, Result};
+use crate::fan_out::Workers;
+use crate::store::Store;
+use crate::summary::{Gatherer, Summary};
+use crate::{Project, world};
+
+/// How a [`Session`] runs. Start from `default()` and change what you need.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// 0, the default, takes one thread per processor.
+    pub threads: usize,
+    /// By default `.kiln/` beside the manifest.
+    pub cache_folder: Option<PathBuf>,
+    /// Overrides `KILN_DXC`, the manifest and `PATH`, which are otherwise tried in that order.
+    pub compiler: Option<PathBuf>,
+    /// A program that calls [`serve_compiler_worker`](crate::serve_compiler_worker). With one, DXC's library is
+    /// loaded once per thread; without, the `dxc` executable is started for each compile.
+    pub worker: Option<PathBuf>,
+    /// For one compile. Ten minutes by default.
+    pub timeout: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { threads: 0, cache_folder: None, compiler: None, worker: None, timeout: Duration::from_secs(600) }
+    }
+}
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What is being counted.
+    pub phase: Phase,
+    /// Jobs finished.
+    pub done: u64,
+    /// Jobs known so far. It grows during analysis.
+    pub total: u64,
+}
+
+/// A part of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Phase {
+    /// Preprocessing and the stages.
+    Analyzing,
+    /// Running the compiler.
+    Compiling,
+}
+
+/// Checks and builds a project, again and again, redoing only what changed.
+pub struct Session {
+    pub(crate) store: Arc<Store>,
+    pub(crate) workers: Workers,
+    pub(crate) toolchains: Toolchains,
+    pub(crate) cache_folder: PathBuf,
+    pub(crate) progress: Box<dyn Fn(Progress) + Send + Sync>,
+    problems: Vec<String>,
+}
+
+impl Session {
+    /// Opens the cache. One that cannot be used costs a warning, and the session then keeps its results in memory.
+    pub fn open(project: &Project, settings: Settings) -> Result<Self> {
+        let cache_folder = settings.cache_folder.clone().unwrap_or_else(|| project.folder.join(".kiln"));
+        let mut problems = Vec::new();
+        let cache = Cache::open(&cache_folder).unwrap_or_else(|error| {
+            problems.push(error.to_string());
+            Cache::in_memory()
+        });
+        let store = Store::new(Disk::new(&project.folder)?, cache);
+        let workers = Workers::new(settings.threads, store.clone())?;
+        Ok(Self {
+            store,
+            workers,
+            toolchains: Toolchains::new(settings),
+            cache_folder,
+            progress: Box::new(|_| ()),
+            problems,
+        })
+    }
+
+    /// Calls `report` as a run proceeds, from any thread.
+    pub fn on_progress(&mut self, report: impl Fn(Progress) + Send + Sync + 'static) {
+        self.progress = Box::new(report);
+    }
+
+    /// Runs every stage but the compiler, for every permutation.
+    pub fn check(&mut self, project: &Project) -> Result<Summary> {
+        self.run(project, |session, gatherer| {
+            let jobs = project.sweeps.iter().map(|sweep| (sweep, sweep.job(Predefined::assumed(&sweep.line.options))));
+            for swept in world::explore(jobs.collect(), &mut session.workers, &session.store, &*session.progress)? {
+                gatherer.add(&swept, &swept.groups.findings);
+            }
+            Ok(0)
+        })
+    }
+
+    /// Checks, compiles each distinct slice that the cache lacks, and writes the outputs that changed.
+    pub fn build(&mut self, project: &Project) -> Result<Summary> {
+        self.run(project, |session, gatherer| build::build(session, project, gatherer))
+    }
+
+    /// `work` returns how many shaders it compiled.
+    fn run(
+        &mut self,
+        project: &Project,
+        work: impl FnOnce(&mut Self, &mut Gatherer) -> Result<u64>,
+    ) -> Result<Summary> {
+        if crate::disk::canonical_folder(&project.folder)? != self.store.disk.root() {
+            return Err(Error::Usage("this session was opened for a project in another folder".into()));
+        }
+        self.workers.refresh();
+        let mut gatherer = Gatherer::new(project);
+        let compiled = work(self, &mut gatherer);
+        let executed = self.store.executions.take().into_iter().map(|(work, count)| (work.name(), count)).collect();
+        self.store.cache.flush();
+        self.problems.extend(self.store.cache.take_problems());
+        let compiled = compiled?;
+        for problem in self.problems.drain(..) {
+            gatherer.note(
+                Finding::new(Lint::Cache, problem)
+                    .help("the results are right, but the next run may have to repeat this work"),
+            );
+        }
+        Ok(Summary { compiled, executed, ..gatherer.finish() })
+    }
+}

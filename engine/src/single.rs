@@ -1,0 +1,113 @@
+//! One job, given as DXC's command line, with no manifest and no cache.
+
+use std::path::Path;
+
+use kiln_queries::database::Permutation;
+use kiln_queries::diagnostic::Severity;
+use kiln_queries::digest::Keyed;
+use kiln_queries::options::CommandLine;
+use kiln_queries::preprocess::predefined::Predefined;
+use kiln_queries::preprocess::{Job, Lookup, check_definition};
+use kiln_queries::slice::{Slice, render};
+
+use crate::Diagnostic;
+use crate::disk::{Disk, slashed};
+use crate::error::{Error, Result};
+use crate::fan_out::{Worker, Workers};
+use crate::output::reflection;
+use crate::project::Sweep;
+use crate::space::Space;
+use crate::store::Store;
+use crate::world::Findings;
+
+/// One source file with its flags.
+pub struct Shader {
+    job: Keyed<Job>,
+    workers: Workers,
+}
+
+/// What came of a [`Shader`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Answer<T> {
+    /// None if an error kept it from being made.
+    pub value: Option<T>,
+    /// In the order found.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl<T> Answer<T> {
+    fn new(value: Option<T>, findings: &Findings) -> Self {
+        let distinct: indexmap::IndexSet<_> = findings.iter().collect();
+        Self {
+            value,
+            diagnostics: distinct.into_iter().map(|finding| Diagnostic::new(finding, str::to_owned)).collect(),
+        }
+    }
+
+    /// Whether the shader is at fault.
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+}
+
+impl Shader {
+    /// `flags` are DXC's, with paths from the working directory.
+    pub fn new(file: impl AsRef<Path>, flags: &[String]) -> Result<Self> {
+        let line = CommandLine::parse(flags).map_err(|error| Error::Usage(error.to_string()))?;
+        for (name, value) in &line.defines {
+            check_definition(name, value).map_err(|problem| Error::Usage(format!("`-D {name}={value}`: {problem}")))?;
+        }
+        let store = Store::new(Disk::new(Path::new("."))?, kiln_storage::Cache::in_memory());
+        let sweep = Sweep::new(store.disk.root(), &slashed(file.as_ref()), line, Space::default());
+        if store.disk.read(&sweep.file) == Lookup::Missing {
+            return Err(Error::Usage(format!("there is no file `{}`", file.as_ref().display())));
+        }
+        Ok(Self { job: sweep.job(Predefined::assumed(&sweep.line.options)), workers: Workers::new(1, store)? })
+    }
+
+    /// The preprocessed text.
+    pub fn preprocess(&mut self) -> Result<Answer<String>> {
+        self.run(|worker, job| {
+            let (unit, text) = worker.database.transcribe(job);
+            Answer::new((!unit.failed).then_some(text), &unit.findings)
+        })
+    }
+
+    /// The text that a build hands to the compiler.
+    pub fn slice(&mut self) -> Result<Answer<String>> {
+        self.with_slice(|worker, permutation, slice, findings| {
+            let analysis = worker.database.analyze(slice);
+            let missing_entry =
+                analysis.findings().filter(|finding| finding.lint == kiln_queries::diagnostic::Lint::MissingEntryPoint);
+            findings.extend(missing_entry.map(|finding| permutation.place(finding)));
+            render(slice.declarations.iter().copied(), |_| false, worker.database.pool()).text
+        })
+    }
+
+    /// The report that `docs/reflection.md` describes.
+    pub fn reflect(&mut self) -> Result<Answer<serde_json::Value>> {
+        self.with_slice(|worker, permutation, slice, findings| {
+            let analysis = worker.database.analyze(slice);
+            findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
+            reflection::describe(&analysis, &slice.options)
+        })
+    }
+
+    fn with_slice<T: Send>(
+        &mut self,
+        make: impl Fn(&Worker, Permutation, &Slice, &mut Findings) -> T + Sync,
+    ) -> Result<Answer<T>> {
+        self.run(|worker, job| {
+            let permutation = worker.permutation(job, 0);
+            let mut findings = permutation.unit().findings.clone();
+            let value = permutation.slice().map(|slice| make(worker, permutation, slice, &mut findings));
+            Answer::new(value, &findings)
+        })
+    }
+
+    /// On a worker, whose stack is large enough for the front end.
+    fn run<T: Send>(&mut self, work: impl Fn(&Worker, &Keyed<Job>) -> T + Sync) -> Result<T> {
+        self.workers.map(std::slice::from_ref(&self.job), work)?.pop().ok_or(Error::Cancelled)
+    }
+}

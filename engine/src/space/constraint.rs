@@ -1,0 +1,155 @@
+//! `where` expressions: `#if` arithmetic over the axes, in which a word equals only itself.
+
+use kiln_queries::lex::{lex, literal};
+use kiln_queries::preprocess::condition::{self, ConditionError};
+use kiln_queries::symbol::{Symbol, sym};
+use rustc_hash::FxHashMap;
+
+use super::{Cube, Set, Sets, Space};
+use crate::error::suggest;
+
+/// Cases that one term of the top-level `&&` may split into.
+const MOST_CASES: usize = 1 << 21;
+
+#[derive(Debug)]
+pub(crate) struct ConstraintError {
+    pub message: String,
+    pub help: String,
+}
+
+enum Meaning {
+    Fixed(i64),
+    /// An axis, and what each of its values stands for.
+    Varying(usize, Vec<i64>),
+}
+
+pub(crate) fn constraint(
+    text: &str,
+    space: &Space,
+    defines: &[(String, String)],
+    sets: &mut Sets,
+) -> Result<Set, ConstraintError> {
+    let meanings = meanings(space, defines);
+    let mut tokens = Vec::new();
+    let written: Vec<Symbol> = lex(sym::END, text).tokens.iter().map(|token| token.symbol).collect();
+    let mut rest = written.as_slice();
+    while let [first, after_first @ ..] = rest {
+        let (name, token, after) = match rest {
+            [sym::DEFINED, sym::OPEN_PAREN, name, sym::CLOSE_PAREN, after @ ..] | [sym::DEFINED, name, after @ ..] => {
+                (*name, defined(name.as_str()), after)
+            }
+            _ => {
+                let word = Some(word(first.unquoted().unwrap_or(first.as_str())))
+                    .filter(|word| !meanings.contains_key(first) && meanings.contains_key(word));
+                (*first, word.unwrap_or(*first), after_first)
+            }
+        };
+        if token.is_identifier() && !matches!(token, sym::TRUE | sym::FALSE) && !meanings.contains_key(&token) {
+            let axes = space.axes().iter().flat_map(|axis| {
+                axis.values.iter().flatten().filter(|value| number(value).is_none()).chain([&axis.name])
+            });
+            let known: Vec<&str> = axes.chain(defines.iter().map(|(name, _)| name)).map(String::as_str).collect();
+            return Err(ConstraintError {
+                message: format!("`{name}` is not an axis, a value or a define of this shader"),
+                help: suggest(name.as_str(), &known),
+            });
+        }
+        tokens.push(token);
+        rest = after;
+    }
+    terms(&tokens).into_iter().try_fold(Set::ALL, |all, term| {
+        let term = solve(term, &meanings, all, sets)?;
+        Ok(sets.and(all, term))
+    })
+}
+
+// Names that no identifier can spell.
+fn defined(name: &str) -> Symbol {
+    Symbol::new(&format!("defined {name}"))
+}
+
+fn word(text: &str) -> Symbol {
+    Symbol::new(&format!("word {text}"))
+}
+
+fn number(text: &str) -> Option<i64> {
+    match text {
+        "true" | "false" => Some((text == "true").into()),
+        _ => text.parse().ok().or_else(|| Some(literal::integer(text)?.value as i64)),
+    }
+}
+
+fn meanings(space: &Space, defines: &[(String, String)]) -> FxHashMap<Symbol, Meaning> {
+    let mut words = FxHashMap::default();
+    let mut value_of = |text: &str| {
+        let text = defines.iter().find(|(name, _)| name == text).map_or(text, |(_, value)| value);
+        let next = i64::MIN + words.len() as i64;
+        number(text).unwrap_or_else(|| *words.entry(word(text)).or_insert(next))
+    };
+    let mut meanings = FxHashMap::default();
+    for (name, value) in defines {
+        meanings.extend([(Symbol::new(name), Meaning::Fixed(value_of(value))), (defined(name), Meaning::Fixed(1))]);
+    }
+    for (index, axis) in space.axes().iter().enumerate() {
+        let values = axis.values.iter().map(|value| value.as_deref().map_or(0, &mut value_of));
+        meanings.insert(Symbol::new(&axis.name), Meaning::Varying(index, values.collect()));
+        meanings.insert(
+            defined(&axis.name),
+            Meaning::Varying(index, axis.values.iter().map(|value| value.is_some().into()).collect()),
+        );
+    }
+    meanings.extend(words.into_iter().map(|(word, value)| (word, Meaning::Fixed(value))));
+    meanings
+}
+
+/// The operands of a top-level `&&`. Solving each alone keeps many independent rules cheap.
+fn terms(tokens: &[Symbol]) -> Vec<&[Symbol]> {
+    let (mut terms, mut start, mut depth) = (Vec::new(), 0, 0);
+    for (index, &token) in tokens.iter().enumerate() {
+        match token {
+            sym::OPEN_PAREN => depth += 1,
+            sym::CLOSE_PAREN => depth -= 1,
+            sym::OR | sym::QUESTION if depth == 0 => return vec![tokens],
+            sym::AND if depth == 0 => terms.push(&tokens[std::mem::replace(&mut start, index + 1)..index]),
+            _ => {}
+        }
+    }
+    terms.push(&tokens[start..]);
+    terms
+}
+
+/// Splits on each axis as the evaluation asks for it. Errors count only within `relevant`, as after a short circuit.
+fn solve(
+    tokens: &[Symbol],
+    meanings: &FxHashMap<Symbol, Meaning>,
+    relevant: Set,
+    sets: &mut Sets,
+) -> Result<Set, ConstraintError> {
+    let space = sets.space();
+    let (mut pending, mut holding) = (vec![Cube::default()], Vec::new());
+    for _ in 0..MOST_CASES {
+        let Some(mut cube) = pending.pop() else { return Ok(sets.of_cubes(&mut holding)) };
+        let result = condition::evaluate(tokens, &mut |name| match meanings.get(&name) {
+            Some(Meaning::Varying(axis, values)) => {
+                if !cube.fixes(*axis) {
+                    pending.extend((1..values.len()).map(|value| space.with(cube, *axis, value)));
+                    cube = space.with(cube, *axis, 0);
+                }
+                values[space.value(cube.index, *axis)]
+            }
+            Some(Meaning::Fixed(value)) => *value,
+            None => 0,
+        });
+        match result {
+            Ok(holds) => holding.extend(holds.then_some(cube)),
+            Err(ConditionError(message, _)) if sets.first_in(relevant, cube).is_some() => {
+                return Err(ConstraintError { message, help: "write it as you would after `#if`".into() });
+            }
+            Err(_) => {}
+        }
+    }
+    Err(ConstraintError {
+        message: "this expression depends on too many axes at once".into(),
+        help: "write it as several smaller rules joined by `&&`".into(),
+    })
+}

@@ -1,0 +1,127 @@
+//! What a run did, gathered from the world's columns.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use indexmap::IndexMap;
+use kiln_queries::diagnostic::{Finding, Lint, Location};
+use serde::Serialize;
+
+use crate::diagnostic::{Diagnostic, Occurrence, grouped};
+use crate::project::{Project, Sweep};
+use crate::space::{self, Cube, Set, Sets};
+use crate::world::{Column, Findings, Swept};
+
+/// The result of a check or a build.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Over all shaders and targets.
+    pub permutations: u64,
+    /// How many distinct slices those come to.
+    pub slices: u64,
+    /// Permutations with an error.
+    pub failed: u64,
+    /// Shaders that a compiler was run on in this run.
+    pub compiled: u64,
+    /// For each stage, how often it ran, and was not served from memory or the cache.
+    pub executed: BTreeMap<&'static str, u64>,
+    /// Each distinct one once, in the order of the source.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counted = |count, noun| format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" });
+        write!(f, "{}, {}", counted(self.permutations, "permutation"), counted(self.slices, "distinct slice"))?;
+        write!(f, ", {} compiled, {} failed", grouped(self.compiled), grouped(self.failed))
+    }
+}
+
+pub(crate) struct Gatherer<'a> {
+    project: &'a Project,
+    summary: Summary,
+    slices: rustc_hash::FxHashSet<kiln_queries::digest::Digest>,
+    diagnostics: IndexMap<Finding<Location>, Vec<Occurrence>>,
+}
+
+impl<'a> Gatherer<'a> {
+    pub fn new(project: &'a Project) -> Self {
+        Self { project, summary: Summary::default(), slices: Default::default(), diagnostics: IndexMap::new() }
+    }
+
+    /// `findings` has a row for each of the sweep's groups.
+    pub fn add(&mut self, swept: &Swept, findings: &Column<Findings>) {
+        let sweep = swept.sweep;
+        self.summary.permutations += sweep.permutations();
+        self.slices.extend(swept.groups.slices.distinct().iter().flatten().map(|slice| slice.digest));
+        if findings.distinct().iter().all(Vec::is_empty) {
+            return;
+        }
+        let mut sets = sweep.sets.clone();
+        let mut affected: IndexMap<&Finding<Location>, Set> = IndexMap::new();
+        for (list, groups) in findings.distinct().iter().zip(findings.groups()).filter(|(list, _)| !list.is_empty()) {
+            let set = sets.of_cubes(&mut groups.iter().map(|&group| swept.groups.cubes[group]).collect::<Vec<_>>());
+            for finding in list {
+                let all = affected.entry(finding).or_insert(Set::NONE);
+                *all = sets.or(*all, set);
+            }
+        }
+        let mut failed = Set::NONE;
+        for (finding, set) in affected {
+            let set = sets.and(set, sweep.allowed);
+            if finding.is_error() {
+                failed = sets.or(failed, set);
+            }
+            let occurrence = self.occurrence(sweep, finding.lint, set, &mut sets);
+            self.diagnostics.entry(finding.clone()).or_default().push(occurrence);
+        }
+        self.summary.failed += sets.count(failed);
+    }
+
+    pub fn note(&mut self, finding: Finding<Location>) {
+        self.diagnostics.entry(finding).or_default();
+    }
+
+    fn occurrence(&self, sweep: &Sweep, lint: Lint, set: Set, sets: &mut Sets) -> Occurrence {
+        let index = sets.first_in(set, Cube::default()).unwrap_or_default();
+        let program: &[&str] = match lint {
+            Lint::CompilerError | Lint::CompilerWarning | Lint::CompilerFault => &["dxc"],
+            Lint::SliceRejected => &["kiln", "slice"],
+            _ => &["kiln", "reflect"],
+        };
+        let (file, flags) =
+            (self.project.shown(&sweep.file), sweep.full_flags(index, |folder| self.project.shown(folder)));
+        Occurrence {
+            shader: sweep.name.clone(),
+            target: sweep.target.clone(),
+            condition: space::describe(set, sweep.allowed, sets),
+            count: sets.count(set),
+            total: sweep.permutations(),
+            reproduce: command_line(
+                program.iter().copied().chain([file.as_str()]).chain(flags.iter().map(String::as_str)),
+            ),
+        }
+    }
+
+    pub fn finish(mut self) -> Summary {
+        let order = |finding: &Finding<Location>| {
+            (finding.labels.clone(), finding.lint, finding.message.clone(), finding.help.clone())
+        };
+        self.diagnostics.sort_by_cached_key(|finding, _| order(finding));
+        let diagnostics = self.diagnostics.into_iter().map(|(finding, occurrences)| Diagnostic {
+            occurrences,
+            ..Diagnostic::new(&finding, |path| self.project.shown(path))
+        });
+        Summary { slices: self.slices.len() as u64, diagnostics: diagnostics.collect(), ..self.summary }
+    }
+}
+
+/// Words quoted for a POSIX shell, where they need it.
+pub(crate) fn command_line<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    let is_plain = |word: &str| {
+        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"=_-./,+".contains(&byte))
+    };
+    let quote = |word| if is_plain(word) { word.into() } else { shlex::try_quote(word).unwrap_or_default() };
+    words.map(quote).collect::<Vec<std::borrow::Cow<str>>>().join(" ")
+}

@@ -1,0 +1,129 @@
+//! The resources that a slice uses, with the registers that it asks for.
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Anchor, Finding, Lint};
+pub use crate::flow::{CounterUse, Doubt};
+use crate::flow::{Found, Origin, Usage};
+use crate::options::{RegisterClass, Stage, Switches};
+use crate::parse::{Annotation, Register, Variable};
+use crate::semantic::{Context, ObjectKind, Scope};
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Bindings {
+    /// In the order in which DXC gives out implicit registers.
+    pub resources: Vec<Resource>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Resource {
+    pub name: String,
+    pub kind: ObjectKind,
+    pub class: RegisterClass,
+    pub space: Option<u32>,
+    pub register: Option<u32>,
+    /// None when unbounded.
+    pub count: Option<u32>,
+    /// None when it surely survives optimization. An unused one is listed only if it reserves its register.
+    pub doubt: Option<Doubt>,
+    pub increment: Option<CounterUse>,
+    pub decrement: Option<CounterUse>,
+    pub at: Anchor,
+}
+
+pub fn bindings(scope: &Scope) -> Bindings {
+    let usage = crate::flow::trace(scope);
+    let mut listed: Vec<_> = (usage.resources.iter())
+        .filter(|found| found.doubt != Some(Doubt::Unused) || scope.options.has(Switches::RESERVE_REGISTERS))
+        .filter_map(|found| describe(scope, found))
+        .collect();
+    listed.sort_by_key(|(order, _)| *order);
+    Bindings { resources: listed.into_iter().map(|(_, resource)| resource).collect(), findings: lost(&usage) }
+}
+
+fn lost(usage: &Usage) -> Vec<Finding> {
+    let help =
+        "every resource of the slice is listed, and none is sure to be used; the compiler will report any mistake here";
+    usage.lost_at.iter().map(|(at, reason)| Finding::new(Lint::NotUnderstood, *reason).at(*at).help(help)).collect()
+}
+
+/// Also returns a sort key: declared resources in source order, then struct members by first use.
+fn describe<'a>(scope: &Scope<'a>, found: &Found) -> Option<((u32, u32, u32), Resource)> {
+    let class = found.kind.register_class()?;
+    let (name, annotations, context, token) = match found.origin {
+        Origin::Globals => {
+            let first = scope.globals.iter().find(|global| scope.is_in_globals_buffer(global))?;
+            ("$Globals".into(), [].as_slice(), &first.context, first.variable.at)
+        }
+        Origin::Buffer(index) => {
+            let (buffer, context) = &scope.buffers[index];
+            (buffer.name.to_string(), buffer.annotations.as_slice(), context, buffer.at)
+        }
+        Origin::Variable(index) => {
+            let global = &scope.globals[index];
+            let name = format!("{}{}", global.variable.name, found.member);
+            (name, global.variable.annotations.as_slice(), &global.context, global.variable.at)
+        }
+    };
+    let order = match found.origin {
+        Origin::Globals => (0, 0, 0),
+        _ if !found.member.is_empty() => (3, found.first_use.unwrap_or(u32::MAX), found.offset),
+        Origin::Buffer(_) if class == RegisterClass::Srv => (2, context.declaration, token),
+        _ => (1, context.declaration, token),
+    };
+    let (register, space) = requested_register(scope, annotations, class, context);
+    let resource = Resource {
+        name,
+        kind: found.kind,
+        class,
+        space,
+        register: register.map(|register| register.saturating_add(found.offset)),
+        count: found.count,
+        doubt: found.doubt,
+        increment: found.increment,
+        decrement: found.decrement,
+        at: scope.anchor(context, token),
+    };
+    Some((order, resource))
+}
+
+/// The register and space that `register(...)` annotations give a resource of this class.
+pub(crate) fn requested_register<'a>(
+    scope: &Scope<'a>,
+    annotations: &'a [Annotation],
+    class: RegisterClass,
+    context: &Context<'a>,
+) -> (Option<u32>, Option<u32>) {
+    let stage = scope.options.profile.stage();
+    let applies = |register: &&Register| {
+        register.slot.is_none_or(|(letter, _)| letter == class.letter())
+            && register.profile.is_none_or(|profile| {
+                Stage::from_prefix(profile.as_str().split('_').next().unwrap_or_default()) == stage
+            })
+    };
+    let registers = annotations
+        .iter()
+        .filter_map(|annotation| if let Annotation::Register(register) = annotation { Some(register) } else { None });
+    let Some(register) =
+        registers.filter(applies).max_by_key(|register| (register.slot.is_some(), register.profile.is_some()))
+    else {
+        return (None, None);
+    };
+    let offset = register.offset.as_ref().and_then(|offset| scope.count(offset, context)).unwrap_or(0);
+    (register.slot.map(|(_, number)| number.saturating_add(offset)), register.space)
+}
+
+/// For Vulkan, these attributes take a global out of `$Globals`.
+pub(crate) fn is_in_vulkan_globals(variable: &Variable) -> bool {
+    let apart = [
+        "push_constant",
+        "constant_id",
+        "ext_storage_class",
+        "ext_builtin_input",
+        "ext_builtin_output",
+        "shader_record_nv",
+        "shader_record_ext",
+    ];
+    !variable.ty.attributes.iter().any(|attribute| attribute.is_vulkan && apart.contains(&attribute.name.as_str()))
+}

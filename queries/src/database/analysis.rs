@@ -1,0 +1,153 @@
+//! Runs all stages for one slice, and ties their findings back to its tokens.
+
+use std::sync::Arc;
+
+use super::stages::{self, DeclaredKey, FactsKey, SliceKey, SubjectKey};
+use super::{Database, Db};
+use crate::attributes::EntryAttributes;
+use crate::bindings::Bindings;
+use crate::diagnostic::{Anchor, Finding, Lint};
+use crate::digest::Keyed;
+use crate::metadata::{self, Facts, Metadata, Module};
+use crate::options::{Options, Stage, Switches};
+use crate::signature::{self, Declared, EntryParameters, Io, Signature, SystemValue, Varying};
+use crate::slice::{self, Slice};
+use crate::validation::{Subject, Validated};
+
+const IOS: [Io; 3] = [Io::Input, Io::Output, Io::PatchConstant];
+
+/// All that the stages say of one slice.
+pub struct Analysis<'db> {
+    pub interface: &'db Interface,
+    pub bindings: &'db Arc<Bindings>,
+    pub validated: &'db Validated,
+}
+
+/// The part that no function body affects.
+#[derive(Debug, PartialEq)]
+pub struct Interface {
+    pub module: Module,
+    pub entries: Vec<Entry>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Entry {
+    pub name: String,
+    pub stage: Stage,
+    pub at: Anchor,
+    pub metadata: Metadata,
+    /// In the order of [`Io`]. None where a type was not understood. Vulkan packs nothing, so there they are empty.
+    pub signatures: [Option<Arc<Signature>>; 3],
+    /// What each signature's elements came from.
+    pub varyings: [Vec<Varying>; 3],
+}
+
+impl Analysis<'_> {
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.interface.findings.iter().chain(&self.bindings.findings).chain(&self.validated.findings)
+    }
+}
+
+impl Database {
+    pub fn analyze(&self, slice: &Slice) -> Analysis<'_> {
+        let interface = interface(self, SliceKey::new(self, slice::interface(slice, self.pool())));
+        let bindings = stages::bindings(self, SliceKey::new(self, slice));
+        let subject = Subject::new(bindings.clone(), &slice.options);
+        Analysis {
+            interface,
+            bindings,
+            validated: stages::validation(self, SubjectKey::new(self, Keyed::new(subject))),
+        }
+    }
+}
+
+#[salsa::tracked]
+fn interface<'db>(db: &'db dyn Db, key: SliceKey<'db>) -> Interface {
+    let options = &key.input(db).options;
+    let collected = stages::attributes(db, key);
+    let (module, mut findings) = metadata::module(options);
+    findings.extend_from_slice(&collected.findings);
+    let pairs = collected.entries.iter().zip(stages::parameters(db, key).iter());
+    let entries =
+        pairs.map(|(attributes, parameters)| entry(db, options, attributes, parameters, &mut findings)).collect();
+    Interface { module, entries, findings }
+}
+
+fn entry(
+    db: &dyn Db,
+    options: &Options,
+    attributes: &EntryAttributes,
+    parameters: &EntryParameters,
+    findings: &mut Vec<Finding>,
+) -> Entry {
+    let EntryAttributes { name, stage, at, .. } = attributes;
+    let varyings = parameters.signatures.clone().map(Option::unwrap_or_default);
+    let signatures = IOS.map(|io| packed(db, options, *stage, io, parameters));
+    let anchor = |io: Io, leaf: usize| varyings[io as usize].get(leaf).map(|varying| varying.at);
+    let mut report =
+        |finding: Finding| findings.push(if finding.labels.is_empty() { finding.at(*at) } else { finding });
+    parameters.findings.iter().cloned().for_each(&mut report);
+    for (io, signature) in IOS.into_iter().zip(&signatures) {
+        signature
+            .iter()
+            .flat_map(|signature| &signature.findings)
+            .for_each(|finding| report(finding.relocate(|&leaf| anchor(io, leaf))));
+    }
+    if let [Some(input), Some(output), Some(patch)] = &signatures {
+        let together = signature::check_together(*stage, input, output, patch);
+        together.iter().for_each(|finding| report(finding.relocate(|&(io, leaf)| anchor(io, leaf))));
+        matrix_target(output, &varyings[Io::Output as usize]).into_iter().for_each(&mut report);
+    }
+    let facts = Facts {
+        stage: *stage,
+        model: options.profile.model(),
+        is_vulkan: options.vulkan.is_some(),
+        attributes: attributes.attributes.iter().map(|(attribute, _)| attribute.clone()).collect(),
+        geometry: parameters.geometry.clone(),
+        // Only these two stages have limits on components, and no other should be analyzed again when they change.
+        components: [Io::Output, Io::PatchConstant].map(|io| match (&signatures[io as usize], stage) {
+            (Some(signature), Stage::Geometry | Stage::Mesh) => signature.components(),
+            _ => 0,
+        }),
+    };
+    let (metadata, problems) = &**stages::metadata(db, FactsKey::new(db, Keyed::new(facts)));
+    problems.iter().for_each(|finding| report(finding.relocate(|index| Some(attributes.attributes.get((*index)?)?.1))));
+    Entry { name: name.clone(), stage: *stage, at: *at, metadata: metadata.clone(), signatures, varyings }
+}
+
+fn packed(
+    db: &dyn Db,
+    options: &Options,
+    stage: Stage,
+    io: Io,
+    parameters: &EntryParameters,
+) -> Option<Arc<Signature>> {
+    let varyings = parameters.signatures[io as usize].as_ref()?;
+    let has_factors = io == Io::PatchConstant && matches!(stage, Stage::Hull | Stage::Domain);
+    if options.vulkan.is_some() || (varyings.is_empty() && !has_factors) {
+        return Some(Arc::default());
+    }
+    let declared = Declared {
+        stage,
+        io,
+        model: options.profile.model(),
+        pack_optimized: options.has(Switches::PACK_OPTIMIZED),
+        domain: parameters.domain.filter(|_| has_factors),
+        leaves: varyings.iter().map(|varying| varying.leaf.clone()).collect(),
+    };
+    Some(stages::signature(db, DeclaredKey::new(db, Keyed::new(declared))).clone())
+}
+
+/// An array of targets is legal and a matrix is not, though both flatten to the same rows.
+fn matrix_target(output: &Signature, varyings: &[Varying]) -> Option<Finding> {
+    let targets = output.elements.iter().filter(|element| element.system_value == Some(SystemValue::Target));
+    let matrix = targets
+        .filter_map(|element| varyings.get(element.leaf as usize))
+        .find(|varying| varying.is_matrix && varying.leaf.rows > 1)?;
+    Some(
+        Finding::new(Lint::InvalidSemantic, "`SV_Target` cannot be a matrix of several rows")
+            .at(matrix.at)
+            .help("use an array of vectors"),
+    )
+}

@@ -1,0 +1,105 @@
+//! Queries from a file to a slice.
+
+use std::sync::Arc;
+
+use super::{Database, Db, File, Work};
+use crate::diagnostic::{Anchor, Finding, Location};
+use crate::digest::Keyed;
+use crate::lex::Source;
+use crate::preprocess::{self, Files, Job, Lookup, Outline, Setup, Unit};
+use crate::slice::{self, Slice};
+use crate::symbol::Symbol;
+
+#[salsa::interned]
+struct SourceKey<'db> {
+    source: Keyed<Source>,
+}
+
+#[salsa::interned]
+struct JobKey<'db> {
+    job: Keyed<Job>,
+}
+
+#[salsa::interned]
+struct PermutationKey<'db> {
+    #[returns(copy)]
+    job: JobKey<'db>,
+    #[returns(copy)]
+    index: u64,
+}
+
+/// Keyed on content, so that a file is lexed once however its includes spell it.
+#[salsa::tracked]
+fn outline<'db>(db: &'db dyn Db, key: SourceKey<'db>) -> Arc<Outline> {
+    Outline::new(key.source(db).value.clone(), db.shared_pool()).into()
+}
+
+#[salsa::tracked]
+fn opened(db: &dyn Db, file: File) -> Lookup<Arc<Outline>> {
+    file.content(db)
+        .map(|source| outline(db, SourceKey::new(db, Keyed { digest: source.digest, value: source.clone() })).clone())
+}
+
+#[salsa::tracked]
+fn setup<'db>(db: &'db dyn Db, key: JobKey<'db>) -> Setup {
+    Setup::new(key.job(db), db.shared_pool())
+}
+
+#[salsa::tracked(no_eq)]
+fn unit<'db>(db: &'db dyn Db, key: PermutationKey<'db>) -> Unit {
+    db.host().executions().count(Work::Preprocess);
+    let values = preprocess::values_at(&key.job(db).job(db).axes, key.index(db));
+    preprocess::preprocess(setup(db, key.job(db)), values, &Inputs(db), db.shared_pool())
+}
+
+#[salsa::tracked]
+fn sliced<'db>(db: &'db dyn Db, key: PermutationKey<'db>) -> Option<Slice> {
+    let unit = unit(db, key);
+    (!unit.failed).then(|| slice::slice(unit.declarations(), &key.job(db).job(db).options, db.shared_pool()))
+}
+
+struct Inputs<'db>(&'db dyn Db);
+
+impl Files for Inputs<'_> {
+    fn open(&self, path: Symbol) -> &Lookup<Arc<Outline>> {
+        opened(self.0, self.0.file(path))
+    }
+}
+
+/// One permutation of a job.
+#[derive(Clone, Copy)]
+pub struct Permutation<'db> {
+    db: &'db Database,
+    key: PermutationKey<'db>,
+}
+
+impl Database {
+    /// See [`preprocess::transcribe`].
+    pub fn transcribe(&self, job: &Keyed<Job>) -> (Unit, String) {
+        preprocess::transcribe(setup(self, JobKey::new(self, job)), &Inputs(self), self.pool())
+    }
+
+    pub fn permutation(&self, job: &Keyed<Job>, index: u64) -> Permutation<'_> {
+        Permutation { db: self, key: PermutationKey::new(self, JobKey::new(self, job), index) }
+    }
+}
+
+impl<'db> Permutation<'db> {
+    pub fn unit(self) -> &'db Unit {
+        unit(self.db, self.key)
+    }
+
+    /// None if preprocessing failed.
+    pub fn slice(self) -> Option<&'db Slice> {
+        sliced(self.db, self.key).as_ref()
+    }
+
+    pub fn locate(self, anchor: Anchor) -> Option<Location> {
+        self.unit().locate(anchor, &Inputs(self.db), self.db.pool())
+    }
+
+    /// Gives a finding this permutation's lines and columns.
+    pub fn place(self, finding: &Finding) -> Finding<Location> {
+        finding.relocate(|anchor| self.locate(*anchor))
+    }
+}

@@ -1,0 +1,145 @@
+//! The salsa database: file inputs, and a thin query in front of each stage.
+//!
+//! Queries never fan out. The engine does that, with a clone of the database for each job.
+
+mod analysis;
+mod front_end;
+mod stages;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub use analysis::{Analysis, Entry, Interface};
+use dashmap::DashMap;
+pub use front_end::Permutation;
+use rustc_hash::FxBuildHasher;
+use salsa::Setter;
+
+use crate::digest::Digest;
+use crate::lex::Source;
+use crate::pool::Pool;
+use crate::preprocess::Lookup;
+use crate::symbol::Symbol;
+
+/// What the database needs from outside.
+pub trait Host: Send + Sync {
+    fn read(&self, path: &str) -> Lookup<Arc<Source>>;
+    /// A stage's result from an earlier run.
+    fn load(&self, work: Work, input: Digest) -> Option<Vec<u8>>;
+    fn save(&self, work: Work, input: Digest, result: Vec<u8>);
+    fn executions(&self) -> &Executions;
+}
+
+macro_rules! work {
+    ($($variant:ident $name:literal)*) => {
+        /// The kinds of work that are counted.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Work { $($variant),* }
+
+        impl Work {
+            pub const ALL: &[Work] = &[$(Work::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Work::$variant => $name),* }
+            }
+        }
+    };
+}
+
+work! {
+    Preprocess "preprocess"
+    Attributes "attributes"
+    Parameters "parameters"
+    Metadata "metadata"
+    Signature "signature"
+    Bindings "bindings"
+    Validation "validation"
+}
+
+/// How often each kind of work was really done, and not served from memory or the host.
+#[derive(Default)]
+pub struct Executions([AtomicU64; Work::ALL.len()]);
+
+impl Executions {
+    pub fn count(&self, work: Work) {
+        self.0[work as usize].fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Reads the counts and starts again from zero.
+    pub fn take(&self) -> Vec<(Work, u64)> {
+        Work::ALL.iter().map(|&work| (work, self.0[work as usize].swap(0, Ordering::Relaxed))).collect()
+    }
+}
+
+/// What is at one path. A path that was tried and not found has one too.
+#[salsa::input]
+struct File {
+    content: Lookup<Arc<Source>>,
+}
+
+#[salsa::db]
+trait Db: salsa::Database {
+    fn host(&self) -> &dyn Host;
+    fn shared_pool(&self) -> &Pool;
+    fn file(&self, path: Symbol) -> File;
+}
+
+#[salsa::db]
+#[derive(Clone)]
+pub struct Database {
+    storage: salsa::Storage<Self>,
+    shared: Arc<Shared>,
+}
+
+/// Shared by all clones, so that one path never has two inputs.
+struct Shared {
+    host: Arc<dyn Host>,
+    pool: Pool,
+    files: DashMap<Symbol, File, FxBuildHasher>,
+}
+
+#[salsa::db]
+impl salsa::Database for Database {}
+
+#[salsa::db]
+impl Db for Database {
+    fn host(&self) -> &dyn Host {
+        &*self.shared.host
+    }
+
+    fn shared_pool(&self) -> &Pool {
+        &self.shared.pool
+    }
+
+    fn file(&self, path: Symbol) -> File {
+        let known = self.shared.files.get(&path).map(|file| *file);
+        known.unwrap_or_else(|| {
+            *self.shared.files.entry(path).or_insert_with(|| File::new(self, self.shared.host.read(path.as_str())))
+        })
+    }
+}
+
+impl Database {
+    pub fn new(host: Arc<dyn Host>) -> Self {
+        Self {
+            storage: salsa::Storage::default(),
+            shared: Shared { host, pool: Pool::default(), files: DashMap::default() }.into(),
+        }
+    }
+
+    pub fn pool(&self) -> &Pool {
+        &self.shared.pool
+    }
+
+    /// Reads every known path again, and starts a new revision if any has changed.
+    pub fn refresh(&mut self) {
+        let files: Vec<(Symbol, File)> = self.shared.files.iter().map(|entry| (*entry.key(), *entry.value())).collect();
+        for (path, file) in files {
+            let content = self.shared.host.read(path.as_str());
+            // A setter does not compare, and would make everything that read the file run again.
+            if content.state(|source| source.digest) != file.content(self).state(|source| source.digest) {
+                file.set_content(self).to(content);
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Top-level declarations: the unit of interning, parsing and slicing.
+
+mod names;
+mod split;
+
+use std::sync::Arc;
+
+pub use names::{Names, Retention};
+pub(crate) use split::{Chunk, Occurrence, Splitter};
+
+use crate::diagnostic::Anchor;
+use crate::digest::Digest;
+use crate::parse::{self, Item};
+use crate::symbol::{Class, Symbol};
+
+/// A handle to a [`Declaration`] in the pool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DeclarationId(pub(crate) u32);
+
+/// A function of its tokens alone, so that every permutation with those tokens can share it.
+#[derive(Debug)]
+pub struct Declaration {
+    pub tokens: Arc<[Symbol]>,
+    pub items: Vec<Item>,
+    pub names: Names,
+    pub digest: Digest,
+    /// Tokens before a function's body; all of them for other declarations.
+    pub head_length: usize,
+    pub head_digest: Digest,
+    /// Each `#pragma pack_matrix` inside: its token, and whether it says `row_major`.
+    pub matrix_pragmas: Vec<(u32, bool)>,
+}
+
+impl Declaration {
+    pub(crate) fn new(tokens: Arc<[Symbol]>) -> Self {
+        let items = parse::declaration(&tokens);
+        let body = parse::innermost(&items).and_then(|item| match item {
+            Item::Function(function) => function.body.as_ref(),
+            _ => None,
+        });
+        let head_length = body.map_or(tokens.len(), |body| body.tokens.start);
+        let (mut text, mut head_bytes) = (Vec::with_capacity(tokens.len() * 6), 0);
+        for (index, token) in tokens.iter().enumerate() {
+            text.extend_from_slice(token.as_str().as_bytes());
+            text.push(b'\n');
+            if index < head_length {
+                head_bytes = text.len();
+            }
+        }
+        let digest = Digest::of_bytes(&text);
+        let head_digest = if head_bytes == text.len() { digest } else { Digest::of_bytes(&text[..head_bytes]) };
+        let directives = (0..).zip(tokens.iter()).filter(|(_, token)| token.class() == Class::Directive);
+        let matrix_pragmas = directives.filter_map(|(index, token)| Some((index, says_row_major(*token)?))).collect();
+        Self {
+            names: Names::new(&items, &tokens, head_length),
+            tokens,
+            items,
+            digest,
+            head_length,
+            head_digest,
+            matrix_pragmas,
+        }
+    }
+
+    /// An anchor in a function's head stays true when only its body changes.
+    pub fn anchor(&self, token: u32) -> Anchor {
+        let digest = if (token as usize) < self.head_length { self.head_digest } else { self.digest };
+        Anchor { declaration: digest.short(), token, inside: 0 }
+    }
+
+    /// Whether this is the `#define` that the compiler reads a root signature from.
+    pub fn is_macro_definition(&self) -> bool {
+        parse::is_macro_definition(&self.tokens)
+    }
+
+    pub fn owns(&self, anchor: Anchor) -> bool {
+        self.anchor(anchor.token).declaration == anchor.declaration
+    }
+}
+
+fn says_row_major(directive: Symbol) -> Option<bool> {
+    let operand = directive.as_str().strip_prefix("#pragma pack_matrix")?;
+    match operand.trim_matches(['(', ')', ' ']) {
+        "row_major" => Some(true),
+        "column_major" => Some(false),
+        _ => None,
+    }
+}

@@ -1,0 +1,376 @@
+//! Expressions, and the places that they can assign to.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::value::{Taint, Value};
+use super::{Control, Flow};
+use crate::parse::{Expression, Modifiers, Path};
+use crate::semantic::{Constant, Entity, ObjectKind, Scalar, Shape, Type, compare, swizzle};
+use crate::symbol::{Symbol, sym};
+
+#[derive(Clone, Default)]
+pub(super) enum Place {
+    #[default]
+    Nowhere,
+    /// Part of a variable. `address` holds the sources of indices that are not known.
+    Slot { slot: usize, path: SmallVec<[u32; 4]>, partial: bool, address: Taint },
+    /// A resource, whose writes are sure to stay, or other memory that is not followed.
+    Memory { address: Taint, is_resource: bool },
+}
+
+impl Place {
+    pub(super) fn slot(slot: usize) -> Self {
+        Self::Slot { slot, path: SmallVec::new(), partial: false, address: Taint::default() }
+    }
+
+    const UNKNOWN: Self = Self::Memory { address: Taint { may: 0, some: 0, every: 0 }, is_resource: false };
+
+    fn part(mut self, index: usize) -> Self {
+        if let Self::Slot { path, partial: false, .. } = &mut self {
+            path.push(index as u32);
+        }
+        self
+    }
+
+    /// Somewhere inside, chosen by an index with these sources.
+    pub(super) fn somewhere(mut self, index: Taint) -> Self {
+        match &mut self {
+            Self::Slot { partial, address, .. } => (*partial, *address) = (true, address.with(index.doubted())),
+            Self::Memory { address, .. } => *address = address.with(index),
+            Self::Nowhere => {}
+        }
+        self
+    }
+}
+
+pub(super) type Operand<'a> = (Value<'a>, Place);
+
+impl<'a> Flow<'_, 'a> {
+    pub(super) fn value(&mut self, expression: &'a Expression) -> Value<'a> {
+        self.operand(expression).0
+    }
+
+    pub(super) fn operand(&mut self, expression: &'a Expression) -> Operand<'a> {
+        if !self.step() {
+            return Operand::default();
+        }
+        let value = match expression {
+            Expression::Name(name, _) => return self.name(*name),
+            Expression::Path(path) => return self.path(path),
+            Expression::Member(base, member) => {
+                let base = self.operand(base);
+                return self.member_of(base, member.name());
+            }
+            Expression::Index(sides) => return self.index(&sides[0], &sides[1]),
+            Expression::Assign(operator, sides) => return self.assign(*operator, &sides[0], &sides[1]),
+            Expression::Cast(id, inner) => {
+                let ty = self.scope.type_id(id, &self.call.context);
+                if let Expression::List(items) = &**inner {
+                    return (self.initializer_list(items, ty), Place::Nowhere);
+                }
+                let (value, place) = self.operand(inner);
+                return (value.converted(&ty), place.somewhere(Taint::default()));
+            }
+            Expression::Call(callee, arguments) => return self.call(callee, arguments),
+            Expression::Literal(token) => known(Constant::literal(*token)),
+            Expression::SizeOf(operand) => known(self.scope.size_of(operand, &self.call.context)),
+            Expression::Strings(..) => Value::default(),
+            Expression::List(items) => self.initializer_list(items, Type::Unknown),
+            Expression::Unary(operator, inner) => self.unary(*operator, inner),
+            Expression::Step(operator, inner, is_prefix) => {
+                let (old, place) = self.operand(inner);
+                let new = self
+                    .arithmetic(*operator, old.clone(), known(Some(Constant::Integer(1, Scalar::LiteralInt))))
+                    .converted(&old.ty);
+                self.store(&place, new.clone());
+                if *is_prefix { new } else { old }
+            }
+            Expression::Binary(operator @ (sym::AND | sym::OR), sides) => self.logical(*operator, &sides[0], &sides[1]),
+            Expression::Binary(operator, sides) => {
+                let (left, right) = (self.value(&sides[0]), self.value(&sides[1]));
+                if *operator == sym::COMMA { right } else { self.arithmetic(*operator, left, right) }
+            }
+            Expression::Conditional(parts) => self.choice(&parts[0], &parts[1], &parts[2]),
+        };
+        (value, Place::Nowhere)
+    }
+
+    pub(super) fn store(&mut self, place: &Place, value: Value<'a>) {
+        match place {
+            Place::Slot { slot, path, partial, address } => {
+                let value = value.under(self.control.sources.may | address.may);
+                if let Some(variable) = self.slots.get_mut(*slot) {
+                    Rc::make_mut(variable).store(path, value, *partial);
+                }
+            }
+            Place::Memory { address, is_resource: true } => self.sink(address.with(value.whole().narrowed())),
+            Place::Memory { address, .. } => self.sink(address.with(value.whole()).doubted()),
+            Place::Nowhere => self.sink(value.whole().doubted()),
+        }
+    }
+
+    pub(super) fn variable(&self, slot: usize) -> Operand<'a> {
+        (self.slots.get(slot).map(|value| (**value).clone()).unwrap_or_default(), Place::slot(slot))
+    }
+
+    pub(super) fn local(&self, name: Symbol) -> Option<usize> {
+        self.call.locals.iter().rfind(|(local, _)| *local == name)?.1
+    }
+
+    fn name(&mut self, name: Symbol) -> Operand<'a> {
+        if let Some(slot) = self.local(name).or(self.call.this.filter(|_| name == sym::THIS)) {
+            return self.variable(slot);
+        }
+        let found = self.scope.lookup(name, &self.call.context);
+        self.entity(&found)
+    }
+
+    fn path(&mut self, path: &'a Path) -> Operand<'a> {
+        let found = self.scope.lookup_path(path, &self.call.context);
+        self.entity(&found)
+    }
+
+    fn entity(&mut self, found: &[Entity<'a>]) -> Operand<'a> {
+        match (found.last(), self.call.this) {
+            (Some(Entity::Global(index)), _) => match self.static_slots.get(index) {
+                Some(&slot) => self.variable(slot),
+                None => {
+                    let value = self.uniform(*index);
+                    self.touched |= value.whole().may;
+                    (value, Place::UNKNOWN)
+                }
+            },
+            (Some(Entity::Member((field, _))), Some(this)) if !field.has(Modifiers::STATIC) => {
+                let (value, place) = self.variable(this);
+                let Type::Record(record) = &value.ty else { return self.member_of((value, place), field.name) };
+                match record.fields.iter().position(|own| std::ptr::eq(own.variable, *field)) {
+                    Some(index) => (value.part(index), place.part(index)),
+                    None => self.member_of((value, place), field.name),
+                }
+            }
+            (last, _) => match (self.scope.named_constant(found), last) {
+                (Some((constant, ty)), _) => (Value::known(constant, ty), Place::Nowhere),
+                (_, Some(Entity::Member((variable, context)))) => {
+                    (Value::new(self.scope.variable_type(variable, context), Taint::default()), Place::UNKNOWN)
+                }
+                _ => (Value::default(), Place::UNKNOWN),
+            },
+        }
+    }
+
+    fn member_of(&mut self, (base, place): Operand<'a>, name: Symbol) -> Operand<'a> {
+        let ty = match &base.ty {
+            Type::Record(record) => match record.field_index(name) {
+                Some(index) if record.fields[index].is_bit_field() => record.fields[index].ty.clone(),
+                Some(index) => return (base.part(index), place.part(index)),
+                None => return self.entity(&self.scope.lookup_in_frame(name, &record.context)),
+            },
+            Type::Numeric(scalar, shape, _) => {
+                let picked = swizzle(name, *shape).unwrap_or_default();
+                let is_all = (0..shape.components() as usize).all(|component| picked.contains(&component));
+                let value = Value {
+                    constant: base.constant.as_ref().and_then(|constant| constant.swizzled(name, *shape)),
+                    ..Value::new(
+                        Type::vector_of(*scalar, picked.len() as u32),
+                        if is_all { base.taint } else { base.taint.narrowed() },
+                    )
+                };
+                let in_order = is_all && picked.is_sorted();
+                return (value, if in_order { place } else { place.somewhere(Taint::default()) });
+            }
+            Type::Object(object) if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) => {
+                return self.member_of((Value::new(object.element.clone(), base.taint), place), name);
+            }
+            // `texture.mips[level]` and `texture.sample[index]` are textures again.
+            Type::Object(_) => return (Value { ty: Type::Array(base.ty.clone().into(), None), ..base }, place),
+            _ => Type::Unknown,
+        };
+        (Value::new(ty, base.whole().narrowed()), place.somewhere(Taint::default()))
+    }
+
+    fn index(&mut self, base: &'a Expression, index: &'a Expression) -> Operand<'a> {
+        let ((base, place), index) = (self.operand(base), self.value(index));
+        let known = index.constant.as_ref().and_then(|index| usize::try_from(index.as_integer()?).ok());
+        let address = index.whole().narrowed();
+        match (&base.ty, known) {
+            (Type::Record(_), _) => {
+                (self.operator(sym::OPEN_BRACKET, (base, place), vec![(index, Place::Nowhere)]), Place::Nowhere)
+            }
+            (Type::Object(object), _) => {
+                self.note_use(&base);
+                let address = base.taint.with(address);
+                (
+                    Value::new(object.element.clone(), address),
+                    Place::Memory { address, is_resource: object.kind.register_class().is_some() },
+                )
+            }
+            (Type::Array(..), Some(known)) if base.has_part(known) => (base.part(known), place.part(known)),
+            (Type::Array(..) | Type::Numeric(_, Shape::Vector(_), _), Some(known)) => {
+                (base.part(known), place.somewhere(address))
+            }
+            // What is not understood may be a resource, and writing to it an effect.
+            (Type::Unknown, _) => {
+                let address = base.whole().with(address).doubted();
+                self.live.may |= address.may;
+                (Value::new(Type::Unknown, address), place.somewhere(address))
+            }
+            _ => {
+                let table = base.whole().narrowed();
+                let taint = table.with(if table.every == 0 { address.doubted() } else { address });
+                (Value { resource: base.resource, ..Value::new(base.ty.element(), taint) }, place.somewhere(address))
+            }
+        }
+    }
+
+    fn assign(&mut self, operator: Option<Symbol>, target: &'a Expression, source: &'a Expression) -> Operand<'a> {
+        let source = self.value(source);
+        let (old, place) = self.operand(target);
+        let ty = old.ty.clone();
+        let value = match operator {
+            Some(operator) => self.arithmetic(operator, old, source),
+            None => source,
+        };
+        let value = value.converted(&ty);
+        self.store(&place, value.clone());
+        (value, place)
+    }
+
+    /// `{ a, b }`, or a constructor's arguments.
+    pub(super) fn initializer_list(&mut self, items: &'a [Expression], ty: Type<'a>) -> Value<'a> {
+        let values: SmallVec<[Value; 4]> = items.iter().map(|item| self.value(item)).collect();
+        let part_types: Vec<&Type> = match &ty {
+            Type::Numeric(..) if values.len() == 1 && values[0].ty.components().is_some() => {
+                return values[0].clone().converted(&ty);
+            }
+            Type::Record(record) => record.fields.iter().map(|field| &field.ty).collect(),
+            Type::Array(element, length) if values.len() <= 16 => {
+                vec![&**element; length.map_or(values.len(), |length| length.min(17) as usize)]
+            }
+            _ => Vec::new(),
+        };
+        let fits = |(value, ty): (&Value<'a>, &&Type<'a>)| {
+            value.ty.same_as(ty) == Some(true)
+                || ty.components().is_some_and(|count| value.ty.components() == Some(count))
+        };
+        if !values.is_empty() && part_types.len() == values.len() && values.iter().zip(&part_types).all(fits) {
+            let parts = values.into_iter().zip(part_types).map(|(value, ty)| value.converted(ty)).collect();
+            return Value::from_parts(ty, parts);
+        }
+        let constant = Constant::list(values.iter().map(|value| value.constant.as_ref()?.spread(&value.ty)));
+        let constant = if matches!(ty, Type::Unknown) { constant } else { constant.and_then(|list| list.convert(&ty)) };
+        Value { constant, ..Value::new(ty, values.iter().map(Value::whole).reduce(Taint::beside).unwrap_or_default()) }
+    }
+
+    fn unary(&mut self, operator: Symbol, inner: &'a Expression) -> Value<'a> {
+        let value = self.value(inner);
+        if matches!(value.ty, Type::Record(_)) {
+            return self.operator(operator, (value, Place::Nowhere), Vec::new());
+        }
+        let ty = if operator == sym::BANG { value.ty.with_scalar(Scalar::Bool) } else { value.ty.clone() };
+        Value {
+            constant: value.constant.as_ref().and_then(|constant| constant.unary(operator)),
+            ..Value::new(ty, value.whole())
+        }
+    }
+
+    fn arithmetic(&mut self, operator: Symbol, left: Value<'a>, right: Value<'a>) -> Value<'a> {
+        if matches!(left.ty, Type::Record(_)) || matches!(right.ty, Type::Record(_)) {
+            return self.operator(operator, (left, Place::Nowhere), vec![(right, Place::Nowhere)]);
+        }
+        let is_comparison = compare(operator, 0, 0, 0).is_some();
+        let common = left.ty.common(&right.ty);
+        let cut = |value: &Value| {
+            if value.ty.components() > common.components() { value.taint.narrowed() } else { value.taint }
+        };
+        let (a, b) = (cut(&left), cut(&right));
+        let ty = if is_comparison { common.with_scalar(Scalar::Bool) } else { common.clone() };
+        if let (Some(left), Some(right)) = (&left.constant, &right.constant) {
+            return Value { constant: left.binary(operator, right), ..Value::new(ty, a.with(b)) };
+        }
+        // An operand counts only if the other cannot cancel it, as in `x * 0`, `x | ~0`, `x - x` or `x < 0u`.
+        let cancels = |other: &Value| match (operator, &other.constant) {
+            (sym::PLUS, _) | (sym::MINUS | sym::CARET | sym::EQUAL | sym::NOT_EQUAL, Some(_)) => false,
+            (_, None) => other.may_fold(),
+            (sym::STAR | sym::SLASH | sym::AND | sym::AMPERSAND, Some(constant)) => constant.any(&|value| value == 0.0),
+            (sym::OR | sym::PIPE | sym::SHIFT_LEFT | sym::SHIFT_RIGHT | sym::PERCENT, _) => true,
+            (_, Some(constant)) => {
+                common.scalar().is_none_or(Scalar::is_unsigned)
+                    && constant.any(&|value| value == 0.0)
+                    && operator != sym::GREATER
+            }
+        };
+        let mut taint =
+            if cancels(&right) { a.doubted() } else { a }.with(if cancels(&left) { b.doubted() } else { b });
+        if a.may == b.may && !matches!(operator, sym::PLUS | sym::STAR) && a.may > super::INPUT {
+            taint = taint.doubted();
+        }
+        Value::new(ty, taint)
+    }
+
+    /// Runs an operand whose value cannot matter. Old language versions still have its effects.
+    fn discard_operand(&mut self, expression: &'a Expression) {
+        if !self.short_circuits() {
+            let (effects, touched) = (self.effects, self.touched);
+            self.value(expression);
+            if self.effects == effects {
+                self.touched = touched;
+            }
+        }
+    }
+
+    fn logical(&mut self, operator: Symbol, left: &'a Expression, right: &'a Expression) -> Value<'a> {
+        let deciding = operator == sym::OR;
+        let decided = || known(Some(Constant::boolean(deciding)));
+        let left = self.value(left);
+        let right = match left.truth() {
+            Some(truth) if truth == deciding && left.ty.components() == Some(1) => {
+                self.discard_operand(right);
+                return decided();
+            }
+            None if self.short_circuits() => self.fork(&left, |this| this.value(right), |_| ()).0,
+            _ => self.value(right),
+        };
+        match (left.truth(), right.truth()) {
+            (_, Some(truth))
+                if truth == deciding && left.ty.components() == Some(1) && right.ty.components() == Some(1) =>
+            {
+                decided()
+            }
+            (Some(truth), None) if truth != deciding => Value::new(right.ty.with_scalar(Scalar::Bool), right.whole()),
+            _ => self.arithmetic(operator, left, right),
+        }
+    }
+
+    fn choice(&mut self, condition: &'a Expression, then: &'a Expression, otherwise: &'a Expression) -> Value<'a> {
+        let condition = self.value(condition);
+        if let Some(holds) = condition.truth() {
+            self.discard_operand(if holds { otherwise } else { then });
+            // The other arm's type would take part in the result's, so a literal's own is not to be trusted.
+            let value = self.value(if holds { then } else { otherwise });
+            return if matches!(value.ty.scalar(), Some(Scalar::LiteralInt)) {
+                Value { ty: Type::Unknown, ..value }
+            } else {
+                value
+            };
+        }
+        let (a, b) = match self.short_circuits() {
+            true => self.fork(&condition, |this| this.value(then), |this| this.value(otherwise)),
+            false => (self.value(then), self.value(otherwise)),
+        };
+        let ty = if a.ty.scalar().is_some() {
+            a.ty.common(&b.ty).common(&condition.ty.with_scalar(Scalar::Bool))
+        } else {
+            a.ty.clone()
+        };
+        let ty = if matches!(condition.ty, Type::Unknown) && a.ty.scalar().is_some() { a.ty.common(&b.ty) } else { ty };
+        let chosen = a.converted(&ty).or(&b.converted(&ty), Control::default().and(&condition).gate(), &mut false);
+        Value { ty, ..chosen }.under(condition.whole().may)
+    }
+}
+
+fn known<'a>(constant: Option<Constant>) -> Value<'a> {
+    let ty = constant.as_ref().and_then(Constant::scalar).map(Type::scalar_of).unwrap_or_default();
+    Value { constant, ..Value::new(ty, Taint::default()) }
+}

@@ -1,0 +1,228 @@
+//! Follows an entry point's code to find what survives optimization.
+//!
+//! The code is run on abstract values, with calls inlined and constant branches folded. Each value carries the
+//! resources that it comes from; those that reach an output, a write or a loop's exit are live. The analysis keeps
+//! both an upper and a lower bound, so that callers can tell what is sure from what is merely possible.
+
+mod builtin;
+mod call;
+mod expression;
+mod overload;
+mod resources;
+mod statement;
+mod value;
+
+use std::rc::Rc;
+
+pub use resources::{CounterUse, Doubt, Found, Origin};
+use rustc_hash::FxHashMap;
+use value::{INPUT, Sources, Taint, Value};
+
+use crate::attributes::{entry_functions, text_attribute};
+use crate::diagnostic::Anchor;
+use crate::options::Switches;
+use crate::parse::{Function, Modifiers};
+use crate::semantic::{Bound, Context, Scope, Type};
+use crate::symbol::Symbol;
+
+/// Expressions and statements run for one slice before giving up. The largest real shaders take a twentieth.
+const STEPS: u32 = 3_000_000;
+
+pub struct Usage {
+    /// Every resource of each global that live code names.
+    pub resources: Vec<Found>,
+    /// Where the code could not be followed, and why. All resources are then listed, and none is sure.
+    pub lost_at: Option<(Anchor, &'static str)>,
+}
+
+pub fn trace(scope: &Scope) -> Usage {
+    let mut flow = Flow::new(scope);
+    flow.initialize_statics();
+    let statics = flow.slots.clone();
+    for entry in roots(scope) {
+        (flow.slots, flow.reachable) = (statics.clone(), true);
+        flow.run_entry(&entry);
+    }
+    flow.finish()
+}
+
+/// The entry points, their patch constant functions, and what a library exports.
+fn roots<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>> {
+    let mut roots = entry_functions(scope);
+    let patch_functions = roots.iter().filter_map(|(entry, _)| text_attribute(scope, entry, "patchconstantfunc"));
+    let patch_functions: Vec<_> = patch_functions.filter_map(|name| scope.function_named(&name).cloned()).collect();
+    roots.extend(patch_functions);
+    if scope.options.is_library() {
+        let exported = |function: &Function| {
+            let linked = scope.options.links_every_function()
+                && !function.result.has(Modifiers::STATIC)
+                && function.template.is_none();
+            function.body.is_some() && (linked || function.result.has(Modifiers::EXPORT))
+        };
+        roots.extend(scope.functions.iter().filter(|(function, _)| exported(function)).cloned());
+    }
+    roots
+}
+
+type Slots<'a> = Vec<Rc<Value<'a>>>;
+
+struct Flow<'s, 'a> {
+    scope: &'s Scope<'a>,
+    /// Static variables, then the locals of each call in progress.
+    slots: Slots<'a>,
+    /// False after a `return`, `break` or `continue`.
+    reachable: bool,
+    call: Call<'a>,
+    control: Control,
+    /// The slot of each static variable, by its index among the globals.
+    static_slots: FxHashMap<usize, usize>,
+    /// The values of globals that cannot change.
+    uniforms: FxHashMap<usize, Value<'a>>,
+    resources: Vec<Found>,
+    /// Sources that have reached an effect.
+    live: Taint,
+    effects: u32,
+    /// Sources that running code has named.
+    touched: Sources,
+    steps: u32,
+    depth: usize,
+    lost_at: Option<(Anchor, &'static str)>,
+}
+
+/// One call in progress.
+#[derive(Default)]
+struct Call<'a> {
+    context: Context<'a>,
+    /// A token of the function, for reports.
+    at: u32,
+    /// Each with its slot. A static local has none.
+    locals: Vec<(Symbol, Option<usize>)>,
+    this: Option<usize>,
+    result_type: Type<'a>,
+    result: Option<Value<'a>>,
+    returned: Option<Slots<'a>>,
+    broken: Option<Slots<'a>>,
+    continued: Option<Slots<'a>>,
+    /// Counts `return`, `break` and `continue` statements run.
+    exits: u32,
+    returns: u32,
+}
+
+/// The conditions under which the present code runs.
+#[derive(Clone, Copy, Default)]
+struct Control {
+    sources: Taint,
+    /// The optimizer may be able to decide one of them.
+    doubtful: bool,
+}
+
+impl Control {
+    fn and(self, condition: &Value) -> Self {
+        Self { sources: self.sources.with(condition.whole()), doubtful: self.doubtful || condition.may_fold() }
+    }
+
+    /// See [`Value::or`].
+    fn gate(self) -> Sources {
+        if self.doubtful { 0 } else { self.sources.some }
+    }
+}
+
+impl<'s, 'a> Flow<'s, 'a> {
+    fn new(scope: &'s Scope<'a>) -> Self {
+        Self {
+            scope,
+            slots: Vec::new(),
+            reachable: true,
+            call: Call::default(),
+            control: Control::default(),
+            static_slots: FxHashMap::default(),
+            uniforms: FxHashMap::default(),
+            resources: Vec::new(),
+            live: Taint::default(),
+            effects: 0,
+            touched: 0,
+            steps: 0,
+            depth: 0,
+            lost_at: scope
+                .opaque
+                .first()
+                .map(|(opaque, context)| (scope.anchor(context, opaque.at), "this declaration was not understood")),
+        }
+    }
+
+    fn initialize_statics(&mut self) {
+        for (index, global) in self.scope.globals.iter().enumerate() {
+            if !global.variable.has(Modifiers::STATIC) {
+                continue;
+            }
+            self.call.context = global.context.clone();
+            let value = match self.scope.named_constant(&[crate::semantic::Entity::Global(index)]) {
+                Some((constant, ty)) => Value::known(constant, ty),
+                None => self.initial_value(global.variable),
+            };
+            if global.variable.has(Modifiers::CONST) {
+                self.uniforms.insert(index, value);
+            } else if self.scope.options.is_library() {
+                // A library's functions may run in any order, so its statics are plain memory.
+                self.sink(value.whole().doubted());
+            } else {
+                self.static_slots.insert(index, self.slots.len());
+                self.slots.push(value.into());
+            }
+        }
+    }
+
+    fn run_entry(&mut self, entry: &Bound<'a, Function>) {
+        let arguments = entry.0.parameters.iter().map(|parameter| {
+            let is_input = parameter.has(Modifiers::IN) || !parameter.has(Modifiers::OUT);
+            Value::new(self.scope.variable_type(parameter, &entry.1), Taint::of(if is_input { INPUT } else { 0 }))
+        });
+        let returned = self.invoke(entry, None, arguments.collect());
+        self.sink(returned.result.whole());
+        returned.outputs.iter().for_each(|(_, value)| self.sink(value.whole()));
+    }
+
+    /// Notes an effect that the optimizer must keep.
+    fn sink(&mut self, taint: Taint) {
+        let taint = taint.with(self.control.sources);
+        self.live = self.live.with(if self.control.doubtful { taint.doubted() } else { taint });
+        self.effects += 1;
+    }
+
+    fn give_up(&mut self, at: u32, reason: &'static str) {
+        self.lost_at.get_or_insert((self.scope.anchor(&self.call.context, at), reason));
+    }
+
+    /// Counts a step. False once the analysis has given up.
+    fn step(&mut self) -> bool {
+        self.steps += 1;
+        if self.steps > STEPS {
+            self.give_up(self.call.at, "the code is too large to follow");
+        }
+        self.lost_at.is_none()
+    }
+
+    /// Before HLSL 2021, `&&`, `||` and `?:` evaluate all their operands.
+    fn short_circuits(&self) -> bool {
+        self.scope.options.language.is_none_or(|year| year >= 2021)
+    }
+
+    fn finish(mut self) -> Usage {
+        if self.lost_at.is_some() {
+            (0..self.scope.globals.len()).for_each(|index| drop(self.uniform(index)));
+        }
+        // Without optimization, and in SPIR-V, an unused result does not reliably take its resource with it.
+        let keeps_touched = self.scope.options.has(Switches::UNOPTIMIZED) || self.scope.options.vulkan.is_some();
+        let possible = self.live.may | if keeps_touched { self.touched } else { 0 };
+        for (index, found) in self.resources.iter_mut().enumerate() {
+            let bit = resources::bit(index as u32);
+            found.doubt = match bit {
+                _ if self.lost_at.is_some() || bit == 0 => Some(Doubt::NotFollowed),
+                _ if self.live.some & bit != 0 => None,
+                _ if possible & bit != 0 => Some(Doubt::MayFold),
+                _ => Some(Doubt::Unused),
+            };
+        }
+        Usage { resources: self.resources, lost_at: self.lost_at }
+    }
+}

@@ -1,0 +1,203 @@
+//! What is known of a value: its type, perhaps its constant, and the resources that it comes from.
+
+use std::rc::Rc;
+
+use crate::semantic::{Constant, Type};
+
+/// A bit per resource. Bit 0 stands for the shader's inputs.
+pub type Sources = u128;
+
+pub const INPUT: Sources = 1;
+
+/// Arrays up to this length are followed element by element.
+const SMALL_ARRAY: u32 = 16;
+
+/// `may` errs toward too many sources, the other two toward too few.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Taint {
+    pub may: Sources,
+    /// Sources that at least one component surely depends on.
+    pub some: Sources,
+    /// Sources that each component surely depends on.
+    pub every: Sources,
+}
+
+impl Taint {
+    pub fn of(sources: Sources) -> Self {
+        Self { may: sources, some: sources, every: sources }
+    }
+
+    /// The result of an operation, component by component.
+    pub fn with(self, other: Self) -> Self {
+        Self { may: self.may | other.may, some: self.some | other.some, every: self.every | other.every }
+    }
+
+    /// The components of both, side by side.
+    pub fn beside(self, other: Self) -> Self {
+        Self { every: self.every & other.every, ..self.with(other) }
+    }
+
+    /// Only some of the components.
+    pub fn narrowed(self) -> Self {
+        Self { some: self.every, ..self }
+    }
+
+    /// All components mixed into each.
+    pub fn mixed(self) -> Self {
+        Self { every: self.some, ..self }
+    }
+
+    pub fn doubted(self) -> Self {
+        Self { may: self.may, some: 0, every: 0 }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Value<'a> {
+    pub ty: Type<'a>,
+    pub constant: Option<Constant>,
+    /// Empty when the value has parts.
+    pub taint: Taint,
+    /// Fields or elements, once they differ.
+    pub parts: Option<Rc<[Value<'a>]>>,
+    /// The one resource that this handle stands for.
+    pub resource: Option<u32>,
+}
+
+impl<'a> Value<'a> {
+    pub fn new(ty: Type<'a>, taint: Taint) -> Self {
+        Self { ty, constant: None, taint, parts: None, resource: None }
+    }
+
+    pub fn known(constant: Constant, ty: Type<'a>) -> Self {
+        Self { constant: Some(constant), ..Self::new(ty, Taint::default()) }
+    }
+
+    pub fn from_parts(ty: Type<'a>, parts: Rc<[Self]>) -> Self {
+        Self { parts: Some(parts), ..Self::new(ty, Taint::default()) }
+    }
+
+    pub fn truth(&self) -> Option<bool> {
+        self.constant.as_ref()?.truth()
+    }
+
+    /// The sources of all parts together.
+    pub fn whole(&self) -> Taint {
+        match &self.parts {
+            None => self.taint,
+            Some(parts) => parts.iter().map(Self::whole).reduce(Taint::beside).unwrap_or_default(),
+        }
+    }
+
+    /// Neither a known constant nor surely a run-time value: the optimizer may know more than we do.
+    pub fn may_fold(&self) -> bool {
+        self.constant.is_none() && self.whole().every == 0
+    }
+
+    fn part_count(&self) -> Option<usize> {
+        match (&self.parts, &self.ty) {
+            (Some(parts), _) => Some(parts.len()),
+            (_, Type::Record(record)) => Some(record.fields.len()),
+            (_, Type::Array(element, Some(length @ ..=SMALL_ARRAY))) if !matches!(**element, Type::Array(..)) => {
+                Some(*length as usize)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn has_part(&self, index: usize) -> bool {
+        self.part_count().is_some_and(|count| index < count)
+    }
+
+    /// A field, or an element at a known index.
+    pub fn part(&self, index: usize) -> Self {
+        if let Some(part) = self.parts.as_ref().and_then(|parts| parts.get(index)) {
+            return part.clone();
+        }
+        let ty = match &self.ty {
+            Type::Record(record) => record.fields.get(index).map(|field| field.ty.clone()).unwrap_or_default(),
+            other => other.element(),
+        };
+        let constant = self.constant.as_ref().and_then(|constant| constant.part(index, &ty));
+        Self { ty, constant, taint: self.whole().narrowed(), parts: None, resource: self.resource }
+    }
+
+    /// Writes `value` along a path of parts. A partial write leaves some of the old value there.
+    pub fn store(&mut self, path: &[u32], value: Self, partial: bool) {
+        match path.split_first() {
+            Some((&index, rest)) if self.has_part(index as usize) => {
+                let mut parts = self
+                    .parts
+                    .take()
+                    .unwrap_or_else(|| (0..self.part_count().unwrap_or(0)).map(|index| self.part(index)).collect());
+                Rc::make_mut(&mut parts)[index as usize].store(rest, value, partial);
+                *self = Self::from_parts(self.ty.clone(), parts);
+            }
+            None if !partial => *self = value.converted(&self.ty),
+            _ => *self = Self::new(self.ty.clone(), self.whole().narrowed().beside(value.whole())),
+        }
+    }
+
+    /// Adds the sources of the conditions under which the value is assigned.
+    pub fn under(mut self, control: Sources) -> Self {
+        match &mut self.parts {
+            _ if control == 0 => {}
+            Some(parts) => *parts = parts.iter().map(|part| part.clone().under(control)).collect(),
+            None => self.taint.may |= control,
+        }
+        self
+    }
+
+    /// An implicit or explicit conversion. To a type that is not known, it keeps all but the constant.
+    pub fn converted(self, ty: &Type<'a>) -> Self {
+        let keeps_components = match (&self.ty, ty) {
+            (_, Type::Unknown) => return Self { constant: None, ..self },
+            (Type::Record(from), Type::Record(to)) if self.parts.is_some() && from.derives_from(to) => {
+                if std::ptr::eq(from.definition, to.definition) {
+                    return self;
+                }
+                let index = |field: &crate::semantic::Field| {
+                    from.fields.iter().position(|own| std::ptr::eq(own.variable, field.variable))
+                };
+                return Self::from_parts(
+                    ty.clone(),
+                    to.fields.iter().map(|field| self.part(index(field).unwrap_or(usize::MAX))).collect(),
+                );
+            }
+            (Type::Array(..), Type::Array(..)) if self.ty.same_as(ty) == Some(true) => return self,
+            (Type::Numeric(_, from, _), Type::Numeric(_, to, _)) => from.components() <= to.components(),
+            _ => false,
+        };
+        let constant = self.constant.as_ref().and_then(|constant| constant.convert(ty));
+        let taint = if keeps_components { self.whole() } else { self.whole().narrowed() };
+        Self { ty: ty.clone(), constant, taint, parts: None, resource: self.resource }
+    }
+
+    /// Either value, where two paths meet. `gate` holds the sure sources of the condition that chooses; it is empty
+    /// if the optimizer may decide that condition. Sets `grew` if the result says less than `self` did.
+    pub fn or(&self, other: &Self, gate: Sources, grew: &mut bool) -> Self {
+        if let (Some(a), Some(b)) = (&self.parts, &other.parts)
+            && Rc::ptr_eq(a, b)
+        {
+            return self.clone();
+        }
+        if let Some(count) = self.part_count().filter(|_| self.parts.is_some() || other.parts.is_some())
+            && other.part_count() == Some(count)
+        {
+            let parts = (0..count).map(|index| self.part(index).or(&other.part(index), gate, grew));
+            return Self::from_parts(self.ty.clone(), parts.collect());
+        }
+        let (a, b) = (self.whole(), other.whole());
+        let constant = self.constant.clone().filter(|_| self.constant == other.constant);
+        let taint = if gate == 0 {
+            Taint { may: a.may | b.may, some: a.some & b.some, every: a.every & b.every }
+        } else if a.some != b.some || (constant.is_none() && self.constant.is_some() && other.constant.is_some()) {
+            a.with(b).with(Taint { may: 0, some: gate, every: if self.ty.components() == Some(1) { gate } else { 0 } })
+        } else {
+            a.with(b)
+        };
+        let resource = self.resource.filter(|_| self.resource == other.resource);
+        *grew |= taint.may != a.may || constant.is_some() != self.constant.is_some();
+        Self { ty: self.ty.clone(), constant, taint, parts: None, resource }
+    }
+}

@@ -1,0 +1,145 @@
+//! DXC's command line, as far as it changes what a shader means. Other flags pass through untouched.
+
+mod flags;
+mod profile;
+
+pub use flags::{CommandLine, FlagError};
+pub use profile::{Profile, Stage, Version};
+use serde::{Deserialize, Serialize};
+
+/// The settings that the front end and the stages depend on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Options {
+    pub profile: Profile,
+    pub entry: String,
+    /// `-HV`, if given.
+    pub language: Option<u32>,
+    pub switches: Switches,
+    pub root_signature_macro: Option<String>,
+    pub root_signature_version: Version,
+    pub validator: Option<Version>,
+    pub auto_binding_space: Option<u32>,
+    /// Functions named by `-exports`.
+    pub exports: Vec<String>,
+    /// Present with `-spirv`.
+    pub vulkan: Option<VulkanOptions>,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+    pub struct Switches: u32 {
+        const NATIVE_16_BIT = 1 << 0;
+        const ROW_MAJOR = 1 << 1;
+        const PACK_OPTIMIZED = 1 << 2;
+        const LEGACY_MACROS = 1 << 3;
+        /// Dead resources keep their explicit registers.
+        const RESERVE_REGISTERS = 1 << 4;
+        /// The output depends on the text itself, or on macros that the compiler picks out: no slice will do.
+        const NEEDS_ORIGINAL = 1 << 5;
+        /// Every function of a library is exported.
+        const EXTERNAL_LINKAGE = 1 << 6;
+        const UNOPTIMIZED = 1 << 7;
+        const NO_VALIDATION = 1 << 8;
+        /// Bindings come from a table or a mode that Kiln does not model.
+        const FOREIGN_BINDINGS = 1 << 9;
+        /// FXC's rules: globals are writable, and Direct3D 9 semantics are accepted.
+        const BACKWARDS_COMPATIBLE = 1 << 10;
+        const IGNORE_LINE_DIRECTIVES = 1 << 11;
+    }
+}
+
+/// The four kinds of register, in the order in which DXC lists resources.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RegisterClass {
+    Cbv,
+    Sampler,
+    Srv,
+    Uav,
+}
+
+impl RegisterClass {
+    pub fn letter(self) -> char {
+        ['b', 's', 't', 'u'][self as usize]
+    }
+
+    pub fn from_letter(letter: char) -> Option<Self> {
+        [Self::Cbv, Self::Sampler, Self::Srv, Self::Uav].into_iter().find(|class| class.letter() == letter)
+    }
+
+    /// Splits a register such as `t3` or `T3`.
+    pub fn parse_register(text: &str) -> Option<(Self, u32)> {
+        let class = Self::from_letter(text.chars().next()?.to_ascii_lowercase())?;
+        Some((class, text.get(1..)?.parse().ok()?))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct VulkanOptions {
+    pub environment: Option<String>,
+    pub layout: VulkanLayout,
+    /// Class, amount and set; no set means all of them.
+    pub shifts: Vec<(RegisterClass, u32, Option<u32>)>,
+    pub shift_implicit: bool,
+    pub flatten_arrays: bool,
+    pub alphabetical_io: bool,
+    pub entry_name: Option<String>,
+    pub globals: Option<SetBinding>,
+    /// The resource, sampler and counter heaps.
+    pub heaps: [Option<SetBinding>; 3],
+    /// `-fvk-bind-register`: class, register and space, and where they go.
+    pub registers: Vec<((RegisterClass, u32, u32), SetBinding)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct SetBinding {
+    pub set: u32,
+    pub binding: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub enum VulkanLayout {
+    #[default]
+    Relaxed,
+    Gl,
+    Dx,
+    Scalar,
+}
+
+impl VulkanOptions {
+    /// The SPIR-V version that the target environment implies.
+    pub fn spirv_version(&self) -> Version {
+        let minor = match self.environment.as_deref() {
+            None | Some("vulkan1.0") => 0,
+            Some("vulkan1.1") => 3,
+            Some("vulkan1.1spirv1.4") => 4,
+            Some("vulkan1.2" | "universal1.5") => 5,
+            Some(_) => 6,
+        };
+        Version(1, minor)
+    }
+}
+
+impl Options {
+    pub fn has(&self, switch: Switches) -> bool {
+        self.switches.contains(switch)
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.profile.stage() == Some(Stage::Library)
+    }
+
+    /// Whether a library may export functions that are marked neither `export` nor `[shader]`.
+    pub fn links_every_function(&self) -> bool {
+        let internal_by_default = (Version(6, 3)..Version(6, Profile::OFFLINE_MINOR)).contains(&self.profile.model());
+        self.has(Switches::EXTERNAL_LINKAGE) || !self.exports.is_empty() || !internal_by_default
+    }
+
+    /// The macro that the compiler reads a root signature from.
+    pub fn macro_read_by_compiler(&self) -> Option<&str> {
+        match self.profile {
+            Profile::RootSignature(_) => Some(&self.entry),
+            Profile::Shader(..) => self.root_signature_macro.as_deref(),
+        }
+    }
+}

@@ -1,0 +1,333 @@
+//! Declarations, at any level.
+
+use std::sync::{Arc, OnceLock};
+
+use super::*;
+
+type Template = Option<Vec<TemplateParameter>>;
+
+/// DXC skips the techniques of Direct3D's old effect files.
+pub fn is_technique(keyword: Symbol) -> bool {
+    matches!(keyword.as_str(), "technique" | "Technique" | "technique10" | "technique11")
+}
+
+impl Parser<'_> {
+    /// Up to the closing brace, which is left.
+    pub(super) fn items(&mut self) -> Vec<Item> {
+        let mut items = Vec::new();
+        while !self.at_end_of_block() {
+            let count = items.len();
+            if let Err(opaque) = self.or_opaque(|this| this.nested(|this| this.item(&mut items, sym::SEMICOLON))) {
+                items.truncate(count);
+                items.push(Item::Opaque(opaque));
+            }
+        }
+        items
+    }
+
+    fn braced_items(&mut self) -> Option<Vec<Item>> {
+        self.expect(sym::OPEN_BRACE)?;
+        self.enclosed(sym::CLOSE_BRACE, |this| Some(this.items()))
+    }
+
+    /// One declaration, up to and including `end`.
+    pub(super) fn item(&mut self, items: &mut Vec<Item>, end: Symbol) -> Option<()> {
+        if self.eat(sym::SEMICOLON) {
+            return Some(());
+        }
+        let mut template = None;
+        let mut attributes = Vec::new();
+        self.attributes(&mut attributes)?;
+        while self.eat(sym::TEMPLATE) {
+            // An explicit instantiation has no `<`.
+            template = Some(if self.peek() == sym::LESS { self.template_parameters()? } else { Vec::new() });
+        }
+        let (more_attributes, mut modifiers) = self.specifiers()?;
+        attributes.extend(more_attributes);
+        let is_alias = self.eat(sym::TYPEDEF);
+        if is_alias {
+            let (more_attributes, more_modifiers) = self.specifiers()?;
+            attributes.extend(more_attributes);
+            modifiers |= more_modifiers;
+        }
+        let path = match self.peek() {
+            sym::NAMESPACE => return self.namespace().map(|item| items.push(item)),
+            sym::USING => return self.using(template).map(|item| items.push(item)),
+            sym::CBUFFER | sym::TBUFFER => return self.buffer(attributes).map(|item| items.push(item)),
+            sym::STRUCT | sym::CLASS | sym::INTERFACE => self.record(items, &mut template)?,
+            sym::ENUM => self.enumeration(items)?,
+            sym::OPERATOR => Path::simple(sym::END, self.at()),
+            _ if self.skip_ignored() => return Some(items.push(Item::Ignored)),
+            _ => self.path(true)?,
+        };
+        let ty = Arc::new(self.finish_type_name(attributes, modifiers, path));
+        if matches!(items.last(), Some(Item::Record(_) | Item::Enum(_))) && self.eat(sym::SEMICOLON) {
+            return Some(());
+        }
+        loop {
+            let (owner, name, at) = self.declared_name()?;
+            if self.peek() == sym::OPEN_PAREN {
+                return self
+                    .function(owner, name, at, ty, template)
+                    .map(|function| items.push(Item::Function(function.into())));
+            }
+            let variable = Variable { owner, ..self.declarator(name, at, ty.clone())? };
+            items.push(match is_alias {
+                true => Item::Alias(Alias { template: None, variable }.into()),
+                false => Item::Variable(variable.into()),
+            });
+            if !self.eat(sym::COMMA) {
+                return self.expect(end);
+            }
+        }
+    }
+
+    fn skip_ignored(&mut self) -> bool {
+        let last = match self.peek().as_str() {
+            "static_assert" | "_Static_assert" => sym::SEMICOLON,
+            "public" | "private" | "protected" if self.ahead(1) == sym::COLON => sym::COLON,
+            _ if is_technique(self.peek()) => sym::OPEN_BRACE,
+            _ => return false,
+        };
+        while !self.at_end_of_block() && self.peek() != last {
+            self.skip_group();
+        }
+        self.skip_group();
+        true
+    }
+
+    fn declared_name(&mut self) -> Option<(Vec<Symbol>, Symbol, u32)> {
+        let mut owner = Vec::new();
+        loop {
+            let at = self.at();
+            if self.eat(sym::OPERATOR) {
+                return Some((owner, self.operator_name()?, at));
+            }
+            let name = self.identifier().filter(|name| !types::is_reserved(*name))?;
+            self.attempt(|this| {
+                this.template_arguments().filter(|_| matches!(this.peek(), sym::OPEN_PAREN | sym::SCOPE))
+            });
+            if !self.eat(sym::SCOPE) {
+                return Some((owner, name, at));
+            }
+            owner.push(name);
+        }
+    }
+
+    /// What follows `operator`. A conversion is named `:`, which no expression calls by name.
+    pub(super) fn operator_name(&mut self) -> Option<Symbol> {
+        let name = self.peek();
+        if name.is_identifier() {
+            return self.type_name().map(|_| sym::COLON);
+        }
+        self.skip_group();
+        Some(name)
+    }
+
+    /// All that follows a declared name.
+    fn declarator(&mut self, name: Symbol, at: u32, ty: Arc<TypeName>) -> Option<Variable> {
+        let dimensions = self.dimensions()?;
+        self.attributes(&mut Vec::new())?;
+        let annotations = self.annotations()?;
+        let mut variable = Variable {
+            name,
+            owner: Vec::new(),
+            at,
+            ty,
+            dimensions,
+            annotations,
+            initializer: None,
+            initializer_tokens: 0..0,
+        };
+        if self.eat(sym::ASSIGN) {
+            let start = self.position;
+            if self.ahead(1) == sym::OPEN_BRACE && self.peek().as_str() == "sampler_state" {
+                self.bump();
+                self.skip_group();
+            } else {
+                variable.initializer = Some(self.assignment()?);
+            }
+            variable.initializer_tokens = start..self.position;
+        } else if self.peek() == sym::OPEN_BRACE {
+            // An effect's state block.
+            self.skip_group();
+        }
+        Some(variable)
+    }
+
+    fn annotations(&mut self) -> Option<Vec<Annotation>> {
+        let mut annotations = Vec::new();
+        while self.eat(sym::COLON) {
+            let (at, word) = (self.at(), self.peek());
+            if !word.is_identifier() || binary_precedence(self.ahead(1)).is_some_and(|_| self.ahead(1) != sym::LESS) {
+                annotations.push(Annotation::BitWidth(self.binary(1)?));
+                continue;
+            }
+            self.bump();
+            match word {
+                sym::REGISTER => annotations.push(Annotation::Register(self.register()?)),
+                sym::PACKOFFSET => annotations.push(Annotation::PackOffset(self.pack_offset()?)),
+                // A ray payload's `read(...)` and `write(...)`.
+                _ if self.peek() == sym::OPEN_PAREN => self.skip_group(),
+                _ => annotations.push(Annotation::Semantic(word, at)),
+            }
+        }
+        // An effect's annotations.
+        if self.eat(sym::LESS) {
+            while !self.eat(sym::GREATER) {
+                (!self.at_end_of_block()).then(|| self.skip_group())?;
+            }
+        }
+        Some(annotations)
+    }
+
+    fn register(&mut self) -> Option<Register> {
+        self.expect(sym::OPEN_PAREN)?;
+        let mut register = Register::default();
+        self.list(sym::CLOSE_PAREN, |this| {
+            let word = this.identifier()?;
+            let (letter, number) = word.as_str().split_at_checked(1)?;
+            if let Some(space) = word.as_str().strip_prefix("space") {
+                register.space = Some(space.parse().ok()?);
+            } else if let Ok(number) = if number.is_empty() { Ok(0) } else { number.parse() } {
+                register.slot = Some((letter.chars().next()?.to_ascii_lowercase(), number));
+                register.offset = this.dimensions()?.pop().flatten();
+            } else {
+                register.profile = Some(word);
+            }
+            Some(())
+        })?;
+        Some(register)
+    }
+
+    fn pack_offset(&mut self) -> Option<u32> {
+        self.expect(sym::OPEN_PAREN)?;
+        let row: u32 = self.identifier()?.as_str().get(1..)?.parse().unwrap_or(0);
+        let column = if self.eat(sym::DOT) { "xyzwrgba".find(self.identifier()?.as_str())? as u32 % 4 } else { 0 };
+        self.expect(sym::CLOSE_PAREN)?;
+        row.checked_mul(16)?.checked_add(column * 4)
+    }
+
+    fn function(
+        &mut self,
+        owner: Vec<Symbol>,
+        name: Symbol,
+        at: u32,
+        ty: Arc<TypeName>,
+        template: Template,
+    ) -> Option<Function> {
+        self.expect(sym::OPEN_PAREN)?;
+        let mut parameters = self.list(sym::CLOSE_PAREN, |this| {
+            let ty = this.type_name()?.into();
+            let at = this.at();
+            let name = this.identifier().unwrap_or(sym::END);
+            this.declarator(name, at, ty)
+        })?;
+        parameters.retain(|parameter| parameter.ty.path.name().as_str() != "void");
+        self.eat(sym::CONST);
+        let (dimensions, annotations) = (self.dimensions()?, self.annotations()?);
+        let result = Variable {
+            name,
+            owner: Vec::new(),
+            at,
+            ty,
+            dimensions,
+            annotations,
+            initializer: None,
+            initializer_tokens: 0..0,
+        };
+        let start = self.position;
+        let body = if self.peek() == sym::OPEN_BRACE {
+            self.skip_group();
+            Some(Body { tokens: start..self.position, parsed: OnceLock::new() })
+        } else {
+            self.expect(sym::SEMICOLON).map(|()| None)?
+        };
+        Some(Function { name, owner, at, template, result, parameters, body })
+    }
+
+    /// An unnamed type is named after its position and its first variable, which no identifier can spell.
+    fn name_or_invented(&self, name: Option<Symbol>) -> Symbol {
+        name.unwrap_or_else(|| Symbol::new(&format!("unnamed type {} {}", self.position, self.peek())))
+    }
+
+    /// Adds a definition to `items`, and returns the type's name for any variables that follow.
+    fn record(&mut self, items: &mut Vec<Item>, template: &mut Template) -> Option<Path> {
+        self.bump();
+        self.attributes(&mut Vec::new())?;
+        if self.peek().as_str() == "alignas" {
+            self.bump();
+            self.skip_group();
+        }
+        let at = self.at();
+        let mut path = if matches!(self.peek(), sym::OPEN_BRACE | sym::COLON) { None } else { Some(self.path(true)?) };
+        if !matches!(self.peek(), sym::OPEN_BRACE | sym::COLON | sym::SEMICOLON) {
+            return path;
+        }
+        let mut bases = Vec::new();
+        while self.eat(if bases.is_empty() { sym::COLON } else { sym::COMMA }) {
+            if matches!(self.peek().as_str(), "public" | "private" | "protected") {
+                self.bump();
+            }
+            bases.push(self.path(true)?);
+        }
+        let members = self.optional_braced_items()?;
+        let name = self.name_or_invented(path.as_ref().map(Path::name));
+        let specialization = path.as_mut().and_then(|path| path.segments.last_mut()?.arguments.take());
+        items.push(Item::Record(
+            Record { name, template: template.take(), specialization, bases, items: members }.into(),
+        ));
+        Some(Path::simple(name, at))
+    }
+
+    fn optional_braced_items(&mut self) -> Option<Option<Vec<Item>>> {
+        if self.peek() == sym::OPEN_BRACE { self.braced_items().map(Some) } else { Some(None) }
+    }
+
+    fn enumeration(&mut self, items: &mut Vec<Item>) -> Option<Path> {
+        self.bump();
+        let scoped = self.eat(sym::CLASS) || self.eat(sym::STRUCT);
+        let at = self.at();
+        let path = if self.peek().is_identifier() { Some(self.path(true)?) } else { None };
+        if !matches!(self.peek(), sym::OPEN_BRACE | sym::COLON | sym::SEMICOLON) {
+            return path;
+        }
+        let underlying = if self.eat(sym::COLON) { Some(self.type_name()?) } else { None };
+        let enumerator = |this: &mut Self| {
+            let name = this.identifier()?;
+            Some(Enumerator { name, value: if this.eat(sym::ASSIGN) { Some(this.assignment()?) } else { None } })
+        };
+        let members = if self.eat(sym::OPEN_BRACE) { self.list(sym::CLOSE_BRACE, enumerator)? } else { Vec::new() };
+        let name = self.name_or_invented(path.map(|path| path.name()));
+        items.push(Item::Enum(Enum { name, scoped, underlying, members }.into()));
+        Some(Path::simple(name, at))
+    }
+
+    fn buffer(&mut self, attributes: Vec<Attribute>) -> Option<Item> {
+        let is_texture_buffer = self.bump() == sym::TBUFFER;
+        let (at, name) = (self.at(), self.identifier().unwrap_or(sym::END));
+        let (annotations, items) = (self.annotations()?, self.braced_items()?);
+        Some(Item::Buffer(Buffer { name, at, is_texture_buffer, attributes, annotations, items }.into()))
+    }
+
+    fn namespace(&mut self) -> Option<Item> {
+        self.bump();
+        let name = self.identifier().unwrap_or(sym::END);
+        let items = if self.peek() == sym::SCOPE { vec![self.nested(Self::namespace)?] } else { self.braced_items()? };
+        Some(Item::Namespace(name, items))
+    }
+
+    fn using(&mut self, template: Template) -> Option<Item> {
+        self.bump();
+        let item = if self.eat(sym::NAMESPACE) {
+            Item::UsingNamespace(self.path(true)?)
+        } else if self.ahead(1) == sym::ASSIGN {
+            let (at, name, _) = (self.at(), self.bump(), self.bump());
+            let ty = self.type_name()?.into();
+            Item::Alias(Alias { template, variable: self.declarator(name, at, ty)? }.into())
+        } else {
+            Item::Using(self.path(true)?)
+        };
+        self.expect(sym::SEMICOLON).map(|()| item)
+    }
+}

@@ -1,0 +1,120 @@
+//! Statements.
+
+use super::*;
+
+impl Parser<'_> {
+    /// Up to the closing brace, which is left.
+    pub(super) fn statements(&mut self) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        while !self.at_end_of_block() {
+            statements.push(self.or_opaque(Self::statement).unwrap_or_else(Statement::Opaque));
+        }
+        statements
+    }
+
+    fn block(&mut self) -> Option<Vec<Statement>> {
+        self.expect(sym::OPEN_BRACE)?;
+        self.enclosed(sym::CLOSE_BRACE, |this| Some(this.statements()))
+    }
+
+    fn statement(&mut self) -> Option<Statement> {
+        self.nested(|this| {
+            if let Some(declaration) = this.local_declaration(sym::SEMICOLON) {
+                return Some(declaration);
+            }
+            this.attributes(&mut Vec::new())?;
+            match this.peek() {
+                sym::OPEN_BRACE => this.block().map(Statement::Block),
+                sym::IF | sym::FOR | sym::WHILE | sym::DO | sym::SWITCH | sym::CASE | sym::DEFAULT => this.control(),
+                _ => this.simple_statement().filter(|_| this.eat(sym::SEMICOLON)),
+            }
+        })
+    }
+
+    fn simple_statement(&mut self) -> Option<Statement> {
+        Some(match self.peek() {
+            sym::SEMICOLON => Statement::Block(Vec::new()),
+            _ if self.eat(sym::BREAK) => Statement::Break,
+            _ if self.eat(sym::CONTINUE) => Statement::Continue,
+            _ if self.eat(sym::DISCARD) => Statement::Discard,
+            _ if self.eat(sym::RETURN) => Statement::Return(self.optional(sym::SEMICOLON, Self::expression)?),
+            _ => Statement::Expression(self.expression()?),
+        })
+    }
+
+    /// Nothing if `end` comes first.
+    fn optional<T>(&mut self, end: Symbol, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<Option<T>> {
+        if self.peek() == end { Some(None) } else { parse(self).map(Some) }
+    }
+
+    /// A declaration up to and including `end`, if the tokens read as one.
+    fn local_declaration(&mut self, end: Symbol) -> Option<Statement> {
+        let may_be_one = match self.peek() {
+            sym::OPEN_BRACKET | sym::SCOPE | sym::STRUCT | sym::CLASS | sym::ENUM => true,
+            first => {
+                first.is_identifier()
+                    && (self.ahead(1).is_identifier() || matches!(self.ahead(1), sym::LESS | sym::SCOPE))
+            }
+        };
+        let mut items = Vec::new();
+        may_be_one.then(|| self.attempt(|this| this.item(&mut items, end)))??;
+        Some(Statement::Declaration(items))
+    }
+
+    /// An expression or a declaration, up to and including `end`.
+    fn clause(&mut self, end: Symbol) -> Option<Option<Statement>> {
+        match self.local_declaration(end) {
+            None => self.enclosed(end, |this| this.optional(end, |this| this.expression().map(Statement::Expression))),
+            declaration => Some(declaration),
+        }
+    }
+
+    fn parenthesized_condition(&mut self) -> Option<Statement> {
+        self.expect(sym::OPEN_PAREN)?;
+        self.clause(sym::CLOSE_PAREN)?
+    }
+
+    fn control(&mut self) -> Option<Statement> {
+        let simple_loop = |condition, body, tests_first| {
+            Statement::Loop(Loop { start: None, condition: Some(condition), step: None, body, tests_first }.into())
+        };
+        Some(match self.bump() {
+            sym::IF => {
+                let (condition, then) = (self.parenthesized_condition()?, self.statement()?);
+                let otherwise = if self.eat(sym::ELSE) { Some(self.statement()?.into()) } else { None };
+                Statement::If(condition.into(), then.into(), otherwise)
+            }
+            sym::FOR => {
+                self.expect(sym::OPEN_PAREN)?;
+                let (start, condition) = (self.clause(sym::SEMICOLON)?, self.clause(sym::SEMICOLON)?);
+                let step = self.enclosed(sym::CLOSE_PAREN, |this| this.optional(sym::CLOSE_PAREN, Self::expression))?;
+                Statement::Loop(Loop { start, condition, step, body: self.statement()?, tests_first: true }.into())
+            }
+            sym::WHILE => simple_loop(self.parenthesized_condition()?, self.statement()?, true),
+            sym::DO => {
+                let body = self.statement()?;
+                self.expect(sym::WHILE)?;
+                let condition = self.parenthesized_condition()?;
+                self.expect(sym::SEMICOLON)?;
+                simple_loop(condition, body, false)
+            }
+            sym::SWITCH => {
+                let (selector, body) = (self.parenthesized_condition()?, self.block()?);
+                // A label below the top level of its switch enters the middle of a statement, which no stage follows.
+                (!body.iter().any(hides_label)).then_some(())?;
+                Statement::Switch(selector.into(), body)
+            }
+            _ => Statement::Case(self.enclosed(sym::COLON, |this| this.optional(sym::COLON, Self::assignment))?),
+        })
+    }
+}
+
+fn hides_label(statement: &Statement) -> bool {
+    let has_label = |statement: &Statement| matches!(statement, Statement::Case(_)) || hides_label(statement);
+    match statement {
+        Statement::Block(statements) => statements.iter().any(has_label),
+        Statement::If(_, then, otherwise) => has_label(then) || otherwise.as_deref().is_some_and(has_label),
+        Statement::Loop(repeated) => has_label(&repeated.body),
+        _ => false,
+    }
+}

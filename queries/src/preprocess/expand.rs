@@ -1,0 +1,194 @@
+//! Macro expansion: arguments, `#`, `##` and rescanning.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::macros::{Form, Macro, PartKind};
+use super::{Preprocessor, Step};
+use crate::diagnostic::Lint;
+use crate::lex::{Token, TokenFlags, literal, spell, token_length};
+use crate::limits;
+use crate::symbol::{Class, Symbol, sym};
+
+type Arguments = SmallVec<[Vec<Token>; 4]>;
+
+impl<'a> Preprocessor<'a> {
+    /// The next token of the current run of text, unexpanded. None at its end.
+    pub(super) fn next_token(&mut self) -> Option<Token> {
+        while let Some(token) = self.pending.pop() {
+            if !token.flags.contains(TokenFlags::MACRO_END) {
+                return Some(token);
+            }
+            self.expanding.pop();
+        }
+        let (token, rest) = self.text.split_first()?;
+        self.text = rest;
+        Some(*token)
+    }
+
+    pub(super) fn next_is(&self, symbol: Symbol) -> bool {
+        let pending = self.pending.iter().rev().filter(|token| !token.flags.contains(TokenFlags::MACRO_END));
+        pending.chain(self.text).next().is_some_and(|token| token.symbol == symbol)
+    }
+
+    /// The next token that is not a macro call.
+    pub(super) fn next_expanded(&mut self) -> Step<Option<Token>> {
+        while let Some(mut token) = self.next_token() {
+            if !token.symbol.is_identifier() || token.flags.contains(TokenFlags::NEVER_EXPAND) {
+                return Ok(Some(token));
+            }
+            let Some(definition) = self.read_macro(token.symbol) else { return Ok(Some(token)) };
+            if self.expanding.contains(&token.symbol) {
+                token.flags |= TokenFlags::NEVER_EXPAND;
+                return Ok(Some(token));
+            }
+            let arguments = match definition.form {
+                Form::Builtin => return self.builtin(token).map(Some),
+                Form::Function { parameters, variadic } if self.next_is(sym::OPEN_PAREN) => {
+                    self.arguments(token, parameters, variadic)?
+                }
+                Form::Function { .. } | Form::Absent => return Ok(Some(token)),
+                Form::Object => Arguments::new(),
+            };
+            let replacement = self.substitute(token, definition, &arguments)?;
+            self.spend(replacement.len() + self.expanding.len() / 16 + 1, token.at)?;
+            self.expanding.push(token.symbol);
+            self.pending.push(Token { flags: TokenFlags::MACRO_END, ..token });
+            self.pending.extend(replacement.into_iter().rev());
+        }
+        Ok(None)
+    }
+
+    /// Runs `read` with `tokens` as the only input, so that no macro call reaches past them.
+    pub(super) fn isolated<T>(&mut self, tokens: &[Token], read: impl FnOnce(&mut Self) -> Step<T>) -> Step<T> {
+        if let (limits::NESTING, Some(token)) = (self.isolation, tokens.first()) {
+            return Err(self.past_limit(token.at, format!("macro calls nest more than {} deep", limits::NESTING)));
+        }
+        let pending = std::mem::replace(&mut self.pending, tokens.iter().rev().copied().collect());
+        let (text, expanding) = (std::mem::take(&mut self.text), self.expanding.len());
+        self.isolation += 1;
+        let result = read(self);
+        self.isolation -= 1;
+        self.expanding.truncate(expanding);
+        (self.pending, self.text) = (pending, text);
+        result
+    }
+
+    pub(super) fn expand_all<'t>(&mut self, tokens: &'t [Token]) -> Step<Cow<'t, [Token]>> {
+        if !tokens.iter().any(|token| token.symbol.is_identifier() && self.read_macro(token.symbol).is_some()) {
+            return Ok(tokens.into());
+        }
+        self.isolated(tokens, |this| std::iter::from_fn(|| this.next_expanded().transpose()).collect())
+    }
+
+    /// Reads a parenthesized argument list, which may hold conditional directives.
+    pub(super) fn arguments(&mut self, call: Token, parameters: usize, variadic: bool) -> Step<Arguments> {
+        self.next_token();
+        let (mut arguments, mut argument, mut depth) = (Arguments::new(), Vec::new(), 0);
+        loop {
+            let Some(mut token) = self.next_token() else {
+                if self.isolation == 0 && self.advance_to_text(true)? {
+                    continue;
+                }
+                return Err(self.error(call.at, format!("the call of `{}` is never closed with `)`", call.symbol)));
+            };
+            match token.symbol {
+                sym::OPEN_PAREN => depth += 1,
+                sym::CLOSE_PAREN if depth == 0 => break,
+                sym::CLOSE_PAREN => depth -= 1,
+                sym::COMMA if depth == 0 && !(variadic && arguments.len() + 1 == parameters) => {
+                    arguments.push(std::mem::take(&mut argument));
+                    continue;
+                }
+                name if self.expanding.contains(&name) => token.flags |= TokenFlags::NEVER_EXPAND,
+                _ => {}
+            }
+            self.spend(1, call.at)?;
+            argument.push(token);
+        }
+        // `f()` passes no variable arguments at all, which matters to `, ## __VA_ARGS__`.
+        if !(argument.is_empty() && arguments.is_empty() && parameters == usize::from(variadic)) {
+            arguments.push(argument);
+        }
+        if arguments.len() != parameters && !(variadic && arguments.len() + 1 == parameters) {
+            let given = arguments.len();
+            let message = format!("macro `{}` takes {parameters} argument(s), but {given} were given", call.symbol);
+            return Err(self.error(call.at, message));
+        }
+        Ok(arguments)
+    }
+
+    fn substitute(&mut self, call: Token, definition: &Macro, arguments: &Arguments) -> Step<Vec<Token>> {
+        let mut output: Vec<Token> = Vec::with_capacity(definition.body.len() * 2);
+        let mut expanded: SmallVec<[Option<Cow<[Token]>>; 4]> = arguments.iter().map(|_| None).collect();
+        // Where the run of parts joined by `##` began. An empty argument leaves nothing there to paste onto.
+        let mut operand_start = 0;
+        for (index, part) in definition.body.iter().enumerate() {
+            let start = output.len();
+            let beside_paste = part.pasted || definition.body.get(index + 1).is_some_and(|next| next.pasted);
+            let mut pastes = part.pasted && start > operand_start;
+            match part.kind {
+                PartKind::Token(symbol) => output.push(call.respelled(symbol)),
+                PartKind::Stringified(parameter) => {
+                    let text = stringify(arguments.get(parameter).map_or(&[], Vec::as_slice));
+                    output.push(call.respelled(self.new_symbol(&text, call)?));
+                }
+                PartKind::Argument(parameter) => {
+                    let variadic = definition.form == Form::Function { parameters: parameter + 1, variadic: true };
+                    if pastes && variadic && output[start - 1].symbol == sym::COMMA {
+                        pastes = false;
+                        output.truncate(start - usize::from(parameter == arguments.len()));
+                    }
+                    match (arguments.get(parameter), expanded.get_mut(parameter)) {
+                        (Some(argument), _) if beside_paste && !self.setup.legacy_macros => output.extend(argument),
+                        (_, Some(Some(tokens))) => output.extend_from_slice(tokens),
+                        (Some(argument), Some(slot)) => {
+                            output.extend_from_slice(slot.insert(self.expand_all(argument)?))
+                        }
+                        _ => {}
+                    }
+                    self.spend(output.len().saturating_sub(start), call.at)?;
+                }
+            }
+            if let Some(first) = output.get_mut(start) {
+                first
+                    .flags
+                    .set(TokenFlags::AFTER_SPACE, if start == 0 { call.after_space() } else { part.after_space });
+                first.flags.set(TokenFlags::LINE_START, start == 0 && call.flags.contains(TokenFlags::LINE_START));
+                if pastes {
+                    let right = output.remove(start);
+                    output[start - 1] = self.paste(output[start - 1], right, call)?;
+                }
+            }
+            if !part.pasted {
+                operand_start = start;
+            }
+        }
+        Ok(output)
+    }
+
+    fn paste(&mut self, left: Token, right: Token, call: Token) -> Step<Token> {
+        let text = format!("{}{}", left.symbol, right.symbol);
+        if token_length(&text) != text.len() {
+            let message = format!("pasting `{}` and `{}` does not give one token", left.symbol, right.symbol);
+            let help = "remove the `##`: tokens that stay separate need none";
+            return Err(self.stop(self.finding(Lint::Preprocessor, call.at, message).help(help)));
+        }
+        Ok(left.respelled(self.new_symbol(&text, call)?))
+    }
+
+    /// Made-up spellings can double in length at each step, so their bytes count toward the limit.
+    fn new_symbol(&mut self, text: &str, call: Token) -> Step<Symbol> {
+        self.spend(text.len(), call.at)?;
+        Ok(Symbol::new(text))
+    }
+}
+
+fn stringify(tokens: &[Token]) -> String {
+    if tokens.iter().any(|token| token.symbol.class() == Class::Quoted) {
+        literal::quote(&spell(tokens))
+    } else {
+        format!("\"{}\"", spell(tokens))
+    }
+}

@@ -1,0 +1,213 @@
+//! Finds and enters included files.
+
+use std::sync::Arc;
+
+use super::macros::MacroId;
+use super::outline::Outline;
+use super::{OpenFile, Preprocessor, Step};
+use crate::diagnostic::{Finding, Lint};
+use crate::digest::Digest;
+use crate::lex::{Position, Token, spell};
+use crate::limits;
+use crate::symbol::{Symbol, sym};
+
+/// The preprocessor's only window on the outside.
+pub trait Files {
+    /// What is at a path, which has forward slashes and starts from the project's folder.
+    fn open(&self, path: Symbol) -> &Lookup<Arc<Outline>>;
+}
+
+/// The answer for one path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Lookup<T> {
+    Missing,
+    Found(T),
+    /// Found only by ignoring letter case. Also holds the path as the disk spells it.
+    OtherCase(T, String),
+    /// Why the file cannot be used.
+    Unreadable(String),
+}
+
+impl<T> Lookup<T> {
+    pub fn file(&self) -> Option<&T> {
+        match self {
+            Self::Found(file) | Self::OtherCase(file, _) => Some(file),
+            Self::Missing | Self::Unreadable(_) => None,
+        }
+    }
+
+    pub fn map<U>(&self, convert: impl FnOnce(&T) -> U) -> Lookup<U> {
+        match self {
+            Self::Missing => Lookup::Missing,
+            Self::Found(file) => Lookup::Found(convert(file)),
+            Self::OtherCase(file, spelling) => Lookup::OtherCase(convert(file), spelling.clone()),
+            Self::Unreadable(reason) => Lookup::Unreadable(reason.clone()),
+        }
+    }
+
+    /// Changes whenever anything that the preprocessor could see at the path changes.
+    pub fn state(&self, digest: impl FnOnce(&T) -> Digest) -> Digest {
+        match self {
+            Self::Missing => Digest::default(),
+            Self::Found(file) => digest(file),
+            Self::OtherCase(file, spelling) => Digest::of(&(digest(file), spelling)),
+            Self::Unreadable(reason) => Digest::of(reason),
+        }
+    }
+}
+
+/// A path that was tried, and the [`Lookup::state`] that it had.
+pub type Probe = (Symbol, Digest);
+
+/// Joins two paths with forward slashes. `..` stays, since a folder may be a link.
+pub fn join_path(folder: &str, name: &str) -> String {
+    let name = name.replace('\\', "/");
+    let absolute = name.starts_with('/') || name.as_bytes().get(1) == Some(&b':');
+    let whole = if absolute || folder.is_empty() { name } else { format!("{folder}/{name}") };
+    let relative = whole.trim_start_matches('/');
+    let parts: Vec<&str> = relative.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+    format!("{}{}", &whole[..whole.len() - relative.len()], parts.join("/"))
+}
+
+pub(super) fn folder_of(path: Symbol) -> &'static str {
+    path.as_str().rfind('/').map_or("", |slash| &path.as_str()[..slash.max(1)])
+}
+
+struct HeaderName {
+    text: String,
+    angled: bool,
+}
+
+impl HeaderName {
+    fn parse(tokens: &[Token]) -> Option<Self> {
+        let (first, rest) = tokens.split_first()?;
+        if first.symbol == sym::LESS {
+            let close = rest.iter().position(|token| token.symbol == sym::GREATER)?;
+            return Some(Self { text: spell(&rest[..close]), angled: true });
+        }
+        Some(Self { text: first.symbol.unquoted()?.into(), angled: false })
+    }
+
+    /// DXC carries these headers with it.
+    fn belongs_to_compiler(&self) -> bool {
+        self.text.starts_with("vk/") || self.text.starts_with("dx/")
+    }
+}
+
+impl<'a> Preprocessor<'a> {
+    pub(super) fn probe(&mut self, path: Symbol) -> &'a Lookup<Arc<Outline>> {
+        let lookup = self.files.open(path);
+        self.probes.push((path, lookup.state(|outline| outline.source.digest)));
+        lookup
+    }
+
+    fn header_name(&mut self, tokens: &[Token], at: Position) -> Step<HeaderName> {
+        let name = match HeaderName::parse(tokens) {
+            None => HeaderName::parse(&self.expand_all(tokens)?),
+            name => name,
+        };
+        name.ok_or_else(|| self.error(at, "expected \"FILE\" or <FILE>"))
+    }
+
+    /// DXC's order: for quotes, the folder of each open file from the innermost out; then each `-I`.
+    fn search_folders(&self, angled: bool) -> Vec<&'a str> {
+        let includers = self.open_files.iter().rev().filter(|_| !angled).map(|file| folder_of(file.path));
+        let mut folders = Vec::new();
+        for folder in includers.chain(self.setup.include_folders.iter().map(String::as_str)) {
+            if !folders.contains(&folder) {
+                folders.push(folder);
+            }
+        }
+        folders
+    }
+
+    /// The first file with exactly this name; failing that, the first whose name differs in case.
+    fn search(&mut self, name: &HeaderName) -> Option<(Symbol, &'a Lookup<Arc<Outline>>)> {
+        let mut folders = self.search_folders(name.angled);
+        if folders.is_empty() && name.text.starts_with('/') {
+            folders.push("");
+        }
+        let mut other_case = None;
+        for folder in folders {
+            let path = Symbol::new(&join_path(folder, &name.text));
+            match self.probe(path) {
+                Lookup::Missing => {}
+                lookup @ Lookup::OtherCase(_, spelling) if !spelling.ends_with(&join_path("", &name.text)) => {
+                    other_case = other_case.or(Some((path, lookup)));
+                }
+                lookup => return Some((path, lookup)),
+            }
+        }
+        other_case
+    }
+
+    pub(super) fn has_include(&mut self, tokens: &[Token], at: Position) -> Step<bool> {
+        let name = self.header_name(tokens, at)?;
+        Ok(self.search(&name).is_some())
+    }
+
+    pub(super) fn include(&mut self, tokens: &[Token], directive: Position) -> Step<()> {
+        let name = self.header_name(tokens, directive)?;
+        let at = tokens.first().map_or(directive, |token| token.at);
+        let (path, outline) = match self.search(&name) {
+            Some((path, Lookup::Found(outline))) => (path, outline),
+            Some((path, Lookup::OtherCase(outline, spelling))) => {
+                if !spelling.ends_with(&join_path("", &name.text)) {
+                    let message = format!("`{}` is spelled `{spelling}` on disk", name.text);
+                    let help = "match the letter case: other tools will not find this file on Linux";
+                    self.findings.push(self.finding(Lint::IncludeCase, at, message).help(help));
+                }
+                (path, outline)
+            }
+            Some((path, Lookup::Unreadable(reason))) => {
+                return Err(self.stop(self.finding(
+                    Lint::UnreadableFile,
+                    at,
+                    format!("cannot read `{path}`: {reason}"),
+                )));
+            }
+            _ if name.belongs_to_compiler() => {
+                self.pass_on(&format!("#include <{}>", name.text), at);
+                return Ok(());
+            }
+            _ => return Err(self.stop(self.not_found(&name, at))),
+        };
+        self.includes += 1;
+        if self.open_files.len() >= limits::INCLUDE_DEPTH {
+            let message = format!("includes nest more than {} deep", limits::INCLUDE_DEPTH);
+            let help = "if the file includes itself, give it `#pragma once`";
+            return Err(self.stop(self.finding(Lint::LimitExceeded, at, message).help(help)));
+        }
+        if self.includes > limits::INCLUDES {
+            return Err(self.past_limit(at, format!("one permutation follows more than {} includes", limits::INCLUDES)));
+        }
+        if self.macros.read(outline.once) == MacroId::UNDEFINED { self.enter_or_reuse(path, outline) } else { Ok(()) }
+    }
+
+    fn not_found(&self, name: &HeaderName, at: Position) -> Finding<crate::diagnostic::Location> {
+        let folders = self.search_folders(name.angled);
+        let shown: Vec<String> =
+            folders.iter().map(|&folder| format!("`{}`", if folder.is_empty() { "." } else { folder })).collect();
+        let searched = if shown.is_empty() { "no folder".into() } else { shown.join(", ") };
+        self.finding(Lint::IncludeNotFound, at, format!("cannot find `{}`", name.text))
+            .help(format!("searched {searched}; add its folder to `include` in kiln.toml, or pass `-I`"))
+    }
+
+    pub(super) fn enter(&mut self, path: Symbol, outline: &'a Outline) -> Step<()> {
+        if let Some((at, problem)) = outline.fault {
+            return Err(self.error(at, problem));
+        }
+        self.open_files.push(OpenFile { path, outline, next_piece: 0 });
+        while self.advance_to_text(false)? {
+            while let Some(token) = self.next_expanded()? {
+                if token.symbol == sym::PRAGMA_OPERATOR {
+                    self.pragma_operator(token)?;
+                } else {
+                    self.emit(token);
+                }
+            }
+        }
+        self.open_files.pop();
+        Ok(())
+    }
+}

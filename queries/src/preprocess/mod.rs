@@ -1,0 +1,229 @@
+//! DXC's preprocessor. It turns one permutation into interned declarations, and records all that it read.
+
+mod builtin;
+pub mod condition;
+mod directive;
+mod expand;
+mod include;
+mod macros;
+mod outline;
+pub mod predefined;
+mod reuse;
+mod setup;
+mod table;
+mod transcript;
+mod unit;
+
+pub use include::{Files, Lookup, Probe, join_path};
+pub(crate) use macros::{Macro, MacroId};
+pub use outline::Outline;
+pub(crate) use reuse::Expansions;
+pub use setup::{Axis, Job, Setup, check_definition, values_at};
+use table::MacroTable;
+use unit::LineMark;
+pub use unit::{Reads, Unit};
+
+use crate::declarations::Splitter;
+use crate::diagnostic::{Finding, Lint, Location};
+use crate::lex::{Position, Token, TokenFlags};
+use crate::limits;
+use crate::pool::Pool;
+use crate::symbol::{Symbol, sym};
+
+/// Preprocesses the permutation that has the `values[i]`-th value on axis `i`.
+pub fn preprocess(setup: &Setup, values: impl Iterator<Item = usize>, files: &dyn Files, pool: &Pool) -> Unit {
+    run(setup, values, files, pool, None).0
+}
+
+/// Preprocesses a job's first permutation to text, which need not be HLSL. The unit has no declarations.
+pub fn transcribe(setup: &Setup, files: &dyn Files, pool: &Pool) -> (Unit, String) {
+    let (unit, tokens) = run(setup, std::iter::repeat(0), files, pool, Some(Vec::new()));
+    (unit, transcript::print(&tokens.unwrap_or_default()))
+}
+
+fn run(
+    setup: &Setup,
+    values: impl Iterator<Item = usize>,
+    files: &dyn Files,
+    pool: &Pool,
+    transcript: Option<Vec<Token>>,
+) -> (Unit, Option<Vec<Token>>) {
+    let mut macros = MacroTable::default();
+    let axes = setup.axes.iter().zip(values).filter_map(|((name, choices), value)| Some((*name, *choices.get(value)?)));
+    for (name, definition) in setup.macros.iter().copied().chain(axes) {
+        macros.write(name, definition);
+    }
+    let mut preprocessor = Preprocessor {
+        setup,
+        files,
+        pool,
+        macros,
+        saved_macros: Vec::new(),
+        open_files: Vec::new(),
+        text: &[],
+        pending: Vec::new(),
+        expanding: Vec::new(),
+        isolation: 0,
+        output: Splitter::default(),
+        transcript,
+        probes: Vec::new(),
+        reads: Reads::default(),
+        findings: Vec::new(),
+        line_marks: Vec::new(),
+        needs_original: false,
+        unrepeatable: 0,
+        counter: 0,
+        includes: 0,
+        spent: 0,
+    };
+    let failed = preprocessor.run().is_err();
+    let Preprocessor { output, mut probes, reads, findings, line_marks, needs_original, transcript, .. } = preprocessor;
+    probes.sort_unstable();
+    probes.dedup();
+    (
+        Unit {
+            weight: output.weight(),
+            chunks: output.into_chunks(),
+            line_marks,
+            probes,
+            reads,
+            findings,
+            failed,
+            needs_original,
+        },
+        transcript,
+    )
+}
+
+/// Preprocessing has ended at an error, which is among the findings.
+#[derive(PartialEq)]
+struct Stopped;
+
+type Step<T> = Result<T, Stopped>;
+
+struct Preprocessor<'a> {
+    setup: &'a Setup,
+    files: &'a dyn Files,
+    pool: &'a Pool,
+    macros: MacroTable,
+    /// The stack of `#pragma push_macro`.
+    saved_macros: Vec<(Symbol, MacroId)>,
+    open_files: Vec<OpenFile<'a>>,
+    /// What is left of the current run of text.
+    text: &'a [Token],
+    /// Replacement tokens to read before `text`, last first.
+    pending: Vec<Token>,
+    /// Macros whose replacement is being read.
+    expanding: Vec<Symbol>,
+    /// How many token lists are being expanded on their own.
+    isolation: usize,
+    output: Splitter,
+    /// When present, takes the tokens in place of `output`.
+    transcript: Option<Vec<Token>>,
+    probes: Vec<Probe>,
+    reads: Reads,
+    findings: Vec<Finding<Location>>,
+    line_marks: Vec<LineMark>,
+    needs_original: bool,
+    /// Counts steps that use state outside the macro table. An include that takes one is not kept for reuse.
+    unrepeatable: u32,
+    counter: u32,
+    includes: usize,
+    spent: usize,
+}
+
+struct OpenFile<'a> {
+    /// As the include spelled it.
+    path: Symbol,
+    outline: &'a Outline,
+    next_piece: usize,
+}
+
+impl<'a> Preprocessor<'a> {
+    fn run(&mut self) -> Step<()> {
+        let path = self.setup.file;
+        let reason = match self.probe(path) {
+            Lookup::Found(outline) | Lookup::OtherCase(outline, _) => {
+                self.enter(path, outline)?;
+                return self.finish(Position { file: outline.source.path, offset: 0 });
+            }
+            Lookup::Missing => "there is no such file",
+            Lookup::Unreadable(reason) => reason,
+        };
+        Err(self.stop(Finding::new(Lint::UnreadableFile, format!("cannot read `{path}`: {reason}"))))
+    }
+
+    fn finish(&mut self, start: Position) -> Step<()> {
+        if let Err((at, problem)) = self.output.finish(self.pool) {
+            return Err(self.stop(self.finding(Lint::Syntax, at, problem)));
+        }
+        // The compiler looks this macro up after the last line, so the output ends with its definition.
+        if let Some(name) = self.setup.macro_for_compiler
+            && self.read_macro(name).is_some_and(|definition| definition.form != macros::Form::Absent)
+        {
+            let call =
+                [Token { symbol: name, flags: TokenFlags::empty(), at: self.find_definition(name).unwrap_or(start) }];
+            let body = self.expand_all(&call)?;
+            let head = [Symbol::new(&format!("#define {name}"))];
+            let symbols: Vec<Symbol> = head.into_iter().chain(body.iter().map(|token| token.symbol)).collect();
+            self.output.push_whole(&symbols, call[0].at, self.pool);
+        }
+        Ok(())
+    }
+
+    /// The name in the `#define` that gave a macro its present value.
+    fn find_definition(&self, name: Symbol) -> Option<Position> {
+        let wanted = outline::PieceKind::Define(name, self.macros.peek(name));
+        let mut outlines = self.probes.iter().filter_map(|(path, _)| self.files.open(*path).file());
+        outlines.find_map(|outline| {
+            let piece = outline.pieces.iter().find(|piece| piece.kind == wanted)?;
+            Some(outline.tokens.get(piece.tokens.start)?.at)
+        })
+    }
+
+    fn read_macro(&mut self, name: Symbol) -> Option<&'a Macro> {
+        let definition = self.pool.definition(self.macros.read(name))?;
+        self.reads.note(definition.origin);
+        Some(definition)
+    }
+
+    #[inline]
+    fn emit(&mut self, token: Token) {
+        match &mut self.transcript {
+            Some(tokens) => tokens.push(token),
+            None => self.output.push(token.symbol, token.at, self.pool),
+        }
+    }
+
+    fn spend(&mut self, tokens: usize, at: Position) -> Step<()> {
+        self.spent += tokens;
+        if self.spent > limits::TOKENS {
+            return Err(self.past_limit(at, format!("the shader expands to more than {} tokens", limits::TOKENS)));
+        }
+        Ok(())
+    }
+
+    fn locate(&self, at: Position) -> Location {
+        unit::locate(at, self.files, &self.line_marks)
+    }
+
+    fn finding(&self, lint: Lint, at: Position, message: impl Into<String>) -> Finding<Location> {
+        let finding = Finding::new(lint, message);
+        if at.file == sym::END { finding } else { finding.at(self.locate(at)) }
+    }
+
+    fn stop(&mut self, finding: Finding<Location>) -> Stopped {
+        self.findings.push(finding);
+        Stopped
+    }
+
+    fn error(&mut self, at: Position, message: impl Into<String>) -> Stopped {
+        self.stop(self.finding(Lint::Preprocessor, at, message))
+    }
+
+    fn past_limit(&mut self, at: Position, message: String) -> Stopped {
+        self.stop(
+            self.finding(Lint::LimitExceeded, at, message).help("look for a macro or include that multiplies itself"),
+        )
+    }
+}

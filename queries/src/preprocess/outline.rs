@@ -1,0 +1,143 @@
+//! A file cut into directives and runs of text, once, so that a permutation skips a dead branch in one step.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::macros::{Macro, MacroId};
+use crate::lex::{Position, Source, Token, TokenFlags, lex};
+use crate::pool::Pool;
+use crate::symbol::{Class, Symbol, sym};
+
+#[derive(Debug)]
+pub struct Outline {
+    pub source: Arc<Source>,
+    pub(super) tokens: Vec<Token>,
+    pub(super) pieces: Vec<Piece>,
+    /// A fault that no permutation can skip, such as a missing `#endif`.
+    pub(super) fault: Option<(Position, &'static str)>,
+    /// The pseudo-macro that `#pragma once` defines. No identifier can spell it.
+    pub(super) once: Symbol,
+}
+
+#[derive(Debug)]
+pub(super) struct Piece {
+    pub kind: PieceKind,
+    /// The text, or what follows a directive's name.
+    pub tokens: Range<usize>,
+    pub at: Position,
+    /// In a conditional, the piece of the following `#elif`, `#else` or `#endif`.
+    pub next: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum PieceKind {
+    Text,
+    Define(Symbol, MacroId),
+    Undef(Symbol),
+    If,
+    IfDefined(bool),
+    Elif,
+    Else,
+    Endif,
+    Include,
+    Pragma,
+    Line,
+    Error,
+    Warning,
+    Invalid(&'static str),
+}
+
+impl PartialEq for Outline {
+    fn eq(&self, other: &Self) -> bool {
+        self.source.digest == other.source.digest
+    }
+}
+
+impl Outline {
+    pub fn new(source: Arc<Source>, pool: &Pool) -> Self {
+        let lexed = lex(source.path, &source.text);
+        let mut pieces = cut(&lexed.tokens, pool);
+        let comment = lexed.unterminated_comment.map(|at| (at, "this comment is never closed with `*/`"));
+        let fault = comment.or(link_conditionals(&mut pieces).err());
+        Self { once: Symbol::new(&format!("<once>{}", source.path)), source, tokens: lexed.tokens, pieces, fault }
+    }
+}
+
+fn cut(tokens: &[Token], pool: &Pool) -> Vec<Piece> {
+    let starts_line = |token: &Token| token.flags.contains(TokenFlags::LINE_START);
+    let starts_directive = |token: &Token| token.symbol == sym::HASH && starts_line(token);
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    while let [first, rest @ ..] = &tokens[start..] {
+        let is_directive = starts_directive(first);
+        let length =
+            rest.iter().position(|token| if is_directive { starts_line(token) } else { starts_directive(token) });
+        let end = start + 1 + length.unwrap_or(rest.len());
+        match &tokens[start + 1..end] {
+            _ if !is_directive => {
+                pieces.push(Piece { kind: PieceKind::Text, tokens: start..end, at: first.at, next: 0 })
+            }
+            [] => {}
+            [name, ..] if name.symbol.class() == Class::Number => {
+                pieces.push(Piece { kind: PieceKind::Line, tokens: start + 1..end, at: name.at, next: 0 });
+            }
+            [name, rest @ ..] => {
+                pieces.push(Piece {
+                    kind: directive(name.symbol, rest, pool),
+                    tokens: start + 2..end,
+                    at: name.at,
+                    next: 0,
+                });
+            }
+        }
+        start = end;
+    }
+    pieces
+}
+
+fn directive(name: Symbol, rest: &[Token], pool: &Pool) -> PieceKind {
+    match name.as_str() {
+        "define" => match Macro::parse(rest) {
+            Ok((name, definition)) => PieceKind::Define(name, pool.intern_macro(definition)),
+            Err(problem) => PieceKind::Invalid(problem),
+        },
+        "undef" => match rest.first() {
+            Some(name) if name.symbol.is_identifier() => PieceKind::Undef(name.symbol),
+            _ => PieceKind::Invalid("`#undef` needs a macro name"),
+        },
+        "if" => PieceKind::If,
+        "ifdef" => PieceKind::IfDefined(true),
+        "ifndef" => PieceKind::IfDefined(false),
+        "elif" => PieceKind::Elif,
+        "else" => PieceKind::Else,
+        "endif" => PieceKind::Endif,
+        "include" => PieceKind::Include,
+        "pragma" => PieceKind::Pragma,
+        "line" => PieceKind::Line,
+        "error" => PieceKind::Error,
+        "warning" => PieceKind::Warning,
+        _ => PieceKind::Invalid("DXC has no such preprocessor directive"),
+    }
+}
+
+fn link_conditionals(pieces: &mut [Piece]) -> Result<(), (Position, &'static str)> {
+    // For each open conditional, its first piece and its latest branch.
+    let mut open: Vec<(usize, usize)> = Vec::new();
+    for index in 0..pieces.len() {
+        let Piece { kind, at, .. } = pieces[index];
+        match kind {
+            PieceKind::If | PieceKind::IfDefined(_) => open.push((index, index)),
+            PieceKind::Elif | PieceKind::Else | PieceKind::Endif => {
+                let (first, branch) = open.pop().ok_or((at, "this directive has no `#if` before it"))?;
+                pieces[branch].next = index;
+                if kind != PieceKind::Endif {
+                    if pieces[branch].kind == PieceKind::Else {
+                        return Err((at, "only `#endif` may follow `#else`"));
+                    }
+                    open.push((first, index));
+                }
+            }
+            _ => {}
+        }
+    }
+    open.pop().map_or(Ok(()), |(first, _)| Err((pieces[first].at, "this conditional has no `#endif`")))
+}

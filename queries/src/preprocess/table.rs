@@ -1,0 +1,88 @@
+//! The macros in force, and which of them each open file has read and written.
+
+use super::macros::MacroId;
+use crate::symbol::Symbol;
+
+/// A slot per symbol. A read is logged only if the innermost open file has not yet touched that name, so the log
+/// holds exactly what the file's expansion depends on from outside.
+#[derive(Default)]
+pub(super) struct MacroTable {
+    slots: Vec<Slot>,
+    reads: Vec<Read>,
+    writes: Vec<Symbol>,
+    /// Counts the files entered so far.
+    clock: u32,
+    /// The clock when the innermost open file was entered.
+    entered: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    value: MacroId,
+    touched: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Read {
+    pub name: Symbol,
+    pub value: MacroId,
+    previously_touched: u32,
+}
+
+/// Where the logs stood when a file was entered.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    reads: usize,
+    writes: usize,
+    outer_entered: u32,
+}
+
+impl MacroTable {
+    fn slot(&mut self, name: Symbol) -> &mut Slot {
+        if name.index() >= self.slots.len() {
+            self.slots.resize((name.index() + 1).next_power_of_two(), Slot::default());
+        }
+        &mut self.slots[name.index()]
+    }
+
+    /// Looks without logging.
+    pub fn peek(&self, name: Symbol) -> MacroId {
+        self.slots.get(name.index()).map_or(MacroId::UNDEFINED, |slot| slot.value)
+    }
+
+    pub fn read(&mut self, name: Symbol) -> MacroId {
+        let (clock, entered) = (self.clock, self.entered);
+        let slot = self.slot(name);
+        let Slot { value, touched } = *slot;
+        if touched < entered {
+            slot.touched = clock;
+            self.reads.push(Read { name, value, previously_touched: touched });
+        }
+        value
+    }
+
+    pub fn write(&mut self, name: Symbol, value: MacroId) {
+        *self.slot(name) = Slot { value, touched: self.clock };
+        self.writes.push(name);
+    }
+
+    pub fn enter_file(&mut self) -> Mark {
+        self.clock += 1;
+        let outer_entered = std::mem::replace(&mut self.entered, self.clock);
+        Mark { reads: self.reads.len(), writes: self.writes.len(), outer_entered }
+    }
+
+    pub fn reads_since(&self, mark: Mark) -> &[Read] {
+        &self.reads[mark.reads..]
+    }
+
+    pub fn writes_since(&self, mark: Mark) -> impl Iterator<Item = (Symbol, MacroId)> {
+        self.writes[mark.writes..].iter().map(|&name| (name, self.peek(name)))
+    }
+
+    /// Hands the file's reads to its includer, less those of names that the includer had already touched.
+    pub fn leave_file(&mut self, mark: Mark) {
+        self.entered = mark.outer_entered;
+        self.reads.extract_if(mark.reads.., |read| read.previously_touched >= mark.outer_entered).for_each(drop);
+    }
+}

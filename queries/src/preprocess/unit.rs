@@ -1,0 +1,107 @@
+//! One preprocessed permutation, and the way back from its tokens to lines of source.
+
+use super::include::{Files, Probe};
+use super::macros::Origin;
+use crate::declarations::{Chunk, DeclarationId, Occurrence};
+use crate::diagnostic::{Anchor, Finding, Location};
+use crate::lex::{Position, token_length};
+use crate::pool::Pool;
+use crate::symbol::Symbol;
+
+#[derive(Debug)]
+pub struct Unit {
+    pub(super) chunks: Vec<Chunk>,
+    pub(super) line_marks: Vec<LineMark>,
+    /// Every path tried, found or not, without repeats.
+    pub probes: Vec<Probe>,
+    pub reads: Reads,
+    pub findings: Vec<Finding<Location>>,
+    /// An error ended preprocessing, so the declarations are not all there.
+    pub failed: bool,
+    /// The tokens rest on something that only the compiler knows.
+    pub needs_original: bool,
+    /// Tokens that were not reused, as a measure of the memory that this unit holds.
+    pub weight: usize,
+}
+
+/// Which axes and predefined macros the result depends on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reads {
+    /// In the order in which they were first read.
+    pub axes: smallvec::SmallVec<[u8; 24]>,
+    /// A bit for each of [`super::predefined::NAMES`].
+    pub predefined: u64,
+}
+
+impl Reads {
+    pub(super) fn note(&mut self, origin: Origin) {
+        match origin {
+            Origin::Axis { index, .. } => self.note_axis(index),
+            Origin::Compiler(index) => self.predefined |= 1 << index,
+            Origin::Text => {}
+        }
+    }
+
+    fn note_axis(&mut self, index: u8) {
+        if !self.axes.contains(&index) {
+            self.axes.push(index);
+        }
+    }
+
+    pub(super) fn extend(&mut self, other: &Self) {
+        other.axes.iter().for_each(|&index| self.note_axis(index));
+        self.predefined |= other.predefined;
+    }
+}
+
+/// A `#line` directive that was carried out.
+#[derive(Debug)]
+pub(super) struct LineMark {
+    pub at: Position,
+    pub line: u32,
+    pub name: Option<String>,
+}
+
+impl Unit {
+    pub(crate) fn occurrences(&self) -> impl Iterator<Item = &Occurrence> {
+        self.chunks.iter().flat_map(|chunk| chunk.iter())
+    }
+
+    pub fn declarations(&self) -> impl Iterator<Item = DeclarationId> {
+        self.occurrences().map(|occurrence| occurrence.declaration)
+    }
+
+    /// Where an anchor's token stands in this permutation's source.
+    pub fn locate(&self, anchor: Anchor, files: &dyn Files, pool: &Pool) -> Option<Location> {
+        let occurrence = self.occurrences().find(|occurrence| pool.declaration(occurrence.declaration).owns(anchor))?;
+        let mut at = *occurrence.positions.get(anchor.token as usize)?;
+        if anchor.inside > 0 {
+            let literal = *pool.declaration(occurrence.declaration).tokens.get(anchor.token as usize)?;
+            if let Some(spelled) = self.find_spelling(literal, at, files) {
+                at = Position { offset: spelled.offset + anchor.inside, ..spelled };
+            }
+        }
+        Some(locate(at, files, &self.line_marks))
+    }
+
+    /// Where a token is written out. One that a macro produced stands at the macro's call, not in its definition.
+    fn find_spelling(&self, symbol: Symbol, near: Position, files: &dyn Files) -> Option<Position> {
+        let outlines = self.probes.iter().filter_map(|(path, _)| files.open(*path).file());
+        let places =
+            outlines.flat_map(|outline| &outline.tokens).filter(|token| token.symbol == symbol).map(|token| token.at);
+        places.min_by_key(|at| (at.file != near.file, at.file.as_str(), near.offset.wrapping_sub(at.offset)))
+    }
+}
+
+pub(super) fn locate(at: Position, files: &dyn Files, line_marks: &[LineMark]) -> Location {
+    let text = files.open(at.file).file().map_or("", |outline| &outline.source.text);
+    let offset = at.offset as usize;
+    let length = token_length(text.get(offset..).unwrap_or_default());
+    let mut location = Location::of_span(at.file.as_str(), text, offset..offset + length);
+    if let Some(mark) = line_marks.iter().rfind(|mark| mark.at.file == at.file && mark.at.offset < at.offset) {
+        let between = text.get(mark.at.offset as usize..offset).unwrap_or_default();
+        location.line = mark.line.saturating_add(between.matches('\n').count() as u32).saturating_sub(1);
+        location.file = mark.name.clone().unwrap_or(location.file);
+    }
+    location
+}

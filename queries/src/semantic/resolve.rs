@@ -1,0 +1,255 @@
+//! From type names to types.
+
+use std::rc::Rc;
+
+use super::{
+    Argument, Bound, Context, Entity, Field, Frame, Object, ObjectKind, RecordType, Scalar, Scope, Shape, Type,
+};
+use crate::limits;
+use crate::options::Switches;
+use crate::parse::{
+    Expression, Item, Modifiers, Path, Record, TemplateArgument, TemplateParameter, TypeId, TypeName, Variable,
+};
+use crate::symbol::Symbol;
+
+/// A struct with more scalars, vectors and objects than this, not counting array lengths, is `Unknown`.
+const MOST_LEAVES: u32 = 16_384;
+
+impl<'a> Scope<'a> {
+    /// Runs one step of resolving, unless types or constants refer to themselves or multiply without end.
+    pub(super) fn guarded<T>(&self, resolve: impl FnOnce() -> Option<T>) -> Option<T> {
+        self.fuel.set(self.fuel.get().checked_sub(1)?);
+        let depth = self.depth.get();
+        self.depth.set(depth + 1);
+        let result = if (depth as usize) < limits::TREE_DEPTH { resolve() } else { None };
+        self.depth.set(depth);
+        result
+    }
+
+    pub fn variable_type(&self, variable: &'a Variable, context: &Context<'a>) -> Type<'a> {
+        self.declared_type(&variable.ty, &variable.dimensions, context)
+    }
+
+    /// Whether a global has data in the implicit `$Globals` buffer.
+    pub fn is_in_globals_buffer(&self, global: &super::Global<'a>) -> bool {
+        global.buffer.is_none()
+            && !global.variable.has(Modifiers::STATIC | Modifiers::GROUPSHARED)
+            && self.variable_type(global.variable, &global.context).contains(&|ty| ty.object().is_none())
+    }
+
+    pub fn type_id(&self, id: &'a TypeId, context: &Context<'a>) -> Type<'a> {
+        self.declared_type(&id.name, &id.dimensions, context)
+    }
+
+    fn declared_type(
+        &self,
+        name: &'a TypeName,
+        dimensions: &'a [Option<Expression>],
+        context: &Context<'a>,
+    ) -> Type<'a> {
+        let mut ty = self.path_type(&name.path, context).unwrap_or_default();
+        if name.modifiers.contains(Modifiers::UNSIGNED) {
+            ty = ty.with_scalar(if ty.scalar() == Some(Scalar::Int64) { Scalar::Uint64 } else { Scalar::Uint });
+        }
+        if let (Type::Numeric(_, Shape::Matrix { .. }, stated), _) = ty.without_arrays() {
+            let written = name.modifiers.intersects(Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR);
+            let row_major = written.then(|| name.modifiers.contains(Modifiers::ROW_MAJOR)).or(*stated);
+            ty = with_order(&ty, row_major.or_else(|| self.order_by_pragma(context, name.path.at)));
+        }
+        for dimension in dimensions.iter().rev() {
+            let length = dimension.as_ref().map(|length| self.count(length, context));
+            ty = match length {
+                Some(None) => return Type::Unknown,
+                _ if ty.cost().0 as usize >= limits::NESTING => return Type::Unknown,
+                _ => Type::Array(ty.into(), length.flatten()),
+            };
+        }
+        ty
+    }
+
+    fn order_by_pragma(&self, context: &Context, token: u32) -> Option<bool> {
+        let (declaration, before) = self.declarations[context.declaration as usize];
+        declaration.matrix_pragmas.iter().rfind(|(at, _)| *at < token).map(|pragma| pragma.1).or(before)
+    }
+
+    /// None if the path names no type.
+    pub fn path_type(&self, path: &'a Path, context: &Context<'a>) -> Option<Type<'a>> {
+        let found = self.lookup_path(path, context);
+        self.type_of_entities(&found, path.arguments(), context)
+            .or_else(|| self.builtin_type(path.name(), path.arguments(), context))
+    }
+
+    pub fn type_of_entities(
+        &self,
+        found: &[Entity<'a>],
+        arguments: &'a [TemplateArgument],
+        context: &Context<'a>,
+    ) -> Option<Type<'a>> {
+        let ty = match found
+            .iter()
+            .rfind(|entity| !matches!(entity, Entity::Global(_) | Entity::Member(_) | Entity::Function(_)))?
+        {
+            Entity::Argument(Argument::Type(ty)) => Some(ty.clone()),
+            Entity::Record(_) => self.guarded(|| self.choose_record(found, self.arguments(arguments, context))),
+            Entity::Alias((alias, place)) => self.guarded(|| {
+                let place = self.bind(alias.template.as_deref(), self.arguments(arguments, context), place);
+                Some(self.variable_type(&alias.variable, &place))
+            }),
+            Entity::Enum((enumeration, place)) => match &enumeration.underlying {
+                Some(name) => self.guarded(|| Some(self.declared_type(name, &[], place))),
+                None => Some(Type::scalar_of(Scalar::Int)),
+            },
+            _ => return None,
+        };
+        Some(ty.unwrap_or_default())
+    }
+
+    pub fn builtin_type(
+        &self,
+        name: Symbol,
+        arguments: &'a [TemplateArgument],
+        context: &Context<'a>,
+    ) -> Option<Type<'a>> {
+        let native = |scalar: Scalar| if self.options.has(Switches::NATIVE_16_BIT) { scalar.native() } else { scalar };
+        if let Some((scalar, shape)) = Scalar::parse(name.as_str()) {
+            return Some(Type::Numeric(native(scalar), shape, None));
+        }
+        let argument = |index: usize| arguments.get(index).map(|argument| self.argument(argument, context));
+        let scalar = || match argument(0) {
+            None => Some(Scalar::Float),
+            Some(Argument::Type(ty)) => ty.scalar(),
+            Some(Argument::Value(_)) => None,
+        };
+        let count = |index| match argument(index) {
+            None => Some(4),
+            Some(Argument::Value(value)) => {
+                u32::try_from(value.as_integer()?).ok().filter(|count| (1..=1024).contains(count))
+            }
+            Some(Argument::Type(_)) => None,
+        };
+        let ty = match name.as_str() {
+            "void" => Some(Type::Void),
+            "unsigned" => Some(Type::scalar_of(Scalar::Uint)),
+            "vector" => scalar().zip(count(1)).map(|(scalar, count)| Type::Numeric(scalar, Shape::Vector(count), None)),
+            "matrix" => scalar()
+                .zip(count(1).zip(count(2)))
+                .map(|(scalar, (rows, columns))| Type::Numeric(scalar, Shape::Matrix { rows, columns }, None)),
+            other => {
+                let kind = ObjectKind::from_name(other)?;
+                let element = match argument(0) {
+                    Some(Argument::Type(ty)) => ty,
+                    _ => Type::vector_of(Scalar::Float, 4),
+                };
+                Some(Type::Object(
+                    Object { kind, name, element, count: arguments.get(1).and_then(|_| count(1)) }.into(),
+                ))
+            }
+        };
+        Some(ty.unwrap_or_default())
+    }
+
+    pub fn arguments(&self, arguments: &'a [TemplateArgument], context: &Context<'a>) -> Vec<Argument<'a>> {
+        arguments.iter().map(|argument| self.argument(argument, context)).collect()
+    }
+
+    fn argument(&self, argument: &'a TemplateArgument, context: &Context<'a>) -> Argument<'a> {
+        let value = match argument {
+            TemplateArgument::Value(expression) => self.constant(expression, context),
+            TemplateArgument::Type(id) => match self.type_id(id, context) {
+                Type::Unknown => self.named_constant(&self.lookup_path(&id.name.path, context)).map(|(value, _)| value),
+                ty => return Argument::Type(ty),
+            },
+        };
+        value.map_or(Argument::Type(Type::Unknown), Argument::Value)
+    }
+
+    /// The scope inside a template, with defaults for the arguments that are not given.
+    pub fn bind(
+        &self,
+        parameters: Option<&'a [TemplateParameter]>,
+        arguments: Vec<Argument<'a>>,
+        context: &Context<'a>,
+    ) -> Context<'a> {
+        let Some(parameters) = parameters else { return context.clone() };
+        let (mut bound, mut arguments) = (Vec::new(), arguments.into_iter());
+        for parameter in parameters {
+            let default =
+                || Some(self.argument(parameter.default.as_ref()?, &context.with(Frame::Template(bound.clone()))));
+            let argument = arguments.next().or_else(default).unwrap_or(Argument::Type(Type::Unknown));
+            bound.push((parameter.name, argument));
+        }
+        context.with(Frame::Template(bound))
+    }
+
+    /// The full specialization that matches, or else the primary template. Partial ones are not matched.
+    fn choose_record(&self, found: &[Entity<'a>], arguments: Vec<Argument<'a>>) -> Option<Type<'a>> {
+        let mut primary = None;
+        for entity in found {
+            let Entity::Record(bound @ (record, place)) = entity else { continue };
+            match &record.specialization {
+                _ if record.items.is_none() => {}
+                None => primary = Some(bound),
+                Some(_) if record.template.as_ref().is_some_and(|parameters| !parameters.is_empty()) => return None,
+                Some(pattern) => {
+                    let same = self.arguments(pattern, place).into_iter().zip(&arguments).map(|pair| match pair {
+                        (Argument::Type(a), Argument::Type(b)) => a.same_as(b),
+                        (Argument::Value(a), Argument::Value(b)) => Some(a.as_integer() == b.as_integer()),
+                        _ => None,
+                    });
+                    if same.collect::<Option<Vec<_>>>()?.iter().all(|&same| same) {
+                        return self.record_type(bound, Vec::new());
+                    }
+                }
+            }
+        }
+        self.record_type(primary?, arguments)
+    }
+
+    fn record_type(&self, (record, place): &Bound<'a, Record>, arguments: Vec<Argument<'a>>) -> Option<Type<'a>> {
+        let key = (place.is_fixed() && arguments.is_empty()).then_some(std::ptr::from_ref(*record));
+        if let Some(key) = key {
+            // The placeholder ends a struct that contains itself.
+            if let Some(known) = self.records.borrow().get(&key) {
+                return Some(known.clone());
+            }
+            self.records.borrow_mut().insert(key, Type::Unknown);
+        }
+        let outer = self.bind(record.template.as_deref(), arguments, place);
+        let base = |path| match self.path_type(path, &outer)? {
+            Type::Record(base) => Some(base),
+            _ => None,
+        };
+        let bases: Vec<Rc<RecordType>> = record.bases.iter().map(base).collect::<Option<_>>()?;
+        let mut fields: Vec<Field> = bases.iter().flat_map(|base| base.fields.iter().cloned()).collect();
+        let context = outer.with(Frame::Record(record, bases.clone()));
+        for item in record.items.iter().flatten() {
+            match item {
+                Item::Variable(variable) if !variable.has(Modifiers::STATIC) => {
+                    fields.push(Field {
+                        variable,
+                        ty: self.variable_type(variable, &context),
+                        context: context.clone(),
+                    });
+                }
+                Item::Opaque(_) => return None,
+                _ => {}
+            }
+        }
+        let costs =
+            fields.iter().map(|field| field.ty.cost()).chain(bases.iter().map(|base| (base.depth, base.leaves)));
+        let (depth, leaves) =
+            costs.fold((1, 1u32), |total, (depth, leaves)| (total.0.max(depth + 1), total.1.saturating_add(leaves)));
+        (depth as usize <= limits::NESTING && leaves <= MOST_LEAVES).then_some(())?;
+        let ty = Type::Record(RecordType { definition: record, context, bases, fields, depth, leaves }.into());
+        self.records.borrow_mut().extend(key.map(|key| (key, ty.clone())));
+        Some(ty)
+    }
+}
+
+fn with_order<'a>(ty: &Type<'a>, row_major: Option<bool>) -> Type<'a> {
+    match ty {
+        Type::Array(element, length) => Type::Array(with_order(element, row_major).into(), *length),
+        Type::Numeric(scalar, shape, _) => Type::Numeric(*scalar, *shape, row_major),
+        other => other.clone(),
+    }
+}

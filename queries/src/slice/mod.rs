@@ -1,0 +1,98 @@
+//! Cuts a permutation down to the declarations that can change its entry point's output.
+//!
+//! Liveness here goes by unqualified names alone. That keeps more than is needed, and never less.
+
+mod render;
+
+pub use render::{Rendered, render};
+use rustc_hash::FxHashMap;
+
+use crate::declarations::{Declaration, DeclarationId, Retention};
+use crate::digest::{Digest, Keyed};
+use crate::options::{Options, Switches};
+use crate::pool::Pool;
+use crate::symbol::Symbol;
+
+/// Declarations in source order, keyed on their tokens and the options.
+pub type Slice = Keyed<Program>;
+
+#[derive(Debug)]
+pub struct Program {
+    pub declarations: Vec<DeclarationId>,
+    pub options: Keyed<Options>,
+}
+
+/// The live code of a unit.
+pub fn slice(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
+    let mut kept = Retention::DIRECTIVE | Retention::STATE;
+    // These number or reserve bindings before dead code is removed.
+    if options.vulkan.is_some() || options.has(Switches::RESERVE_REGISTERS) || options.is_library() {
+        kept |= Retention::RESOURCE;
+    }
+    if options.is_library() {
+        kept |= Retention::EXPORTED;
+        if options.links_every_function() {
+            kept |= Retention::LINKABLE;
+        }
+    }
+    Closure { kept, mentions: |declaration| declaration.names.mentions(), digest: |declaration| declaration.digest }.of(
+        declarations,
+        options,
+        pool,
+    )
+}
+
+/// What the entry points' attributes and parameters depend on. No function body is part of its digest.
+pub fn interface(slice: &Slice, pool: &Pool) -> Slice {
+    let exported = if slice.options.is_library() { Retention::EXPORTED } else { Retention::empty() };
+    Closure {
+        kept: Retention::DIRECTIVE | exported,
+        mentions: |declaration| declaration.names.head_mentions(),
+        digest: |declaration| {
+            if declaration.matrix_pragmas.is_empty() { declaration.head_digest } else { declaration.digest }
+        },
+    }
+    .of(slice.declarations.iter().copied(), &slice.options, pool)
+}
+
+struct Closure {
+    kept: Retention,
+    mentions: fn(&Declaration) -> &[Symbol],
+    digest: fn(&Declaration) -> Digest,
+}
+
+impl Closure {
+    fn of(&self, ids: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
+        let all: Vec<_> = ids.map(|id| (id, pool.declaration(id))).collect();
+        let mut live = vec![false; all.len()];
+        let mut pending = Vec::new();
+        // A name leads to its last definition, and each definition to the one before it.
+        let mut latest = FxHashMap::with_capacity_and_hasher(all.len(), Default::default());
+        let mut definitions: Vec<(usize, Option<usize>)> = Vec::with_capacity(all.len());
+        for (index, (_, declaration)) in all.iter().enumerate() {
+            for &name in &declaration.names.defines {
+                definitions.push((index, latest.insert(name, definitions.len())));
+            }
+            if declaration.names.retention.intersects(self.kept) {
+                live[index] = true;
+                pending.extend((self.mentions)(declaration));
+            }
+        }
+        pending.extend(options.entry.rsplit("::").next().map(Symbol::new));
+        while let Some(name) = pending.pop() {
+            let mut next = latest.remove(&name);
+            while let Some((index, earlier)) = next.map(|definition| definitions[definition]) {
+                if !std::mem::replace(&mut live[index], true) {
+                    pending.extend((self.mentions)(all[index].1));
+                }
+                next = earlier;
+            }
+        }
+        let (mut declarations, mut digests) = (Vec::new(), vec![options.digest.0]);
+        for ((id, declaration), _) in all.iter().zip(live).filter(|(_, live)| *live) {
+            declarations.push(*id);
+            digests.push((self.digest)(declaration).0);
+        }
+        Keyed::with_digest(Digest::of_bytes(digests.as_flattened()), Program { declarations, options: options.clone() })
+    }
+}
