@@ -47,6 +47,7 @@ fn sweep(run: &Run, verb: &str, work: fn(&mut Session, &Project) -> Result<Summa
     bar.finish_and_clear();
     let summary = summary?;
     render::diagnostics(&summary.diagnostics);
+    render::notes(&summary.notes);
     if run.json {
         render::print(&format!("{:#}\n", serde_json::json!(summary)))?;
     } else {

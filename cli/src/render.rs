@@ -22,6 +22,10 @@ pub fn error(error: &Error) {
     }
 }
 
+pub fn notes(notes: &[String]) {
+    notes.iter().for_each(|note| show(Group::with_title(Level::WARNING.primary_title(note))));
+}
+
 pub fn diagnostics(diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics {
         let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };

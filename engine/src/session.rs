@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kiln_queries::diagnostic::{Finding, Lint};
 use kiln_queries::preprocess::predefined::Predefined;
 use kiln_storage::Cache;
 
@@ -104,7 +103,7 @@ impl Session {
             for swept in world::explore(jobs.collect(), &mut session.workers, &session.store, &*session.progress)? {
                 gatherer.add(&swept, &swept.groups.findings);
             }
-            Ok(0)
+            Ok(())
         })
     }
 
@@ -113,28 +112,19 @@ impl Session {
         self.run(project, |session, gatherer| build::build(session, project, gatherer))
     }
 
-    /// `work` returns how many shaders it compiled.
-    fn run(
-        &mut self,
-        project: &Project,
-        work: impl FnOnce(&mut Self, &mut Gatherer) -> Result<u64>,
-    ) -> Result<Summary> {
+    fn run(&mut self, project: &Project, work: impl FnOnce(&mut Self, &mut Gatherer) -> Result<()>) -> Result<Summary> {
         if crate::disk::canonical_folder(&project.folder)? != self.store.disk.root() {
             return Err(Error::Usage("this session was opened for a project in another folder".into()));
         }
         self.workers.refresh();
         let mut gatherer = Gatherer::new(project);
-        let compiled = work(self, &mut gatherer);
+        let outcome = work(self, &mut gatherer);
         let executed = self.store.executions.take().into_iter().map(|(work, count)| (work.name(), count)).collect();
         self.store.cache.flush();
         self.problems.extend(self.store.cache.take_problems());
-        let compiled = compiled?;
-        for problem in self.problems.drain(..) {
-            gatherer.note(
-                Finding::new(Lint::Cache, problem)
-                    .help("the results are right, but the next run may have to repeat this work"),
-            );
-        }
-        Ok(Summary { compiled, executed, ..gatherer.finish() })
+        outcome?;
+        gatherer.summary.notes.append(&mut self.problems);
+        gatherer.summary.notes.sort();
+        Ok(Summary { executed, ..gatherer.finish() })
     }
 }

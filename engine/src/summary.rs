@@ -28,6 +28,8 @@ pub struct Summary {
     pub executed: BTreeMap<&'static str, u64>,
     /// Each distinct one once, in the order of the source.
     pub diagnostics: Vec<Diagnostic>,
+    /// Warnings about this run and not about any shader, such as a cache that could not be written.
+    pub notes: Vec<String>,
 }
 
 impl fmt::Display for Summary {
@@ -40,7 +42,7 @@ impl fmt::Display for Summary {
 
 pub(crate) struct Gatherer<'a> {
     project: &'a Project,
-    summary: Summary,
+    pub summary: Summary,
     slices: rustc_hash::FxHashSet<kiln_queries::digest::Digest>,
     diagnostics: IndexMap<Finding<Location>, Vec<Occurrence>>,
 }
@@ -77,10 +79,6 @@ impl<'a> Gatherer<'a> {
             self.diagnostics.entry(finding.clone()).or_default().push(occurrence);
         }
         self.summary.failed += sets.count(failed);
-    }
-
-    pub fn note(&mut self, finding: Finding<Location>) {
-        self.diagnostics.entry(finding).or_default();
     }
 
     fn occurrence(&self, sweep: &Sweep, lint: Lint, set: Set, sets: &mut Sets) -> Occurrence {

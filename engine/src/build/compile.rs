@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use dashmap::DashMap;
+use dashmap::{DashMap, DashSet};
 use kiln_queries::diagnostic::{Finding, Lint, Location};
 use kiln_queries::digest::{Digest, decode, encode};
 use kiln_storage::Table;
@@ -40,11 +40,18 @@ pub(crate) struct Compiles<'a> {
     reproducers: PathBuf,
     blobs: DashMap<Digest, Arc<[u8]>>,
     count: AtomicU64,
+    pub notes: DashSet<String>,
 }
 
 impl<'a> Compiles<'a> {
     pub fn new(store: &'a Store, cache_folder: &Path) -> Self {
-        Self { store, reproducers: cache_folder.join("reproducers"), blobs: DashMap::new(), count: AtomicU64::new(0) }
+        Self {
+            store,
+            reproducers: cache_folder.join("reproducers"),
+            blobs: DashMap::new(),
+            count: AtomicU64::new(0),
+            notes: DashSet::new(),
+        }
     }
 
     pub fn count(&self) -> u64 {
@@ -79,6 +86,9 @@ impl<'a> Compiles<'a> {
 
     /// Stores an answer at once, so that it outlives a killed process.
     pub fn keep(&self, key: Digest, outcome: Outcome, milliseconds: u32) -> Compiled {
+        if outcome.messages.contains(super::messages::UNSIGNED) {
+            self.notes.insert("this DXC does not sign DXIL; put libdxil (dxil.dll) beside it before you ship".into());
+        }
         let hold = |bytes: Vec<u8>| *self.blobs.entry(Digest::of_bytes(&bytes)).or_insert(bytes.into()).key();
         let debug = outcome.debug.map(|(name, bytes)| (name, hold(bytes)));
         let compiled = Compiled { binary: outcome.binary.map(hold), messages: outcome.messages, debug, milliseconds };

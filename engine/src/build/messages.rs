@@ -10,6 +10,9 @@ use crate::compiler::{Message, parse_messages};
 use crate::disk::Disk;
 use crate::world::Findings;
 
+/// DXC says this on every compile when it lacks its validator. It is about the installation, not any shader.
+pub(super) const UNSIGNED: &str = "DXIL will not be signed";
+
 pub(super) fn on_slice(compiled: &Compiled, rendered: &Rendered) -> Vec<Finding> {
     convert(compiled, |message| message.file.as_ref().and_then(|_| rendered.anchor(message.line, message.column)))
 }
@@ -33,7 +36,7 @@ pub(super) fn on_original(compiled: &Compiled, disk: &Disk) -> Findings {
 fn convert<At>(compiled: &Compiled, place: impl Fn(&Message) -> Option<At>) -> Vec<Finding<At>> {
     let refused = compiled.binary.is_none();
     let mut findings = Vec::new();
-    for message in parse_messages(&compiled.messages) {
+    for message in parse_messages(&compiled.messages).into_iter().filter(|message| !message.text.contains(UNSIGNED)) {
         let mut finding = Finding::new(
             if refused && message.is_error { Lint::CompilerError } else { Lint::CompilerWarning },
             &message.text,

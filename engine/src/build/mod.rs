@@ -42,8 +42,7 @@ struct Outcome<'a> {
     findings: Findings,
 }
 
-/// Returns how many shaders were compiled.
-pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gatherer) -> Result<u64> {
+pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gatherer) -> Result<()> {
     let Session { store, workers, toolchains, cache_folder, progress, .. } = session;
     let toolchains = toolchains.for_project(project, store)?;
     let jobs = project
@@ -84,7 +83,9 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
         };
         gatherer.add(&target.swept, &built.findings);
     }
-    Ok(factory.compiles.count())
+    gatherer.summary.compiled = factory.compiles.count();
+    gatherer.summary.notes.extend(factory.compiles.notes);
+    Ok(())
 }
 
 /// The order for the original source, if the compiler refused the slice.

@@ -48,7 +48,7 @@ fn lost(usage: &Usage) -> Vec<Finding> {
     usage.lost_at.iter().map(|(at, reason)| Finding::new(Lint::NotUnderstood, *reason).at(*at).help(help)).collect()
 }
 
-/// Also returns a sort key: declared resources in source order, then struct members by first use.
+/// Also returns a sort key: declared resources in source order, then struct members by first use, then tbuffers.
 fn describe<'a>(scope: &Scope<'a>, found: &Found) -> Option<((u32, u32, u32), Resource)> {
     let class = found.kind.register_class()?;
     let (name, annotations, context, token) = match found.origin {
@@ -68,8 +68,8 @@ fn describe<'a>(scope: &Scope<'a>, found: &Found) -> Option<((u32, u32, u32), Re
     };
     let order = match found.origin {
         Origin::Globals => (0, 0, 0),
-        _ if !found.member.is_empty() => (3, found.first_use.unwrap_or(u32::MAX), found.offset),
-        Origin::Buffer(_) if class == RegisterClass::Srv => (2, context.declaration, token),
+        _ if found.kind == ObjectKind::TextureBuffer => (3, context.declaration, token),
+        _ if !found.member.is_empty() => (2, found.first_use.unwrap_or(u32::MAX), found.offset),
         _ => (1, context.declaration, token),
     };
     let (register, space) = requested_register(scope, annotations, class, context);

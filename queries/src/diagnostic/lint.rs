@@ -55,5 +55,4 @@ lints! {
     CompilerWarning "compiler-warning" Warning
     CompilerFault "compiler-fault" Error
     SliceRejected "slice-rejected" Warning
-    Cache "cache" Warning
 }

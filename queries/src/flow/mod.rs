@@ -177,7 +177,13 @@ impl<'s, 'a> Flow<'s, 'a> {
             let is_input = parameter.has(Modifiers::IN) || !parameter.has(Modifiers::OUT);
             Value::new(self.scope.variable_type(parameter, &entry.1), Taint::of(if is_input { INPUT } else { 0 }))
         });
-        let returned = self.invoke(entry, None, arguments.collect());
+        let arguments = arguments.collect();
+        self.call.context = entry.1.clone();
+        for plane in entry.0.attribute("clipplanes").iter().flat_map(|attribute| &attribute.arguments) {
+            let plane = self.value(plane).whole();
+            self.sink(plane);
+        }
+        let returned = self.invoke(entry, None, arguments);
         self.sink(returned.result.whole());
         returned.outputs.iter().for_each(|(_, value)| self.sink(value.whole()));
     }

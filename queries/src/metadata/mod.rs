@@ -45,12 +45,12 @@ pub struct Metadata {
     pub node: Option<Node>,
 }
 
-/// The single form has only `min`; unused fields are 0.
+/// The single form has equal `min` and `max`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WaveSize {
     pub min: u32,
     pub max: u32,
-    pub preferred: u32,
+    pub preferred: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -36,6 +36,10 @@ impl<'a> Reader<'a> {
                 Lint::MissingAttribute,
                 format!("a {} shader needs a `{name}` attribute", self.facts.stage),
             );
+            // For SPIR-V, DXC insists only on these; Vulkan lets either tessellation stage give the rest.
+            if self.facts.is_vulkan && !matches!(name, "numthreads" | "maxvertexcount") {
+                return;
+            }
             self.report(finding.at(None).help(format!("put, say, `[{name}({example})]` before the function")));
         }
     }

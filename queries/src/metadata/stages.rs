@@ -72,7 +72,7 @@ impl Reader<'_> {
             48_128,
             None,
         );
-        let output_topology = self.required_word("outputtopology", &["triangle", "line"]);
+        let output_topology = self.required_word("outputtopology", &["triangle", "line", "point"]);
         Mesh { output_topology, max_vertices: vertices, max_primitives: primitives, payload_bytes: payload }
     }
 

@@ -48,8 +48,8 @@ impl Reader<'_> {
 
     fn one_wave_size(&mut self, index: usize) -> Option<WaveSize> {
         let values: Vec<u32> = self.numbers_at(index)?.iter().map(|&value| value as u32).collect();
-        let value = |index| values.get(index).copied().unwrap_or(0);
-        let size = WaveSize { min: value(0), max: value(1), preferred: value(2) };
+        let min = values.first().copied().unwrap_or(0);
+        let size = WaveSize { min, max: values.get(1).copied().unwrap_or(min), preferred: values.get(2).copied() };
         let problem = match values.len() {
             _ if !matches!(self.facts.stage, Stage::Compute | Stage::Node) => {
                 Some(("only compute and node shaders have a wave size", "remove the attribute"))
@@ -64,7 +64,7 @@ impl Reader<'_> {
             2.. if size.min >= size.max => {
                 Some(("the smallest wave size is not below the largest", "for one size, write `[WaveSize(n)]`"))
             }
-            3 if !(size.min..=size.max).contains(&size.preferred) => {
+            3 if !(size.min..=size.max).contains(&values[2]) => {
                 Some(("the preferred wave size is outside the range", "the order is minimum, maximum, preferred"))
             }
             _ => None,
@@ -77,6 +77,6 @@ impl Reader<'_> {
                 Finding::new(Lint::ShaderModel, format!("this form of `WaveSize` needs shader model {needed}"));
             self.report(finding.at(Some(index)).help("raise the profile"));
         }
-        Some(if size.min == size.max { WaveSize { max: 0, preferred: 0, ..size } } else { size })
+        Some(size)
     }
 }

@@ -1,6 +1,7 @@
 //! From type names to types.
 
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use super::{
     Argument, Bound, Context, Entity, Field, Frame, Object, ObjectKind, RecordType, Scalar, Scope, Shape, Type,
@@ -10,10 +11,18 @@ use crate::options::Switches;
 use crate::parse::{
     Expression, Item, Modifiers, Path, Record, TemplateArgument, TemplateParameter, TypeId, TypeName, Variable,
 };
-use crate::symbol::Symbol;
+use crate::symbol::{Symbol, sym};
 
 /// A struct with more scalars, vectors and objects than this, not counting array lengths, is `Unknown`.
 const MOST_LEAVES: u32 = 16_384;
+
+static BUILTIN_RECORDS: LazyLock<Vec<Item>> = LazyLock::new(|| {
+    let text = "struct RayDesc { float3 Origin; float TMin; float3 Direction; float TMax; };
+                struct BuiltInTriangleIntersectionAttributes { float2 barycentrics; };";
+    crate::parse::declaration(
+        &crate::lex::lex(sym::END, text).tokens.iter().map(|token| token.symbol).collect::<Vec<_>>(),
+    )
+});
 
 impl<'a> Scope<'a> {
     /// Runs one step of resolving, unless types or constants refer to themselves or multiply without end.
@@ -129,6 +138,12 @@ impl<'a> Scope<'a> {
         };
         let ty = match name.as_str() {
             "void" => Some(Type::Void),
+            "RayDesc" | "BuiltInTriangleIntersectionAttributes" => BUILTIN_RECORDS.iter().find_map(|item| match item {
+                Item::Record(record) if record.name == name => {
+                    self.record_type(&(record, context.outermost()), Vec::new())
+                }
+                _ => None,
+            }),
             "unsigned" => Some(Type::scalar_of(Scalar::Uint)),
             "vector" => scalar().zip(count(1)).map(|(scalar, count)| Type::Numeric(scalar, Shape::Vector(count), None)),
             "matrix" => scalar()

@@ -93,6 +93,10 @@ impl<'a> Context<'a> {
         Self { frames: Some(Rc::new((frame, self.clone()))), ..*self }
     }
 
+    pub(super) fn outermost(&self) -> Self {
+        Self { declaration: self.declaration, ..Self::default() }
+    }
+
     pub fn is_in_record(&self) -> bool {
         self.frames.as_deref().is_some_and(|(frame, outer)| matches!(frame, Frame::Record(..)) || outer.is_in_record())
     }

@@ -22,7 +22,8 @@ pub struct Subject {
     default_space: Option<u32>,
     /// The compiler takes registers from somewhere that Kiln does not read.
     foreign_bindings: bool,
-    is_library: bool,
+    /// Not in a library, whose entries may each bind a register differently, and not for Vulkan.
+    checks_registers: bool,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,9 +37,12 @@ impl Subject {
     pub fn new(bindings: Arc<Bindings>, options: &Options) -> Self {
         Self {
             bindings,
-            default_space: options.auto_binding_space.or((!options.is_library()).then_some(0)),
+            default_space: options
+                .auto_binding_space
+                .or((!options.is_library()).then_some(0))
+                .filter(|_| options.vulkan.is_none()),
             foreign_bindings: options.has(Switches::FOREIGN_BINDINGS),
-            is_library: options.is_library(),
+            checks_registers: !options.is_library() && options.vulkan.is_none(),
         }
     }
 }
@@ -105,8 +109,7 @@ impl Checker<'_> {
     }
 
     fn overlaps(&mut self) {
-        // Different entries of a library may bind the same register differently.
-        if self.subject.is_library {
+        if !self.subject.checks_registers {
             return;
         }
         let mut ranges: Vec<_> =
