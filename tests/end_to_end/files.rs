@@ -1,0 +1,60 @@
+//! Files as people save them.
+
+use crate::support::{Scratch, manifest};
+
+const MAIN: &str = "// NOTE\n#include \"inc/color.h\"\n#define TWICE(x) \\\n  ((x) * 2)\nfloat4 main() : SV_Target { return TWICE(color()); }\n";
+const HEADER: &str = "#pragma once\n// NOTE\nfloat4 color() { return A; }\n";
+
+fn with_note(text: &str, note: &[u8]) -> Vec<u8> {
+    text.split("NOTE").map(str::as_bytes).collect::<Vec<_>>().join(note)
+}
+
+fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
+}
+
+#[test]
+fn encodings_and_line_ends_change_nothing() {
+    let manifest = manifest("ps_6_0", "# NOTE\naxes = { A = [1, 2] }");
+    let files = [("kiln.toml", manifest.as_str()), ("a.hlsl", MAIN), ("inc/color.h", HEADER)];
+    let project = Scratch::new(&files);
+    let slice = || project.kiln("slice a.hlsl -T ps_6_0 -D A=1").succeeds().stdout;
+    let clean = slice();
+    project.summary("check");
+    let forms: [fn(&str) -> Vec<u8>; 7] = [
+        |text| format!("\u{feff}{text}").into(),
+        |text| text.replace('\n', "\r\n").into(),
+        |text| text.trim_end().into(),
+        |text| utf16(text, u16::to_le_bytes),
+        |text| utf16(&text.replace('\n', "\r\n"), u16::to_be_bytes),
+        |text| with_note(text, b"caf\xe9"),
+        // Shift-JIS, ending in a character whose second byte is a backslash.
+        |text| with_note(text, b"\x89\xc2\x94\x5c"),
+    ];
+    for form in forms {
+        files.iter().for_each(|(name, text)| project.write(name, form(text)));
+        assert_eq!(slice(), clean);
+        let summary = project.summary("check");
+        assert_eq!((&summary["slices"], &summary["executed"]["bindings"]), (&2.into(), &0.into()));
+    }
+}
+
+#[test]
+fn utf16_without_a_byte_order_mark_is_named_as_the_cause() {
+    let project = Scratch::new(&[("a.hlsl", MAIN)]);
+    project.write("inc/color.h", &utf16(HEADER, u16::to_le_bytes)[2..]);
+    project.kiln("reflect a.hlsl -T ps_6_0").exits(1).says("a.hlsl:2:10").says("byte order mark");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn includes_written_on_windows_resolve() {
+    let project = Scratch::new(&[("a.hlsl", &MAIN.replace("inc/color.h", "inc\\color.h")), ("inc/color.h", HEADER)]);
+    let slice = || project.kiln("slice a.hlsl -T ps_6_0 -D A=1");
+    let clean = slice().succeeds();
+    assert_eq!(clean.stderr, "");
+    project.edit("a.hlsl", "inc\\color.h", "Inc\\Color.H");
+    assert_eq!(slice().succeeds().says("is spelled `inc/color.h` on disk").stdout, clean.stdout);
+    project.write("inc/COLOR.h", HEADER);
+    slice().exits(1).says("it could be `inc/COLOR.h` or `inc/color.h`");
+}

@@ -1,0 +1,176 @@
+//! A scratch project, and the outside programs that some tests need.
+
+#![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const KILN: &str = env!("CARGO_BIN_EXE_kiln");
+
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+fn present(path: Option<PathBuf>, name: &str) -> Option<PathBuf> {
+    let path = path.filter(|path| path.is_file());
+    if path.is_none() {
+        assert!(env::var_os("KILN_REQUIRE_TOOLS").is_none_or(|value| value != "1"), "{name} is required");
+        // The test harness hides `eprintln!` in a test that passes.
+        std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: this test needs {name}\n").as_bytes())
+            .unwrap();
+    }
+    path
+}
+
+pub fn dxc_library() -> Option<PathBuf> {
+    let installed = workspace().join("target/tools/dxc/libdxcompiler.so");
+    present(Some(env::var_os("KILN_TEST_DXCOMPILER").map_or(installed, PathBuf::from)), "DXC (run .ci/install-tools)")
+}
+
+/// The stand-in executable, with no library beside it.
+pub fn dxc_executable() -> Option<PathBuf> {
+    dxc_library()?;
+    let path = Path::new(KILN).with_file_name("examples").join(format!("dxc{}", env::consts::EXE_SUFFIX));
+    present(Some(path), "the stand-in dxc (run `cargo build --examples`)")
+}
+
+pub struct Scratch {
+    _keep: TempDir,
+    pub root: PathBuf,
+    pub compiler: Option<PathBuf>,
+}
+
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Scratch {
+    /// The folder's name has a space and an accent, so that every test covers both.
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        let keep = TempDir::new().unwrap();
+        let scratch = Self { root: keep.path().join("my projé"), _keep: keep, compiler: None };
+        fs::create_dir(&scratch.root).unwrap();
+        files.iter().for_each(|(name, text)| scratch.write(name, text));
+        scratch
+    }
+
+    /// None, and the test is skipped, if DXC is not installed.
+    pub fn with_dxc(files: &[(&str, &str)]) -> Option<Self> {
+        Some(Self { compiler: Some(dxc_library()?), ..Self::new(files) })
+    }
+
+    pub fn copy_from(&self, folder: &Path) {
+        for entry in
+            walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file())
+        {
+            self.write(entry.path().strip_prefix(folder).unwrap().to_str().unwrap(), fs::read(entry.path()).unwrap());
+        }
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.root.join(name).parent().unwrap()).unwrap();
+        fs::write(self.root.join(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.root.join(name)).unwrap()
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
+    pub fn edit(&self, name: &str, old: &str, new: &str) {
+        assert!(self.text(name).contains(old), "`{old}` is not in {name}");
+        self.write(name, self.text(name).replace(old, new));
+    }
+
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.current_dir(&self.root).env("NO_COLOR", "1").env_remove("KILN_DXC");
+        if let Some(compiler) = &self.compiler {
+            command.env("KILN_DXC", compiler).envs(dxc_library().map(|library| ("KILN_TEST_DXCOMPILER", library)));
+        }
+        command
+    }
+
+    /// Runs a program. `arguments` is split as a shell would.
+    pub fn run(&self, program: impl AsRef<Path>, arguments: &str) -> Ran {
+        Ran::of(self.command(program).args(shlex::split(arguments).unwrap()))
+    }
+
+    pub fn kiln(&self, arguments: &str) -> Ran {
+        self.run(KILN, arguments)
+    }
+
+    /// The summary of a command that must succeed.
+    #[track_caller]
+    pub fn summary(&self, command: &str) -> Value {
+        self.kiln(&format!("{command} --json")).succeeds().json()
+    }
+
+    #[track_caller]
+    pub fn extract(&self, arguments: &str) -> Vec<u8> {
+        self.kiln(&format!("extract {arguments} -o extracted.bin")).succeeds();
+        self.read("extracted.bin")
+    }
+
+    /// What DXC itself makes of these arguments.
+    #[track_caller]
+    pub fn reference(&self, arguments: &str) -> Vec<u8> {
+        self.run(dxc_executable().unwrap(), &format!("{arguments} -Fo reference.bin")).succeeds();
+        self.read("reference.bin")
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn succeeds(self) -> Self {
+        self.exits(0)
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "expected `{text}` in:\n{}", self.stderr);
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+/// The counts that are not zero, such as `compiled=2 preprocess=4`.
+pub fn work(summary: &Value) -> String {
+    let counts = [("compiled", &summary["compiled"])].into_iter();
+    let counts =
+        counts.chain(summary["executed"].as_object().unwrap().iter().map(|(name, count)| (name.as_str(), count)));
+    counts
+        .filter(|(_, count)| **count != 0)
+        .map(|(name, count)| format!("{name}={count}"))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+/// A manifest for `a.hlsl`, named `a`.
+pub fn manifest(profile: &str, rest: &str) -> String {
+    format!("[[shader]]\nfile = \"a.hlsl\"\nprofile = \"{profile}\"\n{rest}\n")
+}
