@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 /// Incremental builds of HLSL ubershaders.
 #[derive(Parser)]
@@ -26,7 +26,10 @@ pub enum Command {
     Extract(Extract),
     /// Print one shader's signatures, resources and metadata
     #[command(after_help = "Example:\n  kiln reflect blur.hlsl -T cs_6_6 -E main -D RADIUS=4")]
-    Reflect(Single),
+    Reflect(Reflect),
+    /// Print the signatures, bindings and sources in a DXIL container, a PDB or an archive
+    #[command(after_help = "Example:\n  kiln inspect build/blur.kiln")]
+    Inspect(Inspect),
     /// Print the live code of one shader, as the compiler gets it
     #[command(after_help = "Example:\n  kiln slice blur.hlsl -T cs_6_6 -E main -D RADIUS=4")]
     Slice(Single),
@@ -89,6 +92,43 @@ pub struct Single {
     /// The source file, and DXC's flags such as -T, -E, -D and -I
     #[arg(value_name = "FILE AND FLAGS", required = true, allow_hyphen_values = true)]
     pub words: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Reflect {
+    #[command(flatten)]
+    pub single: Single,
+    /// `text` draws each signature as a grid
+    #[arg(long, value_enum, default_value_t = Format::Json)]
+    pub format: Format,
+    /// Also write a container part: ISG1, OSG1, PSG1 or SRCI
+    #[arg(long, value_name = "PART=FILE")]
+    pub emit: Vec<String>,
+    /// How SRCI stores the sources
+    #[arg(long, value_enum, default_value_t = Compression::Zlib)]
+    pub compress_srci: Compression,
+}
+
+#[derive(Args)]
+pub struct Inspect {
+    pub file: PathBuf,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// Short for `--format json`
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Json,
+    Text,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Compression {
+    None,
+    Zlib,
 }
 
 pub fn parse() -> Arguments {

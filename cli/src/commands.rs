@@ -1,11 +1,12 @@
 //! What each command does with the engine.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use kiln_engine::{Answer, Error, Project, Session, Settings, Shader, Summary};
+use kiln_engine::{Answer, Error, Part, Project, Session, Settings, Shader, Summary};
 
-use crate::arguments::{Arguments, Command, Extract, Location, Run, Single};
-use crate::{Status, progress, render};
+use crate::arguments::{Arguments, Command, Compression, Extract, Format, Location, Reflect, Run, Single};
+use crate::{Status, progress, render, text};
 
 type Outcome = Result<Status, Error>;
 
@@ -14,7 +15,11 @@ pub fn run(arguments: Arguments) -> Outcome {
         Command::Check(run) => sweep(&run, "checked", Session::check),
         Command::Build(run) => sweep(&run, "built", Session::build),
         Command::Extract(request) => extract(&request),
-        Command::Reflect(single) => answer(shader(&single)?.reflect()?, |report| format!("{report:#}\n")),
+        Command::Reflect(request) => reflect(&request),
+        Command::Inspect(request) => {
+            let format = if request.json { Format::Json } else { request.format };
+            render::print(&formatted(&kiln_engine::inspect(&request.file)?, format)).map(|()| Status::Success)
+        }
         Command::Slice(single) => answer(shader(&single)?.slice()?, String::clone),
         Command::Preprocess(single) => answer(shader(&single)?.preprocess()?, String::clone),
     }
@@ -60,12 +65,38 @@ fn extract(request: &Extract) -> Outcome {
     let defines: Vec<_> =
         request.defines.iter().map(|define| define.split_once('=').unwrap_or((define, "1"))).collect();
     let binary = load(&request.location)?.extract(request.shader.as_deref(), request.target.as_deref(), &defines)?;
-    std::fs::write(&request.output, binary).map_err(|source| Error::Io {
-        action: "write",
-        path: request.output.clone(),
-        source,
-    })?;
-    Ok(Status::Success)
+    write(&request.output, &binary).map(|()| Status::Success)
+}
+
+fn write(path: &Path, content: &[u8]) -> Result<(), Error> {
+    std::fs::write(path, content).map_err(|source| Error::Io { action: "write", path: path.into(), source })
+}
+
+fn formatted(report: &serde_json::Value, format: Format) -> String {
+    if format == Format::Json { format!("{report:#}\n") } else { text::report(report) }
+}
+
+fn reflect(request: &Reflect) -> Outcome {
+    let sources = if request.compress_srci == Compression::Zlib { Part::CompressedSources } else { Part::Sources };
+    let parts = [("ISG1", Part::Inputs), ("OSG1", Part::Outputs), ("PSG1", Part::PatchConstants), ("SRCI", sources)];
+    let parse = |text: &str| {
+        let (name, file) = text.split_once('=')?;
+        parts.iter().find(|part| part.0.eq_ignore_ascii_case(name)).map(|&(name, part)| (name, part, file.to_owned()))
+    };
+    let names = parts.map(|part| part.0).join(", ");
+    let wanted = request.emit.iter().map(|text| {
+        parse(text).ok_or_else(|| Error::Usage(format!("write `--emit PART=FILE`, where PART is one of {names}")))
+    });
+    let wanted = wanted.collect::<Result<Vec<_>, _>>()?;
+    let mut shader = shader(&request.single)?;
+    let status = answer(shader.reflect()?, |report| formatted(report, request.format))?;
+    for (name, part, file) in wanted.into_iter().filter(|_| status == Status::Success) {
+        write(
+            file.as_ref(),
+            &shader.part(part)?.ok_or_else(|| Error::Usage(format!("this shader has no {name} part")))?,
+        )?;
+    }
+    Ok(status)
 }
 
 /// The file stands first, or last as on DXC's own command line.

@@ -23,8 +23,10 @@ mod diagnostic;
 mod disk;
 mod error;
 mod fan_out;
+mod inspect;
 mod manifest;
 mod output;
+mod pipeline;
 mod project;
 mod session;
 mod single;
@@ -36,10 +38,18 @@ mod world;
 pub use compiler::{CompilerError, serve_compiler_worker};
 pub use diagnostic::{Diagnostic, Label, Occurrence};
 pub use error::Error;
+pub use inspect::inspect;
 pub use kiln_queries::diagnostic::{Location, Severity};
 pub use kiln_queries::preprocess::Axis;
 pub use output::archive::{Archive, ArchiveError};
 pub use project::Project;
 pub use session::{Phase, Progress, Session, Settings};
-pub use single::{Answer, Shader};
+pub use single::{Answer, Part, Shader};
 pub use summary::Summary;
+
+/// Signature packing on its own, for tools that have elements and no HLSL.
+pub mod packing {
+    pub use kiln_queries::signature::{
+        Interpolation, PackClass, PackElement, PackError, PackErrorKind, PackMode, Placement, pack,
+    };
+}

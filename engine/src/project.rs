@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use kiln_queries::diagnostic::Levels;
 use kiln_queries::digest::Keyed;
 use kiln_queries::options::{CommandLine, Switches};
 use kiln_queries::preprocess::predefined::Predefined;
@@ -9,6 +10,7 @@ use kiln_queries::preprocess::{Job, join_path};
 
 use crate::disk::{relative_to, slashed};
 use crate::error::{Error, Result};
+use crate::pipeline::Pipeline;
 use crate::space::{Set, Sets, Space};
 use crate::{Archive, manifest};
 
@@ -21,6 +23,8 @@ pub struct Project {
     /// The files that this was read from.
     pub(crate) configuration: Vec<PathBuf>,
     pub(crate) sweeps: Vec<Sweep>,
+    pub(crate) pipelines: Vec<Pipeline>,
+    pub(crate) levels: Levels,
 }
 
 /// One shader for one target.
@@ -38,6 +42,8 @@ pub(crate) struct Sweep {
     pub compiler: Option<String>,
     /// Whether the compiler may be given slices.
     pub slices: bool,
+    /// Whether it is a stage of a pipeline.
+    pub is_linked: bool,
 }
 
 impl Project {
@@ -47,7 +53,14 @@ impl Project {
     }
 
     pub(crate) fn empty(folder: PathBuf) -> Self {
-        Self { output_folder: folder.join("build"), folder, configuration: Vec::new(), sweeps: Vec::new() }
+        Self {
+            output_folder: folder.join("build"),
+            folder,
+            configuration: Vec::new(),
+            sweeps: Vec::new(),
+            pipelines: Vec::new(),
+            levels: Levels::default(),
+        }
     }
 
     /// Sends archives and their companions to `folder`, and not to `build/` beside the manifest.
@@ -118,6 +131,7 @@ impl Sweep {
             space,
             allowed: Set::ALL,
             compiler: None,
+            is_linked: false,
         }
     }
 

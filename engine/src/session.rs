@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::fan_out::Workers;
 use crate::store::Store;
 use crate::summary::{Gatherer, Summary};
-use crate::{Project, world};
+use crate::{Project, pipeline, world};
 
 /// How a [`Session`] runs. Start from `default()` and change what you need.
 #[derive(Clone, Debug)]
@@ -100,10 +100,9 @@ impl Session {
     pub fn check(&mut self, project: &Project) -> Result<Summary> {
         self.run(project, |session, gatherer| {
             let jobs = project.sweeps.iter().map(|sweep| (sweep, sweep.job(Predefined::assumed(&sweep.line.options))));
-            for swept in world::explore(jobs.collect(), &mut session.workers, &session.store, &*session.progress)? {
-                gatherer.add(&swept, &swept.groups.findings);
-            }
-            Ok(())
+            let swept = world::explore(jobs.collect(), &mut session.workers, &session.store, &*session.progress)?;
+            swept.iter().for_each(|swept| gatherer.add(swept, &swept.groups.findings));
+            pipeline::check(&project.pipelines, &Vec::from_iter(&swept), &mut session.workers, gatherer)
         })
     }
 

@@ -1,13 +1,18 @@
 //! One job, given as DXC's command line, with no manifest and no cache.
 
 use std::path::Path;
+use std::sync::Arc;
 
+use kiln_queries::container::signature_part;
+use kiln_queries::container::source_info::SourceInfo;
 use kiln_queries::database::Permutation;
-use kiln_queries::diagnostic::Severity;
+use kiln_queries::diagnostic::{Levels, Severity};
 use kiln_queries::digest::Keyed;
 use kiln_queries::options::CommandLine;
+use kiln_queries::options::Stage;
 use kiln_queries::preprocess::predefined::Predefined;
 use kiln_queries::preprocess::{Job, Lookup, check_definition};
+use kiln_queries::signature::Io;
 use kiln_queries::slice::{Slice, render};
 
 use crate::Diagnostic;
@@ -23,7 +28,26 @@ use crate::world::Findings;
 /// One source file with its flags.
 pub struct Shader {
     job: Keyed<Job>,
+    /// The flags as names and values.
+    arguments: Vec<(String, String)>,
+    store: Arc<Store>,
     workers: Workers,
+}
+
+/// A part of a DXIL container that Kiln can write without a compiler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Part {
+    /// ISG1.
+    Inputs,
+    /// OSG1.
+    Outputs,
+    /// PSG1.
+    PatchConstants,
+    /// SRCI, uncompressed.
+    Sources,
+    /// SRCI, compressed with zlib.
+    CompressedSources,
 }
 
 /// What came of a [`Shader`].
@@ -38,10 +62,11 @@ pub struct Answer<T> {
 
 impl<T> Answer<T> {
     fn new(value: Option<T>, findings: &Findings) -> Self {
-        let distinct: indexmap::IndexSet<_> = findings.iter().collect();
+        let distinct: indexmap::IndexSet<_> =
+            findings.iter().filter_map(|finding| Levels::default().apply(finding)).collect();
         Self {
             value,
-            diagnostics: distinct.into_iter().map(|finding| Diagnostic::new(finding, str::to_owned)).collect(),
+            diagnostics: distinct.into_iter().map(|finding| Diagnostic::new(&finding, str::to_owned)).collect(),
         }
     }
 
@@ -63,7 +88,17 @@ impl Shader {
         if store.disk.read(&sweep.file) == Lookup::Missing {
             return Err(Error::Usage(format!("there is no file `{}`", file.as_ref().display())));
         }
-        Ok(Self { job: sweep.job(Predefined::assumed(&sweep.line.options)), workers: Workers::new(1, store)? })
+        let flags = sweep.line.compiler_flags.iter().map(|flag| (flag[0][1..].to_owned(), flag[1..].join(" ")));
+        let defines = sweep.line.defines.iter().map(|(name, value)| ("D".into(), format!("{name}={value}")));
+        let folders = sweep.line.include_folders.iter().map(|folder| ("I".into(), folder.clone()));
+        let arguments =
+            [(String::new(), sweep.file.clone())].into_iter().chain(flags).chain(defines).chain(folders).collect();
+        Ok(Self {
+            job: sweep.job(Predefined::assumed(&sweep.line.options)),
+            arguments,
+            workers: Workers::new(1, store.clone())?,
+            store,
+        })
     }
 
     /// The preprocessed text.
@@ -94,6 +129,39 @@ impl Shader {
         })
     }
 
+    /// A part's data, without its name and size. None if the shader has errors, or has no such part.
+    pub fn part(&mut self, part: Part) -> Result<Option<Vec<u8>>> {
+        let (store, arguments, main) = (self.store.clone(), self.arguments.clone(), self.job.file.clone());
+        let answer = self.with_slice(|worker, permutation, slice, findings| {
+            let analysis = worker.database.analyze(slice);
+            findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
+            let io = match part {
+                Part::Inputs => Io::Input,
+                Part::Outputs => Io::Output,
+                Part::PatchConstants => Io::PatchConstant,
+                Part::Sources | Part::CompressedSources => {
+                    let paths = permutation.unit().probes.iter().map(|(path, _)| path.as_str());
+                    let info =
+                        SourceInfo { files: source_files(&store.disk, &main, paths), arguments: arguments.clone() };
+                    return Some(info.write(part == Part::CompressedSources));
+                }
+            };
+            let entry = analysis
+                .interface
+                .entries
+                .first()
+                .filter(|_| slice.options.vulkan.is_none() && !slice.options.is_library())?;
+            let is_input = io == Io::Input || (io, entry.stage) == (Io::PatchConstant, Stage::Domain);
+            Some(signature_part::write(
+                entry.signatures[io as usize].as_ref()?,
+                is_input,
+                entry.domain,
+                analysis.interface.module.validator,
+            ))
+        })?;
+        Ok(if answer.has_errors() { None } else { answer.value.flatten() })
+    }
+
     fn with_slice<T: Send>(
         &mut self,
         make: impl Fn(&Worker, Permutation, &Slice, &mut Findings) -> T + Sync,
@@ -110,4 +178,14 @@ impl Shader {
     fn run<T: Send>(&mut self, work: impl Fn(&Worker, &Keyed<Job>) -> T + Sync) -> Result<T> {
         self.workers.map(std::slice::from_ref(&self.job), work)?.pop().ok_or(Error::Cancelled)
     }
+}
+
+/// The main file first, and then the others by path.
+fn source_files<'a>(disk: &Disk, main: &'a str, paths: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {
+    let mut sources: Vec<_> =
+        [main].into_iter().chain(paths).filter_map(|path| disk.read(path).file().cloned()).collect();
+    let first = sources.first().map(|source| source.path);
+    sources.sort_by_key(|source| (Some(source.path) != first, source.path.as_str()));
+    sources.dedup_by_key(|source| source.path);
+    sources.iter().map(|source| (source.path.to_string(), source.text.clone())).collect()
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::diagnostic::{Diagnostic, Occurrence, grouped};
 use crate::project::{Project, Sweep};
-use crate::space::{self, Cube, Set, Sets};
+use crate::space::{self, Set, Sets};
 use crate::world::{Column, Findings, Swept};
 
 /// The result of a check or a build.
@@ -45,11 +45,19 @@ pub(crate) struct Gatherer<'a> {
     pub summary: Summary,
     slices: rustc_hash::FxHashSet<kiln_queries::digest::Digest>,
     diagnostics: IndexMap<Finding<Location>, Vec<Occurrence>>,
+    /// By shader and target.
+    failed: IndexMap<(String, Option<String>), (Sets, Set)>,
 }
 
 impl<'a> Gatherer<'a> {
     pub fn new(project: &'a Project) -> Self {
-        Self { project, summary: Summary::default(), slices: Default::default(), diagnostics: IndexMap::new() }
+        Self {
+            project,
+            summary: Summary::default(),
+            slices: Default::default(),
+            diagnostics: IndexMap::new(),
+            failed: IndexMap::new(),
+        }
     }
 
     /// `findings` has a row for each of the sweep's groups.
@@ -60,49 +68,63 @@ impl<'a> Gatherer<'a> {
         if findings.distinct().iter().all(Vec::is_empty) {
             return;
         }
-        let mut sets = sweep.sets.clone();
+        let (mut sets, levels) = (sweep.sets.clone(), &self.project.levels);
         let mut affected: IndexMap<&Finding<Location>, Set> = IndexMap::new();
         for (list, groups) in findings.distinct().iter().zip(findings.groups()).filter(|(list, _)| !list.is_empty()) {
-            let set = sets.of_cubes(&mut groups.iter().map(|&group| swept.groups.cubes[group]).collect::<Vec<_>>());
+            let set = swept.groups.set_of(&groups, &mut sets);
             for finding in list {
                 let all = affected.entry(finding).or_insert(Set::NONE);
                 *all = sets.or(*all, set);
             }
         }
-        let mut failed = Set::NONE;
-        for (finding, set) in affected {
+        for (finding, set) in affected.into_iter().filter(|(finding, _)| levels.severity(finding).is_some()) {
             let set = sets.and(set, sweep.allowed);
-            if finding.is_error() {
-                failed = sets.or(failed, set);
-            }
-            let occurrence = self.occurrence(sweep, finding.lint, set, &mut sets);
-            self.diagnostics.entry(finding.clone()).or_default().push(occurrence);
+            let program: &[&str] = match finding.lint {
+                Lint::CompilerError | Lint::CompilerWarning | Lint::CompilerFault => &["dxc"],
+                Lint::SliceRejected => &["kiln", "slice"],
+                _ => &["kiln", "reflect"],
+            };
+            let occurrence = Occurrence {
+                shader: sweep.name.clone(),
+                target: sweep.target.clone(),
+                condition: space::describe(set, sweep.allowed, &mut sets),
+                count: sets.count(set),
+                total: sweep.permutations(),
+                reproduce: self.command(program, sweep, sets.first(set).unwrap_or_default()),
+            };
+            self.record(finding, occurrence, sweep, (&sets, set));
         }
-        self.summary.failed += sets.count(failed);
     }
 
-    fn occurrence(&self, sweep: &Sweep, lint: Lint, set: Set, sets: &mut Sets) -> Occurrence {
-        let index = sets.first_in(set, Cube::default()).unwrap_or_default();
-        let program: &[&str] = match lint {
-            Lint::CompilerError | Lint::CompilerWarning | Lint::CompilerFault => &["dxc"],
-            Lint::SliceRejected => &["kiln", "slice"],
-            _ => &["kiln", "reflect"],
-        };
+    /// If the finding is an error, the permutations of `sweep` that take part in `set` have failed.
+    pub fn record(
+        &mut self,
+        finding: &Finding<Location>,
+        occurrence: Occurrence,
+        sweep: &Sweep,
+        (sets, set): (&Sets, Set),
+    ) {
+        let Some(finding) = self.project.levels.apply(finding) else { return };
+        if finding.is_error() {
+            let (own, failed) = self
+                .failed
+                .entry((sweep.name.clone(), sweep.target.clone()))
+                .or_insert_with(|| (sweep.sets.clone(), Set::NONE));
+            let set = own.import(sets, set);
+            *failed = own.or(*failed, set);
+        }
+        self.diagnostics.entry(finding).or_default().push(occurrence);
+    }
+
+    /// Runs a program on one permutation.
+    pub fn command(&self, program: &[&str], sweep: &Sweep, index: u64) -> String {
         let (file, flags) =
             (self.project.shown(&sweep.file), sweep.full_flags(index, |folder| self.project.shown(folder)));
-        Occurrence {
-            shader: sweep.name.clone(),
-            target: sweep.target.clone(),
-            condition: space::describe(set, sweep.allowed, sets),
-            count: sets.count(set),
-            total: sweep.permutations(),
-            reproduce: command_line(
-                program.iter().copied().chain([file.as_str()]).chain(flags.iter().map(String::as_str)),
-            ),
-        }
+        command_line(program.iter().copied().chain([file.as_str()]).chain(flags.iter().map(String::as_str)))
     }
 
     pub fn finish(mut self) -> Summary {
+        self.summary.failed = self.failed.values().map(|(sets, failed)| sets.count(*failed)).sum();
         let order = |finding: &Finding<Location>| {
             (finding.labels.clone(), finding.lint, finding.message.clone(), finding.help.clone())
         };

@@ -11,6 +11,7 @@
 
 pub mod attributes;
 pub mod bindings;
+pub mod container;
 pub mod database;
 pub mod declarations;
 pub mod diagnostic;
@@ -18,6 +19,7 @@ pub mod digest;
 mod flow;
 pub mod lex;
 pub mod limits;
+pub mod linkage;
 pub mod metadata;
 pub mod options;
 mod parse;
@@ -28,3 +30,4 @@ pub mod signature;
 pub mod slice;
 pub mod symbol;
 pub mod validation;
+pub mod vulkan;

@@ -14,3 +14,5 @@ pub const NESTING: usize = 256;
 pub const TREE_DEPTH: usize = 1024;
 /// Stack of a thread that runs the front end, enough for the depths above.
 pub const STACK_BYTES: usize = 128 << 20;
+/// Bytes that a compressed part of a container may unpack to.
+pub const INFLATED_BYTES: u64 = 256 << 20;

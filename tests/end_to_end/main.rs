@@ -1,8 +1,12 @@
 //! Runs the real `kiln` binary on small projects in temporary folders.
 
+#![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
+
 mod building;
 mod diagnostics;
 mod files;
 mod incremental;
 mod manifest;
+mod pipelines;
+mod signatures;
 mod support;

@@ -1,7 +1,5 @@
 //! A scratch project, and the outside programs that some tests need.
 
-#![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
-
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};

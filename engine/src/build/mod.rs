@@ -13,7 +13,7 @@ mod toolchain;
 use std::sync::Arc;
 
 use compile::Compiles;
-use kiln_queries::diagnostic::{Finding, Lint};
+use kiln_queries::diagnostic::{Finding, Levels, Lint};
 use kiln_queries::digest::Digest;
 use product::{Factory, Order, Product};
 use publish::Built;
@@ -25,7 +25,7 @@ use crate::fan_out::Workers;
 use crate::output::table::Status;
 use crate::summary::Gatherer;
 use crate::world::{self, Findings, Swept};
-use crate::{Project, Session};
+use crate::{Project, Session, pipeline};
 
 /// A sweep with its compiler.
 struct Target<'a> {
@@ -33,6 +33,7 @@ struct Target<'a> {
     toolchain: Arc<Toolchain>,
     /// The compiler and the flags that a slice gets.
     compiler_key: Digest,
+    levels: &'a Levels,
 }
 
 /// What one group came to.
@@ -53,6 +54,7 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
     let swept = world::explore(jobs.collect(), workers, store, &**progress)?;
     let targets = swept.into_iter().zip(toolchains).map(|(swept, toolchain)| Target {
         compiler_key: Digest::of(&(toolchain.identity, swept.sweep.flags())),
+        levels: &project.levels,
         swept,
         toolchain,
     });
@@ -85,7 +87,12 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
     }
     gatherer.summary.compiled = factory.compiles.count();
     gatherer.summary.notes.extend(factory.compiles.notes);
-    Ok(())
+    pipeline::check(
+        &project.pipelines,
+        &targets.iter().map(|target| &target.swept).collect::<Vec<_>>(),
+        workers,
+        gatherer,
+    )
 }
 
 /// The order for the original source, if the compiler refused the slice.
@@ -102,7 +109,8 @@ impl<'a> Target<'a> {
             let is_original = !self.swept.sweep.slices
                 || groups.traces.get(group).needs_original
                 || groups.slices.get(group).is_none();
-            (!groups.findings.get(group).iter().any(Finding::is_error)).then(|| Order::new(self, group, is_original))
+            (!groups.findings.get(group).iter().any(|finding| self.levels.is_error(finding)))
+                .then(|| Order::new(self, group, is_original))
         };
         (0..groups.len()).map(order).collect()
     }
@@ -127,7 +135,9 @@ impl<'a> Target<'a> {
             if let (Some(refused), Some(_)) = (first, second.and_then(Product::binary)) {
                 findings.push(slice_rejected(refused));
             }
-            let binary = product.and_then(Product::binary).filter(|_| !findings.iter().any(Finding::is_error));
+            let binary = product
+                .and_then(Product::binary)
+                .filter(|_| !findings.iter().any(|finding| self.levels.is_error(finding)));
             Outcome { status: binary.map_or(Status::Failed, Status::Built), product, findings }
         })
     }

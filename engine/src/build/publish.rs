@@ -31,7 +31,7 @@ impl Target<'_> {
     }
 
     fn inputs(&self) -> Digest {
-        Digest::of(&(self.swept.groups.inputs, self.compiler_key, self.swept.sweep.slices))
+        Digest::of(&(self.swept.groups.inputs, self.compiler_key, self.swept.sweep.slices, self.levels))
     }
 }
 

@@ -1,12 +1,13 @@
 //! Reads `kiln.toml` into a [`Project`].
 
+mod pipeline;
 mod schema;
 mod shader;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use kiln_queries::diagnostic::Location;
+use kiln_queries::diagnostic::{Level, Lint, Location};
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
@@ -105,5 +106,31 @@ pub(crate) fn load(path: &Path) -> Result<Project> {
         project.sweeps.extend(reader.sweeps(name.get_ref(), shader)?);
         names.push(name.into_inner());
     }
+    for table in &manifest.pipeline {
+        project.pipelines.extend(pipeline::read(table, &project.sweeps, &document)?);
+    }
+    for &stage in project.pipelines.iter().flat_map(|pipeline| &pipeline.stages) {
+        project.sweeps[stage].is_linked = true;
+    }
+    for (name, &level) in &manifest.lints {
+        project.levels.0.extend(lint(name, level, &document)?.map(|lint| (lint, level)));
+    }
     Ok(project)
+}
+
+/// None if the level is the only one that the lint can have.
+fn lint(name: &Spanned<String>, level: Level, document: &Document) -> Result<Option<Lint>> {
+    let (text, names) = (name.get_ref().replace('_', "-"), Lint::ALL.iter().map(|lint| lint.name()));
+    match Lint::ALL.iter().find(|lint| lint.name() == text) {
+        None => Err(document.error(
+            name.span(),
+            format!("there is no diagnostic `{text}`"),
+            suggest(&text, &names.collect::<Vec<_>>()),
+        )),
+        Some(lint) if lint.level() != Level::Fatal => Ok(Some(*lint)),
+        Some(_) if level == Level::Deny => Ok(None),
+        Some(_) => {
+            Err(document.error(name.span(), format!("`{text}` is always an error"), "it leaves nothing to build"))
+        }
+    }
 }

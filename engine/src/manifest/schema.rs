@@ -22,6 +22,17 @@ pub(super) struct Manifest {
     pub target: Vec<Target>,
     #[serde(default)]
     pub shader: Vec<Shader>,
+    #[serde(default)]
+    pub pipeline: Vec<Pipeline>,
+    #[serde(default)]
+    pub lints: IndexMap<Spanned<String>, kiln_queries::diagnostic::Level>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Pipeline {
+    pub name: Option<String>,
+    pub stages: Spanned<Words>,
 }
 
 #[derive(Deserialize)]

@@ -3,6 +3,7 @@
 use kiln_queries::database::{Analysis, Entry};
 use kiln_queries::options::Options;
 use kiln_queries::signature::{Element, Io};
+use kiln_queries::vulkan::StageVariable;
 use serde_json::{Map, Value, json};
 
 use super::archive::NOT_BUILT;
@@ -35,6 +36,11 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options) -> Value {
         "resources": resources.collect::<Value>(),
         "root_signature": null,
     })));
+    if let Some([inputs, outputs]) = interface.entries.first().and_then(|entry| entry.stage_variables.as_ref()) {
+        let [inputs, outputs] =
+            [inputs, outputs].map(|variables| variables.iter().map(stage_variable).collect::<Value>());
+        report.insert("vulkan".into(), json!({ "inputs": inputs, "outputs": outputs }));
+    }
     if options.is_library() {
         report.insert("entries".into(), interface.entries.iter().map(|entry| entry_fields(Some(entry))).collect());
     }
@@ -61,6 +67,19 @@ fn entry_fields(entry: Option<&Entry>) -> Map<String, Value> {
         "patch_constants": signature(Io::PatchConstant),
     })));
     report
+}
+
+fn stage_variable(variable: &StageVariable) -> Value {
+    json!({
+        "semantic": variable.semantic,
+        "location": variable.location,
+        "built_in": variable.built_in,
+        "index": variable.index,
+        "type": variable.scalar.stored_name(),
+        "rows": variable.rows,
+        "cols": variable.columns,
+        "per_patch": variable.is_per_patch,
+    })
 }
 
 fn element(element: &Element) -> Value {

@@ -56,7 +56,7 @@ fn next_term(uncovered: Set, outside: Set, sets: &mut Sets) -> Option<Term> {
         (0..space.axes().len()).map(|axis| (0..space.len_of(axis)).map(|value| admits(axis, value)).collect()).collect()
     };
     let hull = build(&|axis, value| sets.first_in(uncovered, space.with(Cube::default(), axis, value)).is_some());
-    let first = sets.first_in(uncovered, Cube::default())?;
+    let first = sets.first(uncovered)?;
     let start = if avoids(&hull, outside, sets) {
         hull.clone()
     } else {

@@ -65,6 +65,19 @@ impl Space {
         Cube { index: cleared + value as u64 * self.strides[axis], fixed: cube.fixed | 1 << axis }
     }
 
+    /// The permutation of this space that agrees with one of a space that has all its axes.
+    pub fn translate(&self, other: &Self, index: u64) -> u64 {
+        let value = |axis: &Axis| {
+            let theirs = other.axes.iter().position(|theirs| theirs.name == axis.name)?;
+            axis.values.iter().position(|value| *value == other.axes[theirs].values[other.value(index, theirs)])
+        };
+        self.axes.iter().zip(&self.strides).map(|(axis, stride)| value(axis).unwrap_or(0) as u64 * stride).sum()
+    }
+
+    pub fn holds(&self, cube: Cube, index: u64) -> bool {
+        (0..self.axes.len()).all(|axis| !cube.fixes(axis) || self.value(index, axis) == self.value(cube.index, axis))
+    }
+
     /// The macros that a permutation defines.
     pub fn defines(&self, index: u64) -> impl Iterator<Item = (&str, &str)> {
         let values =

@@ -117,6 +117,37 @@ impl Sets {
         self.node(set).filter(|node| node.axis == axis).map_or(set, |node| node.children[value])
     }
 
+    /// A set of another space. Axes match by name and values by text; an axis that this space lacks may be anything.
+    pub fn import(&mut self, other: &Self, set: Set) -> Set {
+        self.import_with(other, set, &mut FxHashMap::default())
+    }
+
+    fn import_with(&mut self, other: &Self, set: Set, known: &mut FxHashMap<Set, Set>) -> Set {
+        let Some(node) = other.node(set) else { return set };
+        if let Some(&imported) = known.get(&set) {
+            return imported;
+        }
+        let theirs = &other.space.axes()[node.axis];
+        let own = self.space.axes().iter().position(|axis| axis.name == theirs.name);
+        let mut imported = Set::NONE;
+        for (value, &child) in theirs.values.iter().zip(&node.children) {
+            let mut part = self.import_with(other, child, known);
+            if let Some(own) = own {
+                let choices =
+                    self.space.axes()[own].values.iter().map(|own| if own == value { Set::ALL } else { Set::NONE });
+                let has_value = self.split(own, choices.collect());
+                part = self.and(part, has_value);
+            }
+            imported = self.or(imported, part);
+        }
+        known.insert(set, imported);
+        imported
+    }
+
+    pub fn first(&self, set: Set) -> Option<u64> {
+        self.first_in(set, Cube::default())
+    }
+
     pub fn contains(&self, mut set: Set, index: u64) -> bool {
         while let Some(node) = self.node(set) {
             set = node.children[self.space.value(index, node.axis)];

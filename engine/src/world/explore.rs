@@ -4,6 +4,7 @@
 //! each of those axes gives a smaller cube to explore. An axis that nothing reads is never split.
 
 use kiln_queries::digest::{Digest, Keyed};
+use kiln_queries::linkage::Ports;
 use kiln_queries::preprocess::predefined::Predefined;
 use kiln_queries::preprocess::{Job, Probe};
 use kiln_storage::Table;
@@ -40,6 +41,7 @@ struct Visit {
     needs_original: bool,
     slice: Option<SliceInfo>,
     findings: Findings,
+    ports: Option<Ports>,
 }
 
 /// A cube to explore, and its first allowed permutation.
@@ -83,8 +85,12 @@ pub(crate) fn explore<'a>(
 impl<'a> Explorer<'a> {
     fn new(sweep: &'a Sweep, job: Keyed<Job>, store: &Store) -> Self {
         // Predefined macros are part of each trace and not of the key, so that `check` and `build` share their work.
-        let key =
-            Digest::of(&(Job { predefined: Predefined(Vec::new()), ..Job::clone(&job) }, &sweep.sets, sweep.allowed));
+        let key = Digest::of(&(
+            Job { predefined: Predefined(Vec::new()), ..Job::clone(&job) },
+            &sweep.sets,
+            sweep.allowed,
+            sweep.is_linked,
+        ));
         let stored: Option<Groups> = store.recall(Table::Trace, "groups", key);
         let current = stored.as_ref().map(|groups| groups.current_traces(&store.disk, &job.predefined));
         let is_current = current.as_ref().is_some_and(|current| !current.contains(&false));
@@ -117,15 +123,18 @@ impl<'a> Explorer<'a> {
             needs_original: trace.needs_original,
             slice: *self.earlier.slices.get(*group),
             findings: self.earlier.findings.get(*group).clone(),
+            ports: self.earlier.ports.get(*group).clone(),
         })
     }
 
     fn visit(&self, worker: &Worker, index: u64) -> Visit {
         let permutation = worker.permutation(&self.swept.job, index);
         let unit = permutation.unit();
-        let mut findings = unit.findings.clone();
+        let (mut findings, mut ports) = (unit.findings.clone(), None);
         let slice = permutation.slice().map(|slice| {
-            findings.extend(worker.database.analyze(slice).findings().map(|finding| permutation.place(finding)));
+            let analysis = worker.database.analyze(slice);
+            findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
+            ports = analysis.interface.entries.first().filter(|_| self.swept.sweep.is_linked).and_then(Ports::of);
             let tokens =
                 slice.declarations.iter().map(|&id| worker.database.pool().declaration(id).tokens.len() as u32).sum();
             SliceInfo { digest: slice.digest, tokens }
@@ -137,6 +146,7 @@ impl<'a> Explorer<'a> {
             needs_original: unit.needs_original,
             slice,
             findings,
+            ports,
         }
     }
 
@@ -169,6 +179,7 @@ impl<'a> Explorer<'a> {
         groups.traces.push(Trace { probes, predefined: visit.predefined, needs_original: visit.needs_original });
         groups.slices.push(visit.slice);
         groups.findings.push(visit.findings);
+        groups.ports.push(visit.ports);
         Ok(())
     }
 

@@ -11,6 +11,7 @@ pub(crate) use explore::explore;
 use indexmap::IndexSet;
 use kiln_queries::diagnostic::{Finding, Location};
 use kiln_queries::digest::{Digest, Keyed};
+use kiln_queries::linkage::Ports;
 use kiln_queries::preprocess::Job;
 use kiln_queries::preprocess::predefined::Predefined;
 use kiln_queries::symbol::Symbol;
@@ -19,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::disk::Disk;
 use crate::project::Sweep;
-use crate::space::Cube;
+use crate::space::{Cube, Set, Sets};
 
 pub(crate) type Findings = Vec<Finding<Location>>;
 
@@ -41,6 +42,8 @@ pub(crate) struct Groups {
     pub traces: Column<Trace>,
     pub slices: Column<Option<SliceInfo>>,
     pub findings: Column<Findings>,
+    /// Filled only for the stages of a pipeline.
+    pub ports: Column<Option<Ports>>,
     /// Each path tried, with its state then. Traces point here.
     pub probes: IndexSet<(Symbol, Digest), FxBuildHasher>,
 }
@@ -61,7 +64,18 @@ pub(crate) struct SliceInfo {
     pub tokens: u32,
 }
 
+impl Swept<'_> {
+    /// The permutation that stands for the group of this one.
+    pub fn representative(&self, index: u64) -> u64 {
+        self.groups.cubes.iter().find(|cube| self.sweep.space.holds(**cube, index)).map_or(index, |cube| cube.index)
+    }
+}
+
 impl Groups {
+    pub fn set_of(&self, groups: &[usize], sets: &mut Sets) -> Set {
+        sets.of_cubes(&mut groups.iter().map(|&group| self.cubes[group]).collect::<Vec<_>>())
+    }
+
     pub fn len(&self) -> usize {
         self.cubes.len()
     }

@@ -13,6 +13,7 @@ use crate::options::{Options, Stage, Switches};
 use crate::signature::{self, Declared, EntryParameters, Io, Signature, SystemValue, Varying};
 use crate::slice::{self, Slice};
 use crate::validation::{Subject, Validated};
+use crate::vulkan::{self, StageVariable};
 
 const IOS: [Io; 3] = [Io::Input, Io::Output, Io::PatchConstant];
 
@@ -41,6 +42,9 @@ pub struct Entry {
     pub signatures: [Option<Arc<Signature>>; 3],
     /// What each signature's elements came from.
     pub varyings: [Vec<Varying>; 3],
+    pub domain: Option<signature::Domain>,
+    /// For Vulkan, the inputs and the outputs.
+    pub stage_variables: Option<[Vec<StageVariable>; 2]>,
 }
 
 impl Analysis<'_> {
@@ -84,6 +88,7 @@ fn entry(
     let EntryAttributes { name, stage, at, .. } = attributes;
     let varyings = parameters.signatures.clone().map(Option::unwrap_or_default);
     let signatures = IOS.map(|io| packed(db, options, *stage, io, parameters));
+    let stage_variables = options.vulkan.as_ref().map(|vulkan| vulkan::locate(*stage, &varyings, vulkan, findings));
     let anchor = |io: Io, leaf: usize| varyings[io as usize].get(leaf).map(|varying| varying.at);
     let mut report =
         |finding: Finding| findings.push(if finding.labels.is_empty() { finding.at(*at) } else { finding });
@@ -113,7 +118,16 @@ fn entry(
     };
     let (metadata, problems) = &**stages::metadata(db, FactsKey::new(db, Keyed::new(facts)));
     problems.iter().for_each(|finding| report(finding.relocate(|index| Some(attributes.attributes.get((*index)?)?.1))));
-    Entry { name: name.clone(), stage: *stage, at: *at, metadata: metadata.clone(), signatures, varyings }
+    Entry {
+        name: name.clone(),
+        stage: *stage,
+        at: *at,
+        metadata: metadata.clone(),
+        signatures,
+        varyings,
+        domain: parameters.domain,
+        stage_variables,
+    }
 }
 
 fn packed(

@@ -2,10 +2,50 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Severity;
+use super::{Finding, Severity};
+
+/// What becomes of a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    #[serde(alias = "off")]
+    Allow,
+    #[serde(alias = "warning")]
+    Warn,
+    #[serde(alias = "error")]
+    Deny,
+    /// An error after which there is nothing to build, so that it cannot be allowed.
+    #[serde(skip_deserializing)]
+    Fatal,
+}
+
+/// The levels that a manifest sets.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Levels(pub Vec<(Lint, Level)>);
+
+impl Levels {
+    /// None if the finding is not to be shown. One that is a warning because it is unsure stays a warning.
+    pub fn severity<At>(&self, finding: &Finding<At>) -> Option<Severity> {
+        let default = finding.lint.level();
+        match self.0.iter().find(|(lint, _)| *lint == finding.lint).map_or(default, |(_, level)| *level) {
+            Level::Allow => None,
+            Level::Warn => Some(Severity::Warning),
+            level if level == default => Some(finding.severity),
+            _ => Some(Severity::Error),
+        }
+    }
+
+    pub fn apply<At: Clone>(&self, finding: &Finding<At>) -> Option<Finding<At>> {
+        self.severity(finding).map(|severity| finding.clone().with_severity(severity))
+    }
+
+    pub fn is_error<At>(&self, finding: &Finding<At>) -> bool {
+        self.severity(finding) == Some(Severity::Error)
+    }
+}
 
 macro_rules! lints {
-    ($($variant:ident $name:literal $severity:ident)*) => {
+    ($($variant:ident $name:literal $level:ident)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum Lint { $($variant),* }
 
@@ -16,43 +56,46 @@ macro_rules! lints {
                 match self { $(Lint::$variant => $name),* }
             }
 
-            /// The severity that a finding has unless the manifest says otherwise.
-            pub fn severity(self) -> Severity {
-                match self { $(Lint::$variant => Severity::$severity),* }
+            /// Unless the manifest says otherwise.
+            pub fn level(self) -> Level {
+                match self { $(Lint::$variant => Level::$level),* }
             }
         }
     };
 }
 
 lints! {
-    Preprocessor "preprocessor" Error
-    ErrorDirective "error-directive" Error
-    WarningDirective "warning-directive" Warning
-    MacroRedefined "macro-redefined" Warning
-    IncludeNotFound "include-not-found" Error
-    IncludeCase "include-case" Warning
-    UnreadableFile "unreadable-file" Error
-    LimitExceeded "limit-exceeded" Error
-    Syntax "syntax" Error
-    NotUnderstood "not-understood" Warning
-    MissingEntryPoint "missing-entry-point" Error
-    MissingAttribute "missing-attribute" Error
-    InvalidAttribute "invalid-attribute" Error
-    ShaderModel "shader-model" Error
-    MissingSemantic "missing-semantic" Error
-    InvalidSemantic "invalid-semantic" Error
-    DuplicateSemantic "duplicate-semantic" Error
-    InvalidInterpolation "invalid-interpolation" Error
-    SignatureOverflow "signature-overflow" Error
-    ClipCullOverflow "clip-cull-overflow" Error
-    ClipCullNotAdjacent "clip-cull-not-adjacent" Error
-    InvalidGeometryStream "invalid-geometry-stream" Error
-    SemanticIndexOutOfRange "semantic-index-out-of-range" Error
-    ClangPacking "clang-packing" Warning
-    OverlappingBindings "overlapping-bindings" Error
-    NoFreeRegister "no-free-register" Error
-    CompilerError "compiler-error" Error
-    CompilerWarning "compiler-warning" Warning
-    CompilerFault "compiler-fault" Error
-    SliceRejected "slice-rejected" Warning
+    Preprocessor "preprocessor" Fatal
+    ErrorDirective "error-directive" Fatal
+    WarningDirective "warning-directive" Warn
+    MacroRedefined "macro-redefined" Warn
+    IncludeNotFound "include-not-found" Fatal
+    IncludeCase "include-case" Warn
+    UnreadableFile "unreadable-file" Fatal
+    LimitExceeded "limit-exceeded" Fatal
+    Syntax "syntax" Fatal
+    NotUnderstood "not-understood" Warn
+    MissingEntryPoint "missing-entry-point" Fatal
+    MissingAttribute "missing-attribute" Deny
+    InvalidAttribute "invalid-attribute" Deny
+    ShaderModel "shader-model" Deny
+    MissingSemantic "missing-semantic" Deny
+    InvalidSemantic "invalid-semantic" Deny
+    DuplicateSemantic "duplicate-semantic" Deny
+    InvalidInterpolation "invalid-interpolation" Deny
+    SignatureOverflow "signature-overflow" Deny
+    ClipCullOverflow "clip-cull-overflow" Deny
+    ClipCullNotAdjacent "clip-cull-not-adjacent" Deny
+    InvalidGeometryStream "invalid-geometry-stream" Deny
+    SemanticIndexOutOfRange "semantic-index-out-of-range" Deny
+    ClangPacking "clang-packing" Allow
+    InvalidLocation "invalid-location" Deny
+    StageMismatch "stage-mismatch" Deny
+    NarrowerInput "narrower-input" Deny
+    OverlappingBindings "overlapping-bindings" Deny
+    NoFreeRegister "no-free-register" Deny
+    CompilerError "compiler-error" Fatal
+    CompilerWarning "compiler-warning" Warn
+    CompilerFault "compiler-fault" Fatal
+    SliceRejected "slice-rejected" Warn
 }

@@ -2,7 +2,7 @@
 
 mod lint;
 
-pub use lint::Lint;
+pub use lint::{Level, Levels, Lint};
 use serde::{Deserialize, Serialize};
 
 /// One problem, pointing at places of type `At`.
@@ -72,7 +72,9 @@ impl Location {
 
 impl<At> Finding<At> {
     pub fn new(lint: Lint, message: impl Into<String>) -> Self {
-        Self { lint, severity: lint.severity(), message: message.into(), labels: Vec::new(), help: Vec::new() }
+        let severity =
+            if matches!(lint.level(), Level::Deny | Level::Fatal) { Severity::Error } else { Severity::Warning };
+        Self { lint, severity, message: message.into(), labels: Vec::new(), help: Vec::new() }
     }
 
     pub fn at(self, place: At) -> Self {

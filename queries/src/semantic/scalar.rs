@@ -60,6 +60,21 @@ impl Scalar {
         }
     }
 
+    /// The type as SPIR-V stores it in a buffer or passes it between stages.
+    pub fn stored_name(self) -> &'static str {
+        match self {
+            Self::Int16 => "int16",
+            Self::Uint16 => "uint16",
+            Self::Float16 => "float16",
+            Self::Int64 => "int64",
+            Self::Uint64 => "uint64",
+            Self::Double => "float64",
+            Self::Bool | Self::Uint | Self::Min16Uint => "uint32",
+            _ if self.is_float() => "float32",
+            _ => "int32",
+        }
+    }
+
     /// What the type means once `-enable-16bit-types` is given.
     pub fn native(self) -> Self {
         match self {

@@ -6,6 +6,7 @@ use super::Leaf;
 use crate::diagnostic::Anchor;
 use crate::parse::{Modifiers, Variable};
 use crate::semantic::{Context, Scope, Shape, Type};
+use crate::vulkan::Placing;
 
 /// Indices kept per leaf. No signature has room for this many rows.
 const MOST_INDICES: usize = 64;
@@ -17,6 +18,9 @@ pub struct Varying {
     /// Its semantic, or its name if it has none.
     pub at: Anchor,
     pub is_matrix: bool,
+    pub placing: Placing,
+    /// Its place among all the entry's varyings, across signatures.
+    pub order: u32,
 }
 
 /// Fails with the declaration whose type is not understood.
@@ -72,9 +76,29 @@ impl<'a> Walk<'_, 'a> {
                 varying.leaf.semantic = name.into();
                 varying.leaf.indices.iter_mut().for_each(|index| *index = index.saturating_add(start));
                 varying.at = self.scope.anchor(context, token);
+                varying.placing.spelled = match varying.leaf.indices.first() {
+                    Some(index @ 1..) => format!("{name}{index}"),
+                    _ => semantic.to_string(),
+                };
             }
         }
+        if self.scope.options.vulkan.is_some() {
+            self.place(variable, context, first);
+        }
         Ok(rows.saturating_mul(count))
+    }
+
+    /// Applies a variable's `vk::` attributes to its leaves. A struct's location is that of its first leaf.
+    fn place(&mut self, variable: &'a Variable, context: &Context<'a>, first: usize) {
+        let argument = |name| variable.attribute(name)?.arguments.first();
+        let number = |name| self.scope.count(argument(name)?, context);
+        let mut location = number("vk::location");
+        for Varying { leaf, placing, .. } in &mut self.varyings[first..] {
+            placing.location = placing.location.or(location);
+            location = location.map(|location| location.saturating_add(leaf.rows));
+            placing.index = placing.index.or(number("vk::index"));
+            placing.built_in = placing.built_in.take().or_else(|| self.scope.string(argument("vk::builtin")?));
+        }
     }
 
     fn element(
@@ -86,11 +110,14 @@ impl<'a> Walk<'_, 'a> {
     ) -> Result<u32, Anchor> {
         match ty {
             Type::Numeric(scalar, shape, order) => {
+                let is_vulkan = self.scope.options.vulkan.is_some();
                 let (rows, columns) = match *shape {
-                    Shape::Matrix { rows, columns } if self.scope.is_row_major(*order) => (rows, columns),
+                    Shape::Matrix { rows, columns } if is_vulkan || self.scope.is_row_major(*order) => (rows, columns),
                     Shape::Matrix { rows, columns } => (columns, rows),
                     shape => (1, shape.components()),
                 };
+                // A location holds 16 bytes.
+                let rows = if is_vulkan && scalar.size() == 8 && columns > 2 { rows * 2 } else { rows };
                 let leaf = Leaf {
                     semantic: String::new(),
                     indices: (0..rows).collect(),
@@ -102,7 +129,13 @@ impl<'a> Walk<'_, 'a> {
                     loose: false,
                     in_patch_function: false,
                 };
-                self.varyings.push(Varying { leaf, at, is_matrix: matches!(shape, Shape::Matrix { .. }) });
+                self.varyings.push(Varying {
+                    leaf,
+                    at,
+                    is_matrix: matches!(shape, Shape::Matrix { .. }),
+                    placing: Placing::default(),
+                    order: 0,
+                });
                 Ok(rows)
             }
             Type::Record(record) => record.fields.iter().try_fold(0u32, |offset, field| {

@@ -154,10 +154,12 @@ impl<'a> Sorter<'_, 'a> {
         context: &Context<'a>,
         adjust: impl Fn(&mut Leaf),
     ) {
+        let count = self.found.signatures.iter().flatten().map(Vec::len).sum::<usize>() as u32;
         let Some(signature) = &mut self.found.signatures[io as usize] else { return };
         match flatten(self.scope, variable, ty, context) {
             Ok(mut varyings) => {
-                for Varying { leaf, .. } in &mut varyings {
+                for (place, Varying { leaf, order, .. }) in (count..).zip(&mut varyings) {
+                    *order = place;
                     adjust(leaf);
                     let legacy = legacy_system_value(&leaf.semantic, self.stage, io);
                     if let Some(value) = legacy.filter(|_| self.scope.options.has(Switches::BACKWARDS_COMPATIBLE)) {
@@ -275,6 +277,8 @@ impl<'a> Sorter<'_, 'a> {
             },
             at: self.scope.anchor(context, attribute.at),
             is_matrix: false,
+            placing: Default::default(),
+            order: u32::MAX,
         };
         if let Some(outputs) = &mut self.found.signatures[Io::Output as usize] {
             outputs.extend((0..attribute.arguments.len() as u32).map(plane));

@@ -1,0 +1,43 @@
+//! Describes compiled files.
+
+use std::path::Path;
+
+use kiln_queries::container::{Container, ContainerError, signature_part};
+use serde_json::{Value, json};
+
+use crate::Archive;
+use crate::error::{Error, Result};
+
+/// Describes a DXIL container, a PDB or an archive, in the JSON that `docs/reflection.md` lists.
+pub fn inspect(path: impl AsRef<Path>) -> Result<Value> {
+    let path = path.as_ref();
+    let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
+    let described = if bytes.starts_with(b"KILN") {
+        let archive = Archive::from_bytes(bytes)?;
+        let binaries: std::result::Result<Vec<_>, _> = archive.binaries().map(binary).collect();
+        binaries.map(|binaries| json!({ "format": "archive", "axes": archive.axes(), "binaries": binaries }))
+    } else {
+        binary(&bytes)
+    };
+    described.map_err(|error| Error::Usage(format!("cannot inspect `{}`: {error}", path.display())))
+}
+
+pub(crate) fn binary(bytes: &[u8]) -> std::result::Result<Value, ContainerError> {
+    let container = Container::parse(bytes)?;
+    let [inputs, outputs, patch_constants] =
+        signature_part::NAMES.map(|name| container.part(name).map_or(Ok(Vec::new()), signature_part::read));
+    let sources = container.sources()?.unwrap_or_default();
+    Ok(json!({
+        "format": "dxil",
+        "size": bytes.len(),
+        "stage": container.program().map(|(stage, _)| stage),
+        "shader_model": container.program().map(|(_, model)| model.to_string()),
+        "parts": container.parts().map(|(name, data)| json!({ "name": name, "size": data.len() })).collect::<Value>(),
+        "inputs": inputs?,
+        "outputs": outputs?,
+        "patch_constants": patch_constants?,
+        "resources": container.resources()?.unwrap_or_default(),
+        "sources": sources.files.iter().map(|(name, text)| json!({ "name": name, "text": text })).collect::<Value>(),
+        "arguments": sources.arguments.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect::<Value>(),
+    }))
+}

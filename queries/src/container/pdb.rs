@@ -1,0 +1,30 @@
+//! DXC's PDB files: a multi-stream file with a container in one stream.
+
+use super::Bytes;
+
+const CONTAINER_STREAM: usize = 5;
+
+pub(super) fn is_pdb(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"Microsoft C/C++ MSF 7.00")
+}
+
+pub(super) fn container(bytes: &[u8]) -> Option<Vec<u8>> {
+    let file = Bytes(bytes);
+    let block_size = file.word(32).filter(|size| size.is_power_of_two() && *size >= 512)?;
+    let block = |index: u32| file.from((index as usize).checked_mul(block_size as usize)?);
+    // A stream is its size, and a list of the blocks that hold it.
+    let gather = |list: Bytes, size: u32| {
+        let blocks = list.records(size.div_ceil(block_size), 4).filter(|_| size as usize <= bytes.len())?;
+        let mut stream = Vec::new();
+        for index in blocks {
+            stream.extend(block(index.word(0)?)?.slice(0, block_size.min(size - stream.len() as u32))?.0);
+        }
+        Some(stream)
+    };
+    let directory = gather(block(file.word(52)?)?, file.word(44)?)?;
+    let directory = Bytes(&directory);
+    let size = |stream: usize| directory.word(4 + stream * 4).map(|size| if size == u32::MAX { 0 } else { size });
+    let earlier: usize =
+        (0..CONTAINER_STREAM).map(|stream| Some(size(stream)?.div_ceil(block_size) as usize)).sum::<Option<_>>()?;
+    gather(directory.from(4 + (directory.word(0)? as usize + earlier) * 4)?, size(CONTAINER_STREAM)?)
+}

@@ -1,0 +1,207 @@
+//! Checks that each input of a stage is produced by the stage before it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::database::Entry;
+use crate::diagnostic::{Anchor, Finding, Lint};
+use crate::options::Stage;
+use crate::signature::{ComponentType, Element, Io, SystemValue};
+use crate::vulkan::StageVariable;
+
+/// What an entry takes and gives, one port per row.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Ports {
+    stage: Stage,
+    is_vulkan: bool,
+    at: Anchor,
+    inputs: Vec<Port>,
+    outputs: Vec<Port>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct Port {
+    /// The semantic in upper case, with its index.
+    name: String,
+    is_patch_constant: bool,
+    /// The register or location, and the first column.
+    place: (u32, u32),
+    columns: u32,
+    component: String,
+    /// The hardware supplies it if no stage does.
+    is_optional: bool,
+    at: Anchor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Producer,
+    Consumer,
+}
+
+pub struct Mismatch {
+    /// The same for every pair of signatures with this fault, whatever registers it leads to.
+    pub cause: (&'static str, String),
+    pub finding: Finding<(Side, Anchor)>,
+}
+
+impl Ports {
+    /// None if a signature is unknown or has errors of its own.
+    pub fn of(entry: &Entry) -> Option<Self> {
+        let mut ports = Self {
+            stage: entry.stage,
+            is_vulkan: entry.stage_variables.is_some(),
+            at: entry.at,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+        };
+        for (io, signature) in [Io::Input, Io::Output, Io::PatchConstant].into_iter().zip(&entry.signatures) {
+            let signature = signature.as_ref().filter(|signature| !signature.findings.iter().any(Finding::is_error))?;
+            let is_input = io == Io::Input || (io, entry.stage) == (Io::PatchConstant, Stage::Domain);
+            let is_patch_constant = io == Io::PatchConstant && entry.stage != Stage::Mesh;
+            for element in signature.elements.iter().filter(|element| element.stream == 0) {
+                let at = entry.varyings[io as usize].get(element.leaf as usize)?.at;
+                if is_input { &mut ports.inputs } else { &mut ports.outputs }.extend(element_ports(
+                    element,
+                    is_patch_constant,
+                    at,
+                ));
+            }
+        }
+        if let Some([inputs, outputs]) = &entry.stage_variables {
+            [ports.inputs, ports.outputs] =
+                [inputs, outputs].map(|variables| variables.iter().flat_map(variable_ports).collect());
+        }
+        Some(ports)
+    }
+}
+
+fn element_ports(element: &Element, is_patch_constant: bool, at: Anchor) -> impl Iterator<Item = Port> {
+    use SystemValue::*;
+    let is_optional = matches!(
+        element.system_value,
+        Some(PrimitiveId | IsFrontFace | RenderTargetArrayIndex | ViewportArrayIndex | ShadingRate)
+    );
+    let component = if element.component == ComponentType::Bool { ComponentType::Uint32 } else { element.component };
+    (0..).zip(&element.indices).filter_map(move |(row, index)| {
+        Some(Port {
+            name: format!("{}{index}", element.semantic.to_ascii_uppercase()),
+            is_patch_constant,
+            place: element.start.map(|(first, column)| (first + row, column))?,
+            columns: element.columns,
+            component: component.name().into(),
+            is_optional,
+            at,
+        })
+    })
+}
+
+fn variable_ports(variable: &StageVariable) -> impl Iterator<Item = Port> {
+    let name = variable.semantic.trim_end_matches(|c: char| c.is_ascii_digit());
+    let first: u32 = variable.semantic[name.len()..].parse().unwrap_or(0);
+    (0..variable.rows.min(64)).filter_map(move |row| {
+        Some(Port {
+            name: format!("{}{}", name.to_ascii_uppercase(), first.saturating_add(row)),
+            is_patch_constant: false,
+            place: (variable.location?.saturating_add(row), 0),
+            columns: variable.columns,
+            component: variable.scalar.stored_name().into(),
+            is_optional: false,
+            at: variable.at,
+        })
+    })
+}
+
+/// One missing or retyped varying displaces all that follow it, so displacements are reported only on their own.
+pub fn check(producer: &Ports, consumer: &Ports) -> Vec<Mismatch> {
+    let link = Link { producer, consumer };
+    let mut mismatches: Vec<Mismatch> = Vec::new();
+    for mismatch in consumer.inputs.iter().filter_map(|input| link.missing_or_retyped(input)) {
+        if mismatches.iter().all(|earlier| earlier.finding.labels[0].0 != mismatch.finding.labels[0].0) {
+            mismatches.push(mismatch);
+        }
+    }
+    // Direct3D links a mesh shader's outputs by name alone.
+    if mismatches.is_empty() && (producer.stage != Stage::Mesh || producer.is_vulkan) {
+        mismatches.extend(consumer.inputs.iter().find_map(|input| link.displaced(input)));
+    }
+    mismatches
+}
+
+struct Link<'a> {
+    producer: &'a Ports,
+    consumer: &'a Ports,
+}
+
+fn namesake<'a>(ports: &'a [Port], port: &Port) -> Option<&'a Port> {
+    ports.iter().find(|other| (&other.name, other.is_patch_constant) == (&port.name, port.is_patch_constant))
+}
+
+impl Link<'_> {
+    /// Vulkan links by number, so names may differ; but an output that another input names is meant for that one.
+    fn source(&self, input: &Port) -> Option<&Port> {
+        let is_unclaimed = |output: &&Port| {
+            self.consumer.is_vulkan && output.place == input.place && namesake(&self.consumer.inputs, output).is_none()
+        };
+        namesake(&self.producer.outputs, input).or_else(|| self.producer.outputs.iter().find(is_unclaimed))
+    }
+
+    fn missing_or_retyped(&self, input: &Port) -> Option<Mismatch> {
+        let (from, to, name) = (self.producer.stage, self.consumer.stage, &input.name);
+        let Some(output) = self.source(input) else {
+            let finding = Finding::new(
+                Lint::StageMismatch,
+                format!("the {to} shader reads `{name}`, which the {from} shader does not write"),
+            )
+            .label((Side::Consumer, input.at), "read here")
+            .label((Side::Producer, self.producer.at), format!("has no `{name}` among its outputs"))
+            .help("declare it under the same condition in both stages");
+            return (!input.is_optional).then(|| Mismatch { cause: ("missing", name.clone()), finding });
+        };
+        let is_narrower = output.component == input.component && input.columns < output.columns;
+        let lint = if is_narrower { Lint::NarrowerInput } else { Lint::StageMismatch };
+        let describe = |port: &Port| format!("{} x {}", port.columns, port.component);
+        ((output.columns, &output.component) != (input.columns, &input.component)).then(|| Mismatch {
+            cause: (lint.name(), name.clone()),
+            finding: Finding::new(lint, format!("`{name}` has different types in the {from} and {to} shaders"))
+                .label((Side::Consumer, input.at), format!("read as {}", describe(input)))
+                .label((Side::Producer, output.at), format!("written as {}", describe(output)))
+                .help("give both the same type"),
+        })
+    }
+
+    fn displaced(&self, input: &Port) -> Option<Mismatch> {
+        let output = self.source(input).filter(|output| output.place != input.place)?;
+        let describe = |Port { place: (row, column), columns, .. }: &Port| match self.consumer.is_vulkan {
+            true => format!("location {row}"),
+            false => format!(
+                "register {row}.{}",
+                "xyzw".get(*column as usize..(column + columns) as usize).unwrap_or_default()
+            ),
+        };
+        let (from, to) = (self.producer.stage, self.consumer.stage);
+        let finding = Finding::new(
+            Lint::StageMismatch,
+            format!("`{}` is in different places in the {from} and {to} shaders", input.name),
+        )
+        .label((Side::Consumer, input.at), format!("read from {}", describe(input)))
+        .label((Side::Producer, output.at), format!("written to {}", describe(output)));
+        let mut earlier = self.producer.outputs.iter().take_while(|other| !std::ptr::eq(*other, output));
+        Some(
+            match earlier.find(|other| {
+                other.is_patch_constant == output.is_patch_constant && namesake(&self.consumer.inputs, other).is_none()
+            }) {
+                Some(extra) => Mismatch {
+                    cause: ("extra", extra.name.clone()),
+                    finding: finding
+                        .label((Side::Producer, extra.at), format!("comes first, and the {to} shader lacks it"))
+                        .help("declare it in both stages, or move it to the end"),
+                },
+                None => Mismatch {
+                    cause: ("order", input.name.clone()),
+                    finding: finding
+                        .help("declare the varyings in the same order, with the same interpolation, in both stages"),
+                },
+            },
+        )
+    }
+}
