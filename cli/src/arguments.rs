@@ -101,7 +101,7 @@ pub struct Reflect {
     /// `text` draws each signature as a grid
     #[arg(long, value_enum, default_value_t = Format::Json)]
     pub format: Format,
-    /// Also write a container part: ISG1, OSG1, PSG1 or SRCI
+    /// Also write a container part: ISG1, OSG1, PSG1, RTS0 or SRCI
     #[arg(long, value_name = "PART=FILE")]
     pub emit: Vec<String>,
     /// How SRCI stores the sources

@@ -78,7 +78,13 @@ fn formatted(report: &serde_json::Value, format: Format) -> String {
 
 fn reflect(request: &Reflect) -> Outcome {
     let sources = if request.compress_srci == Compression::Zlib { Part::CompressedSources } else { Part::Sources };
-    let parts = [("ISG1", Part::Inputs), ("OSG1", Part::Outputs), ("PSG1", Part::PatchConstants), ("SRCI", sources)];
+    let parts = [
+        ("ISG1", Part::Inputs),
+        ("OSG1", Part::Outputs),
+        ("PSG1", Part::PatchConstants),
+        ("RTS0", Part::RootSignature),
+        ("SRCI", sources),
+    ];
     let parse = |text: &str| {
         let (name, file) = text.split_once('=')?;
         parts.iter().find(|part| part.0.eq_ignore_ascii_case(name)).map(|&(name, part)| (name, part, file.to_owned()))

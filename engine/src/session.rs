@@ -102,7 +102,8 @@ impl Session {
             let jobs = project.sweeps.iter().map(|sweep| (sweep, sweep.job(Predefined::assumed(&sweep.line.options))));
             let swept = world::explore(jobs.collect(), &mut session.workers, &session.store, &*session.progress)?;
             swept.iter().for_each(|swept| gatherer.add(swept, &swept.groups.findings));
-            pipeline::check(&project.pipelines, &Vec::from_iter(&swept), &mut session.workers, gatherer)
+            let stages = swept.iter().map(|swept| pipeline::Stage { swept, bindings: &swept.groups.bindings });
+            pipeline::check(&project.pipelines, &stages.collect::<Vec<_>>(), &mut session.workers, gatherer)
         })
     }
 

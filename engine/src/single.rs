@@ -44,6 +44,8 @@ pub enum Part {
     Outputs,
     /// PSG1.
     PatchConstants,
+    /// RTS0.
+    RootSignature,
     /// SRCI, uncompressed.
     Sources,
     /// SRCI, compressed with zlib.
@@ -139,6 +141,7 @@ impl Shader {
                 Part::Inputs => Io::Input,
                 Part::Outputs => Io::Output,
                 Part::PatchConstants => Io::PatchConstant,
+                Part::RootSignature => return analysis.interface.root_signature.as_ref()?.compiled.bytes(),
                 Part::Sources | Part::CompressedSources => {
                     let paths = permutation.unit().probes.iter().map(|(path, _)| path.as_str());
                     let info =

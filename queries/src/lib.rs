@@ -25,6 +25,7 @@ pub mod options;
 mod parse;
 pub mod pool;
 pub mod preprocess;
+pub mod root_signature;
 pub mod semantic;
 pub mod signature;
 pub mod slice;

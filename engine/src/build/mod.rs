@@ -74,7 +74,7 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
     factory.fill(orders().copied().collect(), workers)?;
     factory.fill(orders().filter_map(|order| fallback(order, &factory)).collect(), workers)?;
 
-    let mut plans = plans.iter();
+    let (mut plans, mut survivors) = (plans.iter(), Vec::new());
     for (target, built) in targets.iter().zip(current) {
         let built = match built {
             Some(built) => built,
@@ -84,15 +84,13 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
             }
         };
         gatherer.add(&target.swept, &built.findings);
+        survivors.push(built.bindings);
     }
     gatherer.summary.compiled = factory.compiles.count();
     gatherer.summary.notes.extend(factory.compiles.notes);
-    pipeline::check(
-        &project.pipelines,
-        &targets.iter().map(|target| &target.swept).collect::<Vec<_>>(),
-        workers,
-        gatherer,
-    )
+    let stages =
+        targets.iter().zip(&survivors).map(|(target, bindings)| pipeline::Stage { swept: &target.swept, bindings });
+    pipeline::check(&project.pipelines, &stages.collect::<Vec<_>>(), workers, gatherer)
 }
 
 /// The order for the original source, if the compiler refused the slice.
@@ -109,8 +107,12 @@ impl<'a> Target<'a> {
             let is_original = !self.swept.sweep.slices
                 || groups.traces.get(group).needs_original
                 || groups.slices.get(group).is_none();
-            (!groups.findings.get(group).iter().any(|finding| self.levels.is_error(finding)))
-                .then(|| Order::new(self, group, is_original))
+            (!groups
+                .findings
+                .get(group)
+                .iter()
+                .any(|finding| self.levels.is_error(finding) && !finding.lint.is_prediction()))
+            .then(|| Order::new(self, group, is_original))
         };
         (0..groups.len()).map(order).collect()
     }
@@ -128,7 +130,12 @@ impl<'a> Target<'a> {
             let second = order.and_then(|order| factory.products.get(&fallback(&order, factory)?.key));
             let product = second.or(first);
             if let Some(product) = product {
-                findings.extend_from_slice(&product.placed);
+                findings.retain(|finding| product.bindings.is_none() || !finding.lint.is_prediction());
+                // The validator's errors have no place, and say less than the sure findings that foretold them.
+                let is_foretold = product.was_refused() && findings.iter().any(|finding| self.levels.is_error(finding));
+                findings.extend(
+                    product.placed.iter().filter(|finding| !(is_foretold && finding.labels.is_empty())).cloned(),
+                );
                 let permutation = || worker.permutation(&self.swept.job, self.swept.groups.cubes[group].index);
                 findings.extend(product.anchored.iter().map(|finding| permutation().place(finding)));
             }

@@ -1,7 +1,9 @@
 //! Turns each distinct compiler input into a product: bytecode, reflection and findings.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use kiln_queries::bindings::Bindings;
 use kiln_queries::diagnostic::Finding;
 use kiln_queries::digest::Digest;
 use kiln_queries::slice::render;
@@ -26,6 +28,8 @@ pub(super) struct Product {
     /// These hold for every group with this slice, and are placed for each.
     pub anchored: Vec<Finding>,
     pub placed: Findings,
+    /// The resources that survived.
+    pub bindings: Option<Arc<Bindings>>,
 }
 
 impl Product {
@@ -121,8 +125,11 @@ impl Factory<'_> {
         // Findings without a place need no second look at each group.
         let unplaced = product.anchored.extract_if(.., |finding| finding.labels.is_empty());
         product.placed.extend(unplaced.map(|finding| finding.relocate(|_| None)));
-        if let Some(slice) = slice.filter(|_| compiled.binary.is_some()) {
-            product.reflection = reflection::describe(&worker.database.analyze(slice), &slice.options).to_string();
+        if let Some((slice, bytecode)) = slice.zip(compiled.binary.and_then(|binary| self.compiles.blob(binary))) {
+            let analysis = worker.database.analyze_built(slice, &bytecode);
+            product.anchored.extend(analysis.findings().filter(|finding| finding.lint.is_prediction()).cloned());
+            product.reflection = reflection::describe(&analysis, &slice.options).to_string();
+            product.bindings = Some(analysis.bindings);
         }
         product.compiled = Some(compiled);
         self.store.remember(Table::Stage, "product", order.key, &product);

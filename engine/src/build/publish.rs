@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kiln_queries::bindings::Bindings;
 use kiln_queries::digest::Digest;
 use kiln_storage::Table;
 use rustc_hash::FxHashMap;
@@ -23,6 +24,8 @@ pub(super) struct Built {
     /// Each file's name in the output folder, and its content.
     outputs: Vec<(String, Digest)>,
     pub findings: Column<Findings>,
+    /// For the stages of a pipeline, the resources that survived.
+    pub bindings: Column<Option<Arc<Bindings>>>,
 }
 
 impl Target<'_> {
@@ -82,6 +85,10 @@ impl Built {
         let built = Self {
             inputs: target.inputs(),
             outputs,
+            bindings: outcomes
+                .iter()
+                .map(|outcome| outcome.product.filter(|_| sweep.is_linked)?.bindings.clone())
+                .collect(),
             findings: outcomes.into_iter().map(|outcome| outcome.findings).collect(),
         };
         if !has_faults {

@@ -1,5 +1,6 @@
 //! Reflection as JSON. Its field names are a promise to users; `docs/reflection.md` lists them.
 
+use kiln_queries::bindings::Doubt;
 use kiln_queries::database::{Analysis, Entry};
 use kiln_queries::options::Options;
 use kiln_queries::signature::{Element, Io};
@@ -17,7 +18,9 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options) -> Value {
     let interface = analysis.interface;
     let mut report = entry_fields(interface.entries.first().filter(|_| !options.is_library()));
     let is_dxil = options.vulkan.is_none();
-    let resources = analysis.bindings.resources.iter().zip(&analysis.validated.slots).map(|(resource, slot)| {
+    let root_signature = interface.root_signature.as_ref().and_then(|attached| attached.compiled.bytes());
+    let resources = analysis.bindings.resources.iter().zip(&analysis.validated.slots);
+    let resources = resources.filter(|(resource, _)| resource.doubt != Some(Doubt::Unused)).map(|(resource, slot)| {
         json!({
             "name": resource.name,
             "class": resource.class,
@@ -34,7 +37,7 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options) -> Value {
         "dxil_version": is_dxil.then(|| interface.module.dxil.to_string()),
         "validator_version": is_dxil.then(|| interface.module.validator.to_string()),
         "resources": resources.collect::<Value>(),
-        "root_signature": null,
+        "root_signature": root_signature.map(|bytes| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
     })));
     if let Some([inputs, outputs]) = interface.entries.first().and_then(|entry| entry.stage_variables.as_ref()) {
         let [inputs, outputs] =

@@ -4,9 +4,11 @@
 //! permutations.
 
 mod pair;
+mod resources;
 
-use indexmap::IndexMap;
-use kiln_queries::diagnostic::Finding;
+use std::sync::Arc;
+
+use kiln_queries::bindings::Bindings;
 use kiln_queries::linkage::{self, Side};
 use pair::Pair;
 
@@ -14,7 +16,7 @@ use crate::error::Result;
 use crate::fan_out::Workers;
 use crate::space::Set;
 use crate::summary::Gatherer;
-use crate::world::Swept;
+use crate::world::{Column, Swept};
 
 /// Shaders that are used together, for one target.
 #[derive(Debug)]
@@ -24,44 +26,50 @@ pub(crate) struct Pipeline {
     pub stages: Vec<usize>,
 }
 
-/// `swept` is in the order of the project's sweeps.
+#[derive(Clone, Copy)]
+pub(crate) struct Stage<'a> {
+    pub swept: &'a Swept<'a>,
+    /// Predicted in a check, and read from the bytecode in a build.
+    pub bindings: &'a Column<Option<Arc<Bindings>>>,
+}
+
+/// `all` is in the order of the project's sweeps.
 pub(crate) fn check(
     pipelines: &[Pipeline],
-    swept: &[&Swept],
+    all: &[Stage],
     workers: &mut Workers,
     gatherer: &mut Gatherer,
 ) -> Result<()> {
     for pipeline in pipelines {
-        for stages in pipeline.stages.windows(2) {
-            let mut pair = Pair::new(&pipeline.name, swept[stages[0]], swept[stages[1]])?;
-            for (finding, set) in mismatches(&mut pair) {
-                pair.report(&finding.0, finding.1, set, workers, gatherer)?;
+        let stages: Vec<Stage> = pipeline.stages.iter().map(|&index| all[index]).collect();
+        for (index, &earlier) in stages.iter().enumerate() {
+            for (distance, &later) in stages[index..].iter().enumerate() {
+                let mut pair = Pair::new(&pipeline.name, earlier.swept, later.swept)?;
+                if distance == 0 {
+                    resources::between_permutations(&mut pair, earlier);
+                } else {
+                    resources::between_stages(&mut pair, [earlier, later]);
+                }
+                if distance == 1 {
+                    varyings(&mut pair, earlier.swept, later.swept);
+                }
+                pair.report(workers, gatherer)?;
             }
         }
     }
     Ok(())
 }
 
-/// A finding as the first pair with that fault has it, and that pair.
-type Example = (Finding<(Side, kiln_queries::diagnostic::Anchor)>, u64);
-
-fn mismatches(pair: &mut Pair) -> Vec<(Example, Set)> {
-    let [producers, consumers] =
-        [Side::Producer, Side::Consumer].map(|side| pair.distinct(side, |groups| &groups.ports));
-    let mut faults: IndexMap<_, (Example, Set)> = IndexMap::new();
-    for (producer, producing) in &producers {
-        for (consumer, consuming) in &consumers {
-            let both = pair.sets.and(*producing, *consuming);
-            let Some(first) = pair.sets.first(both) else { continue };
-            for mismatch in linkage::check(producer, consumer) {
-                let (example, set) =
-                    faults.entry(mismatch.cause).or_insert(((mismatch.finding.clone(), first), Set::NONE));
-                *set = pair.sets.or(*set, both);
-                if first < example.1 {
-                    *example = (mismatch.finding, first);
-                }
+fn varyings(pair: &mut Pair, producer: &Swept, consumer: &Swept) {
+    let consumers = pair.distinct(Side::Consumer, &consumer.groups.ports);
+    for (producer, producing) in pair.distinct(Side::Producer, &producer.groups.ports) {
+        for &(consumer, consuming) in &consumers {
+            let both = pair.sets.and(producing, consuming);
+            if let Some((producer, consumer)) = producer.as_ref().zip(consumer.as_ref()).filter(|_| both != Set::NONE) {
+                linkage::check(producer, consumer)
+                    .into_iter()
+                    .for_each(|mismatch| pair.note(mismatch.cause, mismatch.finding, both));
             }
         }
     }
-    faults.into_values().collect()
 }

@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 
+use indexmap::IndexMap;
 use kiln_queries::diagnostic::{Anchor, Finding};
 use kiln_queries::linkage::Side;
 use kiln_queries::preprocess::Axis;
@@ -11,13 +12,20 @@ use crate::error::{Error, Result};
 use crate::fan_out::Workers;
 use crate::space::{self, Set, Sets, Space};
 use crate::summary::Gatherer;
-use crate::world::{Column, Groups, Swept};
+use crate::world::{Column, Swept};
 
 pub(super) struct Pair<'a> {
     name: &'a str,
     stages: [&'a Swept<'a>; 2],
     pub sets: Sets,
     allowed: Set,
+    faults: IndexMap<(&'static str, String), Fault>,
+}
+
+struct Fault {
+    finding: Finding<(Side, Anchor)>,
+    first: u64,
+    set: Set,
 }
 
 impl<'a> Pair<'a> {
@@ -36,41 +44,51 @@ impl<'a> Pair<'a> {
         }
         let mut sets = Sets::new(&Space::new(axes).map_err(problem)?);
         let [first, second] = [producer, consumer].map(|swept| sets.import(&swept.sweep.sets, swept.sweep.allowed));
-        Ok(Self { name, stages: [producer, consumer], allowed: sets.and(first, second), sets })
+        Ok(Self { name, stages: [producer, consumer], allowed: sets.and(first, second), sets, faults: IndexMap::new() })
     }
 
     /// Each distinct value in a column of one stage, with the pairs in which that stage has it.
-    pub fn distinct<T: Eq + Hash>(
-        &mut self,
-        side: Side,
-        column: fn(&Groups) -> &Column<Option<T>>,
-    ) -> Vec<(&'a T, Set)> {
+    pub fn distinct<'c, T: Eq + Hash>(&mut self, side: Side, column: &'c Column<T>) -> Vec<(&'c T, Set)> {
         let Swept { sweep, groups, .. } = self.stages[side as usize];
         let mut own = sweep.sets.clone();
-        let rows = column(groups).distinct().iter().zip(column(groups).groups());
-        rows.filter_map(|(value, members)| {
+        let rows = column.distinct().iter().zip(column.groups());
+        rows.map(|(value, members)| {
             let set = groups.set_of(&members, &mut own);
             let set = self.sets.import(&own, set);
-            Some((value.as_ref()?, self.sets.and(set, self.allowed)))
+            (value, self.sets.and(set, self.allowed))
         })
         .collect()
     }
 
-    /// Places a finding in the pair numbered `example`, and reports it for all of `set`.
-    pub fn report(
+    /// Notes a fault in the pairs `set`. Faults with one cause are reported once, as the first pair has them.
+    pub fn note(&mut self, cause: (&'static str, String), finding: Finding<(Side, Anchor)>, set: Set) {
+        let Some(first) = self.sets.first(set) else { return };
+        let fault = self.faults.entry(cause).or_insert_with(|| Fault { finding: finding.clone(), first, set });
+        fault.set = self.sets.or(fault.set, set);
+        if first < fault.first {
+            (fault.finding, fault.first) = (finding, first);
+        }
+    }
+
+    pub fn report(mut self, workers: &mut Workers, gatherer: &mut Gatherer) -> Result<()> {
+        std::mem::take(&mut self.faults).into_values().try_for_each(|fault| self.report_one(fault, workers, gatherer))
+    }
+
+    fn report_one(
         &mut self,
-        finding: &Finding<(Side, Anchor)>,
-        example: u64,
-        set: Set,
+        Fault { finding, first, set }: Fault,
         workers: &mut Workers,
         gatherer: &mut Gatherer,
     ) -> Result<()> {
-        let indices = self.stages.map(|swept| swept.sweep.space.translate(self.sets.space(), example));
+        let indices = self.stages.map(|swept| swept.sweep.space.translate(self.sets.space(), first));
         let placed = workers.map(&[()], |worker, ()| {
-            finding.relocate(|&(side, anchor)| {
-                let swept = self.stages[side as usize];
-                worker.permutation(&swept.job, swept.representative(indices[side as usize])).locate(anchor)
-            })
+            let locate = |side: usize, anchor| {
+                worker
+                    .permutation(&self.stages[side].job, self.stages[side].representative(indices[side]))
+                    .locate(anchor)
+            };
+            finding
+                .relocate(|&(side, anchor)| locate(side as usize, anchor).or_else(|| locate(1 - side as usize, anchor)))
         })?;
         let consumer = self.stages[1].sweep;
         let occurrence = Occurrence {

@@ -3,10 +3,14 @@
 //! One permutation of a cube is preprocessed. Fixing the axes that it read gives its group; each other value of
 //! each of those axes gives a smaller cube to explore. An axis that nothing reads is never split.
 
+use std::sync::Arc;
+
+use kiln_queries::bindings::Bindings;
 use kiln_queries::digest::{Digest, Keyed};
 use kiln_queries::linkage::Ports;
 use kiln_queries::preprocess::predefined::Predefined;
 use kiln_queries::preprocess::{Job, Probe};
+use kiln_queries::root_signature::Attached;
 use kiln_storage::Table;
 use rustc_hash::FxHashMap;
 
@@ -42,6 +46,8 @@ struct Visit {
     slice: Option<SliceInfo>,
     findings: Findings,
     ports: Option<Ports>,
+    bindings: Option<Arc<Bindings>>,
+    root_signature: Option<Keyed<Attached>>,
 }
 
 /// A cube to explore, and its first allowed permutation.
@@ -124,29 +130,32 @@ impl<'a> Explorer<'a> {
             slice: *self.earlier.slices.get(*group),
             findings: self.earlier.findings.get(*group).clone(),
             ports: self.earlier.ports.get(*group).clone(),
+            bindings: self.earlier.bindings.get(*group).clone(),
+            root_signature: self.earlier.root_signatures.get(*group).clone(),
         })
     }
 
     fn visit(&self, worker: &Worker, index: u64) -> Visit {
         let permutation = worker.permutation(&self.swept.job, index);
         let unit = permutation.unit();
-        let (mut findings, mut ports) = (unit.findings.clone(), None);
+        let analysis = permutation.slice().map(|slice| worker.database.analyze(slice));
+        let placed = analysis.iter().flat_map(|analysis| analysis.findings()).map(|finding| permutation.place(finding));
         let slice = permutation.slice().map(|slice| {
-            let analysis = worker.database.analyze(slice);
-            findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
-            ports = analysis.interface.entries.first().filter(|_| self.swept.sweep.is_linked).and_then(Ports::of);
             let tokens =
                 slice.declarations.iter().map(|&id| worker.database.pool().declaration(id).tokens.len() as u32).sum();
             SliceInfo { digest: slice.digest, tokens }
         });
+        let linked = analysis.as_ref().filter(|_| self.swept.sweep.is_linked);
         Visit {
             reads: unit.reads.axes.to_vec(),
             probes: unit.probes.clone(),
             predefined: predefined_read(&self.swept.job.predefined, unit.reads.predefined),
             needs_original: unit.needs_original,
             slice,
-            findings,
-            ports,
+            findings: unit.findings.iter().cloned().chain(placed).collect(),
+            ports: linked.and_then(|analysis| Ports::of(analysis.interface.entries.first()?)),
+            bindings: linked.map(|analysis| analysis.bindings.clone()),
+            root_signature: linked.and_then(|analysis| analysis.interface.root_signature.clone()),
         }
     }
 
@@ -180,6 +189,8 @@ impl<'a> Explorer<'a> {
         groups.slices.push(visit.slice);
         groups.findings.push(visit.findings);
         groups.ports.push(visit.ports);
+        groups.bindings.push(visit.bindings);
+        groups.root_signatures.push(visit.root_signature);
         Ok(())
     }
 

@@ -6,14 +6,18 @@
 mod column;
 mod explore;
 
+use std::sync::Arc;
+
 pub(crate) use column::Column;
 pub(crate) use explore::explore;
 use indexmap::IndexSet;
+use kiln_queries::bindings::Bindings;
 use kiln_queries::diagnostic::{Finding, Location};
 use kiln_queries::digest::{Digest, Keyed};
 use kiln_queries::linkage::Ports;
 use kiln_queries::preprocess::Job;
 use kiln_queries::preprocess::predefined::Predefined;
+use kiln_queries::root_signature::Attached;
 use kiln_queries::symbol::Symbol;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -42,8 +46,10 @@ pub(crate) struct Groups {
     pub traces: Column<Trace>,
     pub slices: Column<Option<SliceInfo>>,
     pub findings: Column<Findings>,
-    /// Filled only for the stages of a pipeline.
+    /// These three are filled only for the stages of a pipeline.
     pub ports: Column<Option<Ports>>,
+    pub bindings: Column<Option<Arc<Bindings>>>,
+    pub root_signatures: Column<Option<Keyed<Attached>>>,
     /// Each path tried, with its state then. Traces point here.
     pub probes: IndexSet<(Symbol, Digest), FxBuildHasher>,
 }

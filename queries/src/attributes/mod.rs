@@ -143,6 +143,13 @@ pub fn collect(scope: &Scope) -> Collected {
     if collected.entries.is_empty() && !scope.options.is_library() && scope.options.profile.stage().is_some() {
         collected.findings.push(missing_entry(scope));
     }
+    if scope.options.profile.stage().is_none() && collected.root_signature_macro.is_none() {
+        let finding =
+            Finding::new(Lint::MissingEntryPoint, format!("the macro `{}` is not defined", scope.options.entry));
+        collected
+            .findings
+            .push(finding.help("with a `rootsig` profile, the entry names the macro that holds the root signature"));
+    }
     collected
 }
 

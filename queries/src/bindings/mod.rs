@@ -1,6 +1,9 @@
 //! The resources that a slice uses, with the registers that it asks for.
 
+mod survivors;
+
 use serde::{Deserialize, Serialize};
+pub use survivors::survivors;
 
 use crate::diagnostic::{Anchor, Finding, Lint};
 pub use crate::flow::{CounterUse, Doubt};
@@ -9,20 +12,23 @@ use crate::options::{RegisterClass, Stage, Switches};
 use crate::parse::{Annotation, Register, Variable};
 use crate::semantic::{Context, ObjectKind, Scope};
 
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Bindings {
     /// In the order in which DXC gives out implicit registers.
     pub resources: Vec<Resource>,
     pub findings: Vec<Finding>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Resource {
     pub name: String,
     pub kind: ObjectKind,
     pub class: RegisterClass,
     pub space: Option<u32>,
+    /// As the source asks.
     pub register: Option<u32>,
+    /// As the bytecode has it.
+    pub assigned: Option<u32>,
     /// None when unbounded.
     pub count: Option<u32>,
     /// None when it surely survives optimization. An unused one is listed only if it reserves its register.
@@ -32,14 +38,40 @@ pub struct Resource {
     pub at: Anchor,
 }
 
+impl Resource {
+    /// One that the bytecode has, and that no declaration was found for.
+    fn unknown(found: &crate::container::BoundResource) -> Self {
+        Self {
+            name: found
+                .name
+                .clone()
+                .unwrap_or_else(|| format!("({}{})", found.class.letter(), found.register.unwrap_or_default())),
+            kind: ObjectKind::Other,
+            class: found.class,
+            space: None,
+            register: None,
+            assigned: None,
+            count: None,
+            doubt: None,
+            increment: None,
+            decrement: None,
+            at: Anchor::default(),
+        }
+    }
+}
+
 pub fn bindings(scope: &Scope) -> Bindings {
-    let usage = crate::flow::trace(scope);
-    let mut listed: Vec<_> = (usage.resources.iter())
-        .filter(|found| found.doubt != Some(Doubt::Unused) || scope.options.has(Switches::RESERVE_REGISTERS))
-        .filter_map(|found| describe(scope, found))
-        .collect();
+    let reserves = scope.options.has(Switches::RESERVE_REGISTERS);
+    let usage = crate::flow::trace(scope, reserves);
+    let mut resources = candidates(scope, &usage);
+    resources.retain(|resource| resource.doubt != Some(Doubt::Unused) || reserves);
+    Bindings { resources, findings: lost(&usage) }
+}
+
+fn candidates(scope: &Scope, usage: &Usage) -> Vec<Resource> {
+    let mut listed: Vec<_> = usage.resources.iter().filter_map(|found| describe(scope, found)).collect();
     listed.sort_by_key(|(order, _)| *order);
-    Bindings { resources: listed.into_iter().map(|(_, resource)| resource).collect(), findings: lost(&usage) }
+    listed.into_iter().map(|(_, resource)| resource).collect()
 }
 
 fn lost(usage: &Usage) -> Vec<Finding> {
@@ -79,6 +111,7 @@ fn describe<'a>(scope: &Scope<'a>, found: &Found) -> Option<((u32, u32, u32), Re
         class,
         space,
         register: register.map(|register| register.saturating_add(found.offset)),
+        assigned: None,
         count: found.count,
         doubt: found.doubt,
         increment: found.increment,

@@ -1,4 +1,6 @@
-//! Just enough of LLVM 3.7's bitcode to find the sources in a debug module's metadata.
+//! Just enough of LLVM 3.7's bitcode to find strings and embedded sources in a module's metadata.
+
+use rustc_hash::FxHashSet;
 
 use super::Bytes;
 use super::source_info::SourceInfo;
@@ -11,18 +13,28 @@ const NAME: u64 = 4;
 const KIND: u64 = 6;
 const NAMED_NODE: u64 = 10;
 
-pub(super) fn sources(part: Bytes) -> Option<SourceInfo> {
+/// The metadata records of a program part.
+fn metadata(part: Bytes) -> Option<Vec<Vec<u64>>> {
     let mut bits = Bits { bytes: part.slice(8 + part.word(16)? as usize, part.word(20)?)?.0, position: 32 };
     (bits.fixed(2)? == 1 && bits.variable(8)? == MODULE_BLOCK).then_some(())?;
     let mut records = Vec::new();
-    bits.block(false, &mut records)?;
+    bits.block(false, &mut records).map(|()| records)
+}
+
+fn text(values: &[u64]) -> String {
+    String::from_utf8_lossy(&values.iter().map(|&value| value as u8).collect::<Vec<_>>()).into_owned()
+}
+
+pub(super) fn strings(part: Bytes) -> Option<FxHashSet<String>> {
+    Some(metadata(part)?.iter().filter_map(|record| record.strip_prefix(&[STRING]).map(text)).collect())
+}
+
+pub(super) fn sources(part: Bytes) -> Option<SourceInfo> {
+    let records = metadata(part)?;
     // Each record but these defines the next metadata number.
     let numbered: Vec<&Vec<u64>> =
         records.iter().filter(|record| !matches!(record.first(), Some(&(NAME | KIND | NAMED_NODE)))).collect();
     let operands = |number: u64, code| numbered.get(number as usize)?.strip_prefix(&[code]);
-    let text = |values: &[u64]| {
-        String::from_utf8_lossy(&values.iter().map(|&value| value as u8).collect::<Vec<_>>()).into_owned()
-    };
     let strings = |node: u64| -> Option<Vec<String>> {
         operands(node, NODE)?.iter().map(|&field| operands(field.checked_sub(1)?, STRING).map(text)).collect()
     };

@@ -76,6 +76,11 @@ impl Container {
         validation.or_else(runtime).transpose()
     }
 
+    /// Every string in the reflection part, the resources' names among them.
+    pub fn reflection_strings(&self) -> Option<rustc_hash::FxHashSet<String>> {
+        bitcode::strings(Bytes(self.part("STAT")?))
+    }
+
     /// From the SRCI part, or else from the debug module.
     pub fn sources(&self) -> Result<Option<SourceInfo>, ContainerError> {
         let embedded =

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use super::stages::{self, DeclaredKey, FactsKey, SliceKey, SubjectKey};
+use super::stages::{self, DeclaredKey, FactsKey, RootSignatureKey, SliceKey, SubjectKey};
 use super::{Database, Db};
-use crate::attributes::EntryAttributes;
+use crate::attributes::{Collected, EntryAttributes, Text};
 use crate::bindings::Bindings;
 use crate::diagnostic::{Anchor, Finding, Lint};
 use crate::digest::Keyed;
 use crate::metadata::{self, Facts, Metadata, Module};
 use crate::options::{Options, Stage, Switches};
+use crate::root_signature::{self, Attached};
+use crate::semantic::Scope;
 use crate::signature::{self, Declared, EntryParameters, Io, Signature, SystemValue, Varying};
 use crate::slice::{self, Slice};
 use crate::validation::{Subject, Validated};
@@ -20,7 +22,7 @@ const IOS: [Io; 3] = [Io::Input, Io::Output, Io::PatchConstant];
 /// All that the stages say of one slice.
 pub struct Analysis<'db> {
     pub interface: &'db Interface,
-    pub bindings: &'db Arc<Bindings>,
+    pub bindings: Arc<Bindings>,
     pub validated: &'db Validated,
 }
 
@@ -29,6 +31,7 @@ pub struct Analysis<'db> {
 pub struct Interface {
     pub module: Module,
     pub entries: Vec<Entry>,
+    pub root_signature: Option<Keyed<Attached>>,
     pub findings: Vec<Finding>,
 }
 
@@ -56,8 +59,22 @@ impl Analysis<'_> {
 impl Database {
     pub fn analyze(&self, slice: &Slice) -> Analysis<'_> {
         let interface = interface(self, SliceKey::new(self, slice::interface(slice, self.pool())));
-        let bindings = stages::bindings(self, SliceKey::new(self, slice));
-        let subject = Subject::new(bindings.clone(), &slice.options);
+        self.validated(interface, stages::bindings(self, SliceKey::new(self, slice)).clone(), slice)
+    }
+
+    /// As [`Self::analyze`], with the resources that the bytecode has in place of those predicted.
+    pub fn analyze_built(&self, slice: &Slice, bytecode: &[u8]) -> Analysis<'_> {
+        let predicted = self.analyze(slice);
+        match crate::bindings::survivors(&Scope::new(slice, self.pool()), bytecode) {
+            Some(survivors) if survivors.resources != predicted.bindings.resources => {
+                self.validated(predicted.interface, survivors.into(), slice)
+            }
+            _ => predicted,
+        }
+    }
+
+    fn validated<'db>(&'db self, interface: &'db Interface, bindings: Arc<Bindings>, slice: &Slice) -> Analysis<'db> {
+        let subject = Subject::new(bindings.clone(), interface.root_signature.clone(), &slice.options);
         Analysis {
             interface,
             bindings,
@@ -75,7 +92,35 @@ fn interface<'db>(db: &'db dyn Db, key: SliceKey<'db>) -> Interface {
     let pairs = collected.entries.iter().zip(stages::parameters(db, key).iter());
     let entries =
         pairs.map(|(attributes, parameters)| entry(db, options, attributes, parameters, &mut findings)).collect();
-    Interface { module, entries, findings }
+    Interface { module, entries, root_signature: root_signature(db, options, collected, &mut findings), findings }
+}
+
+/// The macro's if there is one, or else the entry's. Those of a library's entries are only checked.
+fn root_signature(
+    db: &dyn Db,
+    options: &Options,
+    collected: &Collected,
+    findings: &mut Vec<Finding>,
+) -> Option<Keyed<Attached>> {
+    let texts = collected
+        .root_signature_macro
+        .iter()
+        .chain(collected.entries.iter().filter_map(|entry| entry.root_signature.as_ref()));
+    let attach = |text: &Text| {
+        let source = root_signature::Source {
+            text: text.value.clone(),
+            version: options.root_signature_version,
+            may_be_local: options.is_library(),
+        };
+        let compiled = stages::root_signature(db, RootSignatureKey::new(db, Keyed::new(source))).clone();
+        findings.extend(compiled.findings.iter().map(|finding| finding.relocate(|&offset| text.anchor(offset))));
+        Keyed::new(Attached { compiled, text: text.clone() })
+    };
+    let mut attached = texts.filter(|_| options.vulkan.is_none()).map(attach);
+    if options.is_library() {
+        attached.by_ref().for_each(drop)
+    }
+    attached.next()
 }
 
 fn entry(

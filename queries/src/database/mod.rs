@@ -53,6 +53,7 @@ work! {
     Metadata "metadata"
     Signature "signature"
     Bindings "bindings"
+    RootSignature "root_signature"
     Validation "validation"
 }
 

@@ -33,6 +33,7 @@ keys! {
     SliceKey(Program)
     FactsKey(crate::metadata::Facts)
     DeclaredKey(crate::signature::Declared)
+    RootSignatureKey(crate::root_signature::Source)
     SubjectKey(crate::validation::Subject)
 }
 
@@ -56,3 +57,4 @@ stage!(bindings, Bindings, SliceKey -> crate::bindings::Bindings, in_scope(crate
 stage!(metadata, Metadata, FactsKey -> crate::metadata::Analyzed, |_, facts| crate::metadata::analyze(facts));
 stage!(signature, Signature, DeclaredKey -> crate::signature::Signature, |_, declared| crate::signature::resolve(declared));
 stage!(validation, Validation, SubjectKey -> crate::validation::Validated, |_, subject| crate::validation::validate(subject));
+stage!(root_signature, RootSignature, RootSignatureKey -> crate::root_signature::Compiled, |_, source| crate::root_signature::compile(source));

@@ -94,8 +94,31 @@ lints! {
     NarrowerInput "narrower-input" Deny
     OverlappingBindings "overlapping-bindings" Deny
     NoFreeRegister "no-free-register" Deny
+    CounterDirection "counter-direction" Deny
+    RootSignatureSyntax "root-signature-syntax" Deny
+    InvalidRootSignature "invalid-root-signature" Deny
+    OverlappingRootRanges "overlapping-root-ranges" Deny
+    RootSignatureTooLarge "root-signature-too-large" Warn
+    UnboundRegister "unbound-register" Deny
+    RootDescriptorKind "root-descriptor-kind" Deny
+    DeniedStage "denied-stage" Deny
+    RootSignatureMismatch "root-signature-mismatch" Deny
+    UnstableRegister "unstable-register" Warn
     CompilerError "compiler-error" Fatal
     CompilerWarning "compiler-warning" Warn
     CompilerFault "compiler-fault" Fatal
     SliceRejected "slice-rejected" Warn
+}
+
+impl Lint {
+    /// Whether it sets a resource against a root signature.
+    pub fn needs_root_signature(self) -> bool {
+        matches!(self, Self::UnboundRegister | Self::RootDescriptorKind | Self::DeniedStage)
+    }
+
+    /// Whether it rests on which resources survive optimization, so that bytecode has the last word.
+    pub fn is_prediction(self) -> bool {
+        self.needs_root_signature()
+            || matches!(self, Self::OverlappingBindings | Self::NoFreeRegister | Self::CounterDirection)
+    }
 }

@@ -124,6 +124,9 @@ impl<'a> Flow<'_, 'a> {
             return self.variable(slot);
         }
         let found = self.scope.lookup(name, &self.call.context);
+        if found.is_empty() && name.as_str().ends_with("DescriptorHeap") {
+            return (Value::new(Type::Array(Type::Unknown.into(), None), Taint::of(super::INPUT)), Place::UNKNOWN);
+        }
         self.entity(&found)
     }
 

@@ -35,7 +35,8 @@ pub struct Usage {
     pub lost_at: Option<(Anchor, &'static str)>,
 }
 
-pub fn trace(scope: &Scope) -> Usage {
+/// With `list_all`, resources that no live code names are listed too, as unused.
+pub fn trace(scope: &Scope, list_all: bool) -> Usage {
     let mut flow = Flow::new(scope);
     flow.initialize_statics();
     let statics = flow.slots.clone();
@@ -43,7 +44,7 @@ pub fn trace(scope: &Scope) -> Usage {
         (flow.slots, flow.reachable) = (statics.clone(), true);
         flow.run_entry(&entry);
     }
-    flow.finish()
+    flow.finish(list_all)
 }
 
 /// The entry points, their patch constant functions, and what a library exports.
@@ -213,8 +214,9 @@ impl<'s, 'a> Flow<'s, 'a> {
         self.scope.options.language.is_none_or(|year| year >= 2021)
     }
 
-    fn finish(mut self) -> Usage {
-        if self.lost_at.is_some() {
+    fn finish(mut self, list_all: bool) -> Usage {
+        let named = self.resources.len();
+        if list_all || self.lost_at.is_some() {
             (0..self.scope.globals.len()).for_each(|index| drop(self.uniform(index)));
         }
         // Without optimization, and in SPIR-V, an unused result does not reliably take its resource with it.
@@ -223,7 +225,7 @@ impl<'s, 'a> Flow<'s, 'a> {
         for (index, found) in self.resources.iter_mut().enumerate() {
             let bit = resources::bit(index as u32);
             found.doubt = match bit {
-                _ if self.lost_at.is_some() || bit == 0 => Some(Doubt::NotFollowed),
+                _ if self.lost_at.is_some() || (bit == 0 && index < named) => Some(Doubt::NotFollowed),
                 _ if self.live.some & bit != 0 => None,
                 _ if possible & bit != 0 => Some(Doubt::MayFold),
                 _ => Some(Doubt::Unused),

@@ -51,7 +51,7 @@ pub enum Doubt {
     Unused,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CounterUse {
     pub at: Anchor,
     pub is_sure: bool,

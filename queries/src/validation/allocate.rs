@@ -26,11 +26,11 @@ pub(super) fn allocate(subject: &Subject) -> Vec<Slot> {
     let resources = &subject.bindings.resources;
     let explicit = |resource: &Resource| Slot {
         space: resource.space.or(resource.register.map(|_| 0)).or(subject.default_space),
-        register: resource.register,
+        register: resource.assigned.or(resource.register),
     };
     let mut slots: Vec<Slot> = resources.iter().map(explicit).collect();
     for (index, resource) in resources.iter().enumerate() {
-        if resource.register.is_some() || resource.doubt == Some(Doubt::Unused) || subject.default_space.is_none() {
+        if slots[index].register.is_some() || resource.doubt == Some(Doubt::Unused) || subject.default_space.is_none() {
             continue;
         }
         let neighbours = resources

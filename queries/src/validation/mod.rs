@@ -4,6 +4,7 @@
 //! otherwise it is a warning that says why. On resources read back from bytecode, nothing is doubtful.
 
 mod allocate;
+mod root;
 
 use std::sync::Arc;
 
@@ -12,7 +13,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::bindings::{Bindings, Doubt, Resource};
 use crate::diagnostic::{Finding, Lint, Severity};
-use crate::options::{Options, Switches};
+use crate::digest::Keyed;
+use crate::options::{Options, Stage, Switches};
+use crate::root_signature::Attached;
 
 /// The narrowest input of this stage.
 #[derive(Debug, Serialize)]
@@ -24,6 +27,13 @@ pub struct Subject {
     foreign_bindings: bool,
     /// Not in a library, whose entries may each bind a register differently, and not for Vulkan.
     checks_registers: bool,
+    #[serde(serialize_with = "digest_only")]
+    root_signature: Option<Keyed<Attached>>,
+    stage: Option<Stage>,
+}
+
+fn digest_only<S: serde::Serializer>(attached: &Option<Keyed<Attached>>, serializer: S) -> Result<S::Ok, S::Error> {
+    attached.as_ref().map(|attached| attached.digest).serialize(serializer)
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,9 +44,11 @@ pub struct Validated {
 }
 
 impl Subject {
-    pub fn new(bindings: Arc<Bindings>, options: &Options) -> Self {
+    pub fn new(bindings: Arc<Bindings>, root_signature: Option<Keyed<Attached>>, options: &Options) -> Self {
         Self {
             bindings,
+            root_signature,
+            stage: options.profile.stage(),
             default_space: options
                 .auto_binding_space
                 .or((!options.is_library()).then_some(0))
@@ -50,8 +62,16 @@ impl Subject {
 pub fn validate(subject: &Subject) -> Validated {
     let slots = allocate::allocate(subject);
     let mut checker = Checker { subject, resources: &subject.bindings.resources, slots: &slots, findings: Vec::new() };
-    checker.overlaps();
+    if subject.checks_registers {
+        checker.counters();
+        checker.overlaps();
+    }
     checker.unallocated();
+    if let Some((attached, stage)) = subject.root_signature.as_ref().zip(subject.stage)
+        && let Some(signature) = &attached.compiled.signature
+    {
+        checker.against_root_signature(attached, signature, stage);
+    }
     Validated { findings: checker.findings, slots }
 }
 
@@ -81,7 +101,7 @@ impl Checker<'_> {
                 Doubt::MayFold | Doubt::Unused => format!("the optimizer may remove every use of `{name}`"),
             })
         };
-        own(index).or_else(|| match resource.register {
+        own(index).or_else(|| match resource.assigned.or(resource.register) {
             Some(_) => None,
             None if self.subject.foreign_bindings => {
                 Some(format!("a flag changes how `{}` gets its register", resource.name))
@@ -108,10 +128,24 @@ impl Checker<'_> {
         describe_range(resource.class.letter(), slot.range(resource).unwrap_or_default(), slot.space.unwrap_or(0))
     }
 
-    fn overlaps(&mut self) {
-        if !self.subject.checks_registers {
-            return;
+    fn counters(&mut self) {
+        for resource in self.resources {
+            let Some((up, down)) = resource.increment.zip(resource.decrement) else { continue };
+            let finding = Finding::new(
+                Lint::CounterDirection,
+                format!("the counter of `{}` is both incremented and decremented", resource.name),
+            )
+            .label(down.at, "decremented here")
+            .label(up.at, "incremented here")
+            .help("one shader may move a counter in only one direction");
+            self.report(
+                finding,
+                (!up.is_sure || !down.is_sure).then(|| "the optimizer may remove one of the calls".into()),
+            );
         }
+    }
+
+    fn overlaps(&mut self) {
         let mut ranges: Vec<_> =
             self.live().filter_map(|index| Some((self.slots[index].range(&self.resources[index])?, index))).collect();
         ranges.sort_unstable_by_key(|&(range, index)| {
