@@ -1,10 +1,18 @@
 //! Macros that the preprocessor computes: `__LINE__`, `__has_include`, `_Pragma` and the like.
 
 use super::{Preprocessor, Step};
-use crate::lex::{Token, lex, literal, spell};
+use crate::diagnostic::Lint;
+use crate::lex::{Token, TokenFlags, lex, literal, spell};
 use crate::symbol::{Symbol, sym};
 
-pub(super) const NAMES: [Symbol; 12] = [
+pub(super) fn names() -> impl Iterator<Item = Symbol> {
+    let rare = ["__BASE_FILE__", "__has_include_next", "__has_declspec_attribute", "__is_identifier"];
+    COMMON.into_iter().chain(rare.into_iter().chain(CLOCKS).map(Symbol::new))
+}
+
+const CLOCKS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
+
+const COMMON: [Symbol; 12] = [
     sym::FILE,
     sym::LINE,
     sym::COUNTER,
@@ -24,8 +32,9 @@ impl Preprocessor<'_> {
     pub(super) fn builtin(&mut self, name: Token) -> Step<Token> {
         let text = match name.symbol {
             sym::PRAGMA_OPERATOR => return Ok(name),
-            sym::FILE => literal::quote(&self.locate(name.at).file),
-            sym::LINE => self.locate(name.at).line.to_string(),
+            sym::FILE => literal::quote(self.presumed(name.at).0),
+            sym::LINE if name.flags.contains(TokenFlags::FROM_MACRO) => self.presumed(self.call_end).1.to_string(),
+            sym::LINE => self.presumed(name.at).1.to_string(),
             sym::COUNTER => {
                 self.unrepeatable += 1;
                 self.counter += 1;
@@ -39,11 +48,14 @@ impl Preprocessor<'_> {
                 let operand = self.operand(name)?;
                 u8::from(self.has_include(&operand, name.at)?).to_string()
             }
-            _ => {
-                // Only the compiler knows the answer, so it must see the question.
-                let operand = spell(&self.operand(name)?);
-                self.note_question_for_compiler(name, &operand);
-                "0".into()
+            other if other.as_str() == "__BASE_FILE__" => {
+                self.unrepeatable += 1;
+                literal::quote(self.setup.file.as_str())
+            }
+            other if CLOCKS.contains(&other.as_str()) => self.leave_to_compiler(name, other.as_str(), "\"\"")?,
+            other => {
+                let question = format!("{other}({})", spell(&self.operand(name)?));
+                self.leave_to_compiler(name, &question, "0")?
             }
         };
         Ok(name.respelled(Symbol::new(&text)))
@@ -67,11 +79,15 @@ impl Preprocessor<'_> {
         Ok(self.arguments(name, 1, true)?.pop().unwrap_or_default())
     }
 
-    fn note_question_for_compiler(&mut self, name: Token, operand: &str) {
-        let message = format!("Kiln cannot answer `{}({operand})`, and reads it as 0", name.symbol);
-        let finding = self.finding(crate::diagnostic::Lint::NotUnderstood, name.at, message);
+    /// Only the compiler knows the answer, so it must see the question.
+    fn leave_to_compiler(&mut self, name: Token, question: &str, stand_in: &str) -> Step<String> {
+        let message = format!("Kiln cannot answer `{question}`, and reads it as {stand_in}");
+        let finding = self.finding(Lint::NotUnderstood, name.at, message);
+        // Each finding holds a copy of its line.
+        self.spend(finding.labels.iter().map(|(at, _)| at.text.len()).sum(), name.at)?;
         self.findings.push(finding.help("the compiler gets the original source, and answers for itself"));
         self.needs_original = true;
         self.unrepeatable += 1;
+        Ok(stand_in.into())
     }
 }

@@ -69,6 +69,16 @@ impl Evaluator<'_> {
         value
     }
 
+    /// The comma operator is allowed only inside `( )` and `? :`.
+    fn sequence(&mut self, live: bool) -> Evaluated {
+        let mut value = self.conditional(live)?;
+        while self.peek() == sym::COMMA {
+            self.position += 1;
+            value = self.conditional(live)?;
+        }
+        Ok(value)
+    }
+
     fn conditional(&mut self, live: bool) -> Evaluated {
         let condition = self.binary(1, live)?;
         if self.peek() != sym::QUESTION {
@@ -76,7 +86,7 @@ impl Evaluator<'_> {
         }
         let holds = condition.bits != 0;
         self.nested(|this| {
-            let then = this.conditional(live && holds)?;
+            let then = this.sequence(live && holds)?;
             this.expect(sym::COLON)?;
             let otherwise = this.conditional(live && !holds)?;
             let bits = if holds { then.bits } else { otherwise.bits };
@@ -94,7 +104,7 @@ impl Evaluator<'_> {
             left = match apply(operator, left, right) {
                 Some(value) => value,
                 None if live => return Err(self.error("division by zero")),
-                None => left,
+                None => Number { unsigned: left.unsigned || right.unsigned, ..left },
             };
         }
         Ok(left)
@@ -112,13 +122,14 @@ impl Evaluator<'_> {
                 });
             }
             sym::OPEN_PAREN => {
-                let value = self.nested(|this| this.conditional(live))?;
+                let value = self.nested(|this| this.sequence(live))?;
                 return self.expect(sym::CLOSE_PAREN).map(|()| value);
             }
             sym::END => return Err(self.error("expected a value at the end of the expression")),
             token @ (sym::ZERO | sym::FALSE | sym::ONE | sym::TRUE) => {
                 Number::signed(matches!(token, sym::ONE | sym::TRUE))
             }
+            token if let Some(value) = literal::character(token.as_str()) => Number::signed(value),
             name if name.is_identifier() => Number::signed(if live { (self.name)(name) } else { 0 }),
             token => match literal::integer(token.as_str()) {
                 Some(integer) => {
@@ -141,5 +152,11 @@ fn apply(operator: Symbol, left: Number, right: Number) -> Option<Number> {
     if let Some(truth) = crate::semantic::compare(operator, a, b, 0) {
         return Some(Number::signed(truth));
     }
-    Some(Number { bits: crate::semantic::integer_arithmetic(operator, a, b, 64)? as i64, unsigned })
+    // Unlike in a shader's code, a shift's count does not wrap around.
+    let bits = match operator {
+        sym::SHIFT_LEFT if !(0..64).contains(&b) => 0,
+        sym::SHIFT_RIGHT => a >> (b as u32).min(63),
+        _ => crate::semantic::integer_arithmetic(operator, a, b, 64)?,
+    };
+    Some(Number { bits: bits as i64, unsigned })
 }

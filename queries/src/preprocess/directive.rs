@@ -140,30 +140,19 @@ impl<'a> Preprocessor<'a> {
 
     pub(super) fn pragma(&mut self, tokens: &[Token], at: Position) -> Step<()> {
         let name = tokens.first().map_or("", |name| name.symbol.as_str());
-        let named_macro = || tokens.get(2).and_then(|name| name.symbol.unquoted()).map(Symbol::new);
         match name {
-            "" | "region" | "endregion" => {}
+            "" | "mark" | "region" | "endregion" => {}
             "once" => {
                 if let Some(file) = self.open_files.last() {
                     self.macros.write(file.outline.once, self.setup.marker);
                 }
             }
-            "push_macro" => {
-                self.unrepeatable += 1;
-                self.saved_macros.extend(named_macro().map(|name| (name, self.macros.read(name))));
-            }
-            "pop_macro" => {
-                self.unrepeatable += 1;
-                if let Some(index) = self.saved_macros.iter().rposition(|(name, _)| Some(*name) == named_macro()) {
-                    let (name, definition) = self.saved_macros.remove(index);
-                    self.macros.write(name, definition);
-                }
-            }
             // The compiler expands macros in these two, and a slice defines none.
             "message" | "pack_matrix" => {
                 let operand = spell(&self.expand_all(&tokens[1..])?);
-                self.pass_on(&format!("#pragma {name}{operand}"), at);
+                self.pass_on(&format!("#pragma {name} {operand}"), at);
             }
+            // `push_macro` and `pop_macro` are among these: DXC ignores them.
             _ => self.pass_on(&format!("#pragma {}", spell(tokens)), at),
         }
         Ok(())
@@ -181,7 +170,8 @@ impl<'a> Preprocessor<'a> {
         };
         if !self.setup.ignore_line_directives {
             let name = tokens.get(1).and_then(|name| name.symbol.unquoted()).map(literal::unescape);
-            let earlier = self.line_marks.iter().rfind(|mark| mark.at.file == at.file && mark.at.offset < at.offset);
+            let earlier =
+                self.marks_in_force(at).iter().rfind(|mark| mark.at.file == at.file && mark.at.offset < at.offset);
             let name = name.or_else(|| earlier?.name.clone());
             self.line_marks.push(LineMark { at, line, name });
             self.unrepeatable += 1;

@@ -7,24 +7,27 @@ use smallvec::SmallVec;
 use super::macros::{Form, Macro, PartKind};
 use super::{Preprocessor, Step};
 use crate::diagnostic::Lint;
-use crate::lex::{Token, TokenFlags, literal, spell, token_length};
+use crate::lex::{Token, TokenFlags, token_length};
 use crate::limits;
-use crate::symbol::{Class, Symbol, sym};
+use crate::symbol::{Symbol, sym};
 
 type Arguments = SmallVec<[Vec<Token>; 4]>;
 
 impl<'a> Preprocessor<'a> {
     /// The next token of the current run of text, unexpanded. None at its end.
     pub(super) fn next_token(&mut self) -> Option<Token> {
+        // A blank before something that expanded to nothing goes to the next token, where `#` can see it.
+        let mut space = TokenFlags::empty();
         while let Some(token) = self.pending.pop() {
             if !token.flags.contains(TokenFlags::MACRO_END) {
-                return Some(token);
+                return Some(Token { flags: token.flags | space, ..token });
             }
+            space |= token.flags & TokenFlags::AFTER_SPACE;
             self.expanding.pop();
         }
         let (token, rest) = self.text.split_first()?;
         self.text = rest;
-        Some(*token)
+        Some(Token { flags: token.flags | space, ..*token })
     }
 
     pub(super) fn next_is(&self, symbol: Symbol) -> bool {
@@ -49,15 +52,27 @@ impl<'a> Preprocessor<'a> {
                     self.arguments(token, parameters, variadic)?
                 }
                 Form::Function { .. } | Form::Absent => return Ok(Some(token)),
-                Form::Object => Arguments::new(),
+                Form::Object => {
+                    self.note_call_end(token);
+                    Arguments::new()
+                }
             };
-            let replacement = self.substitute(token, definition, &arguments)?;
+            let (replacement, owes_space) = self.substitute(token, definition, &arguments)?;
             self.spend(replacement.len() + self.expanding.len() / 16 + 1, token.at)?;
             self.expanding.push(token.symbol);
-            self.pending.push(Token { flags: TokenFlags::MACRO_END, ..token });
-            self.pending.extend(replacement.into_iter().rev());
+            let mut end = Token { flags: TokenFlags::MACRO_END, ..token };
+            end.flags.set(TokenFlags::AFTER_SPACE, owes_space);
+            self.pending.push(end);
+            let mark = |token: Token| Token { flags: token.flags | TokenFlags::FROM_MACRO, ..token };
+            self.pending.extend(replacement.into_iter().rev().map(mark));
         }
         Ok(None)
+    }
+
+    fn note_call_end(&mut self, last: Token) {
+        if !last.flags.contains(TokenFlags::FROM_MACRO) {
+            self.call_end = last.at;
+        }
     }
 
     /// Runs `read` with `tokens` as the only input, so that no macro call reaches past them.
@@ -66,12 +81,12 @@ impl<'a> Preprocessor<'a> {
             return Err(self.past_limit(token.at, format!("macro calls nest more than {} deep", limits::NESTING)));
         }
         let pending = std::mem::replace(&mut self.pending, tokens.iter().rev().copied().collect());
-        let (text, expanding) = (std::mem::take(&mut self.text), self.expanding.len());
+        let (text, expanding, call_end) = (std::mem::take(&mut self.text), self.expanding.len(), self.call_end);
         self.isolation += 1;
         let result = read(self);
         self.isolation -= 1;
         self.expanding.truncate(expanding);
-        (self.pending, self.text) = (pending, text);
+        (self.pending, self.text, self.call_end) = (pending, text, call_end);
         result
     }
 
@@ -95,7 +110,7 @@ impl<'a> Preprocessor<'a> {
             };
             match token.symbol {
                 sym::OPEN_PAREN => depth += 1,
-                sym::CLOSE_PAREN if depth == 0 => break,
+                sym::CLOSE_PAREN if depth == 0 => break self.note_call_end(token),
                 sym::CLOSE_PAREN => depth -= 1,
                 sym::COMMA if depth == 0 && !(variadic && arguments.len() + 1 == parameters) => {
                     arguments.push(std::mem::take(&mut argument));
@@ -119,15 +134,21 @@ impl<'a> Preprocessor<'a> {
         Ok(arguments)
     }
 
-    fn substitute(&mut self, call: Token, definition: &Macro, arguments: &Arguments) -> Step<Vec<Token>> {
+    /// The replacement, and whether it ends in a blank that no token took.
+    fn substitute(&mut self, call: Token, definition: &Macro, arguments: &Arguments) -> Step<(Vec<Token>, bool)> {
         let mut output: Vec<Token> = Vec::with_capacity(definition.body.len() * 2);
         let mut expanded: SmallVec<[Option<Cow<[Token]>>; 4]> = arguments.iter().map(|_| None).collect();
         // Where the run of parts joined by `##` began. An empty argument leaves nothing there to paste onto.
         let mut operand_start = 0;
+        // Legacy expansion has no such rule: there a `##` beside an empty argument joins the nearest tokens.
+        let mut owes_paste = false;
+        let mut owes_space = call.after_space();
         for (index, part) in definition.body.iter().enumerate() {
             let start = output.len();
+            owes_space |= part.after_space && !part.pasted;
             let beside_paste = part.pasted || definition.body.get(index + 1).is_some_and(|next| next.pasted);
-            let mut pastes = part.pasted && start > operand_start;
+            owes_paste |= part.pasted && self.setup.legacy_macros;
+            let mut pastes = part.pasted && start > operand_start || owes_paste && start > 0;
             match part.kind {
                 PartKind::Token(symbol) => output.push(call.respelled(symbol)),
                 PartKind::Stringified(parameter) => {
@@ -136,8 +157,12 @@ impl<'a> Preprocessor<'a> {
                 }
                 PartKind::Argument(parameter) => {
                     let variadic = definition.form == Form::Function { parameters: parameter + 1, variadic: true };
-                    if pastes && variadic && output[start - 1].symbol == sym::COMMA {
-                        pastes = false;
+                    if pastes && part.pasted && variadic && output[start - 1].symbol == sym::COMMA {
+                        (pastes, owes_paste) = (false, false);
+                        owes_space = arguments
+                            .get(parameter)
+                            .and_then(|tokens| tokens.first())
+                            .is_some_and(|first| first.after_space());
                         output.truncate(start - usize::from(parameter == arguments.len()));
                     }
                     match (arguments.get(parameter), expanded.get_mut(parameter)) {
@@ -152,10 +177,9 @@ impl<'a> Preprocessor<'a> {
                 }
             }
             if let Some(first) = output.get_mut(start) {
-                first
-                    .flags
-                    .set(TokenFlags::AFTER_SPACE, if start == 0 { call.after_space() } else { part.after_space });
+                first.flags.set(TokenFlags::AFTER_SPACE, std::mem::take(&mut owes_space));
                 first.flags.set(TokenFlags::LINE_START, start == 0 && call.flags.contains(TokenFlags::LINE_START));
+                owes_paste = false;
                 if pastes {
                     let right = output.remove(start);
                     output[start - 1] = self.paste(output[start - 1], right, call)?;
@@ -165,7 +189,7 @@ impl<'a> Preprocessor<'a> {
                 operand_start = start;
             }
         }
-        Ok(output)
+        Ok((output, owes_space))
     }
 
     fn paste(&mut self, left: Token, right: Token, call: Token) -> Step<Token> {
@@ -186,9 +210,19 @@ impl<'a> Preprocessor<'a> {
 }
 
 fn stringify(tokens: &[Token]) -> String {
-    if tokens.iter().any(|token| token.symbol.class() == Class::Quoted) {
-        literal::quote(&spell(tokens))
-    } else {
-        format!("\"{}\"", spell(tokens))
+    let mut text = String::from('"');
+    for (index, token) in tokens.iter().enumerate() {
+        if index > 0 && token.after_space() {
+            text.push(' ');
+        }
+        match token.symbol.as_str() {
+            quoted if quoted.ends_with(['"', '\'']) => text += &quoted.replace('\\', "\\\\").replace('"', "\\\""),
+            word => text += word,
+        }
     }
+    // A stray backslash at the end would escape the closing quote.
+    if (text.len() - text.trim_end_matches('\\').len()) % 2 == 1 {
+        text.pop();
+    }
+    text + "\""
 }

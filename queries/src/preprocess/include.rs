@@ -81,6 +81,9 @@ struct HeaderName {
 impl HeaderName {
     fn parse(tokens: &[Token]) -> Option<Self> {
         let (first, rest) = tokens.split_first()?;
+        if let Some(name) = first.symbol.as_str().strip_prefix('<').and_then(|name| name.strip_suffix('>')) {
+            return Some(Self { text: name.into(), angled: true });
+        }
         if first.symbol == sym::LESS {
             let close = rest.iter().position(|token| token.symbol == sym::GREATER)?;
             return Some(Self { text: spell(&rest[..close]), angled: true });
@@ -173,6 +176,7 @@ impl<'a> Preprocessor<'a> {
             _ => return Err(self.stop(self.not_found(&name, at))),
         };
         self.includes += 1;
+        self.deepest = self.deepest.max(self.open_files.len());
         if self.open_files.len() >= limits::INCLUDE_DEPTH {
             let message = format!("includes nest more than {} deep", limits::INCLUDE_DEPTH);
             let help = "if the file includes itself, give it `#pragma once`";
@@ -197,7 +201,7 @@ impl<'a> Preprocessor<'a> {
         if let Some((at, problem)) = outline.fault {
             return Err(self.error(at, problem));
         }
-        self.open_files.push(OpenFile { path, outline, next_piece: 0 });
+        self.open_files.push(OpenFile { path, outline, next_piece: 0, first_mark: self.line_marks.len() });
         while self.advance_to_text(false)? {
             while let Some(token) = self.next_expanded()? {
                 if token.symbol == sym::PRAGMA_OPERATOR {

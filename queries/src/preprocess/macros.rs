@@ -1,5 +1,7 @@
 //! Macro definitions.
 
+use rustc_hash::FxHashMap;
+
 use crate::lex::{Token, lex};
 use crate::symbol::{Symbol, sym};
 
@@ -114,7 +116,11 @@ fn parameters(mut tokens: &[Token]) -> Result<(Form, Vec<Symbol>, &[Token]), &'s
 }
 
 fn parts(body: &[Token], parameters: &[Symbol], form: Form) -> Result<Vec<Part>, &'static str> {
-    let parameter = |token: &Token| parameters.iter().position(|&name| name == token.symbol);
+    let indices: FxHashMap<Symbol, usize> = parameters.iter().copied().zip(0..).collect();
+    if indices.len() < parameters.len() {
+        return Err("two parameters of this macro have the same name");
+    }
+    let parameter = |token: &Token| indices.get(&token.symbol).copied();
     if [body.first(), body.last()].into_iter().flatten().any(|token| token.symbol == sym::PASTE) {
         return Err("`##` cannot stand at either end of a macro");
     }

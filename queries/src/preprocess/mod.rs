@@ -58,11 +58,11 @@ fn run(
         files,
         pool,
         macros,
-        saved_macros: Vec::new(),
         open_files: Vec::new(),
         text: &[],
         pending: Vec::new(),
         expanding: Vec::new(),
+        call_end: Position { file: sym::END, offset: 0 },
         isolation: 0,
         output: Splitter::default(),
         transcript,
@@ -74,6 +74,7 @@ fn run(
         unrepeatable: 0,
         counter: 0,
         includes: 0,
+        deepest: 0,
         spent: 0,
     };
     let failed = preprocessor.run().is_err();
@@ -106,8 +107,6 @@ struct Preprocessor<'a> {
     files: &'a dyn Files,
     pool: &'a Pool,
     macros: MacroTable,
-    /// The stack of `#pragma push_macro`.
-    saved_macros: Vec<(Symbol, MacroId)>,
     open_files: Vec<OpenFile<'a>>,
     /// What is left of the current run of text.
     text: &'a [Token],
@@ -115,6 +114,8 @@ struct Preprocessor<'a> {
     pending: Vec<Token>,
     /// Macros whose replacement is being read.
     expanding: Vec<Symbol>,
+    /// The last token of the outermost macro call, which is where a `__LINE__` in its replacement stands.
+    call_end: Position,
     /// How many token lists are being expanded on their own.
     isolation: usize,
     output: Splitter,
@@ -129,6 +130,8 @@ struct Preprocessor<'a> {
     unrepeatable: u32,
     counter: u32,
     includes: usize,
+    /// The most files that were open at an `#include`, since the innermost recorded include began.
+    deepest: usize,
     spent: usize,
 }
 
@@ -137,6 +140,8 @@ struct OpenFile<'a> {
     path: Symbol,
     outline: &'a Outline,
     next_piece: usize,
+    /// Line marks before this one are from before the file was entered.
+    first_mark: usize,
 }
 
 impl<'a> Preprocessor<'a> {
@@ -204,7 +209,17 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn locate(&self, at: Position) -> Location {
-        unit::locate(at, self.files, &self.line_marks)
+        unit::locate(at, self.files, self.marks_in_force(at))
+    }
+
+    fn presumed(&self, at: Position) -> (&str, u32) {
+        unit::presumed(at, self.files, self.marks_in_force(at))
+    }
+
+    /// A `#line` from an earlier inclusion of the same file no longer counts.
+    fn marks_in_force(&self, at: Position) -> &[LineMark] {
+        let file = self.open_files.last().filter(|file| file.outline.source.path == at.file);
+        &self.line_marks[file.map_or(0, |file| file.first_mark)..]
     }
 
     fn finding(&self, lint: Lint, at: Position, message: impl Into<String>) -> Finding<Location> {

@@ -1,7 +1,7 @@
 //! A file cut into directives and runs of text, once, so that a permutation skips a dead branch in one step.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::macros::{Macro, MacroId};
 use crate::lex::{Position, Source, Token, TokenFlags, lex};
@@ -17,6 +17,8 @@ pub struct Outline {
     pub(super) fault: Option<(Position, &'static str)>,
     /// The pseudo-macro that `#pragma once` defines. No identifier can spell it.
     pub(super) once: Symbol,
+    /// Built when first needed: most files have no finding and no `__LINE__`.
+    line_ends: OnceLock<Vec<u32>>,
 }
 
 #[derive(Debug)]
@@ -59,7 +61,22 @@ impl Outline {
         let mut pieces = cut(&lexed.tokens, pool);
         let comment = lexed.unterminated_comment.map(|at| (at, "this comment is never closed with `*/`"));
         let fault = comment.or(link_conditionals(&mut pieces).err());
-        Self { once: Symbol::new(&format!("<once>{}", source.path)), source, tokens: lexed.tokens, pieces, fault }
+        Self {
+            once: Symbol::new(&format!("<once>{}", source.path)),
+            source,
+            tokens: lexed.tokens,
+            pieces,
+            fault,
+            line_ends: OnceLock::new(),
+        }
+    }
+
+    /// The line that holds a byte, counted from 0, and the byte at which it starts.
+    pub(super) fn line_at(&self, offset: u32) -> (u32, usize) {
+        let ends =
+            self.line_ends.get_or_init(|| self.source.text.match_indices('\n').map(|(end, _)| end as u32).collect());
+        let line = ends.partition_point(|&end| end < offset);
+        (line as u32, ends[..line].last().map_or(0, |&end| end as usize + 1))
     }
 }
 

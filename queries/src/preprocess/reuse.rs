@@ -12,6 +12,7 @@ use super::{Preprocessor, Reads, Step};
 use crate::declarations::Chunk;
 use crate::diagnostic::{Finding, Location};
 use crate::digest::Digest;
+use crate::limits;
 use crate::symbol::Symbol;
 
 /// Expansions kept per file. A header that reads many axes has too many to search; this is a guess.
@@ -32,7 +33,10 @@ struct Expansion {
     outputs: Vec<(Symbol, MacroId)>,
     chunks: Vec<Chunk>,
     findings: Vec<Finding<Location>>,
+    /// What it counts toward the limits: tokens, includes, and depth below its includer.
     cost: usize,
+    includes: usize,
+    depth: usize,
 }
 
 impl Expansions {
@@ -51,7 +55,8 @@ impl<'a> Preprocessor<'a> {
         }
         let variants = self.pool.expansions.of((outline.source.digest, self.search_context(path)));
         if let Some((_, expansion)) = variants.iter().find(|(_, expansion)| self.fits(expansion)) {
-            return self.replay(expansion, outline);
+            self.replay(expansion);
+            return Ok(());
         }
         if variants.count() >= VARIANTS {
             return self.enter(path, outline);
@@ -59,7 +64,8 @@ impl<'a> Preprocessor<'a> {
         let mark = self.macros.enter_file();
         let outer_reads = std::mem::take(&mut self.reads);
         let (probes, findings, chunks) = (self.probes.len(), self.findings.len(), self.output.chunks().len());
-        let (unrepeatable, spent) = (self.unrepeatable, self.spent);
+        let (unrepeatable, spent, includes) = (self.unrepeatable, self.spent, self.includes);
+        let outer_deepest = std::mem::replace(&mut self.deepest, self.open_files.len());
         let entered = self.enter(path, outline);
         let reads = std::mem::replace(&mut self.reads, outer_reads);
         self.reads.extend(&reads);
@@ -78,8 +84,11 @@ impl<'a> Preprocessor<'a> {
                 chunks: self.output.chunks()[chunks..].to_vec(),
                 findings: self.findings[findings..].to_vec(),
                 cost: self.spent - spent,
+                includes: self.includes - includes,
+                depth: self.deepest - self.open_files.len(),
             });
         }
+        self.deepest = self.deepest.max(outer_deepest);
         self.macros.leave_file(mark);
         Ok(())
     }
@@ -98,12 +107,18 @@ impl<'a> Preprocessor<'a> {
 
     fn fits(&self, expansion: &Expansion) -> bool {
         let state = |path| self.files.open(path).state(|outline| outline.source.digest);
-        expansion.inputs.iter().all(|&(name, value)| self.macros.peek(name) == value)
+        // One that would pass a limit is read again, so that it stops just where it would without reuse.
+        self.spent + expansion.cost <= limits::TOKENS
+            && self.includes + expansion.includes <= limits::INCLUDES
+            && self.open_files.len() + expansion.depth < limits::INCLUDE_DEPTH
+            && expansion.inputs.iter().all(|&(name, value)| self.macros.peek(name) == value)
             && expansion.probes.iter().all(|&(path, expected)| state(path) == expected)
     }
 
-    fn replay(&mut self, expansion: &Expansion, outline: &Outline) -> Step<()> {
-        self.spend(expansion.cost, crate::lex::Position { file: outline.source.path, offset: 0 })?;
+    fn replay(&mut self, expansion: &Expansion) {
+        self.spent += expansion.cost;
+        self.includes += expansion.includes;
+        self.deepest = self.deepest.max(self.open_files.len() + expansion.depth);
         for &(name, _) in &expansion.inputs {
             self.macros.read(name);
         }
@@ -114,6 +129,5 @@ impl<'a> Preprocessor<'a> {
         self.probes.extend(&expansion.probes);
         self.findings.extend_from_slice(&expansion.findings);
         self.output.append(&expansion.chunks);
-        Ok(())
     }
 }

@@ -72,7 +72,7 @@ impl Setup {
             (name, pool.intern_macro(definition))
         };
         let marker = pool.intern_macro(Macro::without_body(Form::Builtin, Origin::Text));
-        let mut macros: Vec<_> = builtin::NAMES.map(|name| (name, marker)).into();
+        let mut macros: Vec<_> = builtin::names().map(|name| (name, marker)).collect();
         for (index, (name, value)) in predefined::NAMES.iter().zip(&job.predefined.0).enumerate() {
             macros.push(define(name, value.as_deref(), Origin::Compiler(index as u8)));
         }

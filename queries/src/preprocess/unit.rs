@@ -93,15 +93,24 @@ impl Unit {
     }
 }
 
-pub(super) fn locate(at: Position, files: &dyn Files, line_marks: &[LineMark]) -> Location {
-    let text = files.open(at.file).file().map_or("", |outline| &outline.source.text);
-    let offset = at.offset as usize;
-    let length = token_length(text.get(offset..).unwrap_or_default());
-    let mut location = Location::of_span(at.file.as_str(), text, offset..offset + length);
-    if let Some(mark) = line_marks.iter().rfind(|mark| mark.at.file == at.file && mark.at.offset < at.offset) {
-        let between = text.get(mark.at.offset as usize..offset).unwrap_or_default();
-        location.line = mark.line.saturating_add(between.matches('\n').count() as u32).saturating_sub(1);
-        location.file = mark.name.clone().unwrap_or(location.file);
+/// The file and line of a position, as `#line` directives have changed them.
+pub(super) fn presumed<'m>(at: Position, files: &dyn Files, line_marks: &'m [LineMark]) -> (&'m str, u32) {
+    let line_at = |offset| files.open(at.file).file().map_or(0, |outline| outline.line_at(offset).0);
+    match line_marks.iter().rfind(|mark| mark.at.file == at.file && mark.at.offset < at.offset) {
+        Some(mark) => {
+            let line = mark.line.saturating_add(line_at(at.offset) - line_at(mark.at.offset)).saturating_sub(1);
+            (mark.name.as_deref().unwrap_or(at.file.as_str()), line)
+        }
+        None => (at.file.as_str(), line_at(at.offset) + 1),
     }
-    location
+}
+
+pub(super) fn locate(at: Position, files: &dyn Files, line_marks: &[LineMark]) -> Location {
+    let (text, offset) = files.open(at.file).file().map_or(("", 0), |outline| {
+        let (_, line_start) = outline.line_at(at.offset);
+        (&outline.source.text[line_start..], at.offset as usize - line_start)
+    });
+    let length = token_length(text.get(offset..).unwrap_or_default());
+    let (file, line) = presumed(at, files, line_marks);
+    Location { line, ..Location::of_span(file, text, offset..offset + length) }
 }
