@@ -73,6 +73,11 @@ impl Declaration {
         parse::is_macro_definition(&self.tokens)
     }
 
+    /// Whether this is the empty copy that stands for the opening of a namespace.
+    pub(crate) fn is_empty_namespace(&self) -> bool {
+        matches!(self.items.as_slice(), [Item::Namespace(..)]) && parse::innermost(&self.items).is_none()
+    }
+
     pub fn owns(&self, anchor: Anchor) -> bool {
         self.anchor(anchor.token).declaration == anchor.declaration
     }
@@ -80,7 +85,7 @@ impl Declaration {
 
 fn says_row_major(directive: Symbol) -> Option<bool> {
     let operand = directive.as_str().strip_prefix("#pragma pack_matrix")?;
-    match operand.trim_matches(['(', ')', ' ']) {
+    match operand.trim_start().strip_prefix('(')?.strip_suffix(')')?.trim() {
         "row_major" => Some(true),
         "column_major" => Some(false),
         _ => None,

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::parse::{Item, Modifiers, Variable};
+use crate::parse::{Item, Modifiers, Record, Variable};
 use crate::semantic::{ObjectKind, Scalar, is_pure_intrinsic};
 use crate::symbol::{Class, Symbol, sym};
 
@@ -14,6 +14,10 @@ pub struct Names {
     mentions: Vec<Symbol>,
     head_mentions: usize,
     pub retention: Retention,
+    /// Defines code that runs where nothing looks like a call with effects: an operator, or an intrinsic's namesake.
+    pub(crate) hides_calls: bool,
+    /// Defines a static with an initializer.
+    pub(crate) initializes: bool,
 }
 
 bitflags::bitflags! {
@@ -82,11 +86,13 @@ impl Names {
                     self.defines.push(variable.name);
                     self.defines.extend(variable.owner.last().copied());
                     self.retention |= variable_retention(variable, tokens);
+                    self.initializes |= variable.has(Modifiers::STATIC) && !variable.initializer_tokens.is_empty();
                 }
                 Item::Function(function) => {
                     self.defines.push(function.name);
                     // Calls of methods are not mentions, so a definition outside its struct goes with the struct.
                     self.defines.extend(function.owner.last().copied());
+                    self.hides_calls |= is_pure_intrinsic(function.name.as_str());
                     let modifiers = function.result.ty.modifiers;
                     if modifiers.contains(Modifiers::EXPORT) || function.attribute("shader").is_some() {
                         self.retention |= Retention::EXPORTED;
@@ -98,7 +104,10 @@ impl Names {
                         self.retention |= Retention::DIRECTIVE;
                     }
                 }
-                Item::Record(record) => self.defines.push(record.name),
+                Item::Record(record) => {
+                    self.defines.push(record.name);
+                    self.hides_calls |= has_disguised_method(record);
+                }
                 Item::Alias(alias) => self.defines.push(alias.variable.name),
                 Item::Enum(enumeration) => {
                     self.defines.push(enumeration.name);
@@ -109,6 +118,16 @@ impl Names {
                     members.add_items(&buffer.items, tokens);
                     self.defines.extend(members.defines);
                     self.retention |= Retention::RESOURCE | (members.retention & Retention::DIRECTIVE);
+                    self.hides_calls |= members.hides_calls;
+                    self.initializes |= members.initializes;
+                    // Its other variables are no members of `$Globals`.
+                    for member in &buffer.items {
+                        if let Item::Variable(variable) = member
+                            && variable.has(Modifiers::STATIC)
+                        {
+                            self.retention |= variable_retention(variable, tokens);
+                        }
+                    }
                 }
                 Item::UsingNamespace(_) | Item::Using(_) | Item::Ignored | Item::Opaque(_) => {
                     self.retention |= Retention::DIRECTIVE;
@@ -116,6 +135,14 @@ impl Names {
             }
         }
     }
+}
+
+fn has_disguised_method(record: &Record) -> bool {
+    record.items.iter().flatten().any(|item| match item {
+        Item::Function(method) => !method.name.is_identifier() || is_pure_intrinsic(method.name.as_str()),
+        Item::Record(inner) => has_disguised_method(inner),
+        _ => false,
+    })
 }
 
 fn variable_retention(variable: &Variable, tokens: &[Symbol]) -> Retention {
@@ -131,11 +158,12 @@ fn variable_retention(variable: &Variable, tokens: &[Symbol]) -> Retention {
 
 fn may_have_effects(initializer: &[Symbol]) -> bool {
     let is_pure = |name: &str| Scalar::parse(name).is_some() || is_pure_intrinsic(name) || name == "sizeof";
-    initializer
-        .iter()
-        .any(|&token| matches!(token, sym::INCREMENT | sym::DECREMENT) || crate::parse::assignment(token).is_some())
-        || initializer.windows(2).any(|pair| {
-            pair[1] == sym::OPEN_PAREN
-                && (pair[0] == sym::GREATER || pair[0].is_identifier() && !is_pure(pair[0].as_str()))
-        })
+    (1..=initializer.len()).any(|end| match initializer[..end] {
+        [.., sym::INCREMENT | sym::DECREMENT] | [.., sym::GREATER | sym::SHIFT_RIGHT, sym::OPEN_PAREN] => true,
+        [.., callee, sym::CLOSE_PAREN, sym::OPEN_PAREN] | [.., callee, sym::OPEN_PAREN] => {
+            callee.is_identifier() && !is_pure(callee.as_str())
+        }
+        [.., last] => crate::parse::assignment(last).is_some(),
+        [] => false,
+    })
 }

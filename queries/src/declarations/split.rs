@@ -32,6 +32,9 @@ pub struct Splitter {
     ends_at_brace: Option<bool>,
     /// Inside an effect's `< type name = value; >`, where `;` ends nothing.
     in_annotation: bool,
+    /// Top-level `<` not yet closed, counted up to the initializer.
+    angles: usize,
+    in_initializer: bool,
     fault: Option<(Position, String)>,
     finished: Vec<Occurrence>,
     chunks: Vec<Chunk>,
@@ -60,8 +63,18 @@ impl Splitter {
             [sym::SEMICOLON] => self.discard(),
             [only] if only.class() == Class::Directive => self.emit(pool),
             [first, .., sym::LESS, _, _, sym::ASSIGN] if *first != sym::TEMPLATE => self.in_annotation = true,
-            [.., sym::SEMICOLON, sym::GREATER] => self.in_annotation = false,
-            [.., sym::SEMICOLON] if !self.in_annotation => self.emit(pool),
+            [.., sym::SEMICOLON, sym::GREATER] => (self.in_annotation, self.angles) = (false, 0),
+            [sym::TEMPLATE, .., sym::SEMICOLON] | [.., sym::CLOSE_BRACE, sym::SEMICOLON] if !self.in_annotation => {
+                self.emit(pool)
+            }
+            [.., sym::SEMICOLON] if !self.in_annotation && self.angles == 0 => self.emit(pool),
+            [.., sym::SEMICOLON] => self.in_annotation = true,
+            [.., sym::OPERATOR, _] => {}
+            [first, .., sym::ASSIGN] if self.angles > 0 && *first != sym::TEMPLATE => self.in_annotation = true,
+            [.., sym::LESS] if !self.in_initializer => self.angles += 1,
+            [.., sym::GREATER] => self.angles = self.angles.saturating_sub(1),
+            [.., sym::SHIFT_RIGHT] => self.angles = self.angles.saturating_sub(2),
+            [.., sym::ASSIGN] if self.angles == 0 => self.in_initializer = true,
             _ => {}
         }
     }
@@ -73,6 +86,10 @@ impl Splitter {
         if symbol == sym::OPEN_BRACE && self.open.is_empty() && self.fault.is_none() {
             let head = &self.symbols[self.start()..];
             if head.first() == Some(&sym::NAMESPACE) {
+                // Every declaration inside gets a copy of the openings, three tokens to a level.
+                if self.symbols.len() > 3 * limits::NESTING {
+                    self.fault = Some((at, format!("namespaces nest more than {} deep", limits::NESTING)));
+                }
                 // An empty copy declares the name, for `using namespace`.
                 self.namespaces.push(self.symbols.len());
                 return self.emit(pool);
@@ -116,6 +133,7 @@ impl Splitter {
         self.symbols.truncate(self.start());
         self.positions.truncate(self.start());
         self.ends_at_brace = None;
+        (self.in_annotation, self.angles, self.in_initializer) = (false, 0, false);
     }
 
     /// Adds tokens as one declaration, whatever they hold.

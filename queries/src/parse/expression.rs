@@ -125,6 +125,7 @@ impl Parser<'_> {
             let ty = this.enclosed(sym::CLOSE_PAREN, Self::type_id)?;
             let path = &ty.name.path;
             let is_cast = match this.peek() {
+                sym::OPEN_PAREN if this.ahead(1) == sym::CLOSE_PAREN => false,
                 sym::OPEN_PAREN | sym::OPEN_BRACE | sym::BANG | sym::TILDE | sym::SCOPE => true,
                 sym::PLUS | sym::MINUS => Scalar::parse(path.name().as_str()).is_some() || !path.arguments().is_empty(),
                 sym::INCREMENT | sym::DECREMENT => this.ahead(1).is_identifier(),

@@ -44,7 +44,7 @@ impl Parser<'_> {
         }
         let (more_attributes, mut modifiers) = self.specifiers()?;
         attributes.extend(more_attributes);
-        let is_alias = self.eat(sym::TYPEDEF);
+        let mut is_alias = self.eat(sym::TYPEDEF);
         if is_alias {
             let (more_attributes, more_modifiers) = self.specifiers()?;
             attributes.extend(more_attributes);
@@ -61,15 +61,21 @@ impl Parser<'_> {
             _ => self.path(true)?,
         };
         let ty = Arc::new(self.finish_type_name(attributes, modifiers, path));
+        is_alias |= self.eat(sym::TYPEDEF);
         if matches!(items.last(), Some(Item::Record(_) | Item::Enum(_))) && self.eat(sym::SEMICOLON) {
             return Some(());
         }
         loop {
             let (owner, name, at) = self.declared_name()?;
             if self.peek() == sym::OPEN_PAREN {
-                return self
-                    .function(owner, name, at, ty, template)
-                    .map(|function| items.push(Item::Function(function.into())));
+                let function = self.function(owner, name, at, ty.clone(), template.take())?;
+                let has_body = function.body.is_some();
+                items.push(Item::Function(function.into()));
+                if has_body || self.eat(sym::SEMICOLON) {
+                    return Some(());
+                }
+                self.expect(sym::COMMA)?;
+                continue;
             }
             let variable = Variable { owner, ..self.declarator(name, at, ty.clone())? };
             items.push(match is_alias {
@@ -241,7 +247,7 @@ impl Parser<'_> {
             self.skip_group();
             Some(Body { tokens: start..self.position, parsed: OnceLock::new() })
         } else {
-            self.expect(sym::SEMICOLON).map(|()| None)?
+            None
         };
         Some(Function { name, owner, at, template, result, parameters, body })
     }
@@ -321,8 +327,10 @@ impl Parser<'_> {
         self.bump();
         let item = if self.eat(sym::NAMESPACE) {
             Item::UsingNamespace(self.path(true)?)
-        } else if self.ahead(1) == sym::ASSIGN {
-            let (at, name, _) = (self.at(), self.bump(), self.bump());
+        } else if matches!(self.ahead(1), sym::ASSIGN | sym::OPEN_BRACKET) {
+            let (at, name) = (self.at(), self.bump());
+            self.attributes(&mut Vec::new())?;
+            self.expect(sym::ASSIGN)?;
             let ty = self.type_name()?.into();
             Item::Alias(Alias { template, variable: self.declarator(name, at, ty)? }.into())
         } else {

@@ -5,9 +5,9 @@
 mod render;
 
 pub use render::{Rendered, render};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::declarations::{Declaration, DeclarationId, Retention};
+use crate::declarations::{Declaration, DeclarationId, Names, Retention};
 use crate::digest::{Digest, Keyed};
 use crate::options::{Options, Switches};
 use crate::pool::Pool;
@@ -55,6 +55,21 @@ pub fn interface(slice: &Slice, pool: &Pool) -> Slice {
     .of(slice.declarations.iter().copied(), &slice.options, pool)
 }
 
+/// The names so far through which an initializer that looks pure, like `a + b` or `abs(a)`, could run the user's code.
+#[derive(Default)]
+struct HiddenCalls(FxHashSet<Symbol>);
+
+impl HiddenCalls {
+    /// Takes the declarations in source order.
+    fn retention(&mut self, names: &Names) -> Retention {
+        let reaches = !self.0.is_empty() && names.head_mentions().iter().any(|name| self.0.contains(name));
+        if reaches || names.hides_calls {
+            self.0.extend(&names.defines);
+        }
+        if reaches && names.initializes { Retention::STATE } else { Retention::empty() }
+    }
+}
+
 struct Closure {
     kept: Retention,
     mentions: fn(&Declaration) -> &[Symbol],
@@ -63,17 +78,21 @@ struct Closure {
 
 impl Closure {
     fn of(&self, ids: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
-        let all: Vec<_> = ids.map(|id| (id, pool.declaration(id))).collect();
+        let mut all: Vec<_> = ids.map(|id| (id, pool.declaration(id))).collect();
+        // One opening declares a namespace. Keeping the others would let dead code change the digest.
+        let mut opened = FxHashSet::default();
+        all.retain(|(id, declaration)| !declaration.is_empty_namespace() || opened.insert(*id));
         let mut live = vec![false; all.len()];
         let mut pending = Vec::new();
         // A name leads to its last definition, and each definition to the one before it.
         let mut latest = FxHashMap::with_capacity_and_hasher(all.len(), Default::default());
         let mut definitions: Vec<(usize, Option<usize>)> = Vec::with_capacity(all.len());
+        let mut hidden_calls = HiddenCalls::default();
         for (index, (_, declaration)) in all.iter().enumerate() {
             for &name in &declaration.names.defines {
                 definitions.push((index, latest.insert(name, definitions.len())));
             }
-            if declaration.names.retention.intersects(self.kept) {
+            if (declaration.names.retention | hidden_calls.retention(&declaration.names)).intersects(self.kept) {
                 live[index] = true;
                 pending.extend((self.mentions)(declaration));
             }
