@@ -1,0 +1,82 @@
+//! What a slice keeps and drops.
+
+use kiln_queries::slice::render;
+
+use crate::support::{Project, tokens};
+
+fn rendered(text: &str, flags: &str) -> String {
+    let project = Project::new(text, flags);
+    let slice = project.permutation(0).slice().expect("preprocessing failed");
+    render(slice.declarations.iter().copied(), |_| false, project.database.pool()).text
+}
+
+/// The slice is the source less the parts between backticks. `body` goes into the entry point.
+fn slices_with(flags: &str, declarations: &str, body: &str) {
+    let text = format!("{declarations}\nvoid main() {{ {body} }}");
+    let expected: String = text.split('`').step_by(2).collect();
+    assert_eq!(tokens(&rendered(&text.replace('`', ""), flags)), tokens(&expected));
+}
+
+fn slices(declarations: &str, body: &str) {
+    slices_with("", declarations, body);
+}
+
+cases! { slices;
+    dead_code: "`struct D {}; typedef int T; enum { E }; static int s = abs(1); groupshared int g; void d() {}`" => "";
+    dead_resources: "`cbuffer C { int a; } Texture2D t : register(t0);`" => "";
+    member_is_no_mention: "`void x() {}`" => "float2 v; v.x;";
+    prototypes_and_callees: "void f(); void g() {} `void d() { g(); }` void f() { g(); }" => "f();";
+    overloads: "void f(int a) {} void f(float a) {}" => "f(1);";
+    specializations: "template<typename T> struct S {}; template<> struct S<int> {};" => "S<float> s;";
+    whole_cbuffer: "struct S { int v; }; cbuffer C { S unused; int used; }" => "used;";
+    globals_members: "float unused; const float uniform_too = 1;" => "";
+    enumerators: "enum { A, B };" => "B;";
+    anonymous_structs: "static struct { int a; } s; `static struct { int a; } d;`" => "s.a;";
+    members_defined_outside:
+        "struct S { int m(); static const int n; }; int h() { return 1; } int S::m() { return h(); } const int S::n = 3;"
+        => "S s; s.m();";
+    using_declaration: "namespace N {} namespace N { void f() {} } using N::f;" => "f();";
+    reopened_namespace: "namespace N {} `namespace N { void d() {} }` using namespace N;" => "";
+    pragma_between: "#pragma pack_matrix(row_major)\n`void d() {}`\n#pragma warning(disable: 1)" => "";
+    pragma_inside_dead_code: "struct D {\n#pragma pack_matrix(row_major)\nint a; };" => "";
+    patch_constant_function: "void p() {} [patchconstantfunc(\"p\")]" => "";
+    initializer_that_assigns: "static int c; static int u = c++; static int v = (c += 1);" => "";
+    initializer_that_calls: "static int c; int f(int a) { return ++c; } static int u = f(1); static int v = (f)(1);" => "";
+    initializer_in_a_cbuffer: "static int c; int f() { return ++c; } cbuffer C { static int u = f(); }" => "";
+    initializer_with_an_overloaded_intrinsic:
+        "static int c; int abs(int a, int b) { return ++c; } static int u = abs(1, 2); `static int d = 1;`" => "";
+    initializer_with_an_operator:
+        "static int c; struct S { int operator[](int i) { return ++c; } }; static S s; static int u = s[1];" => "";
+    what_is_not_understood: "static int n; static float (a) = n;" => "";
+    tokens_do_not_run_together: "" => "a - -b + +c; a-- - 1; 1 .x; 1.0 .x; 0x1e + 1; a ? ::b : ::c; f< ::a<b> >(); a / *b;";
+}
+
+cases! { slices_with;
+    vulkan_numbers_dead_resources: "-spirv", "cbuffer C { int a; } Texture2D t; `void d() {}`" => "";
+    reserved_registers: "-flegacy-resource-reservation", "Texture2D t : register(t0);" => "";
+    library_exports: "-T lib_6_3", "export void e() {} [shader(\"miss\")] void m() {} `void d() {}`" => "";
+    library_subobjects: "-T lib_6_3", "GlobalRootSignature g = { \"UAV(u0)\" };" => "";
+    external_linkage: "-T lib_6_3 -default-linkage external", "void e() {} `static void d() {}`" => "";
+}
+
+fn ends_with(flags: &str, expected: &str) {
+    let text = rendered("#define T \"UAV(u0)\"\n#define RS T \",\" T\nvoid main() {}", flags);
+    assert_eq!(text.lines().last(), Some(expected));
+}
+
+cases! { ends_with;
+    root_signature_macro: "-rootsig-define RS" => "#define RS \"UAV(u0)\" \",\" \"UAV(u0)\"";
+    root_signature_profile: "-T rootsig_1_1 -E T" => "#define T \"UAV(u0)\"";
+}
+
+fn same_digest(edited: &str, expected: bool) {
+    let digest = |text| Project::new(text, "").permutation(0).slice().map(|slice| slice.digest);
+    assert_eq!(digest("int f() { return 1; } void main() { f(); }") == digest(edited), expected);
+}
+
+cases! { same_digest;
+    comments_and_layout: "// a\r\nint f()\n{\n\treturn /* b */ 1;\n}\nvoid main(){f();}" => true;
+    added_dead_code: "int f() { return 1; } int d() { return f(); } void main() { f(); }" => true;
+    macros_and_includes: "#include \"a.h\"\nvoid main() { F; }\n--- a.h\n#define F f()\nint F { return 1; }" => true;
+    live_edit: "int f() { return 2; } void main() { f(); }" => false;
+}
