@@ -18,12 +18,18 @@ impl Source {
         if text.contains('\r') {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
-        // A backslash after an undecodable byte is the second half of a Shift-JIS character. At the end of a
-        // comment it would swallow the next line.
-        if text.contains("\u{fffd}\\\n") {
-            text = text.replace("\u{fffd}\\\n", "\u{fffd}\n");
+        if text.contains('\u{fffd}') {
+            text = text.split('\n').map(without_trail_byte).collect::<Vec<_>>().join("\n");
         }
         let digest = Digest::of(&(path, Digest::of_bytes(text.as_bytes())));
         Self { path: Symbol::new(path), text, digest }
     }
+}
+
+/// In a comment that is not UTF-8, a backslash straight after a foreign byte is the second half of a Shift-JIS
+/// character. At the end of the line it would swallow the next one.
+fn without_trail_byte(line: &str) -> &str {
+    line.strip_suffix('\\')
+        .filter(|rest| rest.contains('\u{fffd}') && rest.ends_with(|c: char| !c.is_ascii()))
+        .unwrap_or(line)
 }

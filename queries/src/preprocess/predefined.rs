@@ -82,7 +82,7 @@ fn assumed_value(name: &str, options: &Options) -> Option<u32> {
         "__DXC_VERSION_COMMITS" | "__clang_patchlevel__" => 0,
         "__HLSL_VERSION" => options.language.unwrap_or(2021),
         "__HLSL_ENABLE_16_BIT" => options.has(Switches::NATIVE_16_BIT).then_some(1)?,
-        "__SHADER_TARGET_STAGE" => options.profile.stage()? as u32,
+        "__SHADER_TARGET_STAGE" => options.profile.stage().map_or(16, |stage| stage as u32),
         "__SHADER_TARGET_MAJOR" => options.profile.model().0,
         "__SHADER_TARGET_MINOR" => options.profile.model().1,
         "__spirv__" | "__SPIRV_MAJOR_VERSION__" => spirv?.0,
