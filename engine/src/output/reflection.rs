@@ -4,7 +4,6 @@ use kiln_queries::bindings::Doubt;
 use kiln_queries::database::{Analysis, Entry};
 use kiln_queries::options::Options;
 use kiln_queries::signature::{Element, Io};
-use kiln_queries::vulkan::StageVariable;
 use serde_json::{Map, Value, json};
 
 use super::archive::NOT_BUILT;
@@ -39,11 +38,6 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options) -> Value {
         "resources": resources.collect::<Value>(),
         "root_signature": root_signature.map(|bytes| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
     })));
-    if let Some([inputs, outputs]) = interface.entries.first().and_then(|entry| entry.stage_variables.as_ref()) {
-        let [inputs, outputs] =
-            [inputs, outputs].map(|variables| variables.iter().map(stage_variable).collect::<Value>());
-        report.insert("vulkan".into(), json!({ "inputs": inputs, "outputs": outputs }));
-    }
     if options.is_library() {
         report.insert("entries".into(), interface.entries.iter().map(|entry| entry_fields(Some(entry))).collect());
     }
@@ -70,19 +64,6 @@ fn entry_fields(entry: Option<&Entry>) -> Map<String, Value> {
         "patch_constants": signature(Io::PatchConstant),
     })));
     report
-}
-
-fn stage_variable(variable: &StageVariable) -> Value {
-    json!({
-        "semantic": variable.semantic,
-        "location": variable.location,
-        "built_in": variable.built_in,
-        "index": variable.index,
-        "type": variable.scalar.stored_name(),
-        "rows": variable.rows,
-        "cols": variable.columns,
-        "per_patch": variable.is_per_patch,
-    })
 }
 
 fn element(element: &Element) -> Value {

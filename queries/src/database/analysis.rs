@@ -15,7 +15,7 @@ use crate::semantic::Scope;
 use crate::signature::{self, Declared, EntryParameters, Io, Signature, SystemValue, Varying};
 use crate::slice::{self, Slice};
 use crate::validation::{Subject, Validated};
-use crate::vulkan::{self, StageVariable};
+use crate::vulkan::{self, Located};
 
 const IOS: [Io; 3] = [Io::Input, Io::Output, Io::PatchConstant];
 
@@ -47,7 +47,7 @@ pub struct Entry {
     pub varyings: [Vec<Varying>; 3],
     pub domain: Option<signature::Domain>,
     /// For Vulkan, the inputs and the outputs.
-    pub stage_variables: Option<[Vec<StageVariable>; 2]>,
+    pub stage_variables: Option<Located>,
 }
 
 impl Analysis<'_> {

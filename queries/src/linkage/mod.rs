@@ -6,7 +6,7 @@ use crate::database::Entry;
 use crate::diagnostic::{Anchor, Finding, Lint};
 use crate::options::Stage;
 use crate::signature::{ComponentType, Element, Io, SystemValue};
-use crate::vulkan::StageVariable;
+use crate::vulkan::interface::StageVariable;
 
 /// What an entry takes and gives, one port per row.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -95,7 +95,7 @@ fn element_ports(element: &Element, is_patch_constant: bool, at: Anchor) -> impl
     })
 }
 
-fn variable_ports(variable: &StageVariable) -> impl Iterator<Item = Port> {
+fn variable_ports((variable, at): &(StageVariable, Anchor)) -> impl Iterator<Item = Port> {
     let name = variable.semantic.trim_end_matches(|c: char| c.is_ascii_digit());
     let first: u32 = variable.semantic[name.len()..].parse().unwrap_or(0);
     (0..variable.rows.min(64)).filter_map(move |row| {
@@ -104,9 +104,9 @@ fn variable_ports(variable: &StageVariable) -> impl Iterator<Item = Port> {
             is_patch_constant: false,
             place: (variable.location?.saturating_add(row), 0),
             columns: variable.columns,
-            component: variable.scalar.stored_name().into(),
+            component: variable.scalar.clone(),
             is_optional: false,
-            at: variable.at,
+            at: *at,
         })
     })
 }

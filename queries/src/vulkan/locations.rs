@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::interface::StageVariable;
 use crate::diagnostic::{Anchor, Finding, Lint};
 use crate::options::{Stage, VulkanOptions};
 use crate::parse::Modifiers;
-use crate::semantic::Scalar;
 use crate::signature::{Io, SemanticKind, SystemValue, Varying, classify};
 
 /// What a varying's declaration says that only Vulkan reads.
@@ -19,28 +19,16 @@ pub struct Placing {
     pub built_in: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct StageVariable {
-    pub semantic: String,
-    /// One of these two is given.
-    pub location: Option<u32>,
-    pub built_in: Option<String>,
-    pub index: Option<u32>,
-    pub scalar: Scalar,
-    pub columns: u32,
-    /// How many locations it takes.
-    pub rows: u32,
-    pub is_per_patch: bool,
-    pub at: Anchor,
-}
+/// An entry's inputs and its outputs, each with its declaration.
+pub type Located = [Vec<(StageVariable, Anchor)>; 2];
 
-/// An entry's inputs and outputs. `varyings` is in the order of [`Io`].
+/// `varyings` is in the order of [`Io`].
 pub fn locate(
     stage: Stage,
     varyings: &[Vec<Varying>; 3],
     options: &VulkanOptions,
     findings: &mut Vec<Finding>,
-) -> [Vec<StageVariable>; 2] {
+) -> Located {
     [Io::Input, Io::Output].map(|side| {
         let has_patch = (stage == Stage::Domain) == (side == Io::Input);
         let ios = if has_patch { vec![side, Io::PatchConstant] } else { vec![side] };
@@ -53,11 +41,11 @@ pub fn locate(
         let is_sorted =
             options.alphabetical_io || matches!((stage, side), (Stage::Hull, Io::Output) | (Stage::Domain, Io::Input));
         assign(&mut variables, &listed, is_sorted, findings);
-        variables
+        variables.into_iter().zip(listed.iter().map(|(_, varying)| varying.at)).collect()
     })
 }
 
-fn variable(stage: Stage, io: Io, Varying { leaf, placing, at, .. }: &Varying) -> StageVariable {
+fn variable(stage: Stage, io: Io, Varying { leaf, placing, .. }: &Varying) -> StageVariable {
     let system = match classify(&leaf.semantic, stage, io) {
         SemanticKind::Ordinary => None,
         SemanticKind::System(value) => Some(value),
@@ -69,11 +57,10 @@ fn variable(stage: Stage, io: Io, Varying { leaf, placing, at, .. }: &Varying) -
         location: placing.location.filter(|_| built_in.is_none()),
         built_in,
         index: placing.index,
-        scalar: leaf.scalar,
+        scalar: leaf.scalar.stored_name().into(),
         columns: leaf.columns,
         rows: leaf.rows,
-        is_per_patch: io == Io::PatchConstant,
-        at: *at,
+        per_patch: io == Io::PatchConstant,
     }
 }
 
@@ -89,8 +76,8 @@ fn assign(variables: &mut [StageVariable], listed: &[(Io, &Varying)], is_sorted:
         );
         findings.push(
             finding
-                .at(variables[implicit].at)
-                .label(variables[explicit].at, "this has one")
+                .at(listed[implicit].1.at)
+                .label(listed[explicit].1.at, "this has one")
                 .help("give a location to all of them or to none"),
         );
     }
@@ -99,7 +86,7 @@ fn assign(variables: &mut [StageVariable], listed: &[(Io, &Varying)], is_sorted:
         if leaf.semantic.is_empty() {
             findings.push(
                 Finding::new(Lint::MissingSemantic, "this stage input or output has no semantic")
-                    .at(variables[index].at)
+                    .at(listed[index].1.at)
                     .help("add one, as in `: TEXCOORD0`"),
             );
         } else if leaf.semantic.eq_ignore_ascii_case("SV_Target") && explicit.is_none() {

@@ -1,0 +1,110 @@
+//! Buffer layout, for HLSL's types and SPIR-V's alike.
+
+/// How members are placed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rule {
+    Std140,
+    Std430,
+    /// As the two above, except that a vector need only be aligned to its scalar and not cross 16 bytes.
+    Relaxed140,
+    Relaxed430,
+    /// Direct3D's constant buffers.
+    Dx,
+    Scalar,
+}
+
+/// A type that has been laid out. Sizes saturate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub size: u32,
+    pub alignment: u32,
+    /// Between the elements of an array, or the vectors of a matrix; otherwise 0.
+    pub stride: u32,
+    /// For a vector, the size of its scalar.
+    vector_of: Option<u32>,
+}
+
+fn round_up(size: u32, alignment: u32) -> u32 {
+    size.checked_next_multiple_of(alignment.max(1)).unwrap_or(u32::MAX)
+}
+
+impl Rule {
+    /// The least alignment of an array or a struct.
+    fn aggregate_alignment(self) -> u32 {
+        if matches!(self, Self::Std140 | Self::Relaxed140 | Self::Dx) { 16 } else { 1 }
+    }
+
+    /// A scalar is a vector of length 1.
+    pub fn vector(self, scalar_size: u32, length: u32) -> Layout {
+        let multiple = if matches!(self, Self::Dx | Self::Scalar) { 1 } else { length.min(4).next_power_of_two() };
+        Layout {
+            size: scalar_size.saturating_mul(length),
+            alignment: scalar_size.saturating_mul(multiple),
+            stride: 0,
+            vector_of: Some(scalar_size),
+        }
+    }
+
+    /// A matrix is an array of its vectors. A runtime array has length 0.
+    pub fn array(self, element: Layout, length: u32) -> Layout {
+        let alignment = element.alignment.max(self.aggregate_alignment());
+        let stride = round_up(element.size, alignment);
+        let last = if self == Self::Dx { element.size } else { stride };
+        Layout {
+            size: length.checked_sub(1).map_or(0, |rest| stride.saturating_mul(rest).saturating_add(last)),
+            alignment,
+            stride,
+            vector_of: None,
+        }
+    }
+
+    /// Each member may have an offset of its own. Also returns the offsets.
+    pub fn structure(self, members: impl IntoIterator<Item = (Layout, Option<u32>)>) -> (Layout, Vec<u32>) {
+        let (mut next, mut end, mut alignment, mut offsets) = (0, 0, 1, Vec::new());
+        for (member, given) in members {
+            let offset = given.unwrap_or_else(|| self.place(member, next));
+            next = offset.saturating_add(member.size);
+            (end, alignment) = (next.max(end), member.alignment.max(alignment).max(self.aggregate_alignment()));
+            offsets.push(offset);
+        }
+        (
+            Layout {
+                size: if self == Self::Dx { end } else { round_up(end, alignment) },
+                alignment,
+                stride: 0,
+                vector_of: None,
+            },
+            offsets,
+        )
+    }
+
+    fn place(self, member: Layout, next: u32) -> u32 {
+        let Some(scalar) = member.vector_of.filter(|_| matches!(self, Self::Relaxed140 | Self::Relaxed430 | Self::Dx))
+        else {
+            return round_up(next, member.alignment);
+        };
+        let offset = round_up(next, if scalar <= 4 { scalar } else { member.alignment });
+        if offset % 16 + member.size.min(16) > 16 { round_up(offset, 16) } else { offset }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Rule::*;
+
+    #[test]
+    fn each_rule_places_a_mixed_struct() {
+        for (rule, expected) in [
+            (Relaxed140, [0, 4, 16, 48, 64]),
+            (Relaxed430, [0, 4, 16, 24, 32]),
+            (Std140, [0, 16, 32, 64, 80]),
+            (Std430, [0, 16, 28, 36, 40]),
+            (Dx, [0, 4, 16, 36, 48]),
+            (Scalar, [0, 4, 16, 24, 28]),
+        ] {
+            let float = |length| rule.vector(4, length);
+            let members = [float(1), float(3), rule.array(float(1), 2), float(1), rule.array(float(2), 3)];
+            assert_eq!(rule.structure(members.map(|member| (member, None))).1, expected, "{rule:?}");
+        }
+    }
+}
