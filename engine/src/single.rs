@@ -13,7 +13,7 @@ use kiln_queries::options::Stage;
 use kiln_queries::preprocess::predefined::Predefined;
 use kiln_queries::preprocess::{Job, Lookup, check_definition};
 use kiln_queries::signature::Io;
-use kiln_queries::slice::{Slice, render};
+use kiln_queries::slice::Slice;
 
 use crate::Diagnostic;
 use crate::disk::{Disk, slashed};
@@ -118,7 +118,7 @@ impl Shader {
             let missing_entry =
                 analysis.findings().filter(|finding| finding.lint == kiln_queries::diagnostic::Lint::MissingEntryPoint);
             findings.extend(missing_entry.map(|finding| permutation.place(finding)));
-            render(slice.declarations.iter().copied(), |_| false, worker.database.pool()).text
+            analysis.render(slice, worker.database.pool()).text
         })
     }
 
@@ -127,7 +127,7 @@ impl Shader {
         self.with_slice(|worker, permutation, slice, findings| {
             let analysis = worker.database.analyze(slice);
             findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
-            reflection::describe(&analysis, &slice.options)
+            reflection::describe(&analysis, &slice.options, None)
         })
     }
 

@@ -172,3 +172,14 @@ pub fn work(summary: &Value) -> String {
 pub fn manifest(profile: &str, rest: &str) -> String {
     format!("[[shader]]\nfile = \"a.hlsl\"\nprofile = \"{profile}\"\n{rest}\n")
 }
+
+/// A program on `PATH`.
+pub fn program(name: &str) -> Option<PathBuf> {
+    let name = format!("{name}{}", env::consts::EXE_SUFFIX);
+    present(
+        env::split_paths(&env::var_os("PATH").unwrap_or_default())
+            .map(|folder| folder.join(&name))
+            .find(|path| path.is_file()),
+        &name,
+    )
+}

@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use kiln_queries::bindings::Bindings;
 use kiln_queries::diagnostic::Finding;
 use kiln_queries::digest::Digest;
-use kiln_queries::slice::render;
 use kiln_storage::Table;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -108,7 +107,7 @@ impl Factory<'_> {
         let slice = worker.permutation(&swept.job, swept.groups.cubes[order.group].index).slice();
         let rendered = slice
             .filter(|_| !order.is_original)
-            .map(|slice| render(slice.declarations.iter().copied(), |_| false, worker.database.pool()));
+            .map(|slice| worker.database.analyze(slice).render(slice, worker.database.pool()));
         let request = match &rendered {
             Some(rendered) => request::for_slice(swept.sweep, &rendered.text),
             None => request::for_original(swept, order.group, &self.store.disk),
@@ -128,7 +127,7 @@ impl Factory<'_> {
         if let Some((slice, bytecode)) = slice.zip(compiled.binary.and_then(|binary| self.compiles.blob(binary))) {
             let analysis = worker.database.analyze_built(slice, &bytecode);
             product.anchored.extend(analysis.findings().filter(|finding| finding.lint.is_prediction()).cloned());
-            product.reflection = reflection::describe(&analysis, &slice.options).to_string();
+            product.reflection = reflection::describe(&analysis, &slice.options, None).to_string();
             product.bindings = Some(analysis.bindings);
         }
         product.compiled = Some(compiled);

@@ -46,6 +46,8 @@ pub(super) struct Target {
     #[serde(default)]
     pub defines: Defines,
     pub compiler: Option<String>,
+    pub extensions: Option<Vec<String>>,
+    pub capabilities: Option<Vec<Spanned<Value>>>,
 }
 
 #[derive(Deserialize)]

@@ -65,6 +65,14 @@ impl Reader<'_> {
         {
             self.define(defines, &mut line.defines)?;
         }
+        if let Some((vulkan, target)) = line.options.vulkan.as_mut().zip(target) {
+            vulkan.extensions = target.extensions.clone();
+            vulkan.capabilities = target
+                .capabilities
+                .as_ref()
+                .map(|list| list.iter().map(|value| self.capability(value)).collect())
+                .transpose()?;
+        }
         let axes =
             shader.axes.iter().map(|(name, values)| self.axis(name, values, shader)).collect::<Result<Vec<_>>>()?;
         line.defines.retain(|(name, _)| axes.iter().all(|axis| axis.name != *name));
@@ -117,6 +125,17 @@ impl Reader<'_> {
             })?;
         }
         Ok(line)
+    }
+
+    fn capability(&self, value: &Spanned<Value>) -> Result<u32> {
+        let number = value.get_ref().as_integer().and_then(|number| number.try_into().ok());
+        number.or_else(|| kiln_queries::vulkan::capability_named(value.get_ref().as_str()?)).ok_or_else(|| {
+            self.document.error(
+                value.span(),
+                "this is not a SPIR-V capability",
+                "give its number, or its name as in \"Float16\"",
+            )
+        })
     }
 
     fn define(&self, defines: &Defines, all: &mut Vec<(String, String)>) -> Result<()> {

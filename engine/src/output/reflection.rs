@@ -4,6 +4,8 @@ use kiln_queries::bindings::Doubt;
 use kiln_queries::database::{Analysis, Entry};
 use kiln_queries::options::Options;
 use kiln_queries::signature::{Element, Io};
+use kiln_queries::vulkan::Need;
+use kiln_queries::vulkan::interface::VulkanInterface;
 use serde_json::{Map, Value, json};
 
 use super::archive::NOT_BUILT;
@@ -12,8 +14,8 @@ use crate::project::Sweep;
 
 const VERSION: u32 = 1;
 
-/// One slice.
-pub(crate) fn describe(analysis: &Analysis, options: &Options) -> Value {
+/// One slice. `built` is the interface of its SPIR-V module, if it has been compiled.
+pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<VulkanInterface>) -> Value {
     let interface = analysis.interface;
     let mut report = entry_fields(interface.entries.first().filter(|_| !options.is_library()));
     let is_dxil = options.vulkan.is_none();
@@ -38,6 +40,18 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options) -> Value {
         "resources": resources.collect::<Value>(),
         "root_signature": root_signature.map(|bytes| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
     })));
+    if let Some(interface) = built.or_else(|| analysis.vulkan_interface(options)) {
+        let requirements =
+            analysis.vulkan.iter().flat_map(|vulkan| &vulkan.requirements).flatten().map(|requirement| {
+                match &requirement.need {
+                    Need::Extension(name) => json!({ "extension": name, "chain": requirement.chain }),
+                    Need::Capability(number) => json!({ "capability": number, "chain": requirement.chain }),
+                }
+            });
+        let mut vulkan = fields(json!(interface));
+        vulkan.insert("requirements".into(), requirements.collect());
+        report.insert("vulkan".into(), vulkan.into());
+    }
     if options.is_library() {
         report.insert("entries".into(), interface.entries.iter().map(|entry| entry_fields(Some(entry))).collect());
     }
@@ -58,6 +72,7 @@ fn entry_fields(entry: Option<&Entry>) -> Map<String, Value> {
     let mut report =
         fields(json!({ "entry": entry.map(|entry| &entry.name), "stage": entry.map(|entry| entry.stage) }));
     report.extend(fields(json!(entry.map(|entry| entry.metadata.clone()).unwrap_or_default())));
+    report.shift_remove("vulkan_modes");
     report.extend(fields(json!({
         "inputs": signature(Io::Input),
         "outputs": signature(Io::Output),

@@ -9,7 +9,7 @@ use crate::diagnostic::{Anchor, Finding, Lint};
 pub use crate::flow::{CounterUse, Doubt};
 use crate::flow::{Found, Origin, Usage};
 use crate::options::{RegisterClass, Stage, Switches};
-use crate::parse::{Annotation, Register, Variable};
+use crate::parse::{Annotation, Register};
 use crate::semantic::{Context, ObjectKind, Scope};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -74,7 +74,7 @@ fn candidates(scope: &Scope, usage: &Usage) -> Vec<Resource> {
     listed.into_iter().map(|(_, resource)| resource).collect()
 }
 
-fn lost(usage: &Usage) -> Vec<Finding> {
+pub(crate) fn lost(usage: &Usage) -> Vec<Finding> {
     let help =
         "every resource of the slice is listed, and none is sure to be used; the compiler will report any mistake here";
     usage.lost_at.iter().map(|(at, reason)| Finding::new(Lint::NotUnderstood, *reason).at(*at).help(help)).collect()
@@ -122,7 +122,7 @@ fn describe<'a>(scope: &Scope<'a>, found: &Found) -> Option<((u32, u32, u32), Re
 }
 
 /// The register and space that `register(...)` annotations give a resource of this class.
-pub(crate) fn requested_register<'a>(
+fn requested_register<'a>(
     scope: &Scope<'a>,
     annotations: &'a [Annotation],
     class: RegisterClass,
@@ -145,18 +145,4 @@ pub(crate) fn requested_register<'a>(
     };
     let offset = register.offset.as_ref().and_then(|offset| scope.count(offset, context)).unwrap_or(0);
     (register.slot.map(|(_, number)| number.saturating_add(offset)), register.space)
-}
-
-/// For Vulkan, these attributes take a global out of `$Globals`.
-pub(crate) fn is_in_vulkan_globals(variable: &Variable) -> bool {
-    let apart = [
-        "push_constant",
-        "constant_id",
-        "ext_storage_class",
-        "ext_builtin_input",
-        "ext_builtin_output",
-        "shader_record_nv",
-        "shader_record_ext",
-    ];
-    !variable.ty.attributes.iter().any(|attribute| attribute.is_vulkan && apart.contains(&attribute.name.as_str()))
 }

@@ -10,11 +10,13 @@ use crate::diagnostic::{Anchor, Finding, Lint};
 use crate::digest::Keyed;
 use crate::metadata::{self, Facts, Metadata, Module};
 use crate::options::{Options, Stage, Switches};
+use crate::pool::Pool;
 use crate::root_signature::{self, Attached};
 use crate::semantic::Scope;
 use crate::signature::{self, Declared, EntryParameters, Io, Signature, SystemValue, Varying};
-use crate::slice::{self, Slice};
+use crate::slice::{self, Rendered, Slice};
 use crate::validation::{Subject, Validated};
+use crate::vulkan::interface::VulkanInterface;
 use crate::vulkan::{self, Located};
 
 const IOS: [Io; 3] = [Io::Input, Io::Output, Io::PatchConstant];
@@ -24,6 +26,8 @@ pub struct Analysis<'db> {
     pub interface: &'db Interface,
     pub bindings: Arc<Bindings>,
     pub validated: &'db Validated,
+    /// For Vulkan, in place of the two above.
+    pub vulkan: Option<&'db vulkan::Resources>,
 }
 
 /// The part that no function body affects.
@@ -52,13 +56,42 @@ pub struct Entry {
 
 impl Analysis<'_> {
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
-        self.interface.findings.iter().chain(&self.bindings.findings).chain(&self.validated.findings)
+        let vulkan = self.vulkan.into_iter().flat_map(|vulkan| &vulkan.findings);
+        self.interface.findings.iter().chain(&self.bindings.findings).chain(&self.validated.findings).chain(vulkan)
+    }
+
+    /// The text that the compiler gets.
+    pub fn render(&self, slice: &Slice, pool: &Pool) -> Rendered {
+        vulkan::render_for_compiler(slice, self.vulkan.and_then(|vulkan| vulkan.requirements.as_deref()), pool)
+    }
+
+    /// As predicted from the source.
+    pub fn vulkan_interface(&self, options: &Options) -> Option<VulkanInterface> {
+        let (mut interface, options) = (self.vulkan?.interface.clone(), options.vulkan.as_ref()?);
+        for entry in &self.interface.entries {
+            interface.entry_points.push(vulkan::entry_point(entry, options));
+            for (all, own) in
+                [&mut interface.inputs, &mut interface.outputs].into_iter().zip(entry.stage_variables.iter().flatten())
+            {
+                all.extend(own.iter().map(|(variable, _)| variable.clone()));
+            }
+        }
+        Some(interface)
     }
 }
 
 impl Database {
     pub fn analyze(&self, slice: &Slice) -> Analysis<'_> {
         let interface = interface(self, SliceKey::new(self, slice::interface(slice, self.pool())));
+        if slice.options.vulkan.is_some() {
+            const NOTHING: &Validated = &Validated { slots: Vec::new(), findings: Vec::new() };
+            return Analysis {
+                interface,
+                bindings: Arc::default(),
+                validated: NOTHING,
+                vulkan: Some(stages::vulkan(self, SliceKey::new(self, slice))),
+            };
+        }
         self.validated(interface, stages::bindings(self, SliceKey::new(self, slice)).clone(), slice)
     }
 
@@ -79,6 +112,7 @@ impl Database {
             interface,
             bindings,
             validated: stages::validation(self, SubjectKey::new(self, Keyed::new(subject))),
+            vulkan: None,
         }
     }
 }
@@ -134,6 +168,12 @@ fn entry(
     let varyings = parameters.signatures.clone().map(Option::unwrap_or_default);
     let signatures = IOS.map(|io| packed(db, options, *stage, io, parameters));
     let stage_variables = options.vulkan.as_ref().map(|vulkan| vulkan::locate(*stage, &varyings, vulkan, findings));
+    if options.vulkan.is_some() && options.has(Switches::PACK_OPTIMIZED) {
+        let finding = Finding::new(Lint::NotUnderstood, "Kiln does not model `-pack-optimized` for Vulkan").at(*at);
+        findings.push(finding.help(
+            "the locations reported here are the unpacked ones; `kiln build` reads the real ones from the module",
+        ));
+    }
     let anchor = |io: Io, leaf: usize| varyings[io as usize].get(leaf).map(|varying| varying.at);
     let mut report =
         |finding: Finding| findings.push(if finding.labels.is_empty() { finding.at(*at) } else { finding });

@@ -55,6 +55,7 @@ work! {
     Bindings "bindings"
     RootSignature "root_signature"
     Validation "validation"
+    Vulkan "vulkan"
 }
 
 /// How often each kind of work was really done, and not served from memory or the host.

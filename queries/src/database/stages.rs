@@ -58,3 +58,4 @@ stage!(metadata, Metadata, FactsKey -> crate::metadata::Analyzed, |_, facts| cra
 stage!(signature, Signature, DeclaredKey -> crate::signature::Signature, |_, declared| crate::signature::resolve(declared));
 stage!(validation, Validation, SubjectKey -> crate::validation::Validated, |_, subject| crate::validation::validate(subject));
 stage!(root_signature, RootSignature, RootSignatureKey -> crate::root_signature::Compiled, |_, source| crate::root_signature::compile(source));
+stage!(vulkan, Vulkan, SliceKey -> crate::vulkan::Resources, in_scope(crate::vulkan::resources));

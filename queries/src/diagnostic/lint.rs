@@ -104,6 +104,8 @@ lints! {
     DeniedStage "denied-stage" Deny
     RootSignatureMismatch "root-signature-mismatch" Deny
     UnstableRegister "unstable-register" Warn
+    SharedBinding "shared-binding" Warn
+    RequirementNotAllowed "requirement-not-allowed" Deny
     CompilerError "compiler-error" Fatal
     CompilerWarning "compiler-warning" Warn
     CompilerFault "compiler-fault" Fatal

@@ -165,7 +165,9 @@ impl<'a> Flow<'_, 'a> {
         arguments: &[Operand<'a>],
     ) -> Value<'a> {
         let (function, context) = bound;
+        self.reach(function.name, &function.result.ty, context, function.body.is_none());
         if function.body.is_none() {
+            function.parameters.iter().for_each(|parameter| self.reach(parameter.name, &parameter.ty, context, false));
             let result = self.unknown_call(arguments);
             return Value { ty: self.scope.variable_type(&function.result, context), ..result };
         }
@@ -202,10 +204,12 @@ impl<'a> Flow<'_, 'a> {
         arguments: Vec<Value<'a>>,
     ) -> Returned<'a> {
         let Some(body) = &function.body else { return Returned::default() };
+        self.chain.push(function.name);
         let base = self.slots.len();
         let result_type = self.scope.variable_type(&function.result, context);
         let mut call = Call { context: context.clone(), at: function.at, result_type, ..Call::default() };
         for (parameter, argument) in function.parameters.iter().zip(arguments) {
+            self.reach(parameter.name, &parameter.ty, context, true);
             call.locals.push((parameter.name, Some(self.slots.len())));
             let argument = argument.converted(&self.scope.variable_type(parameter, context));
             // DXC passes `out` by reference where it can, so what was there may survive.
@@ -239,6 +243,7 @@ impl<'a> Flow<'_, 'a> {
             result: call.result.unwrap_or_else(|| Value::new(call.result_type, Taint::default())),
         };
         self.slots.truncate(base);
+        self.chain.pop();
         returned
     }
 }

@@ -67,6 +67,9 @@ impl<'a> Flow<'_, 'a> {
             Expression::Assign(operator, sides) => return self.assign(*operator, &sides[0], &sides[1]),
             Expression::Cast(id, inner) => {
                 let ty = self.scope.type_id(id, &self.call.context);
+                if self.has_requirements {
+                    self.reach_type(&id.name.path, &self.call.context.clone());
+                }
                 if let Expression::List(items) = &**inner {
                     return (self.initializer_list(items, ty), Place::Nowhere);
                 }
@@ -137,14 +140,17 @@ impl<'a> Flow<'_, 'a> {
 
     fn entity(&mut self, found: &[Entity<'a>]) -> Operand<'a> {
         match (found.last(), self.call.this) {
-            (Some(Entity::Global(index)), _) => match self.static_slots.get(index) {
-                Some(&slot) => self.variable(slot),
-                None => {
-                    let value = self.uniform(*index);
-                    self.touched |= value.whole().may;
-                    (value, Place::UNKNOWN)
+            (Some(Entity::Global(index)), _) => {
+                let global = &self.scope.globals[*index];
+                self.reach(global.variable.name, &global.variable.ty, &global.context, true);
+                if let Some(&slot) = self.static_slots.get(index) {
+                    return self.variable(slot);
                 }
-            },
+                let value = self.uniform(*index);
+                self.touched |= value.whole().may;
+                self.note_named(&value);
+                (value, Place::UNKNOWN)
+            }
             (Some(Entity::Member((field, _))), Some(this)) if !field.has(Modifiers::STATIC) => {
                 let (value, place) = self.variable(this);
                 let Type::Record(record) = &value.ty else { return self.member_of((value, place), field.name) };
@@ -315,8 +321,10 @@ impl<'a> Flow<'_, 'a> {
     /// Runs an operand whose value cannot matter. Old language versions still have its effects.
     fn discard_operand(&mut self, expression: &'a Expression) {
         if !self.short_circuits() {
-            let (effects, touched) = (self.effects, self.touched);
+            let (effects, touched, has_requirements) =
+                (self.effects, self.touched, std::mem::take(&mut self.has_requirements));
             self.value(expression);
+            self.has_requirements = has_requirements;
             if self.effects == effects {
                 self.touched = touched;
             }

@@ -8,35 +8,40 @@ mod builtin;
 mod call;
 mod expression;
 mod overload;
+mod requirements;
 mod resources;
 mod statement;
 mod value;
 
 use std::rc::Rc;
 
+use requirements::Reached;
 pub use resources::{CounterUse, Doubt, Found, Origin};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use value::{INPUT, Sources, Taint, Value};
 
 use crate::attributes::{entry_functions, text_attribute};
 use crate::diagnostic::Anchor;
 use crate::options::Switches;
-use crate::parse::{Function, Modifiers};
+use crate::parse::{Function, Modifiers, TypeName};
 use crate::semantic::{Bound, Context, Scope, Type};
 use crate::symbol::Symbol;
 
 /// Expressions and statements run for one slice before giving up. The largest real shaders take a twentieth.
 const STEPS: u32 = 3_000_000;
 
-pub struct Usage {
+pub struct Usage<'a> {
     /// Every resource of each global that live code names.
     pub resources: Vec<Found>,
     /// Where the code could not be followed, and why. All resources are then listed, and none is sure.
     pub lost_at: Option<(Anchor, &'static str)>,
+    pub reached: Vec<Reached<'a>>,
+    /// A counter moves whose buffer is no one global, as with a descriptor heap.
+    pub counts_unknown_buffer: bool,
 }
 
 /// With `list_all`, resources that no live code names are listed too, as unused.
-pub fn trace(scope: &Scope, list_all: bool) -> Usage {
+pub fn trace<'a>(scope: &Scope<'a>, list_all: bool) -> Usage<'a> {
     let mut flow = Flow::new(scope);
     flow.initialize_statics();
     let statics = flow.slots.clone();
@@ -87,6 +92,12 @@ struct Flow<'s, 'a> {
     touched: Sources,
     steps: u32,
     depth: usize,
+    /// Whether there are any Vulkan requirements to look for, and the state of that search.
+    has_requirements: bool,
+    chain: Vec<Symbol>,
+    reached: Vec<Reached<'a>>,
+    reached_declarations: FxHashSet<*const TypeName>,
+    counts_unknown_buffer: bool,
     lost_at: Option<(Anchor, &'static str)>,
 }
 
@@ -144,6 +155,12 @@ impl<'s, 'a> Flow<'s, 'a> {
             touched: 0,
             steps: 0,
             depth: 0,
+            has_requirements: scope.options.vulkan.is_some()
+                && ["ext_extension", "ext_capability"].iter().any(|name| scope.mentions(Symbol::new(name))),
+            chain: Vec::new(),
+            reached: Vec::new(),
+            reached_declarations: FxHashSet::default(),
+            counts_unknown_buffer: false,
             lost_at: scope
                 .opaque
                 .first()
@@ -184,6 +201,7 @@ impl<'s, 'a> Flow<'s, 'a> {
             let plane = self.value(plane).whole();
             self.sink(plane);
         }
+        self.reach(entry.0.name, &entry.0.result.ty, &entry.1, true);
         let returned = self.invoke(entry, None, arguments);
         self.sink(returned.result.whole());
         returned.outputs.iter().for_each(|(_, value)| self.sink(value.whole()));
@@ -214,7 +232,7 @@ impl<'s, 'a> Flow<'s, 'a> {
         self.scope.options.language.is_none_or(|year| year >= 2021)
     }
 
-    fn finish(mut self, list_all: bool) -> Usage {
+    fn finish(mut self, list_all: bool) -> Usage<'a> {
         let named = self.resources.len();
         if list_all || self.lost_at.is_some() {
             (0..self.scope.globals.len()).for_each(|index| drop(self.uniform(index)));
@@ -231,6 +249,11 @@ impl<'s, 'a> Flow<'s, 'a> {
                 _ => Some(Doubt::Unused),
             };
         }
-        Usage { resources: self.resources, lost_at: self.lost_at }
+        Usage {
+            resources: self.resources,
+            lost_at: self.lost_at,
+            reached: self.reached,
+            counts_unknown_buffer: self.counts_unknown_buffer,
+        }
     }
 }

@@ -27,11 +27,23 @@ pub struct Found {
     pub decrement: Option<CounterUse>,
     /// When it was first used, in steps.
     pub first_use: Option<u32>,
-    /// When its counter was first needed, in steps.
-    pub first_count: Option<u32>,
+    pub is_array: bool,
+    /// When its counter was first moved, in steps.
+    first_count: Option<u32>,
+    /// When it was first named and then passed on, and not used on the spot.
+    first_alias: Option<u32>,
+    /// When it was last named, if no use has followed yet.
+    named: Option<u32>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+impl Found {
+    /// When DXC's SPIR-V back end makes its counter: to move it, or to pass it along with the buffer.
+    pub fn counter_needed(&self) -> Option<u32> {
+        [self.first_count, self.first_alias, self.named].into_iter().flatten().min()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     /// The implicit `$Globals` buffer.
     Globals,
@@ -98,8 +110,8 @@ impl<'a> Flow<'_, 'a> {
             let offset = walk.taken[class as usize];
             walk.taken[class as usize] = offset.saturating_add(count.unwrap_or(1));
             let resource = self.resource(Origin::Variable(walk.global), object.kind, count);
-            (self.resources[resource as usize].member, self.resources[resource as usize].offset) =
-                (walk.name.clone(), offset);
+            let found = &mut self.resources[resource as usize];
+            (found.member, found.offset, found.is_array) = (walk.name.clone(), offset, matches!(ty, Type::Array(..)));
             return Value { resource: Some(resource), ..Value::new(ty, Taint::of(bit(resource))) };
         }
         let children: Vec<(String, Type)> = match &ty {
@@ -137,8 +149,11 @@ impl<'a> Flow<'_, 'a> {
             }
             Some(buffer) => (Origin::Buffer(buffer), ObjectKind::ConstantBuffer),
             None if ty.without_arrays().0.object().is_some() => return Value::new(ty, Taint::default()),
-            None if self.scope.options.vulkan.is_some() && !crate::bindings::is_in_vulkan_globals(global.variable) => {
-                return Value::new(ty, Taint::of(INPUT));
+            None if self.scope.options.vulkan.is_some() && crate::vulkan::stands_apart(global.variable) => {
+                if !matches!(ty, Type::Record(_)) {
+                    return Value::new(ty, Taint::of(INPUT));
+                }
+                (Origin::Variable(index), ObjectKind::ConstantBuffer)
             }
             None => (Origin::Globals, ObjectKind::ConstantBuffer),
         };
@@ -160,14 +175,24 @@ impl<'a> Flow<'_, 'a> {
             increment: None,
             decrement: None,
             first_use: None,
+            is_array: false,
             first_count: None,
+            first_alias: None,
+            named: None,
         });
         self.resources.len() as u32 - 1
+    }
+
+    pub(super) fn note_named(&mut self, handle: &Value) {
+        if let Some(found) = handle.resource.and_then(|resource| self.resources.get_mut(resource as usize)) {
+            found.first_alias = found.first_alias.or(found.named.replace(self.steps));
+        }
     }
 
     pub(super) fn note_use(&mut self, handle: &Value) {
         if let Some(found) = handle.resource.and_then(|resource| self.resources.get_mut(resource as usize)) {
             found.first_use.get_or_insert(self.steps);
+            found.named = None;
         }
     }
 
@@ -176,6 +201,7 @@ impl<'a> Flow<'_, 'a> {
             at: self.scope.anchor(&self.call.context, at),
             is_sure: !self.control.doubtful && handle.resource.is_some(),
         };
+        self.counts_unknown_buffer |= handle.resource.is_none();
         for (index, found) in (0..).zip(&mut self.resources) {
             let is_meant = handle.resource.map_or(handle.whole().may & bit(index) != 0, |resource| resource == index);
             if is_meant && found.kind.register_class() == Some(RegisterClass::Uav) {

@@ -75,6 +75,9 @@ impl<'a> Flow<'_, 'a> {
         let mut last = Value::default();
         for item in items {
             let Item::Variable(variable) = item else { continue };
+            if self.has_requirements {
+                self.reach(variable.name, &variable.ty, &self.call.context.clone(), true);
+            }
             last = self.initial_value(variable);
             if variable.has(Modifiers::STATIC) && !variable.has(Modifiers::CONST) {
                 // It outlives the call, so it is treated as memory.

@@ -100,7 +100,8 @@ fn variable_ports((variable, at): &(StageVariable, Anchor)) -> impl Iterator<Ite
     let first: u32 = variable.semantic[name.len()..].parse().unwrap_or(0);
     (0..variable.rows.min(64)).filter_map(move |row| {
         Some(Port {
-            name: format!("{}{}", name.to_ascii_uppercase(), first.saturating_add(row)),
+            name: format!("{}{first}", name.to_ascii_uppercase())
+                + &if row > 0 { format!("[{row}]") } else { String::new() },
             is_patch_constant: false,
             place: (variable.location?.saturating_add(row), 0),
             columns: variable.columns,

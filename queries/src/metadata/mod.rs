@@ -7,7 +7,7 @@ mod threads;
 use reader::Reader;
 use serde::{Deserialize, Serialize};
 
-use crate::attributes::Attribute;
+use crate::attributes::{Argument, Attribute};
 use crate::diagnostic::{Finding, Lint};
 use crate::options::{Options, Profile, Stage, Switches, Version};
 use crate::signature::{Geometry, Primitive, Topology};
@@ -43,6 +43,8 @@ pub struct Metadata {
     pub tessellation: Option<Tessellation>,
     pub mesh: Option<Mesh>,
     pub node: Option<Node>,
+    /// Execution modes that `vk::` attributes ask for.
+    pub vulkan_modes: Vec<String>,
 }
 
 /// The single form has equal `min` and `max`.
@@ -116,6 +118,15 @@ pub fn analyze(facts: &Facts) -> Analyzed {
         tessellation: matches!(facts.stage, Stage::Hull | Stage::Domain).then(|| reader.tessellation()),
         mesh: (facts.stage == Stage::Mesh).then(|| reader.mesh()),
         node,
+        vulkan_modes: facts
+            .attributes
+            .iter()
+            .filter_map(|attribute| {
+                let number =
+                    if let [Argument::Number(number)] = attribute.arguments[..] { Some(number as u32) } else { None };
+                crate::vulkan::mode_of_attribute(&attribute.name, number)
+            })
+            .collect(),
     };
     reader.clip_planes();
     (metadata, reader.findings)

@@ -193,6 +193,7 @@ impl Flag<'_> {
             "fvk-use-scalar-layout" => vulkan.layout = VulkanLayout::Scalar,
             "fvk-auto-shift-bindings" => vulkan.shift_implicit = true,
             "fspv-flatten-resource-arrays" => vulkan.flatten_arrays = true,
+            "fspv-extension=SPV_NV_mesh_shader" => vulkan.uses_nv_mesh = true,
             "fvk-stage-io-order=alpha" => vulkan.alphabetical_io = true,
             "fvk-bind-globals" => vulkan.globals = Some(self.set_binding(0)?),
             "fvk-bind-resource-heap" => vulkan.heaps[0] = Some(self.set_binding(0)?),

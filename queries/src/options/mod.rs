@@ -84,6 +84,10 @@ pub struct VulkanOptions {
     pub flatten_arrays: bool,
     pub alphabetical_io: bool,
     pub entry_name: Option<String>,
+    pub uses_nv_mesh: bool,
+    /// What the manifest's target allows, if it says.
+    pub extensions: Option<Vec<String>>,
+    pub capabilities: Option<Vec<u32>>,
     pub globals: Option<SetBinding>,
     /// The resource, sampler and counter heaps.
     pub heaps: [Option<SetBinding>; 3],

@@ -143,6 +143,10 @@ impl<'a> Scope<'a> {
         self.declarations.iter().map(|(declaration, _)| *declaration)
     }
 
+    pub fn mentions(&self, name: Symbol) -> bool {
+        self.all_declarations().any(|declaration| declaration.names.mentions().contains(&name))
+    }
+
     pub fn anchor(&self, context: &Context, token: u32) -> Anchor {
         self.declaration(context).anchor(token)
     }

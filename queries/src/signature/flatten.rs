@@ -61,7 +61,7 @@ impl<'a> Walk<'_, 'a> {
         let (element, count) = ty.without_arrays();
         let rows = self.element(element, at, modifiers, is_named)?;
         let count = count.ok_or(at)?;
-        for varying in &mut self.varyings[first..] {
+        for (ordinal, varying) in (0u32..).zip(&mut self.varyings[first..]) {
             varying.leaf.rows = varying.leaf.rows.saturating_mul(count);
             if is_named {
                 let indices = &varying.leaf.indices;
@@ -76,9 +76,10 @@ impl<'a> Walk<'_, 'a> {
                 varying.leaf.semantic = name.into();
                 varying.leaf.indices.iter_mut().for_each(|index| *index = index.saturating_add(start));
                 varying.at = self.scope.anchor(context, token);
-                varying.placing.spelled = match varying.leaf.indices.first() {
-                    Some(index @ 1..) => format!("{name}{index}"),
-                    _ => semantic.to_string(),
+                // For Vulkan, DXC counts on by variables and not by rows.
+                varying.placing.spelled = match start.saturating_add(ordinal) {
+                    0 => semantic.to_string(),
+                    index => format!("{name}{index}"),
                 };
             }
         }

@@ -1,0 +1,127 @@
+//! The members of uniform and push-constant blocks.
+
+use super::interface::Block;
+use super::layout::{Layout, Rule};
+use crate::options::VulkanLayout;
+use crate::parse::Annotation;
+use crate::semantic::{Field, RecordType, Scope, Shape, Type};
+
+/// The rules for constant buffers, texture buffers, and all other buffers.
+pub(super) fn rules(layout: VulkanLayout) -> [Rule; 3] {
+    match layout {
+        VulkanLayout::Relaxed => [Rule::Relaxed140, Rule::Relaxed430, Rule::Relaxed430],
+        VulkanLayout::Gl => [Rule::Std140, Rule::Std430, Rule::Std430],
+        VulkanLayout::Dx => [Rule::Dx, Rule::Dx, Rule::Scalar],
+        VulkanLayout::Scalar => [Rule::Scalar; 3],
+    }
+}
+
+pub(super) struct Member {
+    name: String,
+    layout: Layout,
+    offset: Option<u32>,
+}
+
+pub(super) struct Measurer<'s, 'a> {
+    pub scope: &'s Scope<'a>,
+    pub rule: Rule,
+}
+
+impl<'a> Measurer<'_, 'a> {
+    pub fn block(&self, name: &str, storage_class: &str, members: Vec<Member>) -> Block {
+        // Members with a fixed offset are placed in order of that, and the others after them.
+        let mut order: Vec<usize> = (0..members.len()).collect();
+        if name == "$Globals" {
+            order.sort_by_key(|&index| members[index].offset.unwrap_or(u32::MAX));
+        }
+        let mut offsets = vec![0; members.len()];
+        let placed = self.rule.structure(order.iter().map(|&index| (members[index].layout, members[index].offset))).1;
+        order.into_iter().zip(placed).for_each(|(index, offset)| offsets[index] = offset);
+        let size = members
+            .iter()
+            .zip(&offsets)
+            .map(|(member, offset)| offset.saturating_add(member.layout.size))
+            .max()
+            .unwrap_or(0);
+        Block {
+            name: name.into(),
+            storage_class: storage_class.into(),
+            size,
+            members: members.into_iter().map(|member| member.name).collect(),
+            offsets,
+        }
+    }
+
+    /// Each base is one member. None if a type is not understood.
+    pub fn record(&self, record: &RecordType<'a>) -> Option<Vec<Member>> {
+        let base = |base: &std::rc::Rc<RecordType<'a>>| {
+            Some(Member {
+                name: base.definition.name.to_string(),
+                layout: self.layout(&Type::Record(base.clone()))?,
+                offset: None,
+            })
+        };
+        let mut members: Vec<Member> = record.bases.iter().map(base).collect::<Option<_>>()?;
+        members.extend(self.members(&record.fields[record.inherited_fields()..])?);
+        Some(members)
+    }
+
+    pub fn members(&self, fields: &[Field<'a>]) -> Option<Vec<Member>> {
+        let mut members = Vec::new();
+        // The scalar that the last bit field went into, and its bits that are left.
+        let mut open = None;
+        for Field { variable, ty, context } in
+            fields.iter().filter(|field| field.ty.without_arrays().0.object().is_none())
+        {
+            let mut offset = variable
+                .attribute("vk::offset")
+                .and_then(|attribute| self.scope.count(attribute.arguments.first()?, context));
+            let mut width = None;
+            for annotation in &variable.annotations {
+                match annotation {
+                    Annotation::PackOffset(bytes) => offset = offset.or(Some(*bytes)),
+                    Annotation::Register(register) => {
+                        offset =
+                            offset.or(register.slot.filter(|slot| slot.0 == 'c').map(|slot| slot.1.saturating_mul(16)))
+                    }
+                    Annotation::BitWidth(bits) => width = Some(self.scope.count(bits, context)?),
+                    Annotation::Semantic(..) => {}
+                }
+            }
+            let (before, bits) = (open.take(), width.zip(ty.scalar()));
+            if let Some((width, scalar)) = bits {
+                let left = before
+                    .filter(|&(earlier, _)| earlier == scalar)
+                    .and_then(|(_, left): (_, u32)| left.checked_sub(width));
+                open = Some((scalar, left.unwrap_or((scalar.size() * 8).saturating_sub(width))));
+                if left.is_some() {
+                    continue;
+                }
+            }
+            members.push(Member { name: variable.name.to_string(), layout: self.layout(ty)?, offset });
+        }
+        Some(members)
+    }
+
+    fn layout(&self, ty: &Type<'a>) -> Option<Layout> {
+        let rule = self.rule;
+        Some(match ty {
+            Type::Numeric(scalar, Shape::Matrix { rows, columns }, order) => {
+                let (count, length) =
+                    if self.scope.is_row_major(*order) { (*rows, *columns) } else { (*columns, *rows) };
+                // SPIR-V has no matrix with one row or column; only Direct3D's rule spreads such a vector out.
+                if count == 1 || (length == 1 && (rule != Rule::Dx || *rows != 1)) {
+                    rule.vector(scalar.size(), count * length)
+                } else {
+                    rule.array(rule.vector(scalar.size(), length), count)
+                }
+            }
+            Type::Numeric(scalar, shape, _) => rule.vector(scalar.size(), shape.components()),
+            Type::Array(element, length) => rule.array(self.layout(element)?, length.unwrap_or(0)),
+            Type::Record(record) => {
+                rule.structure(self.record(record)?.into_iter().map(|member| (member.layout, member.offset))).0
+            }
+            Type::Unknown | Type::Void | Type::Object(_) => return None,
+        })
+    }
+}

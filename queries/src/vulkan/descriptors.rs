@@ -1,0 +1,262 @@
+//! The descriptors of a slice's live resources.
+
+use super::interface::{Descriptor, DescriptorType};
+use super::numbering::{Request, assign};
+use crate::diagnostic::{Anchor, Finding, Lint};
+use crate::flow::{Doubt, Found, Origin, Usage};
+use crate::options::{RegisterClass, Version, VulkanOptions};
+use crate::parse::{Annotation, Attribute};
+use crate::semantic::{Context, ObjectKind, Scope};
+
+/// Entries of a flattened array that are listed.
+const MOST_FLATTENED: u32 = 4096;
+
+/// A descriptor whose binding is `offset` past that of a request.
+struct Planned {
+    request: usize,
+    offset: u32,
+    name: String,
+    kind: DescriptorType,
+    count: Option<u32>,
+    at: Option<Anchor>,
+}
+
+/// What declares one or more resources.
+struct Declared<'a, 's> {
+    name: String,
+    attributes: &'a [Attribute],
+    annotations: &'a [Annotation],
+    context: &'s Context<'a>,
+    token: u32,
+}
+
+struct Planner<'s, 'a> {
+    scope: &'s Scope<'a>,
+    options: &'s VulkanOptions,
+    flattens: bool,
+    requests: Vec<Request>,
+    planned: Vec<Planned>,
+}
+
+pub(super) fn descriptors(
+    scope: &Scope,
+    usage: &Usage,
+    options: &VulkanOptions,
+    findings: &mut Vec<Finding>,
+) -> Vec<Descriptor> {
+    // One global struct of resources makes DXC flatten every array.
+    let has_structs = usage.resources.iter().any(|found| found.member.contains(|c: char| c.is_alphabetic()));
+    let mut planner = Planner {
+        scope,
+        options,
+        flattens: options.flatten_arrays || has_structs,
+        requests: Vec::new(),
+        planned: Vec::new(),
+    };
+    let mut origins: Vec<(Declared, Vec<&Found>)> = Vec::new();
+    let mut resources: Vec<&Found> = usage.resources.iter().collect();
+    resources.sort_by_key(|found| found.origin);
+    for members in resources.chunk_by(|a, b| a.origin == b.origin) {
+        origins.extend(planner.declared(members[0].origin).map(|declared| (declared, members.to_vec())));
+    }
+    origins.sort_by_key(|(declared, _)| (declared.context.declaration, declared.token));
+    let mut late = Vec::new();
+    for (declared, members) in &origins {
+        let request = planner.resource(declared, members);
+        match members[..] {
+            [only] if only.kind == ObjectKind::QueueBuffer => planner.counter(declared, only, request),
+            [only] if only.kind == ObjectKind::RwStructuredBuffer => {
+                late.extend(only.counter_needed().map(|step| (step, declared, only, request)))
+            }
+            _ => {}
+        }
+    }
+    late.sort_by_key(|(step, ..)| *step);
+    late.into_iter().for_each(|(_, declared, found, request)| planner.counter(declared, found, request));
+    planner.heaps(usage.counts_unknown_buffer);
+    planner.finish(findings)
+}
+
+fn descriptor_type(kind: ObjectKind, is_combined: bool) -> DescriptorType {
+    use ObjectKind::*;
+    match kind {
+        Sampler | Texture if is_combined => DescriptorType::CombinedImageSampler,
+        SampledTexture => DescriptorType::CombinedImageSampler,
+        Sampler => DescriptorType::Sampler,
+        Texture => DescriptorType::SampledImage,
+        RwTexture | FeedbackTexture => DescriptorType::StorageImage,
+        TypedBuffer => DescriptorType::UniformTexelBuffer,
+        RwTypedBuffer => DescriptorType::StorageTexelBuffer,
+        ConstantBuffer => DescriptorType::UniformBuffer,
+        SubpassInput => DescriptorType::InputAttachment,
+        AccelerationStructure => DescriptorType::AccelerationStructure,
+        _ => DescriptorType::StorageBuffer,
+    }
+}
+
+/// Before SPIR-V 1.4, DXC keeps storage buffers in the Uniform class.
+pub(super) fn storage_class(kind: DescriptorType, options: &VulkanOptions) -> &'static str {
+    match kind {
+        DescriptorType::StorageBuffer if options.spirv_version() >= Version(1, 4) => "StorageBuffer",
+        DescriptorType::StorageBuffer | DescriptorType::UniformBuffer => "Uniform",
+        _ => "UniformConstant",
+    }
+}
+
+impl<'s, 'a> Planner<'s, 'a> {
+    /// None for push constants and shader records, which have no binding.
+    fn declared(&self, origin: Origin) -> Option<Declared<'a, 's>> {
+        let scope = self.scope;
+        let declared = match origin {
+            Origin::Globals => {
+                let first = scope.globals.iter().find(|global| super::is_in_globals(scope, global))?;
+                Declared {
+                    name: "$Globals".into(),
+                    attributes: &[],
+                    annotations: &[],
+                    context: &first.context,
+                    token: first.variable.at,
+                }
+            }
+            Origin::Buffer(index) => {
+                let (buffer, context) = &scope.buffers[index];
+                Declared {
+                    name: buffer.name.to_string(),
+                    attributes: &buffer.attributes,
+                    annotations: &buffer.annotations,
+                    context,
+                    token: buffer.at,
+                }
+            }
+            Origin::Variable(index) => {
+                let (variable, context) = (scope.globals[index].variable, &scope.globals[index].context);
+                Declared {
+                    name: variable.name.to_string(),
+                    attributes: &variable.ty.attributes,
+                    annotations: &variable.annotations,
+                    context,
+                    token: variable.at,
+                }
+            }
+        };
+        super::unbound_class(declared.attributes).is_none().then_some(declared)
+    }
+
+    fn number(&self, declared: &Declared<'a, 's>, attribute: &str, index: usize) -> Option<u32> {
+        self.scope.count(
+            declared.attributes.iter().find(|found| found.is(attribute))?.arguments.get(index)?,
+            declared.context,
+        )
+    }
+
+    fn resource(&mut self, declared: &Declared<'a, 's>, members: &[&Found]) -> usize {
+        let registers = declared.annotations.iter().filter_map(|annotation| {
+            if let Annotation::Register(register) = annotation { Some(register) } else { None }
+        });
+        let register = registers.min_by_key(|register| register.profile.is_some());
+        let is_combined = declared.attributes.iter().any(|attribute| attribute.is("vk::combinedImageSampler"));
+        let (request, mut offset) = (self.requests.len(), 0u32);
+        for found in members {
+            let parts = found
+                .member
+                .split('.')
+                .skip(1)
+                .map(|part| if part.parse::<u32>().is_ok() { format!("[{part}]") } else { format!(".{part}") });
+            let name = declared.name.clone() + &parts.collect::<String>();
+            let entries = found.count.filter(|_| self.flattens && found.is_array);
+            for entry in (0..entries.unwrap_or(1).min(MOST_FLATTENED)).filter(|_| found.doubt != Some(Doubt::Unused)) {
+                self.planned.push(Planned {
+                    request,
+                    offset: offset.saturating_add(entry),
+                    name: if entries.is_some() { format!("{name}[{entry}]") } else { name.clone() },
+                    kind: descriptor_type(found.kind, is_combined),
+                    count: if entries.is_some() { Some(1) } else { found.count },
+                    at: Some(self.scope.anchor(declared.context, declared.token)),
+                });
+            }
+            offset = offset.saturating_add(entries.unwrap_or(1));
+        }
+        let binding = self.number(declared, "vk::binding", 0);
+        self.requests.push(Request {
+            binding,
+            set: if binding.is_some() {
+                self.number(declared, "vk::binding", 1)
+            } else {
+                register.and_then(|register| register.space)
+            },
+            register: register
+                .and_then(|register| register.slot)
+                .and_then(|(letter, number)| Some((RegisterClass::from_letter(letter)?, number))),
+            class: members[0].kind.register_class(),
+            is_combined,
+            count: offset,
+            forced: self.options.globals.filter(|_| members[0].origin == Origin::Globals),
+        });
+        request
+    }
+
+    fn counter(&mut self, declared: &Declared<'a, 's>, found: &Found, buffer: usize) {
+        if found.increment.or(found.decrement).is_some() || found.doubt == Some(Doubt::NotFollowed) {
+            self.plan(format!("counter.var.{}", declared.name), DescriptorType::StorageBuffer, found.count);
+        }
+        let (binding, set) = (self.number(declared, "vk::counter_binding", 0), self.requests[buffer].set);
+        self.requests.push(Request { binding, set, class: Some(RegisterClass::Uav), count: 1, ..Request::default() });
+    }
+
+    /// A descriptor for the request that is added next.
+    fn plan(&mut self, name: String, kind: DescriptorType, count: Option<u32>) {
+        self.planned.push(Planned { request: self.requests.len(), offset: 0, name, kind, count, at: None });
+    }
+
+    fn heaps(&mut self, has_counter: bool) {
+        let mentions = |name| self.scope.mentions(crate::symbol::Symbol::new(name));
+        let (resources, samplers) = (mentions("ResourceDescriptorHeap"), mentions("SamplerDescriptorHeap"));
+        let heaps = [
+            ("ResourceDescriptorHeap", DescriptorType::Mutable, resources),
+            ("SamplerDescriptorHeap", DescriptorType::Sampler, samplers),
+            ("counter.var.ResourceDescriptorHeap", DescriptorType::StorageBuffer, resources && has_counter),
+        ];
+        for ((name, kind, is_used), fixed) in heaps.into_iter().zip(self.options.heaps) {
+            if is_used {
+                self.plan(name.into(), kind, None);
+            }
+            if is_used || fixed.is_some() {
+                self.requests.push(Request {
+                    binding: fixed.map(|fixed| fixed.binding),
+                    set: Some(fixed.map_or(0, |fixed| fixed.set)),
+                    count: 1,
+                    ..Request::default()
+                });
+            }
+        }
+    }
+
+    fn finish(self, findings: &mut Vec<Finding>) -> Vec<Descriptor> {
+        let places = assign(&self.requests, self.options, self.scope.options.auto_binding_space.unwrap_or(0));
+        let mut descriptors = Vec::new();
+        let mut first_at = rustc_hash::FxHashMap::default();
+        for planned in &self.planned {
+            let Planned { request, offset, name, kind, count, at } = planned;
+            let (set, binding) = (places[*request].set, places[*request].binding.saturating_add(*offset));
+            let earlier: &Planned = first_at.entry((set, binding)).or_insert(planned);
+            let is_one_sampler = earlier.kind == *kind && *kind == DescriptorType::CombinedImageSampler;
+            if !std::ptr::eq(earlier, planned) && !is_one_sampler {
+                let mut finding = Finding::new(
+                    Lint::SharedBinding,
+                    format!("`{}` and `{name}` share set {set}, binding {binding}", earlier.name),
+                );
+                finding.labels.extend([at, &earlier.at].into_iter().flatten().map(|at| (*at, String::new())));
+                findings.push(finding.help("Vulkan has one range of bindings for all register classes; use `vk::binding`, or shifts such as `-fvk-s-shift`"));
+            }
+            descriptors.push(Descriptor {
+                name: name.clone(),
+                set,
+                binding,
+                kind: *kind,
+                count: *count,
+                storage_class: storage_class(*kind, self.options).into(),
+            });
+        }
+        descriptors
+    }
+}
