@@ -51,10 +51,35 @@ fn only_resources_that_reach_an_output_are_live() {
             "Q q; return f(q);",
         ),
         ("static float kept; void f(out float lost) { lost = a[0]; kept = b[0]; }", "f(x); return kept;"),
+        ("struct K { static const float k; }; const float K::k = 0;", "if (K::k) return a[0]; return b[0];"),
+        ("float f(float v) { return b[0]; } float f(uint v) { return a[0]; }", "return f(sqrt(uint(x)));"),
+        ("float f(float v) { return b[0]; } float g() { return f(1); } float f(int v) { return a[0]; }", "return g();"),
+        ("namespace n { struct S { int i; }; float f(S s) { return b[0]; } }", "n::S s; return f(s);"),
+        (
+            "struct P { float g() { return b[0]; } }; struct Q : P { float g() { return a[0]; } };",
+            "Q q; return q.P::g();",
+        ),
+        ("", "if ((!kOff ? 1 : 2.0) / 2 > 0) return b[0]; return a[0];"),
+        ("", "float sum = 0; for (uint i = 0; i < uint(x); i++) sum += b[i]; return clamp(sum, 0, 1);"),
         ("", "Buffer<float> heap = ResourceDescriptorHeap[(uint)b[0]]; return heap[0];"),
     ] {
         let source = format!("{PRELUDE}{declarations}\nfloat main(float x : X) : SV_Target {{ {body} }}");
         assert_eq!(resources(&reflect(&source, "").succeeds().json()), "b=t0", "{source}");
+    }
+}
+
+#[test]
+fn what_the_optimizer_may_decide_is_listed_but_not_certain() {
+    for body in
+        ["if (i) { if (!i) o = a[0]; }", "if (i == i + 1) o = a[0];", "o = a[0]; o = 1;", "o = lerp(a[0], 2, 1);"]
+    {
+        let source =
+            format!("{PRELUDE}[RootSignature(\"\")] void main(uint i : I, out float o : SV_Target) {{ {body} }}");
+        assert_eq!(
+            resources(&reflect(&source, "").succeeds().says("warning[unbound-register]").json()),
+            "a=t0?",
+            "{body}"
+        );
     }
 }
 

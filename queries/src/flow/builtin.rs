@@ -20,7 +20,10 @@ impl<'a> Flow<'_, 'a> {
             return self.effectful_intrinsic(name, arguments);
         };
         let types: SmallVec<[&Type; 4]> = arguments.iter().map(|(argument, _)| &argument.ty).collect();
-        let ty = intrinsic.result(&types);
+        let mut ty = intrinsic.result(&types);
+        if ty.scalar().is_some_and(|scalar| !scalar.is_float()) && intrinsic.takes_only_floats(name) {
+            ty = ty.with_scalar(Scalar::Float);
+        }
         if let Some(constants) =
             arguments.iter().map(|(argument, _)| argument.constant.clone()).collect::<Option<SmallVec<[_; 4]>>>()
             && let Some(constant) = Constant::intrinsic(name, &constants)
@@ -29,17 +32,30 @@ impl<'a> Flow<'_, 'a> {
         }
         // A constant can make another argument irrelevant, as in `lerp(a, b, 1)` or `dot(v, 0)`.
         let cancels = |(argument, _): &Operand| match (name, &argument.constant) {
+            ("mul" | "dot", None) => argument.whole().some == 0,
             (_, None) => argument.may_fold(),
+            ("lerp", Some(constant)) => {
+                arguments.get(2).is_some_and(|weight| weight.0.constant.is_some())
+                    && constant.any(&|value| value == 0.0 || value == 1.0)
+            }
+            ("clamp" | "smoothstep", Some(_)) => ty.scalar().is_none_or(|scalar| !scalar.is_float()),
+            ("pow", Some(constant)) => arguments[0].0.constant.is_some() || constant.any(&|value| value == 0.0),
             ("min" | "max", Some(_)) => {
                 argument.ty.scalar().is_none_or(|scalar| !scalar.is_float())
                     && ty.scalar().is_none_or(Scalar::is_unsigned)
             }
-            ("lerp" | "select" | "clamp" | "and" | "or", _) => true,
+            ("select" | "and" | "or", _) => true,
             (_, Some(constant)) => constant.any(&|value| value == 0.0),
         };
+        let is_repeated =
+            |pair: &[Operand]| pair[0].0.identity().is_some() && pair[0].0.identity() == pair[1].0.identity();
         let taint = match (intrinsic, arguments) {
             (Intrinsic::PerComponent(_), [(only, _)]) => only.whole(),
-            (Intrinsic::Reduction(_), [(only, _)]) => only.whole().mixed(),
+            (Intrinsic::Reduction(None), [(only, _)]) => only.whole().mixed(),
+            (Intrinsic::Other, _) => sources(arguments).doubted(),
+            _ if arguments.windows(2).any(is_repeated) && !matches!(name, "dot" | "mul") => {
+                sources(arguments).doubted()
+            }
             _ if arguments.iter().any(cancels) => sources(arguments).doubted(),
             _ => sources(arguments),
         };
@@ -69,7 +85,17 @@ impl<'a> Flow<'_, 'a> {
                 self.sink(*address);
                 self.unknown_call(rest)
             }
-            ("TraceRay", _) | ("clip", _) => {
+            ("IgnoreHit" | "AcceptHitAndEndSearch", _) => {
+                self.slots.clone().iter().for_each(|slot| self.sink(slot.whole().doubted()));
+                self.leave_function(None);
+                Value::default()
+            }
+            // System values, such as `DispatchRaysIndex()`.
+            (_, []) if !name.contains("Barrier") => {
+                self.live.may |= self.control.sources.may;
+                Value::new(Type::Unknown, Taint::of(INPUT))
+            }
+            ("TraceRay" | "clip", _) => {
                 self.sink(sources(arguments.get(..1).unwrap_or_default()));
                 self.unknown_call(arguments)
             }
@@ -101,7 +127,19 @@ impl<'a> Flow<'_, 'a> {
     ) -> Operand<'a> {
         let name = callee.name.as_str();
         let (handle, kind) = (object.whole(), object.ty.object().map(|object| object.kind));
-        let taint = handle.with(sources(arguments));
+        // The last of several arguments may be one that is only written.
+        let may_be_output = |(value, place): &Operand| {
+            matches!(place, Place::Slot { .. })
+                && value.ty.scalar().is_none_or(|scalar| !scalar.is_float())
+                && value.ty.components() <= Some(1)
+        };
+        let taint = match arguments.split_last() {
+            Some((last, rest @ [_, ..])) if may_be_output(last) && !name.starts_with("Store") => {
+                handle.with(sources(rest)).with(last.0.whole().doubted())
+            }
+            Some((last, rest)) if name == "Append" => handle.with(sources(rest)).with(last.0.whole()),
+            _ => handle.with(sources(arguments)),
+        };
         self.note_use(object);
         if ["Sample", "Load", "Gather", "Calculate", "GetSamplePosition", "SubpassLoad"]
             .iter()

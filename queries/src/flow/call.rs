@@ -30,7 +30,7 @@ pub(super) struct Callee<'a> {
 impl<'a> Flow<'_, 'a> {
     pub(super) fn call(&mut self, callee: &'a Expression, arguments: &'a [Expression]) -> Operand<'a> {
         let context = &self.call.context;
-        let (found, name) = match callee {
+        let (mut found, name) = match callee {
             Expression::Name(name, at) if self.local(*name).is_none() => {
                 (self.scope.lookup(*name, context), Callee { name: *name, at: *at, template_arguments: &[] })
             }
@@ -40,6 +40,7 @@ impl<'a> Flow<'_, 'a> {
             ),
             Expression::Member(base, path) => {
                 let (base, arguments) = (self.operand(base), self.operands(arguments));
+                let base = self.as_qualified(base, path);
                 return self.method(
                     base,
                     &Callee { name: path.name(), at: path.at, template_arguments: path.arguments() },
@@ -57,6 +58,19 @@ impl<'a> Flow<'_, 'a> {
             }
         }
         let arguments = self.operands(arguments);
+        for (argument, _) in arguments.iter().filter(|_| matches!(callee, Expression::Name(..))) {
+            let Type::Record(record) = &argument.ty else { continue };
+            for beside in self.scope.lookup_beside(name.name, record) {
+                let is_new = |function: &Function| {
+                    !found
+                        .iter()
+                        .any(|known| matches!(known, Entity::Function((known, _)) if std::ptr::eq(*known, function)))
+                };
+                if matches!(&beside, Entity::Function((function, _)) if is_new(function)) {
+                    found.push(beside);
+                }
+            }
+        }
         let this = self.call.this.map(|slot| self.variable(slot));
         let value = match self.call_overloads(&found, &name, this, &arguments) {
             Some(value) => value,
@@ -175,7 +189,15 @@ impl<'a> Flow<'_, 'a> {
             self.give_up(callee.at, "calls nest too deep here");
             return Value::default();
         }
-        let mut values: Vec<Value> = arguments.iter().map(|(value, _)| value.clone()).collect();
+        // What is passed by reference may have been changed by a later argument.
+        let passed = arguments.iter().zip(&function.parameters);
+        let mut values: Vec<Value> = passed
+            .map(
+                |(argument, parameter)| {
+                    if parameter.has(Modifiers::OUT) { self.reread(argument) } else { argument.0.clone() }
+                },
+            )
+            .collect();
         for index in arguments.len()..function.parameters.len() {
             let default = self.default_argument(found, function, index);
             let outer = std::mem::replace(&mut self.call, Call { context: context.clone(), ..Call::default() });
@@ -185,16 +207,42 @@ impl<'a> Flow<'_, 'a> {
             self.call = outer;
         }
         let this = this.filter(|_| context.is_in_record() && !function.result.has(Modifiers::STATIC));
-        let returned = self.invoke(bound, this.map(|(value, _)| value.clone()), values);
+        let outputs = self.outputs.len();
+        for (slot, (_, place)) in (self.slots.len()..)
+            .zip(arguments)
+            .zip(&function.parameters)
+            .filter(|(_, parameter)| parameter.has(Modifiers::OUT))
+            .map(|(passed, _)| passed)
+        {
+            if matches!(place, Place::Slot { slot, .. } if self.outputs.contains(slot)) {
+                self.outputs.push(slot);
+            }
+        }
+        // A method's writes to a static object show through the object's own name before the method returns.
+        if matches!(this, Some((_, Place::Slot { slot, .. })) if *slot < self.static_slots.len()) {
+            self.outputs.push(self.slots.len() + function.parameters.len());
+        }
+        let returned = self.invoke(bound, this.map(|this| self.reread(this)), values);
+        self.outputs.truncate(outputs);
         for (index, value) in returned.outputs {
             if let Some((argument, place)) = arguments.get(index) {
                 self.store(place, value.converted(&argument.ty));
             }
         }
         if let Some(((_, place), changed)) = this.zip(returned.this) {
-            self.store(place, changed);
+            // Through `x.Base::f()`, only the base's fields have been seen.
+            if let (Place::Slot { .. }, Some(parts)) = (place, &changed.parts) {
+                parts.iter().enumerate().for_each(|(index, part)| self.store(&place.clone().part(index), part.clone()));
+            } else {
+                self.store(place, changed);
+            }
         }
         returned.result
+    }
+
+    fn reread(&self, (value, place): &Operand<'a>) -> Value<'a> {
+        let Place::Slot { slot, path, partial: false, .. } = place else { return value.clone() };
+        path.iter().fold(self.variable(*slot).0, |whole, &index| whole.part(index as usize)).converted(&value.ty)
     }
 
     pub(super) fn invoke(
@@ -211,7 +259,7 @@ impl<'a> Flow<'_, 'a> {
         for (parameter, argument) in function.parameters.iter().zip(arguments) {
             self.reach(parameter.name, &parameter.ty, context, true);
             call.locals.push((parameter.name, Some(self.slots.len())));
-            let argument = argument.converted(&self.scope.variable_type(parameter, context));
+            let argument = self.numbered(argument.converted(&self.scope.variable_type(parameter, context)));
             // DXC passes `out` by reference where it can, so what was there may survive.
             let is_input = parameter.has(Modifiers::IN) || !parameter.has(Modifiers::OUT);
             self.slots.push(

@@ -27,7 +27,7 @@ impl Place {
 
     const UNKNOWN: Self = Self::Memory { address: Taint { may: 0, some: 0, every: 0 }, is_resource: false };
 
-    fn part(mut self, index: usize) -> Self {
+    pub(super) fn part(mut self, index: usize) -> Self {
         if let Self::Slot { path, partial: false, .. } = &mut self {
             path.push(index as u32);
         }
@@ -61,6 +61,7 @@ impl<'a> Flow<'_, 'a> {
             Expression::Path(path) => return self.path(path),
             Expression::Member(base, member) => {
                 let base = self.operand(base);
+                let base = self.as_qualified(base, member);
                 return self.member_of(base, member.name());
             }
             Expression::Index(sides) => return self.index(&sides[0], &sides[1]),
@@ -88,7 +89,7 @@ impl<'a> Flow<'_, 'a> {
                     .arithmetic(*operator, old.clone(), known(Some(Constant::Integer(1, Scalar::LiteralInt))))
                     .converted(&old.ty);
                 self.store(&place, new.clone());
-                if *is_prefix { new } else { old }
+                return if *is_prefix { (new, place) } else { (old, Place::Nowhere) };
             }
             Expression::Binary(operator @ (sym::AND | sym::OR), sides) => self.logical(*operator, &sides[0], &sides[1]),
             Expression::Binary(operator, sides) => {
@@ -103,12 +104,15 @@ impl<'a> Flow<'_, 'a> {
     pub(super) fn store(&mut self, place: &Place, value: Value<'a>) {
         match place {
             Place::Slot { slot, path, partial, address } => {
-                let value = value.under(self.control.sources.may | address.may);
+                let value = self.numbered(value.under(self.control.sources.may | address.may));
+                if self.outputs.contains(slot) {
+                    self.live.may |= value.whole().may;
+                }
                 if let Some(variable) = self.slots.get_mut(*slot) {
                     Rc::make_mut(variable).store(path, value, *partial);
                 }
             }
-            Place::Memory { address, is_resource: true } => self.sink(address.with(value.whole().narrowed())),
+            Place::Memory { address, is_resource: true } => self.sink(address.with(value.whole())),
             Place::Memory { address, .. } => self.sink(address.with(value.whole()).doubted()),
             Place::Nowhere => self.sink(value.whole().doubted()),
         }
@@ -169,6 +173,23 @@ impl<'a> Flow<'_, 'a> {
         }
     }
 
+    /// In `x.Base::name`, `x` as a `Base`.
+    pub(super) fn as_qualified(&mut self, (value, place): Operand<'a>, member: &'a Path) -> Operand<'a> {
+        let (Type::Record(record), [.., qualifier, _]) = (&value.ty, member.segments.as_slice()) else {
+            return (value, place);
+        };
+        let mut base = record.clone();
+        // A first base's fields have the same indices as in the whole.
+        while base.definition.name != qualifier.name {
+            let Some(first) = base.bases.first().cloned() else {
+                self.give_up(member.at, "it is not clear which base this names");
+                break;
+            };
+            base = first;
+        }
+        (value.converted(&Type::Record(base)), place)
+    }
+
     fn member_of(&mut self, (base, place): Operand<'a>, name: Symbol) -> Operand<'a> {
         let ty = match &base.ty {
             Type::Record(record) => match record.field_index(name) {
@@ -181,6 +202,7 @@ impl<'a> Flow<'_, 'a> {
                 let is_all = (0..shape.components() as usize).all(|component| picked.contains(&component));
                 let value = Value {
                     constant: base.constant.as_ref().and_then(|constant| constant.swizzled(name, *shape)),
+                    number: base.derived(name),
                     ..Value::new(
                         Type::vector_of(*scalar, picked.len() as u32),
                         if is_all { base.taint } else { base.taint.narrowed() },
@@ -211,7 +233,10 @@ impl<'a> Flow<'_, 'a> {
                 self.note_use(&base);
                 let address = base.taint.with(address);
                 (
-                    Value::new(object.element.clone(), address),
+                    Value {
+                        number: index.identity().map_or(0, |index| base.derived(index)),
+                        ..Value::new(object.element.clone(), address)
+                    },
                     Place::Memory { address, is_resource: object.kind.register_class().is_some() },
                 )
             }
@@ -277,9 +302,10 @@ impl<'a> Flow<'_, 'a> {
         if matches!(value.ty, Type::Record(_)) {
             return self.operator(operator, (value, Place::Nowhere), Vec::new());
         }
-        let ty = if operator == sym::BANG { value.ty.with_scalar(Scalar::Bool) } else { value.ty.clone() };
+        let ty = if operator == sym::BANG { value.ty.with_scalar(Scalar::Bool) } else { promoted(value.ty.clone()) };
         Value {
             constant: value.constant.as_ref().and_then(|constant| constant.unary(operator)),
+            number: value.number,
             ..Value::new(ty, value.whole())
         }
     }
@@ -294,28 +320,65 @@ impl<'a> Flow<'_, 'a> {
             if value.ty.components() > common.components() { value.taint.narrowed() } else { value.taint }
         };
         let (a, b) = (cut(&left), cut(&right));
-        let ty = if is_comparison { common.with_scalar(Scalar::Bool) } else { common.clone() };
+        let ty = match (operator, left.ty.scalar()) {
+            _ if is_comparison => common.with_scalar(Scalar::Bool),
+            (sym::SHIFT_LEFT | sym::SHIFT_RIGHT, Some(scalar)) if scalar != Scalar::LiteralInt => {
+                promoted(common.with_scalar(scalar))
+            }
+            _ => promoted(common.clone()),
+        };
         if let (Some(left), Some(right)) = (&left.constant, &right.constant) {
             return Value { constant: left.binary(operator, right), ..Value::new(ty, a.with(b)) };
         }
         // An operand counts only if the other cannot cancel it, as in `x * 0`, `x | ~0`, `x - x` or `x < 0u`.
-        let cancels = |other: &Value| match (operator, &other.constant) {
-            (sym::PLUS, _) | (sym::MINUS | sym::CARET | sym::EQUAL | sym::NOT_EQUAL, Some(_)) => false,
+        let cancels = |other: &Value, harmless| match (operator, &other.constant) {
+            (sym::PLUS, _) | (sym::OR, None) if !other.may_fold() || operator == sym::PLUS => false,
+            (sym::MINUS | sym::CARET | sym::EQUAL | sym::NOT_EQUAL, Some(_)) => false,
             (_, None) => other.may_fold(),
             (sym::STAR | sym::SLASH | sym::AND | sym::AMPERSAND, Some(constant)) => constant.any(&|value| value == 0.0),
             (sym::OR | sym::PIPE | sym::SHIFT_LEFT | sym::SHIFT_RIGHT | sym::PERCENT, _) => true,
             (_, Some(constant)) => {
                 common.scalar().is_none_or(Scalar::is_unsigned)
                     && constant.any(&|value| value == 0.0)
-                    && operator != sym::GREATER
+                    && operator != harmless
             }
         };
-        let mut taint =
-            if cancels(&right) { a.doubted() } else { a }.with(if cancels(&left) { b.doubted() } else { b });
-        if a.may == b.may && !matches!(operator, sym::PLUS | sym::STAR) && a.may > super::INPUT {
-            taint = taint.doubted();
+        let mut taint = if cancels(&right, sym::GREATER) { a.doubted() } else { a }
+            .with(if cancels(&left, sym::LESS) { b.doubted() } else { b });
+        let is_repeated = left.number != 0 && left.number == right.number && !matches!(operator, sym::PLUS | sym::STAR);
+        let shared = if is_repeated {
+            !0
+        } else if matches!(operator, sym::MINUS | sym::CARET) {
+            a.may & b.may & !super::INPUT
+        } else {
+            0
+        };
+        (taint.some, taint.every) = (taint.some & !shared, taint.every & !shared);
+        let number = match (operator, right.identity()) {
+            (sym::PLUS | sym::MINUS, _) if right.constant.is_some() => left.number,
+            (sym::EQUAL | sym::NOT_EQUAL, Some(other)) => left.derived(other),
+            (_, other) => other.map_or(0, |other| left.derived((operator, other))),
+        };
+        Value { number, ..Value::new(ty, taint) }
+    }
+
+    /// The type of an expression that is not run.
+    fn type_without_running(&mut self, expression: &'a Expression) -> Type<'a> {
+        let saved = (
+            self.slots.clone(),
+            self.live,
+            self.touched,
+            self.effects,
+            std::mem::take(&mut self.has_requirements),
+            self.resources.clone(),
+        );
+        let ty = self.value(expression).ty;
+        let resources;
+        (self.slots, self.live, self.touched, self.effects, self.has_requirements, resources) = saved;
+        for (index, found) in self.resources.iter_mut().enumerate() {
+            found.forget_uses_since(resources.get(index));
         }
-        Value::new(ty, taint)
+        ty
     }
 
     /// Runs an operand whose value cannot matter. Old language versions still have its effects.
@@ -358,13 +421,12 @@ impl<'a> Flow<'_, 'a> {
         let condition = self.value(condition);
         if let Some(holds) = condition.truth() {
             self.discard_operand(if holds { otherwise } else { then });
-            // The other arm's type would take part in the result's, so a literal's own is not to be trusted.
             let value = self.value(if holds { then } else { otherwise });
-            return if matches!(value.ty.scalar(), Some(Scalar::LiteralInt)) {
-                Value { ty: Type::Unknown, ..value }
-            } else {
-                value
-            };
+            if value.ty.scalar().is_none() {
+                return value;
+            }
+            let ty = value.ty.common(&self.type_without_running(if holds { otherwise } else { then }));
+            return Value { ty: ty.clone(), ..value.converted(&ty) };
         }
         let (a, b) = match self.short_circuits() {
             true => self.fork(&condition, |this| this.value(then), |this| this.value(otherwise)),
@@ -384,4 +446,8 @@ impl<'a> Flow<'_, 'a> {
 fn known<'a>(constant: Option<Constant>) -> Value<'a> {
     let ty = constant.as_ref().and_then(Constant::scalar).map(Type::scalar_of).unwrap_or_default();
     Value { constant, ..Value::new(ty, Taint::default()) }
+}
+
+fn promoted(ty: Type) -> Type {
+    if ty.scalar() == Some(Scalar::Bool) { ty.with_scalar(Scalar::Int) } else { ty }
 }

@@ -54,7 +54,11 @@ pub fn trace<'a>(scope: &Scope<'a>, list_all: bool) -> Usage<'a> {
 
 /// The entry points, their patch constant functions, and what a library exports.
 fn roots<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>> {
+    let exports = &scope.options.exports;
+    let is_listed =
+        |function: &Function| exports.is_empty() || exports.iter().any(|name| name.contains(function.name.as_str()));
     let mut roots = entry_functions(scope);
+    roots.retain(|(function, _)| is_listed(function) || !scope.options.is_library());
     let patch_functions = roots.iter().filter_map(|(entry, _)| text_attribute(scope, entry, "patchconstantfunc"));
     let patch_functions: Vec<_> = patch_functions.filter_map(|name| scope.function_named(&name).cloned()).collect();
     roots.extend(patch_functions);
@@ -63,9 +67,13 @@ fn roots<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>> {
             let linked = scope.options.links_every_function()
                 && !function.result.has(Modifiers::STATIC)
                 && function.template.is_none();
-            function.body.is_some() && (linked || function.result.has(Modifiers::EXPORT))
+            let is_marked = scope
+                .functions
+                .iter()
+                .any(|(other, _)| other.name == function.name && other.result.has(Modifiers::EXPORT));
+            function.body.is_some() && (linked || is_marked)
         };
-        roots.extend(scope.functions.iter().filter(|(function, _)| exported(function)).cloned());
+        roots.extend(scope.functions.iter().filter(|(function, _)| is_listed(function) && exported(function)).cloned());
     }
     roots
 }
@@ -91,6 +99,9 @@ struct Flow<'s, 'a> {
     /// Sources that running code has named.
     touched: Sources,
     steps: u32,
+    numbers: u32,
+    /// Slots that stand for the entry's `out` parameters. DXC keeps every write to them, even one that is overwritten.
+    outputs: Vec<usize>,
     depth: usize,
     /// Whether there are any Vulkan requirements to look for, and the state of that search.
     has_requirements: bool,
@@ -126,11 +137,19 @@ struct Control {
     sources: Taint,
     /// The optimizer may be able to decide one of them.
     doubtful: bool,
+    /// A Bloom filter of their numbers: a condition that is tested again is decided by then.
+    tested: u64,
 }
 
 impl Control {
     fn and(self, condition: &Value) -> Self {
-        Self { sources: self.sources.with(condition.whole()), doubtful: self.doubtful || condition.may_fold() }
+        let bits = if condition.number == 0 {
+            0
+        } else {
+            1 << (condition.number >> 1 & 63) | 1 << (condition.number >> 7 & 63)
+        };
+        let doubtful = self.doubtful || condition.may_fold() || (bits != 0 && self.tested & bits == bits);
+        Self { sources: self.sources.with(condition.whole()), doubtful, tested: self.tested | bits }
     }
 
     /// See [`Value::or`].
@@ -154,6 +173,8 @@ impl<'s, 'a> Flow<'s, 'a> {
             effects: 0,
             touched: 0,
             steps: 0,
+            numbers: 0,
+            outputs: Vec::new(),
             depth: 0,
             has_requirements: scope.options.vulkan.is_some()
                 && ["ext_extension", "ext_capability"].iter().any(|name| scope.mentions(Symbol::new(name))),
@@ -170,7 +191,7 @@ impl<'s, 'a> Flow<'s, 'a> {
 
     fn initialize_statics(&mut self) {
         for (index, global) in self.scope.globals.iter().enumerate() {
-            if !global.variable.has(Modifiers::STATIC) {
+            if !global.is_static {
                 continue;
             }
             self.call.context = global.context.clone();
@@ -202,9 +223,17 @@ impl<'s, 'a> Flow<'s, 'a> {
             self.sink(plane);
         }
         self.reach(entry.0.name, &entry.0.result.ty, &entry.1, true);
+        let outputs =
+            (self.slots.len()..).zip(&entry.0.parameters).filter(|(_, parameter)| parameter.has(Modifiers::OUT));
+        self.outputs = outputs.map(|(slot, _)| slot).collect();
         let returned = self.invoke(entry, None, arguments);
         self.sink(returned.result.whole());
         returned.outputs.iter().for_each(|(_, value)| self.sink(value.whole()));
+    }
+
+    fn numbered(&mut self, value: Value<'a>) -> Value<'a> {
+        self.numbers = self.numbers.wrapping_add(0x9e37_79b9);
+        if value.number == 0 { Value { number: self.numbers | 1, ..value } } else { value }
     }
 
     /// Notes an effect that the optimizer must keep.

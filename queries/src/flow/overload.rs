@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::Flow;
-use super::expression::Operand;
-use crate::parse::{Expression, Function, TemplateArgument};
+use super::expression::{Operand, Place};
+use crate::parse::{Expression, Function, Modifiers, TemplateArgument};
 use crate::semantic::{Argument, Bound, Context, Entity, Scalar, Type};
 
 pub(super) type Candidates<'a> = SmallVec<[Bound<'a, Function>; 2]>;
@@ -30,6 +30,7 @@ fn fit<'a>(argument: &Type<'a>, parameter: &Type<'a>) -> Fit {
             match (given.components(), wanted.components()) {
                 _ if given == wanted && from == *to => Fit::Exact,
                 _ if given == wanted => Fit::SameShape,
+                (1, _) if from == *to => Fit::SameShape,
                 (given, wanted) if given == 1 || given >= wanted => Fit::Convertible,
                 _ => Fit::Impossible,
             }
@@ -56,8 +57,19 @@ impl<'a> Flow<'_, 'a> {
         let is_defined = |prototype: &Bound<'a, Function>| {
             functions().any(|other| other.0.body.is_some() && self.same_parameters(prototype, other))
         };
+        // Outside a template or a struct, only what has been declared by now can be meant.
+        let caller = &self.call.context;
+        let is_declared = |bound: &Bound<'a, Function>| {
+            let is_early = |other: &Bound<'a, Function>| other.1.declaration <= caller.declaration;
+            is_early(bound)
+                || bound.1.is_in_record()
+                || caller.is_in_template()
+                || functions().any(|other| is_early(other) && self.same_parameters(bound, other))
+        };
         let mut ranked: SmallVec<[(Bound<Function>, SmallVec<[Fit; 8]>); 2]> = SmallVec::new();
-        for bound @ (function, _) in functions().filter(|bound| bound.0.body.is_some() || !is_defined(bound)) {
+        for bound @ (function, _) in
+            functions().filter(|bound| (bound.0.body.is_some() || !is_defined(bound)) && is_declared(bound))
+        {
             let defaults = (arguments.len()..function.parameters.len())
                 .all(|index| self.default_argument(found, function, index).is_some());
             if arguments.len() <= function.parameters.len()
@@ -69,7 +81,14 @@ impl<'a> Flow<'_, 'a> {
                 let fits = arguments
                     .iter()
                     .zip(types)
-                    .map(|((argument, _), parameter)| fit(&argument.ty, &parameter))
+                    .zip(&function.parameters)
+                    .map(|(((argument, place), ty), parameter)| {
+                        if parameter.has(Modifiers::OUT) && matches!(place, Place::Nowhere) {
+                            Fit::Unsure
+                        } else {
+                            fit(&argument.ty, &ty)
+                        }
+                    })
                     .collect();
                 ranked.push(((function, context), fits));
             }

@@ -12,6 +12,7 @@ use crate::semantic::{ObjectKind, Type};
 /// Resources in one struct, counting each array entry, past which the analysis gives up.
 const MOST_MEMBERS: usize = 4096;
 
+#[derive(Clone)]
 pub struct Found {
     pub origin: Origin,
     /// What follows the global's name, such as `.maps.0`.
@@ -37,6 +38,16 @@ pub struct Found {
 }
 
 impl Found {
+    pub(super) fn forget_uses_since(&mut self, earlier: Option<&Self>) {
+        match earlier {
+            Some(earlier) => self.clone_from(earlier),
+            None => {
+                (self.increment, self.decrement, self.first_use, self.first_count, self.first_alias, self.named) =
+                    Default::default()
+            }
+        }
+    }
+
     /// When DXC's SPIR-V back end makes its counter: to move it, or to pass it along with the buffer.
     pub fn counter_needed(&self) -> Option<u32> {
         [self.first_count, self.first_alias, self.named].into_iter().flatten().min()
@@ -90,11 +101,12 @@ impl<'a> Flow<'_, 'a> {
         }
         let global = &self.scope.globals[index];
         let ty = self.scope.variable_type(global.variable, &global.context);
-        let value = if global.variable.has(Modifiers::STATIC | Modifiers::GROUPSHARED) {
+        let value = if global.is_static || global.variable.has(Modifiers::GROUPSHARED) {
             Value::new(ty, Taint::default())
         } else {
             self.member(ty, &mut Members { global: index, name: String::new(), taken: [0; 4], count: 0 })
         };
+        let value = self.numbered(value);
         self.uniforms.insert(index, value.clone());
         value
     }
@@ -160,7 +172,9 @@ impl<'a> Flow<'_, 'a> {
         let known = self.resources.iter().position(|found| found.origin == origin);
         let taint = Taint::of(bit(known.map_or_else(|| self.resource(origin, kind, Some(1)), |known| known as u32)));
         // A type that is not understood may be a resource of some new kind, and not part of the buffer at all.
-        let taint = if matches!(ty.without_arrays().0, Type::Unknown) { taint.doubted() } else { taint };
+        // Under FXC's rules the shader may overwrite it before reading.
+        let is_writable = self.scope.options.has(crate::options::Switches::BACKWARDS_COMPATIBLE);
+        let taint = if is_writable || matches!(ty.without_arrays().0, Type::Unknown) { taint.doubted() } else { taint };
         Value::new(ty, taint)
     }
 

@@ -56,6 +56,8 @@ impl<'a> Flow<'_, 'a> {
                     )),
                 }
             }),
+            // Before HLSL 2021, a loop's variable outlives it.
+            Statement::Loop(repeated) if !self.short_circuits() => self.repeat(repeated),
             Statement::Loop(repeated) => self.scoped(|this| this.repeat(repeated)),
             Statement::Switch(selector, body) => self.scoped(|this| this.switch(selector, body)),
             Statement::Return(expression) => self.leave_function(expression.as_ref()),
@@ -86,6 +88,7 @@ impl<'a> Flow<'_, 'a> {
                 self.call.locals.push((variable.name, None));
             } else {
                 self.call.locals.push((variable.name, Some(self.slots.len())));
+                last = self.numbered(last);
                 self.slots.push(last.clone().into());
             }
         }
@@ -170,7 +173,7 @@ impl<'a> Flow<'_, 'a> {
         self.call.exits += 1;
     }
 
-    fn leave_function(&mut self, expression: Option<&'a Expression>) {
+    pub(super) fn leave_function(&mut self, expression: Option<&'a Expression>) {
         if let Some(expression) = expression {
             let value = self.value(expression).converted(&self.call.result_type).under(self.control.sources.may);
             self.call.result = Some(match self.call.result.take() {
@@ -244,7 +247,7 @@ impl<'a> Flow<'_, 'a> {
         let Some(condition) = repeated.condition.as_ref().filter(|_| self.reachable) else { return };
         let condition = self.condition(condition);
         if condition.truth().is_none() {
-            self.control = self.control.and(&condition);
+            self.control = self.control.and(&Value { number: 0, ..condition.clone() });
         }
         if condition.truth() != Some(true) {
             self.leave_for(|call| &mut call.broken);

@@ -1,6 +1,9 @@
 //! What is known of a value: its type, perhaps its constant, and the resources that it comes from.
 
+use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
+
+use rustc_hash::FxBuildHasher;
 
 use crate::semantic::{Constant, Type};
 
@@ -62,11 +65,13 @@ pub struct Value<'a> {
     pub parts: Option<Rc<[Value<'a>]>>,
     /// The one resource that this handle stands for.
     pub resource: Option<u32>,
+    /// Values with the same number, unless it is 0, are the same at run time, give or take a constant or a `!`.
+    pub number: u32,
 }
 
 impl<'a> Value<'a> {
     pub fn new(ty: Type<'a>, taint: Taint) -> Self {
-        Self { ty, constant: None, taint, parts: None, resource: None }
+        Self { ty, constant: None, taint, parts: None, resource: None, number: 0 }
     }
 
     pub fn known(constant: Constant, ty: Type<'a>) -> Self {
@@ -75,6 +80,20 @@ impl<'a> Value<'a> {
 
     pub fn from_parts(ty: Type<'a>, parts: Rc<[Self]>) -> Self {
         Self { parts: Some(parts), ..Self::new(ty, Taint::default()) }
+    }
+
+    /// The number of something computed from this value alone.
+    pub fn derived(&self, how: impl Hash) -> u32 {
+        if self.number == 0 { 0 } else { FxBuildHasher.hash_one((self.number, how)) as u32 | 1 }
+    }
+
+    /// What tells this operand from others.
+    pub fn identity(&self) -> Option<u64> {
+        self.constant
+            .as_ref()
+            .and_then(Constant::as_float)
+            .map(f64::to_bits)
+            .or((self.number != 0).then_some(self.number.into()))
     }
 
     pub fn truth(&self) -> Option<bool> {
@@ -119,7 +138,14 @@ impl<'a> Value<'a> {
             other => other.element(),
         };
         let constant = self.constant.as_ref().and_then(|constant| constant.part(index, &ty));
-        Self { ty, constant, taint: self.whole().narrowed(), parts: None, resource: self.resource }
+        Self {
+            ty,
+            constant,
+            taint: self.whole().narrowed(),
+            parts: None,
+            resource: self.resource,
+            number: self.derived(index),
+        }
     }
 
     /// Writes `value` along a path of parts. A partial write leaves some of the old value there.
@@ -170,7 +196,7 @@ impl<'a> Value<'a> {
         };
         let constant = self.constant.as_ref().and_then(|constant| constant.convert(ty));
         let taint = if keeps_components { self.whole() } else { self.whole().narrowed() };
-        Self { ty: ty.clone(), constant, taint, parts: None, resource: self.resource }
+        Self { ty: ty.clone(), constant, taint, parts: None, resource: self.resource, number: self.number }
     }
 
     /// Either value, where two paths meet. `gate` holds the sure sources of the condition that chooses; it is empty
@@ -192,12 +218,19 @@ impl<'a> Value<'a> {
         let taint = if gate == 0 {
             Taint { may: a.may | b.may, some: a.some & b.some, every: a.every & b.every }
         } else if a.some != b.some || (constant.is_none() && self.constant.is_some() && other.constant.is_some()) {
-            a.with(b).with(Taint { may: 0, some: gate, every: if self.ty.components() == Some(1) { gate } else { 0 } })
+            a.with(b).with(Taint { may: 0, some: gate, every: 0 })
         } else {
             a.with(b)
         };
         let resource = self.resource.filter(|_| self.resource == other.resource);
         *grew |= taint.may != a.may || constant.is_some() != self.constant.is_some();
-        Self { ty: self.ty.clone(), constant, taint, parts: None, resource }
+        Self {
+            ty: self.ty.clone(),
+            constant,
+            taint,
+            parts: None,
+            resource,
+            number: if self.number == other.number { self.number } else { 0 },
+        }
     }
 }

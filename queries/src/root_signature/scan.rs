@@ -73,20 +73,19 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn integer(&mut self) -> Parsed<u32> {
-        self.take("a number", "write a decimal integer that fits 32 bits", |token| {
-            token.parse().ok().or_else(|| token.parse::<i32>().ok().map(|value| value as u32))
-        })
+        self.take("a number", "write a decimal integer that fits 32 bits", |token| token.parse().ok())
     }
 
     pub fn float(&mut self) -> Parsed<f32> {
-        let read = |token: &str| {
-            token
+        let read = |token: &str| match token.parse::<i64>() {
+            Ok(integer) => (i64::from(i32::MIN)..=i64::from(u32::MAX)).contains(&integer).then_some(integer as f32),
+            Err(_) => token
                 .strip_suffix(['f', 'F'])
                 .unwrap_or(token)
                 .parse::<f64>()
                 .ok()
-                .map(|value| value as f32)
-                .filter(|value| value.is_finite())
+                .filter(|value| value.abs() <= f64::from(f32::MAX))
+                .map(|value| value as f32),
         };
         self.take("a number", "write a decimal number that fits a float", read)
     }
@@ -120,7 +119,8 @@ impl<'a> Scanner<'a> {
 
     /// `0`, or names joined by `|`.
     pub fn flags(&mut self, names: &Names) -> Parsed<u32> {
-        if self.eat("0") {
+        if self.peek().parse() == Ok(0u32) {
+            self.next();
             return Ok(0);
         }
         let mut flags = self.named("a flag", "", names)?;

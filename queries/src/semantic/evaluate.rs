@@ -110,22 +110,23 @@ impl<'a> Scope<'a> {
 
     pub fn named_constant(&self, found: &[Entity<'a>]) -> Option<Typed<'a>> {
         match found.last()? {
-            Entity::Global(index) => {
-                self.variable_constant(self.globals[*index].variable, &self.globals[*index].context)
+            Entity::Global(index) => self.variable_constant(
+                self.globals[*index].variable,
+                &self.globals[*index].context,
+                self.globals[*index].is_static,
+            ),
+            Entity::Member((variable, context)) => {
+                self.variable_constant(variable, context, variable.has(Modifiers::STATIC))
             }
-            Entity::Member((variable, context)) => self.variable_constant(variable, context),
             Entity::Enumerator(bound, index) => Some(with_own_type(self.enumerator(bound, *index)?, Type::Unknown)),
             Entity::Argument(Argument::Value(value)) => Some(with_own_type(value.clone(), Type::Unknown)),
             _ => None,
         }
     }
 
-    fn variable_constant(&self, variable: &'a Variable, context: &Context<'a>) -> Option<Typed<'a>> {
+    fn variable_constant(&self, variable: &'a Variable, context: &Context<'a>, is_static: bool) -> Option<Typed<'a>> {
         // A global that is `const` but not `static` is a uniform; its initializer is ignored.
-        let initializer = variable
-            .initializer
-            .as_ref()
-            .filter(|_| variable.ty.modifiers.contains(Modifiers::STATIC | Modifiers::CONST))?;
+        let initializer = variable.initializer.as_ref().filter(|_| is_static && variable.has(Modifiers::CONST))?;
         let (ty, key) = (self.variable_type(variable, context), std::ptr::from_ref(variable));
         if let Some(known) = self.constants.borrow().get(&key) {
             return Some((known.clone()?, ty));

@@ -98,6 +98,15 @@ impl Intrinsic {
         })
     }
 
+    /// Whether integer arguments become floats.
+    pub fn takes_only_floats(self, name: &str) -> bool {
+        let takes_integers = matches!(
+            name,
+            "abs" | "clamp" | "dot" | "mad" | "max" | "min" | "reversebits" | "select" | "NonUniformResourceIndex"
+        );
+        matches!(self, Self::PerComponent(None) | Self::Reduction(None)) && !takes_integers
+    }
+
     pub fn result<'a>(self, arguments: &[&Type<'a>]) -> Type<'a> {
         let common = || arguments.iter().map(|&ty| ty.clone()).reduce(|a, b| a.common(&b)).unwrap_or(Type::Unknown);
         match (self, arguments) {

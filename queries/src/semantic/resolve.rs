@@ -42,7 +42,8 @@ impl<'a> Scope<'a> {
     /// Whether a global has data in the implicit `$Globals` buffer.
     pub fn is_in_globals_buffer(&self, global: &super::Global<'a>) -> bool {
         global.buffer.is_none()
-            && !global.variable.has(Modifiers::STATIC | Modifiers::GROUPSHARED)
+            && !global.is_static
+            && !global.variable.has(Modifiers::GROUPSHARED)
             && self.variable_type(global.variable, &global.context).contains(&|ty| ty.object().is_none())
     }
 
@@ -144,6 +145,8 @@ impl<'a> Scope<'a> {
                 }
                 _ => None,
             }),
+            // A physical address, as far as layout goes.
+            "BufferPointer" => Some(Type::scalar_of(Scalar::Uint64)),
             "unsigned" => Some(Type::scalar_of(Scalar::Uint)),
             "vector" => scalar().zip(count(1)).map(|(scalar, count)| Type::Numeric(scalar, Shape::Vector(count), None)),
             "matrix" => scalar()

@@ -10,7 +10,7 @@ use super::{Constant, RecordType, Type};
 use crate::declarations::Declaration;
 use crate::diagnostic::Anchor;
 use crate::options::{Options, Switches};
-use crate::parse::{Alias, Buffer, Enum, Function, Item, Opaque, Path, Record, Variable};
+use crate::parse::{Alias, Buffer, Enum, Function, Item, Modifiers, Opaque, Path, Record, Variable};
 use crate::pool::Pool;
 use crate::slice::Program;
 use crate::symbol::{Symbol, sym};
@@ -42,6 +42,8 @@ pub struct Global<'a> {
     pub context: Context<'a>,
     /// The `cbuffer` or `tbuffer` around it.
     pub buffer: Option<usize>,
+    /// Marked `static`, or the definition of a struct's static member.
+    pub is_static: bool,
 }
 
 struct Namespace {
@@ -95,6 +97,12 @@ impl<'a> Context<'a> {
 
     pub(super) fn outermost(&self) -> Self {
         Self { declaration: self.declaration, ..Self::default() }
+    }
+
+    pub fn is_in_template(&self) -> bool {
+        self.frames
+            .as_deref()
+            .is_some_and(|(frame, outer)| matches!(frame, Frame::Template(_)) || outer.is_in_template())
     }
 
     pub fn is_in_record(&self) -> bool {
@@ -169,7 +177,9 @@ impl<'a> Scope<'a> {
                     self.declare_all(&inner.items, context, Some(self.buffers.len() - 1));
                 }
                 Item::Variable(variable) => {
-                    self.globals.push(Global { variable, context: context.clone(), buffer });
+                    let is_static =
+                        variable.has(Modifiers::STATIC) || self.owning_namespace(&variable.owner, context).is_none();
+                    self.globals.push(Global { variable, context: context.clone(), buffer, is_static });
                     self.declare(&variable.owner, variable.name, Entity::Global(self.globals.len() - 1), context);
                 }
                 Item::Function(function) => {
@@ -237,6 +247,11 @@ impl<'a> Scope<'a> {
             .map(|namespace| self.lookup_in_namespace(name, namespace))
             .find(|found| !found.is_empty())
             .unwrap_or_default()
+    }
+
+    /// Functions of this name in the namespace of a struct, for argument-dependent lookup.
+    pub fn lookup_beside(&self, name: Symbol, record: &RecordType<'a>) -> Entities<'a> {
+        self.lookup_in_namespace(name, record.context.namespace)
     }
 
     fn lookup_in_namespace(&self, name: Symbol, namespace: u32) -> Entities<'a> {

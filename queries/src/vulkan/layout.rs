@@ -60,11 +60,11 @@ impl Rule {
 
     /// Each member may have an offset of its own. Also returns the offsets.
     pub fn structure(self, members: impl IntoIterator<Item = (Layout, Option<u32>)>) -> (Layout, Vec<u32>) {
-        let (mut next, mut end, mut alignment, mut offsets) = (0, 0, 1, Vec::new());
+        let (mut next, mut end, mut alignment, mut offsets) = (0, 0, self.aggregate_alignment(), Vec::new());
         for (member, given) in members {
             let offset = given.unwrap_or_else(|| self.place(member, next));
             next = offset.saturating_add(member.size);
-            (end, alignment) = (next.max(end), member.alignment.max(alignment).max(self.aggregate_alignment()));
+            (end, alignment) = (next.max(end), member.alignment.max(alignment));
             offsets.push(offset);
         }
         (

@@ -102,9 +102,7 @@ fn assign(variables: &mut [StageVariable], listed: &[(Io, &Varying)], is_sorted:
     for &index in located.iter().filter(|&&index| listed[index].1.placing.location.is_none()) {
         let StageVariable { location, rows, .. } = &mut variables[index];
         if location.is_none() {
-            let first = taken.iter().fold(0u32, |first, other| {
-                if other.start < first.saturating_add(*rows) { first.max(other.end) } else { first }
-            });
+            let first = super::numbering::lowest_free(&taken, 0, *rows);
             taken.insert(taken.partition_point(|other| other.start < first), first..first.saturating_add(*rows));
             *location = Some(first);
         }
