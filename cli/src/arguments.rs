@@ -36,6 +36,9 @@ pub enum Command {
     /// Print one shader after preprocessing
     #[command(after_help = "Example:\n  kiln preprocess blur.hlsl -T cs_6_6 -D RADIUS=4")]
     Preprocess(Single),
+    /// Turn the parameters of a SPIR-V module's kernels and graphs into bound globals
+    #[command(after_help = "Example:\n  kiln lower blur.spv --abi blur.toml -o lowered.spv")]
+    Lower(Lower),
 }
 
 #[derive(Args)]
@@ -82,6 +85,18 @@ pub struct Extract {
     /// An axis and its value
     #[arg(short = 'D', value_name = "AXIS=VALUE")]
     pub defines: Vec<String>,
+    /// The file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Lower {
+    /// The SPIR-V module
+    pub file: PathBuf,
+    /// The TOML file that gives the bindings and modes
+    #[arg(long, value_name = "FILE")]
+    pub abi: PathBuf,
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,

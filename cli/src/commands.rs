@@ -20,6 +20,11 @@ pub fn run(arguments: Arguments) -> Outcome {
             let format = if request.json { Format::Json } else { request.format };
             render::print(&formatted(&kiln_engine::inspect(&request.file)?, format)).map(|()| Status::Success)
         }
+        Command::Lower(request) => {
+            let Answer { value, diagnostics, .. } = kiln_engine::lower(&request.file, &request.abi)?;
+            render::diagnostics(&diagnostics);
+            value.map_or(Ok(Status::ShaderAtFault), |binary| write(&request.output, &binary).map(|()| Status::Success))
+        }
         Command::Slice(single) => answer(shader(&single)?.slice()?, String::clone),
         Command::Preprocess(single) => answer(shader(&single)?.preprocess()?, String::clone),
     }

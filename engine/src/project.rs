@@ -24,6 +24,7 @@ pub struct Project {
     pub(crate) configuration: Vec<PathBuf>,
     pub(crate) sweeps: Vec<Sweep>,
     pub(crate) pipelines: Vec<Pipeline>,
+    pub(crate) modules: Vec<crate::lowering::Module>,
     pub(crate) levels: Levels,
 }
 
@@ -59,6 +60,7 @@ impl Project {
             configuration: Vec::new(),
             sweeps: Vec::new(),
             pipelines: Vec::new(),
+            modules: Vec::new(),
             levels: Levels::default(),
         }
     }

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::fan_out::Workers;
 use crate::store::Store;
 use crate::summary::{Gatherer, Summary};
-use crate::{Project, pipeline, world};
+use crate::{Project, lowering, pipeline, world};
 
 /// How a [`Session`] runs. Start from `default()` and change what you need.
 #[derive(Clone, Debug)]
@@ -99,6 +99,7 @@ impl Session {
     /// Runs every stage but the compiler, for every permutation.
     pub fn check(&mut self, project: &Project) -> Result<Summary> {
         self.run(project, |session, gatherer| {
+            lowering::run(project, None, &mut session.workers, gatherer)?;
             let jobs = project.sweeps.iter().map(|sweep| (sweep, sweep.job(Predefined::assumed(&sweep.line.options))));
             let swept = world::explore(jobs.collect(), &mut session.workers, &session.store, &*session.progress)?;
             swept.iter().for_each(|swept| gatherer.add(swept, &swept.groups.findings));
@@ -109,7 +110,10 @@ impl Session {
 
     /// Checks, compiles each distinct slice that the cache lacks, and writes the outputs that changed.
     pub fn build(&mut self, project: &Project) -> Result<Summary> {
-        self.run(project, |session, gatherer| build::build(session, project, gatherer))
+        self.run(project, |session, gatherer| {
+            lowering::run(project, Some(&project.output_folder), &mut session.workers, gatherer)?;
+            build::build(session, project, gatherer)
+        })
     }
 
     fn run(&mut self, project: &Project, work: impl FnOnce(&mut Self, &mut Gatherer) -> Result<()>) -> Result<Summary> {

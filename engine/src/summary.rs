@@ -116,6 +116,15 @@ impl<'a> Gatherer<'a> {
         self.diagnostics.entry(finding).or_default().push(occurrence);
     }
 
+    /// A SPIR-V module counts as one permutation.
+    pub fn add_module(&mut self, fault: Option<Finding<Location>>) {
+        self.summary.permutations += 1;
+        if let Some(finding) = fault {
+            self.summary.failed += 1;
+            self.diagnostics.entry(finding).or_default();
+        }
+    }
+
     /// Runs a program on one permutation.
     pub fn command(&self, program: &[&str], sweep: &Sweep, index: u64) -> String {
         let (file, flags) =
@@ -124,7 +133,7 @@ impl<'a> Gatherer<'a> {
     }
 
     pub fn finish(mut self) -> Summary {
-        self.summary.failed = self.failed.values().map(|(sets, failed)| sets.count(*failed)).sum();
+        self.summary.failed += self.failed.values().map(|(sets, failed)| sets.count(*failed)).sum::<u64>();
         let order = |finding: &Finding<Location>| {
             (finding.labels.clone(), finding.lint, finding.message.clone(), finding.help.clone())
         };

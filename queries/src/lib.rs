@@ -20,6 +20,7 @@ mod flow;
 pub mod lex;
 pub mod limits;
 pub mod linkage;
+pub mod lowering;
 pub mod metadata;
 pub mod options;
 mod parse;

@@ -1,5 +1,6 @@
 //! Reads `kiln.toml` into a [`Project`].
 
+mod module;
 mod pipeline;
 mod schema;
 mod shader;
@@ -106,6 +107,7 @@ pub(crate) fn load(path: &Path) -> Result<Project> {
         project.sweeps.extend(reader.sweeps(name.get_ref(), shader)?);
         names.push(name.into_inner());
     }
+    project.modules = module::read(&manifest.module, &document)?;
     for table in &manifest.pipeline {
         project.pipelines.extend(pipeline::read(table, &project.sweeps, &document)?);
     }

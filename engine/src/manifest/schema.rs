@@ -25,6 +25,8 @@ pub(super) struct Manifest {
     #[serde(default)]
     pub pipeline: Vec<Pipeline>,
     #[serde(default)]
+    pub module: Vec<Module>,
+    #[serde(default)]
     pub lints: IndexMap<Spanned<String>, kiln_queries::diagnostic::Level>,
 }
 
@@ -33,6 +35,14 @@ pub(super) struct Manifest {
 pub(super) struct Pipeline {
     pub name: Option<String>,
     pub stages: Spanned<Words>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Module {
+    pub name: Option<Spanned<String>>,
+    pub file: Spanned<String>,
+    pub abi: std::path::PathBuf,
 }
 
 #[derive(Deserialize)]

@@ -15,8 +15,9 @@ pub use front_end::Permutation;
 use rustc_hash::FxBuildHasher;
 use salsa::Setter;
 
-use crate::digest::Digest;
+use crate::digest::{Digest, Keyed};
 use crate::lex::Source;
+use crate::lowering;
 use crate::pool::Pool;
 use crate::preprocess::Lookup;
 use crate::symbol::Symbol;
@@ -56,6 +57,7 @@ work! {
     RootSignature "root_signature"
     Validation "validation"
     Vulkan "vulkan"
+    Lowering "lowering"
 }
 
 /// How often each kind of work was really done, and not served from memory or the host.
@@ -131,6 +133,10 @@ impl Database {
 
     pub fn pool(&self) -> &Pool {
         &self.shared.pool
+    }
+
+    pub fn lowered(&self, request: &Keyed<lowering::Request>) -> Arc<lowering::Lowered> {
+        stages::lowering(self, stages::LoweringKey::new(self, request.clone())).clone()
     }
 
     /// Reads every known path again, and starts a new revision if any has changed.

@@ -35,6 +35,7 @@ keys! {
     DeclaredKey(crate::signature::Declared)
     RootSignatureKey(crate::root_signature::Source)
     SubjectKey(crate::validation::Subject)
+    LoweringKey(crate::lowering::Request)
 }
 
 macro_rules! stage {
@@ -56,6 +57,7 @@ stage!(parameters, Parameters, SliceKey -> Vec<crate::signature::EntryParameters
 stage!(bindings, Bindings, SliceKey -> crate::bindings::Bindings, in_scope(crate::bindings::bindings));
 stage!(metadata, Metadata, FactsKey -> crate::metadata::Analyzed, |_, facts| crate::metadata::analyze(facts));
 stage!(signature, Signature, DeclaredKey -> crate::signature::Signature, |_, declared| crate::signature::resolve(declared));
+stage!(lowering, Lowering, LoweringKey -> crate::lowering::Lowered, |_, request| crate::lowering::lower(request));
 stage!(validation, Validation, SubjectKey -> crate::validation::Validated, |_, subject| crate::validation::validate(subject));
 stage!(root_signature, RootSignature, RootSignatureKey -> crate::root_signature::Compiled, |_, source| crate::root_signature::compile(source));
 stage!(vulkan, Vulkan, SliceKey -> crate::vulkan::Resources, in_scope(crate::vulkan::resources));

@@ -106,6 +106,7 @@ lints! {
     UnstableRegister "unstable-register" Warn
     SharedBinding "shared-binding" Warn
     RequirementNotAllowed "requirement-not-allowed" Deny
+    AbiLowering "abi-lowering" Fatal
     CompilerError "compiler-error" Fatal
     CompilerWarning "compiler-warning" Warn
     CompilerFault "compiler-fault" Fatal
