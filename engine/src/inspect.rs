@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use kiln_queries::container::{Container, ContainerError, signature_part};
+use kiln_queries::spirv;
 use serde_json::{Value, json};
 
 use crate::Archive;
 use crate::error::{Error, Result};
 
-/// Describes a DXIL container, a PDB or an archive, in the JSON that `docs/reflection.md` lists.
+/// Describes a DXIL container, a SPIR-V module, a PDB or an archive, in the JSON that `docs/reflection.md` lists.
 pub fn inspect(path: impl AsRef<Path>) -> Result<Value> {
     let path = path.as_ref();
     let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
@@ -22,7 +23,15 @@ pub fn inspect(path: impl AsRef<Path>) -> Result<Value> {
     described.map_err(|error| Error::Usage(format!("cannot inspect `{}`: {error}", path.display())))
 }
 
-pub(crate) fn binary(bytes: &[u8]) -> std::result::Result<Value, ContainerError> {
+fn binary(bytes: &[u8]) -> std::result::Result<Value, String> {
+    if !spirv::is_module(bytes) {
+        return container(bytes).map_err(|error| error.to_string());
+    }
+    let interface = spirv::reflect(bytes).ok_or("the SPIR-V module is damaged")?;
+    Ok(json!({ "format": "spirv", "size": bytes.len(), "vulkan": interface }))
+}
+
+fn container(bytes: &[u8]) -> std::result::Result<Value, ContainerError> {
     let container = Container::parse(bytes)?;
     let [inputs, outputs, patch_constants] =
         signature_part::NAMES.map(|name| container.part(name).map_or(Ok(Vec::new()), signature_part::read));

@@ -30,6 +30,7 @@ pub mod root_signature;
 pub mod semantic;
 pub mod signature;
 pub mod slice;
+pub mod spirv;
 pub mod symbol;
 pub mod validation;
 pub mod vulkan;
