@@ -137,6 +137,16 @@ impl Sweep {
         }
     }
 
+    pub fn names_glslang(&self) -> bool {
+        self.compiler.as_ref().is_some_and(|name| crate::compiler::glslang::is_named_by(Path::new(name)))
+    }
+
+    /// What its compiler predefines, as far as is known without asking it.
+    pub fn assumed_macros(&self) -> Predefined {
+        let assumed = if self.names_glslang() { Predefined::assumed_of_glslang } else { Predefined::assumed };
+        assumed(&self.line.options)
+    }
+
     pub fn job(&self, predefined: Predefined) -> Keyed<Job> {
         Keyed::new(Job {
             file: self.file.clone(),

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use kiln_queries::preprocess::predefined::Predefined;
 use kiln_storage::Cache;
 
 use crate::build::{self, Toolchains};
@@ -101,6 +100,7 @@ impl Session {
         self.run(project, |session, gatherer| {
             lowering::run(project, None, &mut session.workers, gatherer)?;
             let jobs = project.sweeps.iter().map(|sweep| (sweep, sweep.job(Predefined::assumed(&sweep.line.options))));
+            let jobs = project.sweeps.iter().map(|sweep| (sweep, sweep.job(sweep.assumed_macros())));
             let swept = world::explore(jobs.collect(), &mut session.workers, &session.store, &*session.progress)?;
             swept.iter().for_each(|swept| gatherer.add(swept, &swept.groups.findings));
             let stages = swept.iter().map(|swept| pipeline::Stage { swept, bindings: &swept.groups.bindings });

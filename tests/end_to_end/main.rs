@@ -6,6 +6,7 @@ mod bindings;
 mod building;
 mod diagnostics;
 mod files;
+mod glslang;
 mod incremental;
 mod manifest;
 mod pipelines;

@@ -7,8 +7,8 @@ use kiln_queries::digest::Digest;
 use kiln_queries::preprocess::predefined::{NAMES, Predefined};
 use kiln_storage::Table;
 
-use crate::compiler::{self, Compiler, Installation};
-use crate::error::Result;
+use crate::compiler::{self, Compiler, Installation, glslang};
+use crate::error::{Error, Result};
 use crate::project::{Project, Sweep};
 use crate::session::Settings;
 use crate::store::Store;
@@ -36,7 +36,11 @@ impl Toolchains {
         let mut by_path = indexmap::IndexMap::new();
         let mut toolchains = Vec::new();
         for sweep in &project.sweeps {
-            toolchains.push(match by_path.entry(self.path_for(project, sweep)) {
+            let path = self.path_for(project, sweep);
+            if path.as_deref().is_some_and(glslang::is_named_by) {
+                check_glslang_flags(sweep)?;
+            }
+            toolchains.push(match by_path.entry(path) {
                 indexmap::map::Entry::Occupied(found) => Arc::clone(found.get()),
                 indexmap::map::Entry::Vacant(place) => {
                     let toolchain = self.find(place.key().as_deref(), store)?;
@@ -53,9 +57,14 @@ impl Toolchains {
         let from_manifest = || {
             let name = sweep.compiler.as_ref()?;
             let beside_manifest = Path::new(".").join(project.shown(name));
-            Some(if beside_manifest.exists() || name.contains(['/', '\\']) { beside_manifest } else { name.into() })
+            // A folder may hold DXC, but one named `glslang` is that project's source.
+            let is_there = if sweep.names_glslang() { beside_manifest.is_file() } else { beside_manifest.exists() };
+            Some(if is_there || name.contains(['/', '\\']) { beside_manifest } else { name.into() })
         };
-        self.settings.compiler.clone().or_else(from_environment).or_else(from_manifest)
+        let applies = |path: &PathBuf| {
+            if glslang::is_named_by(path) { sweep.line.options.vulkan.is_some() } else { !sweep.names_glslang() }
+        };
+        self.settings.compiler.clone().into_iter().chain(from_environment()).find(applies).or_else(from_manifest)
     }
 
     fn find(&self, path: Option<&Path>, store: &Store) -> Result<Arc<Toolchain>> {
@@ -69,8 +78,15 @@ impl Toolchains {
     }
 }
 
+/// Says once, before any work, what would otherwise fail every compile.
+fn check_glslang_flags(sweep: &Sweep) -> Result<()> {
+    let target = sweep.target.as_ref().map(|name| format!(" for target `{name}`")).unwrap_or_default();
+    let refusal = |reason| Error::Usage(format!("cannot build `{}`{target}: {reason}", sweep.name));
+    glslang::translate(&sweep.flags()).map(drop).map_err(refusal)
+}
+
 impl Toolchain {
-    /// Asks the compiler once for each set of flags. One that gives no answer is taken for a current DXC.
+    /// Asks the compiler once for each set of flags. One that gives no answer is taken for a current release.
     pub fn predefined(&self, sweep: &Sweep, store: &Store) -> Predefined {
         let names_entry = |flag: &&Vec<String>| flag.first().is_some_and(|name| name == "-E");
         let flags: Vec<String> =
@@ -81,6 +97,7 @@ impl Toolchain {
             store.remember(Table::Trace, "predefined", key, &answer);
             answer
         });
-        answer.map_or_else(|| Predefined::assumed(&sweep.line.options), Predefined)
+        let assumed = if self.compiler.is_glslang { Predefined::assumed_of_glslang } else { Predefined::assumed };
+        answer.map_or_else(|| assumed(&sweep.line.options), Predefined)
     }
 }

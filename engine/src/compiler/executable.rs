@@ -22,21 +22,35 @@ pub(super) fn compile(executable: &Path, request: &Request, timeout: Duration) -
         .map_err(|error| Fault::could_not_start(format!("{}: {error}", executable.display())))?;
 
     let Some(status) = status else { return Err(Fault::TimedOut { after: timeout, printed }) };
+    if let Some(fault) = fault(status, &printed) {
+        return Err(fault);
+    }
+    if !status.success() {
+        return Outcome::refused(printed, status);
+    }
+    match (fs::read(folder.join(OUTPUT_FILE)), read_debug(&folder.join(DEBUG_FOLDER))) {
+        (Ok(binary), Ok(debug)) => Outcome::accepted(binary, printed, debug),
+        _ => Err(Fault::NoOutput { printed }),
+    }
+}
+
+/// None if the compiler ran to its end, whatever it made of the shader.
+pub(super) fn fault(status: ExitStatus, printed: &str) -> Option<Fault> {
     match status.code().map(i32::cast_unsigned) {
-        Some(0) => match (fs::read(folder.join(OUTPUT_FILE)), read_debug(&folder.join(DEBUG_FOLDER))) {
-            (Ok(binary), Ok(debug)) => Outcome::accepted(binary, printed, debug),
-            _ => Err(Fault::NoOutput { printed }),
-        },
         // The loader or a wrapper script did not find something; the last is Windows' missing DLL.
-        Some(126 | 127 | 0xC000_0135) => Err(Fault::CouldNotStart { reason: status.to_string(), printed }),
+        Some(126 | 127 | 0xC000_0135) => {
+            Some(Fault::CouldNotStart { reason: status.to_string(), printed: printed.into() })
+        }
         // A signal, one that a wrapper script passed on, or a Windows exception.
-        None | Some(129..=159 | 0xC000_0000..) => Err(Fault::Crashed { how: status.to_string(), printed }),
-        Some(_) => Outcome::refused(printed, status),
+        None | Some(129..=159 | 0xC000_0000..) => {
+            Some(Fault::Crashed { how: status.to_string(), printed: printed.into() })
+        }
+        Some(_) => None,
     }
 }
 
 /// Gives no status if the time ran out.
-fn run(mut command: Command, scratch: &Path, timeout: Duration) -> io::Result<(Option<ExitStatus>, String)> {
+pub(super) fn run(mut command: Command, scratch: &Path, timeout: Duration) -> io::Result<(Option<ExitStatus>, String)> {
     // Unlike a pipe, a file needs no thread to drain it, and no grandchild can keep us waiting by holding it open.
     let mut log: File = tempfile::tempfile_in(scratch)?;
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);

@@ -1,16 +1,18 @@
-//! Finding the files of a DXC installation.
+//! Finding the files of a DXC or glslang installation.
 
 use std::env::{self, consts};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::ffi::VALIDATOR;
+use super::glslang;
 
 /// A compiler on this machine: an executable, a library, or both. Its paths are absolute.
 #[derive(Clone, Debug)]
 pub(crate) struct Installation {
     pub(super) executable: Option<PathBuf>,
     pub(super) library: Option<PathBuf>,
+    pub(super) is_glslang: bool,
     files: Vec<PathBuf>,
 }
 
@@ -25,6 +27,9 @@ pub enum CompilerError {
     /// The path that was named leads to none.
     #[error("no HLSL compiler found at `{}`\n{ADVICE}", path.display())]
     NotFound { path: PathBuf },
+    /// glslang was named, and is not there.
+    #[error("no glslang found at `{}`\n{GLSLANG_ADVICE}", path.display())]
+    NoGlslang { path: PathBuf },
     /// One of the compiler's files could not be read.
     #[error("cannot read the compiler's file {}: {error}", path.display())]
     Unreadable { path: PathBuf, error: io::Error },
@@ -35,6 +40,21 @@ const ADVICE: &str = "\
     Name it with `--compiler PATH`, the KILN_DXC variable or `compiler` in kiln.toml, or put `dxc` on PATH.\n\
     `kiln check` needs no compiler.";
 
+const GLSLANG_ADVICE: &str = "\
+    Get it from https://github.com/KhronosGroup/glslang/releases or with the Vulkan SDK.\n\
+    Put it on PATH, or give its path with `--compiler PATH` or as the target's `compiler` in kiln.toml.";
+
+/// Which of these glslang loads depends on its version and on how it was built.
+const GLSLANG_LIBRARIES: [&str; 7] = [
+    "glslang",
+    "glslang-default-resource-limits",
+    "HLSL",
+    "SPIRV",
+    "SPIRV-Tools",
+    "SPIRV-Tools-opt",
+    "SPIRV-Tools-shared",
+];
+
 const LOADER_PATH_VARIABLES: &[&str] = if cfg!(windows) {
     &["PATH"]
 } else if cfg!(target_os = "macos") {
@@ -44,13 +64,18 @@ const LOADER_PATH_VARIABLES: &[&str] = if cfg!(windows) {
 };
 
 impl Installation {
-    /// `path` is a `dxc` executable, a bare name to look up on `PATH`, a folder that holds a compiler, or its library.
+    /// `path` is a `dxc` executable, a bare name to look up on `PATH`, a folder that holds a compiler, or its library; or else
+    /// a `glslang` executable or its bare name.
     pub(crate) fn at(path: &Path) -> Result<Installation, CompilerError> {
         let loader_path: Vec<PathBuf> = LOADER_PATH_VARIABLES
             .iter()
             .filter_map(env::var_os)
             .flat_map(|list| env::split_paths(&list).collect::<Vec<_>>())
             .collect();
+        if glslang::is_named_by(path) {
+            return Installation::glslang(path, &loader_path)
+                .ok_or_else(|| CompilerError::NoGlslang { path: path.to_owned() });
+        }
         Installation::find(path, &loader_path).ok_or_else(|| CompilerError::NotFound { path: path.to_owned() })
     }
 
@@ -61,6 +86,26 @@ impl Installation {
     /// Every file that may decide what this compiler produces. It errs towards more, which costs only a rebuild.
     pub(crate) fn files(&self) -> &[PathBuf] {
         &self.files
+    }
+
+    fn glslang(path: &Path, loader_path: &[PathBuf]) -> Option<Installation> {
+        let executable = std::path::absolute(which::which(path).ok()?).ok()?;
+        let mut folders = folders_around(&executable);
+        let multiarch = format!("{}-linux-gnu", consts::ARCH);
+        folders.extend(folders.iter().map(|folder| folder.join(&multiarch)).collect::<Vec<_>>());
+        let mut files = indexmap::IndexSet::from([dunce::canonicalize(&executable).ok()?]);
+        for entries in folders.iter().chain(loader_path).filter_map(|folder| folder.read_dir().ok()) {
+            let mut libraries: Vec<PathBuf> =
+                entries.flatten().map(|entry| entry.path()).filter(|file| is_glslang_library(file)).collect();
+            libraries.sort();
+            files.extend(libraries.iter().filter_map(|file| dunce::canonicalize(file).ok()));
+        }
+        Some(Installation {
+            executable: Some(executable),
+            library: None,
+            is_glslang: true,
+            files: files.into_iter().collect(),
+        })
     }
 
     pub(super) fn find(path: &Path, loader_path: &[PathBuf]) -> Option<Installation> {
@@ -88,7 +133,7 @@ impl Installation {
                 files.push(file);
             }
         }
-        Some(Installation { executable, library, files })
+        Some(Installation { executable, library, is_glslang: false, files })
     }
 }
 
@@ -113,6 +158,12 @@ fn is_library(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let unversioned = name.trim_end_matches(|character: char| character.is_ascii_digit() || character == '.');
     [".so", ".dylib", ".dll"].iter().any(|extension| unversioned.ends_with(extension))
+}
+
+fn is_glslang_library(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let stem = name.strip_prefix("lib").unwrap_or(&name).split('.').next().unwrap_or_default();
+    GLSLANG_LIBRARIES.contains(&stem) && is_library(path) && path.is_file()
 }
 
 /// Where a file's companions may stand. A link's target comes first, as it does for the loader.

@@ -1,4 +1,4 @@
-//! Running DXC: finding it, telling one build from another, and keeping its crashes away from ours.
+//! Running DXC or glslang: finding it, telling one build from another, and keeping its crashes away from ours.
 //!
 //! A [`Request`] holds all that the compiler may read, so an [`Outcome`] is a function of the request and the
 //! compiler's identity, and may be cached. A [`Fault`] may be the machine's doing, and must not be.
@@ -6,6 +6,7 @@
 mod command_line;
 mod executable;
 mod ffi;
+pub(crate) mod glslang;
 mod identity;
 mod installation;
 mod messages;
@@ -34,6 +35,7 @@ use pool::Pool;
 /// Compiles for many threads at once. It runs as many processes as it has callers, and starts none until asked.
 pub(crate) struct Compiler {
     executable: Option<PathBuf>,
+    pub is_glslang: bool,
     pool: Option<Pool>,
     library_failed: AtomicBool,
     timeout: Duration,
@@ -51,6 +53,7 @@ impl Compiler {
     pub(crate) fn new(installation: Installation, settings: Settings) -> Compiler {
         Compiler {
             executable: installation.executable,
+            is_glslang: installation.is_glslang,
             pool: settings.worker.zip(installation.library).map(|(program, library)| Pool::new(program, library)),
             library_failed: AtomicBool::new(false),
             timeout: settings.timeout,
@@ -74,6 +77,7 @@ impl Compiler {
             }
         }
         match &self.executable {
+            Some(path) if self.is_glslang => glslang::compile(path, request, self.timeout),
             Some(path) => executable::compile(path, request, self.timeout),
             None => Err(Fault::could_not_start("a compiler library needs a worker program; name a `dxc` executable")),
         }

@@ -1,7 +1,6 @@
 //! Asking the compiler which macros it defines.
 
-use super::command_line;
-use super::{Compiler, Fault, Request, parse_messages};
+use super::{Compiler, Fault, Request, command_line, glslang, parse_messages};
 
 const PROBE_FILE: &str = "kiln-probe.hlsl";
 /// Brackets each answer, which keeps an empty one apart from the flag name that clang appends.
@@ -16,6 +15,9 @@ impl Compiler {
         names: &[&str],
         arguments: &[String],
     ) -> Result<Option<Vec<Option<String>>>, Fault> {
+        if let Some(program) = self.executable.as_ref().filter(|_| self.is_glslang) {
+            return glslang::predefined(program, names, arguments, self.timeout);
+        }
         let mut flags = Vec::new();
         for argument in command_line::parse(arguments) {
             if !argument.switch().is_some_and(alters_messages) {

@@ -3,7 +3,7 @@
 use crate::options::{Options, Stage, Switches};
 
 /// Every name that a supported compiler is known to predefine. A real compiler is asked for each one's value.
-pub const NAMES: [&str; 50] = [
+pub const NAMES: [&str; 58] = [
     "__hlsl_dx_compiler",
     "__HLSL_VERSION",
     "__HLSL_ENABLE_16_BIT",
@@ -54,6 +54,14 @@ pub const NAMES: [&str; 50] = [
     "VULKAN",
     "GL_SPIRV",
     "GL_GOOGLE_include_directive",
+    "GL_GOOGLE_cpp_style_line_directive",
+    "GL_core_profile",
+    "GL_VERTEX_SHADER",
+    "GL_TESSELLATION_CONTROL_SHADER",
+    "GL_TESSELLATION_EVALUATION_SHADER",
+    "GL_GEOMETRY_SHADER",
+    "GL_FRAGMENT_SHADER",
+    "GL_COMPUTE_SHADER",
 ];
 
 /// A value, or None, for each of [`NAMES`].
@@ -66,11 +74,31 @@ impl Predefined {
         Self(NAMES.iter().map(|name| assumed_value(name, options).map(|value| value.to_string())).collect())
     }
 
+    /// What glslang 16 defines for HLSL.
+    pub fn assumed_of_glslang(options: &Options) -> Self {
+        Self(NAMES.iter().map(|name| glslang_value(name, options).map(|value| value.to_string())).collect())
+    }
+
     /// The values of the names whose bits are set in `read`.
     pub fn subset(&self, read: u64) -> Vec<Option<&str>> {
         let values = self.0.iter().enumerate().filter(|(index, _)| read >> index & 1 == 1);
         values.map(|(_, value)| value.as_deref()).collect()
     }
+}
+
+fn glslang_value(name: &str, options: &Options) -> Option<u32> {
+    let stage = match name {
+        "VULKAN" => return Some(100),
+        "GL_GOOGLE_include_directive" | "GL_GOOGLE_cpp_style_line_directive" | "GL_core_profile" => return Some(1),
+        "GL_VERTEX_SHADER" => Stage::Vertex,
+        "GL_TESSELLATION_CONTROL_SHADER" => Stage::Hull,
+        "GL_TESSELLATION_EVALUATION_SHADER" => Stage::Domain,
+        "GL_GEOMETRY_SHADER" => Stage::Geometry,
+        "GL_FRAGMENT_SHADER" => Stage::Pixel,
+        "GL_COMPUTE_SHADER" => Stage::Compute,
+        _ => return None,
+    };
+    (options.profile.stage() == Some(stage)).then_some(1)
 }
 
 fn assumed_value(name: &str, options: &Options) -> Option<u32> {

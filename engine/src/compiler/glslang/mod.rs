@@ -1,0 +1,85 @@
+//! Compiling for Vulkan with one `glslang` process per job.
+
+mod flags;
+mod messages;
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use flags::translate;
+
+use super::request::OUTPUT_FILE;
+use super::{Fault, Outcome, Request, executable, parse_messages};
+
+const PROBE_FILE: &str = "kiln-probe.hlsl";
+const PROBE_TAG: &str = "kiln_probe_";
+
+/// The name alone decides, so that `kiln check` knows without the program.
+pub(crate) fn is_named_by(path: &Path) -> bool {
+    path.file_stem()
+        .is_some_and(|stem| ["glslang", "glslangValidator"].iter().any(|name| stem.eq_ignore_ascii_case(name)))
+}
+
+pub(super) fn compile(program: &Path, request: &Request, timeout: Duration) -> Result<Outcome, Fault> {
+    request.main_text()?;
+    let flags = translate(&request.arguments).map_err(Fault::could_not_start)?;
+    let files = request.files.iter().enumerate().map(|(index, (name, text))| (name.clone(), with_guard(text, index)));
+    let snapshot = Request { files: files.collect(), ..request.clone() }.snapshot()?;
+    let mut command = Command::new(program);
+    command.args(flags).args(["-o", OUTPUT_FILE]).arg(request.input_name()).current_dir(&snapshot.working_folder);
+    let (status, printed) = executable::run(command, snapshot.root.path(), timeout)
+        .map_err(|error| Fault::could_not_start(format!("{}: {error}", program.display())))?;
+
+    let Some(status) = status else { return Err(Fault::TimedOut { after: timeout, printed }) };
+    if let Some(fault) = executable::fault(status, &printed) {
+        return Err(fault);
+    }
+    let messages = messages::as_dxc_prints(&printed);
+    // It exits with 0 after some errors, such as the optimizer's.
+    if !status.success() || parse_messages(&messages).iter().any(|message| message.is_error) {
+        return Outcome::refused(messages, status).map_err(|_| Fault::Crashed { how: status.to_string(), printed });
+    }
+    Outcome::accepted(fs::read(snapshot.working_folder.join(OUTPUT_FILE)).unwrap_or_default(), messages, None)
+}
+
+/// glslang does not implement `#pragma once`.
+fn with_guard(text: &Arc<str>, index: usize) -> Arc<str> {
+    let is_once = |line: &str| {
+        line.trim_start().strip_prefix('#').is_some_and(|rest| rest.split_whitespace().take(2).eq(["pragma", "once"]))
+    };
+    if !text.lines().any(is_once) {
+        return text.clone();
+    }
+    let definition = format!("#define KILN_ONCE_FILE_{index}");
+    let lines: Vec<&str> = text.lines().map(|line| if is_once(line) { &definition } else { line }).collect();
+    format!("#ifndef KILN_ONCE_FILE_{index}\n#line 1\n{}\n\n#endif\n", lines.join("\n")).into()
+}
+
+/// `-E` leaves out the Vulkan macros and `#error` expands none, but all are numbers, which `#line` can report.
+/// An `#error` ends the compile, so each run finds the next macro that is defined.
+pub(super) fn predefined(
+    program: &Path,
+    names: &[&str],
+    arguments: &[String],
+    timeout: Duration,
+) -> Result<Option<Vec<Option<String>>>, Fault> {
+    let mut answers = Vec::new();
+    while answers.len() < names.len() {
+        let ask = |(index, name)| format!("#ifdef {name}\n#line {name}\n#error {PROBE_TAG}{index}\n#endif\n");
+        let questions: String = names.iter().enumerate().skip(answers.len()).map(ask).collect();
+        let text = format!("{questions}#error {PROBE_TAG}{}\n", names.len());
+        let files = vec![(PROBE_FILE.to_owned(), text.into())];
+        let request = Request { files, main: PROBE_FILE.to_owned(), arguments: arguments.to_vec() };
+        let answer = parse_messages(&compile(program, &request, timeout)?.messages).into_iter().find_map(|message| {
+            let index: usize = message.text.split_once(PROBE_TAG)?.1.trim().parse().ok()?;
+            (answers.len()..=names.len()).contains(&index).then_some((index, message.line))
+        });
+        let Some((index, value)) = answer else { return Ok(None) };
+        answers.resize(index, None);
+        answers.extend((index < names.len()).then(|| Some(value.to_string())));
+    }
+    Ok(Some(answers))
+}
