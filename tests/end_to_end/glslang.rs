@@ -35,7 +35,7 @@ fn the_example_builds_to_valid_spirv() {
     project.edit("kiln.toml", "[1, 3, 5]", "[3]");
     project.edit("kiln.toml", "[\"undefined\", 1]", "[\"undefined\"]");
     project.edit("kiln.toml", "\"ALPHA_OPAQUE\", ", "");
-    assert!(!project.kiln("build").succeeds().stderr.contains("refused the slice"));
+    assert!(!project.kiln("build").succeeds().stderr.contains("warning["));
     for name in ["pbr_vs", "pbr_ps"] {
         let archive = Archive::open(project.root.join(archive(name))).unwrap();
         assert!(archive.binaries().len() > 1);
@@ -88,6 +88,13 @@ fn errors_point_into_includes_that_are_read_once() {
     project.kiln("build").exits(1).says("b.h:3").says("unknown variable");
     project.edit("b.h", "missing", "1");
     project.kiln("build").succeeds();
+}
+
+#[test]
+fn a_warning_on_a_slice_keeps_its_line() {
+    let Some(_) = program("glslang") else { return };
+    let source = "float f() { return 1; }\n\n[unheard_of] float4 main() : SV_Target { return f(); }\n";
+    project(source, "-spirv").kiln("build").succeeds().says("unrecognized attribute").says("a.hlsl:3");
 }
 
 #[test]

@@ -12,8 +12,9 @@ pub struct Rendered {
 }
 
 impl Rendered {
-    /// The token at a position that the compiler reported.
+    /// The token at a position that the compiler reported; without a column, the line's last.
     pub fn anchor(&self, line: u32, column: u32) -> Option<Anchor> {
+        let column = if column == 0 { u32::MAX } else { column };
         let after = self.starts.partition_point(|(start, _)| *start <= (line, column));
         Some(self.starts.get(after.checked_sub(1)?)?.1)
     }

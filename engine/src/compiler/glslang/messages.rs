@@ -13,9 +13,12 @@ const LABELS: [(&str, &str); 7] = [
 /// What the parser says of each rule that it leaves after an error.
 const AFTERMATH: [&str; 3] = [": Expected", "missing #endif", "compilation terminated"];
 
+/// A root signature means nothing to Vulkan, and DXC passes over it in silence.
+const ROOT_SIGNATURE_WARNING: &str = "'RootSignature' : unrecognized attribute";
+
 pub(super) fn as_dxc_prints(printed: &str) -> String {
     let (mut reworded, mut has_error) = (String::new(), false);
-    for line in printed.lines().map(str::trim_end) {
+    for line in printed.lines().map(str::trim_end).filter(|line| !line.ends_with(ROOT_SIGNATURE_WARNING)) {
         let labelled = LABELS.iter().find_map(|(label, severity)| Some((line.strip_prefix(label)?, *severity)));
         let Some((rest, mut severity)) = labelled else { continue };
         // To glslang this is a warning, and it writes a shader that does nothing.
