@@ -61,7 +61,7 @@ pub struct Run {
     /// Threads to use [default: one per processor]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
-    /// The dxc executable or libdxcompiler [default: KILN_DXC, the manifest, PATH]
+    /// dxc, libdxcompiler or glslang [default: KILN_DXC, the manifest, PATH]
     #[arg(long, value_name = "PATH")]
     pub compiler: Option<PathBuf>,
     /// Give up on one compile after this long

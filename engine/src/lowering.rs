@@ -89,7 +89,7 @@ pub(crate) fn run(
     let results = workers.map(&jobs, |worker, job| worker.database.lowered(&job.request))?;
     for ((module, job), lowered) in project.modules.iter().zip(&jobs).zip(results) {
         gatherer.add_module((*lowered).as_ref().err().map(|fault| job.finding(fault)));
-        if let (Ok(binary), Some(folder)) = (&*lowered, output) {
+        if let Some(folder) = output {
             let path = folder.join(format!("{}.spv", module.name));
             if path.canonicalize().is_ok_and(|path| project.folder.join(&module.file).canonicalize().ok() == Some(path))
             {
@@ -98,7 +98,12 @@ pub(crate) fn run(
                     job.shown
                 )));
             }
-            write_if_changed(&path, binary)?;
+            match &*lowered {
+                Ok(binary) => write_if_changed(&path, binary)?,
+                // An earlier output would look current.
+                Err(_) if path.exists() => std::fs::remove_file(&path).map_err(Error::io("remove", &path))?,
+                Err(_) => {}
+            }
         }
     }
     Ok(())

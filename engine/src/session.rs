@@ -99,7 +99,6 @@ impl Session {
     pub fn check(&mut self, project: &Project) -> Result<Summary> {
         self.run(project, |session, gatherer| {
             lowering::run(project, None, &mut session.workers, gatherer)?;
-            let jobs = project.sweeps.iter().map(|sweep| (sweep, sweep.job(Predefined::assumed(&sweep.line.options))));
             let jobs = project.sweeps.iter().map(|sweep| (sweep, sweep.job(sweep.assumed_macros())));
             let swept = world::explore(jobs.collect(), &mut session.workers, &session.store, &*session.progress)?;
             swept.iter().for_each(|swept| gatherer.add(swept, &swept.groups.findings));

@@ -80,7 +80,8 @@ impl<'a> Gatherer<'a> {
         for (finding, set) in affected.into_iter().filter(|(finding, _)| levels.severity(finding).is_some()) {
             let set = sets.and(set, sweep.allowed);
             let program: &[&str] = match finding.lint {
-                Lint::CompilerError | Lint::CompilerWarning | Lint::CompilerFault => &["dxc"],
+                Lint::CompilerError | Lint::CompilerWarning | Lint::CompilerFault if !sweep.names_glslang() => &["dxc"],
+                Lint::CompilerError | Lint::CompilerWarning | Lint::CompilerFault => &["kiln", "slice"],
                 Lint::SliceRejected => &["kiln", "slice"],
                 _ => &["kiln", "reflect"],
             };

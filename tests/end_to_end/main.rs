@@ -12,3 +12,4 @@ mod manifest;
 mod pipelines;
 mod signatures;
 mod support;
+mod vulkan;

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use kiln_queries::bindings::Bindings;
 use kiln_queries::diagnostic::Finding;
 use kiln_queries::digest::Digest;
+use kiln_queries::vulkan::Need;
 use kiln_storage::Table;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -57,7 +58,13 @@ impl<'a> Order<'a> {
             Some(slice) => Digest::of(&(target.compiler_key, slice.digest)),
             None => {
                 let flags = target.swept.sweep.full_flags(groups.cubes[group].index, str::to_owned);
-                Digest::of(&(target.compiler_key, &target.swept.sweep.file, flags, groups.probes_of(group)))
+                Digest::of(&(
+                    target.compiler_key,
+                    target.swept.job.options.digest,
+                    &target.swept.sweep.file,
+                    flags,
+                    groups.probes_of(group),
+                ))
             }
         };
         Self { key, target, group, is_original }
@@ -127,7 +134,17 @@ impl Factory<'_> {
         if let Some((slice, bytecode)) = slice.zip(compiled.binary.and_then(|binary| self.compiles.blob(binary))) {
             let analysis = worker.database.analyze_built(slice, &bytecode);
             product.anchored.extend(analysis.findings().filter(|finding| finding.lint.is_prediction()).cloned());
-            product.reflection = reflection::describe(&analysis, &slice.options, None).to_string();
+            let module = slice.options.vulkan.as_ref().and_then(|_| kiln_queries::spirv::reflect(&bytecode));
+            if let Some((module, options)) = module.as_ref().zip(slice.options.vulkan.as_ref()) {
+                let needs = module
+                    .extensions
+                    .iter()
+                    .cloned()
+                    .map(Need::Extension)
+                    .chain(module.capabilities.iter().copied().map(Need::Capability));
+                product.placed.extend(needs.filter_map(|need| need.refusal(options)));
+            }
+            product.reflection = reflection::describe(&analysis, &slice.options, module).to_string();
             product.bindings = Some(analysis.bindings);
         }
         product.compiled = Some(compiled);

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::Flow;
 use super::value::{Taint, Value};
-use super::{Control, Flow};
 use crate::parse::{Expression, Modifiers, Path};
 use crate::semantic::{Constant, Entity, ObjectKind, Scalar, Shape, Type, compare, swizzle};
 use crate::symbol::{Symbol, sym};
@@ -438,7 +438,7 @@ impl<'a> Flow<'_, 'a> {
             a.ty.clone()
         };
         let ty = if matches!(condition.ty, Type::Unknown) && a.ty.scalar().is_some() { a.ty.common(&b.ty) } else { ty };
-        let chosen = a.converted(&ty).or(&b.converted(&ty), Control::default().and(&condition).gate(), &mut false);
+        let chosen = a.converted(&ty).or(&b.converted(&ty), self.control.gate_of(&condition), &mut false);
         Value { ty, ..chosen }.under(condition.whole().may)
     }
 }

@@ -152,6 +152,11 @@ impl Control {
         Self { sources: self.sources.with(condition.whole()), doubtful, tested: self.tested | bits }
     }
 
+    /// The gate of one more condition, whatever doubt there is about those around it.
+    fn gate_of(self, condition: &Value) -> Sources {
+        Self { tested: self.tested, ..Self::default() }.and(condition).gate()
+    }
+
     /// See [`Value::or`].
     fn gate(self) -> Sources {
         if self.doubtful { 0 } else { self.sources.some }

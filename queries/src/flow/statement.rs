@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::value::{Sources, Taint, Value};
-use super::{Control, Flow, Slots};
+use super::{Flow, Slots};
 use crate::parse::{Expression, Item, Loop, Modifiers, Statement, Variable};
 use crate::semantic::{Constant, Frame, Scalar, Type};
 
@@ -133,7 +133,7 @@ impl<'a> Flow<'_, 'a> {
         let first = then(self);
         let after_then = self.suspend(before);
         let second = otherwise(self);
-        self.resume(after_then, Control::default().and(condition).gate());
+        self.resume(after_then, outer.gate_of(condition));
         // After a branch that may jump away, what follows depends on its condition too.
         if self.call.exits == exits {
             self.control = outer;
