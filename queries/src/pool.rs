@@ -1,4 +1,4 @@
-//! What all permutations share: interned macros and declarations, and include expansions to reuse.
+//! What all permutations share: interned macros and declarations, and include expansions and function summaries to reuse.
 
 use std::borrow::Borrow;
 use std::hash::Hash;
@@ -17,6 +17,7 @@ pub struct Pool {
     macros: Arena<Arc<Macro>, Arc<Macro>>,
     declarations: Arena<Arc<[Symbol]>, Declaration>,
     pub(crate) expansions: Expansions,
+    pub(crate) summaries: crate::flow::Summaries,
 }
 
 impl Pool {

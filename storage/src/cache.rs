@@ -33,7 +33,7 @@ impl Cache {
         Cache { buffer: Buffer::default(), database, writes_fail: AtomicBool::new(false), buffer_limit: 256 << 20 }
     }
 
-    /// In a table that was empty at `open`, other processes' rows go unseen until this one has written to it.
+    /// In a table that was empty at `open`, other processes' rows may go unseen.
     pub fn get(&self, table: Table, key: &Key) -> Option<Vec<u8>> {
         self.buffer.get(table, key).or_else(|| self.database.as_ref()?.read(table, key))
     }

@@ -22,6 +22,8 @@ pub(crate) struct Database {
     readers: ThreadLocal<Connection>,
     pub writer: Mutex<Connection>,
     has_rows: [AtomicBool; Table::ALL.len()],
+    /// If the stage table was empty at first, the start of each key written since: a cold sweep misses millions of times.
+    stage_keys: Option<DashSet<u64, FxBuildHasher>>,
     /// Rows that were read and whose `last_used` is out of date.
     stale: DashSet<(Table, Key), FxBuildHasher>,
     pub problems: Problems,
@@ -40,6 +42,7 @@ impl Database {
             folder,
             readers: ThreadLocal::new(),
             writer: Mutex::new(connection),
+            stage_keys: (!has_rows[Table::Stage as usize]).then(DashSet::default),
             has_rows: has_rows.map(AtomicBool::new),
             stale: DashSet::default(),
             problems,
@@ -47,7 +50,9 @@ impl Database {
     }
 
     pub fn read(&self, table: Table, key: &Key) -> Option<Vec<u8>> {
-        if !self.has_rows[table as usize].load(Ordering::Acquire) {
+        let is_unwritten =
+            || self.stage_keys.as_ref().is_some_and(|keys| table == Table::Stage && !keys.contains(&prefix(key)));
+        if !self.has_rows[table as usize].load(Ordering::Acquire) || is_unwritten() {
             return None;
         }
         self.select(table, key).inspect_err(|error| self.note(Kind::Read, "read", error)).ok()?
@@ -104,6 +109,9 @@ impl Database {
             self.has_rows[table as usize].store(true, Ordering::Release);
             let mut statement = transaction.prepare_cached(table.statements().replace)?;
             for Row { key, value, .. } in run {
+                if let Some(keys) = self.stage_keys.as_ref().filter(|_| table == Table::Stage) {
+                    keys.insert(prefix(key));
+                }
                 statement.execute((key, checksum(key, value), now, value.as_slice()))?;
             }
         }
@@ -140,8 +148,11 @@ fn touch(writer: &mut Connection, rows: &[(Table, Key)]) -> rusqlite::Result<()>
 
 /// Covers the key too, because a damaged index can lead to another key's intact row.
 fn checksum(key: &Key, value: &[u8]) -> i64 {
-    let [a, b, c, d, e, f, g, h, ..] = *blake3::keyed_hash(key, value).as_bytes();
-    i64::from_le_bytes([a, b, c, d, e, f, g, h])
+    prefix(blake3::keyed_hash(key, value).as_bytes()).cast_signed()
+}
+
+fn prefix(&[a, b, c, d, e, f, g, h, ..]: &Key) -> u64 {
+    u64::from_le_bytes([a, b, c, d, e, f, g, h])
 }
 
 fn now() -> i64 {

@@ -81,7 +81,7 @@ cbuffer Frame : register(b2, space1) { float x; float3 y; float z[2]; float w; }
 RWStructuredBuffer<float> counted; Buffer<float> texels; RWTexture2D<float> image : register(u1);
 float4 main(float2x2 m : M, float2 uv : UV1, out float depth : SV_DepthLessEqual) : SV_Target2 {
     queue.Append(depth = uv.x); image[uv] = counted.IncrementCounter();
-    return maps[kCount].Sample(s, uv) + push.last + loose + w + texels[0] + m[0][0];
+    return maps[kCount].Sample(s, uv) + push.last + loose + w + texels[0] + counted[0] + m[0][0];
 }"#;
     let Some(project) = Scratch::with_dxc(&[("a.hlsl", source)]) else { return };
     let rows = |items: &Value, fields: &[&str]| {

@@ -206,6 +206,9 @@ impl<'a> Flow<'_, 'a> {
             self.depth -= 1;
             self.call = outer;
         }
+        if let Some(result) = self.summarized(bound, &values) {
+            return result;
+        }
         let this = this.filter(|_| context.is_in_record() && !function.result.has(Modifiers::STATIC));
         let outputs = self.outputs.len();
         for (slot, (_, place)) in (self.slots.len()..)

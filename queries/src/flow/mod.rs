@@ -11,6 +11,7 @@ mod overload;
 mod requirements;
 mod resources;
 mod statement;
+mod summary;
 mod value;
 
 use std::rc::Rc;
@@ -18,6 +19,7 @@ use std::rc::Rc;
 use requirements::Reached;
 pub use resources::{CounterUse, Doubt, Found, Origin};
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use summary::Summaries;
 use value::{INPUT, Sources, Taint, Value};
 
 use crate::attributes::{entry_functions, text_attribute};
@@ -43,6 +45,8 @@ pub struct Usage<'a> {
 /// With `list_all`, resources that no live code names are listed too, as unused.
 pub fn trace<'a>(scope: &Scope<'a>, list_all: bool) -> Usage<'a> {
     let mut flow = Flow::new(scope);
+    flow.has_requirements = scope.options.vulkan.is_some()
+        && ["ext_extension", "ext_capability"].iter().any(|name| scope.mentions(Symbol::new(name)));
     flow.initialize_statics();
     let statics = flow.slots.clone();
     for entry in roots(scope) {
@@ -100,6 +104,8 @@ struct Flow<'s, 'a> {
     touched: Sources,
     steps: u32,
     numbers: u32,
+    /// See `reach_key`.
+    reach_keys: FxHashMap<Symbol, Option<u64>>,
     /// Slots that stand for the entry's `out` parameters. DXC keeps every write to them, even one that is overwritten.
     outputs: Vec<usize>,
     depth: usize,
@@ -179,10 +185,10 @@ impl<'s, 'a> Flow<'s, 'a> {
             touched: 0,
             steps: 0,
             numbers: 0,
+            reach_keys: FxHashMap::default(),
             outputs: Vec::new(),
             depth: 0,
-            has_requirements: scope.options.vulkan.is_some()
-                && ["ext_extension", "ext_capability"].iter().any(|name| scope.mentions(Symbol::new(name))),
+            has_requirements: false,
             chain: Vec::new(),
             reached: Vec::new(),
             reached_declarations: FxHashSet::default(),

@@ -52,6 +52,15 @@ impl<'a> Flow<'_, 'a> {
         explicit: &'a [TemplateArgument],
         arguments: &[Operand<'a>],
     ) -> (Candidates<'a>, bool) {
+        // With nothing to choose from, the types need not be worked out.
+        if let [Entity::Function(bound @ (function, _))] = found
+            && function.template.is_none()
+            && function.parameters.len() == arguments.len()
+            && crate::semantic::Intrinsic::from_name(function.name.as_str()).is_none()
+            && bound.1.declaration <= self.call.context.declaration
+        {
+            return ([bound.clone()].into_iter().collect(), true);
+        }
         let functions =
             || found.iter().filter_map(|entity| if let Entity::Function(bound) = entity { Some(bound) } else { None });
         let is_defined = |prototype: &Bound<'a, Function>| {

@@ -102,7 +102,9 @@ impl<'a> Flow<'_, 'a> {
         let global = &self.scope.globals[index];
         let ty = self.scope.variable_type(global.variable, &global.context);
         let value = if global.is_static || global.variable.has(Modifiers::GROUPSHARED) {
-            Value::new(ty, Taint::default())
+            let constant =
+                self.scope.named_constant(&[crate::semantic::Entity::Global(index)]).map(|(constant, _)| constant);
+            Value { constant, ..Value::new(ty, Taint::default()) }
         } else {
             self.member(ty, &mut Members { global: index, name: String::new(), taken: [0; 4], count: 0 })
         };

@@ -203,15 +203,20 @@ impl<'a> Preprocessor<'a> {
         }
         self.open_files.push(OpenFile { path, outline, next_piece: 0, first_mark: self.line_marks.len() });
         while self.advance_to_text(false)? {
-            while let Some(token) = self.next_expanded()? {
-                if token.symbol == sym::PRAGMA_OPERATOR {
-                    self.pragma_operator(token)?;
-                } else {
-                    self.emit(token);
-                }
-            }
+            self.read_or_reuse_text(outline)?;
         }
         self.open_files.pop();
+        Ok(())
+    }
+
+    pub(super) fn read_text(&mut self) -> Step<()> {
+        while let Some(token) = self.next_expanded()? {
+            if token.symbol == sym::PRAGMA_OPERATOR {
+                self.pragma_operator(token)?;
+            } else {
+                self.emit(token);
+            }
+        }
         Ok(())
     }
 }

@@ -29,6 +29,8 @@ pub(super) struct Piece {
     pub at: Position,
     /// In a conditional, the piece of the following `#elif`, `#else` or `#endif`.
     pub next: usize,
+    /// For text, what it has expanded to so far.
+    pub variants: OnceLock<Box<super::reuse::Variants>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -90,12 +92,22 @@ fn cut(tokens: &[Token], pool: &Pool) -> Vec<Piece> {
             rest.iter().position(|token| if is_directive { starts_line(token) } else { starts_directive(token) });
         let end = start + 1 + length.unwrap_or(rest.len());
         match &tokens[start + 1..end] {
-            _ if !is_directive => {
-                pieces.push(Piece { kind: PieceKind::Text, tokens: start..end, at: first.at, next: 0 })
-            }
+            _ if !is_directive => pieces.push(Piece {
+                kind: PieceKind::Text,
+                tokens: start..end,
+                at: first.at,
+                next: 0,
+                variants: OnceLock::new(),
+            }),
             [] => {}
             [name, ..] if name.symbol.class() == Class::Number => {
-                pieces.push(Piece { kind: PieceKind::Line, tokens: start + 1..end, at: name.at, next: 0 });
+                pieces.push(Piece {
+                    kind: PieceKind::Line,
+                    tokens: start + 1..end,
+                    at: name.at,
+                    next: 0,
+                    variants: OnceLock::new(),
+                });
             }
             [name, rest @ ..] => {
                 pieces.push(Piece {
@@ -103,6 +115,7 @@ fn cut(tokens: &[Token], pool: &Pool) -> Vec<Piece> {
                     tokens: start + 2..end,
                     at: name.at,
                     next: 0,
+                    variants: OnceLock::new(),
                 });
             }
         }

@@ -1,4 +1,4 @@
-//! Reuses an include's expansion whenever the macros and files that it read are unchanged.
+//! Reuses the expansion of an include, or of a run of text, whenever the macros and files that it read are unchanged.
 
 use std::hash::{Hash, Hasher};
 
@@ -18,14 +18,20 @@ use crate::symbol::Symbol;
 /// Expansions kept per file. A header that reads many axes has too many to search; this is a guess.
 const VARIANTS: usize = 24;
 
+/// A shorter run of text is quicker to read than to look up.
+const SHORTEST_RUN: usize = 24;
+
 #[derive(Default)]
 pub struct Expansions {
     /// By the file's digest and a hash of the folders that its own includes would be searched in.
     indices: DashMap<(Digest, u64), usize, FxBuildHasher>,
-    variants: boxcar::Vec<boxcar::Vec<Expansion>>,
+    variants: boxcar::Vec<Variants>,
 }
 
-struct Expansion {
+pub(super) type Variants = boxcar::Vec<Expansion>;
+
+#[derive(Debug, Default)]
+pub(super) struct Expansion {
     /// Defined macros come first, since they are the likeliest to differ.
     inputs: Vec<(Symbol, MacroId)>,
     probes: Vec<Probe>,
@@ -40,7 +46,7 @@ struct Expansion {
 }
 
 impl Expansions {
-    fn of(&self, key: (Digest, u64)) -> &boxcar::Vec<Expansion> {
+    fn of(&self, key: (Digest, u64)) -> &Variants {
         let known = self.indices.get(&key).map(|index| *index);
         &self.variants[known
             .unwrap_or_else(|| *self.indices.entry(key).or_insert_with(|| self.variants.push(boxcar::Vec::new())))]
@@ -54,23 +60,48 @@ impl<'a> Preprocessor<'a> {
             return self.enter(path, outline);
         }
         let variants = self.pool.expansions.of((outline.source.digest, self.search_context(path)));
+        self.reuse(variants, |this| this.enter(path, outline))
+    }
+
+    /// Reads the current run of text. A header that reads many axes is seldom the same twice, but its runs are.
+    pub(super) fn read_or_reuse_text(&mut self, outline: &'a Outline) -> Step<()> {
+        let next_piece = |this: &Self| this.open_files.last().map_or(0, |file| file.next_piece);
+        let is_plain = self.transcript.is_none() && self.line_marks.is_empty() && !self.setup.legacy_macros;
+        if !is_plain || self.text.len() < SHORTEST_RUN || !self.output.cut() {
+            return self.read_text();
+        }
+        let next = next_piece(self);
+        self.reuse(outline.pieces[next - 1].variants.get_or_init(Box::default), |this| {
+            this.read_text()?;
+            // A macro's arguments may have gone on past a directive.
+            this.unrepeatable += u32::from(next_piece(this) != next);
+            Ok(())
+        })?;
+        self.text = &[];
+        Ok(())
+    }
+
+    fn reuse(&mut self, variants: &Variants, read: impl FnOnce(&mut Self) -> Step<()>) -> Step<()> {
         if let Some((_, expansion)) = variants.iter().find(|(_, expansion)| self.fits(expansion)) {
             self.replay(expansion);
             return Ok(());
         }
         if variants.count() >= VARIANTS {
-            return self.enter(path, outline);
+            return read(self);
         }
         let mark = self.macros.enter_file();
         let outer_reads = std::mem::take(&mut self.reads);
         let (probes, findings, chunks) = (self.probes.len(), self.findings.len(), self.output.chunks().len());
         let (unrepeatable, spent, includes) = (self.unrepeatable, self.spent, self.includes);
         let outer_deepest = std::mem::replace(&mut self.deepest, self.open_files.len());
-        let entered = self.enter(path, outline);
+        let entered = read(self);
         let reads = std::mem::replace(&mut self.reads, outer_reads);
         self.reads.extend(&reads);
         entered?;
-        if self.output.cut() && self.unrepeatable == unrepeatable {
+        if !self.output.cut() || self.unrepeatable != unrepeatable {
+            // It fits nothing, and only counts toward the limit, so that a hopeless case stops being recorded.
+            variants.push(Expansion { cost: limits::TOKENS + 1, ..Expansion::default() });
+        } else {
             let mut inputs: Vec<_> = self.macros.reads_since(mark).iter().map(|read| (read.name, read.value)).collect();
             inputs.sort_by_key(|(_, value)| *value == MacroId::UNDEFINED);
             let mut probes = self.probes[probes..].to_vec();

@@ -87,9 +87,7 @@ impl<'a> Scope<'a> {
     /// The type that a call constructs, if its callee names one.
     pub fn constructed_type(&self, callee: &'a Expression, context: &Context<'a>) -> Option<Type<'a>> {
         match callee {
-            Expression::Name(name, _) => self
-                .type_of_entities(&self.lookup(*name, context), &[], context)
-                .or_else(|| self.builtin_type(*name, &[], context)),
+            Expression::Name(name, _) => self.named_type(*name, context),
             Expression::Path(path) => self.path_type(path, context),
             _ => None,
         }

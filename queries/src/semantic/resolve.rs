@@ -84,9 +84,25 @@ impl<'a> Scope<'a> {
 
     /// None if the path names no type.
     pub fn path_type(&self, path: &'a Path, context: &Context<'a>) -> Option<Type<'a>> {
+        if path.is_simple() {
+            return self.named_type(path.name(), context);
+        }
         let found = self.lookup_path(path, context);
         self.type_of_entities(&found, path.arguments(), context)
             .or_else(|| self.builtin_type(path.name(), path.arguments(), context))
+    }
+
+    pub fn named_type(&self, name: Symbol, context: &Context<'a>) -> Option<Type<'a>> {
+        if let Some(known) = self.global_types.borrow().get(&name).filter(|_| context.is_global()) {
+            return known.clone();
+        }
+        let ty = self
+            .type_of_entities(&self.lookup(name, context), &[], context)
+            .or_else(|| self.builtin_type(name, &[], context));
+        if context.is_global() && !matches!(ty, Some(Type::Unknown)) {
+            self.global_types.borrow_mut().insert(name, ty.clone());
+        }
+        ty
     }
 
     pub fn type_of_entities(

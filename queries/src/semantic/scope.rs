@@ -18,6 +18,7 @@ use crate::symbol::{Symbol, sym};
 /// Everything that a slice declares.
 pub struct Scope<'a> {
     pub options: &'a Options,
+    pub pool: &'a Pool,
     /// In source order.
     pub globals: Vec<Global<'a>>,
     pub buffers: Vec<Bound<'a, Buffer>>,
@@ -31,6 +32,8 @@ pub struct Scope<'a> {
     /// Methods and static members that are defined outside their struct, with the struct's name.
     detached: Vec<(Symbol, Symbol, Entity<'a>)>,
     pub(super) records: RefCell<FxHashMap<*const Record, Type<'a>>>,
+    /// What plain names mean as types at the top level. Nearly every statement asks.
+    pub(super) global_types: RefCell<FxHashMap<Symbol, Option<Type<'a>>>>,
     pub(super) constants: RefCell<FxHashMap<*const Variable, Option<Constant>>>,
     /// Depth of, and steps left for, resolving: types and constants can refer to themselves.
     pub(super) depth: Cell<u32>,
@@ -99,6 +102,11 @@ impl<'a> Context<'a> {
         Self { declaration: self.declaration, ..Self::default() }
     }
 
+    /// Outside any namespace, struct or template.
+    pub fn is_global(&self) -> bool {
+        self.namespace == 0 && self.frames.is_none()
+    }
+
     pub fn is_in_template(&self) -> bool {
         self.frames
             .as_deref()
@@ -120,6 +128,7 @@ impl<'a> Scope<'a> {
         let count = program.declarations.len();
         let mut scope = Self {
             options: &program.options,
+            pool,
             globals: Vec::new(),
             buffers: Vec::new(),
             functions: Vec::with_capacity(count),
@@ -129,6 +138,7 @@ impl<'a> Scope<'a> {
             namespaces: vec![Namespace { parent: None, used: Vec::new() }],
             detached: Vec::new(),
             records: RefCell::default(),
+            global_types: RefCell::default(),
             constants: RefCell::default(),
             depth: Cell::new(0),
             fuel: Cell::new(4_000_000),
@@ -140,6 +150,8 @@ impl<'a> Scope<'a> {
             row_major = declaration.matrix_pragmas.last().map(|pragma| pragma.1).or(row_major);
             scope.declare_all(&declaration.items, &Context { declaration: index, ..Context::default() }, None);
         }
+        // What was asked while declaring may have had only part of its answer.
+        scope.global_types.get_mut().clear();
         scope
     }
 
@@ -249,12 +261,23 @@ impl<'a> Scope<'a> {
             .unwrap_or_default()
     }
 
+    /// What a name means at the top level. With `using namespace` there, every name counts as that namespace.
+    pub fn lookup_global(&self, name: Symbol) -> &[Entity<'a>] {
+        if !self.namespaces[0].used.is_empty() {
+            return &[Entity::Namespace(0)];
+        }
+        self.names.get(&(0, name)).map_or(&[], SmallVec::as_slice)
+    }
+
     /// Functions of this name in the namespace of a struct, for argument-dependent lookup.
     pub fn lookup_beside(&self, name: Symbol, record: &RecordType<'a>) -> Entities<'a> {
         self.lookup_in_namespace(name, record.context.namespace)
     }
 
     fn lookup_in_namespace(&self, name: Symbol, namespace: u32) -> Entities<'a> {
+        if self.namespaces[namespace as usize].used.is_empty() {
+            return self.names.get(&(namespace, name)).cloned().unwrap_or_default();
+        }
         let (mut searched, mut next, mut found): (SmallVec<[u32; 4]>, _, _) =
             (smallvec![namespace], 0, Entities::new());
         while let Some(&namespace) = searched.get(next) {

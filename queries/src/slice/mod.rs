@@ -83,14 +83,14 @@ impl Closure {
         let mut opened = FxHashSet::default();
         all.retain(|(id, declaration)| !declaration.is_empty_namespace() || opened.insert(*id));
         let mut live = vec![false; all.len()];
-        let mut pending = Vec::new();
+        let mut pending = Vec::with_capacity(256);
         // A name leads to its last definition, and each definition to the one before it.
         let mut latest = FxHashMap::with_capacity_and_hasher(all.len(), Default::default());
         let mut definitions: Vec<(usize, Option<usize>)> = Vec::with_capacity(all.len());
         let mut hidden_calls = HiddenCalls::default();
         for (index, (_, declaration)) in all.iter().enumerate() {
             for &name in &declaration.names.defines {
-                definitions.push((index, latest.insert(name, definitions.len())));
+                definitions.push((index, latest.insert(name, Some(definitions.len())).flatten()));
             }
             if (declaration.names.retention | hidden_calls.retention(&declaration.names)).intersects(self.kept) {
                 live[index] = true;
@@ -99,7 +99,7 @@ impl Closure {
         }
         pending.extend(options.entry.rsplit("::").next().map(Symbol::new));
         while let Some(name) = pending.pop() {
-            let mut next = latest.remove(&name);
+            let mut next = latest.get_mut(&name).and_then(Option::take);
             while let Some((index, earlier)) = next.map(|definition| definitions[definition]) {
                 if !std::mem::replace(&mut live[index], true) {
                     pending.extend((self.mentions)(all[index].1));
