@@ -58,6 +58,18 @@ pub struct Location {
 pub struct Run {
     #[command(flatten)]
     pub location: Location,
+    /// Only this shader; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub shader: Vec<String>,
+    /// Only this target; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub target: Vec<String>,
+    /// Only the permutations for which this holds, as after `#if`
+    #[arg(long = "where", value_name = "EXPR")]
+    pub condition: Option<String>,
+    /// Only the permutations in this file, one `shader [target] A=1 B=2` per line
+    #[arg(long, value_name = "FILE")]
+    pub used: Option<PathBuf>,
     /// Threads to use [default: one per processor]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,

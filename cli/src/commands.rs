@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use kiln_engine::{Answer, Error, Part, Project, Session, Settings, Shader, Summary};
+use kiln_engine::{Answer, Error, Part, Project, Selection, Session, Settings, Shader, Summary};
 
 use crate::arguments::{Arguments, Command, Compression, Extract, Format, Location, Reflect, Run, Single};
 use crate::{Status, progress, render, text};
@@ -38,6 +38,15 @@ fn load(location: &Location) -> Result<Project, Error> {
     Ok(project)
 }
 
+fn selection(run: &Run) -> Selection {
+    let mut selection = Selection::default();
+    selection.shaders = run.shader.clone();
+    selection.targets = run.target.clone();
+    selection.condition = run.condition.clone();
+    selection.used = run.used.clone();
+    selection
+}
+
 fn settings(run: &Run) -> Settings {
     let mut settings = Settings::default();
     settings.threads = run.jobs.map_or(0, usize::from);
@@ -50,7 +59,8 @@ fn settings(run: &Run) -> Settings {
 
 fn sweep(run: &Run, verb: &str, work: fn(&mut Session, &Project) -> Result<Summary, Error>) -> Outcome {
     let start = Instant::now();
-    let project = load(&run.location)?;
+    let mut project = load(&run.location)?;
+    project.select(&selection(run))?;
     let mut session = Session::open(&project, settings(run))?;
     let bar = progress::attach(&mut session);
     let summary = work(&mut session, &project);

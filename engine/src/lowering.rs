@@ -23,6 +23,7 @@ pub(crate) struct Module {
     pub name: String,
     pub file: PathBuf,
     pub abi: PathBuf,
+    pub is_selected: bool,
 }
 
 #[derive(Deserialize)]
@@ -88,7 +89,9 @@ pub(crate) fn run(
     let jobs = jobs.collect::<Result<Vec<_>>>()?;
     let results = workers.map(&jobs, |worker, job| worker.database.lowered(&job.request))?;
     for ((module, job), lowered) in project.modules.iter().zip(&jobs).zip(results) {
-        gatherer.add_module((*lowered).as_ref().err().map(|fault| job.finding(fault)));
+        if module.is_selected {
+            gatherer.add_module((*lowered).as_ref().err().map(|fault| job.finding(fault)));
+        }
         if let Some(folder) = output {
             let path = folder.join(format!("{}.spv", module.name));
             if path.canonicalize().is_ok_and(|path| project.folder.join(&module.file).canonicalize().ok() == Some(path))
@@ -99,6 +102,7 @@ pub(crate) fn run(
                 )));
             }
             match &*lowered {
+                Ok(_) if !module.is_selected && !path.exists() => {}
                 Ok(binary) => write_if_changed(&path, binary)?,
                 // An earlier output would look current.
                 Err(_) if path.exists() => std::fs::remove_file(&path).map_err(Error::io("remove", &path))?,

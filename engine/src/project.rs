@@ -11,7 +11,7 @@ use kiln_queries::preprocess::{Job, join_path};
 use crate::disk::{relative_to, slashed};
 use crate::error::{Error, Result};
 use crate::pipeline::Pipeline;
-use crate::space::{Set, Sets, Space};
+use crate::space::{Cube, Set, Sets, Space};
 use crate::{Archive, manifest};
 
 /// A manifest that has been read and checked.
@@ -40,6 +40,8 @@ pub(crate) struct Sweep {
     pub sets: Sets,
     /// The permutations that `where` admits.
     pub allowed: Set,
+    /// The selected ones, if not all. They have sets of their own, because `sets` is part of a cache key.
+    pub narrowed: Option<(Sets, Set)>,
     pub compiler: Option<String>,
     /// Whether the compiler may be given slices.
     pub slices: bool,
@@ -90,7 +92,7 @@ impl Project {
 
     fn sweep(&self, shader: Option<&str>, target: Option<&str>) -> Result<&Sweep> {
         let named = narrow(self.sweeps.iter().collect(), "shader", shader, |sweep| &sweep.name)?;
-        let found = narrow(named, "target", target, |sweep| sweep.target.as_deref().unwrap_or("default"))?;
+        let found = narrow(named, "target", target, Sweep::target_name)?;
         found.first().copied().ok_or_else(|| Error::Usage("the manifest has no shaders".into()))
     }
 
@@ -132,6 +134,7 @@ impl Sweep {
             sets: Sets::new(&space),
             space,
             allowed: Set::ALL,
+            narrowed: None,
             compiler: None,
             is_linked: false,
         }
@@ -162,8 +165,21 @@ impl Sweep {
         join_path(self.target.as_deref().unwrap_or_default(), &format!("{}.{extension}", self.name))
     }
 
-    pub fn permutations(&self) -> u64 {
-        self.sets.count(self.allowed)
+    pub fn target_name(&self) -> &str {
+        self.target.as_deref().unwrap_or("default")
+    }
+
+    pub fn selected(&self) -> (&Sets, Set) {
+        self.narrowed.as_ref().map_or((&self.sets, self.allowed), |(sets, set)| (sets, *set))
+    }
+
+    pub fn is_left_out(&self) -> bool {
+        matches!(self.narrowed, Some((_, Set::NONE)))
+    }
+
+    /// Whether any permutation of this group is selected.
+    pub fn selects(&self, group: Cube) -> bool {
+        self.narrowed.as_ref().is_none_or(|(sets, set)| sets.first_in(*set, group).is_some())
     }
 
     /// The flags that a slice is compiled with.

@@ -63,12 +63,20 @@ impl<'a> Gatherer<'a> {
     /// `findings` has a row for each of the sweep's groups.
     pub fn add(&mut self, swept: &Swept, findings: &Column<Findings>) {
         let sweep = swept.sweep;
-        self.summary.permutations += sweep.permutations();
-        self.slices.extend(swept.groups.slices.distinct().iter().flatten().map(|slice| slice.digest));
+        let (sets, selected) = sweep.selected();
+        let total = sets.count(selected);
+        self.summary.permutations += total;
+        let groups = &swept.groups;
+        if sweep.narrowed.is_some() {
+            let chosen = (0..groups.len()).filter(|&group| sweep.selects(groups.cubes[group]));
+            self.slices.extend(chosen.filter_map(|group| *groups.slices.get(group)).map(|slice| slice.digest));
+        } else {
+            self.slices.extend(groups.slices.distinct().iter().flatten().map(|slice| slice.digest));
+        }
         if findings.distinct().iter().all(Vec::is_empty) {
             return;
         }
-        let (mut sets, levels) = (sweep.sets.clone(), &self.project.levels);
+        let (mut sets, levels) = (sets.clone(), &self.project.levels);
         let mut affected: IndexMap<&Finding<Location>, Set> = IndexMap::new();
         for (list, groups) in findings.distinct().iter().zip(findings.groups()).filter(|(list, _)| !list.is_empty()) {
             let set = swept.groups.set_of(&groups, &mut sets);
@@ -78,7 +86,10 @@ impl<'a> Gatherer<'a> {
             }
         }
         for (finding, set) in affected.into_iter().filter(|(finding, _)| levels.severity(finding).is_some()) {
-            let set = sets.and(set, sweep.allowed);
+            let set = sets.and(set, selected);
+            if set == Set::NONE {
+                continue;
+            }
             let program: &[&str] = match finding.lint {
                 Lint::CompilerError | Lint::CompilerWarning | Lint::CompilerFault if !sweep.names_glslang() => &["dxc"],
                 Lint::CompilerError | Lint::CompilerWarning | Lint::CompilerFault => &["kiln", "slice"],
@@ -88,9 +99,9 @@ impl<'a> Gatherer<'a> {
             let occurrence = Occurrence {
                 shader: sweep.name.clone(),
                 target: sweep.target.clone(),
-                condition: space::describe(set, sweep.allowed, &mut sets),
+                condition: space::describe(set, selected, &mut sets),
                 count: sets.count(set),
-                total: sweep.permutations(),
+                total,
                 reproduce: self.command(program, sweep, sets.first(set).unwrap_or_default()),
             };
             self.record(finding, occurrence, sweep, (&sets, set));

@@ -10,6 +10,7 @@ mod glslang;
 mod incremental;
 mod manifest;
 mod pipelines;
+mod selection;
 mod signatures;
 mod support;
 mod vulkan;

@@ -59,7 +59,8 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
         toolchain,
     });
     let targets: Vec<Target> = targets.collect();
-    let current = workers.each(&targets, |target| Built::current(target, project, store));
+    let current = workers
+        .each(&targets, |target| Built::skipped(target, project).or_else(|| Built::current(target, project, store)));
     let outdated: Vec<&Target> =
         targets.iter().zip(&current).filter(|(_, built)| built.is_none()).map(|(target, _)| target).collect();
 
@@ -100,6 +101,10 @@ fn fallback<'a>(order: &Order<'a>, factory: &Factory) -> Option<Order<'a>> {
 }
 
 impl<'a> Target<'a> {
+    fn selects(&self, group: usize) -> bool {
+        self.swept.sweep.selects(self.swept.groups.cubes[group])
+    }
+
     /// For each group, what to compile; nothing if it is already known to fail.
     fn plan(&'a self) -> Vec<Option<Order<'a>>> {
         let groups = &self.swept.groups;
@@ -145,7 +150,8 @@ impl<'a> Target<'a> {
             let binary = product
                 .and_then(Product::binary)
                 .filter(|_| !findings.iter().any(|finding| self.levels.is_error(finding)));
-            Outcome { status: binary.map_or(Status::Failed, Status::Built), product, findings }
+            let otherwise = if self.selects(group) { Status::Failed } else { Status::NotBuilt };
+            Outcome { status: binary.map_or(otherwise, Status::Built), product, findings }
         })
     }
 }

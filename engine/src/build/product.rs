@@ -49,6 +49,8 @@ pub(super) struct Order<'a> {
     pub target: &'a Target<'a>,
     pub group: usize,
     pub is_original: bool,
+    /// Otherwise only the cache may fill it.
+    pub is_selected: bool,
 }
 
 impl<'a> Order<'a> {
@@ -67,7 +69,7 @@ impl<'a> Order<'a> {
                 ))
             }
         };
-        Self { key, target, group, is_original }
+        Self { key, target, group, is_original, is_selected: target.selects(group) }
     }
 }
 
@@ -79,13 +81,16 @@ pub(super) struct Factory<'a> {
 }
 
 impl Factory<'_> {
-    /// Afterwards `products` has each order's key.
+    /// Afterwards `products` has each selected order's key, and the others that the cache knows.
     pub fn fill(&mut self, mut orders: Vec<Order>, workers: &mut Workers) -> Result<()> {
+        orders.sort_by_key(|order| !order.is_selected);
         let mut seen = rustc_hash::FxHashSet::default();
         orders.retain(|order| !self.products.contains_key(&order.key) && seen.insert(order.key));
         let stored = workers.each(&orders, |order| self.stored(order.key));
         self.products.extend(orders.iter().zip(stored).filter_map(|(order, product)| Some((order.key, product?))));
-        orders.retain(|order| !self.products.contains_key(&order.key));
+        orders.retain(|order| {
+            !self.products.contains_key(&order.key) && (order.is_selected || !self.was_missed(order.key))
+        });
         // The longest go first, so that no thread is left with one of them at the end.
         orders.sort_by_key(|order| {
             std::cmp::Reverse(order.target.swept.groups.slices.get(order.group).map(|slice| slice.tokens))
@@ -100,7 +105,7 @@ impl Factory<'_> {
             });
             product
         })?;
-        self.products.extend(orders.iter().map(|order| order.key).zip(made));
+        self.products.extend(orders.iter().zip(made).filter_map(|(order, product)| Some((order.key, product?))));
         Ok(())
     }
 
@@ -109,7 +114,12 @@ impl Factory<'_> {
         self.compiles.is_whole(product.compiled.as_ref()?).then_some(product)
     }
 
-    fn make(&self, worker: &Worker, order: &Order) -> Product {
+    /// Compiler output outlives products, which each release makes anew. Looking for it costs a slice, so look once.
+    fn was_missed(&self, key: Digest) -> bool {
+        self.store.recall::<bool>(Table::Stage, "missed", key).is_some()
+    }
+
+    fn make(&self, worker: &Worker, order: &Order) -> Option<Product> {
         let Target { swept, toolchain, .. } = order.target;
         let slice = worker.permutation(&swept.job, swept.groups.cubes[order.group].index).slice();
         let rendered = slice
@@ -119,9 +129,13 @@ impl Factory<'_> {
             Some(rendered) => request::for_slice(swept.sweep, &rendered.text),
             None => request::for_original(swept, order.group, &self.store.disk),
         };
+        if !order.is_selected && self.compiles.cached(request::key(&request, toolchain.identity)).is_none() {
+            self.store.remember(Table::Stage, "missed", order.key, &true);
+            return None;
+        }
         let compiled = match self.compiles.run(&request, toolchain) {
             Ok(compiled) => compiled,
-            Err(fault) => return Product { placed: vec![fault], ..Product::default() },
+            Err(fault) => return Some(Product { placed: vec![fault], ..Product::default() }),
         };
         let mut product = Product { reflection: "null".into(), ..Product::default() };
         match &rendered {
@@ -149,6 +163,6 @@ impl Factory<'_> {
         }
         product.compiled = Some(compiled);
         self.store.remember(Table::Stage, "product", order.key, &product);
-        product
+        Some(product)
     }
 }

@@ -21,6 +21,8 @@ use crate::{Archive, Project};
 #[derive(Serialize, Deserialize)]
 pub(super) struct Built {
     inputs: Digest,
+    /// The selection, if it left some group without a binary.
+    partial: Option<Digest>,
     /// Each file's name in the output folder, and its content.
     outputs: Vec<(String, Digest)>,
     pub findings: Column<Findings>,
@@ -33,19 +35,36 @@ impl Target<'_> {
         Digest::of(&(&self.swept.sweep.file, self.swept.sweep.output_name("")))
     }
 
+    fn selection(&self) -> Digest {
+        Digest::of(&self.swept.sweep.narrowed)
+    }
+
     fn inputs(&self) -> Digest {
         Digest::of(&(self.swept.groups.inputs, self.compiler_key, self.swept.sweep.slices, self.levels))
     }
 }
 
 impl Built {
+    /// An empty record, if the sweep is left out and has no archive that could go stale.
+    pub fn skipped(target: &Target, project: &Project) -> Option<Self> {
+        let (sweep, groups) = (target.swept.sweep, 0..target.swept.groups.len());
+        (sweep.is_left_out() && !project.output_path(sweep, Archive::EXTENSION).exists()).then(|| Self {
+            inputs: target.inputs(),
+            partial: Some(target.selection()),
+            outputs: Vec::new(),
+            findings: Column::default(),
+            bindings: groups.map(|_| None).collect(),
+        })
+    }
+
     /// The last build's record, if nothing that it read or wrote has changed since.
     pub fn current(target: &Target, project: &Project, store: &Store) -> Option<Self> {
         let built: Self = store.recall(Table::Trace, "built", target.record_key())?;
         let is_intact = |(name, digest): &(String, Digest)| {
             std::fs::read(project.output_folder.join(name)).is_ok_and(|bytes| Digest::of_bytes(&bytes) == *digest)
         };
-        (built.inputs == target.inputs() && built.outputs.iter().all(is_intact)).then_some(built)
+        let covers = built.partial.is_none_or(|selection| selection == target.selection());
+        (covers && built.inputs == target.inputs() && built.outputs.iter().all(is_intact)).then_some(built)
     }
 
     pub fn publish(target: &Target, outcomes: Vec<Outcome>, project: &Project, factory: &Factory) -> Result<Self> {
@@ -84,6 +103,7 @@ impl Built {
             outcomes.iter().filter_map(|outcome| outcome.product).any(|product| product.compiled.is_none());
         let built = Self {
             inputs: target.inputs(),
+            partial: outcomes.iter().any(|outcome| outcome.status == Status::NotBuilt).then(|| target.selection()),
             outputs,
             bindings: outcomes
                 .iter()

@@ -37,15 +37,27 @@ impl Toolchains {
         let mut toolchains = Vec::new();
         for sweep in &project.sweeps {
             let path = self.path_for(project, sweep);
-            if path.as_deref().is_some_and(glslang::is_named_by) {
+            if path.as_deref().is_some_and(glslang::is_named_by) && !sweep.is_left_out() {
                 check_glslang_flags(sweep)?;
             }
-            toolchains.push(match by_path.entry(path) {
-                indexmap::map::Entry::Occupied(found) => Arc::clone(found.get()),
-                indexmap::map::Entry::Vacant(place) => {
-                    let toolchain = self.find(place.key().as_deref(), store)?;
-                    place.insert(toolchain).clone()
+            let key = Digest::of(&sweep.output_name(""));
+            let last: Option<Digest> = store.recall(Table::Trace, "last compiler", key);
+            let found = by_path.get(&path).cloned().map_or_else(|| self.find(path.as_deref(), store), Ok);
+            toolchains.push(match found {
+                Ok(toolchain) => {
+                    if last != Some(toolchain.identity) {
+                        store.remember(Table::Trace, "last compiler", key, &toolchain.identity);
+                    }
+                    by_path.insert(path, Arc::clone(&toolchain));
+                    toolchain
                 }
+                // Nothing is compiled for it, and the last identity still finds its binaries in the cache.
+                Err(_) if sweep.is_left_out() => Arc::new(Toolchain {
+                    compiler: Compiler::absent(sweep.names_glslang()),
+                    identity: last.unwrap_or_default(),
+                    files: Vec::new(),
+                }),
+                Err(error) => return Err(error),
             });
         }
         self.known = by_path.into_values().collect();

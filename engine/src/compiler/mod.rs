@@ -60,6 +60,17 @@ impl Compiler {
         }
     }
 
+    /// Stands for one that is not installed. Every compile is a fault.
+    pub(crate) fn absent(is_glslang: bool) -> Compiler {
+        Compiler {
+            executable: None,
+            is_glslang,
+            pool: None,
+            library_failed: AtomicBool::new(false),
+            timeout: Duration::ZERO,
+        }
+    }
+
     pub(crate) fn compile(&self, request: &Request) -> Result<Outcome, Fault> {
         if let Some(pool) = &self.pool
             && !self.library_failed.load(Ordering::Relaxed)

@@ -15,7 +15,7 @@ pub(super) fn read(tables: &[schema::Module], document: &Document) -> Result<Vec
         let stem = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let name = table.name.clone().unwrap_or_else(|| Spanned::new(table.file.span(), stem));
         document.check_name(&name, &modules.iter().map(|module| module.name.as_str()).collect::<Vec<_>>())?;
-        modules.push(Module { name: name.into_inner(), file, abi: table.abi.clone() });
+        modules.push(Module { name: name.into_inner(), file, abi: table.abi.clone(), is_selected: true });
     }
     Ok(modules)
 }

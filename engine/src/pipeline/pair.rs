@@ -43,7 +43,13 @@ impl<'a> Pair<'a> {
             return Err(problem(format!("they have no value of `{}` in common", axis.name)));
         }
         let mut sets = Sets::new(&Space::new(axes).map_err(problem)?);
-        let [first, second] = [producer, consumer].map(|swept| sets.import(&swept.sweep.sets, swept.sweep.allowed));
+        let has_selected = !(producer.sweep.is_left_out() && consumer.sweep.is_left_out());
+        let [first, second] = [producer, consumer].map(|Swept { sweep, .. }| {
+            // A selected stage must still fit one that is left out.
+            let (own, set) =
+                if sweep.is_left_out() && has_selected { (&sweep.sets, sweep.allowed) } else { sweep.selected() };
+            sets.import(own, set)
+        });
         Ok(Self { name, stages: [producer, consumer], allowed: sets.and(first, second), sets, faults: IndexMap::new() })
     }
 
@@ -99,7 +105,8 @@ impl<'a> Pair<'a> {
             total: self.sets.count(self.allowed),
             reproduce: gatherer.command(&["kiln", "reflect", "--format", "text"], consumer, indices[1]),
         };
-        placed.iter().for_each(|finding| gatherer.record(finding, occurrence.clone(), consumer, (&self.sets, set)));
+        let blamed = if consumer.is_left_out() { self.stages[0].sweep } else { consumer };
+        placed.iter().for_each(|finding| gatherer.record(finding, occurrence.clone(), blamed, (&self.sets, set)));
         Ok(())
     }
 }

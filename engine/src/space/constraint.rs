@@ -30,7 +30,35 @@ pub(crate) fn constraint(
     sets: &mut Sets,
 ) -> Result<Set, ConstraintError> {
     let meanings = meanings(space, defines);
-    let mut tokens = Vec::new();
+    let (tokens, unknown) = resolve(text, &meanings);
+    if let Some(name) = unknown.first() {
+        return Err(ConstraintError {
+            message: format!("`{name}` is not an axis, a value or a define of this shader"),
+            help: suggest(name.as_str(), &known_names(space, defines)),
+        });
+    }
+    terms(&tokens).into_iter().try_fold(Set::ALL, |all, term| {
+        let term = solve(term, &meanings, all, sets)?;
+        Ok(sets.and(all, term))
+    })
+}
+
+/// The names in `text` that mean nothing to this shader.
+pub(crate) fn unknown_names(text: &str, space: &Space, defines: &[(String, String)]) -> Vec<Symbol> {
+    resolve(text, &meanings(space, defines)).1
+}
+
+pub(crate) fn known_names<'a>(space: &'a Space, defines: &'a [(String, String)]) -> Vec<&'a str> {
+    let axes = space
+        .axes()
+        .iter()
+        .flat_map(|axis| axis.values.iter().flatten().filter(|value| number(value).is_none()).chain([&axis.name]));
+    axes.chain(defines.iter().map(|(name, _)| name)).map(String::as_str).collect()
+}
+
+/// The tokens to evaluate, and the names that have no meaning.
+fn resolve(text: &str, meanings: &FxHashMap<Symbol, Meaning>) -> (Vec<Symbol>, Vec<Symbol>) {
+    let (mut tokens, mut unknown) = (Vec::new(), Vec::new());
     let written: Vec<Symbol> = lex(sym::END, text).tokens.iter().map(|token| token.symbol).collect();
     let mut rest = written.as_slice();
     while let [first, after_first @ ..] = rest {
@@ -45,22 +73,12 @@ pub(crate) fn constraint(
             }
         };
         if token.is_identifier() && !matches!(token, sym::TRUE | sym::FALSE) && !meanings.contains_key(&token) {
-            let axes = space.axes().iter().flat_map(|axis| {
-                axis.values.iter().flatten().filter(|value| number(value).is_none()).chain([&axis.name])
-            });
-            let known: Vec<&str> = axes.chain(defines.iter().map(|(name, _)| name)).map(String::as_str).collect();
-            return Err(ConstraintError {
-                message: format!("`{name}` is not an axis, a value or a define of this shader"),
-                help: suggest(name.as_str(), &known),
-            });
+            unknown.push(name);
         }
         tokens.push(token);
         rest = after;
     }
-    terms(&tokens).into_iter().try_fold(Set::ALL, |all, term| {
-        let term = solve(term, &meanings, all, sets)?;
-        Ok(sets.and(all, term))
-    })
+    (tokens, unknown)
 }
 
 // Names that no identifier can spell.

@@ -5,7 +5,7 @@ mod constraint;
 mod sets;
 
 pub(crate) use condition::describe;
-pub(crate) use constraint::constraint;
+pub(crate) use constraint::{constraint, known_names, unknown_names};
 use kiln_queries::preprocess::Axis;
 use serde::{Deserialize, Serialize};
 pub(crate) use sets::{Set, Sets};
