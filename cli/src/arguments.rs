@@ -21,6 +21,9 @@ pub enum Command {
     /// Check, then compile what changed into DIR/build
     #[command(after_help = "Example:\n  kiln build examples/pbr --compiler /opt/dxc/bin/dxc")]
     Build(Run),
+    /// Build again after every save
+    #[command(after_help = "Example:\n  kiln watch examples/pbr --check")]
+    Watch(Watch),
     /// Write one built permutation's bytecode
     #[command(after_help = "Example:\n  kiln extract --shader blur -D RADIUS=4 -D HDR=1 -o blur.dxil")]
     Extract(Extract),
@@ -82,6 +85,18 @@ pub struct Run {
     /// Print the result as one JSON object
     #[arg(long)]
     pub json: bool,
+    /// Write a Chrome trace of the run
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Watch {
+    #[command(flatten)]
+    pub run: Run,
+    /// Only check; compile nothing
+    #[arg(long)]
+    pub check: bool,
 }
 
 #[derive(Args)]

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use kiln_engine::{Answer, Error, Part, Project, Selection, Session, Settings, Shader, Summary};
+use kiln_engine::{Answer, Error, Part, Project, Selection, Session, Settings, Shader, Summary, Watch};
 
 use crate::arguments::{Arguments, Command, Compression, Extract, Format, Location, Reflect, Run, Single};
-use crate::{Status, progress, render, text};
+use crate::{Status, progress, render, text, trace};
 
 type Outcome = Result<Status, Error>;
 
@@ -14,6 +14,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     match arguments.command {
         Command::Check(run) => sweep(&run, "checked", Session::check),
         Command::Build(run) => sweep(&run, "built", Session::build),
+        Command::Watch(request) => watch(&request.run, request.check),
         Command::Extract(request) => extract(&request),
         Command::Reflect(request) => reflect(&request),
         Command::Inspect(request) => {
@@ -58,6 +59,7 @@ fn settings(run: &Run) -> Settings {
 }
 
 fn sweep(run: &Run, verb: &str, work: fn(&mut Session, &Project) -> Result<Summary, Error>) -> Outcome {
+    let _trace = trace::start(run)?;
     let start = Instant::now();
     let mut project = load(&run.location)?;
     project.select(&selection(run))?;
@@ -74,6 +76,50 @@ fn sweep(run: &Run, verb: &str, work: fn(&mut Session, &Project) -> Result<Summa
         render::print(&format!("{verb} {summary} in {:.2} s\n", start.elapsed().as_secs_f64()))?;
     }
     Ok(Status::of_shaders(summary.failed > 0))
+}
+
+fn watch(run: &Run, only_checks: bool) -> Outcome {
+    let trace = trace::start(run)?;
+    let mut watch = Watch::open(&run.location.folder, settings(run))?;
+    watch.select(selection(run));
+    if let Some(folder) = &run.location.out_dir {
+        watch.set_output_folder(folder);
+    }
+    let (verb, work): (_, fn(&mut Session, &Project) -> _) =
+        if only_checks { ("checked", Session::check) } else { ("built", Session::build) };
+    loop {
+        let round = watch.next_round(|session, project| {
+            let bar = progress::attach(session);
+            let summary = work(session, project);
+            bar.finish_and_clear();
+            summary
+        });
+        // A watch ends by a signal, which drops nothing.
+        trace.iter().for_each(|trace| trace.flush());
+        let line = match &round.result {
+            Ok(summary) => {
+                render::diagnostics(&summary.diagnostics);
+                render::notes(&summary.notes);
+                let seconds = round.elapsed.as_secs_f64();
+                if run.json {
+                    serde_json::json!(summary).to_string()
+                } else {
+                    format!("{verb} {summary} in {seconds:.2} s")
+                }
+            }
+            Err(error) => {
+                render::error(error);
+                if run.json {
+                    serde_json::json!({ "error": error.to_string() }).to_string()
+                } else {
+                    "waiting for a change".into()
+                }
+            }
+        };
+        if !render::print_to_reader(&(line + "\n"))? {
+            return Ok(Status::Success);
+        }
+    }
 }
 
 fn extract(request: &Extract) -> Outcome {

@@ -5,6 +5,7 @@ mod commands;
 mod progress;
 mod render;
 mod text;
+mod trace;
 
 use std::process::ExitCode;
 

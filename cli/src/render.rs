@@ -7,11 +7,16 @@ use kiln_engine::{Diagnostic, Error, Label, Severity};
 
 /// A reader that has closed the pipe has seen all it wants.
 pub fn print(text: &str) -> Result<(), Error> {
+    print_to_reader(text).map(drop)
+}
+
+/// Returns whether anyone still reads.
+pub fn print_to_reader(text: &str) -> Result<bool, Error> {
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(source) if source.kind() != ErrorKind::BrokenPipe => {
             Err(Error::Io { action: "write", path: "stdout".into(), source })
         }
-        _ => Ok(()),
+        written => Ok(written.is_ok()),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
 use kiln_queries::digest::Digest;
@@ -13,20 +13,32 @@ use kiln_queries::preprocess::Lookup;
 use crate::error::{Error, Result};
 
 type Content = Lookup<Arc<Source>>;
+type Observer = Box<dyn Fn(&Path) + Send + Sync>;
 
 pub(crate) struct Disk {
     root: PathBuf,
     by_spelling: DashMap<String, Content>,
     by_file: DashMap<PathBuf, Content>,
+    observer: OnceLock<Observer>,
 }
 
 impl Disk {
     pub fn new(root: &Path) -> Result<Self> {
-        Ok(Self { root: canonical_folder(root)?, by_spelling: DashMap::new(), by_file: DashMap::new() })
+        Ok(Self {
+            root: canonical_folder(root)?,
+            by_spelling: DashMap::new(),
+            by_file: DashMap::new(),
+            observer: OnceLock::new(),
+        })
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Tells `observer` of each path that is about to be tried. Only the first observer counts.
+    pub fn before_each_read(&self, observer: impl Fn(&Path) + Send + Sync + 'static) {
+        self.observer.get_or_init(|| Box::new(observer));
     }
 
     /// Begins a new run.
@@ -64,7 +76,11 @@ impl Disk {
     }
 
     fn read_exactly(&self, path: &Path) -> Content {
-        match dunce::canonicalize(self.root.join(path)) {
+        let path = self.root.join(path);
+        if let Some(observer) = self.observer.get() {
+            observer(&path);
+        }
+        match dunce::canonicalize(path) {
             Ok(file) if file.is_file() => self.by_file.entry(file.clone()).or_insert_with(|| self.load(&file)).clone(),
             Err(error) if error.kind() == ErrorKind::PermissionDenied => Lookup::Unreadable(error.to_string()),
             _ => Lookup::Missing,

@@ -24,6 +24,7 @@ pub(crate) struct Workers {
     store: Arc<Store>,
     database: Database,
     weight: AtomicUsize,
+    pub generation_weight: usize,
     pub cancelled: Arc<AtomicBool>,
 }
 
@@ -51,6 +52,7 @@ impl Workers {
             database: Database::new(store.clone()),
             store,
             weight: AtomicUsize::new(0),
+            generation_weight: GENERATION_WEIGHT,
             cancelled: Arc::default(),
         })
     }
@@ -62,7 +64,8 @@ impl Workers {
     /// Begins a run: the database sees the files as they are now.
     pub fn refresh(&mut self) {
         self.store.disk.forget();
-        self.database.refresh();
+        // A token is about four bytes of source.
+        *self.weight.get_mut() += self.database.refresh() / 4;
     }
 
     /// For work that needs no database.
@@ -85,6 +88,7 @@ impl Workers {
                 .map(|_| Worker { database: self.database.clone(), weight })
                 .collect();
             let work = |worker: Worker| {
+                let _span = tracing::info_span!("batch", tasks = tasks.len()).entered();
                 let mut done = Vec::new();
                 while weight.load(Ordering::Relaxed) < limit && !cancelled.load(Ordering::Relaxed) {
                     let index = next.fetch_add(1, Ordering::Relaxed);
@@ -104,7 +108,7 @@ impl Workers {
     }
 
     fn weight_limit(&self) -> usize {
-        GENERATION_WEIGHT * self.threads().div_ceil(16)
+        self.generation_weight * self.threads().div_ceil(16)
     }
 
     fn replace_full_database(&mut self) {

@@ -35,6 +35,7 @@ mod single;
 mod space;
 mod store;
 mod summary;
+mod watch;
 mod world;
 
 pub use compiler::{CompilerError, serve_compiler_worker};
@@ -50,6 +51,7 @@ pub use selection::Selection;
 pub use session::{Phase, Progress, Session, Settings};
 pub use single::{Answer, Part, Shader};
 pub use summary::Summary;
+pub use watch::{Round, Watch};
 
 /// Signature packing on its own, for tools that have elements and no HLSL.
 pub mod packing {

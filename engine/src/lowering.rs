@@ -85,6 +85,7 @@ pub(crate) fn run(
     workers: &mut Workers,
     gatherer: &mut Gatherer,
 ) -> Result<()> {
+    let _span = tracing::info_span!("modules").entered();
     let jobs = project.modules.iter().map(|module| Job::read(&project.folder, &module.file, &module.abi));
     let jobs = jobs.collect::<Result<Vec<_>>>()?;
     let results = workers.map(&jobs, |worker, job| worker.database.lowered(&job.request))?;

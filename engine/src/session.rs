@@ -80,14 +80,8 @@ impl Session {
         });
         let store = Store::new(Disk::new(&project.folder)?, cache);
         let workers = Workers::new(settings.threads, store.clone())?;
-        Ok(Self {
-            store,
-            workers,
-            toolchains: Toolchains::new(settings),
-            cache_folder,
-            progress: Box::new(|_| ()),
-            problems,
-        })
+        let toolchains = Toolchains::new(settings, workers.cancelled.clone());
+        Ok(Self { store, workers, toolchains, cache_folder, progress: Box::new(|_| ()), problems })
     }
 
     /// Calls `report` as a run proceeds, from any thread.
@@ -119,11 +113,12 @@ impl Session {
         if crate::disk::canonical_folder(&project.folder)? != self.store.disk.root() {
             return Err(Error::Usage("this session was opened for a project in another folder".into()));
         }
-        self.workers.refresh();
+        let _span = tracing::info_span!("run").entered();
+        tracing::info_span!("refresh").in_scope(|| self.workers.refresh());
         let mut gatherer = Gatherer::new(project);
         let outcome = work(self, &mut gatherer);
         let executed = self.store.executions.take().into_iter().map(|(work, count)| (work.name(), count)).collect();
-        self.store.cache.flush();
+        tracing::info_span!("flush cache").in_scope(|| self.store.cache.flush());
         self.problems.extend(self.store.cache.take_problems());
         outcome?;
         gatherer.summary.notes.append(&mut self.problems);

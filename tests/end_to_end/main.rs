@@ -14,3 +14,4 @@ mod selection;
 mod signatures;
 mod support;
 mod vulkan;
+mod watch;

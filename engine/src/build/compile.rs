@@ -79,8 +79,15 @@ impl<'a> Compiles<'a> {
             return Ok(compiled);
         }
         self.count.fetch_add(1, Ordering::Relaxed);
+        let _span = tracing::info_span!("compile", file = request.main, flags = request.arguments.join(" ")).entered();
         let start = Instant::now();
-        let outcome = toolchain.compiler.compile(request).map_err(|fault| self.report(&fault, request, key))?;
+        let outcome = toolchain.compiler.compile(request).map_err(|fault| {
+            if toolchain.compiler.is_cancelled() {
+                Finding::new(Lint::CompilerFault, "cancelled")
+            } else {
+                self.report(&fault, request, key)
+            }
+        })?;
         Ok(self.keep(key, outcome, start.elapsed().as_millis() as u32))
     }
 

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::compile::{Compiled, Compiles};
 use super::{Target, messages, request};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fan_out::{Worker, Workers};
 use crate::output::reflection;
 use crate::store::Store;
@@ -83,6 +83,7 @@ pub(super) struct Factory<'a> {
 impl Factory<'_> {
     /// Afterwards `products` has each selected order's key, and the others that the cache knows.
     pub fn fill(&mut self, mut orders: Vec<Order>, workers: &mut Workers) -> Result<()> {
+        let _span = tracing::info_span!("products").entered();
         orders.sort_by_key(|order| !order.is_selected);
         let mut seen = rustc_hash::FxHashSet::default();
         orders.retain(|order| !self.products.contains_key(&order.key) && seen.insert(order.key));
@@ -105,6 +106,10 @@ impl Factory<'_> {
             });
             product
         })?;
+        // A compile that was stopped looks like a fault, and must reach no output.
+        if workers.cancelled.load(Ordering::Relaxed) {
+            return Err(Error::Cancelled);
+        }
         self.products.extend(orders.iter().zip(made).filter_map(|(order, product)| Some((order.key, product?))));
         Ok(())
     }

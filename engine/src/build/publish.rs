@@ -69,6 +69,7 @@ impl Built {
 
     pub fn publish(target: &Target, outcomes: Vec<Outcome>, project: &Project, factory: &Factory) -> Result<Self> {
         let sweep = target.swept.sweep;
+        let _span = tracing::info_span!("publish", shader = sweep.name, target = sweep.target_name()).entered();
         let statuses: Vec<_> =
             target.swept.groups.cubes.iter().zip(&outcomes).map(|(cube, outcome)| (*cube, outcome.status)).collect();
         let table = SlotTable::new(sweep, &statuses)?;

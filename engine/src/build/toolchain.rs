@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use kiln_queries::digest::Digest;
 use kiln_queries::preprocess::predefined::{NAMES, Predefined};
@@ -23,12 +24,13 @@ pub(crate) struct Toolchain {
 /// Keeps compilers, with their worker processes, from one run to the next.
 pub(crate) struct Toolchains {
     settings: Settings,
+    cancelled: Arc<AtomicBool>,
     known: Vec<Arc<Toolchain>>,
 }
 
 impl Toolchains {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, known: Vec::new() }
+    pub fn new(settings: Settings, cancelled: Arc<AtomicBool>) -> Self {
+        Self { settings, cancelled, known: Vec::new() }
     }
 
     /// One for each sweep. Every run looks again, since a compiler may have been replaced.
@@ -85,8 +87,14 @@ impl Toolchains {
         let files = installation.files().to_vec();
         let running = self.known.iter().find(|known| known.identity == identity && known.files == files).cloned();
         let settings = compiler::Settings { worker: self.settings.worker.clone(), timeout: self.settings.timeout };
-        Ok(running
-            .unwrap_or_else(|| Toolchain { compiler: Compiler::new(installation, settings), identity, files }.into()))
+        Ok(running.unwrap_or_else(|| {
+            Toolchain {
+                compiler: Compiler::new(installation, settings).cancelled_by(self.cancelled.clone()),
+                identity,
+                files,
+            }
+            .into()
+        }))
     }
 }
 

@@ -4,24 +4,23 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::Duration;
 
 use wait_timeout::ChildExt;
 
 use super::request::{DEBUG_FOLDER, OUTPUT_FILE};
-use super::{Fault, Outcome, Request, pool};
+use super::{Fault, Limit, Outcome, Request, pool};
 
-pub(super) fn compile(executable: &Path, request: &Request, timeout: Duration) -> Result<Outcome, Fault> {
+pub(super) fn compile(executable: &Path, request: &Request, limit: &Limit) -> Result<Outcome, Fault> {
     request.main_text()?;
     let snapshot = request.snapshot()?;
     let folder = &snapshot.working_folder;
     let mut command = Command::new(executable);
     command.args(request.flags()).arg(request.input_name()).current_dir(folder);
     let (status, printed) = fs::create_dir_all(folder.join(DEBUG_FOLDER))
-        .and_then(|()| run(command, snapshot.root.path(), timeout))
+        .and_then(|()| run(command, snapshot.root.path(), limit))
         .map_err(|error| Fault::could_not_start(format!("{}: {error}", executable.display())))?;
 
-    let Some(status) = status else { return Err(Fault::TimedOut { after: timeout, printed }) };
+    let Some(status) = status else { return Err(Fault::TimedOut { after: limit.timeout, printed }) };
     if let Some(fault) = fault(status, &printed) {
         return Err(fault);
     }
@@ -49,13 +48,13 @@ pub(super) fn fault(status: ExitStatus, printed: &str) -> Option<Fault> {
     }
 }
 
-/// Gives no status if the time ran out.
-pub(super) fn run(mut command: Command, scratch: &Path, timeout: Duration) -> io::Result<(Option<ExitStatus>, String)> {
+/// Gives no status if the time ran out or the run was cancelled.
+pub(super) fn run(mut command: Command, scratch: &Path, limit: &Limit) -> io::Result<(Option<ExitStatus>, String)> {
     // Unlike a pipe, a file needs no thread to drain it, and no grandchild can keep us waiting by holding it open.
     let mut log: File = tempfile::tempfile_in(scratch)?;
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
     let mut child = pool::one_spawn_at_a_time(|| command.spawn())?;
-    let status = child.wait_timeout(timeout);
+    let status = limit.wait(|step| child.wait_timeout(step).transpose()).transpose();
     if !matches!(status, Ok(Some(_))) {
         child.kill()?;
         child.wait()?;

@@ -9,6 +9,7 @@ mod ffi;
 pub(crate) mod glslang;
 mod identity;
 mod installation;
+mod limit;
 mod messages;
 mod outcome;
 mod pool;
@@ -20,6 +21,7 @@ mod tests;
 mod worker;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -30,6 +32,7 @@ pub(crate) use outcome::{Fault, Outcome};
 pub(crate) use request::Request;
 pub use worker::serve_compiler_worker;
 
+use limit::Limit;
 use pool::Pool;
 
 /// Compiles for many threads at once. It runs as many processes as it has callers, and starts none until asked.
@@ -38,7 +41,7 @@ pub(crate) struct Compiler {
     pub is_glslang: bool,
     pool: Option<Pool>,
     library_failed: AtomicBool,
-    timeout: Duration,
+    limit: Limit,
 }
 
 #[derive(Clone, Debug)]
@@ -56,7 +59,7 @@ impl Compiler {
             is_glslang: installation.is_glslang,
             pool: settings.worker.zip(installation.library).map(|(program, library)| Pool::new(program, library)),
             library_failed: AtomicBool::new(false),
-            timeout: settings.timeout,
+            limit: Limit::new(settings.timeout),
         }
     }
 
@@ -67,8 +70,18 @@ impl Compiler {
             is_glslang,
             pool: None,
             library_failed: AtomicBool::new(false),
-            timeout: Duration::ZERO,
+            limit: Limit::default(),
         }
+    }
+
+    /// While `flag` is set, compiles are stopped and end in a fault.
+    pub(crate) fn cancelled_by(mut self, flag: Arc<AtomicBool>) -> Compiler {
+        self.limit.cancelled = flag;
+        self
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.limit.cancelled.load(Ordering::Relaxed)
     }
 
     pub(crate) fn compile(&self, request: &Request) -> Result<Outcome, Fault> {
@@ -77,7 +90,7 @@ impl Compiler {
         {
             match pool.take() {
                 Ok(worker) => {
-                    let outcome = pool.compile(worker, request, self.timeout)?;
+                    let outcome = pool.compile(worker, request, &self.limit)?;
                     // A few flags, such as `-extractrootsignature`, are known only to the executable.
                     if self.executable.is_none() || !outcome.messages.starts_with("Unknown argument") {
                         return Ok(outcome);
@@ -88,8 +101,8 @@ impl Compiler {
             }
         }
         match &self.executable {
-            Some(path) if self.is_glslang => glslang::compile(path, request, self.timeout),
-            Some(path) => executable::compile(path, request, self.timeout),
+            Some(path) if self.is_glslang => glslang::compile(path, request, &self.limit),
+            Some(path) => executable::compile(path, request, &self.limit),
             None => Err(Fault::could_not_start("a compiler library needs a worker program; name a `dxc` executable")),
         }
     }

@@ -10,7 +10,7 @@ use std::{env, thread};
 use parking_lot::Mutex;
 
 use super::protocol::{self, Job, Reply, WORKER_FLAG};
-use super::{Fault, Outcome, Request};
+use super::{Fault, Limit, Outcome, Request};
 
 pub(super) struct Pool {
     program: PathBuf,
@@ -56,7 +56,7 @@ impl Pool {
         }
     }
 
-    pub fn compile(&self, mut worker: Worker, request: &Request, timeout: Duration) -> Result<Outcome, Fault> {
+    pub fn compile(&self, mut worker: Worker, request: &Request, limit: &Limit) -> Result<Outcome, Fault> {
         let snapshot = request.needs_snapshot().then(|| request.snapshot()).transpose()?;
         let job = Job {
             folder: snapshot.as_ref().map(|snapshot| snapshot.working_folder.clone().into()),
@@ -64,7 +64,7 @@ impl Pool {
             source: request.main_text()?.to_owned(),
             flags: request.flags(),
         };
-        let outcome = worker.compile(&job, timeout)?;
+        let outcome = worker.compile(&job, limit)?;
         if worker.jobs_done < JOBS_PER_WORKER {
             self.idle.lock().push(worker);
         }
@@ -76,7 +76,7 @@ impl Worker {
     fn start(program: &Path, library: &Path) -> Result<Worker, Fault> {
         let mut worker = Worker::spawn(program, library)
             .map_err(|error| Fault::could_not_start(format!("{}: {error}", program.display())))?;
-        let (reason, printed) = match worker.next_reply(START_TIMEOUT) {
+        let (reason, printed) = match worker.next_reply(&Limit::new(START_TIMEOUT)) {
             Ok((Reply::Ready, _)) => return Ok(worker),
             Ok((Reply::Failed(reason), printed)) | Err(Fault::Crashed { how: reason, printed }) => (reason, printed),
             Err(Fault::TimedOut { printed, .. }) | Ok((_, printed)) => ("the worker did not answer".into(), printed),
@@ -102,14 +102,14 @@ impl Worker {
         Ok(worker)
     }
 
-    fn compile(&mut self, job: &Job, timeout: Duration) -> Result<Outcome, Fault> {
+    fn compile(&mut self, job: &Job, limit: &Limit) -> Result<Outcome, Fault> {
         if let Some(input) = &mut self.process.stdin {
             // This fails only if the worker has died, and the end of its output tells that better.
             let _ = protocol::send(input, job);
         }
         self.jobs_done += 1;
         // Printed text stays out of an outcome: C's buffering could have carried it over from an earlier job.
-        match self.next_reply(timeout)? {
+        match self.next_reply(limit)? {
             (Reply::Accepted { binary, messages, debug }, printed) => {
                 Outcome::accepted(binary, messages, debug).map_err(|fault| with_printed(fault, &printed))
             }
@@ -122,15 +122,18 @@ impl Worker {
         }
     }
 
-    fn next_reply(&mut self, timeout: Duration) -> Result<(Reply, String), Fault> {
-        match self.events.recv_timeout(timeout) {
+    fn next_reply(&mut self, limit: &Limit) -> Result<(Reply, String), Fault> {
+        let event = limit.wait(|step| {
+            Some(self.events.recv_timeout(step)).filter(|event| !matches!(event, Err(RecvTimeoutError::Timeout)))
+        });
+        match event.unwrap_or(Err(RecvTimeoutError::Timeout)) {
             Ok(Event { reply: Some(reply), printed }) => Ok((reply, printed)),
             Ok(Event { reply: None, printed }) => Err(Fault::Crashed { how: self.stop(), printed }),
             Err(RecvTimeoutError::Disconnected) => Err(Fault::Crashed { how: self.stop(), printed: String::new() }),
             Err(RecvTimeoutError::Timeout) => {
                 self.stop();
                 let printed = self.events.recv_timeout(LAST_WORDS_TIMEOUT).map(|event| event.printed);
-                Err(Fault::TimedOut { after: timeout, printed: printed.unwrap_or_default() })
+                Err(Fault::TimedOut { after: limit.timeout, printed: printed.unwrap_or_default() })
             }
         }
     }

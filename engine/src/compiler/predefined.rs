@@ -16,7 +16,7 @@ impl Compiler {
         arguments: &[String],
     ) -> Result<Option<Vec<Option<String>>>, Fault> {
         if let Some(program) = self.executable.as_ref().filter(|_| self.is_glslang) {
-            return glslang::predefined(program, names, arguments, self.timeout);
+            return glslang::predefined(program, names, arguments, &self.limit);
         }
         let mut flags = Vec::new();
         for argument in command_line::parse(arguments) {

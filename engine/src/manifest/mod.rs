@@ -83,12 +83,17 @@ impl Document {
 }
 
 /// `path` is the manifest or its folder.
-pub(crate) fn load(path: &Path) -> Result<Project> {
+pub(crate) fn locate(path: &Path) -> Result<PathBuf> {
     let file = if path.is_file() { path.into() } else { path.join(FILE_NAME) };
     let file: PathBuf = file.strip_prefix(".").unwrap_or(&file).into();
     if !file.exists() {
         return Err(Error::Usage(format!("there is no `{}`; name the folder that has a {FILE_NAME}", file.display())));
     }
+    Ok(file)
+}
+
+pub(crate) fn load(path: &Path) -> Result<Project> {
+    let file = locate(path)?;
     let document = Document::read(&file)?;
     let manifest: schema::Manifest = document.parse_toml()?;
     let folder: PathBuf = file.parent().unwrap_or(Path::new("")).into();

@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 
 /// Replaces a file in one step, and leaves it untouched if it already has this content.
 pub(crate) fn write_if_changed(path: &Path, content: &[u8]) -> Result<()> {
+    let _span = tracing::info_span!("write", file = %path.display()).entered();
     let same_size = path.metadata().is_ok_and(|metadata| metadata.len() == content.len() as u64);
     if same_size && std::fs::read(path).is_ok_and(|old| old == content) {
         return Ok(());

@@ -40,6 +40,7 @@ pub(crate) fn check(
     workers: &mut Workers,
     gatherer: &mut Gatherer,
 ) -> Result<()> {
+    let _span = tracing::info_span!("pipelines").entered();
     for pipeline in pipelines {
         let stages: Vec<Stage> = pipeline.stages.iter().map(|&index| all[index]).collect();
         for (index, &earlier) in stages.iter().enumerate() {

@@ -64,6 +64,7 @@ pub(crate) fn explore<'a>(
     store: &Store,
     progress: &dyn Fn(Progress),
 ) -> Result<Vec<Swept<'a>>> {
+    let _span = tracing::info_span!("analyze").entered();
     let mut explorers = workers.each(&jobs, |(sweep, job)| Explorer::new(sweep, job.clone(), store));
     let mut pending: Vec<Task> = Vec::new();
     for (index, explorer) in explorers.iter().enumerate().filter(|(_, explorer)| !explorer.is_current) {

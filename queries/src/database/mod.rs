@@ -139,15 +139,20 @@ impl Database {
         stages::lowering(self, stages::LoweringKey::new(self, request.clone())).clone()
     }
 
-    /// Reads every known path again, and starts a new revision if any has changed.
-    pub fn refresh(&mut self) {
+    /// Reads every known path again, and starts a new revision if any has changed. Returns the bytes to lex again.
+    pub fn refresh(&mut self) -> usize {
+        let mut bytes = 0;
         let files: Vec<(Symbol, File)> = self.shared.files.iter().map(|entry| (*entry.key(), *entry.value())).collect();
         for (path, file) in files {
             let content = self.shared.host.read(path.as_str());
             // A setter does not compare, and would make everything that read the file run again.
             if content.state(|source| source.digest) != file.content(self).state(|source| source.digest) {
+                if let Lookup::Found(source) | Lookup::OtherCase(source, _) = &content {
+                    bytes += source.text.len();
+                }
                 file.set_content(self).to(content);
             }
         }
+        bytes
     }
 }

@@ -7,12 +7,11 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
-use std::time::Duration;
 
 pub(crate) use flags::translate;
 
 use super::request::OUTPUT_FILE;
-use super::{Fault, Outcome, Request, executable, parse_messages};
+use super::{Fault, Limit, Outcome, Request, executable, parse_messages};
 
 const PROBE_FILE: &str = "kiln-probe.hlsl";
 const PROBE_TAG: &str = "kiln_probe_";
@@ -23,17 +22,17 @@ pub(crate) fn is_named_by(path: &Path) -> bool {
         .is_some_and(|stem| ["glslang", "glslangValidator"].iter().any(|name| stem.eq_ignore_ascii_case(name)))
 }
 
-pub(super) fn compile(program: &Path, request: &Request, timeout: Duration) -> Result<Outcome, Fault> {
+pub(super) fn compile(program: &Path, request: &Request, limit: &Limit) -> Result<Outcome, Fault> {
     request.main_text()?;
     let flags = translate(&request.arguments).map_err(Fault::could_not_start)?;
     let files = request.files.iter().enumerate().map(|(index, (name, text))| (name.clone(), with_guard(text, index)));
     let snapshot = Request { files: files.collect(), ..request.clone() }.snapshot()?;
     let mut command = Command::new(program);
     command.args(flags).args(["-o", OUTPUT_FILE]).arg(request.input_name()).current_dir(&snapshot.working_folder);
-    let (status, printed) = executable::run(command, snapshot.root.path(), timeout)
+    let (status, printed) = executable::run(command, snapshot.root.path(), limit)
         .map_err(|error| Fault::could_not_start(format!("{}: {error}", program.display())))?;
 
-    let Some(status) = status else { return Err(Fault::TimedOut { after: timeout, printed }) };
+    let Some(status) = status else { return Err(Fault::TimedOut { after: limit.timeout, printed }) };
     if let Some(fault) = executable::fault(status, &printed) {
         return Err(fault);
     }
@@ -64,7 +63,7 @@ pub(super) fn predefined(
     program: &Path,
     names: &[&str],
     arguments: &[String],
-    timeout: Duration,
+    limit: &Limit,
 ) -> Result<Option<Vec<Option<String>>>, Fault> {
     let mut answers = Vec::new();
     while answers.len() < names.len() {
@@ -73,7 +72,7 @@ pub(super) fn predefined(
         let text = format!("{questions}#error {PROBE_TAG}{}\n", names.len());
         let files = vec![(PROBE_FILE.to_owned(), text.into())];
         let request = Request { files, main: PROBE_FILE.to_owned(), arguments: arguments.to_vec() };
-        let answer = parse_messages(&compile(program, &request, timeout)?.messages).into_iter().find_map(|message| {
+        let answer = parse_messages(&compile(program, &request, limit)?.messages).into_iter().find_map(|message| {
             let index: usize = message.text.split_once(PROBE_TAG)?.1.trim().parse().ok()?;
             (answers.len()..=names.len()).contains(&index).then_some((index, message.line))
         });

@@ -1,0 +1,128 @@
+//! The paths that a run tried, and word of changes to them.
+//!
+//! Folders are watched, not files, since a file may not exist yet or be replaced by a rename. Only events for the
+//! paths that were tried count, which leaves out the outputs and the cache.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use notify::event::ModifyKind;
+use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use parking_lot::Mutex;
+
+use crate::error::{Error, Result};
+
+/// One save is often several events: this long without any ends it.
+const QUIET: Duration = Duration::from_millis(25);
+
+pub(super) struct Inputs {
+    root: PathBuf,
+    /// Locked apart from `folders`: adding a watch waits for the thread that reads these.
+    paths: Arc<Mutex<HashSet<String>>>,
+    folders: Mutex<Folders>,
+    changes: Mutex<Receiver<()>>,
+    cancelled: Arc<AtomicBool>,
+}
+
+struct Folders {
+    watcher: RecommendedWatcher,
+    current: HashSet<PathBuf>,
+    earlier: HashSet<PathBuf>,
+    problems: BTreeSet<String>,
+}
+
+impl Inputs {
+    /// A change sets `cancelled` at once.
+    pub fn new(root: &Path, cancelled: Arc<AtomicBool>) -> Result<Self> {
+        let paths: Arc<Mutex<HashSet<String>>> = Arc::default();
+        let (sender, changes) = mpsc::sync_channel(1);
+        let (wanted, flag) = (paths.clone(), cancelled.clone());
+        let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
+            // After an error, events may have been lost.
+            if event.ok().is_none_or(|event| concerns(&event, &wanted.lock())) {
+                flag.store(true, Ordering::SeqCst);
+                // A full channel already says it.
+                let _ = sender.try_send(());
+            }
+        });
+        let watcher = watcher.map_err(|error| Error::Usage(format!("cannot watch files: {error}")))?;
+        let folders = Folders { watcher, current: HashSet::new(), earlier: HashSet::new(), problems: BTreeSet::new() };
+        Ok(Self { root: root.into(), paths, folders: folders.into(), changes: changes.into(), cancelled })
+    }
+
+    /// Call it before reading `path`, so that no change falls between the two.
+    pub fn add(&self, path: &Path) {
+        let Ok(path) = std::path::absolute(path) else { return };
+        // The outermost goes first, so that a folder made meanwhile is either found or announced.
+        let steps: Vec<&Path> = path.ancestors().collect();
+        for (depth, step) in steps.iter().enumerate().rev() {
+            // A folder of the project may be moved away whole; elsewhere only the last that exists matters.
+            if depth == 0 || step.parent().is_some_and(|parent| parent.starts_with(&self.root)) || !step.is_dir() {
+                self.add_entry(step);
+            }
+        }
+        if let Ok(target) = dunce::canonicalize(&path) {
+            self.add_entry(&target);
+        }
+    }
+
+    fn add_entry(&self, path: &Path) {
+        let folder = path.parent().and_then(|folder| dunce::canonicalize(folder).ok());
+        let Some((folder, name)) = folder.zip(path.file_name()) else { return };
+        self.paths.lock().extend([folded(&folder.join(name)), folded(&folder)]);
+        let mut folders = self.folders.lock();
+        // Each run asks again, since a folder that was deleted and made anew has lost its watch.
+        if folders.current.insert(folder.clone())
+            && let Err(error) = folders.watcher.watch(&folder, RecursiveMode::NonRecursive)
+        {
+            folders.problems.insert(format!("cannot watch `{}`: {error}", folder.display()));
+        }
+    }
+
+    pub fn wait_for_change(&self) {
+        // The sender lives as long as the watcher.
+        let _ = self.changes.lock().recv();
+        self.wait_for_quiet();
+    }
+
+    pub fn wait_for_quiet(&self) {
+        while self.changes.lock().recv_timeout(QUIET).is_ok() {}
+    }
+
+    pub fn begin_run(&self) {
+        self.paths.lock().clear();
+        let Folders { current, earlier, problems, .. } = &mut *self.folders.lock();
+        earlier.extend(current.drain());
+        problems.clear();
+        self.cancelled.store(false, Ordering::SeqCst);
+    }
+
+    /// Lets go of the folders that the run did not need, and tells of those that could not be watched.
+    pub fn end_run(&self) -> BTreeSet<String> {
+        let Folders { watcher, current, earlier, problems } = &mut *self.folders.lock();
+        let unneeded: Vec<_> = earlier.drain().filter(|folder| !current.contains(folder)).collect();
+        // This fails only for a folder that is gone.
+        unneeded.iter().for_each(|folder| drop(watcher.unwatch(folder)));
+        std::mem::take(problems)
+    }
+}
+
+/// An include is found whatever its letter case.
+fn folded(path: &Path) -> String {
+    path.to_string_lossy().to_lowercase()
+}
+
+fn concerns(event: &Event, paths: &HashSet<String>) -> bool {
+    let is_change = |path: &Path| match event.kind {
+        EventKind::Access(_) => false,
+        EventKind::Modify(ModifyKind::Name(_)) => true,
+        // Some systems call a folder modified when anything in it is.
+        EventKind::Modify(_) => !path.is_dir(),
+        _ => true,
+    };
+    event.need_rescan() || event.paths.iter().any(|path| paths.contains(&folded(path)) && is_change(path))
+}

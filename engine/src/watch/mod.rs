@@ -1,0 +1,106 @@
+//! Runs a session again whenever something that it read changes.
+
+mod inputs;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use inputs::Inputs;
+
+use crate::error::{Error, Result};
+use crate::{Project, Selection, Session, Settings, Summary, manifest};
+
+/// A watch lives for hours beside an editor and a game, so its database is replaced sooner than a build's.
+const GENERATION_WEIGHT: usize = 1 << 20;
+
+/// Checks or builds a project after each change to its files.
+pub struct Watch {
+    path: PathBuf,
+    manifest: PathBuf,
+    output_folder: Option<PathBuf>,
+    selection: Selection,
+    session: Session,
+    inputs: Arc<Inputs>,
+    is_stale: bool,
+}
+
+/// One run of a [`Watch`] that came to its end.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Round {
+    /// An error, such as a broken manifest, does not end the watch.
+    pub result: Result<Summary>,
+    /// Without the wait for a change.
+    pub elapsed: Duration,
+}
+
+impl Watch {
+    /// `path` is the manifest or its folder. The manifest need not be valid yet.
+    pub fn open(path: impl AsRef<Path>, settings: Settings) -> Result<Self> {
+        let manifest = manifest::locate(path.as_ref())?;
+        let mut session = Session::open(&Project::empty(manifest.parent().unwrap_or(Path::new("")).into()), settings)?;
+        session.workers.generation_weight = GENERATION_WEIGHT;
+        let inputs = Arc::new(Inputs::new(session.store.disk.root(), session.workers.cancelled.clone())?);
+        let observer = inputs.clone();
+        session.store.disk.before_each_read(move |path| observer.add(path));
+        Ok(Self {
+            path: path.as_ref().into(),
+            manifest,
+            output_folder: None,
+            selection: Selection::default(),
+            session,
+            inputs,
+            is_stale: true,
+        })
+    }
+
+    /// As [`Project::set_output_folder`].
+    pub fn set_output_folder(&mut self, folder: impl Into<PathBuf>) {
+        self.output_folder = Some(folder.into());
+        self.is_stale = true;
+    }
+
+    /// As [`Project::select`].
+    pub fn select(&mut self, selection: Selection) {
+        self.selection = selection;
+        self.is_stale = true;
+    }
+
+    /// Runs `work`, which is [`Session::check`] or [`Session::build`]: at once the first time, and later after a
+    /// change. A run that another change overtakes is cancelled and begun again.
+    pub fn next_round(&mut self, mut work: impl FnMut(&mut Session, &Project) -> Result<Summary>) -> Round {
+        loop {
+            if !std::mem::take(&mut self.is_stale) {
+                self.inputs.wait_for_change();
+            }
+            self.inputs.begin_run();
+            let start = Instant::now();
+            let mut result = self.load().and_then(|project| work(&mut self.session, &project));
+            if self.session.workers.cancelled.load(Ordering::SeqCst) || matches!(result, Err(Error::Cancelled)) {
+                self.inputs.wait_for_quiet();
+                self.is_stale = true;
+                continue;
+            }
+            let problems = self.inputs.end_run();
+            if let Ok(summary) = &mut result {
+                summary.notes.extend(problems);
+            }
+            return Round { result, elapsed: start.elapsed() };
+        }
+    }
+
+    fn load(&self) -> Result<Project> {
+        self.selection.used.iter().chain([&self.manifest]).for_each(|path| self.inputs.add(path));
+        let mut project = Project::load(&self.path)?;
+        for path in project.modules.iter().flat_map(|module| [&module.file, &module.abi]) {
+            self.inputs.add(&project.folder.join(path));
+        }
+        if let Some(folder) = &self.output_folder {
+            project.set_output_folder(folder);
+        }
+        project.select(&self.selection)?;
+        Ok(project)
+    }
+}

@@ -1,0 +1,127 @@
+//! `kiln watch`, driven by edits and read line by line.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::support::{KILN, Scratch, manifest, work};
+
+const SHADER: &str = "float4 main() : SV_Target { return 1; }\n";
+
+struct Watching {
+    process: Child,
+    lines: Receiver<String>,
+}
+
+impl Watching {
+    fn start(project: &Scratch, flags: &[&str]) -> Self {
+        let mut command = project.command(KILN);
+        command.args(["watch", "--json"]).args(flags).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut process = command.spawn().unwrap();
+        let (output, (sender, lines)) = (BufReader::new(process.stdout.take().unwrap()), mpsc::channel());
+        std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        Self { process, lines }
+    }
+
+    fn next(&self) -> Value {
+        serde_json::from_str(&self.lines.recv_timeout(Duration::from_secs(30)).unwrap()).unwrap()
+    }
+
+    /// A save in several steps may be seen half done.
+    fn until(&self, text: &str) {
+        while !self.next().to_string().contains(text) {}
+    }
+}
+
+impl Drop for Watching {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+fn project() -> Scratch {
+    Scratch::new(&[("kiln.toml", &manifest("ps_6_0", "")), ("a.hlsl", SHADER)])
+}
+
+fn save_by_rename(project: &Scratch, text: &str) {
+    project.write("a.tmp", text);
+    fs::rename(project.root.join("a.tmp"), project.root.join("a.hlsl")).unwrap();
+}
+
+#[test]
+fn each_save_is_one_round_that_redoes_only_what_changed() {
+    let Some(library) = crate::support::dxc_library() else { return };
+    let mut project = project();
+    project.compiler = Some(library);
+    let watch = Watching::start(&project, &[]);
+    assert_eq!(watch.next()["compiled"], 1);
+    save_by_rename(&project, &SHADER.replace('1', "2"));
+    assert_eq!(watch.next()["compiled"], 1);
+    save_by_rename(&project, SHADER);
+    assert_eq!(work(&watch.next()), "preprocess=1");
+}
+
+#[test]
+fn an_include_is_followed_into_a_folder_that_comes_and_goes() {
+    let project = project();
+    let watch = Watching::start(&project, &["--check"]);
+    watch.next();
+    save_by_rename(&project, &format!("#include \"new/deep/b.hlsli\"\n{SHADER}"));
+    for _ in 0..2 {
+        watch.until("\"failed\":1");
+        project.write("new/deep/b.hlsli", "#error first\n");
+        watch.until("first");
+        project.write("new/deep/b.hlsli", "\n");
+        watch.until("\"failed\":0");
+        fs::remove_dir_all(project.root.join("new")).unwrap();
+    }
+}
+
+#[test]
+fn a_broken_manifest_is_reported_and_outlived() {
+    let project = project();
+    project.edit("kiln.toml", "profile", "profil");
+    let watch = Watching::start(&project, &["--check"]);
+    watch.until("unknown key");
+    project.write("kiln.toml", manifest("ps_6_0", "axes = { A = [0, 1] }"));
+    watch.until("\"permutations\":2");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_save_stops_a_running_compile_without_a_word() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = project();
+    let (started, compiler) = (project.root.join("started"), project.root.join("tools/dxc"));
+    project.run("mkfifo", "started").succeeds();
+    let script = format!(
+        "#!/bin/sh\nif grep -rq hangs .; then echo > '{}'; exec sleep 60; fi\necho 'error: refused'; exit 1\n",
+        started.display()
+    );
+    project.write("tools/dxc", script);
+    fs::set_permissions(&compiler, fs::Permissions::from_mode(0o755)).unwrap();
+    project.write("a.hlsl", SHADER.replace("return", "float hangs; return"));
+    let watch = Watching::start(&project, &["--compiler", "tools/dxc"]);
+    let (sender, has_started) = mpsc::channel();
+    std::thread::spawn(move || sender.send(fs::read(started).unwrap()));
+    has_started.recv_timeout(Duration::from_secs(30)).unwrap();
+    save_by_rename(&project, SHADER);
+    assert!(watch.next().to_string().contains("refused"));
+    assert!(!project.root.join(".kiln/reproducers").exists());
+}
+
+#[test]
+fn a_trace_has_the_phases_and_each_compile() {
+    let Some(project) = Scratch::with_dxc(&[("kiln.toml", &manifest("ps_6_0", "")), ("a.hlsl", SHADER)]) else {
+        return;
+    };
+    project.summary("build --trace trace.json");
+    let events: Vec<Value> = serde_json::from_str(&project.text("trace.json")).unwrap();
+    let count = |name| events.iter().filter(|event| event["name"] == name && event["ph"] == "B").count();
+    assert_eq!(["run", "analyze", "compile", "write"].map(count), [1, 1, 1, 2]);
+}
