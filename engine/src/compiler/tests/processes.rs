@@ -100,7 +100,7 @@ fn a_hung_worker_is_replaced() {
     let Some(library) = mock_library(&folder, "-DNEW_LAYOUT") else { return };
     let mut compiler = compiler(&folder, &library, Duration::from_millis(50));
     assert!(matches!(compile(&compiler, "hang"), Err(Fault::TimedOut { .. })));
-    compiler.timeout = PATIENT;
+    compiler.limit.timeout = PATIENT;
     assert!(compile(&compiler, "fine").is_ok());
 }
 
