@@ -21,6 +21,9 @@ pub enum Command {
     /// Check, then compile what changed into DIR/build
     #[command(after_help = "Example:\n  kiln build examples/pbr --compiler /opt/dxc/bin/dxc")]
     Build(Run),
+    /// Build again after every save
+    #[command(after_help = "Example:\n  kiln watch examples/pbr --check")]
+    Watch(Watch),
     /// Write one built permutation's bytecode
     #[command(after_help = "Example:\n  kiln extract --shader blur -D RADIUS=4 -D HDR=1 -o blur.dxil")]
     Extract(Extract),
@@ -58,6 +61,18 @@ pub struct Location {
 pub struct Run {
     #[command(flatten)]
     pub location: Location,
+    /// Only this shader; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub shader: Vec<String>,
+    /// Only this target; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub target: Vec<String>,
+    /// Only the permutations for which this holds, as after `#if`
+    #[arg(long = "where", value_name = "EXPR")]
+    pub condition: Option<String>,
+    /// Only the permutations in this file, one `shader [target] A=1 B=2` per line
+    #[arg(long, value_name = "FILE")]
+    pub used: Option<PathBuf>,
     /// Threads to use [default: one per processor]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
@@ -70,6 +85,18 @@ pub struct Run {
     /// Print the result as one JSON object
     #[arg(long)]
     pub json: bool,
+    /// Write a Chrome trace of the run
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Watch {
+    #[command(flatten)]
+    pub run: Run,
+    /// Only check; compile nothing
+    #[arg(long)]
+    pub check: bool,
 }
 
 #[derive(Args)]

@@ -29,11 +29,13 @@ mod manifest;
 mod output;
 mod pipeline;
 mod project;
+mod selection;
 mod session;
 mod single;
 mod space;
 mod store;
 mod summary;
+mod watch;
 mod world;
 
 pub use compiler::{CompilerError, serve_compiler_worker};
@@ -45,9 +47,11 @@ pub use kiln_queries::preprocess::Axis;
 pub use lowering::lower;
 pub use output::archive::{Archive, ArchiveError};
 pub use project::Project;
+pub use selection::Selection;
 pub use session::{Phase, Progress, Session, Settings};
 pub use single::{Answer, Part, Shader};
 pub use summary::Summary;
+pub use watch::{Round, Watch};
 
 /// Signature packing on its own, for tools that have elements and no HLSL.
 pub mod packing {

@@ -23,6 +23,7 @@ pub(crate) struct Module {
     pub name: String,
     pub file: PathBuf,
     pub abi: PathBuf,
+    pub is_selected: bool,
 }
 
 #[derive(Deserialize)]
@@ -84,11 +85,14 @@ pub(crate) fn run(
     workers: &mut Workers,
     gatherer: &mut Gatherer,
 ) -> Result<()> {
+    let _span = tracing::info_span!("modules").entered();
     let jobs = project.modules.iter().map(|module| Job::read(&project.folder, &module.file, &module.abi));
     let jobs = jobs.collect::<Result<Vec<_>>>()?;
     let results = workers.map(&jobs, |worker, job| worker.database.lowered(&job.request))?;
     for ((module, job), lowered) in project.modules.iter().zip(&jobs).zip(results) {
-        gatherer.add_module((*lowered).as_ref().err().map(|fault| job.finding(fault)));
+        if module.is_selected {
+            gatherer.add_module((*lowered).as_ref().err().map(|fault| job.finding(fault)));
+        }
         if let Some(folder) = output {
             let path = folder.join(format!("{}.spv", module.name));
             if path.canonicalize().is_ok_and(|path| project.folder.join(&module.file).canonicalize().ok() == Some(path))
@@ -99,6 +103,7 @@ pub(crate) fn run(
                 )));
             }
             match &*lowered {
+                Ok(_) if !module.is_selected && !path.exists() => {}
                 Ok(binary) => write_if_changed(&path, binary)?,
                 // An earlier output would look current.
                 Err(_) if path.exists() => std::fs::remove_file(&path).map_err(Error::io("remove", &path))?,

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use kiln_queries::digest::Digest;
 use kiln_queries::preprocess::predefined::{NAMES, Predefined};
@@ -23,12 +24,13 @@ pub(crate) struct Toolchain {
 /// Keeps compilers, with their worker processes, from one run to the next.
 pub(crate) struct Toolchains {
     settings: Settings,
+    cancelled: Arc<AtomicBool>,
     known: Vec<Arc<Toolchain>>,
 }
 
 impl Toolchains {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, known: Vec::new() }
+    pub fn new(settings: Settings, cancelled: Arc<AtomicBool>) -> Self {
+        Self { settings, cancelled, known: Vec::new() }
     }
 
     /// One for each sweep. Every run looks again, since a compiler may have been replaced.
@@ -37,15 +39,27 @@ impl Toolchains {
         let mut toolchains = Vec::new();
         for sweep in &project.sweeps {
             let path = self.path_for(project, sweep);
-            if path.as_deref().is_some_and(glslang::is_named_by) {
+            if path.as_deref().is_some_and(glslang::is_named_by) && !sweep.is_left_out() {
                 check_glslang_flags(sweep)?;
             }
-            toolchains.push(match by_path.entry(path) {
-                indexmap::map::Entry::Occupied(found) => Arc::clone(found.get()),
-                indexmap::map::Entry::Vacant(place) => {
-                    let toolchain = self.find(place.key().as_deref(), store)?;
-                    place.insert(toolchain).clone()
+            let key = Digest::of(&sweep.output_name(""));
+            let last: Option<Digest> = store.recall(Table::Trace, "last compiler", key);
+            let found = by_path.get(&path).cloned().map_or_else(|| self.find(path.as_deref(), store), Ok);
+            toolchains.push(match found {
+                Ok(toolchain) => {
+                    if last != Some(toolchain.identity) {
+                        store.remember(Table::Trace, "last compiler", key, &toolchain.identity);
+                    }
+                    by_path.insert(path, Arc::clone(&toolchain));
+                    toolchain
                 }
+                // Nothing is compiled for it, and the last identity still finds its binaries in the cache.
+                Err(_) if sweep.is_left_out() => Arc::new(Toolchain {
+                    compiler: Compiler::absent(sweep.names_glslang()),
+                    identity: last.unwrap_or_default(),
+                    files: Vec::new(),
+                }),
+                Err(error) => return Err(error),
             });
         }
         self.known = by_path.into_values().collect();
@@ -73,8 +87,14 @@ impl Toolchains {
         let files = installation.files().to_vec();
         let running = self.known.iter().find(|known| known.identity == identity && known.files == files).cloned();
         let settings = compiler::Settings { worker: self.settings.worker.clone(), timeout: self.settings.timeout };
-        Ok(running
-            .unwrap_or_else(|| Toolchain { compiler: Compiler::new(installation, settings), identity, files }.into()))
+        Ok(running.unwrap_or_else(|| {
+            Toolchain {
+                compiler: Compiler::new(installation, settings).cancelled_by(self.cancelled.clone()),
+                identity,
+                files,
+            }
+            .into()
+        }))
     }
 }
 

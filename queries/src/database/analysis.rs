@@ -98,7 +98,7 @@ impl Database {
     /// As [`Self::analyze`], with the resources that the bytecode has in place of those predicted.
     pub fn analyze_built(&self, slice: &Slice, bytecode: &[u8]) -> Analysis<'_> {
         let predicted = self.analyze(slice);
-        match crate::bindings::survivors(&Scope::new(slice, self.pool()), bytecode) {
+        match Scope::with(slice, self.pool(), |scope| crate::bindings::survivors(scope, bytecode)) {
             Some(survivors) if survivors.resources != predicted.bindings.resources => {
                 self.validated(predicted.interface, survivors.into(), slice)
             }

@@ -49,7 +49,7 @@ macro_rules! stage {
 }
 
 fn in_scope<T>(run: fn(&Scope) -> T) -> impl Fn(&dyn Db, &Program) -> T {
-    move |db, program| run(&Scope::new(program, db.shared_pool()))
+    move |db, program| Scope::with(program, db.shared_pool(), run)
 }
 
 stage!(attributes, Attributes, SliceKey -> crate::attributes::Collected, in_scope(crate::attributes::collect));

@@ -279,7 +279,13 @@ impl<'a> Flow<'_, 'a> {
         self.slots.extend(this.clone());
         let (caller, control) = (std::mem::replace(&mut self.call, call), self.control);
         self.depth += 1;
-        self.statements(body.statements(&self.scope.declaration(context).tokens));
+        let (tokens, entry_body) = (&self.scope.declaration(context).tokens, self.scope.entry_body);
+        let is_first_entry = self.depth == 1 && entry_body.get().is_none();
+        self.statements(if is_first_entry {
+            entry_body.get_or_init(|| body.parse(tokens))
+        } else {
+            body.statements(tokens)
+        });
         self.depth -= 1;
         let call = std::mem::replace(&mut self.call, caller);
         self.resume(call.returned, self.control.gate());

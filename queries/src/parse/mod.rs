@@ -33,7 +33,11 @@ pub fn declaration(tokens: &[Symbol]) -> Vec<Item> {
 impl Body {
     /// `tokens` are those of the declaration that holds this body.
     pub fn statements(&self, tokens: &[Symbol]) -> &[Statement] {
-        self.parsed.get_or_init(|| Parser::new(tokens, self.tokens.start + 1).statements())
+        self.parsed.get_or_init(|| self.parse(tokens))
+    }
+
+    pub fn parse(&self, tokens: &[Symbol]) -> Vec<Statement> {
+        Parser::new(tokens, self.tokens.start + 1).statements()
     }
 }
 

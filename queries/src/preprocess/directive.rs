@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::condition::{self, ConditionError};
-use super::macros::{Form, MacroId, Origin};
+use super::macros::{Form, Macro, MacroId, Origin, Part, PartKind};
 use super::outline::{Outline, Piece, PieceKind};
 use super::{LineMark, Preprocessor, Step};
 use crate::diagnostic::Lint;
@@ -98,6 +98,13 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn condition(&mut self, tokens: &[Token], at: Position) -> Step<bool> {
+        // Most conditions are one macro whose value is 0 or 1.
+        if let [name] = tokens
+            && let Some(Macro { form: Form::Object, body, .. }) = self.read_macro(name.symbol)
+            && let [Part { kind: PartKind::Token(value @ (sym::ZERO | sym::ONE)), .. }] = body[..]
+        {
+            return Ok(value == sym::ONE);
+        }
         let mut symbols: SmallVec<[Symbol; 16]> = SmallVec::new();
         let mut positions: SmallVec<[Position; 16]> = SmallVec::new();
         self.isolated(tokens, |this| {

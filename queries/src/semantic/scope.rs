@@ -1,6 +1,6 @@
 //! Name lookup.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -10,7 +10,7 @@ use super::{Constant, RecordType, Type};
 use crate::declarations::Declaration;
 use crate::diagnostic::Anchor;
 use crate::options::{Options, Switches};
-use crate::parse::{Alias, Buffer, Enum, Function, Item, Modifiers, Opaque, Path, Record, Variable};
+use crate::parse::{Alias, Buffer, Enum, Function, Item, Modifiers, Opaque, Path, Record, Statement, Variable};
 use crate::pool::Pool;
 use crate::slice::Program;
 use crate::symbol::{Symbol, sym};
@@ -19,6 +19,8 @@ use crate::symbol::{Symbol, sym};
 pub struct Scope<'a> {
     pub options: &'a Options,
     pub pool: &'a Pool,
+    /// An entry's body is seldom the same in two slices, so its tree goes with the scope and not into the pool.
+    pub(crate) entry_body: &'a OnceCell<Vec<Statement>>,
     /// In source order.
     pub globals: Vec<Global<'a>>,
     pub buffers: Vec<Bound<'a, Buffer>>,
@@ -124,11 +126,16 @@ impl<'a> Context<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(program: &'a Program, pool: &'a Pool) -> Self {
+    pub fn with<T>(program: &Program, pool: &Pool, work: impl FnOnce(&Scope) -> T) -> T {
+        work(&Scope::new(program, pool, &OnceCell::new()))
+    }
+
+    fn new(program: &'a Program, pool: &'a Pool, entry_body: &'a OnceCell<Vec<Statement>>) -> Self {
         let count = program.declarations.len();
         let mut scope = Self {
             options: &program.options,
             pool,
+            entry_body,
             globals: Vec::new(),
             buffers: Vec::new(),
             functions: Vec::with_capacity(count),

@@ -107,7 +107,8 @@ impl Closure {
                 next = earlier;
             }
         }
-        let (mut declarations, mut digests) = (Vec::new(), vec![options.digest.0]);
+        let (mut declarations, mut digests) = (Vec::with_capacity(64), Vec::with_capacity(64));
+        digests.push(options.digest.0);
         for ((id, declaration), _) in all.iter().zip(live).filter(|(_, live)| *live) {
             declarations.push(*id);
             digests.push((self.digest)(declaration).0);
