@@ -11,6 +11,9 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
+    /// How diagnostics are written to stderr
+    #[arg(long, global = true, value_enum, value_name = "FORMAT", default_value_t = MessageFormat::Human)]
+    pub message_format: MessageFormat,
 }
 
 #[derive(Subcommand)]
@@ -24,6 +27,12 @@ pub enum Command {
     /// Build again after every save
     #[command(after_help = "Example:\n  kiln watch examples/pbr --check")]
     Watch(Watch),
+    /// Say what the last build compiled, and why
+    #[command(after_help = "Example:\n  kiln why examples/pbr")]
+    Why(Why),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  kiln completions bash > ~/.local/share/bash-completion/completions/kiln")]
+    Completions { shell: clap_complete::Shell },
     /// Write one built permutation's bytecode
     #[command(after_help = "Example:\n  kiln extract --shader blur -D RADIUS=4 -D HDR=1 -o blur.dxil")]
     Extract(Extract),
@@ -100,6 +109,25 @@ pub struct Watch {
 }
 
 #[derive(Args)]
+pub struct Why {
+    #[command(flatten)]
+    pub location: Location,
+    /// Print the causes as a JSON list
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum MessageFormat {
+    /// With the source line, as rustc does
+    Human,
+    /// One line each, as `file(line,column): error name: text`, which IDEs jump to
+    Msvc,
+    /// One object per line
+    Json,
+}
+
+#[derive(Args)]
 pub struct Extract {
     #[command(flatten)]
     pub location: Location,
@@ -173,6 +201,12 @@ pub enum Compression {
     Zlib,
 }
 
+pub fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "kiln", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
+
 pub fn parse() -> Arguments {
     Arguments::parse_from(own_options_first(std::env::args_os().collect()))
 }
@@ -186,7 +220,7 @@ fn own_options_first(words: Vec<OsString>) -> Vec<OsString> {
     }
     let definition = Arguments::command();
     let options: Vec<_> =
-        definition.find_subcommand(&words[1]).into_iter().flat_map(|command| command.get_arguments()).collect();
+        definition.find_subcommand(&words[1]).into_iter().chain([&definition]).flat_map(|command| command.get_arguments()).collect();
     let mut words = words.into_iter();
     let (mut ours, mut theirs): (Vec<_>, Vec<_>) = (words.by_ref().take(2).collect(), vec!["--".into()]);
     while let Some(word) = words.next() {

@@ -11,10 +11,13 @@ use crate::{Status, progress, render, text, trace};
 type Outcome = Result<Status, Error>;
 
 pub fn run(arguments: Arguments) -> Outcome {
+    render::set_format(arguments.message_format);
     match arguments.command {
         Command::Check(run) => sweep(&run, "checked", Session::check),
         Command::Build(run) => sweep(&run, "built", Session::build),
         Command::Watch(request) => watch(&request.run, request.check),
+        Command::Why(request) => why(&request),
+        Command::Completions { shell } => render::print(&crate::arguments::completions(shell)).map(|()| Status::Success),
         Command::Extract(request) => extract(&request),
         Command::Reflect(request) => reflect(&request),
         Command::Inspect(request) => {
@@ -120,6 +123,18 @@ fn watch(run: &Run, only_checks: bool) -> Outcome {
             return Ok(Status::Success);
         }
     }
+}
+
+fn why(request: &crate::arguments::Why) -> Outcome {
+    let (project, mut settings) = (load(&request.location)?, Settings::default());
+    settings.cache_folder = request.location.cache_dir.clone();
+    let causes = Session::open(&project, settings)?.why(&project);
+    let text = match causes.ok_or_else(|| Error::Usage("the cache knows of no build; run `kiln build` first".into()))? {
+        causes if request.json => format!("{:#}\n", serde_json::json!(causes)),
+        causes if causes.is_empty() => "the last build had nothing to do\n".into(),
+        causes => causes.iter().map(|cause| format!("{cause}\n")).collect(),
+    };
+    render::print(&text).map(|()| Status::Success)
 }
 
 fn extract(request: &Extract) -> Outcome {

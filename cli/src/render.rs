@@ -1,9 +1,18 @@
 //! Diagnostics on stderr, results on stdout.
 
 use std::io::{ErrorKind, Write};
+use std::sync::OnceLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use kiln_engine::{Diagnostic, Error, Label, Severity};
+
+use crate::arguments::MessageFormat;
+
+static FORMAT: OnceLock<MessageFormat> = OnceLock::new();
+
+pub fn set_format(format: MessageFormat) {
+    FORMAT.get_or_init(|| format);
+}
 
 /// A reader that has closed the pipe has seen all it wants.
 pub fn print(text: &str) -> Result<(), Error> {
@@ -33,6 +42,15 @@ pub fn notes(notes: &[String]) {
 
 pub fn diagnostics(diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics {
+        match FORMAT.get() {
+            Some(MessageFormat::Msvc) => write_line(&diagnostic.to_string()),
+            Some(MessageFormat::Json) => write_line(&serde_json::json!(diagnostic).to_string()),
+            _ => with_source(diagnostic),
+        }
+    }
+}
+
+fn with_source(diagnostic: &Diagnostic) {
         let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let (title, details) = diagnostic.message.split_once('\n').unwrap_or((&diagnostic.message, ""));
         let mut group = Group::with_title(level.primary_title(title).id(diagnostic.name));
@@ -50,7 +68,6 @@ pub fn diagnostics(diagnostics: &[Diagnostic]) {
             .map(|occurrence| Level::NOTE.with_name("reproduce").message(&occurrence.reproduce));
         let help = diagnostic.help.iter().map(|help| Level::HELP.message(help));
         show(group.elements(notes.map(|note| Level::NOTE.message(note)).chain(help).chain(reproduce)));
-    }
 }
 
 fn with_label<'a>(group: Group<'a>, Label { location, message, .. }: &'a Label, kind: AnnotationKind) -> Group<'a> {
@@ -68,8 +85,12 @@ fn with_label<'a>(group: Group<'a>, Label { location, message, .. }: &'a Label, 
     )
 }
 
-/// Colour is dropped off a terminal and under `NO_COLOR`.
 fn show(group: Group) {
+    write_line(&format!("{}\n", Renderer::styled().render(&[group])));
+}
+
+/// Colour is dropped off a terminal and under `NO_COLOR`.
+fn write_line(text: &str) {
     // There is nowhere left to report a failure to write to stderr.
-    let _ = writeln!(anstream::stderr(), "{}\n", Renderer::styled().render(&[group]));
+    let _ = writeln!(anstream::stderr(), "{text}");
 }

@@ -38,6 +38,7 @@ mod summary;
 mod watch;
 mod world;
 
+pub use build::why::Cause;
 pub use compiler::{CompilerError, serve_compiler_worker};
 pub use diagnostic::{Diagnostic, Label, Occurrence};
 pub use error::Error;

@@ -109,6 +109,11 @@ impl Session {
         })
     }
 
+    /// What the last build compiled and why, the costliest first. None if there has been no build.
+    pub fn why(&self, project: &Project) -> Option<Vec<crate::Cause>> {
+        build::why::last_build(project, &self.store)
+    }
+
     fn run(&mut self, project: &Project, work: impl FnOnce(&mut Self, &mut Gatherer) -> Result<()>) -> Result<Summary> {
         if crate::disk::canonical_folder(&project.folder)? != self.store.disk.root() {
             return Err(Error::Usage("this session was opened for a project in another folder".into()));

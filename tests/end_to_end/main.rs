@@ -5,6 +5,7 @@
 mod bindings;
 mod building;
 mod diagnostics;
+mod explaining;
 mod files;
 mod glslang;
 mod incremental;

@@ -9,6 +9,7 @@ mod product;
 mod publish;
 mod request;
 mod toolchain;
+pub(crate) mod why;
 
 use std::sync::Arc;
 
@@ -67,6 +68,7 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
     let mut factory = Factory {
         store,
         compiles: Compiles::new(store, cache_folder),
+        explainer: why::Explainer::new(&outdated, store),
         products: Default::default(),
         progress: &**progress,
     };
@@ -81,12 +83,15 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
             Some(built) => built,
             None => {
                 let outcomes = target.outcomes(plans.next().map_or(&[], Vec::as_slice), &factory, workers)?;
+                let products = outcomes.iter().filter_map(|outcome| outcome.product);
+                factory.explainer.close(target, products.flat_map(|product| &product.declarations), store);
                 Built::publish(target, outcomes, project, &factory)?
             }
         };
         gatherer.add(&target.swept, &built.findings);
         survivors.push(built.bindings);
     }
+    factory.explainer.finish(project, store);
     gatherer.summary.compiled = factory.compiles.count();
     gatherer.summary.notes.extend(factory.compiles.notes);
     let stages =

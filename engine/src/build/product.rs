@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::compile::{Compiled, Compiles};
+use super::why::{Explainer, Fingerprint, fingerprints};
 use super::{Target, messages, request};
 use crate::error::{Error, Result};
 use crate::fan_out::{Worker, Workers};
@@ -30,6 +31,7 @@ pub(super) struct Product {
     pub placed: Findings,
     /// The resources that survived.
     pub bindings: Option<Arc<Bindings>>,
+    pub declarations: Vec<Fingerprint>,
 }
 
 impl Product {
@@ -76,6 +78,7 @@ impl<'a> Order<'a> {
 pub(super) struct Factory<'a> {
     pub store: &'a Store,
     pub compiles: Compiles<'a>,
+    pub explainer: Explainer,
     pub products: FxHashMap<Digest, Product>,
     pub progress: &'a (dyn Fn(Progress) + Sync),
 }
@@ -126,7 +129,8 @@ impl Factory<'_> {
 
     fn make(&self, worker: &Worker, order: &Order) -> Option<Product> {
         let Target { swept, toolchain, .. } = order.target;
-        let slice = worker.permutation(&swept.job, swept.groups.cubes[order.group].index).slice();
+        let permutation = worker.permutation(&swept.job, swept.groups.cubes[order.group].index);
+let slice = permutation.slice();
         let rendered = slice
             .filter(|_| !order.is_original)
             .map(|slice| worker.database.analyze(slice).render(slice, worker.database.pool()));
@@ -134,15 +138,18 @@ impl Factory<'_> {
             Some(rendered) => request::for_slice(swept.sweep, &rendered.text),
             None => request::for_original(swept, order.group, &self.store.disk),
         };
-        if !order.is_selected && self.compiles.cached(request::key(&request, toolchain.identity)).is_none() {
-            self.store.remember(Table::Stage, "missed", order.key, &true);
-            return None;
+        if self.compiles.cached(request::key(&request, toolchain.identity)).is_none() {
+            if !order.is_selected {
+                self.store.remember(Table::Stage, "missed", order.key, &true);
+                return None;
+            }
+            self.explainer.note_compile(order, permutation, worker.database.pool());
         }
         let compiled = match self.compiles.run(&request, toolchain) {
             Ok(compiled) => compiled,
             Err(fault) => return Some(Product { placed: vec![fault], ..Product::default() }),
         };
-        let mut product = Product { reflection: "null".into(), ..Product::default() };
+        let mut product = Product { reflection: "null".into(), declarations: fingerprints(permutation, worker.database.pool()), ..Product::default() };
         match &rendered {
             Some(rendered) => product.anchored = messages::on_slice(&compiled, rendered),
             None => product.placed = messages::on_original(&compiled, &self.store.disk),

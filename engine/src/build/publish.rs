@@ -31,7 +31,7 @@ pub(super) struct Built {
 }
 
 impl Target<'_> {
-    fn record_key(&self) -> Digest {
+    pub(super) fn record_key(&self) -> Digest {
         Digest::of(&(&self.swept.sweep.file, self.swept.sweep.output_name("")))
     }
 

@@ -78,6 +78,16 @@ impl Declaration {
         matches!(self.items.as_slice(), [Item::Namespace(..)]) && parse::innermost(&self.items).is_none()
     }
 
+    /// What to call it in a message, and a token that is surely its own.
+    pub fn name(&self) -> (&'static str, Anchor) {
+        let name = match parse::innermost(&self.items) {
+            Some(Item::Buffer(buffer)) => Some(buffer.name),
+            _ => self.names.defines.first().or(self.tokens.first()).copied(),
+        };
+        let token = self.tokens.iter().position(|token| Some(*token) == name).unwrap_or(0);
+        (name.map_or("", Symbol::as_str), self.anchor(token as u32))
+    }
+
     pub fn owns(&self, anchor: Anchor) -> bool {
         self.anchor(anchor.token).declaration == anchor.declaration
     }
