@@ -219,8 +219,12 @@ fn own_options_first(words: Vec<OsString>) -> Vec<OsString> {
         return words;
     }
     let definition = Arguments::command();
-    let options: Vec<_> =
-        definition.find_subcommand(&words[1]).into_iter().chain([&definition]).flat_map(|command| command.get_arguments()).collect();
+    let options: Vec<_> = definition
+        .find_subcommand(&words[1])
+        .into_iter()
+        .chain([&definition])
+        .flat_map(|command| command.get_arguments())
+        .collect();
     let mut words = words.into_iter();
     let (mut ours, mut theirs): (Vec<_>, Vec<_>) = (words.by_ref().take(2).collect(), vec!["--".into()]);
     while let Some(word) = words.next() {

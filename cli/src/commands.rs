@@ -17,7 +17,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         Command::Build(run) => sweep(&run, "built", Session::build),
         Command::Watch(request) => watch(&request.run, request.check),
         Command::Why(request) => why(&request),
-        Command::Completions { shell } => render::print(&crate::arguments::completions(shell)).map(|()| Status::Success),
+        Command::Completions { shell } => {
+            render::print(&crate::arguments::completions(shell)).map(|()| Status::Success)
+        }
         Command::Extract(request) => extract(&request),
         Command::Reflect(request) => reflect(&request),
         Command::Inspect(request) => {

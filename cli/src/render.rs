@@ -51,23 +51,22 @@ pub fn diagnostics(diagnostics: &[Diagnostic]) {
 }
 
 fn with_source(diagnostic: &Diagnostic) {
-        let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-        let (title, details) = diagnostic.message.split_once('\n').unwrap_or((&diagnostic.message, ""));
-        let mut group = Group::with_title(level.primary_title(title).id(diagnostic.name));
-        for (index, label) in diagnostic.labels.iter().enumerate() {
-            group =
-                with_label(group, label, if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context });
-        }
-        let notes = Some(details.to_owned())
-            .filter(|details| !details.is_empty())
-            .into_iter()
-            .chain(diagnostic.occurrences.iter().map(ToString::to_string));
-        let reproduce = diagnostic
-            .occurrences
-            .first()
-            .map(|occurrence| Level::NOTE.with_name("reproduce").message(&occurrence.reproduce));
-        let help = diagnostic.help.iter().map(|help| Level::HELP.message(help));
-        show(group.elements(notes.map(|note| Level::NOTE.message(note)).chain(help).chain(reproduce)));
+    let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+    let (title, details) = diagnostic.message.split_once('\n').unwrap_or((&diagnostic.message, ""));
+    let mut group = Group::with_title(level.primary_title(title).id(diagnostic.name));
+    for (index, label) in diagnostic.labels.iter().enumerate() {
+        group = with_label(group, label, if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context });
+    }
+    let notes = Some(details.to_owned())
+        .filter(|details| !details.is_empty())
+        .into_iter()
+        .chain(diagnostic.occurrences.iter().map(ToString::to_string));
+    let reproduce = diagnostic
+        .occurrences
+        .first()
+        .map(|occurrence| Level::NOTE.with_name("reproduce").message(&occurrence.reproduce));
+    let help = diagnostic.help.iter().map(|help| Level::HELP.message(help));
+    show(group.elements(notes.map(|note| Level::NOTE.message(note)).chain(help).chain(reproduce)));
 }
 
 fn with_label<'a>(group: Group<'a>, Label { location, message, .. }: &'a Label, kind: AnnotationKind) -> Group<'a> {

@@ -15,7 +15,7 @@ use crate::store::Store;
 
 /// Salsa frees nothing within a revision, so a database that holds this many tokens of its own is replaced. That
 /// bounds memory at about two hundred megabytes; what the old one knew is still in the cache.
-const GENERATION_WEIGHT: usize = 2 << 20;
+const GENERATION_WEIGHT: usize = 3 << 20;
 /// What a permutation's memos cost besides its tokens, in tokens.
 const BASE_WEIGHT: usize = 256;
 

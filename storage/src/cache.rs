@@ -1,7 +1,7 @@
 //! The cache as its callers see it: a write buffer in front of the database.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use rusqlite::Connection;
 
@@ -16,6 +16,7 @@ pub struct Cache {
     /// Set while writes fail, so that `put_now` does not sit out the busy timeout again for every row.
     writes_fail: AtomicBool,
     pub(crate) buffer_limit: usize,
+    flushed_bytes: AtomicUsize,
 }
 
 impl Cache {
@@ -30,7 +31,13 @@ impl Cache {
     }
 
     fn over(database: Option<Database>) -> Cache {
-        Cache { buffer: Buffer::default(), database, writes_fail: AtomicBool::new(false), buffer_limit: 256 << 20 }
+        Cache {
+            buffer: Buffer::default(),
+            database,
+            writes_fail: AtomicBool::new(false),
+            buffer_limit: 256 << 20,
+            flushed_bytes: AtomicUsize::new(0),
+        }
     }
 
     /// In a table that was empty at `open`, other processes' rows may go unseen.
@@ -43,14 +50,14 @@ impl Cache {
         self.buffer.insert(table, key, value);
         let Some(database) = &self.database else { return };
         let buffered = self.buffer.bytes();
-        if buffered <= self.buffer_limit {
+        if buffered <= self.flush_threshold() {
             return;
         }
         // One thread flushes while the others work on, unless they outrun the disk.
         let writer =
             if buffered > 2 * self.buffer_limit { Some(database.writer.lock()) } else { database.writer.try_lock() };
         if let Some(mut writer) = writer
-            && self.buffer.bytes() > self.buffer_limit
+            && self.buffer.bytes() > self.flush_threshold()
         {
             self.write_buffer(database, &mut writer);
         }
@@ -88,7 +95,15 @@ impl Cache {
         self.database.as_ref().map(|database| database.problems.take()).unwrap_or_default()
     }
 
+    /// What is left for the last flush keeps every thread waiting, so flushes start early. Each one rewrites pages all
+    /// over its table, so they grow with it.
+    fn flush_threshold(&self) -> usize {
+        let least = if self.writes_fail.load(Ordering::Relaxed) { self.buffer_limit } else { 8 << 20 };
+        (self.flushed_bytes.load(Ordering::Relaxed) / 2).max(least).min(self.buffer_limit)
+    }
+
     fn write_buffer(&self, database: &Database, writer: &mut Connection) -> bool {
+        self.flushed_bytes.fetch_add(self.buffer.bytes(), Ordering::Relaxed);
         let rows = self.buffer.sorted_rows();
         let written = database.write(writer, &rows);
         self.writes_fail.store(!written, Ordering::Relaxed);

@@ -22,22 +22,40 @@ fn why_names_the_declaration_that_changed() {
 
 #[test]
 fn diagnostics_come_in_the_forms_that_tools_read() {
-    let project = Scratch::new(&[("kiln.toml", &manifest("ps_6_0", "axes = { A = [0, 1] }")), ("a.hlsl", "void main() {}\n#if A\n #error no\n#endif\n")]);
+    let project = Scratch::new(&[
+        ("kiln.toml", &manifest("ps_6_0", "axes = { A = [0, 1] }")),
+        ("a.hlsl", "void main() {}\n#if A\n #error no\n#endif\n"),
+    ]);
     let line = "a.hlsl(3,3): error error-directive: #error no [in a when A=1: 1 of 2 permutations]\n";
     assert_eq!(project.kiln("check --message-format msvc").exits(1).stderr, line);
     let json = project.kiln("reflect a.hlsl -T ps_6_0 --message-format json -D A").exits(1).stderr;
     assert_eq!(serde_json::from_str::<serde_json::Value>(&json).unwrap()["labels"][0]["line"], 3);
-    let has_colour = |variable| Ran::of(project.command(crate::support::KILN).env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1").env(variable, "1").arg("check")).stderr.contains('\x1b');
+    let has_colour = |variable| {
+        Ran::of(
+            project
+                .command(crate::support::KILN)
+                .env_remove("NO_COLOR")
+                .env("CLICOLOR_FORCE", "1")
+                .env(variable, "1")
+                .arg("check"),
+        )
+        .stderr
+        .contains('\x1b')
+    };
     assert_eq!([has_colour("UNRELATED"), has_colour("NO_COLOR")], [true, false]);
 }
 
 #[test]
 fn every_command_has_an_example_and_a_completion() {
     let project = Scratch::new(&[]);
-    let (help, completions) = (project.kiln("--help").succeeds().stdout, project.kiln("completions bash").succeeds().stdout);
+    let (help, completions) =
+        (project.kiln("--help").succeeds().stdout, project.kiln("completions bash").succeeds().stdout);
     let listed = help.split_once("Commands:\n").unwrap().1.lines().take_while(|line| !line.is_empty());
     for command in listed.filter_map(|line| line.split_whitespace().next()).filter(|command| *command != "help") {
-        assert!(project.kiln(&format!("{command} --help")).succeeds().stdout.contains(&format!("  kiln {command}")), "{command}");
+        assert!(
+            project.kiln(&format!("{command} --help")).succeeds().stdout.contains(&format!("  kiln {command}")),
+            "{command}"
+        );
         assert!(completions.contains(command), "{command}");
     }
 }

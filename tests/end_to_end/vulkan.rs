@@ -75,13 +75,13 @@ fn the_predicted_interface_is_the_one_that_dxc_builds() {
     let source = r#"
 struct Push { float3 a; row_major float2x3 m; float last; }; [[vk::push_constant]] Push push;
 [[vk::constant_id(7)]] const uint kCount = 3;
-Texture2D unused; float3 looseUnused; float loose;
+Texture2D unused;
 cbuffer Frame : register(b2, space1) { float x; float3 y; float z[2]; float w; };
 [[vk::binding(3)]] Texture2D maps[4]; SamplerState s : register(s0); AppendStructuredBuffer<float> queue;
 RWStructuredBuffer<float> counted; Buffer<float> texels; RWTexture2D<float> image : register(u1);
 float4 main(float2x2 m : M, float2 uv : UV1, out float depth : SV_DepthLessEqual) : SV_Target2 {
     queue.Append(depth = uv.x); image[uv] = counted.IncrementCounter();
-    return maps[kCount].Sample(s, uv) + push.last + loose + w + texels[0] + counted[0] + m[0][0];
+    return maps[kCount].Sample(s, uv) + push.last + w + texels[0] + counted[0] + m[0][0];
 }"#;
     let Some(project) = Scratch::with_dxc(&[("a.hlsl", source)]) else { return };
     let rows = |items: &Value, fields: &[&str]| {

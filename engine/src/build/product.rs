@@ -130,7 +130,7 @@ impl Factory<'_> {
     fn make(&self, worker: &Worker, order: &Order) -> Option<Product> {
         let Target { swept, toolchain, .. } = order.target;
         let permutation = worker.permutation(&swept.job, swept.groups.cubes[order.group].index);
-let slice = permutation.slice();
+        let slice = permutation.slice();
         let rendered = slice
             .filter(|_| !order.is_original)
             .map(|slice| worker.database.analyze(slice).render(slice, worker.database.pool()));
@@ -149,7 +149,11 @@ let slice = permutation.slice();
             Ok(compiled) => compiled,
             Err(fault) => return Some(Product { placed: vec![fault], ..Product::default() }),
         };
-        let mut product = Product { reflection: "null".into(), declarations: fingerprints(permutation, worker.database.pool()), ..Product::default() };
+        let mut product = Product {
+            reflection: "null".into(),
+            declarations: fingerprints(permutation, worker.database.pool()),
+            ..Product::default()
+        };
         match &rendered {
             Some(rendered) => product.anchored = messages::on_slice(&compiled, rendered),
             None => product.placed = messages::on_original(&compiled, &self.store.disk),

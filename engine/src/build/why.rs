@@ -32,7 +32,14 @@ pub struct Cause {
 
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {} slice{} of {}", self.reason, grouped(self.slices), if self.slices == 1 { "" } else { "s" }, self.shader)?;
+        write!(
+            f,
+            "{}: {} slice{} of {}",
+            self.reason,
+            grouped(self.slices),
+            if self.slices == 1 { "" } else { "s" },
+            self.shader
+        )?;
         self.target.iter().try_for_each(|target| write!(f, " for {target}"))
     }
 }
@@ -56,8 +63,11 @@ pub(super) struct Explainer {
 }
 
 pub(super) fn fingerprints(permutation: Permutation, pool: &Pool) -> Vec<Fingerprint> {
-    let declarations = permutation.slice().into_iter().flat_map(|slice| &slice.declarations).map(|&id| pool.declaration(id));
-    declarations.map(|declaration| (declaration.digest.short(), Digest::of(declaration.name().0).short() as u32)).collect()
+    let declarations =
+        permutation.slice().into_iter().flat_map(|slice| &slice.declarations).map(|&id| pool.declaration(id));
+    declarations
+        .map(|declaration| (declaration.digest.short(), Digest::of(declaration.name().0).short() as u32))
+        .collect()
 }
 
 fn project_key(project: &Project) -> Digest {
@@ -71,13 +81,16 @@ pub(crate) fn last_build(project: &Project, store: &Store) -> Option<Vec<Cause>>
 
 impl Explainer {
     pub fn new(outdated: &[&Target], store: &Store) -> Self {
-        let ledger = |target: &&Target| Some((target.record_key(), store.recall(Table::Trace, "ledger", target.record_key())?));
+        let ledger =
+            |target: &&Target| Some((target.record_key(), store.recall(Table::Trace, "ledger", target.record_key())?));
         Self { ledgers: outdated.iter().filter_map(ledger).collect(), counts: Mutex::default() }
     }
 
     fn count(&self, target: &Target, reasons: impl IntoIterator<Item = String>, slices: u64) {
         let (sweep, mut counts) = (target.swept.sweep, self.counts.lock());
-        reasons.into_iter().for_each(|reason| *counts.entry((sweep.name.clone(), sweep.target.clone(), reason)).or_default() += slices);
+        reasons.into_iter().for_each(|reason| {
+            *counts.entry((sweep.name.clone(), sweep.target.clone(), reason)).or_default() += slices
+        });
     }
 
     pub fn note_compile(&self, order: &Order, permutation: Permutation, pool: &Pool) {
@@ -86,7 +99,9 @@ impl Explainer {
             None => ["the cache has no earlier build".into()].into(),
             Some(ledger) if ledger.compiler != toolchain.identity => ["the compiler changed".into()].into(),
             Some(ledger) if ledger.flags != swept.sweep.flags() => ["the flags changed".into()].into(),
-            Some(ledger) if order.is_original => ledger.changed_files(swept.groups.probes_of(order.group), ", and the compiler gets the original source"),
+            Some(ledger) if order.is_original => {
+                ledger.changed_files(swept.groups.probes_of(order.group), ", and the compiler gets the original source")
+            }
             Some(ledger) => ledger.changed_declarations(permutation, pool),
         };
         if reasons.is_empty() {
@@ -97,7 +112,8 @@ impl Explainer {
 
     /// Replaces a sweep's ledger.
     pub fn close<'a>(&self, target: &Target, fingerprints: impl Iterator<Item = &'a Fingerprint>, store: &Store) {
-        let (sweep, probes) = (target.swept.sweep, target.swept.groups.probes.iter().map(|(path, state)| (path.as_str(), *state)));
+        let (sweep, probes) =
+            (target.swept.sweep, target.swept.groups.probes.iter().map(|(path, state)| (path.as_str(), *state)));
         let compiled_any = self.counts.lock().keys().any(|(name, own, _)| (name, own) == (&sweep.name, &sweep.target));
         if let Some(ledger) = self.ledgers.get(&target.record_key()).filter(|_| !compiled_any) {
             self.count(target, ledger.changed_files(probes.clone(), ", but left no new live code"), 0);
@@ -110,7 +126,8 @@ impl Explainer {
 
     pub fn finish(self, project: &Project, store: &Store) {
         let counts = self.counts.into_inner().into_iter();
-        let mut causes: Vec<Cause> = counts.map(|((shader, target, reason), slices)| Cause { reason, shader, target, slices }).collect();
+        let mut causes: Vec<Cause> =
+            counts.map(|((shader, target, reason), slices)| Cause { reason, shader, target, slices }).collect();
         causes.sort_by_key(|cause| std::cmp::Reverse(cause.slices));
         // A build with nothing to do should not have to write.
         if last_build(project, store).as_ref() != Some(&causes) {
@@ -120,14 +137,22 @@ impl Explainer {
 }
 
 impl Ledger {
-    fn changed_files<'a>(&self, probes: impl IntoIterator<Item = (&'a str, Digest)>, consequence: &str) -> BTreeSet<String> {
+    fn changed_files<'a>(
+        &self,
+        probes: impl IntoIterator<Item = (&'a str, Digest)>,
+        consequence: &str,
+    ) -> BTreeSet<String> {
         let present = probes.into_iter().filter(|(_, state)| *state != Digest::default());
-        present.filter(|&(path, state)| !self.files.contains(&(path.into(), state))).map(|(path, _)| format!("{path} changed{consequence}")).collect()
+        present
+            .filter(|&(path, state)| !self.files.contains(&(path.into(), state)))
+            .map(|(path, _)| format!("{path} changed{consequence}"))
+            .collect()
     }
 
     fn changed_declarations(&self, permutation: Permutation, pool: &Pool) -> BTreeSet<String> {
         let ids = permutation.slice().into_iter().flat_map(|slice| &slice.declarations);
-        let unknown = ids.zip(fingerprints(permutation, pool)).filter(|(_, (tokens, _))| !self.declarations.contains(tokens));
+        let unknown =
+            ids.zip(fingerprints(permutation, pool)).filter(|(_, (tokens, _))| !self.declarations.contains(tokens));
         let reason = |(&id, (_, name_digest))| {
             let (name, anchor) = pool.declaration(id).name();
             let file = permutation.locate(anchor).map(|location| format!(" in {}", location.file)).unwrap_or_default();

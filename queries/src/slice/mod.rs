@@ -5,7 +5,7 @@
 mod render;
 
 pub use render::{Rendered, render};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::declarations::{Declaration, DeclarationId, Names, Retention};
 use crate::digest::{Digest, Keyed};
@@ -78,19 +78,25 @@ struct Closure {
 
 impl Closure {
     fn of(&self, ids: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
-        let mut all: Vec<_> = ids.map(|id| (id, pool.declaration(id))).collect();
+        let (mut all, mut opened) = (Vec::with_capacity(256), FxHashSet::default());
         // One opening declares a namespace. Keeping the others would let dead code change the digest.
-        let mut opened = FxHashSet::default();
-        all.retain(|(id, declaration)| !declaration.is_empty_namespace() || opened.insert(*id));
+        let declarations = ids.map(|id| (id, pool.declaration(id)));
+        declarations
+            .filter(|(id, declaration)| !declaration.is_empty_namespace() || opened.insert(*id))
+            .for_each(|pair| all.push(pair));
         let mut live = vec![false; all.len()];
         let mut pending = Vec::with_capacity(256);
         // A name leads to its last definition, and each definition to the one before it.
-        let mut latest = FxHashMap::with_capacity_and_hasher(all.len(), Default::default());
-        let mut definitions: Vec<(usize, Option<usize>)> = Vec::with_capacity(all.len());
+        // Both count from 1, so that 0 ends a chain.
+        let (mut latest, mut definitions): (Vec<u32>, Vec<(u32, u32)>) = (Vec::new(), Vec::with_capacity(all.len()));
         let mut hidden_calls = HiddenCalls::default();
         for (index, (_, declaration)) in all.iter().enumerate() {
             for &name in &declaration.names.defines {
-                definitions.push((index, latest.insert(name, Some(definitions.len())).flatten()));
+                if latest.len() <= name.index() {
+                    latest.resize((name.index() + 1).next_power_of_two(), 0);
+                }
+                definitions
+                    .push((index as u32, std::mem::replace(&mut latest[name.index()], definitions.len() as u32 + 1)));
             }
             if (declaration.names.retention | hidden_calls.retention(&declaration.names)).intersects(self.kept) {
                 live[index] = true;
@@ -99,8 +105,9 @@ impl Closure {
         }
         pending.extend(options.entry.rsplit("::").next().map(Symbol::new));
         while let Some(name) = pending.pop() {
-            let mut next = latest.get_mut(&name).and_then(Option::take);
-            while let Some((index, earlier)) = next.map(|definition| definitions[definition]) {
+            let mut next = latest.get_mut(name.index()).map_or(0, std::mem::take);
+            while let Some(&(index, earlier)) = definitions.get((next as usize).wrapping_sub(1)) {
+                let index = index as usize;
                 if !std::mem::replace(&mut live[index], true) {
                     pending.extend((self.mentions)(all[index].1));
                 }
