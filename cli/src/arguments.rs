@@ -42,6 +42,18 @@ pub enum Command {
     /// Turn the parameters of a SPIR-V module's kernels and graphs into bound globals
     #[command(after_help = "Example:\n  kiln lower blur.spv --abi blur.toml -o lowered.spv")]
     Lower(Lower),
+    /// Stand in for NVIDIA ShaderMake: the same flags, config files and outputs
+    #[command(after_help = "Example:\n  kiln shadermake -p DXIL -c shaders.cfg -o out -B --compiler /opt/dxc/bin/dxc")]
+    Shadermake(crate::shadermake::Flags),
+    /// Write the kiln.toml for a ShaderMake config file, beside it
+    #[command(after_help = "Example:\n  kiln import shaders.cfg -p SPIRV -I include")]
+    Import(crate::shadermake::Flags),
+    /// Start a kiln.toml, with one small shader
+    #[command(after_help = "Example:\n  kiln init shaders")]
+    Init {
+        #[arg(value_name = "DIR", default_value = ".")]
+        folder: PathBuf,
+    },
 }
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use kiln_engine::{Answer, Error, Part, Project, Selection, Session, Settings, Shader, Summary, Watch};
 
 use crate::arguments::{Arguments, Command, Compression, Extract, Format, Location, Reflect, Run, Single};
-use crate::{Status, progress, render, text, trace};
+use crate::{Status, progress, render, shadermake, text, trace};
 
 type Outcome = Result<Status, Error>;
 
@@ -26,6 +26,9 @@ pub fn run(arguments: Arguments) -> Outcome {
             render::diagnostics(&diagnostics);
             value.map_or(Ok(Status::ShaderAtFault), |binary| write(&request.output, &binary).map(|()| Status::Success))
         }
+        Command::Shadermake(flags) => Ok(shadermake::build(&flags)),
+        Command::Import(flags) => shadermake::import(&flags),
+        Command::Init { folder } => shadermake::init(&folder),
         Command::Slice(single) => answer(shader(&single)?.slice()?, String::clone),
         Command::Preprocess(single) => answer(shader(&single)?.preprocess()?, String::clone),
     }

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod progress;
 mod render;
+mod shadermake;
 mod text;
 mod trace;
 

@@ -154,7 +154,8 @@ impl<'a> Gatherer<'a> {
             occurrences,
             ..Diagnostic::new(&finding, |path| self.project.shown(path))
         });
-        Summary { slices: self.slices.len() as u64, diagnostics: diagnostics.collect(), ..self.summary }
+        self.summary.diagnostics.extend(diagnostics);
+        Summary { slices: self.slices.len() as u64, ..self.summary }
     }
 }
 

@@ -11,6 +11,7 @@ mod incremental;
 mod manifest;
 mod pipelines;
 mod selection;
+mod shadermake;
 mod signatures;
 mod support;
 mod vulkan;

@@ -40,6 +40,7 @@ pub(crate) struct Compiles<'a> {
     reproducers: PathBuf,
     blobs: DashMap<Digest, Arc<[u8]>>,
     count: AtomicU64,
+    is_forced: bool,
     pub notes: DashSet<String>,
 }
 
@@ -50,8 +51,14 @@ impl<'a> Compiles<'a> {
             reproducers: cache_folder.join("reproducers"),
             blobs: DashMap::new(),
             count: AtomicU64::new(0),
+            is_forced: false,
             notes: DashSet::new(),
         }
+    }
+
+    /// When forced, no stored answer counts as whole, so each is made and stored anew.
+    pub fn forced(self, is_forced: bool) -> Self {
+        Self { is_forced, ..self }
     }
 
     pub fn count(&self) -> u64 {
@@ -65,7 +72,7 @@ impl<'a> Compiles<'a> {
 
     /// Whether all its bytes are still there. Eviction may have taken them.
     pub fn is_whole(&self, compiled: &Compiled) -> bool {
-        compiled.blobs().all(|digest| self.blob(digest).is_some())
+        !self.is_forced && compiled.blobs().all(|digest| self.blob(digest).is_some())
     }
 
     pub fn cached(&self, key: Digest) -> Option<Compiled> {

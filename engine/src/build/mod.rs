@@ -3,6 +3,7 @@
 //! Each distinct slice is compiled once. If the compiler refuses a slice, it gets the original source: either its
 //! errors are the ones to show, or its output is used with a warning.
 
+mod artifacts;
 mod compile;
 mod messages;
 mod product;
@@ -12,7 +13,8 @@ mod toolchain;
 
 use std::sync::Arc;
 
-use compile::Compiles;
+pub(crate) use artifacts::{Artifact, artifacts};
+pub(crate) use compile::Compiles;
 use kiln_queries::diagnostic::{Finding, Levels, Lint};
 use kiln_queries::digest::Digest;
 use product::{Factory, Order, Product};

@@ -65,7 +65,7 @@ pub(super) fn run(mut command: Command, scratch: &Path, limit: &Limit) -> io::Re
     Ok((status?, String::from_utf8_lossy(&printed).replace("\r\n", "\n")))
 }
 
-fn read_debug(folder: &Path) -> io::Result<Option<(String, Vec<u8>)>> {
+pub(super) fn read_debug(folder: &Path) -> io::Result<Option<(String, Vec<u8>)>> {
     let Some(entry) = fs::read_dir(folder)?.next().transpose()? else { return Ok(None) };
     Ok(Some((entry.file_name().to_string_lossy().into_owned(), fs::read(entry.path())?)))
 }

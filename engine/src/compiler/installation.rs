@@ -88,6 +88,20 @@ impl Installation {
         &self.files
     }
 
+    /// Also counts the libraries around the executable whose names begin with one of `prefixes`.
+    pub(crate) fn with_libraries(mut self, prefixes: &[&str]) -> Installation {
+        let is_wanted = |file: &PathBuf| {
+            let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            let stem = name.strip_prefix("lib").unwrap_or(&name);
+            prefixes.iter().any(|prefix| stem.starts_with(prefix)) && is_library(file) && file.is_file()
+        };
+        let folders = self.executable.iter().flat_map(|executable| folders_around(executable));
+        let entries = folders.filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+        let libraries = entries.map(|entry| entry.path()).filter(is_wanted);
+        self.files.extend(libraries.collect::<std::collections::BTreeSet<_>>());
+        self
+    }
+
     fn glslang(path: &Path, loader_path: &[PathBuf]) -> Option<Installation> {
         let executable = std::path::absolute(which::which(path).ok()?).ok()?;
         let mut folders = folders_around(&executable);

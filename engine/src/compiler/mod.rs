@@ -18,6 +18,7 @@ mod protocol;
 mod request;
 #[cfg(test)]
 mod tests;
+pub(crate) mod verbatim;
 mod worker;
 
 use std::path::PathBuf;

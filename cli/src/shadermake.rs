@@ -1,0 +1,68 @@
+//! The commands that take ShaderMake's flags, and `init`.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Instant;
+
+use clap::Args;
+use kiln_engine::{Error, Settings, ShaderMake};
+
+use crate::{Status, render};
+
+/// ShaderMake's flags are not in a form that clap reads.
+#[derive(Args)]
+#[command(disable_help_flag = true)]
+pub struct Flags {
+    /// ShaderMake's flags; `--help` lists them
+    #[arg(value_name = "FLAGS", allow_hyphen_values = true, trailing_var_arg = true)]
+    words: Vec<OsString>,
+}
+
+impl Flags {
+    fn run(&self, work: impl FnOnce(ShaderMake) -> Result<Status, Error>) -> Result<Status, Error> {
+        let text = |word: &OsString| {
+            word.to_str().map(String::from).ok_or_else(|| Error::Usage(format!("`{}` is not Unicode", word.display())))
+        };
+        match ShaderMake::parse(&self.words.iter().map(text).collect::<Result<Vec<_>, _>>()?)? {
+            Some(request) => work(request),
+            None => render::print(ShaderMake::HELP).map(|()| Status::Success),
+        }
+    }
+}
+
+/// ShaderMake exits with 1 whatever went wrong, and says nothing when there was nothing to do.
+pub fn build(flags: &Flags) -> Status {
+    let outcome = flags.run(|request| {
+        let start = Instant::now();
+        let mut settings = Settings::default();
+        settings.worker = std::env::current_exe().ok();
+        let summary = request.build(settings)?;
+        let has_news = summary.compiled > 0 || summary.failed > 0;
+        if has_news {
+            render::diagnostics(&summary.diagnostics);
+            render::print(&format!("built {summary} in {:.2} s\n", start.elapsed().as_secs_f64()))?;
+        }
+        render::notes(&summary.notes);
+        Ok(Status::of_shaders(summary.failed > 0))
+    });
+    outcome.unwrap_or_else(|error| {
+        render::error(&error);
+        Status::ShaderAtFault
+    })
+}
+
+pub fn import(flags: &Flags) -> Result<Status, Error> {
+    flags.run(|request| {
+        let (manifest, warnings) = request.import()?;
+        render::notes(&warnings);
+        announce(&manifest)
+    })
+}
+
+pub fn init(folder: &Path) -> Result<Status, Error> {
+    announce(&kiln_engine::init(folder)?)
+}
+
+fn announce(manifest: &Path) -> Result<Status, Error> {
+    render::print(&format!("wrote {}\n", manifest.display())).map(|()| Status::Success)
+}
