@@ -3,6 +3,7 @@
 //! Each distinct slice is compiled once. If the compiler refuses a slice, it gets the original source: either its
 //! errors are the ones to show, or its output is used with a warning.
 
+mod artifacts;
 mod compile;
 mod messages;
 mod product;
@@ -13,7 +14,8 @@ pub(crate) mod why;
 
 use std::sync::Arc;
 
-use compile::Compiles;
+pub(crate) use artifacts::{Artifact, artifacts};
+pub(crate) use compile::Compiles;
 use kiln_queries::diagnostic::{Finding, Levels, Lint};
 use kiln_queries::digest::Digest;
 use product::{Factory, Order, Product};
@@ -44,8 +46,9 @@ struct Outcome<'a> {
     findings: Findings,
 }
 
-pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gatherer) -> Result<()> {
-    let Session { store, workers, toolchains, cache_folder, progress, .. } = session;
+/// Analyzes each sweep with its own compiler's macros.
+fn targets<'a>(session: &mut Session, project: &'a Project) -> Result<Vec<Target<'a>>> {
+    let Session { store, workers, toolchains, progress, .. } = session;
     let toolchains = toolchains.for_project(project, store)?;
     let jobs = project
         .sweeps
@@ -59,23 +62,19 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
         swept,
         toolchain,
     });
-    let targets: Vec<Target> = targets.collect();
+    Ok(targets.collect())
+}
+
+pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gatherer) -> Result<()> {
+    let targets = targets(session, project)?;
+    let Session { store, workers, cache_folder, progress, .. } = session;
     let current = workers
         .each(&targets, |target| Built::skipped(target, project).or_else(|| Built::current(target, project, store)));
     let outdated: Vec<&Target> =
         targets.iter().zip(&current).filter(|(_, built)| built.is_none()).map(|(target, _)| target).collect();
 
-    let mut factory = Factory {
-        store,
-        compiles: Compiles::new(store, cache_folder),
-        explainer: why::Explainer::new(&outdated, store),
-        products: Default::default(),
-        progress: &**progress,
-    };
-    let plans: Vec<Vec<Option<Order>>> = outdated.iter().map(|target| target.plan()).collect();
-    let orders = || plans.iter().flatten().flatten();
-    factory.fill(orders().copied().collect(), workers)?;
-    factory.fill(orders().filter_map(|order| fallback(order, &factory)).collect(), workers)?;
+    let mut factory = Factory::new(store, Compiles::new(store, cache_folder), &outdated, &**progress);
+    let plans = factory.fill_for(&outdated, workers)?;
 
     let (mut plans, mut survivors) = (plans.iter(), Vec::new());
     for (target, built) in targets.iter().zip(current) {

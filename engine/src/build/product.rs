@@ -83,9 +83,31 @@ pub(super) struct Factory<'a> {
     pub progress: &'a (dyn Fn(Progress) + Sync),
 }
 
-impl Factory<'_> {
+impl<'a> Factory<'a> {
+    pub fn new(
+        store: &'a Store,
+        compiles: Compiles<'a>,
+        targets: &[&Target],
+        progress: &'a (dyn Fn(Progress) + Sync),
+    ) -> Self {
+        Self { store, compiles, explainer: Explainer::new(targets, store), products: FxHashMap::default(), progress }
+    }
+
+    /// Makes the products of each target's plan, then the originals of refused slices, and returns the plans.
+    pub fn fill_for<'t>(
+        &mut self,
+        targets: &[&'t Target<'t>],
+        workers: &mut Workers,
+    ) -> Result<Vec<Vec<Option<Order<'t>>>>> {
+        let plans: Vec<Vec<Option<Order>>> = targets.iter().map(|target| target.plan()).collect();
+        let orders = || plans.iter().flatten().flatten();
+        self.fill(orders().copied().collect(), workers)?;
+        self.fill(orders().filter_map(|order| super::fallback(order, self)).collect(), workers)?;
+        Ok(plans)
+    }
+
     /// Afterwards `products` has each selected order's key, and the others that the cache knows.
-    pub fn fill(&mut self, mut orders: Vec<Order>, workers: &mut Workers) -> Result<()> {
+    fn fill(&mut self, mut orders: Vec<Order>, workers: &mut Workers) -> Result<()> {
         let _span = tracing::info_span!("products").entered();
         orders.sort_by_key(|order| !order.is_selected);
         let mut seen = rustc_hash::FxHashSet::default();

@@ -56,10 +56,13 @@ struct Ledger {
     names: BTreeSet<u32>,
 }
 
+/// The shader, the target and the reason.
+type CauseKey = (String, Option<String>, String);
+
 pub(super) struct Explainer {
     /// By [`Target::record_key`].
     ledgers: BTreeMap<Digest, Ledger>,
-    counts: Mutex<BTreeMap<(String, Option<String>, String), u64>>,
+    counts: Mutex<BTreeMap<CauseKey, u64>>,
 }
 
 pub(super) fn fingerprints(permutation: Permutation, pool: &Pool) -> Vec<Fingerprint> {

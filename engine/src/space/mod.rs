@@ -3,6 +3,8 @@
 mod condition;
 mod constraint;
 mod sets;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use condition::describe;
 pub(crate) use constraint::{constraint, known_names, unknown_names};

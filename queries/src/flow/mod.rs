@@ -7,6 +7,7 @@
 mod builtin;
 mod call;
 mod expression;
+mod operator;
 mod overload;
 mod requirements;
 mod resources;

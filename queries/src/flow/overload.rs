@@ -9,6 +9,8 @@ use crate::semantic::{Argument, Bound, Context, Entity, Scalar, Type};
 
 pub(super) type Candidates<'a> = SmallVec<[Bound<'a, Function>; 2]>;
 
+type Ranked<'a> = (Bound<'a, Function>, SmallVec<[Fit; 8]>);
+
 /// How well an argument suits a parameter. Only the order of the first three is relied on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
@@ -75,7 +77,7 @@ impl<'a> Flow<'_, 'a> {
                 || caller.is_in_template()
                 || functions().any(|other| is_early(other) && self.same_parameters(bound, other))
         };
-        let mut ranked: SmallVec<[(Bound<Function>, SmallVec<[Fit; 8]>); 2]> = SmallVec::new();
+        let mut ranked: SmallVec<[Ranked; 2]> = SmallVec::new();
         for bound @ (function, _) in
             functions().filter(|bound| (bound.0.body.is_some() || !is_defined(bound)) && is_declared(bound))
         {
@@ -106,8 +108,7 @@ impl<'a> Flow<'_, 'a> {
         if ranked.iter().any(|(_, fits)| !fits.contains(&Fit::Impossible)) {
             ranked.retain(|(_, fits)| !fits.contains(&Fit::Impossible));
         }
-        let beats = |(a, ours): &(Bound<Function>, SmallVec<[Fit; 8]>),
-                     (b, theirs): &(Bound<Function>, SmallVec<[Fit; 8]>)| {
+        let beats = |(a, ours): &Ranked, (b, theirs): &Ranked| {
             let no_worse = ours.iter().zip(theirs).all(|(ours, theirs)| {
                 ours <= theirs && (*theirs != Fit::Unsure || *ours == Fit::Exact && b.0.template.is_none())
             });

@@ -269,6 +269,16 @@ impl Attribute {
 }
 
 impl Variable {
+    pub(super) fn new(
+        name: Symbol,
+        at: u32,
+        ty: Arc<TypeName>,
+        dimensions: Vec<Option<Expression>>,
+        annotations: Vec<Annotation>,
+    ) -> Self {
+        Self { name, owner: Vec::new(), at, ty, dimensions, annotations, initializer: None, initializer_tokens: 0..0 }
+    }
+
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.ty.attributes.iter().find(|attribute| attribute.is(name))
     }

@@ -57,7 +57,10 @@ impl Parser<'_> {
             sym::STRUCT | sym::CLASS | sym::INTERFACE => self.record(items, &mut template)?,
             sym::ENUM => self.enumeration(items)?,
             sym::OPERATOR => Path::simple(sym::END, self.at()),
-            _ if self.skip_ignored() => return Some(items.push(Item::Ignored)),
+            _ if self.skip_ignored() => {
+                items.push(Item::Ignored);
+                return Some(());
+            }
             _ => self.path(true)?,
         };
         let ty = Arc::new(self.finish_type_name(attributes, modifiers, path));
@@ -135,16 +138,7 @@ impl Parser<'_> {
         let dimensions = self.dimensions()?;
         self.attributes(&mut Vec::new())?;
         let annotations = self.annotations()?;
-        let mut variable = Variable {
-            name,
-            owner: Vec::new(),
-            at,
-            ty,
-            dimensions,
-            annotations,
-            initializer: None,
-            initializer_tokens: 0..0,
-        };
+        let mut variable = Variable::new(name, at, ty, dimensions, annotations);
         if self.eat(sym::ASSIGN) {
             let start = self.position;
             if self.ahead(1) == sym::OPEN_BRACE && self.peek().as_str() == "sampler_state" {
@@ -232,16 +226,7 @@ impl Parser<'_> {
         parameters.retain(|parameter| parameter.ty.path.name().as_str() != "void");
         self.eat(sym::CONST);
         let (dimensions, annotations) = (self.dimensions()?, self.annotations()?);
-        let result = Variable {
-            name,
-            owner: Vec::new(),
-            at,
-            ty,
-            dimensions,
-            annotations,
-            initializer: None,
-            initializer_tokens: 0..0,
-        };
+        let result = Variable::new(name, at, ty, dimensions, annotations);
         let start = self.position;
         let body = if self.peek() == sym::OPEN_BRACE {
             self.skip_group();
