@@ -82,6 +82,12 @@ pub struct Run {
     /// Give up on one compile after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]
     pub timeout: u32,
+    /// Write what the run depended on, as a rule for Make or Ninja
+    #[arg(long, value_name = "FILE")]
+    pub depfile: Option<PathBuf>,
+    /// Touch this file on success, and make it the depfile's target
+    #[arg(long, value_name = "FILE")]
+    pub stamp: Option<PathBuf>,
     /// Print the result as one JSON object
     #[arg(long)]
     pub json: bool,

@@ -53,6 +53,7 @@ fn settings(run: &Run) -> Settings {
     settings.threads = run.jobs.map_or(0, usize::from);
     settings.cache_folder = run.location.cache_dir.clone();
     settings.compiler = run.compiler.clone();
+    settings.jobserver = crate::make::jobserver();
     settings.worker = std::env::current_exe().ok();
     settings.timeout = Duration::from_secs(run.timeout.into());
     settings
@@ -61,13 +62,15 @@ fn settings(run: &Run) -> Settings {
 fn sweep(run: &Run, verb: &str, work: fn(&mut Session, &Project) -> Result<Summary, Error>) -> Outcome {
     let _trace = trace::start(run)?;
     let start = Instant::now();
+    let rule = kiln_engine::Rule::begin(run.depfile.clone(), run.stamp.clone())?;
     let mut project = load(&run.location)?;
     project.select(&selection(run))?;
     let mut session = Session::open(&project, settings(run))?;
     let bar = progress::attach(&mut session);
     let summary = work(&mut session, &project);
     bar.finish_and_clear();
-    let summary = summary?;
+    let mut summary = summary?;
+    rule.finish(&project, &mut summary)?;
     render::diagnostics(&summary.diagnostics);
     render::notes(&summary.notes);
     if run.json {
@@ -79,6 +82,9 @@ fn sweep(run: &Run, verb: &str, work: fn(&mut Session, &Project) -> Result<Summa
 }
 
 fn watch(run: &Run, only_checks: bool) -> Outcome {
+    if run.depfile.is_some() || run.stamp.is_some() {
+        return Err(Error::Usage("`--depfile` and `--stamp` are for `kiln build` and `kiln check`".into()));
+    }
     let trace = trace::start(run)?;
     let mut watch = Watch::open(&run.location.folder, settings(run))?;
     watch.select(selection(run));

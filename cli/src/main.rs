@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod make;
 mod progress;
 mod render;
 mod text;
@@ -28,6 +29,7 @@ impl Status {
 
 fn main() -> ExitCode {
     kiln_engine::serve_compiler_worker();
+    make::inherit_jobserver();
     let status = commands::run(arguments::parse()).unwrap_or_else(|error| {
         render::error(&error);
         match error {

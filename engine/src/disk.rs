@@ -47,6 +47,23 @@ impl Disk {
         self.by_file.clear();
     }
 
+    /// The files that this run found, and the paths at which it found none.
+    pub fn tried(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
+        let (mut found, mut absent) = (Vec::new(), Vec::new());
+        for entry in &self.by_spelling {
+            let path = self.root.join(entry.key());
+            match entry.value() {
+                Lookup::Missing => absent.push(path),
+                Lookup::OtherCase(_, spelling) => {
+                    found.push(self.root.join(spelling));
+                    absent.push(path);
+                }
+                _ => found.push(path),
+            }
+        }
+        (found, absent)
+    }
+
     pub fn state(&self, path: &str) -> Digest {
         self.read(path).state(|source| source.digest)
     }

@@ -19,6 +19,8 @@
 
 mod build;
 mod compiler;
+mod dependencies;
+mod depfile;
 mod diagnostic;
 mod disk;
 mod error;
@@ -39,6 +41,8 @@ mod watch;
 mod world;
 
 pub use compiler::{CompilerError, serve_compiler_worker};
+pub use dependencies::Dependencies;
+pub use depfile::Rule;
 pub use diagnostic::{Diagnostic, Label, Occurrence};
 pub use error::Error;
 pub use inspect::inspect;

@@ -45,6 +45,8 @@ pub(crate) struct Sweep {
     pub compiler: Option<String>,
     /// Whether the compiler may be given slices.
     pub slices: bool,
+    /// Whether each permutation also gets a file of its own.
+    pub is_loose: bool,
     /// Whether it is a stage of a pipeline.
     pub is_linked: bool,
 }
@@ -136,6 +138,7 @@ impl Sweep {
             allowed: Set::ALL,
             narrowed: None,
             compiler: None,
+            is_loose: false,
             is_linked: false,
         }
     }

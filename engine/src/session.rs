@@ -29,11 +29,20 @@ pub struct Settings {
     pub worker: Option<PathBuf>,
     /// For one compile. Ten minutes by default.
     pub timeout: Duration,
+    /// With one, each compile that runs beside another needs one of its tokens.
+    pub jobserver: Option<jobserver::Client>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { threads: 0, cache_folder: None, compiler: None, worker: None, timeout: Duration::from_secs(600) }
+        Self {
+            threads: 0,
+            cache_folder: None,
+            compiler: None,
+            worker: None,
+            timeout: Duration::from_secs(600),
+            jobserver: None,
+        }
     }
 }
 
@@ -121,6 +130,7 @@ impl Session {
         tracing::info_span!("flush cache").in_scope(|| self.store.cache.flush());
         self.problems.extend(self.store.cache.take_problems());
         outcome?;
+        gatherer.summary.dependencies.add_sources(project, &self.store.disk);
         gatherer.summary.notes.append(&mut self.problems);
         gatherer.summary.notes.sort();
         Ok(Summary { executed, ..gatherer.finish() })

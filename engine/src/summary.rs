@@ -30,6 +30,9 @@ pub struct Summary {
     pub diagnostics: Vec<Diagnostic>,
     /// Warnings about this run and not about any shader, such as a cache that could not be written.
     pub notes: Vec<String>,
+    /// What the run read or looked for. It is not part of the JSON.
+    #[serde(skip)]
+    pub dependencies: crate::Dependencies,
 }
 
 impl fmt::Display for Summary {

@@ -3,11 +3,13 @@
 #![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
 
 mod bindings;
+mod build_systems;
 mod building;
 mod diagnostics;
 mod files;
 mod glslang;
 mod incremental;
+mod loading;
 mod manifest;
 mod pipelines;
 mod selection;

@@ -78,6 +78,7 @@ impl<'a> Compiles<'a> {
         if let Some(compiled) = self.cached(key) {
             return Ok(compiled);
         }
+        let _token = toolchain.tokens.as_ref().map(|tokens| tokens.acquire());
         self.count.fetch_add(1, Ordering::Relaxed);
         let _span = tracing::info_span!("compile", file = request.main, flags = request.arguments.join(" ")).entered();
         let start = Instant::now();

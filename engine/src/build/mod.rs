@@ -8,6 +8,7 @@ mod messages;
 mod product;
 mod publish;
 mod request;
+mod tokens;
 mod toolchain;
 
 use std::sync::Arc;
@@ -46,6 +47,7 @@ struct Outcome<'a> {
 pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gatherer) -> Result<()> {
     let Session { store, workers, toolchains, cache_folder, progress, .. } = session;
     let toolchains = toolchains.for_project(project, store)?;
+    gatherer.summary.dependencies.add_files(toolchains.iter().flat_map(|toolchain| &toolchain.files));
     let jobs = project
         .sweeps
         .iter()
@@ -87,6 +89,7 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
         gatherer.add(&target.swept, &built.findings);
         survivors.push(built.bindings);
     }
+    crate::output::header::write_all(project)?;
     gatherer.summary.compiled = factory.compiles.count();
     gatherer.summary.notes.extend(factory.compiles.notes);
     let stages =

@@ -12,7 +12,7 @@ use super::product::{Factory, Product};
 use super::{Outcome, Target};
 use crate::error::Result;
 use crate::output::table::{SlotTable, Status};
-use crate::output::{archive, reflection, write_if_changed};
+use crate::output::{archive, loose, reflection, write_if_changed};
 use crate::store::Store;
 use crate::world::{Column, Findings};
 use crate::{Archive, Project};
@@ -40,7 +40,13 @@ impl Target<'_> {
     }
 
     fn inputs(&self) -> Digest {
-        Digest::of(&(self.swept.groups.inputs, self.compiler_key, self.swept.sweep.slices, self.levels))
+        Digest::of(&(
+            self.swept.groups.inputs,
+            self.compiler_key,
+            self.swept.sweep.slices,
+            self.swept.sweep.is_loose,
+            self.levels,
+        ))
     }
 }
 
@@ -92,6 +98,9 @@ impl Built {
         };
         let binaries: Vec<&[u8]> = binaries.iter().map(|binary| &**binary).collect();
         write(sweep.output_name(Archive::EXTENSION), &archive::write(sweep.space.axes(), &table, &binaries))?;
+        let (folder, files) = (sweep.output_name(loose::FOLDER_EXTENSION), loose::files(sweep, &table, &binaries));
+        loose::remove_stale(&project.output_folder.join(&folder), &files)?;
+        files.iter().try_for_each(|(name, binary)| write(format!("{folder}/{name}"), binary))?;
         let reports: Vec<&str> = products.iter().map(|product| product.reflection.as_str()).collect();
         write(sweep.output_name("json"), reflection::write(sweep, &table, &reports).as_bytes())?;
         for (name, digest) in products.iter().filter_map(|product| product.compiled.as_ref()?.debug.as_ref()) {

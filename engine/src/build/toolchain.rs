@@ -8,6 +8,7 @@ use kiln_queries::digest::Digest;
 use kiln_queries::preprocess::predefined::{NAMES, Predefined};
 use kiln_storage::Table;
 
+use super::tokens::Tokens;
 use crate::compiler::{self, Compiler, Installation, glslang};
 use crate::error::{Error, Result};
 use crate::project::{Project, Sweep};
@@ -19,6 +20,7 @@ pub(crate) struct Toolchain {
     /// The content of the compiler's files.
     pub identity: Digest,
     pub files: Vec<PathBuf>,
+    pub tokens: Option<Arc<Tokens>>,
 }
 
 /// Keeps compilers, with their worker processes, from one run to the next.
@@ -26,11 +28,13 @@ pub(crate) struct Toolchains {
     settings: Settings,
     cancelled: Arc<AtomicBool>,
     known: Vec<Arc<Toolchain>>,
+    tokens: Option<Arc<Tokens>>,
 }
 
 impl Toolchains {
     pub fn new(settings: Settings, cancelled: Arc<AtomicBool>) -> Self {
-        Self { settings, cancelled, known: Vec::new() }
+        let tokens = settings.jobserver.clone().map(|client| Arc::new(Tokens::new(client)));
+        Self { settings, cancelled, known: Vec::new(), tokens }
     }
 
     /// One for each sweep. Every run looks again, since a compiler may have been replaced.
@@ -58,6 +62,7 @@ impl Toolchains {
                     compiler: Compiler::absent(sweep.names_glslang()),
                     identity: last.unwrap_or_default(),
                     files: Vec::new(),
+                    tokens: None,
                 }),
                 Err(error) => return Err(error),
             });
@@ -92,6 +97,7 @@ impl Toolchains {
                 compiler: Compiler::new(installation, settings).cancelled_by(self.cancelled.clone()),
                 identity,
                 files,
+                tokens: self.tokens.clone(),
             }
             .into()
         }))

@@ -18,6 +18,7 @@ pub(super) struct Manifest {
     pub defines: Defines,
     pub compiler: Option<String>,
     pub slice: Option<bool>,
+    pub loose: Option<Spanned<bool>>,
     #[serde(default)]
     pub target: Vec<Target>,
     #[serde(default)]
@@ -78,5 +79,6 @@ pub(super) struct Shader {
     #[serde(rename = "where")]
     pub constraint: Option<Spanned<String>>,
     pub targets: Option<Words>,
+    pub loose: Option<Spanned<bool>>,
     pub slice: Option<bool>,
 }

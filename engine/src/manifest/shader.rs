@@ -9,6 +9,7 @@ use toml::{Spanned, Value};
 use super::Document;
 use super::schema::{Defines, Manifest, Shader, Target};
 use crate::error::{Result, suggest};
+use crate::output::loose::MOST_FILES;
 use crate::project::Sweep;
 use crate::space::{self, Space};
 
@@ -88,7 +89,24 @@ impl Reader<'_> {
         sweep.target = target.map(|target| target.name.get_ref().clone());
         sweep.compiler = target.and_then(|target| target.compiler.clone()).or(self.manifest.compiler.clone());
         sweep.slices &= shader.slice.or(self.manifest.slice).unwrap_or(true);
+        sweep.is_loose = self.is_loose(shader, &sweep)?;
         Ok(sweep)
+    }
+
+    fn is_loose(&self, shader: &Shader, sweep: &Sweep) -> Result<bool> {
+        let Some(key) = shader.loose.as_ref().or(self.manifest.loose.as_ref()).filter(|key| *key.get_ref()) else {
+            return Ok(false);
+        };
+        let count = sweep.sets.count(sweep.allowed);
+        if count > MOST_FILES {
+            let message = format!("`{}` would have {count} loose files, and the limit is {MOST_FILES}", sweep.name);
+            return Err(self.document.error(
+                key.span(),
+                message,
+                "narrow it with `where`, or load it from its archive",
+            ));
+        }
+        Ok(true)
     }
 
     fn command_line(&self, shader: &Shader, target: Option<&Target>) -> Result<CommandLine> {

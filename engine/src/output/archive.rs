@@ -168,12 +168,17 @@ impl<'a> Reader<'a> {
     }
 }
 
-pub(crate) fn write(axes: &[Axis], table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
+pub(super) fn names(axes: &[Axis]) -> String {
     let mut text = String::new();
     for axis in axes {
         text.extend([&axis.name, "\0"]);
         text.extend(axis.values.iter().map(|value| value.as_ref().map_or("\0".into(), |value| format!("={value}\0"))));
     }
+    text
+}
+
+pub(crate) fn write(axes: &[Axis], table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
+    let text = names(axes);
     let mut bytes = MAGIC.to_vec();
     let counts = [VERSION, axes.len() as u32, table.slots.len() as u32, binaries.len() as u32, text.len() as u32];
     let shapes = axes.iter().zip(&table.strides).flat_map(|(axis, &stride)| [axis.values.len() as u32, stride]);

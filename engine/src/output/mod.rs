@@ -1,6 +1,9 @@
 //! What a build leaves on disk.
 
 pub(crate) mod archive;
+pub(crate) mod header;
+mod identifiers;
+pub(crate) mod loose;
 pub(crate) mod reflection;
 pub(crate) mod table;
 

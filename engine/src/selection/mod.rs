@@ -40,6 +40,7 @@ impl Project {
             narrow_by(condition, &self.sweeps, &mut chosen)?;
         }
         if let Some(path) = &selection.used {
+            self.configuration.push(path.clone());
             for ((sets, set), mut cubes) in chosen.iter_mut().zip(used::read(path, &self.sweeps)?) {
                 let listed = sets.of_cubes(&mut cubes);
                 *set = sets.and(*set, listed);

@@ -1,0 +1,104 @@
+//! Tells Make, Ninja or CMake when to run Kiln again: a depfile, and a stamp file to be its target.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::error::{Error, Result};
+use crate::output::write_if_changed;
+use crate::{Archive, Project, Summary};
+
+/// A prerequisite that never exists, so that the rule always runs.
+const ALWAYS: &str = "kiln-always-runs";
+
+/// One run as a rule of a build system.
+#[derive(Debug)]
+pub struct Rule {
+    depfile: Option<PathBuf>,
+    stamp: Option<PathBuf>,
+    started: SystemTime,
+}
+
+impl Rule {
+    /// Call it before the project is loaded. It removes the stamp, so that a run that fails or is killed is repeated.
+    pub fn begin(depfile: Option<PathBuf>, stamp: Option<PathBuf>) -> Result<Self> {
+        if let Some((path, metadata)) = stamp.as_ref().and_then(|path| Some((path, path.metadata().ok()?))) {
+            if !metadata.is_file() || metadata.len() > 0 {
+                return Err(Error::Usage(format!("`{}` cannot be the stamp: it is not an empty file", path.display())));
+            }
+            fs::remove_file(path).map_err(Error::io("remove", path))?;
+        }
+        Ok(Self { depfile, stamp, started: SystemTime::now() })
+    }
+
+    /// Writes the depfile, and the stamp unless a shader failed. It may add to the summary's notes.
+    pub fn finish(self, project: &Project, summary: &mut Summary) -> Result<()> {
+        if let Some(path) = &self.depfile {
+            let targets = self.stamp.clone().map_or_else(|| outputs(project), |stamp| vec![stamp]);
+            write_if_changed(path, render(&targets, summary)?.as_bytes())?;
+        }
+        match &self.stamp {
+            Some(path) if summary.failed == 0 => self.touch(path, summary),
+            _ => Ok(()),
+        }
+    }
+
+    fn touch(&self, stamp: &Path, summary: &Summary) -> Result<()> {
+        write_if_changed(stamp, &[])?;
+        // A file saved during the run may have been read before that, and must stay newer than the stamp.
+        let modified = |file: &Path| file.metadata().and_then(|metadata| metadata.modified()).ok();
+        let was_overtaken = summary.dependencies.files().filter_map(modified).any(|time| time > self.started);
+        // Otherwise it must be no older than its folder, which putting it there has just changed.
+        let folder = || modified(&Path::new(".").join(stamp.parent()?));
+        let time = if was_overtaken { Some(self.started) } else { folder().max(modified(stamp)) };
+        let set = |time| File::options().write(true).open(stamp)?.set_modified(time);
+        time.map_or(Ok(()), set).map_err(Error::io("write", stamp))
+    }
+}
+
+fn outputs(project: &Project) -> Vec<PathBuf> {
+    let sweeps = project.sweeps.iter().filter(|sweep| !sweep.is_left_out());
+    let modules = project.modules.iter().filter(|module| module.is_selected);
+    let modules = modules.map(|module| project.output_folder.join(format!("{}.spv", module.name)));
+    sweeps.map(|sweep| project.output_path(sweep, Archive::EXTENSION)).chain(modules).collect()
+}
+
+fn render(targets: &[PathBuf], summary: &mut Summary) -> Result<String> {
+    let target = |path: &PathBuf| {
+        escaped(path).ok_or_else(|| Error::Usage(format!("a depfile cannot have `{}` as its target", path.display())))
+    };
+    let targets = targets.iter().map(target).collect::<Result<Vec<_>>>()?.join(" ");
+    let mut words = indexmap::IndexSet::new();
+    for path in summary.dependencies.files().chain(summary.dependencies.folders()) {
+        let word = escaped(path);
+        if word.is_none() && !words.contains(ALWAYS) {
+            summary.notes.push(format!("a depfile cannot name `{}`, so its rule will always run", path.display()));
+        }
+        words.insert(word.unwrap_or_else(|| ALWAYS.into()));
+    }
+    let prerequisites: String = words.iter().map(|word| format!(" \\\n  {word}")).collect();
+    // With a rule of its own, a deleted file is no error to Make.
+    let empty_rules: String = words.iter().map(|word| format!("\n{word}:\n")).collect();
+    Ok(format!("{targets}:{prerequisites}\n{empty_rules}"))
+}
+
+/// None if no spelling means this path to both Make and Ninja.
+fn escaped(path: &Path) -> Option<String> {
+    let text = path.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
+    // Make takes `a(b)` for a member of an archive.
+    if text.ends_with([')', ':']) {
+        return None;
+    }
+    let mut word = String::new();
+    for character in text.chars() {
+        match character {
+            // A drive's colon.
+            ':' if cfg!(windows) => word.push(':'),
+            ' ' | '#' | ':' => word.extend(['\\', character]),
+            '$' => word.push_str("$$"),
+            _ if character.is_control() || "\\;=|%*?[<>^`".contains(character) => return None,
+            _ => word.push(character),
+        }
+    }
+    Some(word)
+}

@@ -1,0 +1,1 @@
+#define DIMMED 0.5

@@ -1,0 +1,159 @@
+//! Kiln as a step of Make, Ninja and CMake.
+
+#[cfg(unix)]
+use std::{fs, path::Path, time::Duration, time::SystemTime};
+
+use crate::support::{KILN, Scratch, manifest, program, workspace};
+
+#[cfg(unix)]
+const FOLDER: &str = "my shaders #1 $x";
+
+/// Moves every file into the past, so that the next edit is newer however coarse the clock is.
+#[cfg(unix)]
+fn age(project: &Scratch) {
+    let past = SystemTime::now() - Duration::from_secs(100);
+    for entry in walkdir::WalkDir::new(project.root.join(FOLDER)) {
+        fs::File::open(entry.unwrap().path()).unwrap().set_modified(past).unwrap();
+    }
+}
+
+#[cfg(unix)]
+fn reruns_only_when_needed(tool: &Path, file: &str, rules: &str) {
+    let Some(project) = Scratch::with_dxc(&[(file, rules)]) else { return };
+    let path = |name: &str| format!("{FOLDER}/{name}");
+    project.write(&path("kiln.toml"), manifest("ps_6_0", "include = ['first', 'second']"));
+    project.write(&path("a.hlsl"), "#include <b c.h>\nfloat4 main() : SV_Target { return B; }\n");
+    project.write(&path("first/unrelated.h"), "");
+    project.write(&path("second/b c.h"), "#define B 1\n");
+    project.write("run.sh", format!("exec '{KILN}' build '{FOLDER}' --depfile out/d.d --stamp 'out/a stamp'\n"));
+    let builds = |compiled: u32| {
+        let output = project.run(tool, "").succeeds().stdout;
+        assert!(output.contains(&format!("{compiled} compiled")), "{output}");
+        age(&project);
+        let output = project.run(tool, "").succeeds().stdout;
+        assert!(!output.contains("compiled"), "{output}");
+    };
+    // The tools compare with the time that the last run ended, which may be this very tick of the clock.
+    let after_stamp = |name: &str| {
+        let later = SystemTime::now();
+        fs::File::open(project.root.join(path(name))).unwrap().set_modified(later).unwrap();
+    };
+    builds(1);
+    project.edit(&path("second/b c.h"), "1", "2");
+    after_stamp("second/b c.h");
+    builds(1);
+    project.write(&path("first/b c.h"), "#define B 3\n");
+    after_stamp("first");
+    builds(1);
+    fs::remove_file(project.root.join(path("first/b c.h"))).unwrap();
+    builds(0);
+    project.edit(&path("kiln.toml"), "ps_6_0", "ps_6_1");
+    after_stamp("kiln.toml");
+    builds(1);
+    project.write(&path("second/b c.h"), "#error broken\n");
+    after_stamp("second/b c.h");
+    for _ in 0..2 {
+        assert_ne!(project.run(tool, "").code, Some(0));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn make_reruns_only_when_needed() {
+    let Some(make) = program("make") else { return };
+    reruns_only_when_needed(&make, "Makefile", "out/a\\ stamp:\n\tsh run.sh\n-include out/d.d\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn ninja_reruns_only_when_needed() {
+    let Some(ninja) = program("ninja") else { return };
+    let rules = "rule kiln\n  command = sh run.sh\n  depfile = out/d.d\n  deps = gcc\nbuild out/a$ stamp: kiln\n";
+    reruns_only_when_needed(&ninja, "build.ninja", rules);
+}
+
+#[test]
+fn a_path_that_no_depfile_can_name_makes_the_rule_always_run() {
+    let source = "#include \"a=b.h\"\nvoid main() {}\n";
+    let project = Scratch::new(&[("kiln.toml", &manifest("ps_6_0", "")), ("a.hlsl", source), ("a=b.h", "")]);
+    project.kiln("check --depfile d.d").succeeds().says("will always run");
+    assert!(project.text("d.d").starts_with("build/a.kiln:") && project.text("d.d").contains("kiln-always-runs:"));
+    project.kiln("check --stamp a.hlsl").exits(2).says("not an empty file");
+}
+
+#[test]
+fn the_cmake_example_builds_and_loads_a_shader() {
+    let (Some(cmake), Some(_), Some(_)) = (program("cmake"), program("ninja"), program("cc")) else { return };
+    let Some(project) = Scratch::with_dxc(&[]) else { return };
+    project.copy_from(&workspace().join("examples/cmake"));
+    project.run(&cmake, &format!("-G Ninja -B 'out dir' '-DKILN={KILN}'")).succeeds();
+    let build = || project.run(&cmake, "--build 'out dir'").succeeds().stdout;
+    assert!(build().contains("4 compiled"));
+    assert!(build().contains("no work to do"));
+    let loaded = project.run(project.root.join("out dir/load"), "'out dir/shaders/tint.kiln'").succeeds();
+    assert!(loaded.stdout.contains("DXBC"));
+    assert!(project.text("out dir/shaders/kiln.d").contains("dxcompiler"));
+    project.edit("shaders/tint.hlsli", "0.5", "0.25");
+    let output = build();
+    assert!(output.contains("2 compiled") && !output.contains("Building C"), "{output}");
+}
+
+#[cfg(unix)]
+mod jobserver {
+    use std::io::{Read, Write};
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+    use crate::support::{Ran, dxc_executable};
+
+    const BUILD: &str = "build -j 6 --compiler ./tools/dxc --timeout 60";
+
+    /// Its compiler logs each start and end. After the query for predefined macros, it waits for a second compile.
+    fn project() -> Option<Scratch> {
+        let text = manifest("ps_6_0", "axes = { A = [1, 2, 3, 4, 5, 6] }");
+        let project = Scratch::with_dxc(&[("kiln.toml", &text), ("a.hlsl", "float main() : SV_Target { return A; }")])?;
+        let (log, dxc) = (project.root.join("log"), dxc_executable()?);
+        let script = format!(
+            "#!/bin/sh\nlog='{}'\necho + >> \"$log\"\nwhile [ $(grep -c + \"$log\") = 2 ]; do sleep 0.05; done\n\
+             '{}' \"$@\"\nstatus=$?\necho - >> \"$log\"\nexit $status\n",
+            log.display(),
+            dxc.display()
+        );
+        project.write("tools/dxc", script);
+        fs::set_permissions(project.root.join("tools/dxc"), fs::Permissions::from_mode(0o755)).unwrap();
+        Some(project)
+    }
+
+    fn most_at_once(project: &Scratch) -> Option<i32> {
+        let step = |running: &mut i32, line| {
+            *running += if line == "+" { 1 } else { -1 };
+            Some(*running)
+        };
+        project.text("log").lines().scan(0, step).max()
+    }
+
+    #[test]
+    fn makes_pipe_limits_the_compiles() {
+        let (Some(make), Some(project)) = (program("make"), project()) else { return };
+        project.write("Makefile", format!("all:\n\t+'{KILN}' {BUILD}\n"));
+        let ran = project.run(make, "-j2").succeeds();
+        assert!(!ran.stderr.contains("jobserver"), "{}", ran.stderr);
+        assert_eq!(most_at_once(&project), Some(2));
+    }
+
+    #[test]
+    fn a_fifo_limits_the_compiles_and_gets_its_token_back() {
+        let (Some(mkfifo), Some(project)) = (program("mkfifo"), project()) else { return };
+        project.run(mkfifo, "../fifo").succeeds();
+        let mut fifo = fs::File::options().read(true).write(true).open(project.root.join("../fifo")).unwrap();
+        fifo.write_all(b"+").unwrap();
+        let mut command = project.command(KILN);
+        command.env_remove("CARGO_MAKEFLAGS").env("MAKEFLAGS", "-j2 --jobserver-auth=fifo:../fifo");
+        Ran::of(command.args(BUILD.split(' '))).succeeds();
+        assert_eq!(most_at_once(&project), Some(2));
+        fifo.write_all(b"!").unwrap();
+        let mut left = [0; 8];
+        let length = fifo.read(&mut left).unwrap();
+        assert_eq!(&left[..length], b"+!");
+    }
+}
