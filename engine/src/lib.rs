@@ -19,6 +19,8 @@
 
 mod build;
 mod compiler;
+mod dependencies;
+mod depfile;
 mod diagnostic;
 mod disk;
 mod error;
@@ -42,6 +44,8 @@ mod world;
 
 pub use build::why::Cause;
 pub use compiler::{CompilerError, serve_compiler_worker};
+pub use dependencies::Dependencies;
+pub use depfile::Rule;
 pub use diagnostic::{Diagnostic, Label, Occurrence};
 pub use error::Error;
 pub use inspect::inspect;

@@ -9,6 +9,7 @@ mod messages;
 mod product;
 mod publish;
 mod request;
+mod tokens;
 mod toolchain;
 pub(crate) mod why;
 
@@ -50,6 +51,7 @@ struct Outcome<'a> {
 fn targets<'a>(session: &mut Session, project: &'a Project) -> Result<Vec<Target<'a>>> {
     let Session { store, workers, toolchains, progress, .. } = session;
     let toolchains = toolchains.for_project(project, store)?;
+    gatherer.summary.dependencies.add_files(toolchains.iter().flat_map(|toolchain| &toolchain.files));
     let jobs = project
         .sweeps
         .iter()
@@ -91,6 +93,7 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
         survivors.push(built.bindings);
     }
     factory.explainer.finish(project, store);
+    crate::output::header::write_all(project)?;
     gatherer.summary.compiled = factory.compiles.count();
     gatherer.summary.notes.extend(factory.compiles.notes);
     let stages =
