@@ -24,6 +24,9 @@ pub enum Command {
     /// Build again after every save
     #[command(after_help = "Example:\n  kiln watch examples/pbr --check")]
     Watch(Watch),
+    /// Show what each axis costs, with signatures, bindings and compile times. Compiles nothing
+    #[command(after_help = "Example:\n  kiln report examples/pbr --html report.html")]
+    Report(crate::report::Request),
     /// Write one built permutation's bytecode
     #[command(after_help = "Example:\n  kiln extract --shader blur -D RADIUS=4 -D HDR=1 -o blur.dxil")]
     Extract(Extract),

@@ -16,6 +16,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         Command::Build(run) => sweep(&run, "built", Session::build),
         Command::Watch(request) => watch(&request.run, request.check),
         Command::Extract(request) => extract(&request),
+        Command::Report(request) => crate::report::run(&request),
         Command::Reflect(request) => reflect(&request),
         Command::Inspect(request) => {
             let format = if request.json { Format::Json } else { request.format };
@@ -31,7 +32,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
 }
 
-fn load(location: &Location) -> Result<Project, Error> {
+pub fn load(location: &Location) -> Result<Project, Error> {
     let mut project = Project::load(&location.folder)?;
     if let Some(folder) = &location.out_dir {
         project.set_output_folder(folder);
@@ -129,7 +130,7 @@ fn extract(request: &Extract) -> Outcome {
     write(&request.output, &binary).map(|()| Status::Success)
 }
 
-fn write(path: &Path, content: &[u8]) -> Result<(), Error> {
+pub fn write(path: &Path, content: &[u8]) -> Result<(), Error> {
     std::fs::write(path, content).map_err(|source| Error::Io { action: "write", path: path.into(), source })
 }
 

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod progress;
 mod render;
+mod report;
 mod text;
 mod trace;
 

@@ -29,6 +29,7 @@ mod manifest;
 mod output;
 mod pipeline;
 mod project;
+mod report;
 mod selection;
 mod session;
 mod single;

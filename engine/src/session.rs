@@ -109,7 +109,11 @@ impl Session {
         })
     }
 
-    fn run(&mut self, project: &Project, work: impl FnOnce(&mut Self, &mut Gatherer) -> Result<()>) -> Result<Summary> {
+    pub(crate) fn run(
+        &mut self,
+        project: &Project,
+        work: impl FnOnce(&mut Self, &mut Gatherer) -> Result<()>,
+    ) -> Result<Summary> {
         if crate::disk::canonical_folder(&project.folder)? != self.store.disk.root() {
             return Err(Error::Usage("this session was opened for a project in another folder".into()));
         }

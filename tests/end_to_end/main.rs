@@ -10,6 +10,7 @@ mod glslang;
 mod incremental;
 mod manifest;
 mod pipelines;
+mod report;
 mod selection;
 mod signatures;
 mod support;

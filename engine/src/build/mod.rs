@@ -7,6 +7,7 @@ mod compile;
 mod messages;
 mod product;
 mod publish;
+pub(crate) mod recall;
 mod request;
 mod toolchain;
 

@@ -117,6 +117,24 @@ impl Sets {
         self.node(set).filter(|node| node.axis == axis).map_or(set, |node| node.children[value])
     }
 
+    /// The permutations that would be members if they had this value on this axis.
+    pub fn given(&mut self, set: Set, axis: usize, value: usize) -> Set {
+        self.given_with(set, axis, value, &mut FxHashMap::default())
+    }
+
+    fn given_with(&mut self, set: Set, axis: usize, value: usize, known: &mut FxHashMap<Set, Set>) -> Set {
+        let Some(node) = self.node(set).filter(|node| node.axis < axis).cloned() else {
+            return self.child(set, axis, value);
+        };
+        if let Some(&given) = known.get(&set) {
+            return given;
+        }
+        let children = node.children.iter().map(|&child| self.given_with(child, axis, value, known)).collect();
+        let given = self.split(node.axis, children);
+        known.insert(set, given);
+        given
+    }
+
     /// A set of another space. Axes match by name and values by text; an axis that this space lacks may be anything.
     pub fn import(&mut self, other: &Self, set: Set) -> Set {
         self.import_with(other, set, &mut FxHashMap::default())

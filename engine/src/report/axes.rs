@@ -1,0 +1,155 @@
+//! What each axis costs, and which axes and values change nothing.
+
+use std::cmp::Reverse;
+use std::hash::Hash;
+
+use kiln_queries::digest::Digest;
+use rustc_hash::FxHashSet;
+use serde_json::{Value, json};
+
+use super::cut;
+use super::scope::Scope;
+use crate::space::Set;
+use crate::world::Column;
+
+const MOST_VALUES: usize = 32;
+
+type Handles = FxHashSet<usize>;
+
+/// A slice or a binary for each group.
+struct Results<'a> {
+    digests: &'a Column<Option<Digest>>,
+    total: usize,
+    /// A value that only adds an error still changes something.
+    outcomes: Column<(Option<Digest>, bool)>,
+    groups_by_outcome: Vec<Vec<usize>>,
+}
+
+/// What one axis does to slices or to binaries.
+struct Effect {
+    /// For each value, how many distinct ones are left if the axis is fixed to it.
+    left: Vec<usize>,
+    /// For each value, another that gives the same result wherever this one is allowed.
+    same_as: Vec<Option<usize>>,
+    /// The fewest and the most that fixing the axis removes.
+    saves: [usize; 2],
+    is_idle: bool,
+}
+
+/// One axis, and for each of its values the permutations that could take it.
+struct Split {
+    axis: usize,
+    contexts: Vec<Set>,
+    /// The values that some permutation has, the most widely allowed first.
+    used: Vec<usize>,
+}
+
+pub(super) fn describe(
+    scope: &mut Scope,
+    slices: &Column<Option<Digest>>,
+    binaries: Option<&Column<Option<Digest>>>,
+    failures: &[bool],
+) -> Value {
+    let slices = Results::new(slices, failures, scope);
+    let binaries = binaries.map(|binaries| Results::new(binaries, failures, scope));
+    let axes = scope.swept.sweep.space.axes().iter().enumerate();
+    axes.map(|(number, axis)| {
+        let split = Split::new(number, scope);
+        let on_slices = slices.effect(&split, scope);
+        let on_binaries = binaries.as_ref().map(|binaries| binaries.effect(&split, scope));
+        let spell = |value: usize| axis.values[value].as_deref().unwrap_or("undefined");
+        let of_axis = |effect: &Effect| json!({ "saves": effect.saves, "changes_nothing": effect.is_idle });
+        let mut used = split.used;
+        used.sort_unstable();
+        let values = cut(used.into_iter(), MOST_VALUES, |value| {
+            let of_value =
+                |effect: &Effect| json!({ "left": effect.left[value], "same_as": effect.same_as[value].map(spell) });
+            json!({ "value": spell(value), "slices": of_value(&on_slices), "binaries": on_binaries.as_ref().map(of_value) })
+        });
+        json!({
+            "name": axis.name,
+            "slices": of_axis(&on_slices),
+            "binaries": on_binaries.as_ref().map(of_axis),
+            "values": values,
+        })
+    })
+    .collect()
+}
+
+impl Split {
+    fn new(axis: usize, scope: &mut Scope) -> Self {
+        let values = 0..scope.swept.sweep.space.len_of(axis);
+        let contexts: Vec<Set> = values.clone().map(|value| scope.sets.given(scope.selected, axis, value)).collect();
+        let mut used: Vec<usize> = values.filter(|&value| contexts[value] != Set::NONE).collect();
+        used.sort_by_cached_key(|&value| Reverse(scope.sets.count(contexts[value])));
+        Self { axis, contexts, used }
+    }
+
+    /// The handles that every value has, and those that each value has besides.
+    fn handles<T: Eq + Hash>(&self, column: &Column<T>, scope: &Scope) -> (Handles, Vec<Handles>) {
+        let space = &scope.swept.sweep.space;
+        let is_constrained = scope.sets.support(scope.selected) >> self.axis & 1 == 1;
+        let (mut common, mut own) = (Handles::default(), vec![Handles::default(); self.contexts.len()]);
+        for &group in &scope.groups {
+            let (cube, handle) = (scope.swept.groups.cubes[group], column.handle(group));
+            if cube.fixes(self.axis) {
+                own[space.value(cube.index, self.axis)].insert(handle);
+            } else if is_constrained {
+                for &value in
+                    self.used.iter().filter(|&&value| scope.sets.first_in(self.contexts[value], cube).is_some())
+                {
+                    own[value].insert(handle);
+                }
+            } else {
+                common.insert(handle);
+            }
+        }
+        (common, own)
+    }
+}
+
+impl<'a> Results<'a> {
+    fn new(digests: &'a Column<Option<Digest>>, failures: &[bool], scope: &Scope) -> Self {
+        let outcomes: Column<_> =
+            failures.iter().enumerate().map(|(group, &fails)| (*digests.get(group), fails)).collect();
+        Self { digests, total: scope.distinct(digests), groups_by_outcome: outcomes.groups(), outcomes }
+    }
+
+    fn effect(&self, split: &Split, scope: &mut Scope) -> Effect {
+        let (common, own) = split.handles(self.digests, scope);
+        let is_present = |handle: &&usize| self.digests.distinct()[**handle].is_some();
+        let shared = common.iter().filter(is_present).count();
+        let left: Vec<usize> =
+            own.iter().map(|own| shared + own.difference(&common).filter(is_present).count()).collect();
+        let saved = || split.used.iter().map(|&value| self.total - left[value]);
+        let saves = [saved().min().unwrap_or(0), saved().max().unwrap_or(0)];
+        // Where nothing came out, nothing can be said to be the same.
+        let same_as = if self.total == 0 { vec![None; left.len()] } else { self.stand_ins(split, scope) };
+        let needed = split.used.iter().filter(|&&value| same_as[value].is_none()).count();
+        let is_read = scope.groups.iter().any(|&group| scope.swept.groups.cubes[group].fixes(split.axis));
+        let is_idle = self.total > 0 && split.used.len() > 1 && (needed == 1 || !is_read);
+        Effect { left, same_as, saves, is_idle }
+    }
+
+    fn stand_ins(&self, split: &Split, scope: &mut Scope) -> Vec<Option<usize>> {
+        let (common, own) = split.handles(&self.outcomes, scope);
+        let (mut same_as, mut needed) = (vec![None; own.len()], Vec::<usize>::new());
+        for &value in &split.used {
+            same_as[value] = needed.iter().copied().find(|&other| {
+                // The first test is cheap, and settles nearly all pairs.
+                own[value].iter().all(|outcome| own[other].contains(outcome) || common.contains(outcome))
+                    && scope.sets.without(split.contexts[value], split.contexts[other]) == Set::NONE
+                    && own[value].iter().all(|&outcome| self.keeps(outcome, split.axis, [value, other], scope))
+            });
+            needed.extend(same_as[value].is_none().then_some(value));
+        }
+        same_as
+    }
+
+    /// Whether every permutation with this outcome still has it when one value is replaced by the other.
+    fn keeps(&self, outcome: usize, axis: usize, values: [usize; 2], scope: &mut Scope) -> bool {
+        let set = scope.set_of(&self.groups_by_outcome[outcome]);
+        let [before, after] = values.map(|value| scope.sets.given(set, axis, value));
+        before == after || scope.sets.without(before, after) == Set::NONE
+    }
+}

@@ -1,0 +1,170 @@
+//! Signatures, bindings and requirements: each distinct one once, with the permutations that have it.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexSet;
+use kiln_queries::database::Analysis;
+use kiln_queries::digest::Digest;
+use kiln_queries::options::{Options, RegisterClass, Stage};
+use kiln_queries::root_signature::RootSignature;
+use kiln_storage::Table;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::cut;
+use super::scope::Scope;
+use crate::error::Result;
+use crate::fan_out::Worker;
+use crate::output::reflection;
+use crate::world::Swept;
+use crate::{Phase, Progress, Session};
+
+/// Slices whose facts are held at once, before the repeated ones are dropped.
+const BATCH: usize = 2048;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+enum Kind {
+    Input,
+    Output,
+    PatchConstant,
+    Binding,
+    RootSignature,
+    Requirement,
+}
+
+/// Each kind's field, and how many are listed.
+const LISTS: [(Kind, &str, usize); 6] = [
+    (Kind::Input, "inputs", 12),
+    (Kind::Output, "outputs", 12),
+    (Kind::PatchConstant, "patch_constants", 12),
+    (Kind::Binding, "bindings", 96),
+    (Kind::RootSignature, "root_signatures", 8),
+    (Kind::Requirement, "requirements", 48),
+];
+
+/// The text is a JSON object.
+type Fact = (Kind, String);
+
+#[derive(Default, Serialize, Deserialize)]
+struct Facts {
+    /// A digest of the slices that these are of, in order.
+    slices: Digest,
+    distinct: IndexSet<Fact>,
+    by_slice: Vec<Vec<u32>>,
+}
+
+pub(super) fn describe(scope: &mut Scope, session: &mut Session) -> Result<Vec<(&'static str, Value)>> {
+    let column = &scope.swept.groups.slices;
+    let mut slices = vec![Vec::new(); column.distinct().len()];
+    scope.groups.iter().for_each(|&group| slices[column.handle(group)].push(group));
+    let digest = |groups: &[usize]| Some(column.get(*groups.first()?).as_ref()?.digest);
+    let mut slices: Vec<_> = slices.into_iter().filter_map(|groups| Some((digest(&groups)?, groups))).collect();
+    slices.sort_unstable_by_key(|slice| slice.0);
+    let facts = gather(scope.swept, &slices, session)?;
+    let mut holders = vec![Vec::new(); facts.distinct.len()];
+    for (own, (_, groups)) in facts.by_slice.iter().zip(&slices) {
+        own.iter().for_each(|&fact| holders[fact as usize].extend(groups));
+    }
+    let list = |(kind, name, most): (Kind, &'static str, usize)| {
+        let mut found: Vec<_> = facts.distinct.iter().zip(&holders).filter(|(fact, _)| fact.0 == kind).collect();
+        found.sort_by_cached_key(|(fact, groups)| {
+            let set = scope.set_of(groups);
+            (Reverse(scope.sets.count(set)), &fact.1)
+        });
+        let describe = |(fact, groups): (&Fact, &Vec<usize>)| {
+            scope.with_condition(serde_json::from_str(&fact.1).unwrap_or_default(), groups)
+        };
+        (name, cut(found.into_iter(), most, describe))
+    };
+    Ok(LISTS.map(list).into())
+}
+
+/// The world keeps none of this, so that a check does not pay for it. One group of each slice is analyzed again.
+fn gather(swept: &Swept, slices: &[(Digest, Vec<usize>)], session: &mut Session) -> Result<Facts> {
+    let key = Digest::of(&swept.sweep.output_name(""));
+    let digests: Vec<Digest> = slices.iter().map(|slice| slice.0).collect();
+    let mut facts = Facts { slices: Digest::of(&(swept.job.options.digest, digests)), ..Facts::default() };
+    let stored: Option<Facts> = session.store.recall(Table::Trace, "facts", key);
+    if let Some(stored) = stored.filter(|stored| stored.slices == facts.slices) {
+        return Ok(stored);
+    }
+    for batch in slices.chunks(BATCH) {
+        let (done, total) = (facts.by_slice.len() as u64, slices.len() as u64);
+        (session.progress)(Progress { phase: Phase::Analyzing, done, total });
+        for own in session.workers.map(batch, |worker, (_, groups)| of_group(worker, swept, groups[0]))? {
+            let own: IndexSet<u32> = own.into_iter().map(|fact| facts.distinct.insert_full(fact).0 as u32).collect();
+            facts.by_slice.push(own.into_iter().collect());
+        }
+    }
+    session.store.remember(Table::Trace, "facts", key, &facts);
+    Ok(facts)
+}
+
+fn of_group(worker: &Worker, swept: &Swept, group: usize) -> Vec<Fact> {
+    let Some(slice) = worker.permutation(&swept.job, swept.groups.cubes[group].index).slice() else {
+        return Vec::new();
+    };
+    let analysis = worker.database.analyze(slice);
+    let reflected = reflection::describe(&analysis, &slice.options, None);
+    let mut facts = Vec::new();
+    for entry in [&reflected].into_iter().chain(items(&reflected["entries"])) {
+        for &(kind, side, _) in LISTS[..3].iter().filter(|list| !items(&entry[list.1]).is_empty()) {
+            facts.push((kind, json!({ "entry": entry["entry"], "elements": entry[side] })));
+        }
+    }
+    let vulkan = &reflected["vulkan"];
+    for &(kind, side, _) in LISTS[..2].iter().filter(|list| !items(&vulkan[list.1]).is_empty()) {
+        facts.push((kind, json!({ "entry": reflected["entry"], "variables": vulkan[side] })));
+    }
+    facts.extend(items(&vulkan["descriptors"]).iter().map(|descriptor| (Kind::Binding, descriptor.clone())));
+    let resources = items(&reflected["resources"]).iter();
+    facts.extend(resources.map(|resource| (Kind::Binding, binding(resource, &analysis, &slice.options))));
+    let attached = analysis.interface.root_signature.iter();
+    facts.extend(attached.map(|attached| (Kind::RootSignature, json!({ "text": attached.text.value }))));
+    let requirements = analysis.vulkan.iter().flat_map(|vulkan| &vulkan.requirements).flatten();
+    facts.extend(requirements.map(|it| (Kind::Requirement, json!({ "need": it.need.to_string(), "chain": it.chain }))));
+    facts.into_iter().map(|(kind, fact)| (kind, fact.to_string())).collect()
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A reflected resource, with `root` added.
+fn binding(resource: &Value, analysis: &Analysis, options: &Options) -> Value {
+    let signature = analysis.interface.root_signature.as_ref().and_then(|it| it.compiled.signature.as_ref());
+    let root = signature.zip(options.profile.stage()).and_then(|(signature, stage)| root(resource, signature, stage));
+    let mut resource = resource.clone();
+    resource["root"] = root.unwrap_or_default();
+    resource
+}
+
+/// None if the resource has no register yet.
+fn root(resource: &Value, signature: &RootSignature, stage: Stage) -> Option<Value> {
+    let class = RegisterClass::deserialize(&resource["class"]).ok()?;
+    let (space, first) = (resource["space"].as_u64()?, resource["register"].as_u64()?);
+    // Of an unbounded array, only the start need be bound.
+    let last = first + resource["count"].as_u64().unwrap_or(1).saturating_sub(1);
+    let covering = signature.items().filter(|item| {
+        (item.class, u64::from(item.space)) == (class, space)
+            && u64::from(item.registers.0) <= first
+            && last <= u64::from(item.registers.1)
+    });
+    let is_visible = |only: Option<Stage>| only.is_none_or(|only| only == stage);
+    let item = covering.min_by_key(|item| !is_visible(item.visibility));
+    let status = match item {
+        _ if signature.denial(stage).is_some() => "denied",
+        None => "unbound",
+        Some(item) if is_visible(item.visibility) => "bound",
+        Some(_) => "hidden",
+    };
+    let by = item.map(|item| {
+        json!({
+            "first": item.registers.0,
+            "last": (item.registers.1 != u32::MAX).then_some(item.registers.1),
+            "is_root_descriptor": item.is_root_descriptor,
+            "visibility": item.visibility,
+        })
+    });
+    Some(json!({ "status": status, "by": by }))
+}
