@@ -64,7 +64,10 @@ fn axes(shader: &Value) -> String {
     format!(
         "<details open><summary><h3>Axes</h3><span class=note>what would go if one were fixed; \
          a range where that depends on the value</span></summary>{}</details>\n",
-        table(&["Axis", "Values", "Share of slices", "#Slices", "#Binaries", ""], axes.into_iter().map(row))
+        table(
+            &["Axis", "Values", "Share of slices", "#Slices saved", "#Binaries saved", ""],
+            axes.into_iter().map(row)
+        )
     )
 }
 
