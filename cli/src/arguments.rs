@@ -33,6 +33,9 @@ pub enum Command {
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  kiln completions bash > ~/.local/share/bash-completion/completions/kiln")]
     Completions { shell: clap_complete::Shell },
+    /// Show what each axis costs, with signatures, bindings and compile times. Compiles nothing
+    #[command(after_help = "Example:\n  kiln report examples/pbr --html report.html")]
+    Report(crate::report::Request),
     /// Write one built permutation's bytecode
     #[command(after_help = "Example:\n  kiln extract --shader blur -D RADIUS=4 -D HDR=1 -o blur.dxil")]
     Extract(Extract),

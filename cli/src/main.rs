@@ -6,6 +6,7 @@ mod make;
 mod progress;
 mod render;
 mod shadermake;
+mod report;
 mod text;
 mod trace;
 

@@ -31,6 +31,7 @@ mod manifest;
 mod output;
 mod pipeline;
 mod project;
+mod report;
 mod selection;
 mod session;
 mod shadermake;

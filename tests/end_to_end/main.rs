@@ -13,6 +13,7 @@ mod incremental;
 mod loading;
 mod manifest;
 mod pipelines;
+mod report;
 mod selection;
 mod shadermake;
 mod signatures;

@@ -8,6 +8,7 @@ mod compile;
 mod messages;
 mod product;
 mod publish;
+pub(crate) mod recall;
 mod request;
 mod tokens;
 mod toolchain;
