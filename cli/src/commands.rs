@@ -62,7 +62,7 @@ fn settings(run: &Run) -> Settings {
     settings.threads = run.jobs.map_or(0, usize::from);
     settings.cache_folder = run.location.cache_dir.clone();
     settings.compiler = run.compiler.clone();
-    settings.jobserver = crate::make::jobserver();
+    settings.make_flags = ["CARGO_MAKEFLAGS", "MAKEFLAGS"].iter().find_map(|name| std::env::var(name).ok());
     settings.worker = std::env::current_exe().ok();
     settings.timeout = Duration::from_secs(run.timeout.into());
     settings

@@ -2,11 +2,10 @@
 
 mod arguments;
 mod commands;
-mod make;
 mod progress;
 mod render;
-mod shadermake;
 mod report;
+mod shadermake;
 mod text;
 mod trace;
 
@@ -31,7 +30,6 @@ impl Status {
 
 fn main() -> ExitCode {
     kiln_engine::serve_compiler_worker();
-    make::inherit_jobserver();
     let status = commands::run(arguments::parse()).unwrap_or_else(|error| {
         render::error(&error);
         match error {

@@ -29,8 +29,8 @@ pub struct Settings {
     pub worker: Option<PathBuf>,
     /// For one compile. Ten minutes by default.
     pub timeout: Duration,
-    /// With one, each compile that runs beside another needs one of its tokens.
-    pub jobserver: Option<jobserver::Client>,
+    /// The value of `MAKEFLAGS`. If it names a jobserver, each compile beyond the first takes a token from it.
+    pub make_flags: Option<String>,
 }
 
 impl Default for Settings {
@@ -41,7 +41,7 @@ impl Default for Settings {
             compiler: None,
             worker: None,
             timeout: Duration::from_secs(600),
-            jobserver: None,
+            make_flags: None,
         }
     }
 }

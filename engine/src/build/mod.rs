@@ -52,7 +52,6 @@ struct Outcome<'a> {
 fn targets<'a>(session: &mut Session, project: &'a Project) -> Result<Vec<Target<'a>>> {
     let Session { store, workers, toolchains, progress, .. } = session;
     let toolchains = toolchains.for_project(project, store)?;
-    gatherer.summary.dependencies.add_files(toolchains.iter().flat_map(|toolchain| &toolchain.files));
     let jobs = project
         .sweeps
         .iter()
@@ -70,6 +69,7 @@ fn targets<'a>(session: &mut Session, project: &'a Project) -> Result<Vec<Target
 
 pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gatherer) -> Result<()> {
     let targets = targets(session, project)?;
+    gatherer.summary.dependencies.add_files(targets.iter().flat_map(|target| &target.toolchain.files));
     let Session { store, workers, cache_folder, progress, .. } = session;
     let current = workers
         .each(&targets, |target| Built::skipped(target, project).or_else(|| Built::current(target, project, store)));

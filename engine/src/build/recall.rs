@@ -9,7 +9,6 @@ use super::compile::Compiles;
 use super::product::{Factory, Order, Product};
 use super::toolchain::Toolchain;
 use super::{Outcome, Target, fallback};
-use crate::compiler::Compiler;
 use crate::error::Result;
 use crate::fan_out::Workers;
 use crate::output::table::Status;
@@ -43,7 +42,7 @@ pub(crate) fn recall<'a>(session: &mut Session, project: &'a Project) -> Result<
     });
     let swept = world::explore(jobs.collect(), workers, store, &**progress)?;
     let compiles = Compiles::new(store, cache_folder);
-    let mut factory = Factory { store, compiles, products: Default::default(), progress: &**progress };
+    let mut factory = Factory::new(store, compiles, &[], &**progress);
     let recall = |(swept, toolchain): (Swept<'a>, Option<Arc<Toolchain>>)| {
         let Some(toolchain) = toolchain else { return Ok(Recalled { swept, build: None }) };
         let compiler_key = Digest::of(&(toolchain.identity, swept.sweep.flags()));
@@ -56,7 +55,7 @@ pub(crate) fn recall<'a>(session: &mut Session, project: &'a Project) -> Result<
 
 fn last_toolchain(sweep: &Sweep, store: &Store) -> Option<Arc<Toolchain>> {
     let identity = store.recall(Table::Trace, "last compiler", Digest::of(&sweep.output_name("")))?;
-    Some(Arc::new(Toolchain { compiler: Compiler::absent(sweep.names_glslang()), identity, files: Vec::new() }))
+    Some(Toolchain::absent(sweep, identity))
 }
 
 fn past_build(target: &Target, factory: &mut Factory, workers: &mut Workers) -> Result<Option<PastBuild>> {

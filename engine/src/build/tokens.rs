@@ -1,20 +1,17 @@
 //! Shares the machine through a GNU make jobserver: one compile is free, and each further one needs a token.
+//!
+//! Adopting an inherited descriptor takes `unsafe`, so the pipe is opened anew by its name under `/dev/fd`.
 
+use std::fs::File;
+use std::io::{ErrorKind, Read, Write};
 use std::sync::Arc;
+use std::time::Duration;
 
-use jobserver::{Acquired, Client, HelperThread};
 use parking_lot::{Condvar, Mutex};
 
-/// A thread that waits must be woken by a token or by the end of the free compile, whichever comes first. So none
-/// reads from the jobserver itself; the crate's helper does.
 pub(crate) struct Tokens {
-    /// Without it, compiles take turns.
-    helper: Option<HelperThread>,
-    shared: Arc<Shared>,
-}
-
-#[derive(Default)]
-struct Shared {
+    reader: File,
+    writer: File,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -23,64 +20,109 @@ struct Shared {
 struct State {
     is_implicit_taken: bool,
     /// Never more than there are threads waiting.
-    arrived: Vec<Acquired>,
+    arrived: Vec<u8>,
     waiting: usize,
-    requested: usize,
+    is_reading: bool,
 }
 
 /// Leave to run one compile, until it is dropped.
 pub(crate) struct Token<'a> {
-    shared: &'a Shared,
+    tokens: &'a Tokens,
     /// None for the implicit token, which every process has.
-    acquired: Option<Acquired>,
+    byte: Option<u8>,
+}
+
+/// Make closes the descriptors for a rule that it does not trust, and their numbers may then be any file's.
+#[cfg(unix)]
+fn open_pipe(path: &str, reads: bool, writes: bool) -> Option<File> {
+    use std::os::unix::fs::FileTypeExt;
+    std::fs::metadata(path)
+        .ok()?
+        .file_type()
+        .is_fifo()
+        .then(|| File::options().read(reads).write(writes).open(path).ok())?
+}
+
+#[cfg(not(unix))]
+fn open_pipe(_path: &str, _reads: bool, _writes: bool) -> Option<File> {
+    None
 }
 
 impl Tokens {
-    pub fn new(client: Client) -> Self {
-        let shared = Arc::<Shared>::default();
-        let receiver = shared.clone();
-        let helper = client.into_helper_thread(move |token| {
-            let mut state = receiver.state.lock();
-            state.requested = state.requested.saturating_sub(1);
-            // After an error nobody is woken, or they would ask again without end.
-            if let Ok(token) = token
-                && state.arrived.len() < state.waiting
-            {
-                state.arrived.push(token);
-                receiver.changed.notify_all();
-            }
-        });
-        Self { helper: helper.ok(), shared }
+    /// None if the flags name no jobserver that can be reached.
+    pub fn connect(make_flags: &str) -> Option<Arc<Self>> {
+        let named = make_flags
+            .rsplit(' ')
+            .find_map(|word| word.strip_prefix("--jobserver-auth=").or(word.strip_prefix("--jobserver-fds=")))?;
+        let (reader, writer) = match (named.strip_prefix("fifo:"), named.split_once(',')) {
+            (Some(path), _) => (open_pipe(path, true, true)?, open_pipe(path, true, true)?),
+            (_, ends) => (
+                open_pipe(&format!("/dev/fd/{}", ends?.0), true, false)?,
+                open_pipe(&format!("/dev/fd/{}", ends?.1), false, true)?,
+            ),
+        };
+        Some(Self { reader, writer, state: Mutex::default(), changed: Condvar::new() }.into())
     }
 
-    pub fn acquire(&self) -> Token<'_> {
-        let mut state = self.shared.state.lock();
+    /// A thread that waits must be woken by a token or by the end of the free compile, whichever comes first. So
+    /// none reads from the jobserver itself.
+    pub fn acquire(self: &Arc<Self>) -> Token<'_> {
+        let mut state = self.state.lock();
         state.waiting += 1;
-        let acquired = loop {
+        let byte = loop {
             if !std::mem::replace(&mut state.is_implicit_taken, true) {
                 break None;
             }
-            if let Some(token) = state.arrived.pop() {
-                break Some(token);
+            if let Some(byte) = state.arrived.pop() {
+                break Some(byte);
             }
-            if let Some(helper) = self.helper.as_ref().filter(|_| state.requested < state.waiting) {
-                state.requested += 1;
-                helper.request_token();
+            if !std::mem::replace(&mut state.is_reading, true) {
+                let tokens = self.clone();
+                // If no thread starts, compiles take turns.
+                drop(std::thread::Builder::new().spawn(move || tokens.read_one()));
             }
-            self.shared.changed.wait(&mut state);
+            self.changed.wait(&mut state);
         };
-        let waiting = state.waiting - 1;
-        state.waiting = waiting;
-        state.arrived.truncate(waiting);
-        Token { shared: &self.shared, acquired }
+        state.waiting -= 1;
+        self.return_spares(&mut state);
+        Token { tokens: self, byte }
+    }
+
+    fn read_one(&self) {
+        let mut byte = [0];
+        while let Err(error) = (&self.reader).read_exact(&mut byte) {
+            if error.kind() != ErrorKind::WouldBlock {
+                // `is_reading` stays set, so that nobody asks again.
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        let mut state = self.state.lock();
+        state.arrived.extend(byte);
+        state.is_reading = false;
+        self.return_spares(&mut state);
+        self.changed.notify_all();
+    }
+
+    fn return_spares(&self, state: &mut State) {
+        let needed = state.waiting.min(state.arrived.len());
+        state.arrived.drain(needed..).for_each(|byte| self.give_back(byte));
+    }
+
+    fn give_back(&self, byte: u8) {
+        // It fails only if the jobserver is gone, and then nobody needs the token.
+        let _ = (&self.writer).write_all(&[byte]);
     }
 }
 
 impl Drop for Token<'_> {
     fn drop(&mut self) {
-        if self.acquired.is_none() {
-            self.shared.state.lock().is_implicit_taken = false;
-            self.shared.changed.notify_all();
+        match self.byte {
+            Some(byte) => self.tokens.give_back(byte),
+            None => {
+                self.tokens.state.lock().is_implicit_taken = false;
+                self.tokens.changed.notify_all();
+            }
         }
     }
 }

@@ -33,7 +33,7 @@ pub(crate) struct Toolchains {
 
 impl Toolchains {
     pub fn new(settings: Settings, cancelled: Arc<AtomicBool>) -> Self {
-        let tokens = settings.jobserver.clone().map(|client| Arc::new(Tokens::new(client)));
+        let tokens = settings.make_flags.as_deref().and_then(Tokens::connect);
         Self { settings, cancelled, known: Vec::new(), tokens }
     }
 
@@ -58,12 +58,7 @@ impl Toolchains {
                     toolchain
                 }
                 // Nothing is compiled for it, and the last identity still finds its binaries in the cache.
-                Err(_) if sweep.is_left_out() => Arc::new(Toolchain {
-                    compiler: Compiler::absent(sweep.names_glslang()),
-                    identity: last.unwrap_or_default(),
-                    files: Vec::new(),
-                    tokens: None,
-                }),
+                Err(_) if sweep.is_left_out() => Toolchain::absent(sweep, last.unwrap_or_default()),
                 Err(error) => return Err(error),
             });
         }
@@ -112,6 +107,11 @@ fn check_glslang_flags(sweep: &Sweep) -> Result<()> {
 }
 
 impl Toolchain {
+    /// One that compiles nothing, and finds what the compiler with this identity left in the cache.
+    pub fn absent(sweep: &Sweep, identity: Digest) -> Arc<Self> {
+        Self { compiler: Compiler::absent(sweep.names_glslang()), identity, files: Vec::new(), tokens: None }.into()
+    }
+
     /// Asks the compiler once for each set of flags. One that gives no answer is taken for a current release.
     pub fn predefined(&self, sweep: &Sweep, store: &Store) -> Predefined {
         let names_entry = |flag: &&Vec<String>| flag.first().is_some_and(|name| name == "-E");

@@ -115,9 +115,14 @@ impl<'a> Type<'a> {
             }
             Op::TypeStruct => {
                 let mut whole = Self { locations: 0, ..plain };
+                let mut last_offset = 0;
                 for (target, member) in plain.members(module) {
                     let offset = module.value(target, Decoration::Offset).unwrap_or(0);
-                    whole.size = whole.size.max(offset.saturating_add(member_size(target, member, module)?));
+                    // Under Direct3D's layout, a later member may stand in the padding of an array before it.
+                    if offset >= last_offset {
+                        (last_offset, whole.size) =
+                            (offset, offset.saturating_add(member_size(target, member, module)?));
+                    }
                     whole.locations = whole.locations.saturating_add(member.locations);
                 }
                 whole
