@@ -19,6 +19,9 @@ const GENERATION_WEIGHT: usize = 3 << 20;
 /// What a permutation's memos cost besides its tokens, in tokens.
 const BASE_WEIGHT: usize = 256;
 
+/// With this many tasks, one thread can be spared to write the cache while the others go on.
+const LARGE_WAVE: usize = 512;
+
 pub(crate) struct Workers {
     pool: rayon::ThreadPool,
     store: Arc<Store>,
@@ -83,6 +86,10 @@ impl Workers {
                 return Err(Error::Cancelled);
             }
             self.replace_full_database();
+            if tasks.len() >= LARGE_WAVE {
+                let store = Arc::downgrade(&self.store);
+                self.pool.spawn(move || store.upgrade().iter().for_each(|store| store.cache.flush_early()));
+            }
             let (weight, cancelled, limit) = (&self.weight, &*self.cancelled, self.weight_limit());
             let workers: Vec<_> = (0..self.threads().min(tasks.len()))
                 .map(|_| Worker { database: self.database.clone(), weight })

@@ -50,14 +50,14 @@ impl Cache {
         self.buffer.insert(table, key, value);
         let Some(database) = &self.database else { return };
         let buffered = self.buffer.bytes();
-        if buffered <= self.flush_threshold() {
+        if buffered <= self.buffer_limit {
             return;
         }
         // One thread flushes while the others work on, unless they outrun the disk.
         let writer =
             if buffered > 2 * self.buffer_limit { Some(database.writer.lock()) } else { database.writer.try_lock() };
         if let Some(mut writer) = writer
-            && self.buffer.bytes() > self.flush_threshold()
+            && self.buffer.bytes() > self.buffer_limit
         {
             self.write_buffer(database, &mut writer);
         }
@@ -95,11 +95,18 @@ impl Cache {
         self.database.as_ref().map(|database| database.problems.take()).unwrap_or_default()
     }
 
-    /// What is left for the last flush keeps every thread waiting, so flushes start early. Each one rewrites pages all
-    /// over its table, so they grow with it.
-    fn flush_threshold(&self) -> usize {
-        let least = if self.writes_fail.load(Ordering::Relaxed) { self.buffer_limit } else { 8 << 20 };
-        (self.flushed_bytes.load(Ordering::Relaxed) / 2).max(least).min(self.buffer_limit)
+    /// Flushes if enough has gathered and no flush is under way; meant for a spare thread. What is left for the last
+    /// flush keeps every thread waiting, so these start early. Each rewrites pages all over its table, so they grow.
+    pub fn flush_early(&self) {
+        let threshold = (self.flushed_bytes.load(Ordering::Relaxed) / 2).clamp(12 << 20, 128 << 20);
+        if let Some(database) = self
+            .database
+            .as_ref()
+            .filter(|_| self.buffer.bytes() > threshold && !self.writes_fail.load(Ordering::Relaxed))
+            && let Some(mut writer) = database.writer.try_lock()
+        {
+            self.write_buffer(database, &mut writer);
+        }
     }
 
     fn write_buffer(&self, database: &Database, writer: &mut Connection) -> bool {

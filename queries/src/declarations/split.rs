@@ -42,6 +42,15 @@ pub struct Splitter {
 }
 
 impl Splitter {
+    pub fn with_room() -> Self {
+        Self {
+            symbols: Vec::with_capacity(1024),
+            positions: Vec::with_capacity(1024),
+            chunks: Vec::with_capacity(32),
+            ..Self::default()
+        }
+    }
+
     fn start(&self) -> usize {
         self.namespaces.last().copied().unwrap_or(0)
     }

@@ -48,6 +48,7 @@ pub fn trace<'a>(scope: &Scope<'a>, list_all: bool) -> Usage<'a> {
     let mut flow = Flow::new(scope);
     flow.has_requirements = scope.options.vulkan.is_some()
         && ["ext_extension", "ext_capability"].iter().any(|name| scope.mentions(Symbol::new(name)));
+    flow.reach_keys.reserve(scope.functions.len());
     flow.initialize_statics();
     let statics = flow.slots.clone();
     for entry in roots(scope) {
@@ -179,8 +180,8 @@ impl<'s, 'a> Flow<'s, 'a> {
             call: Call::default(),
             control: Control::default(),
             static_slots: FxHashMap::default(),
-            uniforms: FxHashMap::default(),
-            resources: Vec::new(),
+            uniforms: FxHashMap::with_capacity_and_hasher(scope.globals.len(), Default::default()),
+            resources: Vec::with_capacity(scope.globals.len()),
             live: Taint::default(),
             effects: 0,
             touched: 0,

@@ -48,7 +48,7 @@ fn run(
     pool: &Pool,
     transcript: Option<Vec<Token>>,
 ) -> (Unit, Option<Vec<Token>>) {
-    let mut macros = MacroTable::default();
+    let mut macros = MacroTable::with_room();
     let axes = setup.axes.iter().zip(values).filter_map(|((name, choices), value)| Some((*name, *choices.get(value)?)));
     for (name, definition) in setup.macros.iter().copied().chain(axes) {
         macros.write(name, definition);
@@ -64,9 +64,9 @@ fn run(
         expanding: Vec::new(),
         call_end: Position { file: sym::END, offset: 0 },
         isolation: 0,
-        output: Splitter::default(),
+        output: Splitter::with_room(),
         transcript,
-        probes: Vec::new(),
+        probes: Vec::with_capacity(32),
         reads: Reads::default(),
         findings: Vec::new(),
         line_marks: Vec::new(),

@@ -38,6 +38,10 @@ pub(super) struct Mark {
 }
 
 impl MacroTable {
+    pub fn with_room() -> Self {
+        Self { slots: vec![Slot::default(); 2048], writes: Vec::with_capacity(256), ..Self::default() }
+    }
+
     fn slot(&mut self, name: Symbol) -> &mut Slot {
         if name.index() >= self.slots.len() {
             self.slots.resize((name.index() + 1).next_power_of_two(), Slot::default());

@@ -150,6 +150,7 @@ impl<'a> Scope<'a> {
             depth: Cell::new(0),
             fuel: Cell::new(4_000_000),
         };
+        scope.globals.reserve(count / 2);
         let mut row_major = None;
         for (index, &id) in (0..).zip(&program.declarations) {
             let declaration = pool.declaration(id);

@@ -30,9 +30,11 @@ impl Checker<'_> {
             };
             let covers = |item: &&Item| item.registers.0 <= first && last <= item.registers.1;
             let is_visible = |item: &&Item| item.visibility.is_none_or(|only| only == stage);
-            let (name, takes) = (&resource.name, format!("takes {}", self.registers(index)));
-            let start = |lint, message: String| Finding::new(lint, message).label(resource.at, &takes);
-            let mut doubt = self.doubt(index);
+            let name = &resource.name;
+            let start = |lint, message: String| {
+                Finding::new(lint, message).label(resource.at, format!("takes {}", self.registers(index)))
+            };
+            let mut counter_doubt = None;
             let finding = match (signature.denial(stage), related().filter(covers).find(is_visible)) {
                 (Some(flags), _) => {
                     let finding = start(
@@ -63,12 +65,10 @@ impl Checker<'_> {
                     let counts = [resource.increment, resource.decrement].into_iter().flatten();
                     let what = match resource.kind {
                         ObjectKind::RwStructuredBuffer if counts.clone().next().is_some() => {
-                            doubt = doubt.or_else(|| {
-                                counts
-                                    .clone()
-                                    .all(|call| !call.is_sure)
-                                    .then(|| "the optimizer may remove the use of its counter".into())
-                            });
+                            counter_doubt = counts
+                                .clone()
+                                .all(|call| !call.is_sure)
+                                .then(|| "the optimizer may remove the use of its counter".into());
                             "has a counter"
                         }
                         ObjectKind::QueueBuffer => "has a counter",
@@ -87,7 +87,7 @@ impl Checker<'_> {
                 }
                 _ => continue,
             };
-            self.report(finding, doubt);
+            self.report(finding, self.doubt(index).or(counter_doubt));
         }
     }
 }
