@@ -35,7 +35,7 @@ impl Cache {
             buffer: Buffer::default(),
             database,
             writes_fail: AtomicBool::new(false),
-            buffer_limit: 256 << 20,
+            buffer_limit: 384 << 20,
             flushed_bytes: AtomicUsize::new(0),
         }
     }
@@ -98,7 +98,7 @@ impl Cache {
     /// Flushes if enough has gathered and no flush is under way; meant for a spare thread. What is left for the last
     /// flush keeps every thread waiting, so these start early. Each rewrites pages all over its table, so they grow.
     pub fn flush_early(&self) {
-        let threshold = (self.flushed_bytes.load(Ordering::Relaxed) / 2).clamp(12 << 20, 128 << 20);
+        let threshold = self.flushed_bytes.load(Ordering::Relaxed).clamp(12 << 20, 256 << 20);
         if let Some(database) = self
             .database
             .as_ref()

@@ -37,9 +37,10 @@ const LAST_WORDS_TIMEOUT: Duration = Duration::from_secs(1);
 /// Bounds whatever DXC leaks. A guess: a restart costs about as much as one compile.
 const JOBS_PER_WORKER: u32 = 1000;
 
-/// DXC makes and frees many small objects, and this saves about 2% of its instructions. The trim and mmap thresholds
-/// and the top pad made no measurable difference.
-const GLIBC_TUNABLES: &str = "glibc.malloc.tcache_count=4096";
+/// DXC makes and frees many small objects. A larger thread cache saves about 2% of its instructions, and a heap on
+/// huge pages that is not given back saves about half of its time in the kernel.
+const GLIBC_TUNABLES: &str = "glibc.malloc.tcache_count=4096:glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432:\
+                              glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432";
 
 impl Pool {
     pub fn new(program: PathBuf, library: PathBuf) -> Pool {
