@@ -84,6 +84,12 @@ fn what_the_optimizer_may_decide_is_listed_but_not_certain() {
 }
 
 #[test]
+fn a_function_inside_a_cbuffer_uses_it() {
+    let source = "cbuffer C { float c; float get() { return c; } }; float main() : SV_Target { return get(); }";
+    assert_eq!(resources(&reflect(source, "").succeeds().json()), "C=b0");
+}
+
+#[test]
 fn implicit_registers_fill_the_gaps_in_declaration_order() {
     let source = "struct M { Buffer<float> late, early; }; M m; cbuffer C { float c; }; float loose;
         Buffer<float> fixed : register(t2), three[3], one, dead : register(t1);

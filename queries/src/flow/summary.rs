@@ -180,11 +180,10 @@ impl<'a> Flow<'_, 'a> {
             _ => return None,
         };
         let declaration = self.scope.declaration(context);
-        let mut others = declaration
-            .names
-            .mentions()
-            .iter()
-            .filter(|&&other| other != name && !declaration.names.defines.contains(&other));
+        // An enum's names stand for one another. Those of any other declaration, such as a cbuffer, may be variables.
+        let is_enum = matches!(entity, Entity::Enum(_) | Entity::Enumerator(..));
+        let is_own = |other: Symbol| other == name || is_enum && declaration.names.defines.contains(&other);
+        let mut others = declaration.names.mentions().iter().filter(|&&other| !is_own(other));
         let reached = others.try_fold(0u64, |sum, &other| Some(sum.wrapping_add(self.reach_key(other)?)))?;
         Some(FxBuildHasher.hash_one((key, declaration.digest, reached)))
     }
