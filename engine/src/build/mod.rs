@@ -58,12 +58,8 @@ fn targets<'a>(session: &mut Session, project: &'a Project) -> Result<Vec<Target
         .zip(&toolchains)
         .map(|(sweep, toolchain)| (sweep, sweep.job(toolchain.predefined(sweep, store))));
     let swept = world::explore(jobs.collect(), workers, store, &**progress)?;
-    let targets = swept.into_iter().zip(toolchains).map(|(swept, toolchain)| Target {
-        compiler_key: Digest::of(&(toolchain.identity, swept.sweep.flags())),
-        levels: &project.levels,
-        swept,
-        toolchain,
-    });
+    let targets =
+        swept.into_iter().zip(toolchains).map(|(swept, toolchain)| Target::new(swept, toolchain, &project.levels));
     Ok(targets.collect())
 }
 
@@ -109,6 +105,10 @@ fn fallback<'a>(order: &Order<'a>, factory: &Factory) -> Option<Order<'a>> {
 }
 
 impl<'a> Target<'a> {
+    fn new(swept: Swept<'a>, toolchain: Arc<Toolchain>, levels: &'a Levels) -> Self {
+        Self { compiler_key: Digest::of(&(toolchain.identity, swept.sweep.flags())), swept, toolchain, levels }
+    }
+
     fn selects(&self, group: usize) -> bool {
         self.swept.sweep.selects(self.swept.groups.cubes[group])
     }

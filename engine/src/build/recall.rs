@@ -45,8 +45,7 @@ pub(crate) fn recall<'a>(session: &mut Session, project: &'a Project) -> Result<
     let mut factory = Factory::new(store, compiles, &[], &**progress);
     let recall = |(swept, toolchain): (Swept<'a>, Option<Arc<Toolchain>>)| {
         let Some(toolchain) = toolchain else { return Ok(Recalled { swept, build: None }) };
-        let compiler_key = Digest::of(&(toolchain.identity, swept.sweep.flags()));
-        let target = Target { compiler_key, levels: &project.levels, swept, toolchain };
+        let target = Target::new(swept, toolchain, &project.levels);
         let build = past_build(&target, &mut factory, workers)?;
         Ok(Recalled { swept: target.swept, build })
     };

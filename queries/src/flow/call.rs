@@ -264,7 +264,7 @@ impl<'a> Flow<'_, 'a> {
             call.locals.push((parameter.name, Some(self.slots.len())));
             let argument = self.numbered(argument.converted(&self.scope.variable_type(parameter, context)));
             // DXC passes `out` by reference where it can, so what was there may survive.
-            let is_input = parameter.has(Modifiers::IN) || !parameter.has(Modifiers::OUT);
+            let is_input = parameter.is_input();
             self.slots.push(
                 if is_input || argument.parts.is_some() {
                     argument

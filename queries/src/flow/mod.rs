@@ -226,7 +226,7 @@ impl<'s, 'a> Flow<'s, 'a> {
 
     fn run_entry(&mut self, entry: &Bound<'a, Function>) {
         let arguments = entry.0.parameters.iter().map(|parameter| {
-            let is_input = parameter.has(Modifiers::IN) || !parameter.has(Modifiers::OUT);
+            let is_input = parameter.is_input();
             Value::new(self.scope.variable_type(parameter, &entry.1), Taint::of(if is_input { INPUT } else { 0 }))
         });
         let arguments = arguments.collect();

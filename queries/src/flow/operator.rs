@@ -43,8 +43,7 @@ impl<'a> Flow<'_, 'a> {
         }
         // An operand counts only if the other cannot cancel it, as in `x * 0`, `x | ~0`, `x - x` or `x < 0u`.
         let cancels = |other: &Value, harmless| match (operator, &other.constant) {
-            (sym::PLUS, _) | (sym::OR, None) if !other.may_fold() || operator == sym::PLUS => false,
-            (sym::MINUS | sym::CARET | sym::EQUAL | sym::NOT_EQUAL, Some(_)) => false,
+            (sym::PLUS, _) | (sym::MINUS | sym::CARET | sym::EQUAL | sym::NOT_EQUAL, Some(_)) => false,
             (_, None) => other.may_fold(),
             (sym::STAR | sym::SLASH | sym::AND | sym::AMPERSAND, Some(constant)) => constant.any(&|value| value == 0.0),
             (sym::OR | sym::PIPE | sym::SHIFT_LEFT | sym::SHIFT_RIGHT | sym::PERCENT, _) => true,

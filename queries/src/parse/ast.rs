@@ -287,6 +287,11 @@ impl Variable {
         self.ty.modifiers.intersects(modifiers)
     }
 
+    /// For a parameter, whether the caller gives it a value.
+    pub fn is_input(&self) -> bool {
+        self.has(Modifiers::IN) || !self.has(Modifiers::OUT)
+    }
+
     pub fn semantic(&self) -> Option<(Symbol, u32)> {
         self.annotations.iter().find_map(|annotation| match annotation {
             Annotation::Semantic(name, at) => Some((*name, *at)),

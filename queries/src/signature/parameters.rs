@@ -70,10 +70,6 @@ struct Sorter<'s, 'a> {
     found: EntryParameters,
 }
 
-fn is_input(parameter: &Variable) -> bool {
-    parameter.has(Modifiers::IN) || !parameter.has(Modifiers::OUT)
-}
-
 impl<'a> Sorter<'_, 'a> {
     fn entry(&mut self, (function, context): &Bound<'a, Function>) {
         self.add(Io::Output, &function.result, &self.scope.variable_type(&function.result, context), context, |_| {});
@@ -135,7 +131,7 @@ impl<'a> Sorter<'_, 'a> {
             }
             _ => {
                 let loose = matches!(self.stage, Stage::Hull | Stage::Geometry);
-                if is_input(parameter) {
+                if parameter.is_input() {
                     let io = if self.stage == Stage::Domain { Io::PatchConstant } else { Io::Input };
                     self.add(io, parameter, &ty, context, |leaf| leaf.loose = loose);
                 }
@@ -224,7 +220,8 @@ impl<'a> Sorter<'_, 'a> {
     fn patch_function_named(&self, name: &str) -> Option<Bound<'a, Function>> {
         let any = self.scope.function_named(name)?;
         let has_factors = |(function, context): &&Bound<'a, Function>| {
-            let outputs = function.parameters.iter().filter(|parameter| !is_input(parameter)).chain([&function.result]);
+            let outputs =
+                function.parameters.iter().filter(|parameter| !parameter.is_input()).chain([&function.result]);
             let mut varyings = outputs
                 .flat_map(|output| flatten(self.scope, output, &self.scope.variable_type(output, context), context))
                 .flatten();
