@@ -118,6 +118,8 @@ pub struct Run {
     /// Write a Chrome trace of the run
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+    #[command(flatten)]
+    pub remote: crate::remote::Remote,
 }
 
 #[derive(Args)]

@@ -57,7 +57,7 @@ fn selection(run: &Run) -> Selection {
     selection
 }
 
-fn settings(run: &Run) -> Settings {
+fn settings(run: &Run) -> Result<Settings, Error> {
     let mut settings = Settings::default();
     settings.threads = run.jobs.map_or(0, usize::from);
     settings.cache_folder = run.location.cache_dir.clone();
@@ -65,7 +65,8 @@ fn settings(run: &Run) -> Settings {
     settings.make_flags = ["CARGO_MAKEFLAGS", "MAKEFLAGS"].iter().find_map(|name| std::env::var(name).ok());
     settings.worker = std::env::current_exe().ok();
     settings.timeout = Duration::from_secs(run.timeout.into());
-    settings
+    settings.remote = run.remote.settings()?;
+    Ok(settings)
 }
 
 fn sweep(run: &Run, verb: &str, work: fn(&mut Session, &Project) -> Result<Summary, Error>) -> Outcome {
@@ -74,7 +75,7 @@ fn sweep(run: &Run, verb: &str, work: fn(&mut Session, &Project) -> Result<Summa
     let rule = kiln_engine::Rule::begin(run.depfile.clone(), run.stamp.clone())?;
     let mut project = load(&run.location)?;
     project.select(&selection(run))?;
-    let mut session = Session::open(&project, settings(run))?;
+    let mut session = Session::open(&project, settings(run)?)?;
     let bar = progress::attach(&mut session);
     let summary = work(&mut session, &project);
     bar.finish_and_clear();
@@ -95,7 +96,7 @@ fn watch(run: &Run, only_checks: bool) -> Outcome {
         return Err(Error::Usage("`--depfile` and `--stamp` are for `kiln build` and `kiln check`".into()));
     }
     let trace = trace::start(run)?;
-    let mut watch = Watch::open(&run.location.folder, settings(run))?;
+    let mut watch = Watch::open(&run.location.folder, settings(run)?)?;
     watch.select(selection(run));
     if let Some(folder) = &run.location.out_dir {
         watch.set_output_folder(folder);

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod progress;
+mod remote;
 mod render;
 mod report;
 mod shadermake;

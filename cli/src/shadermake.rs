@@ -7,6 +7,7 @@ use std::time::Instant;
 use clap::Args;
 use kiln_engine::{Error, Settings, ShaderMake};
 
+use crate::remote::Remote;
 use crate::{Status, render};
 
 /// ShaderMake's flags are not in a form that clap reads.
@@ -36,8 +37,10 @@ pub fn build(flags: &Flags) -> Status {
         let start = Instant::now();
         let mut settings = Settings::default();
         settings.worker = std::env::current_exe().ok();
+        settings.remote = Remote::from_environment()?.settings()?;
         let summary = request.build(settings)?;
-        let has_news = summary.compiled > 0 || summary.failed > 0;
+        let from_remote = summary.remote.map_or(0, |remote| remote.compiled + remote.downloaded);
+        let has_news = summary.compiled + from_remote > 0 || summary.failed > 0;
         if has_news {
             render::diagnostics(&summary.diagnostics);
             render::print(&format!("built {summary} in {:.2} s\n", start.elapsed().as_secs_f64()))?;

@@ -31,6 +31,7 @@ mod manifest;
 mod output;
 mod pipeline;
 mod project;
+mod remote;
 mod report;
 mod selection;
 mod session;
@@ -44,7 +45,7 @@ mod watch;
 mod world;
 
 pub use build::why::Cause;
-pub use compiler::{CompilerError, serve_compiler_worker};
+pub use compiler::CompilerError;
 pub use dependencies::Dependencies;
 pub use depfile::Rule;
 pub use diagnostic::{Diagnostic, Label, Occurrence};
@@ -55,6 +56,7 @@ pub use kiln_queries::preprocess::Axis;
 pub use lowering::lower;
 pub use output::archive::{Archive, ArchiveError};
 pub use project::Project;
+pub use remote::{RemoteCounts, RemoteSettings};
 pub use selection::Selection;
 pub use session::{Phase, Progress, Session, Settings};
 pub use shadermake::ShaderMake;
@@ -62,6 +64,14 @@ pub use single::{Answer, Part, Shader};
 pub use starter::init;
 pub use summary::Summary;
 pub use watch::{Round, Watch};
+
+/// Lets this program serve as its own compiler worker, here and on a remote executor. Call it first thing in `main`.
+///
+/// It returns at once in an ordinary run. In a process that Shaderkiln started as a worker, it never returns.
+pub fn serve_compiler_worker() {
+    compiler::serve_if_worker();
+    remote::serve_batch();
+}
 
 /// Signature packing on its own, for tools that have elements and no HLSL.
 pub mod packing {

@@ -12,7 +12,7 @@ use crate::disk::{relative_to, slashed};
 use crate::error::{Error, Result};
 use crate::pipeline::Pipeline;
 use crate::space::{Cube, Set, Sets, Space};
-use crate::{Archive, manifest};
+use crate::{Archive, RemoteSettings, manifest};
 
 /// A manifest that has been read and checked.
 #[derive(Debug)]
@@ -26,6 +26,7 @@ pub struct Project {
     pub(crate) pipelines: Vec<Pipeline>,
     pub(crate) modules: Vec<crate::lowering::Module>,
     pub(crate) levels: Levels,
+    pub(crate) remote: RemoteSettings,
 }
 
 /// One shader for one target.
@@ -66,6 +67,7 @@ impl Project {
             pipelines: Vec::new(),
             modules: Vec::new(),
             levels: Levels::default(),
+            remote: RemoteSettings::default(),
         }
     }
 

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::fan_out::Workers;
 use crate::store::Store;
 use crate::summary::{Gatherer, Summary};
-use crate::{Project, lowering, pipeline, world};
+use crate::{Project, RemoteSettings, lowering, pipeline, world};
 
 /// How a [`Session`] runs. Start from `default()` and change what you need.
 #[derive(Clone, Debug)]
@@ -31,6 +31,8 @@ pub struct Settings {
     pub timeout: Duration,
     /// The value of `MAKEFLAGS`. If it names a jobserver, each compile beyond the first takes a token from it.
     pub make_flags: Option<String>,
+    /// A shared cache and remote compiles.
+    pub remote: RemoteSettings,
 }
 
 impl Default for Settings {
@@ -42,6 +44,7 @@ impl Default for Settings {
             worker: None,
             timeout: Duration::from_secs(600),
             make_flags: None,
+            remote: RemoteSettings::default(),
         }
     }
 }

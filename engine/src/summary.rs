@@ -22,8 +22,11 @@ pub struct Summary {
     pub slices: u64,
     /// Permutations with an error.
     pub failed: u64,
-    /// Shaders that a compiler was run on in this run.
+    /// Shaders that a compiler was run on, on this machine, in this run.
     pub compiled: u64,
+    /// None unless this was a build with a remote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote: Option<crate::RemoteCounts>,
     /// For each stage, how often it ran, and was not served from memory or the cache.
     pub executed: BTreeMap<&'static str, u64>,
     /// Each distinct one once, in the order of the source.
@@ -39,7 +42,17 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let counted = |count, noun| format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" });
         write!(f, "{}, {}", counted(self.permutations, "permutation"), counted(self.slices, "distinct slice"))?;
-        write!(f, ", {} compiled, {} failed", grouped(self.compiled), grouped(self.failed))
+        write!(f, ", {} compiled", grouped(self.compiled))?;
+        let remote = self.remote.unwrap_or_default();
+        let counts = [
+            (remote.compiled, "compiled remotely"),
+            (remote.downloaded, "downloaded"),
+            (remote.published, "published"),
+        ];
+        for (count, what) in counts.into_iter().filter(|&(count, _)| count > 0) {
+            write!(f, ", {} {what}", grouped(count))?;
+        }
+        write!(f, ", {} failed", grouped(self.failed))
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::compile::{Compiled, Compiles};
 use super::product::Factory;
+use super::sharing::Sharing;
 use super::{Target, targets};
 use crate::compiler::Outcome;
 use crate::error::Result;
@@ -39,10 +40,12 @@ pub(crate) fn artifacts(
     is_forced: bool,
     gatherer: &mut Gatherer,
 ) -> Result<Vec<Option<Artifact>>> {
+    let sharing = Sharing::open(session, project)?;
     let targets = targets(session, project)?;
     let Session { store, workers, cache_folder, progress, .. } = session;
     let all: Vec<&Target> = targets.iter().collect();
     let mut factory = Factory::new(store, Compiles::new(store, cache_folder).forced(is_forced), &all, &**progress);
+    factory.sharing = sharing;
     let plans = factory.fill_for(&all, workers)?;
     let mut artifacts = Vec::new();
     for (target, plan) in targets.iter().zip(&plans) {
@@ -51,7 +54,6 @@ pub(crate) fn artifacts(
         artifacts.push(built.and_then(|outcome| factory.compiles.artifact(outcome.product?.compiled.as_ref()?)));
         gatherer.add(&target.swept, &outcomes.into_iter().map(|outcome| outcome.findings).collect());
     }
-    gatherer.summary.compiled = factory.compiles.count();
-    gatherer.summary.notes.extend(factory.compiles.notes);
+    factory.close(&all, &mut gatherer.summary);
     Ok(artifacts)
 }

@@ -11,9 +11,9 @@ use kiln_queries::digest::{Digest, decode, encode};
 use kiln_storage::Table;
 use serde::{Deserialize, Serialize};
 
-use super::request;
 use super::toolchain::Toolchain;
 use crate::compiler::{Fault, Outcome, Request};
+use crate::remote::Answer;
 use crate::store::Store;
 use crate::summary::command_line;
 
@@ -40,6 +40,8 @@ pub(crate) struct Compiles<'a> {
     reproducers: PathBuf,
     blobs: DashMap<Digest, Arc<[u8]>>,
     count: AtomicU64,
+    /// What an executor compiled in this run.
+    adopted: DashMap<Digest, Compiled>,
     is_forced: bool,
     pub notes: DashSet<String>,
 }
@@ -51,6 +53,7 @@ impl<'a> Compiles<'a> {
             reproducers: cache_folder.join("reproducers"),
             blobs: DashMap::new(),
             count: AtomicU64::new(0),
+            adopted: DashMap::new(),
             is_forced: false,
             notes: DashSet::new(),
         }
@@ -59,6 +62,10 @@ impl<'a> Compiles<'a> {
     /// When forced, no stored answer counts as whole, so each is made and stored anew.
     pub fn forced(self, is_forced: bool) -> Self {
         Self { is_forced, ..self }
+    }
+
+    pub fn is_forced(&self) -> bool {
+        self.is_forced
     }
 
     pub fn count(&self) -> u64 {
@@ -79,11 +86,31 @@ impl<'a> Compiles<'a> {
         decode(&self.store.cache.get(Table::Compile, &key.0)?).filter(|compiled| self.is_whole(compiled))
     }
 
+    /// A stored answer with its bytes, for a shared cache.
+    pub fn answer(&self, key: Digest) -> Option<Answer> {
+        let Compiled { binary, messages, debug, milliseconds } =
+            decode(&self.store.cache.get(Table::Compile, &key.0)?)?;
+        let bytes = |digest| self.blob(digest).map(|bytes| bytes.to_vec());
+        let binary = binary.map_or(Some(None), |digest| bytes(digest).map(Some))?;
+        let debug = debug.map_or(Some(None), |(name, digest)| Some(Some((name, bytes(digest)?))))?;
+        Some(Answer { key, outcome: Outcome { binary, messages, debug }, milliseconds })
+    }
+
+    /// Takes an executor's answers in place of compiles of our own.
+    pub fn adopt(&self, answers: Vec<Answer>) {
+        for (key, compiled) in self.keep_all(answers) {
+            self.adopted.insert(key, compiled);
+        }
+    }
+
+    pub fn is_adopted(&self, key: Digest) -> bool {
+        self.adopted.contains_key(&key)
+    }
+
     /// A fault may be the machine's doing, so it is never cached.
-    pub fn run(&self, request: &Request, toolchain: &Toolchain) -> Result<Compiled, Finding<Location>> {
-        let key = request::key(request, toolchain.identity);
-        if let Some(compiled) = self.cached(key) {
-            return Ok(compiled);
+    pub fn run(&self, key: Digest, request: &Request, toolchain: &Toolchain) -> Result<Compiled, Finding<Location>> {
+        if let Some(compiled) = self.adopted.get(&key) {
+            return Ok(compiled.clone());
         }
         let _token = toolchain.tokens.as_ref().map(|tokens| tokens.acquire());
         self.count.fetch_add(1, Ordering::Relaxed);
@@ -101,21 +128,34 @@ impl<'a> Compiles<'a> {
 
     /// Stores an answer at once, so that it outlives a killed process.
     pub fn keep(&self, key: Digest, outcome: Outcome, milliseconds: u32) -> Compiled {
+        let compiled = self.hold(outcome, milliseconds);
+        self.write(&[(key, compiled.clone())]);
+        compiled
+    }
+
+    pub fn keep_all(&self, answers: Vec<Answer>) -> Vec<(Digest, Compiled)> {
+        let held = answers.into_iter().map(|answer| (answer.key, self.hold(answer.outcome, answer.milliseconds)));
+        let held: Vec<_> = held.collect();
+        self.write(&held);
+        held
+    }
+
+    fn hold(&self, outcome: Outcome, milliseconds: u32) -> Compiled {
         if outcome.messages.contains(super::messages::UNSIGNED) {
             self.notes.insert("this DXC does not sign DXIL; put libdxil (dxil.dll) beside it before you ship".into());
         }
         let hold = |bytes: Vec<u8>| *self.blobs.entry(Digest::of_bytes(&bytes)).or_insert(bytes.into()).key();
         let debug = outcome.debug.map(|(name, bytes)| (name, hold(bytes)));
-        let compiled = Compiled { binary: outcome.binary.map(hold), messages: outcome.messages, debug, milliseconds };
-        let (record, blobs): (_, Vec<_>) =
-            (encode(&compiled), compiled.blobs().filter_map(|digest| Some((digest, self.blob(digest)?))).collect());
-        let rows = blobs.iter().map(|(digest, bytes)| (Table::Blob, digest.0, &**bytes)).chain([(
-            Table::Compile,
-            key.0,
-            record.as_slice(),
-        )]);
-        self.store.cache.put_now(&rows.collect::<Vec<_>>());
-        compiled
+        Compiled { binary: outcome.binary.map(hold), messages: outcome.messages, debug, milliseconds }
+    }
+
+    fn write(&self, answers: &[(Digest, Compiled)]) {
+        let digests = answers.iter().flat_map(|(_, compiled)| compiled.blobs());
+        let blobs: Vec<_> = digests.filter_map(|digest| Some((digest, self.blob(digest)?))).collect();
+        let records: Vec<_> = answers.iter().map(|(key, compiled)| (key, encode(compiled))).collect();
+        let blobs = blobs.iter().map(|(digest, bytes)| (Table::Blob, digest.0, &**bytes));
+        let records = records.iter().map(|(key, record)| (Table::Compile, key.0, record.as_slice()));
+        self.store.cache.put_now(&blobs.chain(records).collect::<Vec<_>>());
     }
 
     fn report(&self, fault: &Fault, request: &Request, key: Digest) -> Finding<Location> {

@@ -6,10 +6,12 @@
 mod artifacts;
 mod compile;
 mod messages;
+mod order;
 mod product;
 mod publish;
 pub(crate) mod recall;
 mod request;
+mod sharing;
 mod tokens;
 mod toolchain;
 pub(crate) mod why;
@@ -20,8 +22,10 @@ pub(crate) use artifacts::{Artifact, artifacts};
 pub(crate) use compile::Compiles;
 use kiln_queries::diagnostic::{Finding, Levels, Lint};
 use kiln_queries::digest::Digest;
-use product::{Factory, Order, Product};
+use order::Order;
+use product::{Factory, Product};
 use publish::Built;
+use sharing::Sharing;
 use toolchain::Toolchain;
 pub(crate) use toolchain::Toolchains;
 
@@ -64,15 +68,19 @@ fn targets<'a>(session: &mut Session, project: &'a Project) -> Result<Vec<Target
 }
 
 pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gatherer) -> Result<()> {
+    let sharing = Sharing::open(session, project)?;
     let targets = targets(session, project)?;
-    gatherer.summary.dependencies.add_files(targets.iter().flat_map(|target| &target.toolchain.files));
+    gatherer.summary.dependencies.add_files(targets.iter().flat_map(|target| target.toolchain.files()));
     let Session { store, workers, cache_folder, progress, .. } = session;
-    let current = workers
-        .each(&targets, |target| Built::skipped(target, project).or_else(|| Built::current(target, project, store)));
+    let is_owed = |target: &Target| sharing.as_ref().is_some_and(|sharing| sharing.is_owed(target, store));
+    let current = workers.each(&targets, |target| {
+        Built::skipped(target, project).or_else(|| Built::current(target, project, store).filter(|_| !is_owed(target)))
+    });
     let outdated: Vec<&Target> =
         targets.iter().zip(&current).filter(|(_, built)| built.is_none()).map(|(target, _)| target).collect();
 
     let mut factory = Factory::new(store, Compiles::new(store, cache_folder), &outdated, &**progress);
+    factory.sharing = sharing;
     let plans = factory.fill_for(&outdated, workers)?;
 
     let (mut plans, mut survivors) = (plans.iter(), Vec::new());
@@ -91,8 +99,7 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
     }
     factory.explainer.finish(project, store);
     crate::output::header::write_all(project)?;
-    gatherer.summary.compiled = factory.compiles.count();
-    gatherer.summary.notes.extend(factory.compiles.notes);
+    factory.close(&outdated, &mut gatherer.summary);
     let stages =
         targets.iter().zip(&survivors).map(|(target, bindings)| pipeline::Stage { swept: &target.swept, bindings });
     pipeline::check(&project.pipelines, &stages.collect::<Vec<_>>(), workers, gatherer)

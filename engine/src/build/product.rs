@@ -12,19 +12,23 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::compile::{Compiled, Compiles};
+use super::order::Order;
+use super::sharing::Sharing;
 use super::why::{Explainer, Fingerprint, fingerprints};
-use super::{Target, messages, request};
+use super::{Target, messages};
 use crate::error::{Error, Result};
 use crate::fan_out::{Worker, Workers};
 use crate::output::reflection;
+use crate::remote::Job;
 use crate::store::Store;
 use crate::world::Findings;
-use crate::{Phase, Progress};
+use crate::{Phase, Progress, Summary};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Product {
     /// None after a compiler fault.
     pub compiled: Option<Compiled>,
+    pub compile_key: Digest,
     pub reflection: String,
     /// These hold for every group with this slice, and are placed for each.
     pub anchored: Vec<Finding>,
@@ -44,42 +48,12 @@ impl Product {
     }
 }
 
-/// A compiler input, by one group that has it.
-#[derive(Clone, Copy)]
-pub(super) struct Order<'a> {
-    pub key: Digest,
-    pub target: &'a Target<'a>,
-    pub group: usize,
-    pub is_original: bool,
-    /// Otherwise only the cache may fill it.
-    pub is_selected: bool,
-}
-
-impl<'a> Order<'a> {
-    pub fn new(target: &'a Target<'a>, group: usize, is_original: bool) -> Self {
-        let groups = &target.swept.groups;
-        let key = match groups.slices.get(group).filter(|_| !is_original) {
-            Some(slice) => Digest::of(&(target.compiler_key, slice.digest)),
-            None => {
-                let flags = target.swept.sweep.full_flags(groups.cubes[group].index, str::to_owned);
-                Digest::of(&(
-                    target.compiler_key,
-                    target.swept.job.options.digest,
-                    &target.swept.sweep.file,
-                    flags,
-                    groups.probes_of(group),
-                ))
-            }
-        };
-        Self { key, target, group, is_original, is_selected: target.selects(group) }
-    }
-}
-
 pub(super) struct Factory<'a> {
     pub store: &'a Store,
     pub compiles: Compiles<'a>,
     pub explainer: Explainer,
     pub products: FxHashMap<Digest, Product>,
+    pub sharing: Option<Sharing>,
     pub progress: &'a (dyn Fn(Progress) + Sync),
 }
 
@@ -90,7 +64,24 @@ impl<'a> Factory<'a> {
         targets: &[&Target],
         progress: &'a (dyn Fn(Progress) + Sync),
     ) -> Self {
-        Self { store, compiles, explainer: Explainer::new(targets, store), products: FxHashMap::default(), progress }
+        Self {
+            store,
+            compiles,
+            explainer: Explainer::new(targets, store),
+            products: FxHashMap::default(),
+            sharing: None,
+            progress,
+        }
+    }
+
+    /// Ends the run that made the products of these targets.
+    pub fn close(self, targets: &[&Target], summary: &mut Summary) {
+        summary.compiled = self.compiles.count();
+        summary.notes.extend(self.compiles.notes);
+        if let Some(sharing) = self.sharing {
+            let is_complete = self.products.values().all(|product| product.compiled.is_some());
+            sharing.finish(if is_complete { targets } else { &[] }, self.store, summary);
+        }
     }
 
     /// Makes the products of each target's plan, then the originals of refused slices, and returns the plans.
@@ -113,7 +104,7 @@ impl<'a> Factory<'a> {
         let mut seen = rustc_hash::FxHashSet::default();
         orders.retain(|order| !self.products.contains_key(&order.key) && seen.insert(order.key));
         let stored = workers.each(&orders, |order| self.stored(order.key));
-        self.products.extend(orders.iter().zip(stored).filter_map(|(order, product)| Some((order.key, product?))));
+        self.accept(&orders, stored);
         orders.retain(|order| {
             !self.products.contains_key(&order.key) && (order.is_selected || !self.was_missed(order.key))
         });
@@ -121,21 +112,44 @@ impl<'a> Factory<'a> {
         orders.sort_by_key(|order| {
             std::cmp::Reverse(order.target.swept.groups.slices.get(order.group).map(|slice| slice.tokens))
         });
-        let done = AtomicU64::new(0);
-        let made = workers.map(&orders, |worker, order| {
-            let product = self.make(worker, order);
-            (self.progress)(Progress {
-                phase: Phase::Compiling,
-                done: done.fetch_add(1, Ordering::Relaxed) + 1,
-                total: orders.len() as u64,
-            });
-            product
-        })?;
-        // A compile that was stopped looks like a fault, and must reach no output.
-        if workers.cancelled.load(Ordering::Relaxed) {
-            return Err(Error::Cancelled);
+        let (done, total) = (AtomicU64::new(0), orders.len() as u64);
+        let progress = self.progress;
+        let report = |done| progress(Progress { phase: Phase::Compiling, done, total });
+        for wave in orders.chunks(self.sharing.as_ref().map_or(usize::MAX, |sharing| sharing.wave)) {
+            let obtained = AtomicU64::new(done.load(Ordering::Relaxed));
+            self.ask_remote(wave, workers, |count| {
+                report(obtained.fetch_add(count as u64, Ordering::Relaxed) + count as u64)
+            })?;
+            let made = workers.map(wave, |worker, order| {
+                let product = self.make(worker, order);
+                report((done.fetch_add(1, Ordering::Relaxed) + 1).max(obtained.load(Ordering::Relaxed)));
+                product
+            })?;
+            // A compile that was stopped looks like a fault, and must reach no output.
+            if workers.cancelled.load(Ordering::Relaxed) {
+                return Err(Error::Cancelled);
+            }
+            self.accept(wave, made);
         }
-        self.products.extend(orders.iter().zip(made).filter_map(|(order, product)| Some((order.key, product?))));
+        Ok(())
+    }
+
+    fn accept(&mut self, orders: &[Order], products: Vec<Option<Product>>) {
+        if let Some(sharing) = &mut self.sharing {
+            let answered = products.iter().flatten().filter(|product| product.compiled.is_some());
+            sharing.offer(answered.map(|product| product.compile_key), &self.compiles, self.store);
+        }
+        self.products.extend(orders.iter().zip(products).filter_map(|(order, product)| Some((order.key, product?))));
+    }
+
+    fn ask_remote(&mut self, orders: &[Order], workers: &mut Workers, advance: impl Fn(usize)) -> Result<()> {
+        let Self { sharing: Some(sharing), compiles, store, .. } = self else { return Ok(()) };
+        let selected: Vec<_> = orders.iter().filter(|order| order.is_selected).collect();
+        let jobs = workers.map(&selected, |worker, order| {
+            let (job, _) = order.job(worker, order.permutation(worker), store);
+            compiles.cached(job.key).is_none().then_some((job, &*order.target.toolchain))
+        })?;
+        sharing.obtain(jobs.into_iter().flatten().collect(), compiles, store, advance);
         Ok(())
     }
 
@@ -150,28 +164,26 @@ impl<'a> Factory<'a> {
     }
 
     fn make(&self, worker: &Worker, order: &Order) -> Option<Product> {
-        let Target { swept, toolchain, .. } = order.target;
-        let permutation = worker.permutation(&swept.job, swept.groups.cubes[order.group].index);
+        let permutation = order.permutation(worker);
         let slice = permutation.slice();
-        let rendered = slice
-            .filter(|_| !order.is_original)
-            .map(|slice| worker.database.analyze(slice).render(slice, worker.database.pool()));
-        let request = match &rendered {
-            Some(rendered) => request::for_slice(swept.sweep, &rendered.text),
-            None => request::for_original(swept, order.group, &self.store.disk),
-        };
-        if self.compiles.cached(request::key(&request, toolchain.identity)).is_none() {
-            if !order.is_selected {
+        let (Job { key, request }, rendered) = order.job(worker, permutation, self.store);
+        let compiled = match self.compiles.cached(key).filter(|_| !(order.is_selected && self.compiles.is_adopted(key)))
+        {
+            Some(compiled) => compiled,
+            None if !order.is_selected => {
                 self.store.remember(Table::Stage, "missed", order.key, &true);
                 return None;
             }
-            self.explainer.note_compile(order, permutation, worker.database.pool());
-        }
-        let compiled = match self.compiles.run(&request, toolchain) {
-            Ok(compiled) => compiled,
-            Err(fault) => return Some(Product { placed: vec![fault], ..Product::default() }),
+            None => {
+                self.explainer.note_compile(order, permutation, worker.database.pool());
+                match self.compiles.run(key, &request, &order.target.toolchain) {
+                    Ok(compiled) => compiled,
+                    Err(fault) => return Some(Product { placed: vec![fault], ..Product::default() }),
+                }
+            }
         };
         let mut product = Product {
+            compile_key: key,
             reflection: "null".into(),
             declarations: fingerprints(permutation, worker.database.pool()),
             ..Product::default()

@@ -35,6 +35,11 @@ impl Target<'_> {
         Digest::of(&(&self.swept.sweep.file, self.swept.sweep.output_name("")))
     }
 
+    /// All that decides which compiles it needs.
+    pub(super) fn state(&self) -> Digest {
+        Digest::of(&(self.inputs(), self.selection()))
+    }
+
     fn selection(&self) -> Digest {
         Digest::of(&self.swept.sweep.narrowed)
     }

@@ -6,7 +6,8 @@ use kiln_queries::digest::Digest;
 use kiln_storage::Table;
 
 use super::compile::Compiles;
-use super::product::{Factory, Order, Product};
+use super::order::Order;
+use super::product::{Factory, Product};
 use super::toolchain::Toolchain;
 use super::{Outcome, Target, fallback};
 use crate::error::Result;

@@ -19,13 +19,14 @@ pub(crate) struct Toolchain {
     pub compiler: Compiler,
     /// The content of the compiler's files.
     pub identity: Digest,
-    pub files: Vec<PathBuf>,
+    /// None if the compiler is absent.
+    pub installation: Option<Installation>,
     pub tokens: Option<Arc<Tokens>>,
 }
 
 /// Keeps compilers, with their worker processes, from one run to the next.
 pub(crate) struct Toolchains {
-    settings: Settings,
+    pub settings: Settings,
     cancelled: Arc<AtomicBool>,
     known: Vec<Arc<Toolchain>>,
     tokens: Option<Arc<Tokens>>,
@@ -84,14 +85,17 @@ impl Toolchains {
     fn find(&self, path: Option<&Path>, store: &Store) -> Result<Arc<Toolchain>> {
         let installation = path.map_or_else(Installation::on_path, Installation::at)?;
         let identity = Digest(installation.identity(&store.cache)?);
-        let files = installation.files().to_vec();
-        let running = self.known.iter().find(|known| known.identity == identity && known.files == files).cloned();
+        let running = self
+            .known
+            .iter()
+            .find(|known| known.identity == identity && known.files() == installation.files())
+            .cloned();
         let settings = compiler::Settings { worker: self.settings.worker.clone(), timeout: self.settings.timeout };
         Ok(running.unwrap_or_else(|| {
             Toolchain {
-                compiler: Compiler::new(installation, settings).cancelled_by(self.cancelled.clone()),
+                compiler: Compiler::new(installation.clone(), settings).cancelled_by(self.cancelled.clone()),
                 identity,
-                files,
+                installation: Some(installation),
                 tokens: self.tokens.clone(),
             }
             .into()
@@ -109,7 +113,11 @@ fn check_glslang_flags(sweep: &Sweep) -> Result<()> {
 impl Toolchain {
     /// One that compiles nothing, and finds what the compiler with this identity left in the cache.
     pub fn absent(sweep: &Sweep, identity: Digest) -> Arc<Self> {
-        Self { compiler: Compiler::absent(sweep.names_glslang()), identity, files: Vec::new(), tokens: None }.into()
+        Self { compiler: Compiler::absent(sweep.names_glslang()), identity, installation: None, tokens: None }.into()
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        self.installation.as_ref().map_or(&[], Installation::files)
     }
 
     /// Asks the compiler once for each set of flags. One that gives no answer is taken for a current release.

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::Target;
-use super::product::Order;
+use super::order::Order;
 use crate::Project;
 use crate::diagnostic::grouped;
 use crate::store::Store;
@@ -127,8 +127,8 @@ impl Explainer {
         store.remember(Table::Trace, "ledger", target.record_key(), &ledger);
     }
 
-    pub fn finish(self, project: &Project, store: &Store) {
-        let counts = self.counts.into_inner().into_iter();
+    pub fn finish(&self, project: &Project, store: &Store) {
+        let counts = std::mem::take(&mut *self.counts.lock()).into_iter();
         let mut causes: Vec<Cause> =
             counts.map(|((shader, target, reason), slices)| Cause { reason, shader, target, slices }).collect();
         causes.sort_by_key(|cause| std::cmp::Reverse(cause.slices));

@@ -88,6 +88,12 @@ impl Installation {
         &self.files
     }
 
+    /// The first of [`files`](Self::files), by the name that it was found under.
+    #[cfg(feature = "remote")]
+    pub(crate) fn main_file(&self) -> &Path {
+        self.executable.as_deref().or(self.library.as_deref()).unwrap_or(Path::new(""))
+    }
+
     /// Also counts the libraries around the executable whose names begin with one of `prefixes`.
     pub(crate) fn with_libraries(mut self, prefixes: &[&str]) -> Installation {
         let is_wanted = |file: &PathBuf| {

@@ -31,7 +31,7 @@ pub(crate) use installation::Installation;
 pub(crate) use messages::{Message, parse_messages};
 pub(crate) use outcome::{Fault, Outcome};
 pub(crate) use request::Request;
-pub use worker::serve_compiler_worker;
+pub(crate) use worker::serve_if_worker;
 
 use limit::Limit;
 use pool::Pool;
@@ -47,7 +47,7 @@ pub(crate) struct Compiler {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
-    /// A program that calls [`serve_compiler_worker`]. Without one, only the `dxc` executable can be used.
+    /// A program that calls [`serve_if_worker`]. Without one, only the `dxc` executable can be used.
     pub worker: Option<PathBuf>,
     /// For one compile.
     pub timeout: Duration,

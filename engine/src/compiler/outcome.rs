@@ -48,7 +48,7 @@ const OWN_FAILURES: [&str; 5] = [
 ];
 
 impl Outcome {
-    pub(super) fn accepted(binary: Vec<u8>, messages: String, debug: Option<(String, Vec<u8>)>) -> Result<Self, Fault> {
+    pub(crate) fn accepted(binary: Vec<u8>, messages: String, debug: Option<(String, Vec<u8>)>) -> Result<Self, Fault> {
         if binary.is_empty() {
             return Err(Fault::NoOutput { printed: messages });
         }
@@ -56,7 +56,7 @@ impl Outcome {
     }
 
     /// A failure is an answer only if the compiler said what is wrong with the shader.
-    pub(super) fn refused(messages: String, status: impl Display) -> Result<Self, Fault> {
+    pub(crate) fn refused(messages: String, status: impl Display) -> Result<Self, Fault> {
         let parsed = parse_messages(&messages);
         let is_own_failure = parsed.iter().filter(|message| message.file.is_none()).any(|message| {
             message.text.to_lowercase().lines().any(|line| OWN_FAILURES.iter().any(|words| line.starts_with(words)))

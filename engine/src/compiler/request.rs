@@ -5,13 +5,14 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::Fault;
 use super::command_line::{self, Argument};
 
 /// All that the compiler may read.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Request {
     /// Texts by relative path, with forward slashes and perhaps `..`. One at an absolute path is read where it stands.
     pub files: Vec<(String, Arc<str>)>,
@@ -64,6 +65,12 @@ impl Request {
             fs::write(parent.join(path.file_name().ok_or(io::ErrorKind::InvalidFilename)?), text.as_bytes())?;
         }
         Ok(working_folder)
+    }
+
+    /// Whether another machine would read the same files.
+    #[cfg(feature = "remote")]
+    pub(crate) fn is_self_contained(&self) -> bool {
+        self.files.iter().all(|(name, _)| is_relative(Path::new(name)))
     }
 
     pub(super) fn snapshot(&self) -> Result<Snapshot, Fault> {

@@ -11,10 +11,8 @@ use super::protocol::{self, Job, Reply, WORKER_FLAG};
 /// DXC recurses on the shape of the shader. Pages that it never touches cost nothing.
 const STACK_SIZE: usize = 256 << 20;
 
-/// Lets this program serve as its own compiler worker. Call it first thing in `main`.
-///
-/// It returns at once in an ordinary run. In a process that Shaderkiln started as a worker, it never returns.
-pub fn serve_compiler_worker() {
+/// Returns at once, unless this process was started as a worker.
+pub(crate) fn serve_if_worker() {
     let mut arguments = env::args_os().skip(1);
     if arguments.next().is_some_and(|flag| flag == WORKER_FLAG)
         && let Some(library) = arguments.next()

@@ -2,6 +2,7 @@
 
 mod module;
 mod pipeline;
+mod remote;
 mod schema;
 mod shader;
 
@@ -112,6 +113,7 @@ pub(crate) fn load(path: &Path) -> Result<Project> {
         project.sweeps.extend(reader.sweeps(name.get_ref(), shader)?);
         names.push(name.into_inner());
     }
+    project.remote = remote::read(&manifest.remote, &document)?;
     project.modules = module::read(&manifest.module, &document)?;
     for table in &manifest.pipeline {
         project.pipelines.extend(pipeline::read(table, &project.sweeps, &document)?);

@@ -29,6 +29,21 @@ pub(super) struct Manifest {
     pub module: Vec<Module>,
     #[serde(default)]
     pub lints: IndexMap<Spanned<String>, kiln_queries::diagnostic::Level>,
+    #[serde(default)]
+    pub remote: Remote,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Remote {
+    pub cache: Option<Spanned<String>>,
+    pub executor: Option<Spanned<String>>,
+    pub instance: Option<String>,
+    pub read_only: Option<bool>,
+    #[serde(default)]
+    pub platform: std::collections::BTreeMap<String, String>,
+    pub compiler: Option<String>,
+    pub jobs: Option<std::num::NonZeroU16>,
 }
 
 #[derive(Deserialize)]
