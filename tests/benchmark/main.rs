@@ -6,6 +6,8 @@
 
 #[path = "../dxc/driver.rs"]
 mod driver;
+#[cfg(feature = "remote")]
+mod remote;
 mod workload;
 
 use std::process::ExitCode;
@@ -20,7 +22,7 @@ fn main() -> ExitCode {
     }
     let words: Vec<&str> = words[1..].iter().map(String::as_str).filter(|word| *word != "--bench").collect();
     let [generator, corpus, only @ ..] = words.as_slice() else {
-        eprintln!("usage: cargo bench -- WORKLOAD.py CORPUS [fsr2] [uber8] [uber16] [uber20]");
+        eprintln!("usage: cargo bench -- WORKLOAD.py CORPUS [fsr2] [uber8] [uber16] [uber20] [remote]");
         return ExitCode::FAILURE;
     };
     let bench = Bench::new(generator);
@@ -39,6 +41,10 @@ fn main() -> ExitCode {
         if wants("uber20") {
             uber_20(&bench.workload("uber", "20"), cold);
         }
+    }
+    #[cfg(feature = "remote")]
+    if wants("remote") {
+        remote::run(&bench, corpus);
     }
     ExitCode::SUCCESS
 }

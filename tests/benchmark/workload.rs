@@ -16,11 +16,11 @@ pub struct Bench {
 
 pub struct Workload<'a> {
     bench: &'a Bench,
-    root: PathBuf,
+    pub root: PathBuf,
 }
 
 /// Cargo runs a benchmark in its package's folder; paths are taken from the workspace's.
-fn from_workspace(path: &str) -> PathBuf {
+pub fn from_workspace(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 

@@ -122,3 +122,13 @@ fn without_a_compiler_build_says_what_to_do_and_the_example_still_checks() {
     assert!(summary["permutations"].as_u64() >= Some(4096));
     assert_eq!(summary["diagnostics"], serde_json::json!([]));
 }
+
+#[test]
+#[cfg(not(feature = "remote"))]
+fn without_the_feature_a_remote_costs_a_warning() {
+    let shader = "[numthreads(1, 1, 1)] void main() {}";
+    let Some(project) = Scratch::with_dxc(&[("a.hlsl", shader), ("kiln.toml", &manifest("cs_6_0", ""))]) else {
+        return;
+    };
+    project.kiln("build --remote-cache grpc://127.0.0.1:1").succeeds().says("--features remote");
+}

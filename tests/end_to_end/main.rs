@@ -13,6 +13,8 @@ mod incremental;
 mod loading;
 mod manifest;
 mod pipelines;
+#[cfg(feature = "remote")]
+mod remote;
 mod report;
 mod selection;
 mod shadermake;

@@ -29,6 +29,13 @@ pub fn dxc_library() -> Option<PathBuf> {
     present(Some(env::var_os("KILN_TEST_DXCOMPILER").map_or(installed, PathBuf::from)), "DXC (run .ci/install-tools)")
 }
 
+/// A real Remote Execution server.
+#[cfg(feature = "remote")]
+pub fn buildbox() -> Option<PathBuf> {
+    program("bwrap")?;
+    present(Some(workspace().join("target/tools/buildbox/buildbox-casd")), "buildbox-casd (run .ci/install-tools)")
+}
+
 /// The stand-in executable, with no library beside it.
 pub fn dxc_executable() -> Option<PathBuf> {
     dxc_library()?;
@@ -92,6 +99,11 @@ impl Scratch {
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.current_dir(&self.root).env("NO_COLOR", "1").env_remove("KILN_DXC");
+        // A developer's own remote must not see the tests.
+        let is_remote = |name: &String| name.starts_with("KILN_REMOTE_") || name.starts_with("KILN_TLS_");
+        for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(is_remote) {
+            command.env_remove(name);
+        }
         if let Some(compiler) = &self.compiler {
             command.env("KILN_DXC", compiler).envs(dxc_library().map(|library| ("KILN_TEST_DXCOMPILER", library)));
         }
