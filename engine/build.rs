@@ -4,6 +4,8 @@ use std::error::Error;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut hasher = blake3::Hasher::new();
+    // A release may change only its dependencies.
+    hasher.update(env!("CARGO_PKG_VERSION").as_bytes());
     for folder in ["../queries/src", "src"] {
         println!("cargo::rerun-if-changed={folder}");
         for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {

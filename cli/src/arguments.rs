@@ -27,6 +27,12 @@ pub enum Command {
     /// Build again after every save
     #[command(after_help = "Example:\n  kiln watch examples/pbr --check")]
     Watch(Watch),
+    /// Compile slices and their originals, and compare them
+    #[command(after_help = "Example:\n  kiln verify examples/pbr --sample 100")]
+    Verify(Verify),
+    /// Show, trim or empty the cache
+    #[command(subcommand, after_help = "Example:\n  kiln cache gc examples/pbr --max-size 500MB")]
+    Cache(crate::cache::Request),
     /// Say what the last build compiled, and why
     #[command(after_help = "Example:\n  kiln why examples/pbr")]
     Why(Why),
@@ -124,11 +130,20 @@ pub struct Run {
 
 #[derive(Args)]
 pub struct Watch {
-    #[command(flatten)]
-    pub run: Run,
     /// Only check; compile nothing
     #[arg(long)]
     pub check: bool,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// Compare only this many [default: all]
+    #[arg(long, value_name = "N")]
+    pub sample: Option<usize>,
+    #[command(flatten)]
+    pub run: Run,
 }
 
 #[derive(Args)]

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use kiln_engine::{Answer, Error, Part, Project, Selection, Session, Settings, Shader, Summary, Watch};
+use kiln_engine::commands::{self, Answer, Part, Rule, Shader};
+use kiln_engine::{Error, Project, Selection, Session, Settings, Summary, Watch};
 
 use crate::arguments::{Arguments, Command, Compression, Extract, Format, Location, Reflect, Run, Single};
 use crate::{Status, progress, render, shadermake, text, trace};
@@ -15,6 +16,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     match arguments.command {
         Command::Check(run) => sweep(&run, "checked", Session::check),
         Command::Build(run) => sweep(&run, "built", Session::build),
+        Command::Verify(request) => {
+            sweep(&request.run, "verified", |session, project| session.verify(project, request.sample))
+        }
+        Command::Cache(request) => crate::cache::run(&request),
         Command::Watch(request) => watch(&request.run, request.check),
         Command::Why(request) => why(&request),
         Command::Completions { shell } => {
@@ -25,10 +30,10 @@ pub fn run(arguments: Arguments) -> Outcome {
         Command::Reflect(request) => reflect(&request),
         Command::Inspect(request) => {
             let format = if request.json { Format::Json } else { request.format };
-            render::print(&formatted(&kiln_engine::inspect(&request.file)?, format)).map(|()| Status::Success)
+            render::print(&formatted(&commands::inspect(&request.file)?, format)).map(|()| Status::Success)
         }
         Command::Lower(request) => {
-            let Answer { value, diagnostics, .. } = kiln_engine::lower(&request.file, &request.abi)?;
+            let Answer { value, diagnostics, .. } = commands::lower(&request.file, &request.abi)?;
             render::diagnostics(&diagnostics);
             value.map_or(Ok(Status::ShaderAtFault), |binary| write(&request.output, &binary).map(|()| Status::Success))
         }
@@ -69,10 +74,10 @@ fn settings(run: &Run) -> Result<Settings, Error> {
     Ok(settings)
 }
 
-fn sweep(run: &Run, verb: &str, work: fn(&mut Session, &Project) -> Result<Summary, Error>) -> Outcome {
+fn sweep(run: &Run, verb: &str, work: impl FnOnce(&mut Session, &Project) -> Result<Summary, Error>) -> Outcome {
     let _trace = trace::start(run)?;
     let start = Instant::now();
-    let rule = kiln_engine::Rule::begin(run.depfile.clone(), run.stamp.clone())?;
+    let rule = Rule::begin(run.depfile.clone(), run.stamp.clone())?;
     let mut project = load(&run.location)?;
     project.select(&selection(run))?;
     let mut session = Session::open(&project, settings(run)?)?;
@@ -86,9 +91,10 @@ fn sweep(run: &Run, verb: &str, work: fn(&mut Session, &Project) -> Result<Summa
     if run.json {
         render::print(&format!("{:#}\n", serde_json::json!(summary)))?;
     } else {
-        render::print(&format!("{verb} {summary} in {:.2} s\n", start.elapsed().as_secs_f64()))?;
+        let table = summary.verification.as_ref().map(ToString::to_string).unwrap_or_default();
+        render::print(&format!("{table}{verb} {summary} in {:.2} s\n", start.elapsed().as_secs_f64()))?;
     }
-    Ok(Status::of_shaders(summary.failed > 0))
+    Ok(Status::of_shaders(!summary.is_success()))
 }
 
 fn watch(run: &Run, only_checks: bool) -> Outcome {

@@ -1,6 +1,7 @@
 //! The `kiln` command: arguments, progress and rendering.
 
 mod arguments;
+mod cache;
 mod commands;
 mod progress;
 mod remote;

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::time::Instant;
 
 use clap::Args;
-use kiln_engine::{Error, Settings, ShaderMake};
+use kiln_engine::commands::{self, ShaderMake};
+use kiln_engine::{Error, Settings};
 
 use crate::remote::Remote;
 use crate::{Status, render};
@@ -63,7 +64,7 @@ pub fn import(flags: &Flags) -> Result<Status, Error> {
 }
 
 pub fn init(folder: &Path) -> Result<Status, Error> {
-    announce(&kiln_engine::init(folder)?)
+    announce(&commands::init(folder)?)
 }
 
 fn announce(manifest: &Path) -> Result<Status, Error> {

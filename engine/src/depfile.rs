@@ -38,7 +38,7 @@ impl Rule {
             write_if_changed(path, render(&targets, summary)?.as_bytes())?;
         }
         match &self.stamp {
-            Some(path) if summary.failed == 0 => self.touch(path, summary),
+            Some(path) if summary.is_success() => self.touch(path, summary),
             _ => Ok(()),
         }
     }
@@ -59,7 +59,7 @@ impl Rule {
 fn outputs(project: &Project) -> Vec<PathBuf> {
     let sweeps = project.sweeps.iter().filter(|sweep| !sweep.is_left_out());
     let modules = project.modules.iter().filter(|module| module.is_selected);
-    let modules = modules.map(|module| project.output_folder.join(format!("{}.spv", module.name)));
+    let modules = modules.map(|module| project.output_folder.join(module.output_name()));
     sweeps.map(|sweep| project.output_path(sweep, Archive::EXTENSION)).chain(modules).collect()
 }
 

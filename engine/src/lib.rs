@@ -25,6 +25,7 @@ mod diagnostic;
 mod disk;
 mod error;
 mod fan_out;
+mod gather;
 mod inspect;
 mod lowering;
 mod manifest;
@@ -41,27 +42,22 @@ mod space;
 mod starter;
 mod store;
 mod summary;
+mod upkeep;
 mod watch;
 mod world;
 
-pub use build::why::Cause;
+pub use build::verify::{Difference, Verification};
 pub use compiler::CompilerError;
 pub use dependencies::Dependencies;
-pub use depfile::Rule;
 pub use diagnostic::{Diagnostic, Label, Occurrence};
 pub use error::Error;
-pub use inspect::inspect;
 pub use kiln_queries::diagnostic::{Location, Severity};
 pub use kiln_queries::preprocess::Axis;
-pub use lowering::lower;
 pub use output::archive::{Archive, ArchiveError};
 pub use project::Project;
 pub use remote::{RemoteCounts, RemoteSettings};
 pub use selection::Selection;
 pub use session::{Phase, Progress, Session, Settings};
-pub use shadermake::ShaderMake;
-pub use single::{Answer, Part, Shader};
-pub use starter::init;
 pub use summary::Summary;
 pub use watch::{Round, Watch};
 
@@ -70,6 +66,7 @@ pub use watch::{Round, Watch};
 /// It returns at once in an ordinary run. In a process that Shaderkiln started as a worker, it never returns.
 pub fn serve_compiler_worker() {
     compiler::serve_if_worker();
+    compiler::serve_if_guard();
     remote::serve_batch();
 }
 
@@ -78,4 +75,17 @@ pub mod packing {
     pub use kiln_queries::signature::{
         Interpolation, PackClass, PackElement, PackError, PackErrorKind, PackMode, Placement, pack,
     };
+}
+
+/// What only the `kiln` command needs. It is no part of the API, and may change in any release.
+#[doc(hidden)]
+pub mod commands {
+    pub use crate::build::why::Cause;
+    pub use crate::depfile::Rule;
+    pub use crate::inspect::inspect;
+    pub use crate::lowering::lower;
+    pub use crate::shadermake::ShaderMake;
+    pub use crate::single::{Answer, Part, Shader};
+    pub use crate::starter::init;
+    pub use crate::upkeep::{CacheFolder, CacheStats};
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kiln_queries::diagnostic::{Finding, Lint, Location};
-use kiln_queries::digest::Keyed;
+use kiln_queries::digest::{Digest, Keyed};
 use kiln_queries::lowering::abi::{Abi, Graph, Kernel};
 use kiln_queries::lowering::{self, Fault, Request};
 use serde::Deserialize;
@@ -12,10 +12,12 @@ use toml::Spanned;
 use crate::disk::slashed;
 use crate::error::{Error, Result};
 use crate::fan_out::Workers;
+use crate::gather::Gatherer;
 use crate::manifest::Document;
+use crate::output::leftovers::Outputs;
 use crate::output::write_if_changed;
-use crate::summary::Gatherer;
-use crate::{Answer, Diagnostic, Project};
+use crate::single::Answer;
+use crate::{Diagnostic, Project};
 
 /// A `[[module]]` of the manifest. Its paths start from the project's folder.
 #[derive(Debug)]
@@ -24,6 +26,12 @@ pub(crate) struct Module {
     pub file: PathBuf,
     pub abi: PathBuf,
     pub is_selected: bool,
+}
+
+impl Module {
+    pub fn output_name(&self) -> String {
+        format!("{}.spv", self.name)
+    }
 }
 
 #[derive(Deserialize)]
@@ -78,10 +86,10 @@ pub fn lower(module: impl AsRef<Path>, abi: impl AsRef<Path>) -> Result<Answer<V
     Ok(Answer { value: lowered.ok(), diagnostics: diagnostic.into_iter().collect() })
 }
 
-/// Lowers the project's modules, and writes them if there is an `output` folder.
+/// Lowers the project's modules. With `outputs`, it writes them and lists them there.
 pub(crate) fn run(
     project: &Project,
-    output: Option<&Path>,
+    mut outputs: Option<&mut Outputs>,
     workers: &mut Workers,
     gatherer: &mut Gatherer,
 ) -> Result<()> {
@@ -93,8 +101,8 @@ pub(crate) fn run(
         if module.is_selected {
             gatherer.add_module((*lowered).as_ref().err().map(|fault| job.finding(fault)));
         }
-        if let Some(folder) = output {
-            let path = folder.join(format!("{}.spv", module.name));
+        if let Some(outputs) = &mut outputs {
+            let path = project.output_folder.join(module.output_name());
             if path.canonicalize().is_ok_and(|path| project.folder.join(&module.file).canonicalize().ok() == Some(path))
             {
                 return Err(Error::Usage(format!(
@@ -104,7 +112,10 @@ pub(crate) fn run(
             }
             match &*lowered {
                 Ok(_) if !module.is_selected && !path.exists() => {}
-                Ok(binary) => write_if_changed(&path, binary)?,
+                Ok(binary) => {
+                    write_if_changed(&path, binary)?;
+                    outputs.insert(module.output_name(), Digest::of_bytes(binary));
+                }
                 // An earlier output would look current.
                 Err(_) if path.exists() => std::fs::remove_file(&path).map_err(Error::io("remove", &path))?,
                 Err(_) => {}

@@ -10,8 +10,9 @@ use crate::build::{self, Toolchains};
 use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::fan_out::Workers;
+use crate::gather::Gatherer;
 use crate::store::Store;
-use crate::summary::{Gatherer, Summary};
+use crate::summary::Summary;
 use crate::{Project, RemoteSettings, lowering, pipeline, world};
 
 /// How a [`Session`] runs. Start from `default()` and change what you need.
@@ -84,7 +85,8 @@ pub struct Session {
 impl Session {
     /// Opens the cache. One that cannot be used costs a warning, and the session then keeps its results in memory.
     pub fn open(project: &Project, settings: Settings) -> Result<Self> {
-        let cache_folder = settings.cache_folder.clone().unwrap_or_else(|| project.folder.join(".kiln"));
+        let cache_folder =
+            settings.cache_folder.clone().unwrap_or_else(|| project.folder.join(crate::upkeep::DEFAULT_FOLDER));
         let mut problems = Vec::new();
         let cache = Cache::open(&cache_folder).unwrap_or_else(|error| {
             problems.push(error.to_string());
@@ -115,14 +117,18 @@ impl Session {
 
     /// Checks, compiles each distinct slice that the cache lacks, and writes the outputs that changed.
     pub fn build(&mut self, project: &Project) -> Result<Summary> {
-        self.run(project, |session, gatherer| {
-            lowering::run(project, Some(&project.output_folder), &mut session.workers, gatherer)?;
-            build::build(session, project, gatherer)
-        })
+        self.run(project, |session, gatherer| build::build(session, project, gatherer))
+    }
+
+    /// Compiles each slice and its original source, or a `sample` of that many, and compares them. It writes no
+    /// outputs. The result is the summary's [`verification`](Summary::verification).
+    pub fn verify(&mut self, project: &Project, sample: Option<usize>) -> Result<Summary> {
+        self.run(project, |session, gatherer| build::verify::verify(session, project, sample, gatherer))
     }
 
     /// What the last build compiled and why, the costliest first. None if there has been no build.
-    pub fn why(&self, project: &Project) -> Option<Vec<crate::Cause>> {
+    #[doc(hidden)]
+    pub fn why(&self, project: &Project) -> Option<Vec<build::why::Cause>> {
         build::why::last_build(project, &self.store)
     }
 

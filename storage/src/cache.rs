@@ -45,6 +45,11 @@ impl Cache {
         self.buffer.get(table, key).or_else(|| self.database.as_ref()?.read(table, key))
     }
 
+    /// Counts as a `get` for eviction, without the read.
+    pub fn mark_used(&self, table: Table, key: &Key) {
+        self.database.iter().for_each(|database| database.mark_used(table, key));
+    }
+
     /// Visible to `get` at once; on disk after the next flush, which a full buffer brings about.
     pub fn put(&self, table: Table, key: Key, value: Vec<u8>) {
         self.buffer.insert(table, key, value);

@@ -12,12 +12,13 @@ use rustc_hash::FxBuildHasher;
 use thread_local::ThreadLocal;
 
 use crate::buffer::Row;
-use crate::open::{self, CacheError, Opened};
+use crate::open::{self, Access, CacheError, Opened};
 use crate::problems::{Kind, Problems};
 use crate::{Key, Table};
 
 pub(crate) struct Database {
     folder: PathBuf,
+    access: Access,
     /// Declared before the writer so that it closes last: only it can fold the log into the file.
     readers: ThreadLocal<Connection>,
     pub writer: Mutex<Connection>,
@@ -29,17 +30,15 @@ pub(crate) struct Database {
     pub problems: Problems,
 }
 
-/// `last_used` is this coarse, in seconds, so that a run that only reads seldom has to write.
-const LAST_USED_PRECISION: i64 = 24 * 60 * 60;
-
 impl Database {
     pub fn open(folder: &Path) -> Result<Database, CacheError> {
         // Readers connect later, when the working directory may have changed.
         let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
         let problems = Problems::default();
-        let Opened { connection, has_rows } = open::open(&folder, &problems)?;
+        let Opened { connection, has_rows, access } = open::open(&folder, &problems)?;
         Ok(Database {
             folder,
+            access,
             readers: ThreadLocal::new(),
             writer: Mutex::new(connection),
             stage_keys: (!has_rows[Table::Stage as usize]).then(DashSet::default),
@@ -64,6 +63,10 @@ impl Database {
             || self.replace(writer, rows).inspect_err(|error| self.note(Kind::Write, "write", error)).is_ok()
     }
 
+    pub fn mark_used(&self, table: Table, key: &Key) {
+        self.stale.insert((table, *key));
+    }
+
     pub fn record_use(&self, writer: &mut Connection) {
         let mut stale = Vec::new();
         self.stale.retain(|row| {
@@ -79,7 +82,7 @@ impl Database {
     }
 
     fn select(&self, table: Table, key: &Key) -> rusqlite::Result<Option<Vec<u8>>> {
-        let reader = self.readers.get_or_try(|| connect_reader(&self.folder))?;
+        let reader = self.readers.get_or_try(|| connect_reader(&self.folder, self.access))?;
         let mut statement = reader.prepare_cached(table.statements().select)?;
         let mut rows = statement.query([key])?;
         let Some(row) = rows.next()? else { return Ok(None) };
@@ -87,8 +90,8 @@ impl Database {
             (ValueRef::Integer(stored), ValueRef::Integer(last_used), ValueRef::Blob(value))
                 if stored == checksum(key, value) =>
             {
-                if last_used < now() - LAST_USED_PRECISION {
-                    self.stale.insert((table, *key));
+                if last_used < now() - table.use_precision() {
+                    self.mark_used(table, key);
                 }
                 Ok(Some(value.to_vec()))
             }
@@ -121,7 +124,8 @@ impl Database {
     fn note(&self, kind: Kind, verb: &str, error: &rusqlite::Error) {
         self.problems.note(kind, || {
             let mut problem = format!("cannot {verb} the cache in {}: {error}", self.folder.display());
-            if open::is_damage(error) {
+            // Without locks, another process's write can look like damage.
+            if open::is_damage(error) && self.access == Access::Shared {
                 open::mark_damaged(&self.folder);
                 problem.push_str("; the next run will start a new one");
             }
@@ -131,7 +135,10 @@ impl Database {
 }
 
 /// Mapped pages skip SQLite's page cache, which all connections of a process share behind one lock.
-fn connect_reader(folder: &Path) -> rusqlite::Result<Connection> {
+fn connect_reader(folder: &Path, access: Access) -> rusqlite::Result<Connection> {
+    if access == Access::Frozen {
+        return open::connect_frozen(folder);
+    }
     let reader = open::connect(folder, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     reader.pragma_update(None, "mmap_size", i32::MAX)?;
     Ok(reader)
@@ -156,5 +163,5 @@ fn prefix(&[a, b, c, d, e, f, g, h, ..]: &Key) -> u64 {
 }
 
 fn now() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_secs().cast_signed())
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as i64)
 }

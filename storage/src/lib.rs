@@ -13,10 +13,12 @@ mod problems;
 mod schema;
 #[cfg(test)]
 mod tests;
+mod upkeep;
 
 pub use cache::Cache;
 pub use open::CacheError;
 pub use schema::Table;
+pub use upkeep::{Upkeep, Usage};
 
 /// A digest of everything that a stored value depends on.
 pub type Key = [u8; 32];

@@ -24,8 +24,8 @@ pub enum CacheError {
     Unusable { path: PathBuf, reason: String },
 }
 
-const DATABASE: &str = "cache.db";
-const SET_ASIDE: &str = "cache.db.damaged";
+pub(crate) const DATABASE: &str = "cache.db";
+pub(crate) const SET_ASIDE: &str = "cache.db.damaged";
 /// Left by a process that met damage after opening, when replacing the file under its own threads was not safe.
 const DAMAGE_MARK: &str = "cache.replace";
 /// Held while the database is created, migrated or replaced.
@@ -37,6 +37,14 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 pub(crate) struct Opened {
     pub connection: Connection,
     pub has_rows: [bool; Table::ALL.len()],
+    pub access: Access,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    Shared,
+    /// Read as it lies, without locks or the log, which need a folder that can be written.
+    Frozen,
 }
 
 enum Obstacle {
@@ -63,6 +71,10 @@ pub(crate) fn open(folder: &Path, problems: &Problems) -> Result<Opened, CacheEr
         Err(Obstacle::NeedsMigration | Obstacle::Damaged(_)) => repair(folder, problems),
         settled => settled,
     });
+    let opened = opened.or_else(|obstacle| match obstacle {
+        Obstacle::Other(reason) => attempt_frozen(folder, &reason, problems).unwrap_or(Err(Obstacle::Other(reason))),
+        obstacle => Err(obstacle),
+    });
     opened.map_err(|obstacle| {
         let path = folder.join(DATABASE);
         match obstacle {
@@ -77,6 +89,14 @@ pub(crate) fn connect(folder: &Path, access: OpenFlags) -> rusqlite::Result<Conn
     let connection = Connection::open_with_flags(folder.join(DATABASE), access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     Ok(connection)
+}
+
+pub(crate) fn connect_frozen(folder: &Path) -> rusqlite::Result<Connection> {
+    let path = folder.join(DATABASE);
+    let path =
+        percent_encoding::percent_encode(path.as_os_str().as_encoded_bytes(), percent_encoding::NON_ALPHANUMERIC);
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    Connection::open_with_flags(format!("file:{path}?immutable=1"), flags)
 }
 
 /// Our statements are fixed, so a plain `SQLITE_ERROR` means that a table or column is missing.
@@ -121,11 +141,28 @@ fn attempt(folder: &Path, may_migrate: bool) -> Result<Opened, Obstacle> {
         }
         schema::migrate(&mut connection, version)?;
     }
+    Ok(Opened { has_rows: has_rows(&connection)?, connection, access: Access::Shared })
+}
+
+/// For a read-only folder or a full disk. None if there is nothing to read.
+fn attempt_frozen(folder: &Path, reason: &str, problems: &Problems) -> Option<Result<Opened, Obstacle>> {
+    let connection = connect_frozen(folder).ok()?;
+    match schema::version(&connection).ok()?? {
+        schema::VERSION => {}
+        version => return (version > schema::VERSION).then_some(Err(Obstacle::Newer(version))),
+    }
+    let has_rows = has_rows(&connection).ok()?;
+    problems
+        .note(Kind::Write, || format!("cannot write the cache in {}, so it is only read: {reason}", folder.display()));
+    Some(Ok(Opened { connection, has_rows, access: Access::Frozen }))
+}
+
+fn has_rows(connection: &Connection) -> rusqlite::Result<[bool; Table::ALL.len()]> {
     let mut has_rows = [false; Table::ALL.len()];
     for table in Table::ALL {
         has_rows[table as usize] = connection.query_row(table.statements().any_row, [], |row| row.get(0))?;
     }
-    Ok(Opened { connection, has_rows })
+    Ok(has_rows)
 }
 
 /// Looks again under the lock, since another process may have done the repair meanwhile.
@@ -155,7 +192,7 @@ fn set_aside(folder: &Path) -> io::Result<()> {
     remove_if_present(&folder.join(DAMAGE_MARK))
 }
 
-fn remove_if_present(path: &Path) -> io::Result<()> {
+pub(crate) fn remove_if_present(path: &Path) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         removed => removed,

@@ -18,6 +18,15 @@ pub enum Table {
 impl Table {
     pub(crate) const ALL: [Table; 4] = [Table::Stage, Table::Trace, Table::Compile, Table::Blob];
 
+    /// How far behind `last_used` may be, in milliseconds. A run with nothing to do reads only analysis, and should
+    /// seldom have to write.
+    pub(crate) fn use_precision(self) -> i64 {
+        match self {
+            Table::Stage | Table::Trace => 24 * 60 * 60 * 1000,
+            Table::Compile | Table::Blob => 0,
+        }
+    }
+
     pub(crate) fn statements(self) -> Statements {
         macro_rules! on {
             ($name:literal) => {
@@ -26,6 +35,10 @@ impl Table {
                     select: concat!("SELECT checksum, last_used, value FROM ", $name, " WHERE key = ?"),
                     replace: concat!("REPLACE INTO ", $name, " (key, checksum, last_used, value) VALUES (?, ?, ?, ?)"),
                     touch: concat!("UPDATE ", $name, " SET last_used = ? WHERE key = ?"),
+                    usage: concat!("SELECT count(*), coalesce(sum(length(value)), 0) FROM ", $name),
+                    ages: concat!("SELECT last_used, key, length(value) FROM ", $name),
+                    delete: concat!("DELETE FROM ", $name, " WHERE key = ?"),
+                    clear: concat!("DELETE FROM ", $name),
                 }
             };
         }
@@ -43,6 +56,10 @@ pub(crate) struct Statements {
     pub select: &'static str,
     pub replace: &'static str,
     pub touch: &'static str,
+    pub usage: &'static str,
+    pub ages: &'static str,
+    pub delete: &'static str,
+    pub clear: &'static str,
 }
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"KILN");
@@ -50,7 +67,7 @@ const APPLICATION_ID: i32 = i32::from_be_bytes(*b"KILN");
 /// Entry `n` leads from version `n` to the next. Append to the list; never edit a released entry.
 ///
 /// Small rows live in their key's b-tree, which saves a lookup. Large ones would make that tree deep, so they get a
-/// rowid. `value` comes last so that eviction can read `last_used` (Unix seconds) without walking overflow pages.
+/// rowid. `value` comes last so that eviction can read `last_used` (Unix milliseconds) without walking overflow pages.
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE stage   (key BLOB PRIMARY KEY, checksum INTEGER, last_used INTEGER, value BLOB) WITHOUT ROWID;
     CREATE TABLE compile (key BLOB PRIMARY KEY, checksum INTEGER, last_used INTEGER, value BLOB) WITHOUT ROWID;

@@ -1,6 +1,6 @@
 //! Files as people save them.
 
-use crate::support::{Scratch, manifest};
+use crate::support::Scratch;
 
 const MAIN: &str = "// NOTE\n#include \"inc/color.h\"\n#define TWICE(x) \\\n  ((x) * 2)\nfloat4 main() : SV_Target { return TWICE(color()); }\n";
 const HEADER: &str = "#pragma once\n// NOTE\nfloat4 color() { return A; }\n";
@@ -15,12 +15,23 @@ fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
 
 #[test]
 fn encodings_and_line_ends_change_nothing() {
-    let manifest = manifest("ps_6_0", "# NOTE\naxes = { A = [1, 2] }");
-    let files = [("kiln.toml", manifest.as_str()), ("a.hlsl", MAIN), ("inc/color.h", HEADER)];
-    let project = Scratch::new(&files);
-    let slice = || project.kiln("slice a.hlsl -T ps_6_0 -D A=1").succeeds().stdout;
-    let clean = slice();
-    project.summary("check");
+    let manifest = "# NOTE\ninclude = [\"über all\"]\n[[shader]]\nfile = \"my façade.hlsl\"\nprofile = \"ps_6_0\" # NOTE\n\
+                    axes = { A = [1, 2] }\n";
+    let main = MAIN.replace("inc/color.h", "inc/mél ange.h");
+    let files = [("kiln.toml", manifest), ("my façade.hlsl", &main), ("über all/inc/mél ange.h", HEADER)];
+    let mut project = Scratch::new(&files);
+    project.compiler = crate::support::dxc_library();
+    let command = if project.compiler.is_some() { "build" } else { "check" };
+    let slice = || project.kiln("slice 'my façade.hlsl' -I 'über all' -T ps_6_0 -D A=1").succeeds().stdout;
+    // Without slicing, the compiler gets the files themselves.
+    let results = |form: fn(&str) -> Vec<u8>| {
+        files.iter().for_each(|(name, text)| project.write(name, form(text)));
+        let (summary, sliced) = (project.summary(command), project.tree("build"));
+        project.write("kiln.toml", form(&format!("slice = false\n{manifest}")));
+        assert_eq!(project.summary(command)["diagnostics"], serde_json::json!([]));
+        (summary, (slice(), sliced, project.tree("build")))
+    };
+    let (_, clean) = results(|text| text.into());
     let forms: [fn(&str) -> Vec<u8>; 7] = [
         |text| format!("\u{feff}{text}").into(),
         |text| text.replace('\n', "\r\n").into(),
@@ -32,10 +43,9 @@ fn encodings_and_line_ends_change_nothing() {
         |text| with_note(text, b"\x89\xc2\x94\x5c"),
     ];
     for form in forms {
-        files.iter().for_each(|(name, text)| project.write(name, form(text)));
-        assert_eq!(slice(), clean);
-        let summary = project.summary("check");
-        assert_eq!((&summary["slices"], &summary["executed"]["bindings"]), (&2.into(), &0.into()));
+        let (summary, outputs) = results(form);
+        assert!(outputs == clean);
+        assert_eq!([&summary["slices"], &summary["compiled"], &summary["executed"]["bindings"]], [2, 0, 0]);
     }
 }
 

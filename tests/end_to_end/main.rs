@@ -5,13 +5,19 @@
 mod bindings;
 mod build_systems;
 mod building;
+mod cache;
 mod diagnostics;
+#[cfg(target_os = "linux")]
+mod equivalence;
 mod explaining;
+#[cfg(target_os = "linux")]
+mod faults;
 mod files;
 mod glslang;
 mod incremental;
 mod loading;
 mod manifest;
+mod outputs;
 mod pipelines;
 #[cfg(feature = "remote")]
 mod remote;
@@ -20,5 +26,6 @@ mod selection;
 mod shadermake;
 mod signatures;
 mod support;
+mod verifying;
 mod vulkan;
 mod watch;

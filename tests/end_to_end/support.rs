@@ -1,5 +1,6 @@
 //! A scratch project, and the outside programs that some tests need.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -24,9 +25,15 @@ fn present(path: Option<PathBuf>, name: &str) -> Option<PathBuf> {
     path
 }
 
+pub fn installed_dxc_library() -> Option<PathBuf> {
+    present(Some(workspace().join("target/tools/dxc/libdxcompiler.so")), "DXC (run .ci/install-tools)")
+}
+
 pub fn dxc_library() -> Option<PathBuf> {
-    let installed = workspace().join("target/tools/dxc/libdxcompiler.so");
-    present(Some(env::var_os("KILN_TEST_DXCOMPILER").map_or(installed, PathBuf::from)), "DXC (run .ci/install-tools)")
+    match env::var_os("KILN_TEST_DXCOMPILER") {
+        Some(path) => present(Some(path.into()), "the DXC that KILN_TEST_DXCOMPILER names"),
+        None => installed_dxc_library(),
+    }
 }
 
 /// A real Remote Execution server.
@@ -71,11 +78,24 @@ impl Scratch {
     }
 
     pub fn copy_from(&self, folder: &Path) {
-        for entry in
-            walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file())
-        {
-            self.write(entry.path().strip_prefix(folder).unwrap().to_str().unwrap(), fs::read(entry.path()).unwrap());
-        }
+        files_in(folder).iter().for_each(|(name, bytes)| self.write(name, bytes));
+    }
+
+    /// Each file below one of the project's folders, by its path from there.
+    pub fn tree(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        files_in(&self.root.join(folder))
+    }
+
+    /// Writes a shell script that runs `first`, and then the stand-in `dxc`.
+    #[cfg(unix)]
+    pub fn wrap_dxc(&self, name: &str, first: &str) {
+        let quoted = |path: Option<PathBuf>| shlex::try_quote(path.unwrap().to_str().unwrap()).unwrap().into_owned();
+        let (library, program) = (quoted(dxc_library()), quoted(dxc_executable()));
+        let script = format!("#!/bin/sh\n{first}\nKILN_TEST_DXCOMPILER={library} exec {program} \"$@\"\n");
+        fs::create_dir_all(self.root.join(name).parent().unwrap()).unwrap();
+        // Another process writes it: one forked from here while we held it open would make it "busy".
+        let write = "printf %s \"$1\" >\"$2\" && chmod +x \"$2\"";
+        Ran::of(self.command("sh").args(["-c", write, "sh", &script, name])).succeeds();
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -137,6 +157,12 @@ impl Scratch {
         self.run(dxc_executable().unwrap(), &format!("{arguments} -Fo reference.bin")).succeeds();
         self.read("reference.bin")
     }
+}
+
+fn files_in(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let files = walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    let name = |path: &Path| path.strip_prefix(folder).unwrap().to_str().unwrap().replace('\\', "/");
+    files.map(|entry| (name(entry.path()), fs::read(entry.path()).unwrap())).collect()
 }
 
 impl Ran {

@@ -8,8 +8,8 @@ use super::sharing::Sharing;
 use super::{Target, targets};
 use crate::compiler::Outcome;
 use crate::error::Result;
+use crate::gather::Gatherer;
 use crate::output::table::Status;
-use crate::summary::Gatherer;
 use crate::{Project, Session};
 
 /// What the compiler made of one permutation.

@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 
 use super::toolchain::Toolchain;
 use crate::compiler::{Fault, Outcome, Request};
+use crate::gather::command_line;
 use crate::remote::Answer;
 use crate::store::Store;
-use crate::summary::command_line;
 
 /// A compiler's answer, as the cache stores it. Later releases must be able to read this: add no fields.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ impl<'a> Compiles<'a> {
     pub fn new(store: &'a Store, cache_folder: &Path) -> Self {
         Self {
             store,
-            reproducers: cache_folder.join("reproducers"),
+            reproducers: cache_folder.join(crate::upkeep::REPRODUCERS),
             blobs: DashMap::new(),
             count: AtomicU64::new(0),
             adopted: DashMap::new(),
@@ -120,9 +120,14 @@ impl<'a> Compiles<'a> {
             if toolchain.compiler.is_cancelled() {
                 Finding::new(Lint::CompilerFault, "cancelled")
             } else {
-                self.report(&fault, request, key)
+                self.report(&fault, request, key, toolchain)
             }
         })?;
+        if !toolchain.is_unchanged() {
+            return Err(
+                Finding::new(Lint::CompilerFault, "the compiler's files changed during the build").help("build again")
+            );
+        }
         Ok(self.keep(key, outcome, start.elapsed().as_millis() as u32))
     }
 
@@ -158,10 +163,9 @@ impl<'a> Compiles<'a> {
         self.store.cache.put_now(&blobs.chain(records).collect::<Vec<_>>());
     }
 
-    fn report(&self, fault: &Fault, request: &Request, key: Digest) -> Finding<Location> {
+    fn report(&self, fault: &Fault, request: &Request, key: Digest, toolchain: &Toolchain) -> Finding<Location> {
         let finding = Finding::new(Lint::CompilerFault, fault.to_string());
-        let command =
-            command_line(["dxc", &request.main].into_iter().chain(request.arguments.iter().map(String::as_str)));
+        let command = command_line(toolchain.compiler.command(request).iter().map(String::as_str));
         let written = request
             .write_to(&self.reproducers.join(format!("{key:?}")))
             .and_then(|folder| std::fs::write(folder.join("command.txt"), command + "\n"));

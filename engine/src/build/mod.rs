@@ -14,6 +14,7 @@ mod request;
 mod sharing;
 mod tokens;
 mod toolchain;
+pub(crate) mod verify;
 pub(crate) mod why;
 
 use std::sync::Arc;
@@ -31,10 +32,12 @@ pub(crate) use toolchain::Toolchains;
 
 use crate::error::Result;
 use crate::fan_out::Workers;
+use crate::gather::Gatherer;
+use crate::output::header;
+use crate::output::leftovers::{self, Outputs};
 use crate::output::table::Status;
-use crate::summary::Gatherer;
 use crate::world::{self, Findings, Swept};
-use crate::{Project, Session, pipeline};
+use crate::{Project, Session, lowering, pipeline};
 
 /// A sweep with its compiler.
 struct Target<'a> {
@@ -68,7 +71,8 @@ fn targets<'a>(session: &mut Session, project: &'a Project) -> Result<Vec<Target
 }
 
 pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gatherer) -> Result<()> {
-    let sharing = Sharing::open(session, project)?;
+    let (sharing, mut outputs) = (Sharing::open(session, project)?, Outputs::new());
+    lowering::run(project, Some(&mut outputs), &mut session.workers, gatherer)?;
     let targets = targets(session, project)?;
     gatherer.summary.dependencies.add_files(targets.iter().flat_map(|target| target.toolchain.files()));
     let Session { store, workers, cache_folder, progress, .. } = session;
@@ -96,9 +100,11 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
         };
         gatherer.add(&target.swept, &built.findings);
         survivors.push(built.bindings);
+        outputs.extend(built.outputs);
     }
     factory.explainer.finish(project, store);
-    crate::output::header::write_all(project)?;
+    header::write_all(project, &mut outputs)?;
+    leftovers::remove(project, &outputs, store);
     factory.close(&outdated, &mut gatherer.summary);
     let stages =
         targets.iter().zip(&survivors).map(|(target, bindings)| pipeline::Stage { swept: &target.swept, bindings });
@@ -107,8 +113,7 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
 
 /// The order for the original source, if the compiler refused the slice.
 fn fallback<'a>(order: &Order<'a>, factory: &Factory) -> Option<Order<'a>> {
-    (!order.is_original && factory.products.get(&order.key)?.was_refused())
-        .then(|| Order::new(order.target, order.group, true))
+    (!order.is_original && factory.products.get(&order.key)?.was_refused()).then(|| order.original())
 }
 
 impl<'a> Target<'a> {

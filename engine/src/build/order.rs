@@ -39,6 +39,11 @@ impl<'a> Order<'a> {
         Self { key, target, group, is_original, is_selected: target.selects(group) }
     }
 
+    /// The same group's original source.
+    pub fn original(&self) -> Self {
+        Self::new(self.target, self.group, true)
+    }
+
     pub fn permutation<'w>(&self, worker: &'w Worker) -> Permutation<'w> {
         worker.permutation(&self.target.swept.job, self.target.swept.groups.cubes[self.group].index)
     }

@@ -98,7 +98,7 @@ impl<'a> Factory<'a> {
     }
 
     /// Afterwards `products` has each selected order's key, and the others that the cache knows.
-    fn fill(&mut self, mut orders: Vec<Order>, workers: &mut Workers) -> Result<()> {
+    pub fn fill(&mut self, mut orders: Vec<Order>, workers: &mut Workers) -> Result<()> {
         let _span = tracing::info_span!("products").entered();
         orders.sort_by_key(|order| !order.is_selected);
         let mut seen = rustc_hash::FxHashSet::default();
@@ -155,6 +155,7 @@ impl<'a> Factory<'a> {
 
     fn stored(&self, key: Digest) -> Option<Product> {
         let product: Product = self.store.recall(Table::Stage, "product", key)?;
+        self.store.cache.mark_used(Table::Compile, &product.compile_key.0);
         self.compiles.is_whole(product.compiled.as_ref()?).then_some(product)
     }
 

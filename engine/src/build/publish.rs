@@ -1,6 +1,7 @@
 //! Writes a sweep's outputs, and remembers them so that an unchanged sweep costs only a look at its files.
 
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 use kiln_queries::bindings::Bindings;
 use kiln_queries::digest::Digest;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::product::{Factory, Product};
 use super::{Outcome, Target};
 use crate::error::Result;
+use crate::output::leftovers::Outputs;
 use crate::output::table::{SlotTable, Status};
 use crate::output::{archive, loose, reflection, write_if_changed};
 use crate::store::Store;
@@ -23,8 +25,9 @@ pub(super) struct Built {
     inputs: Digest,
     /// The selection, if it left some group without a binary.
     partial: Option<Digest>,
-    /// Each file's name in the output folder, and its content.
-    outputs: Vec<(String, Digest)>,
+    /// The day on which it was made.
+    day: u64,
+    pub outputs: Outputs,
     pub findings: Column<Findings>,
     /// For the stages of a pipeline, the resources that survived.
     pub bindings: Column<Option<Arc<Bindings>>>,
@@ -62,7 +65,8 @@ impl Built {
         (sweep.is_left_out() && !project.output_path(sweep, Archive::EXTENSION).exists()).then(|| Self {
             inputs: target.inputs(),
             partial: Some(target.selection()),
-            outputs: Vec::new(),
+            day: today(),
+            outputs: Outputs::new(),
             findings: Column::default(),
             bindings: groups.map(|_| None).collect(),
         })
@@ -71,11 +75,13 @@ impl Built {
     /// The last build's record, if nothing that it read or wrote has changed since.
     pub fn current(target: &Target, project: &Project, store: &Store) -> Option<Self> {
         let built: Self = store.recall(Table::Trace, "built", target.record_key())?;
-        let is_intact = |(name, digest): &(String, Digest)| {
+        let is_intact = |(name, digest): (&String, &Digest)| {
             std::fs::read(project.output_folder.join(name)).is_ok_and(|bytes| Digest::of_bytes(&bytes) == *digest)
         };
         let covers = built.partial.is_none_or(|selection| selection == target.selection());
-        (covers && built.inputs == target.inputs() && built.outputs.iter().all(is_intact)).then_some(built)
+        // Once a day its compiles are read again, so that eviction sees that they are in use.
+        (covers && built.day == today() && built.inputs == target.inputs() && built.outputs.iter().all(is_intact))
+            .then_some(built)
     }
 
     pub fn publish(target: &Target, outcomes: Vec<Outcome>, project: &Project, factory: &Factory) -> Result<Self> {
@@ -96,10 +102,10 @@ impl Built {
             table.binaries.iter().filter_map(|binary| by_binary.get(binary).copied()).collect();
         let binaries: Vec<Arc<[u8]>> =
             table.binaries.iter().map(|&binary| factory.compiles.blob(binary).unwrap_or_default()).collect();
-        let mut outputs = Vec::new();
+        let mut outputs = Outputs::new();
         let mut write = |name: String, content: &[u8]| {
             write_if_changed(&project.output_folder.join(&name), content)
-                .map(|()| outputs.push((name, Digest::of_bytes(content))))
+                .map(|()| outputs.extend([(name, Digest::of_bytes(content))]))
         };
         let binaries: Vec<&[u8]> = binaries.iter().map(|binary| &**binary).collect();
         write(sweep.output_name(Archive::EXTENSION), &archive::write(sweep.space.axes(), &table, &binaries))?;
@@ -110,7 +116,7 @@ impl Built {
         write(sweep.output_name("json"), reflection::write(sweep, &table, &reports).as_bytes())?;
         for (name, digest) in products.iter().filter_map(|product| product.compiled.as_ref()?.debug.as_ref()) {
             write(
-                format!("PDB/{}", name.replace(['/', '\\'], "_")),
+                format!("PDB/{}", name.replace(['/', '\\', ':'], "_").trim_start_matches('.')),
                 &factory.compiles.blob(*digest).unwrap_or_default(),
             )?;
         }
@@ -119,6 +125,7 @@ impl Built {
         let built = Self {
             inputs: target.inputs(),
             partial: outcomes.iter().any(|outcome| outcome.status == Status::NotBuilt).then(|| target.selection()),
+            day: today(),
             outputs,
             bindings: outcomes
                 .iter()
@@ -131,4 +138,8 @@ impl Built {
         }
         Ok(built)
     }
+}
+
+fn today() -> u64 {
+    UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() / (24 * 60 * 60))
 }

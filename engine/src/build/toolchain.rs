@@ -21,6 +21,8 @@ pub(crate) struct Toolchain {
     pub identity: Digest,
     /// None if the compiler is absent.
     pub installation: Option<Installation>,
+    /// Of its files, from just before they were hashed.
+    stamp: Vec<u8>,
     pub tokens: Option<Arc<Tokens>>,
 }
 
@@ -84,11 +86,12 @@ impl Toolchains {
 
     fn find(&self, path: Option<&Path>, store: &Store) -> Result<Arc<Toolchain>> {
         let installation = path.map_or_else(Installation::on_path, Installation::at)?;
+        let stamp = installation.stamp();
         let identity = Digest(installation.identity(&store.cache)?);
         let running = self
             .known
             .iter()
-            .find(|known| known.identity == identity && known.files() == installation.files())
+            .find(|known| known.identity == identity && known.files() == installation.files() && known.stamp == stamp)
             .cloned();
         let settings = compiler::Settings { worker: self.settings.worker.clone(), timeout: self.settings.timeout };
         Ok(running.unwrap_or_else(|| {
@@ -96,6 +99,7 @@ impl Toolchains {
                 compiler: Compiler::new(installation.clone(), settings).cancelled_by(self.cancelled.clone()),
                 identity,
                 installation: Some(installation),
+                stamp,
                 tokens: self.tokens.clone(),
             }
             .into()
@@ -113,7 +117,19 @@ fn check_glslang_flags(sweep: &Sweep) -> Result<()> {
 impl Toolchain {
     /// One that compiles nothing, and finds what the compiler with this identity left in the cache.
     pub fn absent(sweep: &Sweep, identity: Digest) -> Arc<Self> {
-        Self { compiler: Compiler::absent(sweep.names_glslang()), identity, installation: None, tokens: None }.into()
+        Self {
+            compiler: Compiler::absent(sweep.names_glslang()),
+            identity,
+            installation: None,
+            stamp: Vec::new(),
+            tokens: None,
+        }
+        .into()
+    }
+
+    /// If not, what it has just answered may be another compiler's answer.
+    pub fn is_unchanged(&self) -> bool {
+        self.installation.as_ref().is_none_or(|installation| installation.stamp() == self.stamp)
     }
 
     pub fn files(&self) -> &[PathBuf] {
@@ -127,7 +143,7 @@ impl Toolchain {
             sweep.line.compiler_flags.iter().filter(|flag| !names_entry(flag)).flatten().cloned().collect();
         let key = Digest::of(&(self.identity, &flags));
         let answer = store.recall(Table::Trace, "predefined", key).unwrap_or_else(|| {
-            let answer = self.compiler.predefined(&NAMES, &flags).ok()?;
+            let answer = self.compiler.predefined(&NAMES, &flags).ok().filter(|_| self.is_unchanged())?;
             store.remember(Table::Trace, "predefined", key, &answer);
             answer
         });

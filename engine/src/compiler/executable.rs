@@ -7,6 +7,7 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use wait_timeout::ChildExt;
 
+use super::guard::Guard;
 use super::request::{DEBUG_FOLDER, OUTPUT_FILE};
 use super::{Fault, Limit, Outcome, Request, pool};
 
@@ -53,6 +54,7 @@ pub(super) fn run(mut command: Command, scratch: &Path, limit: &Limit) -> io::Re
     // Unlike a pipe, a file needs no thread to drain it, and no grandchild can keep us waiting by holding it open.
     let mut log: File = tempfile::tempfile_in(scratch)?;
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+    let _guard = Guard::over(&mut command, scratch);
     let mut child = pool::one_spawn_at_a_time(|| command.spawn())?;
     let status = limit.wait(|step| child.wait_timeout(step).transpose()).transpose();
     if !matches!(status, Ok(Some(_))) {

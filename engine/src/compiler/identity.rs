@@ -22,6 +22,12 @@ impl Installation {
         }
         Ok(hasher.finalize().into())
     }
+
+    /// Cheap, and differs after any of the files has been written or replaced.
+    pub(crate) fn stamp(&self) -> Vec<u8> {
+        let stamps = self.files().iter().filter_map(|path| Stamp::of(&fs::metadata(path).ok()?));
+        stamps.flat_map(|stamp| stamp.bytes).collect()
+    }
 }
 
 /// The row holds the file's stamp and then its digest, so a replaced compiler overwrites it.

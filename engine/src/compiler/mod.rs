@@ -7,6 +7,7 @@ mod command_line;
 mod executable;
 mod ffi;
 pub(crate) mod glslang;
+mod guard;
 mod identity;
 mod installation;
 mod limit;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+pub(crate) use guard::serve_if_guard;
 pub use installation::CompilerError;
 pub(crate) use installation::Installation;
 pub(crate) use messages::{Message, parse_messages};
@@ -83,6 +85,15 @@ impl Compiler {
 
     pub(crate) fn is_cancelled(&self) -> bool {
         self.limit.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// The command line that does the same compile, in the folder that the request was written to.
+    pub(crate) fn command(&self, request: &Request) -> Vec<String> {
+        let (program, flags) = match self.is_glslang {
+            true => ("glslang", glslang::translate(&request.arguments).unwrap_or_default()),
+            false => ("dxc", request.arguments.clone()),
+        };
+        [program.into()].into_iter().chain(flags).chain([request.input_name()]).collect()
     }
 
     pub(crate) fn compile(&self, request: &Request) -> Result<Outcome, Fault> {

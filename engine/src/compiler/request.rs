@@ -107,6 +107,8 @@ impl Request {
             match argument {
                 Argument::Valued { flag: "-Fd", .. } => words.extend(["-Fd", DEBUG_FOLDER].map(String::from)),
                 Argument::Valued { flag, .. } if flag.starts_with("-F") => {}
+                // DXC takes any word that starts with `@` for a response file, unless it is joined to its flag.
+                Argument::Valued { flag, value } if value.starts_with('@') => words.push(format!("{flag}{value}")),
                 kept => kept.append_to(&mut words),
             }
         }

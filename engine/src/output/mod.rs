@@ -3,14 +3,19 @@
 pub(crate) mod archive;
 pub(crate) mod header;
 mod identifiers;
+pub(crate) mod leftovers;
 pub(crate) mod loose;
 pub(crate) mod reflection;
 pub(crate) mod table;
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use crate::error::{Error, Result};
+
+const TEMPORARY_PREFIX: &str = ".kiln-partial-";
+/// Each build removes the temporary files that it finds, and one may be ours.
+const TRIES: usize = 16;
 
 /// Replaces a file in one step, and leaves it untouched if it already has this content.
 pub(crate) fn write_if_changed(path: &Path, content: &[u8]) -> Result<()> {
@@ -26,9 +31,11 @@ pub(crate) fn write_if_changed(path: &Path, content: &[u8]) -> Result<()> {
         // Temporary files are private by default; an output should follow the umask like any other file.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.prefix(".kiln-").tempfile_in(folder)?;
+        let mut file = builder.prefix(TEMPORARY_PREFIX).tempfile_in(folder)?;
         file.write_all(content)?;
         file.persist(path).map(drop).map_err(|error| error.error)
     };
-    write().map_err(Error::io("write", path))
+    let is_final =
+        |result: &std::io::Result<()>| !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+    (1..TRIES).map(|_| write()).find(is_final).unwrap_or_else(write).map_err(Error::io("write", path))
 }

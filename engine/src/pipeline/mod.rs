@@ -14,8 +14,8 @@ use pair::Pair;
 
 use crate::error::Result;
 use crate::fan_out::Workers;
+use crate::gather::Gatherer;
 use crate::space::Set;
-use crate::summary::Gatherer;
 use crate::world::{Column, Swept};
 
 /// Shaders that are used together, for one target.

@@ -10,8 +10,8 @@ use kiln_queries::preprocess::Axis;
 use crate::diagnostic::Occurrence;
 use crate::error::{Error, Result};
 use crate::fan_out::Workers;
+use crate::gather::Gatherer;
 use crate::space::{self, Set, Sets, Space};
-use crate::summary::Gatherer;
 use crate::world::{Column, Swept};
 
 pub(super) struct Pair<'a> {

@@ -2,6 +2,7 @@
 
 mod bitcode;
 mod bytes;
+pub mod comparison;
 mod pdb;
 mod resources;
 pub mod signature_part;

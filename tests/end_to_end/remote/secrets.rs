@@ -45,8 +45,7 @@ fn headers_reach_the_server_and_nothing_else() {
     for call in proxy.calls("") {
         assert_eq!([&call.headers["x-key"], &call.headers["authorization"]], ["sesame-1", "Bearer sesame-2=="]);
     }
-    let files = walkdir::WalkDir::new(&project.root).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    let written = files.map(|entry| String::from_utf8_lossy(&std::fs::read(entry.path()).unwrap()).into_owned());
+    let written = project.tree("").into_values().map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     assert!(written.chain([ran.stdout, ran.stderr]).all(|text| !text.contains("sesame")));
     assert!(server.files_with(b"sesame").is_empty());
 }

@@ -1,0 +1,68 @@
+//! What a build may write and remove.
+
+use crate::support::{Scratch, manifest};
+
+const SHADER: &str = "float4 main() : SV_Target { return 1; }";
+
+#[test]
+fn a_manifest_cannot_lead_out_of_the_output_folder() {
+    let project = Scratch::new(&[("a.hlsl", SHADER)]);
+    for name in ["../x", "/x", "..", "a/../../x", "..\\x", "C:x", ""] {
+        for text in [
+            manifest("ps_6_0", &format!("name = '{name}'")),
+            manifest("ps_6_0", &format!("[[target]]\nname = '{name}'")),
+            format!("[[module]]\nname = '{name}'\nfile = 'm.spv'\nabi = 'm.toml'"),
+        ] {
+            project.write("kiln.toml", text);
+            project.kiln("build").exits(2).says("cannot be a name");
+        }
+    }
+    for words in [
+        "'-Fo', '../x'",
+        "'/Fc../x'",
+        "'-MF../x'",
+        "'-ftime-trace=../x'",
+        "'-Wno-anything', '@more'",
+        "'-setprivate', 'x'",
+    ] {
+        project.write("kiln.toml", manifest("ps_6_0", &format!("args = [{words}]")));
+        project.kiln("build").exits(2).says("kiln.toml:4");
+    }
+}
+
+#[test]
+fn debug_files_and_odd_values_stay_inside() {
+    let rest = "loose = true\nargs = ['-Zi', '-Fd', '../../escaped.pdb', '-Fre../../escaped']\naxes = { A = ['../../escaped'] }";
+    let Some(project) =
+        Scratch::with_dxc(&[("inner/most/a.hlsl", SHADER), ("inner/most/kiln.toml", &manifest("ps_6_0", rest))])
+    else {
+        return;
+    };
+    project.summary("build inner/most");
+    let is_expected = |name: &String| {
+        ["build/", ".kiln/", "a.hlsl", "kiln.toml"].iter().any(|own| name.starts_with(&format!("inner/most/{own}")))
+    };
+    assert!(project.tree("").keys().all(is_expected));
+    assert_eq!(project.tree("inner/most/build/PDB").len(), 1);
+}
+
+#[test]
+fn only_our_own_unchanged_leftovers_are_removed() {
+    let named = |name: &str| manifest("ps_6_0", &format!("name = '{name}'"));
+    let Some(project) = Scratch::with_dxc(&[
+        ("a.hlsl", SHADER),
+        ("kiln.toml", &named("old")),
+        ("other.toml", &named("other")),
+        ("build/notes.txt", "mine"),
+        ("build/.kiln-partial-abc123", "from a killed build"),
+    ]) else {
+        return;
+    };
+    project.summary("build");
+    project.summary("build other.toml");
+    project.write("build/old.json", "mine now");
+    project.write("kiln.toml", named("new"));
+    project.summary("build");
+    let names = Vec::from_iter(project.tree("build").into_keys()).join(" ");
+    assert_eq!(names, "new.h new.json new.kiln notes.txt old.json other.h other.json other.kiln");
+}
