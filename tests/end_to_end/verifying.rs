@@ -54,8 +54,9 @@ fn other_code_passes_and_another_interface_fails() {
         ("", "s/t0/t1/", 1, "bindings) in a when N=3"),
         ("", "s/COLOR/TINT/", 1, "ISG1"),
         ("", "s/^float4 main/[RootSignature(\"DescriptorTable(SRV(t0))\")] &/", 1, "RTS0"),
-        ("'-spirv'", "s/7, 7/8, 8/", 0, "same interface (SPIR-V) in a when N=3"),
-        ("'-spirv'", "s/t0/t1/", 1, "mismatched (descriptors, SPIR-V)"),
+        ("'-spirv'", "s/7, 7/8, 8/", 0, "same interface (instructions) in a when N=3"),
+        ("'-spirv'", "1i static const uint early = 7;", 0, "same code (ids)"),
+        ("'-spirv'", "s/t0/t1/", 1, "mismatched (descriptors, instructions)"),
     ] {
         let Some(mut project) = dxc_executable().and(project(&format!("args = [{flags}]\naxes = {{ N = [2, 3] }}")))
         else {

@@ -24,7 +24,7 @@ use crate::{Occurrence, Project, Session};
 pub struct Verification {
     /// The same bytes.
     pub identical: u64,
-    /// The same code and interface; only parts that describe them differ.
+    /// The same code and interface; only parts that describe them differ, or the numbering of a SPIR-V module.
     pub same_code: u64,
     /// The same signatures, bindings and root signature, with other code.
     pub same_interface: u64,

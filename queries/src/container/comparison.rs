@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::Container;
+use super::renumbering::canonical_code;
 use crate::spirv;
-use crate::vulkan::interface::VulkanInterface;
 
 /// From the closest to the farthest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Likeness {
     Identical,
-    /// Only parts that describe the shader differ.
+    /// Only parts that describe the shader differ, or the numbering of a SPIR-V module.
     SameCode,
     SameInterface,
     Mismatch,
@@ -58,7 +58,11 @@ fn of_containers(left: &[u8], right: &[u8]) -> Option<Vec<(String, Likeness)>> {
 }
 
 fn of_modules(left: &[u8], right: &[u8]) -> Option<Vec<(String, Likeness)>> {
-    let (left, right): (VulkanInterface, VulkanInterface) = (spirv::reflect(left)?, spirv::reflect(right)?);
+    let code = match canonical_code(left).is_some_and(|code| Some(code) == canonical_code(right)) {
+        true => ("ids".into(), Likeness::SameCode),
+        false => ("instructions".into(), Likeness::SameInterface),
+    };
+    let (left, right) = (spirv::reflect(left)?, spirv::reflect(right)?);
     macro_rules! unequal {
         ($($field:ident)*) => {
             [$((stringify!($field), !same_items(&left.$field, &right.$field))),*]
@@ -67,7 +71,7 @@ fn of_modules(left: &[u8], right: &[u8]) -> Option<Vec<(String, Likeness)>> {
     let fields = unequal!(entry_points descriptors blocks push_constants specialization_constants inputs outputs extensions capabilities);
     let interface =
         fields.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| (name.into(), Likeness::Mismatch));
-    Some(interface.chain([("SPIR-V".into(), Likeness::SameInterface)]).collect())
+    Some(interface.chain([code]).collect())
 }
 
 /// In any order.

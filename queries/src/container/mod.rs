@@ -4,6 +4,7 @@ mod bitcode;
 mod bytes;
 pub mod comparison;
 mod pdb;
+mod renumbering;
 mod resources;
 pub mod signature_part;
 pub mod source_info;
