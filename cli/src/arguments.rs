@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
+use crate::commands::{cache, remote, shadermake};
+
 /// Incremental builds of HLSL ubershaders.
 #[derive(Parser)]
 #[command(name = "kiln", version, after_help = "Exit status: 0 success, 1 a shader is at fault, 2 anything else.")]
@@ -32,7 +34,7 @@ pub enum Command {
     Verify(Verify),
     /// Show, trim or empty the cache
     #[command(subcommand, after_help = "Example:\n  kiln cache gc examples/pbr --max-size 500MB")]
-    Cache(crate::cache::Request),
+    Cache(cache::Request),
     /// Say what the last build compiled, and why
     #[command(after_help = "Example:\n  kiln why examples/pbr")]
     Why(Why),
@@ -62,10 +64,10 @@ pub enum Command {
     Lower(Lower),
     /// Stand in for NVIDIA ShaderMake: the same flags, config files and outputs
     #[command(after_help = "Example:\n  kiln shadermake -p DXIL -c shaders.cfg -o out -B --compiler /opt/dxc/bin/dxc")]
-    Shadermake(crate::shadermake::Flags),
+    Shadermake(shadermake::Flags),
     /// Write the kiln.toml for a ShaderMake config file, beside it
     #[command(after_help = "Example:\n  kiln import shaders.cfg -p SPIRV -I include")]
-    Import(crate::shadermake::Flags),
+    Import(shadermake::Flags),
     /// Start a kiln.toml, with one small shader
     #[command(after_help = "Example:\n  kiln init shaders")]
     Init {
@@ -87,8 +89,9 @@ pub struct Location {
     pub cache_dir: Option<PathBuf>,
 }
 
+/// Which part of a project to work on, and with how many threads.
 #[derive(Args)]
-pub struct Run {
+pub struct Scope {
     #[command(flatten)]
     pub location: Location,
     /// Only this shader; may be repeated
@@ -100,12 +103,18 @@ pub struct Run {
     /// Only the permutations for which this holds, as after `#if`
     #[arg(long = "where", value_name = "EXPR")]
     pub condition: Option<String>,
-    /// Only the permutations in this file, one `shader [target] A=1 B=2` per line
-    #[arg(long, value_name = "FILE")]
-    pub used: Option<PathBuf>,
     /// Threads to use [default: one per processor]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub scope: Scope,
+    /// Only the permutations in this file, one `shader [target] A=1 B=2` per line
+    #[arg(long, value_name = "FILE")]
+    pub used: Option<PathBuf>,
     /// dxc, libdxcompiler or glslang [default: KILN_DXC, the manifest, PATH]
     #[arg(long, value_name = "PATH")]
     pub compiler: Option<PathBuf>,
@@ -125,7 +134,7 @@ pub struct Run {
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
     #[command(flatten)]
-    pub remote: crate::remote::Remote,
+    pub remote: remote::Remote,
 }
 
 #[derive(Args)]

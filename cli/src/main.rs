@@ -1,13 +1,10 @@
 //! The `kiln` command: arguments, progress and rendering.
 
 mod arguments;
-mod cache;
 mod commands;
 mod progress;
-mod remote;
 mod render;
 mod report;
-mod shadermake;
 mod text;
 mod trace;
 

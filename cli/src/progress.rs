@@ -3,7 +3,7 @@
 use indicatif::{ProgressBar, ProgressStyle};
 use kiln_engine::{Phase, Session};
 
-pub fn attach(session: &mut Session) -> ProgressBar {
+pub fn during<T>(session: &mut Session, work: impl FnOnce(&mut Session) -> T) -> T {
     let style = ProgressStyle::with_template("{msg:>10.bold.cyan} [{bar:30}] {human_pos}/{human_len} {elapsed}");
     let bar =
         ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "));
@@ -15,5 +15,7 @@ pub fn attach(session: &mut Session) -> ProgressBar {
             bar.set_message(if progress.phase == Phase::Compiling { "compiling" } else { "analyzing" });
         });
     }
-    bar
+    let result = work(session);
+    bar.finish_and_clear();
+    result
 }

@@ -13,7 +13,10 @@
 //! ```
 //!
 //! A faulty shader is an ordinary result: it shows in the [`Summary`]. An [`Error`] means that the work could not be
-//! done at all. Read what a build wrote with [`Archive`].
+//! done at all. Read what a build wrote with [`Archive`], and follow changes with [`Watch`].
+//!
+//! What is documented here keeps working in later releases. The `remote` feature adds the client behind
+//! [`RemoteSettings`].
 
 #![warn(missing_docs)]
 

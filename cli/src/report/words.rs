@@ -3,11 +3,9 @@
 use indicatif::HumanCount;
 use serde_json::Value;
 
-pub const NO_BUILD: &str = "Binaries and compile times appear where the cache has a current build; run kiln build.";
+pub use crate::text::{list, plain};
 
-pub fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
+pub const NO_BUILD: &str = "Binaries and compile times appear where the cache has a current build; run kiln build.";
 
 /// Of a list that may have been cut.
 pub fn items(value: &Value) -> &[Value] {
@@ -17,14 +15,6 @@ pub fn items(value: &Value) -> &[Value] {
 pub fn left_out(value: &Value) -> Option<String> {
     let (shown, total) = (items(value).len() as u64, value["total"].as_u64()?);
     (shown < total).then(|| format!("{shown} of {} shown", HumanCount(total)))
-}
-
-pub fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => "-".into(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
 }
 
 pub fn count(value: &Value) -> String {

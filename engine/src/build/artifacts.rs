@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::compile::{Compiled, Compiles};
-use super::product::Factory;
+use super::factory::Factory;
 use super::sharing::Sharing;
 use super::{Target, targets};
 use crate::compiler::Outcome;

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use dashmap::{DashMap, DashSet};
 use kiln_queries::diagnostic::{Finding, Lint, Location};
-use kiln_queries::digest::{Digest, decode, encode};
+use kiln_queries::digest::{Digest, Keyed, decode, encode};
 use kiln_storage::Table;
 use serde::{Deserialize, Serialize};
 
@@ -108,7 +108,8 @@ impl<'a> Compiles<'a> {
     }
 
     /// A fault may be the machine's doing, so it is never cached.
-    pub fn run(&self, key: Digest, request: &Request, toolchain: &Toolchain) -> Result<Compiled, Finding<Location>> {
+    pub fn run(&self, request: &Keyed<Request>, toolchain: &Toolchain) -> Result<Compiled, Finding<Location>> {
+        let key = request.digest;
         if let Some(compiled) = self.adopted.get(&key) {
             return Ok(compiled.clone());
         }

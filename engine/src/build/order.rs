@@ -1,12 +1,12 @@
 //! One distinct thing to compile, known by its key before its text has been written out.
 
 use kiln_queries::database::Permutation;
-use kiln_queries::digest::Digest;
+use kiln_queries::digest::{Digest, Keyed};
 use kiln_queries::slice::Rendered;
 
 use super::{Target, request};
+use crate::compiler::Request;
 use crate::fan_out::Worker;
-use crate::remote::Job;
 use crate::store::Store;
 
 /// A compiler input, by one group that has it.
@@ -49,7 +49,12 @@ impl<'a> Order<'a> {
     }
 
     /// What the compiler gets, and the slice's text with its way back to the source, unless it gets the original.
-    pub fn job(&self, worker: &Worker, permutation: Permutation, store: &Store) -> (Job, Option<Rendered>) {
+    pub fn request(
+        &self,
+        worker: &Worker,
+        permutation: Permutation,
+        store: &Store,
+    ) -> (Keyed<Request>, Option<Rendered>) {
         let Target { swept, toolchain, .. } = self.target;
         let slice = permutation.slice().filter(|_| !self.is_original);
         let rendered = slice.map(|slice| worker.database.analyze(slice).render(slice, worker.database.pool()));
@@ -57,6 +62,6 @@ impl<'a> Order<'a> {
             Some(rendered) => request::for_slice(swept.sweep, &rendered.text),
             None => request::for_original(swept, self.group, &store.disk),
         };
-        (Job { key: request::key(&request, toolchain.identity), request }, rendered)
+        (request::keyed(request, toolchain.identity), rendered)
     }
 }

@@ -1,28 +1,22 @@
-//! Turns each distinct compiler input into a product: bytecode, reflection and findings.
+//! What one distinct compiler input comes to: bytecode, reflection and findings.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use kiln_queries::bindings::Bindings;
+use kiln_queries::database::Database;
 use kiln_queries::diagnostic::Finding;
 use kiln_queries::digest::Digest;
+use kiln_queries::slice::{Rendered, Slice};
+use kiln_queries::spirv;
 use kiln_queries::vulkan::Need;
-use kiln_storage::Table;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::compile::{Compiled, Compiles};
-use super::order::Order;
-use super::sharing::Sharing;
-use super::why::{Explainer, Fingerprint, fingerprints};
-use super::{Target, messages};
-use crate::error::{Error, Result};
-use crate::fan_out::{Worker, Workers};
+use super::compile::Compiled;
+use super::messages;
+use super::why::Fingerprint;
+use crate::disk::Disk;
 use crate::output::reflection;
-use crate::remote::Job;
-use crate::store::Store;
 use crate::world::Findings;
-use crate::{Phase, Progress, Summary};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Product {
@@ -39,181 +33,37 @@ pub(super) struct Product {
 }
 
 impl Product {
+    /// `rendered` is the slice that the compiler got, if it did not get the original.
+    pub fn new(compiled: Compiled, compile_key: Digest, rendered: Option<&Rendered>, disk: &Disk) -> Self {
+        let (mut anchored, mut placed) = match rendered {
+            Some(rendered) => (messages::on_slice(&compiled, rendered), Vec::new()),
+            None => (Vec::new(), messages::on_original(&compiled, disk)),
+        };
+        // Findings without a place need no second look at each group.
+        let unplaced = anchored.extract_if(.., |finding| finding.labels.is_empty());
+        placed.extend(unplaced.map(|finding| finding.relocate(|_| None)));
+        Self { compiled: Some(compiled), compile_key, reflection: "null".into(), anchored, placed, ..Self::default() }
+    }
+
+    /// Replaces what was predicted of the slice with what its bytecode shows.
+    pub fn reflect(&mut self, database: &Database, slice: &Slice, bytecode: &[u8]) {
+        let analysis = database.analyze_built(slice, bytecode);
+        self.anchored.extend(analysis.findings().filter(|finding| finding.lint.is_prediction()).cloned());
+        let module = slice.options.vulkan.as_ref().and_then(|_| spirv::reflect(bytecode));
+        if let Some((module, options)) = module.as_ref().zip(slice.options.vulkan.as_ref()) {
+            let extensions = module.extensions.iter().cloned().map(Need::Extension);
+            let capabilities = module.capabilities.iter().copied().map(Need::Capability);
+            self.placed.extend(extensions.chain(capabilities).filter_map(|need| need.refusal(options)));
+        }
+        self.reflection = reflection::describe(&analysis, &slice.options, module).to_string();
+        self.bindings = Some(analysis.bindings);
+    }
+
     pub fn binary(&self) -> Option<Digest> {
         self.compiled.as_ref()?.binary
     }
 
     pub fn was_refused(&self) -> bool {
         self.compiled.as_ref().is_some_and(|compiled| compiled.binary.is_none())
-    }
-}
-
-pub(super) struct Factory<'a> {
-    pub store: &'a Store,
-    pub compiles: Compiles<'a>,
-    pub explainer: Explainer,
-    pub products: FxHashMap<Digest, Product>,
-    pub sharing: Option<Sharing>,
-    pub progress: &'a (dyn Fn(Progress) + Sync),
-}
-
-impl<'a> Factory<'a> {
-    pub fn new(
-        store: &'a Store,
-        compiles: Compiles<'a>,
-        targets: &[&Target],
-        progress: &'a (dyn Fn(Progress) + Sync),
-    ) -> Self {
-        Self {
-            store,
-            compiles,
-            explainer: Explainer::new(targets, store),
-            products: FxHashMap::default(),
-            sharing: None,
-            progress,
-        }
-    }
-
-    /// Ends the run that made the products of these targets.
-    pub fn close(self, targets: &[&Target], summary: &mut Summary) {
-        summary.compiled = self.compiles.count();
-        summary.notes.extend(self.compiles.notes);
-        if let Some(sharing) = self.sharing {
-            let is_complete = self.products.values().all(|product| product.compiled.is_some());
-            sharing.finish(if is_complete { targets } else { &[] }, self.store, summary);
-        }
-    }
-
-    /// Makes the products of each target's plan, then the originals of refused slices, and returns the plans.
-    pub fn fill_for<'t>(
-        &mut self,
-        targets: &[&'t Target<'t>],
-        workers: &mut Workers,
-    ) -> Result<Vec<Vec<Option<Order<'t>>>>> {
-        let plans: Vec<Vec<Option<Order>>> = targets.iter().map(|target| target.plan()).collect();
-        let orders = || plans.iter().flatten().flatten();
-        self.fill(orders().copied().collect(), workers)?;
-        self.fill(orders().filter_map(|order| super::fallback(order, self)).collect(), workers)?;
-        Ok(plans)
-    }
-
-    /// Afterwards `products` has each selected order's key, and the others that the cache knows.
-    pub fn fill(&mut self, mut orders: Vec<Order>, workers: &mut Workers) -> Result<()> {
-        let _span = tracing::info_span!("products").entered();
-        orders.sort_by_key(|order| !order.is_selected);
-        let mut seen = rustc_hash::FxHashSet::default();
-        orders.retain(|order| !self.products.contains_key(&order.key) && seen.insert(order.key));
-        let stored = workers.each(&orders, |order| self.stored(order.key));
-        self.accept(&orders, stored);
-        orders.retain(|order| {
-            !self.products.contains_key(&order.key) && (order.is_selected || !self.was_missed(order.key))
-        });
-        // The longest go first, so that no thread is left with one of them at the end.
-        orders.sort_by_key(|order| {
-            std::cmp::Reverse(order.target.swept.groups.slices.get(order.group).map(|slice| slice.tokens))
-        });
-        let (done, total) = (AtomicU64::new(0), orders.len() as u64);
-        let progress = self.progress;
-        let report = |done| progress(Progress { phase: Phase::Compiling, done, total });
-        for wave in orders.chunks(self.sharing.as_ref().map_or(usize::MAX, |sharing| sharing.wave)) {
-            let obtained = AtomicU64::new(done.load(Ordering::Relaxed));
-            self.ask_remote(wave, workers, |count| {
-                report(obtained.fetch_add(count as u64, Ordering::Relaxed) + count as u64)
-            })?;
-            let made = workers.map(wave, |worker, order| {
-                let product = self.make(worker, order);
-                report((done.fetch_add(1, Ordering::Relaxed) + 1).max(obtained.load(Ordering::Relaxed)));
-                product
-            })?;
-            // A compile that was stopped looks like a fault, and must reach no output.
-            if workers.cancelled.load(Ordering::Relaxed) {
-                return Err(Error::Cancelled);
-            }
-            self.accept(wave, made);
-        }
-        Ok(())
-    }
-
-    fn accept(&mut self, orders: &[Order], products: Vec<Option<Product>>) {
-        if let Some(sharing) = &mut self.sharing {
-            let answered = products.iter().flatten().filter(|product| product.compiled.is_some());
-            sharing.offer(answered.map(|product| product.compile_key), &self.compiles, self.store);
-        }
-        self.products.extend(orders.iter().zip(products).filter_map(|(order, product)| Some((order.key, product?))));
-    }
-
-    fn ask_remote(&mut self, orders: &[Order], workers: &mut Workers, advance: impl Fn(usize)) -> Result<()> {
-        let Self { sharing: Some(sharing), compiles, store, .. } = self else { return Ok(()) };
-        let selected: Vec<_> = orders.iter().filter(|order| order.is_selected).collect();
-        let jobs = workers.map(&selected, |worker, order| {
-            let (job, _) = order.job(worker, order.permutation(worker), store);
-            compiles.cached(job.key).is_none().then_some((job, &*order.target.toolchain))
-        })?;
-        sharing.obtain(jobs.into_iter().flatten().collect(), compiles, store, advance);
-        Ok(())
-    }
-
-    fn stored(&self, key: Digest) -> Option<Product> {
-        let product: Product = self.store.recall(Table::Stage, "product", key)?;
-        self.store.cache.mark_used(Table::Compile, &product.compile_key.0);
-        self.compiles.is_whole(product.compiled.as_ref()?).then_some(product)
-    }
-
-    /// Compiler output outlives products, which each release makes anew. Looking for it costs a slice, so look once.
-    fn was_missed(&self, key: Digest) -> bool {
-        self.store.recall::<bool>(Table::Stage, "missed", key).is_some()
-    }
-
-    fn make(&self, worker: &Worker, order: &Order) -> Option<Product> {
-        let permutation = order.permutation(worker);
-        let slice = permutation.slice();
-        let (Job { key, request }, rendered) = order.job(worker, permutation, self.store);
-        let compiled = match self.compiles.cached(key).filter(|_| !(order.is_selected && self.compiles.is_adopted(key)))
-        {
-            Some(compiled) => compiled,
-            None if !order.is_selected => {
-                self.store.remember(Table::Stage, "missed", order.key, &true);
-                return None;
-            }
-            None => {
-                self.explainer.note_compile(order, permutation, worker.database.pool());
-                match self.compiles.run(key, &request, &order.target.toolchain) {
-                    Ok(compiled) => compiled,
-                    Err(fault) => return Some(Product { placed: vec![fault], ..Product::default() }),
-                }
-            }
-        };
-        let mut product = Product {
-            compile_key: key,
-            reflection: "null".into(),
-            declarations: fingerprints(permutation, worker.database.pool()),
-            ..Product::default()
-        };
-        match &rendered {
-            Some(rendered) => product.anchored = messages::on_slice(&compiled, rendered),
-            None => product.placed = messages::on_original(&compiled, &self.store.disk),
-        }
-        // Findings without a place need no second look at each group.
-        let unplaced = product.anchored.extract_if(.., |finding| finding.labels.is_empty());
-        product.placed.extend(unplaced.map(|finding| finding.relocate(|_| None)));
-        if let Some((slice, bytecode)) = slice.zip(compiled.binary.and_then(|binary| self.compiles.blob(binary))) {
-            let analysis = worker.database.analyze_built(slice, &bytecode);
-            product.anchored.extend(analysis.findings().filter(|finding| finding.lint.is_prediction()).cloned());
-            let module = slice.options.vulkan.as_ref().and_then(|_| kiln_queries::spirv::reflect(&bytecode));
-            if let Some((module, options)) = module.as_ref().zip(slice.options.vulkan.as_ref()) {
-                let needs = module
-                    .extensions
-                    .iter()
-                    .cloned()
-                    .map(Need::Extension)
-                    .chain(module.capabilities.iter().copied().map(Need::Capability));
-                product.placed.extend(needs.filter_map(|need| need.refusal(options)));
-            }
-            product.reflection = reflection::describe(&analysis, &slice.options, module).to_string();
-            product.bindings = Some(analysis.bindings);
-        }
-        product.compiled = Some(compiled);
-        self.store.remember(Table::Stage, "product", order.key, &product);
-        Some(product)
     }
 }

@@ -9,8 +9,9 @@ use kiln_storage::Table;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::product::{Factory, Product};
-use super::{Outcome, Target};
+use super::factory::Factory;
+use super::product::Product;
+use super::{GroupResult, Target};
 use crate::error::Result;
 use crate::output::leftovers::Outputs;
 use crate::output::table::{SlotTable, Status};
@@ -84,7 +85,7 @@ impl Built {
             .then_some(built)
     }
 
-    pub fn publish(target: &Target, outcomes: Vec<Outcome>, project: &Project, factory: &Factory) -> Result<Self> {
+    pub fn publish(target: &Target, outcomes: Vec<GroupResult>, project: &Project, factory: &Factory) -> Result<Self> {
         let sweep = target.swept.sweep;
         let _span = tracing::info_span!("publish", shader = sweep.name, target = sweep.target_name()).entered();
         let statuses: Vec<_> =

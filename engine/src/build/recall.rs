@@ -6,10 +6,11 @@ use kiln_queries::digest::Digest;
 use kiln_storage::Table;
 
 use super::compile::Compiles;
+use super::factory::Factory;
 use super::order::Order;
-use super::product::{Factory, Product};
+use super::product::Product;
 use super::toolchain::Toolchain;
-use super::{Outcome, Target, fallback};
+use super::{GroupResult, Target};
 use crate::error::Result;
 use crate::fan_out::Workers;
 use crate::output::table::Status;
@@ -65,7 +66,7 @@ fn past_build(target: &Target, factory: &mut Factory, workers: &mut Workers) -> 
         if !load(order, factory) {
             return Ok(None);
         }
-        let last = fallback(order, factory).unwrap_or(*order);
+        let last = factory.fallback(order).unwrap_or(*order);
         if !load(&last, factory) {
             return Ok(None);
         }
@@ -74,7 +75,7 @@ fn past_build(target: &Target, factory: &mut Factory, workers: &mut Workers) -> 
     let time = |key| Some(factory.products.get(&key)?.compiled.as_ref()?.milliseconds);
     let compiles = served.into_iter().filter_map(|(key, groups)| Some((time(key)?, groups))).collect();
     let outcomes = target.outcomes(&plan, factory, workers)?;
-    let binary = |outcome: &Outcome| if let Status::Built(binary) = outcome.status { Some(binary) } else { None };
+    let binary = |outcome: &GroupResult| if let Status::Built(binary) = outcome.status { Some(binary) } else { None };
     let is_linked = target.swept.sweep.is_linked;
     Ok(Some(PastBuild {
         compiles,

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use kiln_queries::digest::Digest;
+use kiln_queries::digest::{Digest, Keyed};
 use kiln_queries::lex::Source;
 
-use crate::compiler::Request;
+use crate::compiler::{Request, once};
 use crate::disk::Disk;
 use crate::project::Sweep;
 use crate::world::Swept;
@@ -24,7 +24,10 @@ pub(crate) fn for_original(swept: &Swept, group: usize, disk: &Disk) -> Request 
     let found: Vec<(&str, Arc<Source>)> = found.collect();
     let text = |source: &Arc<Source>| {
         let is_spelled_twice = found.iter().filter(|(_, other)| other.path == source.path).count() > 1;
-        if is_spelled_twice { with_guard(source) } else { source.text.clone() }
+        // DXC's `#pragma once` goes by spelling, and Kiln's by file.
+        let guarded =
+            || once::as_guard(&source.text, &format!("KILN_ONCE_{:x}", Digest::of(source.path.as_str()).short()));
+        is_spelled_twice.then(guarded).flatten().unwrap_or_else(|| source.text.clone())
     };
     Request {
         files: found.iter().map(|(path, source)| (path.to_string(), text(source).into())).collect(),
@@ -33,21 +36,7 @@ pub(crate) fn for_original(swept: &Swept, group: usize, disk: &Disk) -> Request 
     }
 }
 
-/// DXC's `#pragma once` goes by spelling and Kiln's by file, so the pragma becomes an include guard.
-fn with_guard(source: &Source) -> String {
-    let is_once = |line: &str| {
-        line.trim_start().strip_prefix('#').is_some_and(|rest| rest.split_whitespace().take(2).eq(["pragma", "once"]))
-    };
-    if !source.text.lines().any(is_once) {
-        return source.text.clone();
-    }
-    let guard = format!("KILN_ONCE_{:x}", Digest::of(source.path.as_str()).short());
-    let lines: Vec<String> =
-        source.text.lines().map(|line| if is_once(line) { format!("#define {guard}") } else { line.into() }).collect();
-    format!("#ifndef {guard}\n#line 1\n{}\n\n#endif\n", lines.join("\n"))
-}
-
-/// The key of a compile: its text, its flags and the compiler. It is the same in every release.
-pub(crate) fn key(request: &Request, identity: Digest) -> Digest {
-    Digest::of(&(&request.files, &request.main, &request.arguments, identity))
+/// Adds the key of a compile: its text, its flags and the compiler. It is the same in every release.
+pub(crate) fn keyed(request: Request, identity: Digest) -> Keyed<Request> {
+    Keyed::with_digest(Digest::of(&(&request.files, &request.main, &request.arguments, identity)), request)
 }

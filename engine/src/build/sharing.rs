@@ -48,10 +48,10 @@ impl Sharing {
         advance: impl Fn(usize),
     ) {
         let mut open = rustc_hash::FxHashSet::default();
-        jobs.retain(|(job, _)| open.insert(job.key));
+        jobs.retain(|(job, _)| open.insert(job.digest));
         if !jobs.is_empty() && !compiles.is_forced() {
             let _span = tracing::info_span!("remote lookup", jobs = jobs.len()).entered();
-            let answers = self.client.fetch(&jobs.iter().map(|(job, _)| job.key).collect::<Vec<_>>());
+            let answers = self.client.fetch(&jobs.iter().map(|(job, _)| job.digest).collect::<Vec<_>>());
             for answer in &answers {
                 open.remove(&answer.key);
                 self.mark(answer.key, store);
@@ -61,7 +61,7 @@ impl Sharing {
             compiles.keep_all(answers);
         }
         let mut by_compiler: indexmap::IndexMap<Digest, (&Toolchain, Vec<&Job>)> = Default::default();
-        for (job, toolchain) in jobs.iter().filter(|(job, _)| open.contains(&job.key)) {
+        for (job, toolchain) in jobs.iter().filter(|(job, _)| open.contains(&job.digest)) {
             by_compiler.entry(toolchain.identity).or_insert((toolchain, Vec::new())).1.push(job);
         }
         for (identity, (toolchain, jobs)) in by_compiler {

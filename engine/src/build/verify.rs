@@ -8,8 +8,8 @@ use kiln_queries::digest::Digest;
 use serde::Serialize;
 
 use super::compile::Compiles;
+use super::factory::Factory;
 use super::order::Order;
-use super::product::Factory;
 use super::sharing::Sharing;
 use super::{Target, targets};
 use crate::diagnostic::grouped;

@@ -39,7 +39,7 @@ impl Guard {
         let mut guard = Command::new(PROGRAM.get()?);
         guard.arg(FLAG).arg(scratch).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         join_group(&mut guard, 0);
-        let guard = super::pool::one_spawn_at_a_time(|| guard.spawn()).ok()?;
+        let guard = super::process::one_spawn_at_a_time(|| guard.spawn()).ok()?;
         join_group(command, guard.id());
         Some(Self(guard))
     }

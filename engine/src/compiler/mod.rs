@@ -12,9 +12,11 @@ mod identity;
 mod installation;
 mod limit;
 mod messages;
+pub(crate) mod once;
 mod outcome;
 mod pool;
 mod predefined;
+mod process;
 mod protocol;
 mod request;
 #[cfg(test)]

@@ -9,6 +9,7 @@ use std::{env, thread};
 
 use parking_lot::Mutex;
 
+use super::process::one_spawn_at_a_time;
 use super::protocol::{self, Job, Reply, WORKER_FLAG};
 use super::{Fault, Limit, Outcome, Request};
 
@@ -170,12 +171,4 @@ fn forward(output: PipeReader, events: &Sender<Event>) {
             return;
         }
     }
-}
-
-/// macOS marks a new pipe close-on-exec in a second step. A child started in between would hold it open, and so hide
-/// the death of a worker from us, or ours from the worker.
-pub(super) fn one_spawn_at_a_time<T>(spawn: impl FnOnce() -> T) -> T {
-    static SPAWNING: Mutex<()> = Mutex::new(());
-    let _guard = cfg!(target_os = "macos").then(|| SPAWNING.lock());
-    spawn()
 }

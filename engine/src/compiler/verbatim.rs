@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::request::{DEBUG_FOLDER, OUTPUT_FILE};
-use super::{Fault, Limit, Outcome, executable};
+use super::{Fault, Limit, Outcome, executable, process};
 
 /// Where the compiler is to write.
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub(crate) fn compile(
     let places = Places { output: output.display().to_string(), debug_folder: debug_folder.display().to_string() };
     let mut command = Command::new(program);
     command.args(arguments(&places));
-    let (status, printed) = executable::run(command, scratch.path(), &Limit::new(timeout)).map_err(could_not_start)?;
+    let (status, printed) = process::run(command, scratch.path(), &Limit::new(timeout)).map_err(could_not_start)?;
     match status {
         None => Err(Fault::TimedOut { after: timeout, printed }.to_string()),
         Some(status) if !status.success() => Err(format!("{printed}\nthe compiler ended with {status}")),

@@ -19,14 +19,13 @@ pub(crate) fn remove(project: &Project, outputs: &Outputs, store: &Store) {
     let root = &project.output_folder;
     // Projects may share a cache and an output folder, so only the manifest's whole path tells whose a file is.
     let places = project.configuration.first().into_iter().chain([root]);
-    let key = Digest::of(
-        &places.map(|path| dunce::canonicalize(path).ok().map(Into::into)).collect::<Vec<Option<std::ffi::OsString>>>(),
-    );
+    let places: Vec<_> = places.map(|path| dunce::canonicalize(path).unwrap_or_default().into_os_string()).collect();
+    let key = Digest::of(&places);
     let earlier: Outputs = store.recall(Table::Trace, "outputs", key).unwrap_or_default();
     if earlier != *outputs {
         // Where letter case does not count, a name that changed only in case is still the same file.
-        let folded: BTreeMap<String, &String> = outputs.keys().map(|name| (name.to_lowercase(), name)).collect();
-        let is_renamed = |name: &String| folded.get(&name.to_lowercase()).is_some_and(|_| !cfg!(target_os = "linux"));
+        let folded: BTreeSet<String> = outputs.keys().map(|name| name.to_lowercase()).collect();
+        let is_renamed = |name: &String| !cfg!(target_os = "linux") && folded.contains(&name.to_lowercase());
         for (name, digest) in earlier.iter().filter(|(name, _)| !outputs.contains_key(*name) && !is_renamed(name)) {
             let path = root.join(name);
             if fs::read(&path).is_ok_and(|bytes| Digest::of_bytes(&bytes) == *digest) && fs::remove_file(&path).is_ok()

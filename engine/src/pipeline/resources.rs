@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use kiln_queries::diagnostic::{Anchor, Finding, Lint};
+use kiln_queries::digest::Keyed;
 use kiln_queries::linkage::Side;
 use kiln_queries::root_signature::Attached;
 use kiln_queries::validation::{Subject, validate};
@@ -82,40 +83,36 @@ pub(super) fn between_stages(pair: &mut Pair, stages: [Stage; 2]) {
     root_signatures(pair, stages);
 }
 
-/// A stage without a root signature of its own is checked against the other's.
 fn root_signatures(pair: &mut Pair, stages: [Stage; 2]) {
-    let roots = [0, 1].map(|side| pair.distinct(SIDES[side], &stages[side].swept.groups.root_signatures));
-    for (giver, taker) in [(0, 1), (1, 0)] {
-        for ((given, giving), (own, owning)) in
-            roots[giver].iter().flat_map(|given| roots[taker].iter().map(move |own| (given, own)))
-        {
-            let both = pair.sets.and(*giving, *owning);
-            match (given, own) {
+    let [producers, consumers] =
+        [0, 1].map(|side| pair.distinct(SIDES[side], &stages[side].swept.groups.root_signatures));
+    for (producer, producing) in producers {
+        for &(consumer, consuming) in &consumers {
+            let both = pair.sets.and(producing, consuming);
+            match (producer, consumer) {
                 _ if both == Set::NONE => {}
-                (Some(given), Some(own)) if giver == 0 => disagreement(given, own)
-                    .into_iter()
-                    .for_each(|finding| pair.note(("roots", String::new()), finding, both)),
-                (Some(given), None) => {
-                    for (bindings, set) in pair.distinct(SIDES[taker], stages[taker].bindings) {
-                        let Some(bindings) = bindings else { continue };
-                        let subject = Subject::new(
-                            bindings.clone(),
-                            Some(given.clone()),
-                            &stages[taker].swept.sweep.line.options,
-                        );
-                        for finding in
-                            validate(&subject).findings.iter().filter(|finding| finding.lint.needs_root_signature())
-                        {
-                            let (cause, set) = (
-                                (finding.lint.name(), format!("{taker} {:?} {}", finding.severity, finding.message)),
-                                pair.sets.and(set, both),
-                            );
-                            pair.note(cause, finding.relocate(|&anchor| Some((SIDES[taker], anchor))), set);
-                        }
+                (Some(producer), Some(consumer)) => {
+                    if let Some(finding) = disagreement(producer, consumer) {
+                        pair.note(("roots", String::new()), finding, both);
                     }
                 }
-                _ => {}
+                (Some(given), None) => check_against(given, Side::Consumer, stages[1], both, pair),
+                (None, Some(given)) => check_against(given, Side::Producer, stages[0], both, pair),
+                (None, None) => {}
             }
+        }
+    }
+}
+
+/// Checks a stage that has no root signature in the pairs `within` against the other stage's.
+fn check_against(given: &Keyed<Attached>, side: Side, stage: Stage, within: Set, pair: &mut Pair) {
+    for (bindings, set) in pair.distinct(side, stage.bindings) {
+        let Some(bindings) = bindings else { continue };
+        let subject = Subject::new(bindings.clone(), Some(given.clone()), &stage.swept.sweep.line.options);
+        let set = pair.sets.and(set, within);
+        for finding in validate(&subject).findings.iter().filter(|finding| finding.lint.needs_root_signature()) {
+            let cause = (finding.lint.name(), format!("{} {:?} {}", side as u8, finding.severity, finding.message));
+            pair.note(cause, finding.relocate(|&anchor| Some((side, anchor))), set);
         }
     }
 }

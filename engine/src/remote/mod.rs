@@ -17,7 +17,7 @@ use std::time::Duration;
 
 #[cfg(not(feature = "remote"))]
 pub(crate) use absent::{Client, serve_batch};
-use kiln_queries::digest::Digest;
+use kiln_queries::digest::{Digest, Keyed};
 #[cfg(feature = "remote")]
 pub(crate) use reapi::{Client, serve_batch};
 use serde::Serialize;
@@ -39,10 +39,7 @@ pub struct RemoteCounts {
 }
 
 /// A compile that the local cache lacks.
-pub(crate) struct Job {
-    pub key: Digest,
-    pub request: Request,
-}
+pub(crate) type Job = Keyed<Request>;
 
 /// A compiler's answer to the job with this key. A fault is not one, so it cannot be published.
 pub(crate) struct Answer {

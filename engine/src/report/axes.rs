@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::cut;
 use super::scope::Scope;
+use crate::manifest::UNDEFINED;
 use crate::space::Set;
 use crate::world::Column;
 
@@ -57,7 +58,7 @@ pub(super) fn describe(
         let split = Split::new(number, scope);
         let on_slices = slices.effect(&split, scope);
         let on_binaries = binaries.as_ref().map(|binaries| binaries.effect(&split, scope));
-        let spell = |value: usize| axis.values[value].as_deref().unwrap_or("undefined");
+        let spell = |value: usize| axis.values[value].as_deref().unwrap_or(UNDEFINED);
         let of_axis = |effect: &Effect| json!({ "saves": effect.saves, "changes_nothing": effect.is_idle });
         let mut used = split.used;
         used.sort_unstable();

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 pub(super) fn canonical_code(bytes: &[u8]) -> Option<Vec<Vec<u32>>> {
     let module = rspirv::dr::load_bytes(bytes).ok()?;
     let globals = module.ext_inst_imports.iter().chain(&module.debug_string_source).chain(&module.types_global_values);
-    let globals: FxHashMap<u32, &Instruction> = globals.filter_map(|global| Some((global.result_id?, global))).collect();
+    let globals: FxHashMap<u32, &Instruction> =
+        globals.filter_map(|global| Some((global.result_id?, global))).collect();
     let head = module.capabilities.iter().chain(&module.extensions).chain(&module.memory_model);
     let bodies = module.functions.iter().flat_map(|function| function.all_inst_iter());
     let code = head.chain(&module.entry_points).chain(&module.execution_modes).chain(bodies);

@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub(crate) use flags::translate;
 
 use super::request::OUTPUT_FILE;
-use super::{Fault, Limit, Outcome, Request, executable, parse_messages};
+use super::{Fault, Limit, Outcome, Request, once, parse_messages, process};
 
 const PROBE_FILE: &str = "kiln-probe.hlsl";
 const PROBE_TAG: &str = "kiln_probe_";
@@ -25,15 +25,19 @@ pub(crate) fn is_named_by(path: &Path) -> bool {
 pub(super) fn compile(program: &Path, request: &Request, limit: &Limit) -> Result<Outcome, Fault> {
     request.main_text()?;
     let flags = translate(&request.arguments).map_err(Fault::could_not_start)?;
-    let files = request.files.iter().enumerate().map(|(index, (name, text))| (name.clone(), with_guard(text, index)));
+    // glslang does not implement `#pragma once`.
+    let guarded = |index, text: &Arc<str>| {
+        once::as_guard(text, &format!("KILN_ONCE_FILE_{index}")).map_or_else(|| text.clone(), Arc::from)
+    };
+    let files = request.files.iter().enumerate().map(|(index, (name, text))| (name.clone(), guarded(index, text)));
     let snapshot = Request { files: files.collect(), ..request.clone() }.snapshot()?;
     let mut command = Command::new(program);
     command.args(flags).args(["-o", OUTPUT_FILE]).arg(request.input_name()).current_dir(&snapshot.working_folder);
-    let (status, printed) = executable::run(command, snapshot.root.path(), limit)
+    let (status, printed) = process::run(command, snapshot.root.path(), limit)
         .map_err(|error| Fault::could_not_start(format!("{}: {error}", program.display())))?;
 
     let Some(status) = status else { return Err(Fault::TimedOut { after: limit.timeout, printed }) };
-    if let Some(fault) = executable::fault(status, &printed) {
+    if let Some(fault) = process::fault(status, &printed) {
         return Err(fault);
     }
     let messages = messages::as_dxc_prints(&printed);
@@ -42,19 +46,6 @@ pub(super) fn compile(program: &Path, request: &Request, limit: &Limit) -> Resul
         return Outcome::refused(messages, status).map_err(|_| Fault::Crashed { how: status.to_string(), printed });
     }
     Outcome::accepted(fs::read(snapshot.working_folder.join(OUTPUT_FILE)).unwrap_or_default(), messages, None)
-}
-
-/// glslang does not implement `#pragma once`.
-fn with_guard(text: &Arc<str>, index: usize) -> Arc<str> {
-    let is_once = |line: &str| {
-        line.trim_start().strip_prefix('#').is_some_and(|rest| rest.split_whitespace().take(2).eq(["pragma", "once"]))
-    };
-    if !text.lines().any(is_once) {
-        return text.clone();
-    }
-    let definition = format!("#define KILN_ONCE_FILE_{index}");
-    let lines: Vec<&str> = text.lines().map(|line| if is_once(line) { &definition } else { line }).collect();
-    format!("#ifndef KILN_ONCE_FILE_{index}\n#line 1\n{}\n\n#endif\n", lines.join("\n")).into()
 }
 
 /// `-E` leaves out the Vulkan macros and `#error` expands none, but all are numbers, which `#line` can report.

@@ -43,7 +43,7 @@ impl Executor {
     }
 
     pub async fn execute(&self, tools: &Tools<'_>, jobs: &[&Job], mut keep: impl FnMut(Vec<Answer>)) {
-        let jobs: Vec<_> = jobs.iter().copied().filter(|job| job.request.is_self_contained()).collect();
+        let jobs: Vec<_> = jobs.iter().copied().filter(|job| job.is_self_contained()).collect();
         if jobs.is_empty() || *self.has_failed.lock() {
             return;
         }
@@ -98,7 +98,7 @@ impl Executor {
         };
         *self.last_work.lock() = Instant::now();
         let output =
-            |(index, job): (usize, &&Job)| Some((job.key, action_cache::output(&result, &answer_file(index))?));
+            |(index, job): (usize, &&Job)| Some((job.digest, action_cache::output(&result, &answer_file(index))?));
         let wanted: Vec<_> = jobs.iter().enumerate().filter_map(output).collect();
         if result.exit_code != 0 {
             let said = errors(stage.store, &result).await;

@@ -10,6 +10,7 @@ use super::cas::Blob;
 use super::connection::{Attempt, Problem};
 use super::runner::{BATCH_FILE, Batch, FLAG, answer_file};
 use super::{Run, api};
+use crate::compiler::Request;
 use crate::remote::{Job, Tools};
 
 /// A folder named `lib` suits a program that looks beside itself, and one that looks in `../lib`. It is not at the
@@ -26,7 +27,7 @@ const MICROSECONDS_PER_BYTE: usize = 2;
 pub(super) fn batches<'a>(jobs: &[&'a Job]) -> Vec<Vec<&'a Job>> {
     let (mut batches, mut filled) = (Vec::<Vec<_>>::new(), 0);
     for &job in jobs {
-        let bytes: usize = job.request.files.iter().map(|(_, text)| text.len()).sum();
+        let bytes: usize = job.files.iter().map(|(_, text)| text.len()).sum();
         let cost = MICROSECONDS_PER_JOB + bytes * MICROSECONDS_PER_BYTE;
         filled += cost;
         match batches.last_mut().filter(|_| filled <= BATCH_MICROSECONDS) {
@@ -96,7 +97,7 @@ impl ToolFolder {
             compiler: self.compiler.clone(),
             identity: self.identity,
             timeout: run.context.compile_timeout,
-            jobs: jobs.iter().map(|job| (job.key, job.request.clone())).collect(),
+            jobs: jobs.iter().map(|job| (job.digest, Request::clone(job))).collect(),
         }));
         let root = Blob::of(&api::Directory {
             files: vec![file_node(BATCH_FILE, &batch, false)],

@@ -1,14 +1,14 @@
-//! The commands that take ShaderMake's flags, and `init`.
+//! The commands that take ShaderMake's flags.
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::time::Instant;
 
 use clap::Args;
-use kiln_engine::commands::{self, ShaderMake};
+use kiln_engine::commands::ShaderMake;
 use kiln_engine::{Error, Settings};
 
-use crate::remote::Remote;
+use super::project::announce;
+use super::remote::Remote;
 use crate::{Status, render};
 
 /// ShaderMake's flags are not in a form that clap reads.
@@ -61,12 +61,4 @@ pub fn import(flags: &Flags) -> Result<Status, Error> {
         render::notes(&warnings);
         announce(&manifest)
     })
-}
-
-pub fn init(folder: &Path) -> Result<Status, Error> {
-    announce(&commands::init(folder)?)
-}
-
-fn announce(manifest: &Path) -> Result<Status, Error> {
-    render::print(&format!("wrote {}\n", manifest.display())).map(|()| Status::Success)
 }

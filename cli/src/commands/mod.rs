@@ -1,0 +1,45 @@
+//! What each command does with the engine.
+
+pub mod cache;
+pub mod project;
+pub mod remote;
+pub mod shadermake;
+mod single;
+
+use std::path::Path;
+
+use kiln_engine::{Error, Session};
+
+use crate::arguments::{Arguments, Command, completions};
+use crate::{Status, render, report};
+
+type Outcome = Result<Status, Error>;
+
+pub fn run(arguments: Arguments) -> Outcome {
+    render::set_format(arguments.message_format);
+    match arguments.command {
+        Command::Check(run) => project::sweep(&run, "checked", Session::check),
+        Command::Build(run) => project::sweep(&run, "built", Session::build),
+        Command::Verify(request) => {
+            project::sweep(&request.run, "verified", |session, project| session.verify(project, request.sample))
+        }
+        Command::Watch(request) => project::watch(&request),
+        Command::Why(request) => project::why(&request),
+        Command::Extract(request) => project::extract(&request),
+        Command::Init { folder } => project::announce(&kiln_engine::commands::init(&folder)?),
+        Command::Report(request) => report::run(&request),
+        Command::Cache(request) => cache::run(&request),
+        Command::Reflect(request) => single::reflect(&request),
+        Command::Slice(request) => single::slice(&request),
+        Command::Preprocess(request) => single::preprocess(&request),
+        Command::Inspect(request) => single::inspect(&request),
+        Command::Lower(request) => single::lower(&request),
+        Command::Shadermake(flags) => Ok(shadermake::build(&flags)),
+        Command::Import(flags) => shadermake::import(&flags),
+        Command::Completions { shell } => render::print(&completions(shell)).map(|()| Status::Success),
+    }
+}
+
+pub fn write(path: &Path, content: &[u8]) -> Result<(), Error> {
+    std::fs::write(path, content).map_err(|source| Error::Io { action: "write", path: path.into(), source })
+}

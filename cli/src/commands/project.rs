@@ -1,0 +1,139 @@
+//! The commands that work on a `kiln.toml`.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use kiln_engine::commands::Rule;
+use kiln_engine::{Error, Project, Selection, Session, Settings, Summary, Watch};
+
+use super::{Outcome, write};
+use crate::arguments::{self, Extract, Location, Run, Scope, Why};
+use crate::{Status, progress, render, trace};
+
+pub fn load(location: &Location) -> Result<Project, Error> {
+    let mut project = Project::load(&location.folder)?;
+    if let Some(folder) = &location.out_dir {
+        project.set_output_folder(folder);
+    }
+    Ok(project)
+}
+
+impl Scope {
+    pub fn selection(&self) -> Selection {
+        let mut selection = Selection::default();
+        selection.shaders = self.shader.clone();
+        selection.targets = self.target.clone();
+        selection.condition = self.condition.clone();
+        selection
+    }
+
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        settings.threads = self.jobs.map_or(0, usize::from);
+        settings.cache_folder = self.location.cache_dir.clone();
+        settings
+    }
+}
+
+impl Run {
+    fn selection(&self) -> Selection {
+        let mut selection = self.scope.selection();
+        selection.used = self.used.clone();
+        selection
+    }
+
+    fn settings(&self) -> Result<Settings, Error> {
+        let mut settings = self.scope.settings();
+        settings.compiler = self.compiler.clone();
+        settings.make_flags = ["CARGO_MAKEFLAGS", "MAKEFLAGS"].iter().find_map(|name| std::env::var(name).ok());
+        settings.worker = std::env::current_exe().ok();
+        settings.timeout = Duration::from_secs(self.timeout.into());
+        settings.remote = self.remote.settings()?;
+        Ok(settings)
+    }
+}
+
+pub fn sweep(run: &Run, verb: &str, work: impl FnOnce(&mut Session, &Project) -> Result<Summary, Error>) -> Outcome {
+    let _trace = trace::start(run)?;
+    let start = Instant::now();
+    let rule = Rule::begin(run.depfile.clone(), run.stamp.clone())?;
+    let mut project = load(&run.scope.location)?;
+    project.select(&run.selection())?;
+    let mut session = Session::open(&project, run.settings()?)?;
+    let mut summary = progress::during(&mut session, |session| work(session, &project))?;
+    rule.finish(&project, &mut summary)?;
+    render::diagnostics(&summary.diagnostics);
+    render::notes(&summary.notes);
+    if run.json {
+        render::print(&format!("{:#}\n", serde_json::json!(summary)))?;
+    } else {
+        let table = summary.verification.as_ref().map(ToString::to_string).unwrap_or_default();
+        render::print(&format!("{table}{verb} {summary} in {:.2} s\n", start.elapsed().as_secs_f64()))?;
+    }
+    Ok(Status::of_shaders(!summary.is_success()))
+}
+
+pub fn watch(arguments::Watch { check: only_checks, run }: &arguments::Watch) -> Outcome {
+    if run.depfile.is_some() || run.stamp.is_some() {
+        return Err(Error::Usage("`--depfile` and `--stamp` are for `kiln build` and `kiln check`".into()));
+    }
+    let trace = trace::start(run)?;
+    let mut watch = Watch::open(&run.scope.location.folder, run.settings()?)?;
+    watch.select(run.selection());
+    if let Some(folder) = &run.scope.location.out_dir {
+        watch.set_output_folder(folder);
+    }
+    let (verb, work): (_, fn(&mut Session, &Project) -> _) =
+        if *only_checks { ("checked", Session::check) } else { ("built", Session::build) };
+    loop {
+        let round = watch.next_round(|session, project| progress::during(session, |session| work(session, project)));
+        // A watch ends by a signal, which drops nothing.
+        trace.iter().for_each(|trace| trace.flush());
+        let line = match &round.result {
+            Ok(summary) => {
+                render::diagnostics(&summary.diagnostics);
+                render::notes(&summary.notes);
+                let seconds = round.elapsed.as_secs_f64();
+                if run.json {
+                    serde_json::json!(summary).to_string()
+                } else {
+                    format!("{verb} {summary} in {seconds:.2} s")
+                }
+            }
+            Err(error) => {
+                render::error(error);
+                if run.json {
+                    serde_json::json!({ "error": error.to_string() }).to_string()
+                } else {
+                    "waiting for a change".into()
+                }
+            }
+        };
+        if !render::print_to_reader(&(line + "\n"))? {
+            return Ok(Status::Success);
+        }
+    }
+}
+
+pub fn why(request: &Why) -> Outcome {
+    let (project, mut settings) = (load(&request.location)?, Settings::default());
+    settings.cache_folder = request.location.cache_dir.clone();
+    let causes = Session::open(&project, settings)?.why(&project);
+    let text = match causes.ok_or_else(|| Error::Usage("the cache knows of no build; run `kiln build` first".into()))? {
+        causes if request.json => format!("{:#}\n", serde_json::json!(causes)),
+        causes if causes.is_empty() => "the last build had nothing to do\n".into(),
+        causes => causes.iter().map(|cause| format!("{cause}\n")).collect(),
+    };
+    render::print(&text).map(|()| Status::Success)
+}
+
+pub fn extract(request: &Extract) -> Outcome {
+    let defines: Vec<_> =
+        request.defines.iter().map(|define| define.split_once('=').unwrap_or((define, "1"))).collect();
+    let binary = load(&request.location)?.extract(request.shader.as_deref(), request.target.as_deref(), &defines)?;
+    write(&request.output, &binary).map(|()| Status::Success)
+}
+
+pub fn announce(manifest: &Path) -> Outcome {
+    render::print(&format!("wrote {}\n", manifest.display())).map(|()| Status::Success)
+}
