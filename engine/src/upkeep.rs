@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use kiln_storage::{CacheError, Table, Upkeep};
+use kiln_storage::Table;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
@@ -16,7 +16,7 @@ pub(crate) const REPRODUCERS: &str = "reproducers";
 pub struct CacheFolder(PathBuf);
 
 /// What a cache holds.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct CacheStats {
     /// The folder.
     pub folder: String,
@@ -43,42 +43,24 @@ impl CacheFolder {
         named.map_or_else(beside_manifest, |folder| Ok(folder.into())).map(Self)
     }
 
-    /// Counts what is there.
-    pub fn stats(&self) -> Result<CacheStats> {
-        self.after(|_| Ok(()))
-    }
-
-    /// Evicts what was least recently used until the database has at most this size. Reproducers go too.
-    pub fn shrink_to(&self, bytes: u64) -> Result<CacheStats> {
-        let reproducers = self.0.join(REPRODUCERS);
-        self.after(|upkeep| {
-            upkeep.shrink_to(bytes)?;
-            // They are only in the way, and the next fault writes them again.
-            let _ = std::fs::remove_dir_all(&reproducers);
-            Ok(())
+    /// Counts what is there. With a limit, it first evicts down to that many bytes, and removes the reproducers.
+    pub fn tend(&self, limit: Option<u64>) -> Result<CacheStats> {
+        let contents = kiln_storage::tend(&self.0, limit).map_err(|error| Error::Usage(error.to_string()))?;
+        if limit.is_some() && contents.bytes > 0 {
+            // There may be none, and the next fault writes them again.
+            let _ = std::fs::remove_dir_all(self.0.join(REPRODUCERS));
+        }
+        let [stages, traces, compiles, blobs] =
+            [Table::Stage, Table::Trace, Table::Compile, Table::Blob].map(|table| contents.of(table));
+        Ok(CacheStats {
+            folder: self.0.display().to_string(),
+            bytes: contents.bytes,
+            compiles: compiles.rows,
+            binaries: blobs.rows,
+            binary_bytes: blobs.bytes,
+            analyses: stages.rows + traces.rows,
+            analysis_bytes: stages.bytes + traces.bytes,
+            notes: contents.problems,
         })
-    }
-
-    fn after(&self, work: impl FnOnce(&mut Upkeep) -> std::result::Result<(), CacheError>) -> Result<CacheStats> {
-        let folder = self.0.display().to_string();
-        let run = || {
-            let Some(mut upkeep) = Upkeep::open(&self.0)? else {
-                return Ok(CacheStats { folder, ..Default::default() });
-            };
-            work(&mut upkeep)?;
-            let (stages, traces, blobs) =
-                (upkeep.usage(Table::Stage)?, upkeep.usage(Table::Trace)?, upkeep.usage(Table::Blob)?);
-            Ok(CacheStats {
-                folder,
-                bytes: upkeep.bytes()?,
-                compiles: upkeep.usage(Table::Compile)?.rows,
-                binaries: blobs.rows,
-                binary_bytes: blobs.bytes,
-                analyses: stages.rows + traces.rows,
-                analysis_bytes: stages.bytes + traces.bytes,
-                notes: upkeep.take_problems(),
-            })
-        };
-        run().map_err(|error: CacheError| Error::Usage(error.to_string()))
     }
 }

@@ -99,9 +99,11 @@ pub(crate) fn connect_frozen(folder: &Path) -> rusqlite::Result<Connection> {
     Connection::open_with_flags(format!("file:{path}?immutable=1"), flags)
 }
 
-/// Our statements are fixed, so a plain `SQLITE_ERROR` means that a table or column is missing.
+/// Our statements are fixed, so a plain `SQLITE_ERROR` means that a table or column is missing, and a value
+/// of another type that a row is garbled.
 pub(crate) fn is_damage(error: &rusqlite::Error) -> bool {
-    matches!(error, rusqlite::Error::SqlInputError { .. })
+    use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType, SqlInputError};
+    matches!(error, SqlInputError { .. } | InvalidColumnType(..) | FromSqlConversionFailure(..))
         || matches!(
             error.sqlite_error_code(),
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown)

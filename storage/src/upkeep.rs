@@ -1,6 +1,6 @@
-//! Measuring the database, and making it smaller.
+//! Measuring the database, and making it smaller. Builds may go on using it meanwhile.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rusqlite::{Connection, TransactionBehavior};
 
@@ -11,11 +11,13 @@ use crate::{Key, Table};
 /// What a row costs on disk besides its value, roughly.
 const ROW_OVERHEAD: u64 = 56;
 
-/// A cache opened for upkeep. Builds may go on using it meanwhile.
-pub struct Upkeep {
-    folder: PathBuf,
-    connection: Connection,
-    problems: Problems,
+/// What a database holds.
+#[derive(Debug, Default)]
+pub struct Contents {
+    /// The file's size once its log has been folded in.
+    pub bytes: u64,
+    tables: [Usage; Table::ALL.len()],
+    pub problems: Vec<String>,
 }
 
 /// The rows of one table.
@@ -25,84 +27,89 @@ pub struct Usage {
     pub bytes: u64,
 }
 
-impl Upkeep {
-    /// None if the folder holds no cache.
-    pub fn open(folder: &Path) -> Result<Option<Self>, CacheError> {
-        if !folder.join(open::DATABASE).exists() {
-            return Ok(None);
-        }
-        let problems = Problems::default();
-        let opened = open::open(folder, &problems)?;
-        Ok(Some(Self { folder: folder.into(), connection: opened.connection, problems }))
-    }
-
-    pub fn take_problems(&self) -> Vec<String> {
-        self.problems.take()
-    }
-
-    pub fn usage(&self, table: Table) -> Result<Usage, CacheError> {
-        let read = |row: &rusqlite::Row| Ok(Usage { rows: row.get(0)?, bytes: row.get(1)? });
-        self.connection.query_row(table.statements().usage, [], read).map_err(|error| unusable(&self.folder, error))
-    }
-
-    /// The database's size once its log has been folded in.
-    pub fn bytes(&self) -> Result<u64, CacheError> {
-        self.size().map_err(|error| unusable(&self.folder, error))
-    }
-
-    /// Evicts the least recently used rows until the database has at most this size, or is empty.
-    pub fn shrink_to(&mut self, limit: u64) -> Result<(), CacheError> {
-        let mut shrink = || {
-            if limit == 0 {
-                Table::ALL.iter().try_for_each(|table| self.connection.execute_batch(table.statements().clear))?;
-            }
-            // Packing the rows may be enough, and tells what they really take.
-            while self.size()? > limit {
-                self.connection.execute_batch("VACUUM")?;
-                let size = self.size()?;
-                if size <= limit || self.evict(1.0 - limit as f64 / size as f64)? == 0 {
-                    break;
-                }
-            }
-            self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
-        };
-        shrink().map_err(|error| unusable(&self.folder, error))?;
-        open::remove_if_present(&self.folder.join(open::SET_ASIDE)).map_err(|error| unusable(&self.folder, error))
-    }
-
-    fn size(&self) -> rusqlite::Result<u64> {
-        let query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
-        self.connection.query_row(query, [], |row| row.get(0))
-    }
-
-    /// Deletes this share of the bytes, and returns how many rows that took.
-    fn evict(&mut self, share: f64) -> rusqlite::Result<usize> {
-        let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let mut rows: Vec<(i64, Table, Key, u64)> = Vec::new();
-        for table in Table::ALL {
-            // Analysis is recorded as used only once a day, and is cheap to redo beside a compile.
-            let read = |row: &rusqlite::Row| {
-                let last_used = row.get::<_, i64>(0)?.saturating_sub(table.use_precision());
-                Ok((last_used, table, row.get(1)?, row.get::<_, u64>(2)? + ROW_OVERHEAD))
-            };
-            let mut statement = transaction.prepare(table.statements().ages)?;
-            statement.query_map([], read)?.try_for_each(|row| row.map(|row| rows.push(row)))?;
-        }
-        // Bytecode goes before the answer that points to it, since it is of no use without one.
-        rows.sort_unstable_by_key(|&(last_used, table, ..)| (last_used, table == Table::Compile));
-        let mut excess = (rows.iter().map(|row| row.3).sum::<u64>() as f64 * share).ceil() as u64;
-        let mut evicted = 0;
-        for (_, table, key, bytes) in rows {
-            if excess == 0 {
-                break;
-            }
-            evicted += transaction.prepare_cached(table.statements().delete)?.execute([key])?;
-            excess = excess.saturating_sub(bytes);
-        }
-        transaction.commit().map(|()| evicted)
+impl Contents {
+    pub fn of(&self, table: Table) -> Usage {
+        self.tables[table as usize]
     }
 }
 
-fn unusable(folder: &Path, reason: impl ToString) -> CacheError {
-    CacheError::Unusable { path: folder.join(open::DATABASE), reason: reason.to_string() }
+/// With a limit, first evicts the least recently used rows until the database is no larger, or is empty. It creates
+/// no database where there is none.
+pub fn tend(folder: &Path, limit: Option<u64>) -> Result<Contents, CacheError> {
+    let path = folder.join(open::DATABASE);
+    if !path.exists() {
+        return Ok(Contents::default());
+    }
+    let unusable = |reason: String| CacheError::Unusable { path: path.clone(), reason };
+    if limit.is_some() {
+        open::remove_if_present(&folder.join(open::SET_ASIDE)).map_err(|error| unusable(error.to_string()))?;
+    }
+    let problems = Problems::default();
+    let attempt = || {
+        let mut connection = open::open(folder, &problems)?.connection;
+        Ok(limit.map_or(Ok(()), |limit| shrink(&mut connection, limit)).and_then(|()| measure(&connection)))
+    };
+    let contents = match attempt()? {
+        Err(error) if open::is_damage(&error) => {
+            open::mark_damaged(folder);
+            attempt()?
+        }
+        settled => settled,
+    };
+    Ok(Contents { problems: problems.take(), ..contents.map_err(|error| unusable(error.to_string()))? })
+}
+
+fn measure(connection: &Connection) -> rusqlite::Result<Contents> {
+    let mut contents = Contents { bytes: size(connection)?, ..Contents::default() };
+    for table in Table::ALL {
+        let read = |row: &rusqlite::Row| Ok(Usage { rows: row.get(0)?, bytes: row.get(1)? });
+        contents.tables[table as usize] = connection.query_row(table.statements().usage, [], read)?;
+    }
+    Ok(contents)
+}
+
+fn size(connection: &Connection) -> rusqlite::Result<u64> {
+    connection.query_row("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [], |row| row.get(0))
+}
+
+fn shrink(connection: &mut Connection, limit: u64) -> rusqlite::Result<()> {
+    if limit == 0 {
+        Table::ALL.iter().try_for_each(|table| connection.execute_batch(table.statements().clear))?;
+    }
+    while size(connection)? > limit {
+        // Packing the rows may be enough, and tells what they really take.
+        connection.execute_batch("VACUUM")?;
+        let packed = size(connection)?;
+        if packed <= limit || evict(connection, 1.0 - limit as f64 / packed as f64)? == 0 {
+            break;
+        }
+    }
+    connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+}
+
+/// Deletes this share of the bytes, and returns how many rows that took.
+fn evict(connection: &mut Connection, share: f64) -> rusqlite::Result<usize> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let mut rows: Vec<(i64, Table, Key, u64)> = Vec::new();
+    for table in Table::ALL {
+        // Analysis is recorded as used only once a day, and is cheap to redo beside a compile.
+        let read = |row: &rusqlite::Row| {
+            let last_used = row.get::<_, i64>(0)?.saturating_sub(table.use_precision());
+            Ok((last_used, table, row.get(1)?, row.get::<_, u64>(2)? + ROW_OVERHEAD))
+        };
+        let mut statement = transaction.prepare(table.statements().ages)?;
+        statement.query_map([], read)?.try_for_each(|row| row.map(|row| rows.push(row)))?;
+    }
+    // Bytecode goes before the answer that points to it, since it is of no use without one.
+    rows.sort_unstable_by_key(|&(last_used, table, ..)| (last_used, table == Table::Compile));
+    let mut excess = (rows.iter().map(|row| row.3).sum::<u64>() as f64 * share).ceil() as u64;
+    let mut evicted = 0;
+    for (_, table, key, bytes) in rows {
+        if excess == 0 {
+            break;
+        }
+        evicted += transaction.prepare_cached(table.statements().delete)?.execute([key])?;
+        excess = excess.saturating_sub(bytes);
+    }
+    transaction.commit().map(|()| evicted)
 }

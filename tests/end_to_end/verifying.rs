@@ -58,7 +58,8 @@ fn other_code_passes_and_another_interface_fails() {
         ("'-spirv'", "1i static const uint early = 7;", 0, "same code (ids)"),
         ("'-spirv'", "s/t0/t1/", 1, "mismatched (descriptors, instructions)"),
     ] {
-        let Some(mut project) = crate::support::dxc_executable().and(project(&format!("args = [{flags}]\naxes = {{ N = [2, 3] }}")))
+        let Some(mut project) =
+            crate::support::dxc_executable().and(project(&format!("args = [{flags}]\naxes = {{ N = [2, 3] }}")))
         else {
             return;
         };

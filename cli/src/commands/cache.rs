@@ -44,8 +44,7 @@ pub fn run(request: &Request) -> Result<Status, Error> {
         Request::Gc { place, max_size } => (place, Some(max_size.as_u64())),
         Request::Clear(place) => (place, Some(0)),
     };
-    let cache = CacheFolder::new(&place.folder, place.cache_dir.as_deref())?;
-    let stats = limit.map_or_else(|| cache.stats(), |bytes| cache.shrink_to(bytes))?;
+    let stats = CacheFolder::new(&place.folder, place.cache_dir.as_deref())?.tend(limit)?;
     render::notes(&stats.notes);
     let size = |bytes| ByteSize(bytes).display().si();
     let text = match place.json {

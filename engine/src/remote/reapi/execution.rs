@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use api::execution_client::ExecutionClient;
@@ -27,7 +28,7 @@ pub(super) struct Executor {
     /// When a worker was last seen at one of our actions.
     last_work: Mutex<Instant>,
     /// The server may still be good as a cache.
-    has_failed: Mutex<bool>,
+    has_failed: AtomicBool,
 }
 
 /// What the actions of one call share.
@@ -44,7 +45,7 @@ impl Executor {
 
     pub async fn execute(&self, tools: &Tools<'_>, jobs: &[&Job], mut keep: impl FnMut(Vec<Answer>)) {
         let jobs: Vec<_> = jobs.iter().copied().filter(|job| job.is_self_contained()).collect();
-        if jobs.is_empty() || *self.has_failed.lock() {
+        if jobs.is_empty() || self.has_failed.load(Ordering::Relaxed) {
             return;
         }
         let work = async {
@@ -58,7 +59,7 @@ impl Executor {
             Ok(())
         };
         if let Err(problem) = work.await {
-            *self.has_failed.lock() = true;
+            self.has_failed.store(true, Ordering::Relaxed);
             match problem {
                 Problem::Silent(_) => self.server.give_up(&problem),
                 _ => self.server.note(&problem),
@@ -150,9 +151,9 @@ impl Executor {
         mut updates: Streaming<Operation>,
         name: &Mutex<Option<String>>,
     ) -> Attempt<api::ActionResult> {
-        let (mut is_running, mut first) = (true, true);
-        while let Some(update) = self.patiently(updates.message(), is_running || first).await? {
-            first = false;
+        // A server need not tell the stage, so only one that says "queued" is taken to be idle.
+        let mut is_running = true;
+        while let Some(update) = self.patiently(updates.message(), is_running).await? {
             let metadata = update.metadata.and_then(|any| api::ExecuteOperationMetadata::decode(&*any.value).ok());
             is_running = metadata.is_none_or(|metadata| metadata.stage() != api::execution_stage::Value::Queued);
             self.check_queue(is_running)?;
