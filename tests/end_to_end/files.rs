@@ -68,3 +68,12 @@ fn includes_written_on_windows_resolve() {
     project.write("inc/COLOR.h", HEADER);
     slice().exits(1).says("it could be `inc/COLOR.h` or `inc/color.h`");
 }
+
+#[test]
+fn pasted_spaces_and_quotes_in_a_manifest_are_named_as_the_cause() {
+    for (text, character) in
+        [("slice\u{a0}= false", "U+00A0"), ("slice =\u{a0}false", "U+00A0"), ("compiler = “dxc”", "U+201C")]
+    {
+        Scratch::new(&[("kiln.toml", text)]).kiln("check").exits(2).says("kiln.toml:1").says(character);
+    }
+}

@@ -60,6 +60,9 @@ fn only_our_own_unchanged_leftovers_are_removed() {
     };
     project.summary("build");
     project.summary("build other.toml");
+    project.write("kiln.toml", "");
+    project.summary("build");
+    assert!(project.root.join("build/old.kiln").exists());
     project.write("build/old.json", "mine now");
     project.write("kiln.toml", named("new"));
     project.summary("build");

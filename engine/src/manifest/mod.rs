@@ -44,6 +44,13 @@ impl Document {
                 Some((word, known)) if message.starts_with("unknown variant") => {
                     self.error(span, format!("unknown value `{word}`"), suggest(word, known))
                 }
+                _ if let Some(pasted) = self.text.get(span.start..).and_then(lookalike_in_line) => {
+                    let help = format!(
+                        "this line has U+{:04X}, as pasted text does; type a plain space or quote",
+                        u32::from(pasted)
+                    );
+                    self.error(span, message, help)
+                }
                 _ if message.contains("escape") || message.contains("unicode") => {
                     self.error(span, message, "write a path with forward slashes, or in 'single quotes'")
                 }
@@ -81,6 +88,13 @@ impl Document {
         }
         Ok(())
     }
+}
+
+/// A space or quote that is not ASCII, before the line's end or comment.
+fn lookalike_in_line(text: &str) -> Option<char> {
+    text.chars()
+        .take_while(|c| !"\n#".contains(*c))
+        .find(|c| !c.is_ascii() && (c.is_whitespace() || "“”‘’".contains(*c)))
 }
 
 /// `path` is the manifest or its folder.

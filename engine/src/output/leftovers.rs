@@ -16,6 +16,10 @@ pub(crate) type Outputs = BTreeMap<String, Digest>;
 
 /// Only a file that this manifest wrote, and that nobody has changed since, is removed. One that resists is let be.
 pub(crate) fn remove(project: &Project, outputs: &Outputs, store: &Store) {
+    // An empty manifest is more likely half saved than meant.
+    if outputs.is_empty() {
+        return;
+    }
     let root = &project.output_folder;
     // Projects may share a cache and an output folder, so only the manifest's whole path tells whose a file is.
     let places = project.configuration.first().into_iter().chain([root]);
