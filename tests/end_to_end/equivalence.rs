@@ -21,21 +21,21 @@ const KNOBS: [(&str, u8); 21] = [
     ("blank lines", 3),
     ("macro", 3),
     ("condition", 3),
-    ("header", 5),
+    ("header", 3),
     ("shadow on path", 3),
     ("shadow beside", 3),
     ("includes extra", 2),
     ("optional", 3),
-    ("mistake", 9),
+    ("mistake", 5),
     ("axes", 5),
     ("define", 3),
     ("flags", 5),
-    ("slice", 3),
+    ("slice", 2),
     ("loose", 2),
     ("vertex shader", 2),
-    ("targets", 4),
+    ("targets", 2),
     ("lints", 3),
-    ("compiler", 4),
+    ("compiler", 3),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -67,7 +67,7 @@ impl State {
         [
             ("kiln.toml", Some(self.manifest())),
             ("a.hlsl", Some(self.shader())),
-            ("second/common.h", Some(self.get("header")).filter(|&value| value < 4).map(header)),
+            ("second/common.h", Some(self.get("header")).filter(|&value| value < 2).map(header)),
             ("first/common.h", present("shadow on path").map(|value| header(value + 4))),
             ("common.h", present("shadow beside").map(|value| header(value + 6))),
             ("second/extra.h", Some("#include \"common.h\"\n#undef SCALE\n#define SCALE 9\n".into())),
@@ -76,22 +76,16 @@ impl State {
     }
 
     fn shader(&self) -> String {
-        let mistakes = [
-            "",
-            "v += missing;",
-            "float2 narrow = v; v += narrow.x;",
-            "v += map[uint2(1, 1)] + twin[uint2(1, 1)];",
-            "\n#error not this one\n",
-        ];
+        let mistakes = ["", "v += missing;", "v += map[uint2(1, 1)] + twin[uint2(1, 1)];", "\n#error not this one\n"];
         format!(
             "{}#include \"common.h\"\n{}#if __has_include(<optional.h>)\n#include <optional.h>\n#else\n#define BIAS 0\n#endif\n\
              Texture2D<float4> twin : register(t0);\n\
              void vertex(out float4 v : {}, out float4 p : SV_Position) {{ v = SCALE; p = 1; }}\n\
-             float4 main(float4 v : COLOR) : SV_Target {{\n#if A\n{}\n#endif\n\
+             float4 main(float4 v : COLOR) : SV_Target {{\n#if A\n{}\n#else\nfloat2 warned = v; v += warned.x;\n#endif\n\
              return feature(tint(v)) * SCALE + BIAS + LEVEL + {};\n}}\n",
             "\n".repeat(self.get("blank lines").into()),
             self.pick("includes extra", &["", "#include \"extra.h\"\n"]),
-            if self.get("mistake") == 5 { "OTHER" } else { "COLOR" },
+            if self.get("mistake") == 4 { "OTHER" } else { "COLOR" },
             self.pick("mistake", &mistakes),
             self.get("body"),
         )
@@ -118,7 +112,7 @@ impl State {
             self.pick("axes", &axes),
             self.pick("vertex shader", &[vertex, ""]),
             self.pick("targets", &["", targets]),
-            self.pick("lints", &["", "compiler-warning = 'deny'", "compiler-warning = 'allow'"]),
+            self.pick("lints", &["compiler-warning = 'allow'", "compiler-warning = 'deny'", ""]),
         )
     }
 }
@@ -158,15 +152,15 @@ impl Trial {
         self.install_compiler(state.get("compiler"));
     }
 
-    /// The library, or at the same path a program of the same size that optimizes more or less.
+    /// The library, or at the same path a program of the same size that gives other bytes.
     fn install_compiler(&mut self, number: u8) {
         if self.compiler.replace(number) == Some(number) {
             return;
         }
         let library = self.project.root.join("tools/libdxcompiler.so");
         let _ = fs::remove_file(&library);
-        self.project.wrap_dxc("tools/dxc", if number == 2 { "set -- -Od \"$@\"" } else { "set -- -O3 \"$@\"" });
-        if ![1, 2].contains(&number) {
+        self.project.wrap_dxc("tools/dxc", if number == 1 { "set -- \"$@\" -Od" } else { "set -- \"$@\" -Vd" });
+        if number == 0 {
             std::os::unix::fs::symlink(dxc_library().unwrap(), library).unwrap();
         }
     }
@@ -249,15 +243,15 @@ fn incremental_builds_equal_clean_ones_after_random_edits() {
         return;
     }
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (seed, edits) = (number("KILN_TEST_SEED", 1), number("KILN_TEST_EDITS", 50));
+    let (seed, edits) = (number("KILN_TEST_SEED", 1), number("KILN_TEST_EDITS", 72));
     let (mut trial, mut history) = (Trial::start(seed), vec![State::default()]);
     trial.save(&history[0]);
     assert_eq!(trial.compare("at the start")["diagnostics"], json!([]));
-    let (mut knobs, mut failures) = (Vec::new(), 0);
+    let mut knobs = Vec::new();
     for edit in 0..edits {
         let earlier = trial.random.choice(&history).unwrap().clone();
         let mut state = history.last().unwrap().clone();
-        if trial.random.u8(..7) == 0 {
+        if edit % 8 == 7 {
             state = earlier.clone();
         } else {
             // Each knob has its turn before any has another.
@@ -270,8 +264,9 @@ fn incremental_builds_equal_clean_ones_after_random_edits() {
         trial.disturb(&earlier, &state);
         trial.save(&state);
         let clean = trial.compare(&format!("after edit {edit} of seed {seed}: {:?} to {state:?}", history.last()));
-        failures += u64::from(clean["failed"] != 0);
-        history.push(state);
+        // A project in which nothing builds would hide the edits that follow, so such an edit is taken back.
+        if clean["failed"] != clean["permutations"] {
+            history.push(state);
+        }
     }
-    assert!(failures < edits, "no edit left a project that builds");
 }
