@@ -68,6 +68,11 @@ impl Disk {
         self.read(path).state(|source| source.digest)
     }
 
+    /// Whether the file differs now from what this run read.
+    pub fn has_changed(&self, path: &str) -> bool {
+        !Self::new(&self.root).is_ok_and(|now| now.state(path) == self.state(path))
+    }
+
     pub fn read(&self, path: &str) -> Content {
         let known = self.by_spelling.get(path).map(|content| content.clone());
         known.unwrap_or_else(|| self.by_spelling.entry(path.into()).or_insert_with(|| self.look_up(path)).clone())

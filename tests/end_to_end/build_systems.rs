@@ -101,7 +101,6 @@ fn the_cmake_example_builds_and_loads_a_shader() {
 #[cfg(unix)]
 mod jobserver {
     use std::io::{Read, Write};
-    use std::os::unix::fs::PermissionsExt;
 
     use super::*;
     use crate::support::{Ran, dxc_executable};
@@ -119,8 +118,7 @@ mod jobserver {
             log.display(),
             dxc.display()
         );
-        project.write("tools/dxc", script);
-        fs::set_permissions(project.root.join("tools/dxc"), fs::Permissions::from_mode(0o755)).unwrap();
+        project.script("tools/dxc", &script);
         Some(project)
     }
 

@@ -164,6 +164,22 @@ fn a_source_saved_during_the_build_is_caught_by_the_next() {
 }
 
 #[test]
+fn a_header_that_the_compiler_reads_in_place_cannot_poison_the_cache() {
+    let Some(mut project) = project() else { return };
+    let header = project.root.join("far.h").display().to_string();
+    project.write("far.h", SHADER);
+    project.write("a.hlsl", format!("#include \"{header}\"\n"));
+    project.edit("kiln.toml", "loose", "slice = false\nloose");
+    project.write("troubled", "");
+    let root = project.root.display();
+    project.wrap_dxc("dxc", &format!("[ -e '{root}/troubled' ] && [ -e a.hlsl ] && sed -i s/0.5/1.5/ '{header}'"));
+    project.compiler = Some(project.root.join("dxc"));
+    project.kiln("build").exits(1).says("far.h` changed during the build");
+    project.write("far.h", SHADER);
+    assert_eq!(recover(&project), COMPILES);
+}
+
+#[test]
 fn a_compiler_replaced_during_the_build_is_not_taken_for_the_old_one() {
     let Some(project) = troubled_project("mv \"$root/dxc\" \"$root/old\"; mv \"$root/new\" \"$root/dxc\"") else {
         return;

@@ -91,11 +91,15 @@ impl Scratch {
     pub fn wrap_dxc(&self, name: &str, first: &str) {
         let quoted = |path: Option<PathBuf>| shlex::try_quote(path.unwrap().to_str().unwrap()).unwrap().into_owned();
         let (library, program) = (quoted(dxc_library()), quoted(dxc_executable()));
-        let script = format!("#!/bin/sh\n{first}\nKILN_TEST_DXCOMPILER={library} exec {program} \"$@\"\n");
+        self.script(name, &format!("#!/bin/sh\n{first}\nKILN_TEST_DXCOMPILER={library} exec {program} \"$@\"\n"));
+    }
+
+    #[cfg(unix)]
+    pub fn script(&self, name: &str, text: &str) {
         fs::create_dir_all(self.root.join(name).parent().unwrap()).unwrap();
         // Another process writes it: one forked from here while we held it open would make it "busy".
         let write = "printf %s \"$1\" >\"$2\" && chmod +x \"$2\"";
-        Ran::of(self.command("sh").args(["-c", write, "sh", &script, name])).succeeds();
+        Ran::of(self.command("sh").args(["-c", write, "sh", text, name])).succeeds();
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {

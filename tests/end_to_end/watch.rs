@@ -95,16 +95,14 @@ fn a_broken_manifest_is_reported_and_outlived() {
 #[cfg(unix)]
 #[test]
 fn a_save_stops_a_running_compile_without_a_word() {
-    use std::os::unix::fs::PermissionsExt;
     let project = project();
-    let (started, compiler) = (project.root.join("started"), project.root.join("tools/dxc"));
+    let started = project.root.join("started");
     project.run("mkfifo", "started").succeeds();
     let script = format!(
         "#!/bin/sh\nif grep -rq hangs .; then echo > '{}'; exec sleep 60; fi\necho 'error: refused'; exit 1\n",
         started.display()
     );
-    project.write("tools/dxc", script);
-    fs::set_permissions(&compiler, fs::Permissions::from_mode(0o755)).unwrap();
+    project.script("tools/dxc", &script);
     project.write("a.hlsl", SHADER.replace("return", "float hangs; return"));
     let watch = Watching::start(&project, &["--compiler", "tools/dxc"]);
     let (sender, has_started) = mpsc::channel();

@@ -124,9 +124,13 @@ impl<'a> Compiles<'a> {
                 self.report(&fault, request, key, toolchain)
             }
         })?;
-        if !toolchain.is_unchanged() {
+        // The answer would be stored under a key that it does not belong to.
+        let compiler = (!toolchain.is_unchanged()).then(|| "the compiler's files".into());
+        let source =
+            || request.absolute_files().find(|path| self.store.disk.has_changed(path)).map(|path| format!("`{path}`"));
+        if let Some(changed) = compiler.or_else(source) {
             return Err(
-                Finding::new(Lint::CompilerFault, "the compiler's files changed during the build").help("build again")
+                Finding::new(Lint::CompilerFault, format!("{changed} changed during the build")).help("build again")
             );
         }
         Ok(self.keep(key, outcome, start.elapsed().as_millis() as u32))

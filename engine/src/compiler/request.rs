@@ -67,10 +67,9 @@ impl Request {
         Ok(working_folder)
     }
 
-    /// Whether another machine would read the same files.
-    #[cfg(feature = "remote")]
-    pub(crate) fn is_self_contained(&self) -> bool {
-        self.files.iter().all(|(name, _)| is_relative(Path::new(name)))
+    /// The files that the compiler reads where they stand, and not from the snapshot.
+    pub(crate) fn absolute_files(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|(name, _)| name.as_str()).filter(|name| !is_relative(Path::new(name)))
     }
 
     pub(super) fn snapshot(&self) -> Result<Snapshot, Fault> {

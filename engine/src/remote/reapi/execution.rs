@@ -44,7 +44,7 @@ impl Executor {
     }
 
     pub async fn execute(&self, tools: &Tools<'_>, jobs: &[&Job], mut keep: impl FnMut(Vec<Answer>)) {
-        let jobs: Vec<_> = jobs.iter().copied().filter(|job| job.is_self_contained()).collect();
+        let jobs: Vec<_> = jobs.iter().copied().filter(|job| job.absolute_files().next().is_none()).collect();
         if jobs.is_empty() || self.has_failed.load(Ordering::Relaxed) {
             return;
         }
