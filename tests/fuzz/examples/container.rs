@@ -1,0 +1,19 @@
+//! A DXIL container or a PDB, with each part that Kiln reads.
+
+#![no_main]
+
+use std::hint::black_box;
+
+use kiln_queries::container::source_info::SourceInfo;
+use kiln_queries::container::{Container, signature_part};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Ok(container) = Container::parse(bytes) else { return };
+    black_box((container.parts().count(), container.program(), container.resources().ok()));
+    black_box(container.reflection_strings());
+    black_box(signature_part::NAMES.map(|name| container.part(name).map(signature_part::read)));
+    if let Ok(Some(sources)) = container.sources() {
+        let written = SourceInfo::read(&sources.write(false));
+        assert_eq!(written.map(|written| written.files), Ok(sources.files));
+    }
+});

@@ -1,0 +1,32 @@
+//! A line of DXC's flags, then source files, through every stage for DXIL and for Vulkan.
+
+#![no_main]
+
+use std::hint::black_box;
+
+use kiln_fuzz::{Project, job, on_worker_stack};
+use kiln_queries::container::signature_part;
+use kiln_queries::linkage::Ports;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| on_worker_stack(|| check(&String::from_utf8_lossy(bytes))));
+
+fn check(input: &str) {
+    let (flags, text) = input.split_once('\n').unwrap_or(("", input));
+    let database = Project::new(text).database();
+    for target in ["", "-spirv"] {
+        let Some(job) = job(&format!("-T ps_6_6 {target} {flags}"), Vec::new()) else { return };
+        let permutation = database.permutation(&job, 0);
+        let Some(slice) = permutation.slice() else { return };
+        let analysis = database.analyze(slice);
+        black_box(analysis.findings().map(|finding| permutation.place(finding)).collect::<Vec<_>>());
+        black_box((analysis.render(slice, database.pool()), analysis.vulkan_interface(&slice.options)));
+        let is_valid = !analysis.findings().any(|finding| finding.is_error());
+        for entry in &analysis.interface.entries {
+            black_box(Ports::of(entry));
+            for signature in entry.signatures.iter().flatten().filter(|_| is_valid) {
+                let part = signature_part::write(signature, true, entry.domain, analysis.interface.module.validator);
+                black_box(part);
+            }
+        }
+    }
+}
