@@ -26,10 +26,15 @@ pub enum FlagError {
     Stray(String),
     #[error("`-{0}` names an output file, and Kiln writes the outputs itself; leave it out")]
     Output(String),
+    #[error("DXC has no `-U`; leave out the `-D`, give an axis the value \"undefined\", or write `#undef {0}`")]
+    Undefine(String),
 }
 
 /// Flags whose value may be joined to the name, as in `-DA=1`.
 const JOINED: [&str; 13] = ["HV", "Fo", "Fd", "Fh", "Fc", "Fe", "Fi", "Vn", "D", "I", "E", "T", "U"];
+
+/// An unknown flag up to this long, with its dash, is taken to have no value.
+const LONGEST_PLAIN_SWITCH: usize = 8;
 
 fn value_count(name: &str) -> usize {
     match name {
@@ -53,7 +58,7 @@ impl CommandLine {
             let Some(name) = word.strip_prefix(['-', '/']) else {
                 // After a flag that Kiln does not know, a bare word may be its value.
                 match line.compiler_flags.last_mut() {
-                    Some(flag) if flag.len() == 1 && flag[0].len() > 8 => flag.push(word.clone()),
+                    Some(flag) if flag.len() == 1 && flag[0].len() > LONGEST_PLAIN_SWITCH => flag.push(word.clone()),
                     _ => return Err(FlagError::Stray(word.clone())),
                 }
                 continue;
@@ -65,6 +70,7 @@ impl CommandLine {
                     let (name, value) = flag.text(0).split_once('=').unwrap_or((flag.text(0), "1"));
                     line.defines.push((name.into(), value.into()));
                 }
+                "U" => return Err(FlagError::Undefine(flag.text(0).into())),
                 "I" => line.include_folders.push(flag.text(0).into()),
                 "Fo" | "Fh" | "Fc" | "Fe" | "Fi" | "Fre" | "Frs" | "Fsh" | "MF" | "MD" | "M" | "P" => {
                     return Err(FlagError::Output(name.into()));
