@@ -93,7 +93,8 @@ impl Archive {
         {
             return Err(ArchiveError::BadKey("give the index of one value for each axis".into()));
         }
-        let slot: usize = values.iter().zip(&self.strides).map(|(&value, &stride)| value * stride as usize).sum();
+        let steps = values.iter().zip(&self.strides).map(|(value, &stride)| value.saturating_mul(stride as usize));
+        let slot = steps.fold(0, usize::saturating_add);
         match *self.slots.get(slot).ok_or(ArchiveError::Damaged)? {
             EXCLUDED => Err(ArchiveError::Excluded),
             FAILED => Err(ArchiveError::Failed),
@@ -147,7 +148,9 @@ impl<'a> Reader<'a> {
             let start = self.offset()?;
             Some(start..start.checked_add(self.offset()?).filter(|&end| end <= size)?)
         };
-        let binaries = (0..binaries).map(|_| range()).collect::<Option<_>>()?;
+        let binaries: Vec<_> = (0..binaries).map(|_| range()).collect::<Option<_>>()?;
+        // Binaries that shared their bytes could make a small file take a reader arbitrarily long.
+        binaries.iter().try_fold(size, |left, binary| left.checked_sub(binary.len()))?;
         let slots = (0..slots).map(|_| self.word()).collect::<Option<_>>()?;
         let mut strings = std::str::from_utf8(self.take(text as usize)?).ok()?.split('\0');
         let mut axis = |count: u32| {

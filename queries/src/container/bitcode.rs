@@ -1,9 +1,22 @@
 //! Just enough of LLVM 3.7's bitcode to find strings and embedded sources in a module's metadata.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashSet;
 
-use super::Bytes;
 use super::source_info::SourceInfo;
+use super::{Bytes, ContainerError};
+use crate::limits::INFLATED_BYTES;
+
+// What an abbreviation number stands for. Those from the last on are the block's own.
+const END_BLOCK: u64 = 0;
+const ENTER_BLOCK: u64 = 1;
+const DEFINE_ABBREVIATION: u64 = 2;
+const PLAIN_RECORD: u64 = 3;
+const FIRST_ABBREVIATION: u64 = 4;
+
+/// What a string counts as besides its bytes.
+const STRING_COST: u64 = 64;
 
 const MODULE_BLOCK: u64 = 8;
 const METADATA_BLOCK: u64 = 15;
@@ -16,7 +29,7 @@ const NAMED_NODE: u64 = 10;
 /// The metadata records of a program part.
 fn metadata(part: Bytes) -> Option<Vec<Vec<u64>>> {
     let mut bits = Bits { bytes: part.slice(8 + part.word(16)? as usize, part.word(20)?)?.0, position: 32 };
-    (bits.fixed(2)? == 1 && bits.variable(8)? == MODULE_BLOCK).then_some(())?;
+    (bits.fixed(2)? == ENTER_BLOCK && bits.variable(8)? == MODULE_BLOCK).then_some(())?;
     let mut records = Vec::new();
     bits.block(false, &mut records).map(|()| records)
 }
@@ -29,28 +42,34 @@ pub(super) fn strings(part: Bytes) -> Option<FxHashSet<String>> {
     Some(metadata(part)?.iter().filter_map(|record| record.strip_prefix(&[STRING]).map(text)).collect())
 }
 
-pub(super) fn sources(part: Bytes) -> Option<SourceInfo> {
-    let records = metadata(part)?;
+pub(super) fn sources(part: Bytes) -> Result<SourceInfo, ContainerError> {
+    let records = metadata(part).ok_or(ContainerError::Damaged("ILDB part"))?;
     // Each record but these defines the next metadata number.
     let numbered: Vec<&Vec<u64>> =
         records.iter().filter(|record| !matches!(record.first(), Some(&(NAME | KIND | NAMED_NODE)))).collect();
     let operands = |number: u64, code| numbered.get(number as usize)?.strip_prefix(&[code]);
-    let strings = |node: u64| -> Option<Vec<String>> {
-        operands(node, NODE)?.iter().map(|&field| operands(field.checked_sub(1)?, STRING).map(text)).collect()
+    // Any number of nodes may name one long string.
+    let unpacked = Cell::new(0);
+    let string = |field: &u64| {
+        let values = operands(field.checked_sub(1)?, STRING)?;
+        unpacked.set(unpacked.get() + values.len() as u64 + STRING_COST);
+        (unpacked.get() <= INFLATED_BYTES).then(|| text(values))
     };
+    let strings = |node: u64| operands(node, NODE)?.iter().map(string).collect::<Option<Vec<String>>>();
     let named = |name: &str| {
         let pair =
             records.windows(2).find(|pair| pair[0].strip_prefix(&[NAME]).is_some_and(|values| text(values) == name));
         let mut nodes = pair.and_then(|pair| pair[1].get(1..)).unwrap_or_default().to_vec();
         nodes.dedup();
-        nodes.into_iter().take(4096).filter_map(strings)
+        nodes.into_iter().filter_map(strings)
     };
     let files = named("dx.source.contents").filter_map(|pair| <[String; 2]>::try_from(pair).ok()).map(Into::into);
     let arguments = named("dx.source.args").flatten().map(|word| match word.strip_prefix('-') {
         Some(name) => (name.into(), String::new()),
         None => (String::new(), word),
     });
-    Some(SourceInfo { files: files.collect(), arguments: arguments.collect() })
+    let sources = SourceInfo { files: files.collect(), arguments: arguments.collect() };
+    if unpacked.get() <= INFLATED_BYTES { Ok(sources) } else { Err(ContainerError::TooLarge) }
 }
 
 #[derive(Clone, Copy)]
@@ -93,35 +112,37 @@ impl Bits<'_> {
     fn header(&mut self) -> Option<(u64, usize)> {
         let width = self.variable(4).filter(|&width| width >= 2)?;
         self.position = self.position.next_multiple_of(32);
-        Some((width, self.fixed(32)? as usize * 32))
+        Some((width, (self.fixed(32)? as usize).checked_mul(32)?))
     }
 
     /// Reads the module, or the metadata block in it. Other blocks are skipped.
     fn block(&mut self, is_metadata: bool, records: &mut Vec<Vec<u64>>) -> Option<()> {
         let (width, _) = self.header()?;
         let mut abbreviations: Vec<Vec<Operand>> = Vec::new();
+        let mut values = 0;
         loop {
             let record = match self.fixed(width)? {
-                0 => return Some(()),
-                1 if self.variable(8)? == METADATA_BLOCK && !is_metadata => return self.block(true, records),
-                1 => {
+                END_BLOCK => return Some(()),
+                ENTER_BLOCK if self.variable(8)? == METADATA_BLOCK && !is_metadata => return self.block(true, records),
+                ENTER_BLOCK => {
                     let (_, length) = self.header()?;
-                    self.position += length;
+                    self.position = self.position.checked_add(length)?;
                     continue;
                 }
-                2 => {
-                    abbreviations.push(
-                        (0..self.variable(5).filter(|&count| count <= 32)?)
-                            .map(|_| self.operand())
-                            .collect::<Option<_>>()?,
-                    );
+                DEFINE_ABBREVIATION => {
+                    let count = self.variable(5).filter(|&count| count <= 32)?;
+                    abbreviations.push((0..count).map(|_| self.operand()).collect::<Option<_>>()?);
                     continue;
                 }
-                3 => std::iter::once(self.variable(6))
-                    .chain((0..self.variable(6)?).map(|_| self.variable(6)))
-                    .collect::<Option<_>>()?,
-                number => self.abbreviated(abbreviations.get(number as usize - 4)?)?,
+                PLAIN_RECORD => {
+                    let (code, count) = (self.variable(6), self.variable(6)?);
+                    std::iter::once(code).chain((0..count).map(|_| self.variable(6))).collect::<Option<_>>()?
+                }
+                number => self.abbreviated(abbreviations.get((number - FIRST_ABBREVIATION) as usize)?)?,
             };
+            // An abbreviation's literals take no bits, but no real module has more values than bits.
+            values += record.len();
+            (values <= self.position).then_some(())?;
             records.extend(is_metadata.then_some(record));
         }
     }

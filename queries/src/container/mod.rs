@@ -83,8 +83,7 @@ impl Container {
 
     /// From the SRCI part, or else from the debug module.
     pub fn sources(&self) -> Result<Option<SourceInfo>, ContainerError> {
-        let embedded =
-            || self.part("ILDB").map(|part| bitcode::sources(Bytes(part)).ok_or(ContainerError::Damaged("ILDB part")));
+        let embedded = || self.part("ILDB").map(|part| bitcode::sources(Bytes(part)));
         self.part("SRCI").map(SourceInfo::read).or_else(embedded).transpose()
     }
 }

@@ -12,6 +12,9 @@ use crate::limits::INFLATED_BYTES;
 const CONTENTS: u16 = 0;
 const NAMES: u16 = 1;
 const ARGUMENTS: u16 = 2;
+/// Bytes before the text of an entry.
+const NAME_HEADER: usize = 16;
+const CONTENT_HEADER: usize = 12;
 const DAMAGED: ContainerError = ContainerError::Damaged("SRCI part");
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -58,8 +61,10 @@ impl SourceInfo {
         let sections = entries(part.from(8).ok_or(DAMAGED)?, part.half(6).ok_or(DAMAGED)?.into()).ok_or(DAMAGED)?;
         let section =
             |kind| sections.iter().find(|section| section.half(6) == Some(kind)).and_then(|section| section.from(8));
-        let names = section(NAMES).map_or(Some(Vec::new()), |names| texts(names.from(10)?, names.word(4)?, 16));
-        let contents = section(CONTENTS).map_or(Ok(Vec::new()), read_contents)?;
+        let names = section(NAMES)
+            .map_or(Some(Vec::new()), |names| read_texts(&mut names.from(10)?.0, names.word(4)? as usize, NAME_HEADER));
+        let names = names.ok_or(DAMAGED)?;
+        let contents = section(CONTENTS).map_or(Ok(Vec::new()), |contents| read_contents(contents, names.len()))?;
         let arguments = section(ARGUMENTS).map_or(Some(Vec::new()), |section| {
             let mut texts = section
                 .slice(12, section.word(4)?)?
@@ -68,10 +73,7 @@ impl SourceInfo {
                 .map(|text| String::from_utf8_lossy(text).into_owned());
             (0..section.word(8)?).map(|_| Some((texts.next()?, texts.next()?))).collect()
         });
-        Ok(Self {
-            files: names.ok_or(DAMAGED)?.into_iter().zip(contents).collect(),
-            arguments: arguments.ok_or(DAMAGED)?,
-        })
+        Ok(Self { files: names.into_iter().zip(contents).collect(), arguments: arguments.ok_or(DAMAGED)? })
     }
 }
 
@@ -100,27 +102,35 @@ fn entries(mut bytes: Bytes<'_>, count: u32) -> Option<Vec<Bytes<'_>>> {
     (0..count).map(|_| next()).collect()
 }
 
-fn texts(bytes: Bytes, count: u32, header: usize) -> Option<Vec<String>> {
-    let text = |entry: &Bytes| {
-        Some(String::from_utf8_lossy(entry.slice(header, entry.word(8)?.checked_sub(1)?)?.0).into_owned())
+/// Reads entries one by one, so that damage is met before much has been unpacked.
+fn read_texts(stream: &mut dyn Read, count: usize, header_bytes: usize) -> Option<Vec<String>> {
+    let mut header = vec![0; header_bytes];
+    let mut next = || {
+        stream.read_exact(&mut header).ok()?;
+        let rest = (Bytes(&header).word(0)? as usize).checked_sub(header_bytes)?;
+        let length = (Bytes(&header).word(8)? as usize).checked_sub(1).filter(|&length| length <= rest)?;
+        let mut text = Vec::new();
+        stream.take(rest as u64).read_to_end(&mut text).ok().filter(|&read| read == rest)?;
+        text.truncate(length);
+        Some(String::from_utf8(text).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     };
-    entries(bytes, count)?.iter().map(text).collect()
+    (0..count).map(|_| next()).collect()
 }
 
-fn read_contents(section: Bytes) -> Result<Vec<String>, ContainerError> {
+/// Contents past the last name belong to no file.
+fn read_contents(section: Bytes, names: usize) -> Result<Vec<String>, ContainerError> {
     let fields =
         || Some((section.half(6)?, section.slice(20, section.word(8)?)?, section.word(12)?, section.word(16)?));
-    let (compression, stored, size, count) = fields().ok_or(DAMAGED)?;
+    let (compression, Bytes(stored), size, count) = fields().ok_or(DAMAGED)?;
     if u64::from(size) > INFLATED_BYTES {
         return Err(ContainerError::TooLarge);
     }
-    let mut inflated = Vec::new();
-    let contents = match compression {
-        0 => stored,
-        1 if ZlibDecoder::new(stored.0).take(size.into()).read_to_end(&mut inflated).is_ok() => Bytes(&inflated),
+    let mut stream: Box<dyn Read> = match compression {
+        0 => Box::new(stored),
+        1 => Box::new(ZlibDecoder::new(stored).take(size.into())),
         _ => return Err(DAMAGED),
     };
-    texts(contents, count, 12).ok_or(DAMAGED)
+    read_texts(&mut stream, names.min(count as usize), CONTENT_HEADER).ok_or(DAMAGED)
 }
 
 #[cfg(test)]
