@@ -1,10 +1,11 @@
-//! Reads a config file: its conditionals, and the braces that turn a line into many.
+//! Reads a config file: its conditionals, and the permutations of the lines that they leave.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use kiln_queries::preprocess::join_path;
 
+use super::braces::Braces;
 use super::options::Options;
 use super::permutation::Permutation;
 use crate::disk::{canonical_folder, slashed};
@@ -13,7 +14,10 @@ use crate::manifest::Document;
 
 /// Each is held in memory, and may become a file.
 const MOST_PERMUTATIONS: usize = 1 << 18;
+/// In the lines of all permutations together.
+const MOST_BYTES: usize = 64 << 20;
 
+const LIMIT_HINT: &str = "the `axes` of a kiln.toml allow far more";
 const LINE_HINT: &str = "a line reads like `blur.hlsl -T ps -E main -D RADIUS={1,2}`, with no comment after it";
 
 pub(super) struct Config {
@@ -42,10 +46,24 @@ pub(super) fn read(options: &Options, path: &Path) -> Result<Config> {
     let include_folders = options.include_folders.iter().map(|include| join_path(&base, include)).collect();
     let (lines, problems) = active_lines(&document.text, &options.defines);
     let warnings = problems.iter().map(|(line, problem)| format!("{}:{line}: {problem}", path.display())).collect();
-    let mut permutations = Vec::new();
-    for (span, line) in lines {
-        let room = MOST_PERMUTATIONS - permutations.len();
-        for text in expand(line, room).map_err(|(message, help)| document.error(span.clone(), message, help))? {
+    let (mut expanded, mut count, mut bytes) = (Vec::new(), 0usize, 0usize);
+    for Line { span, text } in &lines {
+        let error = |message: String, help| document.error(span.clone(), message, help);
+        let unclosed = || error("a `{` has no `}`".into(), "list values as in `A={0,1}`; groups do not nest");
+        let braces = Braces::parse(text).ok_or_else(unclosed)?;
+        count = count.saturating_add(braces.count());
+        bytes = bytes.saturating_add(braces.count().saturating_mul(braces.width()));
+        if count > MOST_PERMUTATIONS {
+            return Err(error(format!("a config may have at most {MOST_PERMUTATIONS} permutations"), LIMIT_HINT));
+        }
+        if bytes > MOST_BYTES {
+            return Err(error(format!("a config may expand to at most {} MiB", MOST_BYTES >> 20), LIMIT_HINT));
+        }
+        expanded.push((span, braces));
+    }
+    let mut permutations = Vec::with_capacity(count);
+    for (span, braces) in expanded {
+        for text in braces.lines() {
             let parsed = Permutation::parse(&text, span.clone(), options, &source_folder);
             permutations.extend(parsed.map_err(|message| document.error(span.clone(), message, LINE_HINT))?);
         }
@@ -53,12 +71,24 @@ pub(super) fn read(options: &Options, path: &Path) -> Result<Config> {
     Ok(Config { document, folder, root, include_folders, permutations, warnings })
 }
 
-type Line = (Range<usize>, String);
+struct Line {
+    span: Range<usize>,
+    /// With each run of white space as one blank.
+    text: String,
+}
+
+/// An open conditional.
+struct Block {
+    line_number: usize,
+    holds: bool,
+    /// Whether all the blocks around it hold.
+    is_reached: bool,
+}
 
 /// The shader lines that the conditionals leave, and by line number what is wrong with those.
 fn active_lines(text: &str, defines: &[String]) -> (Vec<Line>, Vec<(usize, &'static str)>) {
     let (mut lines, mut problems) = (Vec::new(), Vec::new());
-    let mut blocks: Vec<(usize, bool)> = Vec::new();
+    let mut blocks: Vec<Block> = Vec::new();
     let mut start = 0;
     for (written, number) in text.split_inclusive('\n').zip(1..) {
         let span = start..start + written.trim_end().len();
@@ -67,43 +97,25 @@ fn active_lines(text: &str, defines: &[String]) -> (Vec<Line>, Vec<(usize, &'sta
         if line.is_empty() || line.starts_with("//") {
             continue;
         }
+        let is_reached = blocks.last().is_none_or(|block| block.is_reached && block.holds);
+        let open = |holds| Block { line_number: number, holds, is_reached };
         if let Some((_, name)) = line.split_once("#ifdef") {
-            blocks.push((number, defines.iter().any(|define| define == name.trim())));
+            blocks.push(open(defines.iter().any(|define| define == name.trim())));
         } else if line.contains("#if 1") || line.contains("#if 0") {
-            blocks.push((number, line.contains("#if 1")));
+            blocks.push(open(line.contains("#if 1")));
         } else if line.contains("#endif") {
             if blocks.pop().is_none() {
                 problems.push((number, "this `#endif` has no `#if`"));
             }
         } else if line.contains("#else") {
             match blocks.last_mut() {
-                Some((_, holds)) => *holds = !*holds,
+                Some(block) => block.holds = !block.holds,
                 None => problems.push((number, "this `#else` has no `#if`")),
             }
-        } else if blocks.iter().all(|&(_, holds)| holds) {
-            lines.push((span, line));
+        } else if is_reached {
+            lines.push(Line { span, text: line });
         }
     }
-    problems.extend(blocks.iter().map(|&(number, _)| (number, "this `#if` has no `#endif`")));
+    problems.extend(blocks.iter().map(|block| (block.line_number, "this `#if` has no `#endif`")));
     (lines, problems)
-}
-
-/// The leftmost group changes slowest. An error is a message and a hint.
-fn expand(line: String, room: usize) -> std::result::Result<Vec<String>, (String, &'static str)> {
-    let (mut pending, mut expanded) = (vec![line], Vec::new());
-    while let Some(line) = pending.pop() {
-        if expanded.len() + pending.len() >= room {
-            let message = format!("a config may have at most {MOST_PERMUTATIONS} permutations");
-            return Err((message, "the `axes` of a kiln.toml allow far more"));
-        }
-        match line.split_once('{') {
-            None => expanded.push(line),
-            Some((before, rest)) => {
-                let unclosed = || ("a `{` has no `}`".into(), "list values as in `A={0,1}`; groups do not nest");
-                let (group, after) = rest.split_once('}').ok_or_else(unclosed)?;
-                pending.extend(group.rsplit(',').take(room).map(|piece| format!("{before}{piece}{after}")));
-            }
-        }
-    }
-    Ok(expanded)
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::config::Config;
 use super::options::Options;
@@ -27,12 +28,12 @@ pub(super) fn write(options: &Options, config: &Config) -> Result<PathBuf> {
         groups.entry((it.span.start, all_but_defines)).or_default().push(it);
     }
     let mut text = top_level(options, config);
-    let mut names = IndexSet::new();
+    let mut names = Names::default();
     for group in groups.values() {
         let shaders = if is_product(group, options) { vec![group.as_slice()] } else { group.chunks(1).collect() };
         for members in shaders {
             let Some(first) = members.first() else { continue };
-            text += &shader(&unique_name(first, &mut names), first, macros(members, options), options, config);
+            text += &shader(&names.next_for(first), first, macros(members, options), options, config);
         }
     }
     let path = config.folder.join(FILE_NAME);
@@ -93,12 +94,28 @@ fn is_product(members: &[&Permutation], options: &Options) -> bool {
         && macros.values().try_fold(1usize, |size, values| size.checked_mul(values.len())) == Some(distinct)
 }
 
-fn unique_name(permutation: &Permutation, taken: &mut IndexSet<String>) -> String {
-    let plain = |c: char| if c.is_alphanumeric() || c == '-' { c } else { '_' };
-    let file = permutation.shader_name.rsplit('/').next().unwrap_or_default();
-    let stem: String = file.chars().take(LONGEST_NAME).map(plain).collect();
-    let mut candidates = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
-    candidates.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default()
+/// The shaders' names so far, in lower case.
+#[derive(Default)]
+struct Names {
+    taken: FxHashSet<String>,
+    /// The last number tried after each stem.
+    numbers: FxHashMap<String, usize>,
+}
+
+impl Names {
+    fn next_for(&mut self, permutation: &Permutation) -> String {
+        let plain = |c: char| if c.is_alphanumeric() || c == '-' { c } else { '_' };
+        let file = permutation.shader_name.rsplit('/').next().unwrap_or_default();
+        let stem: String = file.chars().take(LONGEST_NAME).map(plain).collect();
+        let number = self.numbers.entry(stem.to_lowercase()).or_default();
+        loop {
+            *number += 1;
+            let name = if *number == 1 { stem.clone() } else { format!("{stem}_{number}") };
+            if self.taken.insert(name.to_lowercase()) {
+                return name;
+            }
+        }
+    }
 }
 
 /// The entries of a `defines` table. The one value that it cannot hold goes to `flags`.

@@ -1,5 +1,6 @@
 //! Stands in for NVIDIA ShaderMake: its flags, config files and outputs, over our engine and cache.
 
+mod braces;
 mod command;
 mod config;
 mod foreign;

@@ -76,7 +76,7 @@ impl Parsed {
     }
 
     pub fn last(&self, name: &str) -> Option<String> {
-        self.all(name).pop()
+        self.values.iter().rfind(|given| given.0 == name).map(|given| given.1.clone())
     }
 
     /// Written as in C: decimal, hexadecimal or octal.
