@@ -8,13 +8,26 @@ use rustc_hash::FxHashMap;
 use super::{Cube, Set, Sets, Space};
 use crate::error::suggest;
 
-/// Cases that one term of the top-level `&&` may split into.
-const MOST_CASES: usize = 1 << 21;
+/// Tokens read for one expression. Each term of its top-level `&&` is read once for each case that it splits into.
+const MOST_TOKENS: usize = 1 << 26;
+/// However short its term, a case is kept in memory and sorted.
+const LEAST_CASE_COST: usize = 32;
+/// Steps in building its decision diagram.
+const MOST_STEPS: usize = 1 << 22;
 
 #[derive(Debug)]
 pub(crate) struct ConstraintError {
     pub message: String,
     pub help: String,
+}
+
+impl ConstraintError {
+    fn too_complex() -> Self {
+        Self {
+            message: "this expression ties too many axes together".into(),
+            help: "write it as small rules joined by `&&`, and list the axes of each rule next to each other".into(),
+        }
+    }
 }
 
 enum Meaning {
@@ -37,10 +50,14 @@ pub(crate) fn constraint(
             help: suggest(name.as_str(), &known_names(space, defines)),
         });
     }
-    terms(&tokens).into_iter().try_fold(Set::ALL, |all, term| {
-        let term = solve(term, &meanings, all, sets)?;
-        Ok(sets.and(all, term))
-    })
+    let mut tokens_left = MOST_TOKENS;
+    let solve_all = |sets: &mut Sets| {
+        terms(&tokens).into_iter().try_fold(Set::ALL, |all, term| {
+            let term = solve(term, &meanings, all, &mut tokens_left, sets)?;
+            Ok(sets.and(all, term))
+        })
+    };
+    sets.within(MOST_STEPS, solve_all).ok_or_else(ConstraintError::too_complex)?
 }
 
 /// The names in `text` that mean nothing to this shader.
@@ -141,12 +158,14 @@ fn solve(
     tokens: &[Symbol],
     meanings: &FxHashMap<Symbol, Meaning>,
     relevant: Set,
+    tokens_left: &mut usize,
     sets: &mut Sets,
 ) -> Result<Set, ConstraintError> {
     let space = sets.space();
     let (mut pending, mut holding) = (vec![Cube::default()], Vec::new());
-    for _ in 0..MOST_CASES {
-        let Some(mut cube) = pending.pop() else { return Ok(sets.of_cubes(&mut holding)) };
+    while let Some(mut cube) = pending.pop() {
+        let cost = tokens.len().max(LEAST_CASE_COST);
+        *tokens_left = tokens_left.checked_sub(cost).ok_or_else(ConstraintError::too_complex)?;
         let result = condition::evaluate(tokens, &mut |name| match meanings.get(&name) {
             Some(Meaning::Varying(axis, values)) => {
                 if !cube.fixes(*axis) {
@@ -166,8 +185,5 @@ fn solve(
             Err(_) => {}
         }
     }
-    Err(ConstraintError {
-        message: "this expression depends on too many axes at once".into(),
-        help: "write it as several smaller rules joined by `&&`".into(),
-    })
+    Ok(sets.of_cubes(&mut holding))
 }

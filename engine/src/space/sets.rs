@@ -1,7 +1,7 @@
 //! Sets of permutations, as reduced decision diagrams over the axes.
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::{Cube, Space};
@@ -27,13 +27,23 @@ pub(crate) struct Sets {
     #[serde(skip)]
     space: Space,
     nodes: IndexSet<Node, FxBuildHasher>,
+    /// Children that combining sets may still work out. See [`Self::within`].
+    #[serde(skip)]
+    room: usize,
 }
 
 type Operation = fn(bool, bool) -> bool;
 
 impl Sets {
     pub fn new(space: &Space) -> Self {
-        Self { space: space.clone(), nodes: IndexSet::default() }
+        Self { space: space.clone(), nodes: IndexSet::default(), room: usize::MAX }
+    }
+
+    /// None if `work` takes more than this many steps. Some sets have only exponentially large diagrams.
+    pub fn within<T>(&mut self, steps: usize, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.room = steps;
+        let result = work(self);
+        (std::mem::replace(&mut self.room, usize::MAX) > 0).then_some(result)
     }
 
     pub fn space(&self) -> &Space {
@@ -68,8 +78,12 @@ impl Sets {
         if cubes.is_empty() {
             return Set::NONE;
         }
-        if axis == self.space.axes().len() {
+        // A cube that fixes no further axis holds all the others.
+        if axis == self.space.axes().len() || cubes.iter().any(|cube| cube.fixed >> axis == 0) {
             return Set::ALL;
+        }
+        if !self.spend(axis) {
+            return Set::NONE;
         }
         let key = |space: &Space, cube: &Cube| cube.fixes(axis).then(|| space.value(cube.index, axis));
         cubes.sort_unstable_by_key(|cube| key(&self.space, cube));
@@ -105,12 +119,21 @@ impl Sets {
         if let Some(&set) = known.get(&(a, b)) {
             return set;
         }
+        if !self.spend(axis) {
+            return Set::NONE;
+        }
         let children = (0..self.space.len_of(axis))
             .map(|value| self.combine(self.child(a, axis, value), self.child(b, axis, value), operation, known));
         let children = children.collect();
         let set = self.split(axis, children);
         known.insert((a, b), set);
         set
+    }
+
+    /// Counts the children of one node. False once there is no room left.
+    fn spend(&mut self, axis: usize) -> bool {
+        self.room = self.room.saturating_sub(self.space.len_of(axis));
+        self.room > 0
     }
 
     fn child(&self, set: Set, axis: usize, value: usize) -> Set {
@@ -193,10 +216,10 @@ impl Sets {
 
     /// The member of the cube with the earliest values. The cube's index must be 0 on its free axes.
     pub fn first_in(&self, set: Set, cube: Cube) -> Option<u64> {
-        self.search(set, cube, &mut Vec::new())
+        self.search(set, cube, &mut FxHashSet::default())
     }
 
-    fn search(&self, set: Set, cube: Cube, dead_ends: &mut Vec<Set>) -> Option<u64> {
+    fn search(&self, set: Set, cube: Cube, dead_ends: &mut FxHashSet<Set>) -> Option<u64> {
         let Some(node) = self.node(set) else { return (set == Set::ALL).then_some(cube.index) };
         if dead_ends.contains(&set) {
             return None;
@@ -211,7 +234,7 @@ impl Sets {
 
     /// A bit for each axis that membership depends on.
     pub fn support(&self, set: Set) -> u64 {
-        let (mut pending, mut seen, mut axes) = (vec![set], rustc_hash::FxHashSet::default(), 0);
+        let (mut pending, mut seen, mut axes) = (vec![set], FxHashSet::default(), 0);
         while let Some(set) = pending.pop() {
             if let Some(node) = self.node(set).filter(|_| seen.insert(set)) {
                 axes |= 1 << node.axis;
