@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
-/// An interned string, with its lexical class in the low bits.
+use crate::limits::BYTES_PER_TOKEN;
+
+/// An interned string, with its lexical class and whether it is long in the low bits.
 ///
 /// The number depends on thread timing, so it must reach no digest and decide no order that users see.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -23,7 +25,9 @@ pub enum Class {
     Punctuation,
 }
 
-const CLASS_BITS: u32 = 3;
+const CLASS_MASK: u32 = 0b111;
+const IS_LONG: u32 = 0b1000;
+const INDEX_SHIFT: u32 = 4;
 
 const fn pack(index: usize, text: &str) -> Symbol {
     let class = match text.as_bytes() {
@@ -33,7 +37,8 @@ const fn pack(index: usize, text: &str) -> Symbol {
         [b'#', b'a'..=b'z', ..] => Class::Directive,
         _ => Class::Punctuation,
     };
-    Symbol((index as u32) << CLASS_BITS | class as u32)
+    let length = if text.len() >= BYTES_PER_TOKEN { IS_LONG } else { 0 };
+    Symbol((index as u32) << INDEX_SHIFT | length | class as u32)
 }
 
 struct Interner {
@@ -62,11 +67,16 @@ impl Symbol {
 
     /// A dense index, for tables with a slot per symbol.
     pub fn index(self) -> usize {
-        (self.0 >> CLASS_BITS) as usize
+        (self.0 >> INDEX_SHIFT) as usize
+    }
+
+    /// How many tokens it counts as toward the limits.
+    pub(crate) fn cost(self) -> usize {
+        if self.0 & IS_LONG == 0 { 1 } else { 1 + self.as_str().len() / BYTES_PER_TOKEN }
     }
 
     pub fn class(self) -> Class {
-        match self.0 & ((1 << CLASS_BITS) - 1) {
+        match self.0 & CLASS_MASK {
             0 => Class::Identifier,
             1 => Class::Number,
             2 => Class::Quoted,

@@ -39,6 +39,8 @@ pub struct Splitter {
     finished: Vec<Occurrence>,
     chunks: Vec<Chunk>,
     emitted: usize,
+    /// See [`Self::take_copied`].
+    copied: usize,
 }
 
 impl Splitter {
@@ -131,6 +133,7 @@ impl Splitter {
     fn emit(&mut self, pool: &Pool) {
         if self.fault.is_none() {
             self.symbols.extend(self.namespaces.iter().map(|_| sym::CLOSE_BRACE));
+            self.copied += self.symbols[..self.start()].iter().map(|symbol| symbol.cost()).sum::<usize>();
             self.emitted += self.symbols.len();
             let declaration = pool.intern_declaration(&self.symbols);
             self.finished.push(Occurrence { declaration, positions: self.positions.as_slice().into() });
@@ -158,6 +161,11 @@ impl Splitter {
             self.chunks.push(self.finished.drain(..).collect());
         }
         self.symbols.is_empty() && self.fault.is_none()
+    }
+
+    /// The tokens of namespace openings that were copied into declarations since the last call.
+    pub fn take_copied(&mut self) -> usize {
+        std::mem::take(&mut self.copied)
     }
 
     pub fn weight(&self) -> usize {

@@ -5,6 +5,8 @@ mod lint;
 pub use lint::{Level, Levels, Lint};
 use serde::{Deserialize, Serialize};
 
+use crate::limits::SHOWN_LINE_BYTES;
+
 /// One problem, pointing at places of type `At`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Finding<At = Anchor> {
@@ -45,7 +47,7 @@ pub struct Location {
     pub column: u32,
     /// In characters.
     pub length: u32,
-    /// The whole line.
+    /// The whole line. Empty if it is too long to show.
     pub text: String,
 }
 
@@ -60,12 +62,13 @@ impl Location {
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
         let rest = after.lines().next().unwrap_or_default();
         let count = |text: &str| text.chars().count() as u32;
+        let line = &text[line_start..before.len() + rest.len()];
         Self::new(
             file,
             before.bytes().filter(|&byte| byte == b'\n').count() as u32 + 1,
             count(&before[line_start..]) + 1,
             count(&rest[..rest.floor_char_boundary(span.len())]),
-            &text[line_start..before.len() + rest.len()],
+            if line.len() <= SHOWN_LINE_BYTES { line } else { "" },
         )
     }
 }
@@ -112,13 +115,18 @@ impl<At> Finding<At> {
     }
 }
 
+const LONGEST_MISSPELLING: usize = 256;
+
 /// The candidate that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
+    let (length, most_edits) = (word.chars().count(), word.len().div_ceil(3));
     candidates
         .into_iter()
+        // The distance takes time and memory for each pair of letters.
+        .filter(|candidate| length <= LONGEST_MISSPELLING && candidate.chars().count().abs_diff(length) <= most_edits)
         .map(|candidate| (strsim::damerau_levenshtein(&word, &candidate.to_lowercase()), candidate))
-        .filter(|(distance, _)| *distance <= word.len().div_ceil(3))
+        .filter(|(distance, _)| *distance <= most_edits)
         .min()
         .map(|(_, candidate)| candidate)
 }

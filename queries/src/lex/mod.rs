@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 pub use source::Source;
 
+use crate::limits;
 use crate::symbol::{Symbol, sym};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,6 +63,7 @@ pub fn spell(tokens: &[Token]) -> String {
 }
 
 pub struct Lexed {
+    /// Lexing stops once there are more than [`limits::TOKENS`].
     pub tokens: Vec<Token>,
     pub unterminated_comment: Option<Position>,
 }
@@ -82,7 +84,7 @@ pub fn lex(file: Symbol, text: &str) -> Lexed {
     let (mut offset, mut flags) = (0, TokenFlags::LINE_START);
     // The first token of the latest line that has one.
     let mut line = 0;
-    while offset < text.len() {
+    while offset < text.len() && lexed.tokens.len() <= limits::TOKENS {
         let rest = &text[offset..];
         offset += match rest.as_bytes() {
             [b'\n', ..] => {

@@ -58,7 +58,7 @@ impl Preprocessor<'_> {
                 self.leave_to_compiler(name, &question, "0")?
             }
         };
-        Ok(name.respelled(Symbol::new(&text)))
+        Ok(name.respelled(self.new_symbol(&text, name)?))
     }
 
     pub(super) fn pragma_operator(&mut self, name: Token) -> Step<()> {
@@ -83,9 +83,7 @@ impl Preprocessor<'_> {
     fn leave_to_compiler(&mut self, name: Token, question: &str, stand_in: &str) -> Step<String> {
         let message = format!("Kiln cannot answer `{question}`, and reads it as {stand_in}");
         let finding = self.finding(Lint::NotUnderstood, name.at, message);
-        // Each finding holds a copy of its line.
-        self.spend(finding.labels.iter().map(|(at, _)| at.text.len()).sum(), name.at)?;
-        self.findings.push(finding.help("the compiler gets the original source, and answers for itself"));
+        self.warn(finding.help("the compiler gets the original source, and answers for itself"), name.at)?;
         self.needs_original = true;
         self.unrepeatable += 1;
         Ok(stand_in.into())

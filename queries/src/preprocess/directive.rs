@@ -19,16 +19,16 @@ impl<'a> Preprocessor<'a> {
             let Some(piece) = outline.pieces.get(index) else { return Ok(false) };
             file.next_piece += 1;
             let tokens = &outline.tokens[piece.tokens.clone()];
-            self.spend(tokens.len() + 1, piece.at)?;
+            self.begin(piece, in_macro_call)?;
             match piece.kind {
                 PieceKind::Text => {
                     self.text = tokens;
                     return Ok(true);
                 }
-                PieceKind::If | PieceKind::IfDefined(_) => self.choose_branch(outline, index)?,
+                PieceKind::If | PieceKind::IfDefined(_) => self.choose_branch(outline, index, in_macro_call)?,
                 PieceKind::Elif | PieceKind::Else => self.leave_conditional(outline, index),
                 PieceKind::Endif => {}
-                PieceKind::Define(name, definition) => self.define(name, definition, piece),
+                PieceKind::Define(name, definition) => self.define(name, definition, piece)?,
                 PieceKind::Undef(name) => self.macros.write(name, MacroId::UNDEFINED),
                 PieceKind::Include if in_macro_call => {
                     return Err(self.error(piece.at, "`#include` cannot stand among a macro's arguments"));
@@ -37,22 +37,24 @@ impl<'a> Preprocessor<'a> {
                 PieceKind::Pragma => self.pragma(tokens, piece.at)?,
                 PieceKind::Line => self.line(tokens, piece.at)?,
                 PieceKind::Error => {
-                    return Err(self.stop(self.finding(
-                        Lint::ErrorDirective,
-                        piece.at,
-                        format!("#error {}", spell(tokens)),
-                    )));
+                    let message = format!("#error {}", spell(tokens));
+                    return Err(self.stop(self.finding(Lint::ErrorDirective, piece.at, message)));
                 }
                 PieceKind::Warning => {
-                    self.findings.push(self.finding(
-                        Lint::WarningDirective,
-                        piece.at,
-                        format!("#warning {}", spell(tokens)),
-                    ));
+                    let message = format!("#warning {}", spell(tokens));
+                    self.warn(self.finding(Lint::WarningDirective, piece.at, message), piece.at)?;
                 }
                 PieceKind::Invalid(problem) => return Err(self.error(piece.at, problem)),
             }
         }
+    }
+
+    /// Counts a piece toward the limits. Among a macro's arguments, it goes on with that macro's expansion.
+    fn begin(&mut self, piece: &Piece, in_macro_call: bool) -> Step<()> {
+        if !in_macro_call {
+            self.spent.expansion = 0;
+        }
+        self.spend(piece.cost, piece.at)
     }
 
     fn resume_after(&mut self, piece: usize) {
@@ -61,12 +63,14 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    fn choose_branch(&mut self, outline: &Outline, mut index: usize) -> Step<()> {
+    fn choose_branch(&mut self, outline: &Outline, mut index: usize, in_macro_call: bool) -> Step<()> {
         loop {
             let piece = &outline.pieces[index];
             let tokens = &outline.tokens[piece.tokens.clone()];
             let taken = match piece.kind {
-                PieceKind::If | PieceKind::Elif => self.condition(tokens, piece.at)?,
+                PieceKind::If | PieceKind::Elif => {
+                    self.unless_runaway(outline, piece, |this| this.condition(tokens, piece.at))?
+                }
                 PieceKind::IfDefined(wanted) => self.is_defined(tokens.first().copied(), piece.at)? == wanted,
                 _ => true,
             };
@@ -75,6 +79,7 @@ impl<'a> Preprocessor<'a> {
                 return Ok(());
             }
             index = piece.next;
+            self.begin(&outline.pieces[index], in_macro_call)?;
         }
     }
 
@@ -133,16 +138,17 @@ impl<'a> Preprocessor<'a> {
         Ok(if defined { sym::ONE } else { sym::ZERO })
     }
 
-    fn define(&mut self, name: Symbol, definition: MacroId, piece: &Piece) {
+    fn define(&mut self, name: Symbol, definition: MacroId, piece: &Piece) -> Step<()> {
         // Overriding an axis silently makes all of its values alike. Other redefinitions are left to the compiler.
         if let Some(Origin::Axis { .. }) = self.pool.definition(self.macros.read(name)).map(|old| old.origin)
             && self.is_defined(Some(Token { symbol: name, flags: TokenFlags::empty(), at: piece.at }), piece.at)
                 == Ok(true)
         {
             let finding = self.finding(Lint::MacroRedefined, piece.at, format!("this overrides the axis `{name}`"));
-            self.findings.push(finding.help(format!("to give a default, put it under `#ifndef {name}`")));
+            self.warn(finding.help(format!("to give a default, put it under `#ifndef {name}`")), piece.at)?;
         }
         self.macros.write(name, definition);
+        Ok(())
     }
 
     pub(super) fn pragma(&mut self, tokens: &[Token], at: Position) -> Step<()> {

@@ -4,12 +4,16 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
+use super::budget::cost;
 use super::macros::{Form, Macro, PartKind};
 use super::{Preprocessor, Step};
 use crate::diagnostic::Lint;
 use crate::lex::{Token, TokenFlags, token_length};
 use crate::limits;
 use crate::symbol::{Symbol, sym};
+
+/// Looking through this many open macros takes about as long as reading a token.
+const MACROS_PER_TOKEN: usize = 32;
 
 type Arguments = SmallVec<[Vec<Token>; 4]>;
 
@@ -46,6 +50,9 @@ impl<'a> Preprocessor<'a> {
                 token.flags |= TokenFlags::NEVER_EXPAND;
                 return Ok(Some(token));
             }
+            if self.expanding.is_empty() && self.isolation == 0 {
+                self.spent.expansion = 0;
+            }
             let arguments = match definition.form {
                 Form::Builtin => return self.builtin(token).map(Some),
                 Form::Function { parameters, variadic } if self.next_is(sym::OPEN_PAREN) => {
@@ -58,7 +65,9 @@ impl<'a> Preprocessor<'a> {
                 }
             };
             let (replacement, owes_space) = self.substitute(token, definition, &arguments)?;
-            self.spend(replacement.len() + self.expanding.len() / 16 + 1, token.at)?;
+            // Empty arguments leave nothing in the replacement, but each use of one is work.
+            let tokens = cost(&replacement).max(definition.body.len());
+            self.spend_on_expansion(tokens + self.search_cost(), token.at)?;
             self.expanding.push(token.symbol);
             let mut end = Token { flags: TokenFlags::MACRO_END, ..token };
             end.flags.set(TokenFlags::AFTER_SPACE, owes_space);
@@ -67,6 +76,10 @@ impl<'a> Preprocessor<'a> {
             self.pending.extend(replacement.into_iter().rev().map(mark));
         }
         Ok(None)
+    }
+
+    fn search_cost(&self) -> usize {
+        1 + self.expanding.len() / MACROS_PER_TOKEN
     }
 
     fn note_call_end(&mut self, last: Token) {
@@ -119,7 +132,7 @@ impl<'a> Preprocessor<'a> {
                 name if self.expanding.contains(&name) => token.flags |= TokenFlags::NEVER_EXPAND,
                 _ => {}
             }
-            self.spend(1, call.at)?;
+            self.spend_on_expansion(self.search_cost(), call.at)?;
             argument.push(token);
         }
         // `f()` passes no variable arguments at all, which matters to `, ## __VA_ARGS__`.
@@ -173,7 +186,7 @@ impl<'a> Preprocessor<'a> {
                         }
                         _ => {}
                     }
-                    self.spend(output.len().saturating_sub(start), call.at)?;
+                    self.spend_on_expansion(output.len().saturating_sub(start), call.at)?;
                 }
             }
             if let Some(first) = output.get_mut(start) {
@@ -203,8 +216,8 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// Made-up spellings can double in length at each step, so their bytes count toward the limit.
-    fn new_symbol(&mut self, text: &str, call: Token) -> Step<Symbol> {
-        self.spend(text.len(), call.at)?;
+    pub(super) fn new_symbol(&mut self, text: &str, call: Token) -> Step<Symbol> {
+        self.spend_on_expansion(text.len(), call.at)?;
         Ok(Symbol::new(text))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::macros::MacroId;
 use super::outline::Outline;
 use super::{OpenFile, Preprocessor, Step};
-use crate::diagnostic::{Finding, Lint};
+use crate::diagnostic::{Finding, Lint, Location};
 use crate::digest::Digest;
 use crate::lex::{Position, Token, spell};
 use crate::limits;
@@ -158,7 +158,7 @@ impl<'a> Preprocessor<'a> {
                 if !spelling.ends_with(&join_path("", &name.text)) {
                     let message = format!("`{}` is spelled `{spelling}` on disk", name.text);
                     let help = "match the letter case: other tools will not find this file on Linux";
-                    self.findings.push(self.finding(Lint::IncludeCase, at, message).help(help));
+                    self.warn(self.finding(Lint::IncludeCase, at, message).help(help), at)?;
                 }
                 (path, outline)
             }
@@ -188,7 +188,7 @@ impl<'a> Preprocessor<'a> {
         if self.macros.read(outline.once) == MacroId::UNDEFINED { self.enter_or_reuse(path, outline) } else { Ok(()) }
     }
 
-    fn not_found(&self, name: &HeaderName, at: Position) -> Finding<crate::diagnostic::Location> {
+    fn not_found(&self, name: &HeaderName, at: Position) -> Finding<Location> {
         let folders = self.search_folders(name.angled);
         let shown: Vec<String> =
             folders.iter().map(|&folder| format!("`{}`", if folder.is_empty() { "." } else { folder })).collect();
@@ -198,6 +198,10 @@ impl<'a> Preprocessor<'a> {
     }
 
     pub(super) fn enter(&mut self, path: Symbol, outline: &'a Outline) -> Step<()> {
+        if outline.tokens.len() > limits::TOKENS {
+            let message = format!("`{path}` has more than {} tokens", limits::TOKENS);
+            return Err(self.stop(Finding::new(Lint::LimitExceeded, message).help("keep large tables in a buffer")));
+        }
         if let Some((at, problem)) = outline.fault {
             return Err(self.error(at, problem));
         }
@@ -215,6 +219,9 @@ impl<'a> Preprocessor<'a> {
                 self.pragma_operator(token)?;
             } else {
                 self.emit(token);
+            }
+            if let copied @ 1.. = self.output.take_copied() {
+                self.spend(copied, token.at)?;
             }
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! DXC's preprocessor. It turns one permutation into interned declarations, and records all that it read.
 
+mod budget;
 mod builtin;
 pub mod condition;
 mod directive;
@@ -9,11 +10,13 @@ mod macros;
 mod outline;
 pub mod predefined;
 mod reuse;
+mod runaway;
 mod setup;
 mod table;
 mod transcript;
 mod unit;
 
+use budget::Budget;
 pub use include::{Files, Lookup, Probe, join_path};
 pub(crate) use macros::{Macro, MacroId};
 pub use outline::Outline;
@@ -26,7 +29,6 @@ pub use unit::{Reads, Unit};
 use crate::declarations::Splitter;
 use crate::diagnostic::{Finding, Lint, Location};
 use crate::lex::{Position, Token, TokenFlags};
-use crate::limits;
 use crate::pool::Pool;
 use crate::symbol::{Symbol, sym};
 
@@ -75,7 +77,7 @@ fn run(
         counter: 0,
         includes: 0,
         deepest: 0,
-        spent: 0,
+        spent: Budget::default(),
     };
     let failed = preprocessor.run().is_err();
     let Preprocessor { output, mut probes, reads, findings, line_marks, needs_original, transcript, .. } = preprocessor;
@@ -132,7 +134,7 @@ struct Preprocessor<'a> {
     includes: usize,
     /// The most files that were open at an `#include`, since the innermost recorded include began.
     deepest: usize,
-    spent: usize,
+    spent: Budget,
 }
 
 struct OpenFile<'a> {
@@ -168,6 +170,7 @@ impl<'a> Preprocessor<'a> {
         {
             let call =
                 [Token { symbol: name, flags: TokenFlags::empty(), at: self.find_definition(name).unwrap_or(start) }];
+            self.spent.expansion = 0;
             let body = self.expand_all(&call)?;
             let head = [Symbol::new(&format!("#define {name}"))];
             let symbols: Vec<Symbol> = head.into_iter().chain(body.iter().map(|token| token.symbol)).collect();
@@ -200,12 +203,17 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    fn spend(&mut self, tokens: usize, at: Position) -> Step<()> {
-        self.spent += tokens;
-        if self.spent > limits::TOKENS {
-            return Err(self.past_limit(at, format!("the shader expands to more than {} tokens", limits::TOKENS)));
-        }
-        Ok(())
+    /// Also returns which axes and predefined macros `work` read.
+    fn with_own_reads<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Reads) {
+        let outer = std::mem::take(&mut self.reads);
+        let result = work(self);
+        let own = std::mem::replace(&mut self.reads, outer);
+        self.reads.extend(&own);
+        (result, own)
+    }
+
+    fn next_piece(&self) -> usize {
+        self.open_files.last().map_or(0, |file| file.next_piece)
     }
 
     fn locate(&self, at: Position) -> Location {
@@ -234,11 +242,5 @@ impl<'a> Preprocessor<'a> {
 
     fn error(&mut self, at: Position, message: impl Into<String>) -> Stopped {
         self.stop(self.finding(Lint::Preprocessor, at, message))
-    }
-
-    fn past_limit(&mut self, at: Position, message: String) -> Stopped {
-        self.stop(
-            self.finding(Lint::LimitExceeded, at, message).help("look for a macro or include that multiplies itself"),
-        )
     }
 }

@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::macros::{Macro, MacroId};
+use super::runaway::Runaways;
 use crate::lex::{Position, Source, Token, TokenFlags, lex};
+use crate::limits;
 use crate::pool::Pool;
 use crate::symbol::{Class, Symbol, sym};
 
@@ -17,6 +19,7 @@ pub struct Outline {
     pub(super) fault: Option<(Position, &'static str)>,
     /// The pseudo-macro that `#pragma once` defines. No identifier can spell it.
     pub(super) once: Symbol,
+    pub(super) runaways: Runaways,
     /// Built when first needed: most files have no finding and no `__LINE__`.
     line_ends: OnceLock<Vec<u32>>,
 }
@@ -27,6 +30,8 @@ pub(super) struct Piece {
     /// The text, or what follows a directive's name.
     pub tokens: Range<usize>,
     pub at: Position,
+    /// What reading it counts toward the limit on tokens.
+    pub cost: usize,
     /// In a conditional, the piece of the following `#elif`, `#else` or `#endif`.
     pub next: usize,
     /// For text, what it has expanded to so far.
@@ -60,7 +65,9 @@ impl PartialEq for Outline {
 impl Outline {
     pub fn new(source: Arc<Source>, pool: &Pool) -> Self {
         let lexed = lex(source.path, &source.text);
-        let mut pieces = cut(&lexed.tokens, pool);
+        // A file that the lexer gave up on is refused when it is entered.
+        let is_whole = lexed.tokens.len() <= limits::TOKENS;
+        let mut pieces = if is_whole { cut(&lexed.tokens, pool) } else { Vec::new() };
         let comment = lexed.unterminated_comment.map(|at| (at, "this comment is never closed with `*/`"));
         let fault = comment.or(link_conditionals(&mut pieces).err());
         Self {
@@ -69,6 +76,7 @@ impl Outline {
             tokens: lexed.tokens,
             pieces,
             fault,
+            runaways: Runaways::new(),
             line_ends: OnceLock::new(),
         }
     }
@@ -91,34 +99,16 @@ fn cut(tokens: &[Token], pool: &Pool) -> Vec<Piece> {
         let length =
             rest.iter().position(|token| if is_directive { starts_line(token) } else { starts_directive(token) });
         let end = start + 1 + length.unwrap_or(rest.len());
-        match &tokens[start + 1..end] {
-            _ if !is_directive => pieces.push(Piece {
-                kind: PieceKind::Text,
-                tokens: start..end,
-                at: first.at,
-                next: 0,
-                variants: OnceLock::new(),
-            }),
-            [] => {}
-            [name, ..] if name.symbol.class() == Class::Number => {
-                pieces.push(Piece {
-                    kind: PieceKind::Line,
-                    tokens: start + 1..end,
-                    at: name.at,
-                    next: 0,
-                    variants: OnceLock::new(),
-                });
-            }
-            [name, rest @ ..] => {
-                pieces.push(Piece {
-                    kind: directive(name.symbol, rest, pool),
-                    tokens: start + 2..end,
-                    at: name.at,
-                    next: 0,
-                    variants: OnceLock::new(),
-                });
-            }
-        }
+        let piece = |kind, range: Range<usize>, at| {
+            let cost = 1 + super::budget::cost(&tokens[range.clone()]);
+            Piece { kind, tokens: range, at, cost, next: 0, variants: OnceLock::new() }
+        };
+        pieces.extend(match &tokens[start + 1..end] {
+            _ if !is_directive => Some(piece(PieceKind::Text, start..end, first.at)),
+            [] => None,
+            [line, ..] if line.symbol.class() == Class::Number => Some(piece(PieceKind::Line, start + 1..end, line.at)),
+            [name, rest @ ..] => Some(piece(directive(name.symbol, rest, pool), start + 2..end, name.at)),
+        });
         start = end;
     }
     pieces

@@ -65,16 +65,17 @@ impl<'a> Preprocessor<'a> {
 
     /// Reads the current run of text. A header that reads many axes is seldom the same twice, but its runs are.
     pub(super) fn read_or_reuse_text(&mut self, outline: &'a Outline) -> Step<()> {
-        let next_piece = |this: &Self| this.open_files.last().map_or(0, |file| file.next_piece);
         let is_plain = self.transcript.is_none() && self.line_marks.is_empty() && !self.setup.legacy_macros;
+        let next = self.next_piece();
+        let piece = &outline.pieces[next - 1];
+        let read = |this: &mut Self| this.unless_runaway(outline, piece, Self::read_text);
         if !is_plain || self.text.len() < SHORTEST_RUN || !self.output.cut() {
-            return self.read_text();
+            return read(self);
         }
-        let next = next_piece(self);
-        self.reuse(outline.pieces[next - 1].variants.get_or_init(Box::default), |this| {
-            this.read_text()?;
+        self.reuse(piece.variants.get_or_init(Box::default), |this| {
+            read(this)?;
             // A macro's arguments may have gone on past a directive.
-            this.unrepeatable += u32::from(next_piece(this) != next);
+            this.unrepeatable += u32::from(this.next_piece() != next);
             Ok(())
         })?;
         self.text = &[];
@@ -90,19 +91,16 @@ impl<'a> Preprocessor<'a> {
             return read(self);
         }
         let mark = self.macros.enter_file();
-        let outer_reads = std::mem::take(&mut self.reads);
         let (probes, findings, chunks) = (self.probes.len(), self.findings.len(), self.output.chunks().len());
-        let (unrepeatable, spent, includes) = (self.unrepeatable, self.spent, self.includes);
+        let (unrepeatable, spent, includes) = (self.unrepeatable, self.spent.total, self.includes);
         let outer_deepest = std::mem::replace(&mut self.deepest, self.open_files.len());
-        let entered = read(self);
-        let reads = std::mem::replace(&mut self.reads, outer_reads);
-        self.reads.extend(&reads);
+        let (entered, reads) = self.with_own_reads(read);
         entered?;
         if !self.output.cut() || self.unrepeatable != unrepeatable {
             // It fits nothing, and only counts toward the limit, so that a hopeless case stops being recorded.
             variants.push(Expansion { cost: limits::TOKENS + 1, ..Expansion::default() });
         } else {
-            let mut inputs: Vec<_> = self.macros.reads_since(mark).iter().map(|read| (read.name, read.value)).collect();
+            let mut inputs: Vec<_> = self.macros.reads_since(mark).collect();
             inputs.sort_by_key(|(_, value)| *value == MacroId::UNDEFINED);
             let mut probes = self.probes[probes..].to_vec();
             probes.sort_unstable();
@@ -114,7 +112,7 @@ impl<'a> Preprocessor<'a> {
                 outputs: self.macros.writes_since(mark).collect(),
                 chunks: self.output.chunks()[chunks..].to_vec(),
                 findings: self.findings[findings..].to_vec(),
-                cost: self.spent - spent,
+                cost: self.spent.total - spent,
                 includes: self.includes - includes,
                 depth: self.deepest - self.open_files.len(),
             });
@@ -139,15 +137,15 @@ impl<'a> Preprocessor<'a> {
     fn fits(&self, expansion: &Expansion) -> bool {
         let state = |path| self.files.open(path).state(|outline| outline.source.digest);
         // One that would pass a limit is read again, so that it stops just where it would without reuse.
-        self.spent + expansion.cost <= limits::TOKENS
+        self.spent.total + expansion.cost <= limits::TOKENS
             && self.includes + expansion.includes <= limits::INCLUDES
             && self.open_files.len() + expansion.depth < limits::INCLUDE_DEPTH
-            && expansion.inputs.iter().all(|&(name, value)| self.macros.peek(name) == value)
+            && self.macros.holds(&expansion.inputs)
             && expansion.probes.iter().all(|&(path, expected)| state(path) == expected)
     }
 
     fn replay(&mut self, expansion: &Expansion) {
-        self.spent += expansion.cost;
+        self.spent.total += expansion.cost;
         self.includes += expansion.includes;
         self.deepest = self.deepest.max(self.open_files.len() + expansion.depth);
         for &(name, _) in &expansion.inputs {

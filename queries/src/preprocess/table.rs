@@ -23,9 +23,9 @@ struct Slot {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Read {
-    pub name: Symbol,
-    pub value: MacroId,
+struct Read {
+    name: Symbol,
+    value: MacroId,
     previously_touched: u32,
 }
 
@@ -54,6 +54,11 @@ impl MacroTable {
         self.slots.get(name.index()).map_or(MacroId::UNDEFINED, |slot| slot.value)
     }
 
+    /// Whether each name has its value. Looks without logging.
+    pub fn holds(&self, values: &[(Symbol, MacroId)]) -> bool {
+        values.iter().all(|&(name, value)| self.peek(name) == value)
+    }
+
     pub fn read(&mut self, name: Symbol) -> MacroId {
         let (clock, entered) = (self.clock, self.entered);
         let slot = self.slot(name);
@@ -76,8 +81,8 @@ impl MacroTable {
         Mark { reads: self.reads.len(), writes: self.writes.len(), outer_entered }
     }
 
-    pub fn reads_since(&self, mark: Mark) -> &[Read] {
-        &self.reads[mark.reads..]
+    pub fn reads_since(&self, mark: Mark) -> impl Iterator<Item = (Symbol, MacroId)> {
+        self.reads[mark.reads..].iter().map(|read| (read.name, read.value))
     }
 
     pub fn writes_since(&self, mark: Mark) -> impl Iterator<Item = (Symbol, MacroId)> {

@@ -1,4 +1,4 @@
-//! What can be wrong with a root signature on its own. Unlike DXC, this reports every fault.
+//! What can be wrong with a root signature on its own. Unlike DXC, this goes on after the first fault.
 
 use super::keywords::*;
 use super::{Item, MAX, Parameter, ParameterKind, Range, RootSignature, StaticSampler};
@@ -7,6 +7,8 @@ use crate::options::{RegisterClass, Version};
 use crate::validation::describe_range;
 
 const BUDGET: u64 = 64;
+/// Past this many findings, more would only repeat them. Each is shown with its line, which may be very long.
+const MOST_FINDINGS: usize = 100;
 const FIRST_RESERVED_SPACE: u32 = 0xffff_fff0;
 
 type Findings = Vec<Finding<u32>>;
@@ -34,6 +36,7 @@ pub(super) fn check(signature: &RootSignature, may_be_local: bool) -> Findings {
     signature.samplers.iter().for_each(|sampler| findings.extend(static_sampler(sampler, signature.version)));
     overlaps(signature, &mut findings);
     findings.extend(budget(signature).filter(|_| !is_local));
+    findings.truncate(MOST_FINDINGS);
     findings
 }
 
@@ -125,10 +128,11 @@ fn overlaps(signature: &RootSignature, findings: &mut Findings) {
     let mut items: Vec<Item> = signature.items().collect();
     items.sort_by_key(|item| (item.class, item.space, item.registers.0));
     for (index, a) in items.iter().enumerate() {
+        let room = MOST_FINDINGS.saturating_sub(findings.len());
         let meeting = items[index + 1..]
             .iter()
             .take_while(|b| (b.class, b.space) == (a.class, a.space) && b.registers.0 <= a.registers.1);
-        for b in meeting.filter(|b| a.visibility.zip(b.visibility).is_none_or(|(a, b)| a == b)).take(16) {
+        for b in meeting.filter(|b| a.visibility.zip(b.visibility).is_none_or(|(a, b)| a == b)).take(room) {
             let binds = |item: &Item| {
                 let stage = item.visibility.map_or("all stages".into(), |stage| format!("the {stage} stage"));
                 format!("binds {} for {stage}", describe_range(item.class.letter(), item.registers, item.space))

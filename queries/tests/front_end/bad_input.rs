@@ -27,9 +27,9 @@ cases! { stops;
     deep_condition: format!("#if {}\n#endif", nest("(", "1", ")", 10_000)) => "preprocessor main.hlsl:1: the expression nests";
     deep_arguments: format!("#define F(x) x\n{}", nest("F(", "", ")", 300)) => "limit-exceeded main.hlsl:2: macro calls nest";
     doubling_spelling: format!("#define C(x) x##x\n#define D(x) C(x)\n{}", nest("D(", "a", ")", 40))
-        => "limit-exceeded main.hlsl:3: the shader expands";
+        => "limit-exceeded main.hlsl:3: this macro expands";
     multiplying_argument: format!("#define D(x) {}\nD({})", "x ".repeat(5000), "1 ".repeat(5000))
-        => "limit-exceeded main.hlsl:2: the shader expands";
+        => "limit-exceeded main.hlsl:2: this macro expands";
     include_cycle: "#include \"main.hlsl\"" => "limit-exceeded main.hlsl:1: includes nest";
     doubling_includes: include_bomb() => "limit-exceeded";
 }
