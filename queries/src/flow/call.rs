@@ -1,16 +1,16 @@
 //! Calls of the shader's own functions, methods and operators.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
 use super::expression::{Operand, Place};
 use super::value::{Taint, Value};
 use super::{Call, Flow};
-use crate::parse::{Expression, Function, Modifiers, TemplateArgument};
-use crate::semantic::{Bound, Entity, Intrinsic, ObjectKind, Type};
+use crate::limits::CALL_DEPTH;
+use crate::parse::{Expression, Function, Item, Modifiers, TemplateArgument, Variable};
+use crate::semantic::{Bound, Entity, Intrinsic, ObjectKind, Type, add_new};
 use crate::symbol::{Symbol, sym};
-
-/// HLSL has no recursion, so only a faulty shader or a recursive template gets this deep.
-const CALL_DEPTH: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Returned<'a> {
@@ -60,16 +60,9 @@ impl<'a> Flow<'_, 'a> {
         let arguments = self.operands(arguments);
         for (argument, _) in arguments.iter().filter(|_| matches!(callee, Expression::Name(..))) {
             let Type::Record(record) = &argument.ty else { continue };
-            for beside in self.scope.lookup_beside(name.name, record) {
-                let is_new = |function: &Function| {
-                    !found
-                        .iter()
-                        .any(|known| matches!(known, Entity::Function((known, _)) if std::ptr::eq(*known, function)))
-                };
-                if matches!(&beside, Entity::Function((function, _)) if is_new(function)) {
-                    found.push(beside);
-                }
-            }
+            let mut beside = self.scope.lookup_beside(name.name, record);
+            beside.retain(|entity| matches!(entity, Entity::Function(_)));
+            add_new(&mut found, beside);
         }
         let this = self.call.this.map(|slot| self.variable(slot));
         let value = match self.call_overloads(&found, &name, this, &arguments) {
@@ -147,6 +140,7 @@ impl<'a> Flow<'_, 'a> {
         this: Option<Operand<'a>>,
         arguments: &[Operand<'a>],
     ) -> Option<Value<'a>> {
+        self.spend_on(found.len() * found.len());
         let (candidates, is_exact) = self.choose(found, callee.template_arguments, arguments);
         let (last, others) = candidates.split_last()?;
         // The shader may overload an intrinsic, which then remains a candidate.
@@ -190,14 +184,10 @@ impl<'a> Flow<'_, 'a> {
             return Value::default();
         }
         // What is passed by reference may have been changed by a later argument.
-        let passed = arguments.iter().zip(&function.parameters);
-        let mut values: Vec<Value> = passed
-            .map(
-                |(argument, parameter)| {
-                    if parameter.has(Modifiers::OUT) { self.reread(argument) } else { argument.0.clone() }
-                },
-            )
-            .collect();
+        let pass = |(argument, parameter): (&Operand<'a>, &Variable)| {
+            if parameter.has(Modifiers::OUT) { self.reread(argument) } else { argument.0.clone() }
+        };
+        let mut values: Vec<Value> = arguments.iter().zip(&function.parameters).map(pass).collect();
         for index in arguments.len()..function.parameters.len() {
             let default = self.default_argument(found, function, index);
             let outer = std::mem::replace(&mut self.call, Call { context: context.clone(), ..Call::default() });
@@ -211,13 +201,9 @@ impl<'a> Flow<'_, 'a> {
         }
         let this = this.filter(|_| context.is_in_record() && !function.result.has(Modifiers::STATIC));
         let outputs = self.outputs.len();
-        for (slot, (_, place)) in (self.slots.len()..)
-            .zip(arguments)
-            .zip(&function.parameters)
-            .filter(|(_, parameter)| parameter.has(Modifiers::OUT))
-            .map(|(passed, _)| passed)
-        {
-            if matches!(place, Place::Slot { slot, .. } if self.outputs.contains(slot)) {
+        for (slot, ((_, place), parameter)) in (self.slots.len()..).zip(arguments.iter().zip(&function.parameters)) {
+            let is_entry_output = matches!(place, Place::Slot { slot, .. } if self.outputs.contains(slot));
+            if is_entry_output && parameter.has(Modifiers::OUT) {
                 self.outputs.push(slot);
             }
         }
@@ -264,17 +250,11 @@ impl<'a> Flow<'_, 'a> {
             call.locals.push((parameter.name, Some(self.slots.len())));
             let argument = self.numbered(argument.converted(&self.scope.variable_type(parameter, context)));
             // DXC passes `out` by reference where it can, so what was there may survive.
-            let is_input = parameter.is_input();
-            self.slots.push(
-                if is_input || argument.parts.is_some() {
-                    argument
-                } else {
-                    Value::new(argument.ty.clone(), argument.taint.doubted())
-                }
-                .into(),
-            );
+            let is_kept = parameter.is_input() || argument.parts.is_some();
+            let value = if is_kept { argument } else { Value::new(argument.ty, argument.taint.doubted()) };
+            self.slots.push(value.into());
         }
-        let this = this.map(std::rc::Rc::new);
+        let this = this.map(Rc::new);
         call.this = this.as_ref().map(|_| self.slots.len());
         self.slots.extend(this.clone());
         let (caller, control) = (std::mem::replace(&mut self.call, call), self.control);
@@ -294,9 +274,7 @@ impl<'a> Flow<'_, 'a> {
         let final_this = call.this.and_then(|slot| self.slots.get(slot)).zip(this);
         let returned = Returned {
             outputs: outputs.map(|(index, _)| (index, self.variable(base + index).0)).collect(),
-            this: final_this
-                .filter(|(after, before)| !std::rc::Rc::ptr_eq(after, before))
-                .map(|(after, _)| (**after).clone()),
+            this: final_this.filter(|(after, before)| !Rc::ptr_eq(after, before)).map(|(after, _)| (**after).clone()),
             result: call.result.unwrap_or_else(|| Value::new(call.result_type, Taint::default())),
         };
         self.slots.truncate(base);
@@ -305,8 +283,7 @@ impl<'a> Flow<'_, 'a> {
     }
 }
 
-fn defines_function(items: &[crate::parse::Item], name: Symbol) -> bool {
-    use crate::parse::Item;
+fn defines_function(items: &[Item], name: Symbol) -> bool {
     items.iter().any(|item| match item {
         Item::Function(function) => function.name == name,
         Item::Namespace(_, inner) => defines_function(inner, name),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::Flow;
-use super::value::{Taint, Value};
+use super::value::{SMALL_ARRAY, Taint, Value};
 use crate::parse::{Expression, Modifiers, Path};
 use crate::semantic::{Constant, Entity, ObjectKind, Scalar, Shape, Type, swizzle};
 use crate::symbol::{Symbol, sym};
@@ -57,7 +57,11 @@ impl<'a> Flow<'_, 'a> {
             return Operand::default();
         }
         let value = match expression {
-            Expression::Name(name, _) => return self.name(*name),
+            Expression::Name(name, _) => {
+                let operand = self.name(*name);
+                self.spend_on(operand.0.size as usize);
+                return operand;
+            }
             Expression::Path(path) => return self.path(path),
             Expression::Member(base, member) => {
                 let base = self.operand(base);
@@ -127,6 +131,7 @@ impl<'a> Flow<'_, 'a> {
     }
 
     fn name(&mut self, name: Symbol) -> Operand<'a> {
+        self.spend_on(self.call.locals.len());
         if let Some(slot) = self.local(name).or(self.call.this.filter(|_| name == sym::THIS)) {
             return self.variable(slot);
         }
@@ -279,8 +284,8 @@ impl<'a> Flow<'_, 'a> {
                 return values[0].clone().converted(&ty);
             }
             Type::Record(record) => record.fields.iter().map(|field| &field.ty).collect(),
-            Type::Array(element, length) if values.len() <= 16 => {
-                vec![&**element; length.map_or(values.len(), |length| length.min(17) as usize)]
+            Type::Array(element, length) if values.len() <= SMALL_ARRAY as usize => {
+                vec![&**element; length.map_or(values.len(), |length| length.min(SMALL_ARRAY + 1) as usize)]
             }
             _ => Vec::new(),
         };

@@ -25,13 +25,14 @@ use value::{INPUT, Sources, Taint, Value};
 
 use crate::attributes::{entry_functions, text_attribute};
 use crate::diagnostic::Anchor;
+use crate::limits::FLOW_STEPS;
 use crate::options::Switches;
 use crate::parse::{Function, Modifiers, TypeName};
-use crate::semantic::{Bound, Context, Scope, Type};
+use crate::semantic::{Bound, Context, Entity, Scope, Type};
 use crate::symbol::Symbol;
 
-/// Expressions and statements run for one slice before giving up. The largest real shaders take a twentieth.
-const STEPS: u32 = 3_000_000;
+/// Looking at this many variables, fields or scopes takes about as long as one step.
+const ITEMS_PER_STEP: usize = 32;
 
 pub struct Usage<'a> {
     /// Every resource of each global that live code names.
@@ -207,8 +208,8 @@ impl<'s, 'a> Flow<'s, 'a> {
             if !global.is_static {
                 continue;
             }
-            self.call.context = global.context.clone();
-            let value = match self.scope.named_constant(&[crate::semantic::Entity::Global(index)]) {
+            (self.call.context, self.call.at) = (global.context.clone(), global.variable.at);
+            let value = match self.scope.named_constant(&[Entity::Global(index)]) {
                 Some((constant, ty)) => Value::known(constant, ty),
                 None => self.initial_value(global.variable),
             };
@@ -230,7 +231,7 @@ impl<'s, 'a> Flow<'s, 'a> {
             Value::new(self.scope.variable_type(parameter, &entry.1), Taint::of(if is_input { INPUT } else { 0 }))
         });
         let arguments = arguments.collect();
-        self.call.context = entry.1.clone();
+        (self.call.context, self.call.at) = (entry.1.clone(), entry.0.at);
         for plane in entry.0.attribute("clipplanes").iter().flat_map(|attribute| &attribute.arguments) {
             let plane = self.value(plane).whole();
             self.sink(plane);
@@ -257,16 +258,25 @@ impl<'s, 'a> Flow<'s, 'a> {
     }
 
     fn give_up(&mut self, at: u32, reason: &'static str) {
-        self.lost_at.get_or_insert((self.scope.anchor(&self.call.context, at), reason));
+        self.lost_at.get_or_insert_with(|| (self.scope.anchor(&self.call.context, at), reason));
     }
 
     /// Counts a step. False once the analysis has given up.
     fn step(&mut self) -> bool {
-        self.steps += 1;
-        if self.steps > STEPS {
+        self.spend(1);
+        self.lost_at.is_none()
+    }
+
+    fn spend(&mut self, steps: u32) {
+        self.steps = self.steps.saturating_add(steps);
+        if self.steps > FLOW_STEPS {
             self.give_up(self.call.at, "the code is too large to follow");
         }
-        self.lost_at.is_none()
+    }
+
+    /// Counts work that grows with the state, such as copying every variable.
+    fn spend_on(&mut self, items: usize) {
+        self.spend(u32::try_from(items / ITEMS_PER_STEP).unwrap_or(u32::MAX));
     }
 
     /// Before HLSL 2021, `&&`, `||` and `?:` evaluate all their operands.
@@ -276,8 +286,11 @@ impl<'s, 'a> Flow<'s, 'a> {
 
     fn finish(mut self, list_all: bool) -> Usage<'a> {
         let named = self.resources.len();
-        if list_all || self.lost_at.is_some() {
+        if list_all || self.lost_at.is_some() || self.scope.has_passed_limit() {
             (0..self.scope.globals.len()).for_each(|index| drop(self.uniform(index)));
+        }
+        if self.scope.has_passed_limit() {
+            self.give_up(self.call.at, "a type or a name that this code uses is too large to work out");
         }
         // Without optimization, and in SPIR-V, an unused result does not reliably take its resource with it.
         let keeps_touched = self.scope.options.has(Switches::UNOPTIMIZED) || self.scope.options.vulkan.is_some();

@@ -74,6 +74,7 @@ impl<'a> Flow<'_, 'a> {
 
     /// The type of an expression that is not run.
     fn type_without_running(&mut self, expression: &'a Expression) -> Type<'a> {
+        self.spend_on(self.slots.len() + self.resources.len());
         let saved = (
             self.slots.clone(),
             self.live,

@@ -3,12 +3,18 @@
 use std::rc::Rc;
 
 use super::value::{Sources, Taint, Value};
-use super::{Flow, Slots};
+use super::{Call, Flow, Slots};
 use crate::parse::{Expression, Item, Loop, Modifiers, Statement, Variable};
 use crate::semantic::{Constant, Frame, Scalar, Type};
 
 /// Rounds after which a loop's state must have settled. Each round only loses constants or adds sources.
 const ROUNDS: usize = 64;
+
+/// Each later lookup passes a frame, so it costs more than a variable does.
+const ITEMS_PER_FRAME: usize = 8;
+
+/// Picks where the states wait that a `return`, `break` or `continue` has left.
+type Target<'a> = for<'c> fn(&'c mut Call<'a>) -> &'c mut Option<Slots<'a>>;
 
 /// Merges `other` into the slots that both have. True if `slots` now says less than before.
 fn merge<'a>(slots: &mut [Rc<Value<'a>>], other: &[Rc<Value<'a>>], gate: Sources) -> bool {
@@ -17,6 +23,11 @@ fn merge<'a>(slots: &mut [Rc<Value<'a>>], other: &[Rc<Value<'a>>], gate: Sources
         *slot = slot.or(other, gate, &mut grew).into();
     }
     grew
+}
+
+/// Such a local may size an array or stand as a template argument.
+fn is_constant_local(item: &Item) -> bool {
+    matches!(item, Item::Variable(variable) if variable.ty.modifiers.contains(Modifiers::STATIC | Modifiers::CONST))
 }
 
 impl<'a> Flow<'_, 'a> {
@@ -71,8 +82,8 @@ impl<'a> Flow<'_, 'a> {
 
     /// Returns the value of the last variable.
     fn declare(&mut self, items: &'a [Item]) -> Value<'a> {
-        if items.iter().any(|item| !matches!(item, Item::Variable(_)) || self.is_constant_local(item)) {
-            self.call.context = self.call.context.with(Frame::Items(items));
+        if items.iter().any(|item| !matches!(item, Item::Variable(_)) || is_constant_local(item)) {
+            self.add_frame(items);
         }
         let mut last = Value::default();
         for item in items {
@@ -84,7 +95,7 @@ impl<'a> Flow<'_, 'a> {
             if variable.has(Modifiers::STATIC) && !variable.has(Modifiers::CONST) {
                 // It outlives the call, so it is treated as memory.
                 self.sink(last.whole().doubted());
-                self.call.context = self.call.context.with(Frame::Items(items));
+                self.add_frame(items);
                 self.call.locals.push((variable.name, None));
             } else {
                 self.call.locals.push((variable.name, Some(self.slots.len())));
@@ -95,9 +106,10 @@ impl<'a> Flow<'_, 'a> {
         last
     }
 
-    /// Such a local may size an array or stand as a template argument.
-    fn is_constant_local(&self, item: &Item) -> bool {
-        matches!(item, Item::Variable(variable) if variable.ty.modifiers.contains(Modifiers::STATIC | Modifiers::CONST))
+    /// Makes local declarations visible to name lookup.
+    fn add_frame(&mut self, items: &'a [Item]) {
+        self.spend_on(self.call.context.depth() * ITEMS_PER_FRAME);
+        self.call.context = self.call.context.with(Frame::Items(items));
     }
 
     pub(super) fn initial_value(&mut self, variable: &'a Variable) -> Value<'a> {
@@ -128,6 +140,7 @@ impl<'a> Flow<'_, 'a> {
         then: impl FnOnce(&mut Self) -> A,
         otherwise: impl FnOnce(&mut Self) -> B,
     ) -> (A, B) {
+        self.spend_on(self.slots.len());
         let (outer, exits, before) = (self.control, self.call.exits, self.slots.clone());
         self.control = outer.and(condition);
         let first = then(self);
@@ -160,14 +173,15 @@ impl<'a> Flow<'_, 'a> {
     }
 
     /// Adds the present state to those that wait at the jump's target.
-    fn leave_for(&mut self, target: for<'c> fn(&'c mut super::Call<'a>) -> &'c mut Option<Slots<'a>>) {
+    fn leave_for(&mut self, target: Target<'a>) {
+        self.spend_on(self.slots.len());
         match target(&mut self.call) {
             Some(waiting) => drop(merge(waiting, &self.slots, self.control.gate())),
             empty => *empty = Some(self.slots.clone()),
         }
     }
 
-    fn jump(&mut self, target: for<'c> fn(&'c mut super::Call<'a>) -> &'c mut Option<Slots<'a>>) {
+    fn jump(&mut self, target: Target<'a>) {
         self.leave_for(target);
         self.reachable = false;
         self.call.exits += 1;

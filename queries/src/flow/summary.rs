@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::Flow;
 use super::value::{INPUT, Sources, Taint, Value};
+use crate::limits::{FLOW_STEPS, NESTING};
 use crate::parse::{Function, Modifiers};
 use crate::semantic::{Bound, Constant, Entity, Scalar};
 use crate::symbol::Symbol;
@@ -25,6 +26,8 @@ struct Summary {
     constant: Option<(u64, Scalar)>,
     live: Taint,
     has_effects: bool,
+    /// Each use counts them again, so that the limit is met at the same place whoever made the summary.
+    steps: u32,
 }
 
 fn bits(index: usize) -> [Sources; 2] {
@@ -102,11 +105,19 @@ impl<'a> Flow<'_, 'a> {
         }
         let (summaries, key) = (&self.scope.pool.summaries.0, (reach, hasher.finish()));
         let known = summaries.get(&key).map(|summary| *summary);
-        let summary = known.unwrap_or_else(|| {
-            let summary = self.summarize(bound, &converted);
-            summaries.insert(key, summary);
-            summary
-        })?;
+        let summary = match known {
+            Some(summary) => summary?,
+            None => {
+                let summary = self.summarize(bound, &converted);
+                // Running out of steps says nothing of the function.
+                if self.lost_at.is_some() {
+                    return Some(Value::default());
+                }
+                summaries.insert(key, summary);
+                summary?
+            }
+        };
+        self.spend(summary.steps);
         let live = substitute(summary.live, &converted);
         if summary.has_effects {
             self.sink(live);
@@ -125,15 +136,14 @@ impl<'a> Flow<'_, 'a> {
 
     fn summarize(&mut self, bound: &Bound<'a, Function>, arguments: &[Value<'a>]) -> Option<Summary> {
         let mut flow = Flow::new(self.scope);
-        (flow.depth, flow.reach_keys) = (self.depth, std::mem::take(&mut self.reach_keys));
-        let result = flow
-            .invoke(
-                bound,
-                None,
-                arguments.iter().enumerate().map(|(index, argument)| symbolic(index, argument)).collect(),
-            )
-            .result;
+        (flow.depth, flow.steps, flow.reach_keys) = (self.depth, self.steps, std::mem::take(&mut self.reach_keys));
+        let symbols = arguments.iter().enumerate().map(|(index, argument)| symbolic(index, argument));
+        let result = flow.invoke(bound, None, symbols.collect()).result;
         self.reach_keys = flow.reach_keys;
+        let steps = flow.steps - self.steps;
+        if flow.steps > FLOW_STEPS {
+            self.spend(steps);
+        }
         let constant = match result.constant {
             Some(Constant::List(_)) => return None,
             Some(Constant::Integer(value, scalar)) => Some((value as u64, scalar)),
@@ -145,6 +155,7 @@ impl<'a> Flow<'_, 'a> {
             constant,
             live: flow.live,
             has_effects: flow.effects > 0,
+            steps,
         })
     }
 
@@ -160,9 +171,8 @@ impl<'a> Flow<'_, 'a> {
         }
         self.reach_keys.insert(name, None);
         self.depth += 1;
-        let key = found.iter().try_fold(1, |key, entity| {
-            self.entity_key(name, entity, key).filter(|_| self.depth < crate::limits::NESTING)
-        });
+        let key =
+            found.iter().try_fold(1, |key, entity| self.entity_key(name, entity, key).filter(|_| self.depth < NESTING));
         self.depth -= 1;
         self.reach_keys.insert(name, key);
         key

@@ -13,7 +13,10 @@ pub type Sources = u128;
 pub const INPUT: Sources = 1;
 
 /// Arrays up to this length are followed element by element.
-const SMALL_ARRAY: u32 = 16;
+pub const SMALL_ARRAY: u32 = 16;
+
+/// A value with more parts than this, nested ones included, is followed as a whole.
+const MOST_PARTS: u32 = 1 << 15;
 
 /// `may` errs toward too many sources, the other two toward too few.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -63,6 +66,8 @@ pub struct Value<'a> {
     pub taint: Taint,
     /// Fields or elements, once they differ.
     pub parts: Option<Rc<[Value<'a>]>>,
+    /// How many parts it has, nested ones included. They may share memory, but a walk visits each.
+    pub size: u32,
     /// The one resource that this handle stands for.
     pub resource: Option<u32>,
     /// Values with the same number, unless it is 0, are the same at run time, give or take a constant or a `!`.
@@ -71,7 +76,7 @@ pub struct Value<'a> {
 
 impl<'a> Value<'a> {
     pub fn new(ty: Type<'a>, taint: Taint) -> Self {
-        Self { ty, constant: None, taint, parts: None, resource: None, number: 0 }
+        Self { ty, constant: None, taint, parts: None, size: 0, resource: None, number: 0 }
     }
 
     pub fn known(constant: Constant, ty: Type<'a>) -> Self {
@@ -79,7 +84,9 @@ impl<'a> Value<'a> {
     }
 
     pub fn from_parts(ty: Type<'a>, parts: Rc<[Self]>) -> Self {
-        Self { parts: Some(parts), ..Self::new(ty, Taint::default()) }
+        let size = parts.iter().fold(0u32, |size, part| size.saturating_add(part.size + 1));
+        let value = Self { parts: Some(parts), size, ..Self::new(ty, Taint::default()) };
+        if size <= MOST_PARTS { value } else { Self::new(value.ty.clone(), value.whole()) }
     }
 
     /// The number of something computed from this value alone.
@@ -139,12 +146,10 @@ impl<'a> Value<'a> {
         };
         let constant = self.constant.as_ref().and_then(|constant| constant.part(index, &ty));
         Self {
-            ty,
             constant,
-            taint: self.whole().narrowed(),
-            parts: None,
             resource: self.resource,
             number: self.derived(index),
+            ..Self::new(ty, self.whole().narrowed())
         }
     }
 
@@ -196,7 +201,7 @@ impl<'a> Value<'a> {
         };
         let constant = self.constant.as_ref().and_then(|constant| constant.convert(ty));
         let taint = if keeps_components { self.whole() } else { self.whole().narrowed() };
-        Self { ty: ty.clone(), constant, taint, parts: None, resource: self.resource, number: self.number }
+        Self { constant, resource: self.resource, number: self.number, ..Self::new(ty.clone(), taint) }
     }
 
     /// Either value, where two paths meet. `gate` holds the sure sources of the condition that chooses; it is empty
@@ -224,13 +229,7 @@ impl<'a> Value<'a> {
         };
         let resource = self.resource.filter(|_| self.resource == other.resource);
         *grew |= taint.may != a.may || constant.is_some() != self.constant.is_some();
-        Self {
-            ty: self.ty.clone(),
-            constant,
-            taint,
-            parts: None,
-            resource,
-            number: if self.number == other.number { self.number } else { 0 },
-        }
+        let number = if self.number == other.number { self.number } else { 0 };
+        Self { constant, resource, number, ..Self::new(self.ty.clone(), taint) }
     }
 }

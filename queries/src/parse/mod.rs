@@ -27,7 +27,7 @@ pub fn declaration(tokens: &[Symbol]) -> Vec<Item> {
     if is_macro_definition(tokens) {
         return vec![Item::Ignored];
     }
-    Parser::new(tokens, 0).items()
+    Parser::new(tokens, 0..tokens.len()).items()
 }
 
 impl Body {
@@ -37,8 +37,13 @@ impl Body {
     }
 
     pub fn parse(&self, tokens: &[Symbol]) -> Vec<Statement> {
-        Parser::new(tokens, self.tokens.start + 1).statements()
+        Parser::new(tokens, self.tokens.start + 1..self.tokens.end).statements()
     }
+}
+
+/// Tokens that backtracking may read: each of a short text many times, and each of a long one a few. A guess.
+fn fuel(tokens: usize) -> usize {
+    (tokens * 64).min((1 << 18) + tokens * 8)
 }
 
 struct Parser<'a> {
@@ -56,8 +61,8 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn new(tokens: &'a [Symbol], position: usize) -> Self {
-        let fuel = tokens.len() * 64;
+    fn new(tokens: &'a [Symbol], range: std::ops::Range<usize>) -> Self {
+        let (position, fuel) = (range.start, fuel(range.len()));
         let mut parser = Self { tokens, position, half_shift: false, in_template: false, depth: 0, furthest: 0, fuel };
         parser.skip_directives();
         parser

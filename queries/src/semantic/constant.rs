@@ -142,9 +142,15 @@ impl Constant {
 
     pub fn list(items: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
         let items: Rc<[Self]> = items.into_iter().collect::<Option<_>>()?;
-        let mut components = Vec::new();
-        items.iter().for_each(|item| item.flatten_into(&mut components));
-        (components.len() <= LARGEST).then_some(Self::List(items))
+        Some(Self::List(items)).filter(|list| list.size() <= LARGEST)
+    }
+
+    /// Its components. An empty list counts as one, or arrays of them could grow without bound.
+    fn size(&self) -> usize {
+        match self {
+            Self::List(items) => items.iter().map(Self::size).sum::<usize>().max(1),
+            _ => 1,
+        }
     }
 
     /// Converts as a cast or an initializer does. A scalar stands for every component of an aggregate.
@@ -181,7 +187,8 @@ impl Constant {
     pub fn spread(&self, ty: &Type) -> Option<Self> {
         match (self, ty.components()) {
             (Self::List(_), _) | (_, Some(1)) => Some(self.clone()),
-            (_, count) => Self::list((0..count?).map(|_| Some(self.clone()))),
+            (_, Some(count)) if count as usize <= LARGEST => Self::list((0..count).map(|_| Some(self.clone()))),
+            _ => None,
         }
     }
 

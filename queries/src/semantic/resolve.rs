@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use super::types::Extent;
 use super::{
     Argument, Bound, Context, Entity, Field, Frame, Object, ObjectKind, RecordType, Scalar, Scope, Shape, Type,
 };
@@ -13,8 +14,8 @@ use crate::parse::{
 };
 use crate::symbol::{Symbol, sym};
 
-/// A struct with more scalars, vectors and objects than this, not counting array lengths, is `Unknown`.
-const MOST_LEAVES: u32 = 16_384;
+/// Building a struct's type takes about as long as this many steps of other kinds, besides its fields.
+const STEPS_PER_RECORD: usize = 16;
 
 static BUILTIN_RECORDS: LazyLock<Vec<Item>> = LazyLock::new(|| {
     let text = "struct RayDesc { float3 Origin; float TMin; float3 Direction; float TMax; };
@@ -27,12 +28,23 @@ static BUILTIN_RECORDS: LazyLock<Vec<Item>> = LazyLock::new(|| {
 impl<'a> Scope<'a> {
     /// Runs one step of resolving, unless types or constants refer to themselves or multiply without end.
     pub(super) fn guarded<T>(&self, resolve: impl FnOnce() -> Option<T>) -> Option<T> {
-        self.fuel.set(self.fuel.get().checked_sub(1)?);
+        self.spend(1)?;
         let depth = self.depth.get();
         self.depth.set(depth + 1);
-        let result = if (depth as usize) < limits::TREE_DEPTH { resolve() } else { None };
+        let result = if depth < limits::TREE_DEPTH { resolve() } else { None };
         self.depth.set(depth);
         result
+    }
+
+    fn spend(&self, steps: usize) -> Option<()> {
+        let left = self.fuel.get().checked_sub(steps);
+        self.fuel.set(left.unwrap_or(0));
+        self.within_limit(left.is_some())
+    }
+
+    fn within_limit(&self, holds: bool) -> Option<()> {
+        self.passed_limit.set(self.passed_limit.get() || !holds);
+        holds.then_some(())
     }
 
     pub fn variable_type(&self, variable: &'a Variable, context: &Context<'a>) -> Type<'a> {
@@ -70,7 +82,7 @@ impl<'a> Scope<'a> {
             let length = dimension.as_ref().map(|length| self.count(length, context));
             ty = match length {
                 Some(None) => return Type::Unknown,
-                _ if ty.cost().0 as usize >= limits::NESTING => return Type::Unknown,
+                _ if self.within_limit(ty.extent().depth < limits::NESTING).is_none() => return Type::Unknown,
                 _ => Type::Array(ty.into(), length.flatten()),
             };
         }
@@ -130,12 +142,7 @@ impl<'a> Scope<'a> {
         Some(ty.unwrap_or_default())
     }
 
-    pub fn builtin_type(
-        &self,
-        name: Symbol,
-        arguments: &'a [TemplateArgument],
-        context: &Context<'a>,
-    ) -> Option<Type<'a>> {
+    fn builtin_type(&self, name: Symbol, arguments: &'a [TemplateArgument], context: &Context<'a>) -> Option<Type<'a>> {
         let native = |scalar: Scalar| if self.options.has(Switches::NATIVE_16_BIT) { scalar.native() } else { scalar };
         if let Some((scalar, shape)) = Scalar::parse(name.as_str()) {
             return Some(Type::Numeric(native(scalar), shape, None));
@@ -174,9 +181,9 @@ impl<'a> Scope<'a> {
                     Some(Argument::Type(ty)) => ty,
                     _ => Type::vector_of(Scalar::Float, 4),
                 };
-                Some(Type::Object(
-                    Object { kind, name, element, count: arguments.get(1).and_then(|_| count(1)) }.into(),
-                ))
+                let count = arguments.get(1).and_then(|_| count(1));
+                self.within_limit(element.extent().depth < limits::NESTING)
+                    .map(|()| Type::Object(Object { kind, name, element, count }.into()))
             }
         };
         Some(ty.unwrap_or_default())
@@ -248,6 +255,8 @@ impl<'a> Scope<'a> {
             }
             self.records.borrow_mut().insert(key, Type::Unknown);
         }
+        self.spend(STEPS_PER_RECORD + record.items.as_ref().map_or(0, Vec::len))?;
+        let argument_depth = arguments.iter().map(Argument::depth).max().unwrap_or(0);
         let outer = self.bind(record.template.as_deref(), arguments, place);
         let base = |path| match self.path_type(path, &outer)? {
             Type::Record(base) => Some(base),
@@ -269,12 +278,13 @@ impl<'a> Scope<'a> {
                 _ => {}
             }
         }
-        let costs =
-            fields.iter().map(|field| field.ty.cost()).chain(bases.iter().map(|base| (base.depth, base.leaves)));
-        let (depth, leaves) =
-            costs.fold((1, 1u32), |total, (depth, leaves)| (total.0.max(depth + 1), total.1.saturating_add(leaves)));
-        (depth as usize <= limits::NESTING && leaves <= MOST_LEAVES).then_some(())?;
-        let ty = Type::Record(RecordType { definition: record, context, bases, fields, depth, leaves }.into());
+        let parts = fields.iter().map(|field| field.ty.extent()).chain(bases.iter().map(|base| base.extent));
+        let extent = parts.fold(Extent { depth: argument_depth + 1, leaves: 1 }, |total, part| Extent {
+            depth: total.depth.max(part.depth + 1),
+            leaves: total.leaves.saturating_add(part.leaves),
+        });
+        self.within_limit(extent.depth <= limits::NESTING && extent.leaves <= limits::FIELDS + 1)?;
+        let ty = Type::Record(RecordType { definition: record, context, bases, fields, extent }.into());
         self.records.borrow_mut().extend(key.map(|key| (key, ty.clone())));
         Some(ty)
     }

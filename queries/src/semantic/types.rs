@@ -28,9 +28,16 @@ pub struct RecordType<'a> {
     pub bases: Vec<Rc<RecordType<'a>>>,
     /// Those of the bases come first.
     pub fields: Vec<Field<'a>>,
-    /// Levels of structs and arrays, and scalars, vectors and objects, both saturating: the cost of a walk.
-    pub(super) depth: u32,
-    pub(super) leaves: u32,
+    pub(super) extent: Extent,
+}
+
+/// The cost of a walk through a type.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    /// Levels of structs, arrays and template arguments.
+    pub depth: usize,
+    /// Scalars, vectors and objects, not counting array lengths.
+    pub leaves: usize,
 }
 
 #[derive(Clone)]
@@ -177,15 +184,15 @@ impl<'a> Type<'a> {
         }
     }
 
-    /// See [`RecordType::depth`].
-    pub(super) fn cost(&self) -> (u32, u32) {
+    pub(super) fn extent(&self) -> Extent {
         match self {
             Self::Array(element, _) => {
-                let (depth, leaves) = element.cost();
-                (depth + 1, leaves)
+                let inner = element.extent();
+                Extent { depth: inner.depth + 1, ..inner }
             }
-            Self::Record(record) => (record.depth, record.leaves),
-            _ => (0, 1),
+            Self::Object(object) => Extent { depth: object.element.extent().depth + 1, leaves: 1 },
+            Self::Record(record) => record.extent,
+            _ => Extent { depth: 0, leaves: 1 },
         }
     }
 }
@@ -198,6 +205,8 @@ impl Field<'_> {
 
 /// The components that a member name such as `zyx` or `_m01_m10` picks, in row order.
 pub fn swizzle(name: Symbol, shape: Shape) -> Option<SmallVec<[usize; 4]>> {
+    const LONGEST: &str = "_m00_m00_m00_m00";
+    (name.as_str().len() <= LONGEST.len()).then_some(())?;
     let Shape::Matrix { columns, .. } = shape else {
         return name.as_str().chars().map(|letter| "xyzwrgba".find(letter).map(|index| index % 4)).collect();
     };
