@@ -94,19 +94,21 @@ fn table(table: &Parameter, findings: &mut Findings) {
 fn static_sampler(sampler: &StaticSampler, version: Version) -> impl Iterator<Item = Finding<u32>> {
     let has_uint_border = sampler.range.flags & UINT_BORDER_COLOR != 0;
     let border_fits = if has_uint_border {
-        matches!(sampler.border, 0 | 3 | 4)
+        matches!(sampler.border, TRANSPARENT_BLACK | OPAQUE_BLACK_UINT | OPAQUE_WHITE_UINT)
     } else {
-        sampler.border < 3 || version < Version(1, 2)
+        sampler.border < OPAQUE_BLACK_UINT || version < Version(1, 2)
     };
-    let suits_texels = matches!(sampler.filter & 0xff, 0x00 | 0x14) || matches!(sampler.filter, 0x180 | 0x194);
-    let suits_texels =
-        suits_texels && sampler.lods == [0.0; 2] && sampler.address[..2].iter().all(|mode| matches!(mode, 3 | 4));
+    let is_comparing = sampler.filter & REDUCTION == COMPARING;
+    let suits_texels = !is_comparing
+        && matches!(sampler.filter & !REDUCTION, POINT | LINEAR_MIP_POINT)
+        && sampler.lods == [0.0; 2]
+        && sampler.address[..2].iter().all(|&mode| matches!(mode, CLAMP | BORDER));
     let rules = [
         reserved_space(&sampler.range),
         (!(-16.0..=15.99).contains(&sampler.bias), "`mipLODBias` is out of range", "it must be from -16 to 15.99"),
         (sampler.anisotropy > 16, "`maxAnisotropy` is out of range", "it must be at most 16"),
         (
-            sampler.filter & 0x180 == 0x80 && sampler.comparison == 0,
+            is_comparing && sampler.comparison == NO_COMPARISON,
             "a comparison filter needs a comparison",
             "set `comparisonFunc`",
         ),

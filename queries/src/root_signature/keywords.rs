@@ -48,6 +48,25 @@ pub(super) const NON_NORMALIZED_COORDINATES: u32 = 0x2;
 pub(super) const SAMPLER_FLAGS: &Names =
     &[("UINT_BORDER_COLOR", UINT_BORDER_COLOR), ("NON_NORMALIZED_COORDINATES", NON_NORMALIZED_COORDINATES)];
 
+// The values of a static sampler that its defaults and rules name.
+pub(super) const WRAP: u32 = 1;
+pub(super) const CLAMP: u32 = 3;
+pub(super) const BORDER: u32 = 4;
+pub(super) const NO_COMPARISON: u32 = 0;
+pub(super) const LESS_EQUAL: u32 = 4;
+pub(super) const TRANSPARENT_BLACK: u32 = 0;
+pub(super) const OPAQUE_WHITE: u32 = 2;
+pub(super) const OPAQUE_BLACK_UINT: u32 = 3;
+pub(super) const OPAQUE_WHITE_UINT: u32 = 4;
+pub(super) const POINT: u32 = 0x00;
+pub(super) const LINEAR_MIP_POINT: u32 = 0x14;
+pub(super) const ANISOTROPIC: u32 = 0x55;
+pub(super) const COMPARING: u32 = 0x80;
+pub(super) const MINIMUM: u32 = 0x100;
+pub(super) const MAXIMUM: u32 = 0x180;
+/// The bits of a filter that hold one of the three above.
+pub(super) const REDUCTION: u32 = 0x180;
+
 // These follow a common prefix.
 pub(super) const VISIBILITIES: &Names = &[
     ("ALL", 0),
@@ -59,37 +78,38 @@ pub(super) const VISIBILITIES: &Names = &[
     ("AMPLIFICATION", 6),
     ("MESH", 7),
 ];
-pub(super) const ADDRESS_MODES: &Names = &[("WRAP", 1), ("MIRROR", 2), ("CLAMP", 3), ("BORDER", 4), ("MIRROR_ONCE", 5)];
+pub(super) const ADDRESS_MODES: &Names =
+    &[("WRAP", WRAP), ("MIRROR", 2), ("CLAMP", CLAMP), ("BORDER", BORDER), ("MIRROR_ONCE", 5)];
 pub(super) const COMPARISONS: &Names = &[
-    ("NONE", 0),
+    ("NONE", NO_COMPARISON),
     ("NEVER", 1),
     ("LESS", 2),
     ("EQUAL", 3),
-    ("LESS_EQUAL", 4),
+    ("LESS_EQUAL", LESS_EQUAL),
     ("GREATER", 5),
     ("NOT_EQUAL", 6),
     ("GREATER_EQUAL", 7),
     ("ALWAYS", 8),
 ];
 pub(super) const BORDER_COLORS: &Names = &[
-    ("TRANSPARENT_BLACK", 0),
+    ("TRANSPARENT_BLACK", TRANSPARENT_BLACK),
     ("OPAQUE_BLACK", 1),
-    ("OPAQUE_WHITE", 2),
-    ("OPAQUE_BLACK_UINT", 3),
-    ("OPAQUE_WHITE_UINT", 4),
+    ("OPAQUE_WHITE", OPAQUE_WHITE),
+    ("OPAQUE_BLACK_UINT", OPAQUE_BLACK_UINT),
+    ("OPAQUE_WHITE_UINT", OPAQUE_WHITE_UINT),
 ];
 
 pub(super) const FILTER_PREFIXES: &Names =
-    &[("FILTER_COMPARISON_", 0x80), ("FILTER_MINIMUM_", 0x100), ("FILTER_MAXIMUM_", 0x180), ("FILTER_", 0)];
+    &[("FILTER_COMPARISON_", COMPARING), ("FILTER_MINIMUM_", MINIMUM), ("FILTER_MAXIMUM_", MAXIMUM), ("FILTER_", 0)];
 pub(super) const FILTERS: &Names = &[
-    ("MIN_MAG_MIP_POINT", 0x00),
+    ("MIN_MAG_MIP_POINT", POINT),
     ("MIN_MAG_POINT_MIP_LINEAR", 0x01),
     ("MIN_POINT_MAG_LINEAR_MIP_POINT", 0x04),
     ("MIN_POINT_MAG_MIP_LINEAR", 0x05),
     ("MIN_LINEAR_MAG_MIP_POINT", 0x10),
     ("MIN_LINEAR_MAG_POINT_MIP_LINEAR", 0x11),
-    ("MIN_MAG_LINEAR_MIP_POINT", 0x14),
+    ("MIN_MAG_LINEAR_MIP_POINT", LINEAR_MIP_POINT),
     ("MIN_MAG_MIP_LINEAR", 0x15),
     ("MIN_MAG_ANISOTROPIC_MIP_POINT", 0x54),
-    ("ANISOTROPIC", 0x55),
+    ("ANISOTROPIC", ANISOTROPIC),
 ];

@@ -163,8 +163,9 @@ impl Parser<'_> {
     }
 
     fn static_sampler(&mut self, at: u32) -> Parsed<StaticSampler> {
-        let (mut filter, mut address, mut bias, mut anisotropy) = (0x55, [1; 3], 0.0, 16);
-        let (mut comparison, mut border, mut lods, mut visibility, mut flags) = (4, 2, [0.0, f32::MAX], 0, 0);
+        let (mut filter, mut address, mut bias, mut anisotropy) = (ANISOTROPIC, [WRAP; 3], 0.0, 16);
+        let (mut comparison, mut border, mut lods) = (LESS_EQUAL, OPAQUE_WHITE, [0.0, f32::MAX]);
+        let (mut visibility, mut flags) = (0, 0);
         let names = [
             "filter",
             "addressU",
