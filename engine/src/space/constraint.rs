@@ -179,7 +179,7 @@ fn solve(
         });
         match result {
             Ok(holds) => holding.extend(holds.then_some(cube)),
-            Err(ConditionError(message, _)) if sets.first_in(relevant, cube).is_some() => {
+            Err(ConditionError { message, .. }) if sets.first_in(relevant, cube).is_some() => {
                 return Err(ConstraintError { message, help: "write it as you would after `#if`".into() });
             }
             Err(_) => {}

@@ -1,13 +1,13 @@
 //! A shader's permutations. One is a number, and many are a cube or a set: nothing here lists them one by one.
 
-mod condition;
 mod constraint;
+mod describe;
 mod sets;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use condition::describe;
 pub(crate) use constraint::{constraint, known_names, unknown_names};
+pub(crate) use describe::describe;
 use kiln_queries::preprocess::Axis;
 use serde::{Deserialize, Serialize};
 pub(crate) use sets::{Set, Sets};

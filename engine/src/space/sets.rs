@@ -15,6 +15,9 @@ impl Set {
     pub const ALL: Self = Self(1);
 }
 
+/// The handle of the first node, after the two that have none.
+const FIRST_NODE: u32 = 2;
+
 /// Splits on one axis; its children split only on later ones.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 struct Node {
@@ -51,14 +54,14 @@ impl Sets {
     }
 
     fn node(&self, set: Set) -> Option<&Node> {
-        self.nodes.get_index((set.0 as usize).checked_sub(2)?)
+        self.nodes.get_index((set.0 as usize).checked_sub(FIRST_NODE as usize)?)
     }
 
     /// The children must not split on `axis` or an earlier one.
     fn split(&mut self, axis: usize, children: Box<[Set]>) -> Set {
         match *children {
             [first, ref rest @ ..] if rest.iter().all(|&child| child == first) => first,
-            _ => Set(self.nodes.insert_full(Node { axis, children }).0 as u32 + 2),
+            _ => Set(self.nodes.insert_full(Node { axis, children }).0 as u32 + FIRST_NODE),
         }
     }
 

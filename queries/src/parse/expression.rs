@@ -3,6 +3,10 @@
 use super::*;
 use crate::semantic::Scalar;
 
+/// The lowest precedence of all, and the lowest above `&&`.
+pub const ANY_OPERATOR: u8 = 1;
+pub(super) const ABOVE_LOGICAL: u8 = 3;
+
 /// C's precedence of a binary operator; higher binds tighter.
 pub fn binary_precedence(operator: Symbol) -> Option<u8> {
     Some(match operator {
@@ -59,7 +63,7 @@ impl Parser<'_> {
         if self.eat(sym::OPEN_BRACE) {
             return self.nested(|this| this.list(sym::CLOSE_BRACE, Self::assignment)).map(Expression::List);
         }
-        let left = self.binary(1)?;
+        let left = self.binary(ANY_OPERATOR)?;
         if self.eat(sym::QUESTION) {
             let then = self.enclosed(sym::COLON, Self::expression)?;
             return Some(Expression::Conditional([left, then, self.nested(Self::assignment)?].into()));
@@ -154,7 +158,7 @@ impl Parser<'_> {
                 Some(Expression::Name(self.bump(), at))
             }
             _ => {
-                let path = self.path(false)?;
+                let path = self.value_path()?;
                 Some(if path.is_simple() { Expression::Name(symbol, at) } else { Expression::Path(path.into()) })
             }
         }
@@ -190,7 +194,7 @@ impl Parser<'_> {
                     let member = if self.eat(sym::OPERATOR) {
                         Path::simple(self.operator_name()?, at)
                     } else {
-                        self.path(false)?
+                        self.value_path()?
                     };
                     Expression::Member(operand.into(), member.into())
                 }

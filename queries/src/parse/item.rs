@@ -61,7 +61,7 @@ impl Parser<'_> {
                 items.push(Item::Ignored);
                 return Some(());
             }
-            _ => self.path(true)?,
+            _ => self.type_path()?,
         };
         let ty = Arc::new(self.finish_type_name(attributes, modifiers, path));
         is_alias |= self.eat(sym::TYPEDEF);
@@ -113,9 +113,7 @@ impl Parser<'_> {
                 return Some((owner, self.operator_name()?, at));
             }
             let name = self.identifier().filter(|name| !types::is_reserved(*name))?;
-            self.attempt(|this| {
-                this.template_arguments().filter(|_| matches!(this.peek(), sym::OPEN_PAREN | sym::SCOPE))
-            });
+            self.likely_template_arguments();
             if !self.eat(sym::SCOPE) {
                 return Some((owner, name, at));
             }
@@ -153,59 +151,6 @@ impl Parser<'_> {
             self.skip_group();
         }
         Some(variable)
-    }
-
-    fn annotations(&mut self) -> Option<Vec<Annotation>> {
-        let mut annotations = Vec::new();
-        while self.eat(sym::COLON) {
-            let (at, word) = (self.at(), self.peek());
-            if !word.is_identifier() || binary_precedence(self.ahead(1)).is_some_and(|_| self.ahead(1) != sym::LESS) {
-                annotations.push(Annotation::BitWidth(self.binary(1)?));
-                continue;
-            }
-            self.bump();
-            match word {
-                sym::REGISTER => annotations.push(Annotation::Register(self.register()?)),
-                sym::PACKOFFSET => annotations.push(Annotation::PackOffset(self.pack_offset()?)),
-                // A ray payload's `read(...)` and `write(...)`.
-                _ if self.peek() == sym::OPEN_PAREN => self.skip_group(),
-                _ => annotations.push(Annotation::Semantic(word, at)),
-            }
-        }
-        // An effect's annotations.
-        if self.eat(sym::LESS) {
-            while !self.eat(sym::GREATER) {
-                (!self.at_end_of_block()).then(|| self.skip_group())?;
-            }
-        }
-        Some(annotations)
-    }
-
-    fn register(&mut self) -> Option<Register> {
-        self.expect(sym::OPEN_PAREN)?;
-        let mut register = Register::default();
-        self.list(sym::CLOSE_PAREN, |this| {
-            let word = this.identifier()?;
-            let (letter, number) = word.as_str().split_at_checked(1)?;
-            if let Some(space) = word.as_str().strip_prefix("space") {
-                register.space = Some(space.parse().ok()?);
-            } else if let Ok(number) = if number.is_empty() { Ok(0) } else { number.parse() } {
-                register.slot = Some((letter.chars().next()?.to_ascii_lowercase(), number));
-                register.offset = this.dimensions()?.pop().flatten();
-            } else {
-                register.profile = Some(word);
-            }
-            Some(())
-        })?;
-        Some(register)
-    }
-
-    fn pack_offset(&mut self) -> Option<u32> {
-        self.expect(sym::OPEN_PAREN)?;
-        let row: u32 = self.identifier()?.as_str().get(1..)?.parse().unwrap_or(0);
-        let column = if self.eat(sym::DOT) { "xyzwrgba".find(self.identifier()?.as_str())? as u32 % 4 } else { 0 };
-        self.expect(sym::CLOSE_PAREN)?;
-        row.checked_mul(16)?.checked_add(column * 4)
     }
 
     fn function(
@@ -251,7 +196,7 @@ impl Parser<'_> {
             self.skip_group();
         }
         let at = self.at();
-        let mut path = if matches!(self.peek(), sym::OPEN_BRACE | sym::COLON) { None } else { Some(self.path(true)?) };
+        let mut path = if matches!(self.peek(), sym::OPEN_BRACE | sym::COLON) { None } else { Some(self.type_path()?) };
         if !matches!(self.peek(), sym::OPEN_BRACE | sym::COLON | sym::SEMICOLON) {
             return path;
         }
@@ -260,7 +205,7 @@ impl Parser<'_> {
             if matches!(self.peek().as_str(), "public" | "private" | "protected") {
                 self.bump();
             }
-            bases.push(self.path(true)?);
+            bases.push(self.type_path()?);
         }
         let members = self.optional_braced_items()?;
         let name = self.name_or_invented(path.as_ref().map(Path::name));
@@ -279,7 +224,7 @@ impl Parser<'_> {
         self.bump();
         let scoped = self.eat(sym::CLASS) || self.eat(sym::STRUCT);
         let at = self.at();
-        let path = if self.peek().is_identifier() { Some(self.path(true)?) } else { None };
+        let path = if self.peek().is_identifier() { Some(self.type_path()?) } else { None };
         if !matches!(self.peek(), sym::OPEN_BRACE | sym::COLON | sym::SEMICOLON) {
             return path;
         }
@@ -311,7 +256,7 @@ impl Parser<'_> {
     fn using(&mut self, template: Template) -> Option<Item> {
         self.bump();
         let item = if self.eat(sym::NAMESPACE) {
-            Item::UsingNamespace(self.path(true)?)
+            Item::UsingNamespace(self.type_path()?)
         } else if matches!(self.ahead(1), sym::ASSIGN | sym::OPEN_BRACKET) {
             let (at, name) = (self.at(), self.bump());
             self.attributes(&mut Vec::new())?;
@@ -319,7 +264,7 @@ impl Parser<'_> {
             let ty = self.type_name()?.into();
             Item::Alias(Alias { template, variable: self.declarator(name, at, ty)? }.into())
         } else {
-            Item::Using(self.path(true)?)
+            Item::Using(self.type_path()?)
         };
         self.expect(sym::SEMICOLON).map(|()| item)
     }

@@ -4,6 +4,7 @@
 //! grammar needs to know whether a name is a type, the shape of the following tokens decides. What it does not
 //! understand becomes an [`Opaque`] item or statement.
 
+mod annotation;
 mod ast;
 mod expression;
 mod item;
@@ -12,7 +13,7 @@ mod statement;
 mod types;
 
 pub use ast::*;
-pub use expression::{assignment, binary_precedence};
+pub use expression::{ANY_OPERATOR, assignment, binary_precedence};
 pub use item::is_technique;
 pub use modifiers::Modifiers;
 

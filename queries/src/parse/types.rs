@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::expression::ABOVE_LOGICAL;
 use super::*;
 use crate::semantic::Scalar;
 
@@ -61,7 +62,7 @@ impl Parser<'_> {
         if matches!(self.peek(), sym::STRUCT | sym::CLASS | sym::ENUM) {
             self.bump();
         }
-        let path = self.path(true)?;
+        let path = self.type_path()?;
         Some(self.finish_type_name(attributes, modifiers, path))
     }
 
@@ -94,21 +95,28 @@ impl Parser<'_> {
         (dimensions.len() <= limits::NESTING).then_some(dimensions)
     }
 
-    /// In an expression, `<` opens template arguments only if they parse and `(` or `::` follows.
-    pub(super) fn path(&mut self, is_type: bool) -> Option<Path> {
+    pub(super) fn type_path(&mut self) -> Option<Path> {
+        self.path(|this| this.template_arguments().map(Some))
+    }
+
+    pub(super) fn value_path(&mut self) -> Option<Path> {
+        self.path(|this| Some(this.likely_template_arguments()))
+    }
+
+    /// Outside a type, `<` opens template arguments only if they parse and `(` or `::` follows.
+    pub(super) fn likely_template_arguments(&mut self) -> Option<Vec<TemplateArgument>> {
+        self.attempt(|this| this.template_arguments().filter(|_| matches!(this.peek(), sym::OPEN_PAREN | sym::SCOPE)))
+    }
+
+    /// `at_angle` reads on from a `<` after a name.
+    fn path(&mut self, at_angle: fn(&mut Self) -> Option<Option<Vec<TemplateArgument>>>) -> Option<Path> {
         let rooted = self.eat(sym::SCOPE);
         let mut segments = SmallVec::new();
         loop {
             self.eat(sym::TEMPLATE);
             let at = self.at();
             let name = self.identifier().filter(|name| !is_reserved(*name))?;
-            let arguments = match self.peek() {
-                sym::LESS if is_type => Some(self.template_arguments()?),
-                sym::LESS => self.attempt(|this| {
-                    this.template_arguments().filter(|_| matches!(this.peek(), sym::OPEN_PAREN | sym::SCOPE))
-                }),
-                _ => None,
-            };
+            let arguments = if self.peek() == sym::LESS { at_angle(self)? } else { None };
             segments.push(Segment { name, arguments });
             if self.peek() != sym::SCOPE || self.ahead(1) == sym::OPERATOR {
                 return Some(Path { rooted, segments, at });
@@ -148,8 +156,8 @@ impl Parser<'_> {
         };
         match self.attempt(|this| this.type_id().filter(|_| ends(this))) {
             Some(ty) => Some(TemplateArgument::Type(ty.into())),
-            // Read no further than a comparison: `a < b && c > (d)` is far likelier than a template with `&&`.
-            None if self.in_template => self.binary(5).map(TemplateArgument::Value),
+            // Stop at a logical operator: `a < b && c > (d)` is far likelier than a template with `&&`.
+            None if self.in_template => self.binary(ABOVE_LOGICAL).map(TemplateArgument::Value),
             None => self.expression().map(TemplateArgument::Value),
         }
     }

@@ -2,12 +2,16 @@
 
 use crate::lex::literal;
 use crate::limits;
-use crate::parse::binary_precedence;
+use crate::parse::{ANY_OPERATOR, binary_precedence};
+use crate::semantic::{compare, integer_arithmetic};
 use crate::symbol::{Symbol, sym};
 
-/// What is wrong, and the index of the token where it showed.
 #[derive(Debug, PartialEq, Eq)]
-pub struct ConditionError(pub String, pub usize);
+pub struct ConditionError {
+    pub message: String,
+    /// The index of the token where it showed.
+    pub token: usize,
+}
 
 /// Evaluates an expression. `name` gives an identifier's value, and is asked only where the value matters.
 pub fn evaluate(tokens: &[Symbol], name: &mut dyn FnMut(Symbol) -> i64) -> Result<bool, ConditionError> {
@@ -46,7 +50,7 @@ impl Evaluator<'_> {
     }
 
     fn error(&self, message: impl Into<String>) -> ConditionError {
-        ConditionError(message.into(), self.position.min(self.tokens.len().saturating_sub(1)))
+        ConditionError { message: message.into(), token: self.position.min(self.tokens.len().saturating_sub(1)) }
     }
 
     fn expect(&mut self, wanted: Symbol) -> Result<(), ConditionError> {
@@ -80,7 +84,7 @@ impl Evaluator<'_> {
     }
 
     fn conditional(&mut self, live: bool) -> Evaluated {
-        let condition = self.binary(1, live)?;
+        let condition = self.binary(ANY_OPERATOR, live)?;
         if self.peek() != sym::QUESTION {
             return Ok(condition);
         }
@@ -149,14 +153,14 @@ fn apply(operator: Symbol, left: Number, right: Number) -> Option<Number> {
     let unsigned = left.unsigned || (right.unsigned && !shift);
     let widen = |number: Number| if unsigned { i128::from(number.bits as u64) } else { i128::from(number.bits) };
     let (a, b) = (widen(left), widen(right));
-    if let Some(truth) = crate::semantic::compare(operator, a, b, 0) {
+    if let Some(truth) = compare(operator, a, b, 0) {
         return Some(Number::signed(truth));
     }
     // Unlike in a shader's code, a shift's count does not wrap around.
     let bits = match operator {
         sym::SHIFT_LEFT if !(0..64).contains(&b) => 0,
         sym::SHIFT_RIGHT => a >> (b as u32).min(63),
-        _ => crate::semantic::integer_arithmetic(operator, a, b, 64)?,
+        _ => integer_arithmetic(operator, a, b, 64)?,
     };
     Some(Number { bits: bits as i64, unsigned })
 }

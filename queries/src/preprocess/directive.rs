@@ -123,8 +123,8 @@ impl<'a> Preprocessor<'a> {
             }
             Ok(())
         })?;
-        condition::evaluate(&symbols, &mut |_| 0).map_err(|ConditionError(message, index)| {
-            self.error(positions.get(index).copied().unwrap_or(at), format!("{message} in this condition"))
+        condition::evaluate(&symbols, &mut |_| 0).map_err(|ConditionError { message, token }| {
+            self.error(positions.get(token).copied().unwrap_or(at), format!("{message} in this condition"))
         })
     }
 

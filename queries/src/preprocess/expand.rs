@@ -18,6 +18,21 @@ const MACROS_PER_TOKEN: usize = 32;
 type Arguments = SmallVec<[Vec<Token>; 4]>;
 
 impl<'a> Preprocessor<'a> {
+    /// Expands the current run of text into the output.
+    pub(super) fn read_text(&mut self) -> Step<()> {
+        while let Some(token) = self.next_expanded()? {
+            if token.symbol == sym::PRAGMA_OPERATOR {
+                self.pragma_operator(token)?;
+            } else {
+                self.emit(token);
+            }
+            if let copied @ 1.. = self.output.take_copied() {
+                self.spend(copied, token.at)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The next token of the current run of text, unexpanded. None at its end.
     pub(super) fn next_token(&mut self) -> Option<Token> {
         // A blank before something that expanded to nothing goes to the next token, where `#` can see it.

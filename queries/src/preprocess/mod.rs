@@ -5,6 +5,7 @@ mod builtin;
 pub mod condition;
 mod directive;
 mod expand;
+mod files;
 mod include;
 mod macros;
 mod outline;
@@ -17,7 +18,7 @@ mod transcript;
 mod unit;
 
 use budget::Budget;
-pub use include::{Files, Lookup, Probe, join_path};
+pub use files::{Files, Lookup, Probe, join_path};
 pub(crate) use macros::{Macro, MacroId};
 pub use outline::Outline;
 pub(crate) use reuse::Expansions;
@@ -83,19 +84,8 @@ fn run(
     let Preprocessor { output, mut probes, reads, findings, line_marks, needs_original, transcript, .. } = preprocessor;
     probes.sort_unstable();
     probes.dedup();
-    (
-        Unit {
-            weight: output.weight(),
-            chunks: output.into_chunks(),
-            line_marks,
-            probes,
-            reads,
-            findings,
-            failed,
-            needs_original,
-        },
-        transcript,
-    )
+    let (weight, chunks) = (output.weight(), output.into_chunks());
+    (Unit { weight, chunks, line_marks, probes, reads, findings, failed, needs_original }, transcript)
 }
 
 /// Preprocessing has ended at an error, which is among the findings.

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use dashmap::DashMap;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-use super::include::{Probe, folder_of};
+use super::files::{Probe, folder_of};
 use super::macros::MacroId;
 use super::outline::Outline;
 use super::{Preprocessor, Reads, Step};
@@ -90,7 +90,7 @@ impl<'a> Preprocessor<'a> {
         if variants.count() >= VARIANTS {
             return read(self);
         }
-        let mark = self.macros.enter_file();
+        let mark = self.macros.start_recording();
         let (probes, findings, chunks) = (self.probes.len(), self.findings.len(), self.output.chunks().len());
         let (unrepeatable, spent, includes) = (self.unrepeatable, self.spent.total, self.includes);
         let outer_deepest = std::mem::replace(&mut self.deepest, self.open_files.len());
@@ -118,7 +118,7 @@ impl<'a> Preprocessor<'a> {
             });
         }
         self.deepest = self.deepest.max(outer_deepest);
-        self.macros.leave_file(mark);
+        self.macros.end_recording(mark);
         Ok(())
     }
 

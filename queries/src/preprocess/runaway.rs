@@ -46,7 +46,7 @@ impl Preprocessor<'_> {
             return Err(self.stop(runaway.finding.clone()));
         }
         let outside_state = |this: &Self| (this.unrepeatable, this.probes.len(), this.next_piece());
-        let (before, spent, mark) = (outside_state(self), self.spent.total, self.macros.enter_file());
+        let (before, spent, mark) = (outside_state(self), self.spent.total, self.macros.start_recording());
         let (result, reads) = self.with_own_reads(expand);
         let is_repeatable = result.is_err() && self.spent.has_runaway() && outside_state(self) == before;
         if let Some(finding) = self.findings.last().filter(|_| is_repeatable) {
@@ -59,7 +59,7 @@ impl Preprocessor<'_> {
                 finding: finding.clone(),
             });
         }
-        self.macros.leave_file(mark);
+        self.macros.end_recording(mark);
         result
     }
 

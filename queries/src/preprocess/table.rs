@@ -1,18 +1,18 @@
-//! The macros in force, and which of them each open file has read and written.
+//! The macros in force, and which of them each recorded stretch of source has read and written.
 
 use super::macros::MacroId;
 use crate::symbol::Symbol;
 
-/// A slot per symbol. A read is logged only if the innermost open file has not yet touched that name, so the log
-/// holds exactly what the file's expansion depends on from outside.
+/// A slot per symbol. A read is logged only if the innermost recording has not yet touched that name, so the log
+/// holds exactly what that expansion depends on from outside.
 #[derive(Default)]
 pub(super) struct MacroTable {
     slots: Vec<Slot>,
     reads: Vec<Read>,
     writes: Vec<Symbol>,
-    /// Counts the files entered so far.
+    /// Counts the recordings started so far.
     clock: u32,
-    /// The clock when the innermost open file was entered.
+    /// The clock when the innermost recording started.
     entered: u32,
 }
 
@@ -29,7 +29,7 @@ struct Read {
     previously_touched: u32,
 }
 
-/// Where the logs stood when a file was entered.
+/// Where the logs stood when a recording started.
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
     reads: usize,
@@ -75,7 +75,7 @@ impl MacroTable {
         self.writes.push(name);
     }
 
-    pub fn enter_file(&mut self) -> Mark {
+    pub fn start_recording(&mut self) -> Mark {
         self.clock += 1;
         let outer_entered = std::mem::replace(&mut self.entered, self.clock);
         Mark { reads: self.reads.len(), writes: self.writes.len(), outer_entered }
@@ -89,8 +89,8 @@ impl MacroTable {
         self.writes[mark.writes..].iter().map(|&name| (name, self.peek(name)))
     }
 
-    /// Hands the file's reads to its includer, less those of names that the includer had already touched.
-    pub fn leave_file(&mut self, mark: Mark) {
+    /// Hands the reads to the enclosing recording, less those of names that it had already touched.
+    pub fn end_recording(&mut self, mark: Mark) {
         self.entered = mark.outer_entered;
         self.reads.extract_if(mark.reads.., |read| read.previously_touched >= mark.outer_entered).for_each(drop);
     }

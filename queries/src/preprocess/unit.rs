@@ -1,6 +1,6 @@
 //! One preprocessed permutation, and the way back from its tokens to lines of source.
 
-use super::include::{Files, Probe};
+use super::files::{Files, Probe};
 use super::macros::Origin;
 use crate::declarations::{Chunk, DeclarationId, Occurrence};
 use crate::diagnostic::{Anchor, Finding, Location};

@@ -5,6 +5,9 @@ use super::{Cube, Set, Sets};
 /// Terms joined by "or" before the rest is summed up.
 const MOST_TERMS: usize = 4;
 
+/// Values of one axis that a term is tried with one by one.
+const MOST_VALUES: usize = 256;
+
 /// For each axis, which values are admitted.
 type Term = Vec<Vec<bool>>;
 
@@ -70,7 +73,7 @@ fn next_term(uncovered: Set, outside: Set, sets: &mut Sets) -> Option<Term> {
             widen(&mut term, axis, |values| values.fill(true), outside, sets);
         }
         for &axis in &order {
-            for value in (0..hull[axis].len().min(256)).filter(|&value| hull[axis][value]) {
+            for value in (0..hull[axis].len().min(MOST_VALUES)).filter(|&value| hull[axis][value]) {
                 widen(&mut term, axis, |values| values[value] = true, outside, sets);
             }
         }
