@@ -4,30 +4,34 @@
 //! front of each. Nothing here touches a disk, a process or a thread.
 //!
 //! ```text
-//! lex -> preprocess -> declarations (parse) -> slice -+-> attributes -> metadata
-//!                                                     +-> signature
-//!                                                     +-> flow -> bindings -> validation
+//! lex -> preprocess -> declarations (parse) -> slice -> semantic -+-> attributes -> metadata, root_signature
+//!                                                                 +-> signature -> linkage
+//!                                                                 +-> flow -+-> bindings -> validation
+//!                                                                           +-> vulkan
+//!
+//! compiled bytes -> container (DXIL), spirv, lowering
 //! ```
 
-pub mod attributes;
+mod attributes;
 pub mod bindings;
 pub mod container;
 pub mod database;
 pub mod declarations;
 pub mod diagnostic;
 pub mod digest;
+mod entry;
 mod flow;
 pub mod lex;
 pub mod limits;
 pub mod linkage;
 pub mod lowering;
-pub mod metadata;
+mod metadata;
 pub mod options;
 mod parse;
 pub mod pool;
 pub mod preprocess;
 pub mod root_signature;
-pub mod semantic;
+mod semantic;
 pub mod signature;
 pub mod slice;
 pub mod spirv;

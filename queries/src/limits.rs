@@ -24,6 +24,8 @@ pub const RESOLVING_STEPS: usize = 4_000_000;
 pub const FLOW_STEPS: u32 = 3_000_000;
 /// Calls in progress. HLSL has no recursion, so only a faulty shader or a recursive template gets this deep.
 pub const CALL_DEPTH: usize = 64;
+/// Expressions and statements in progress, over all those calls.
+pub const FLOW_DEPTH: usize = 4 * TREE_DEPTH;
 /// Stack of a thread that runs the front end, enough for the depths above.
 pub const STACK_BYTES: usize = 128 << 20;
 /// Bytes in a line that findings show. Each holds a copy of it.

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 pub use survivors::survivors;
 
 use crate::diagnostic::{Anchor, Finding, Lint};
+use crate::flow::{self, Declarator, Found, Listing, Origin, Usage};
 pub use crate::flow::{CounterUse, Doubt};
-use crate::flow::{Found, Origin, Usage};
 use crate::options::{RegisterClass, Stage, Switches};
-use crate::parse::{Annotation, Register};
-use crate::semantic::{Context, ObjectKind, Scope};
+use crate::parse::Register;
+use crate::semantic::{ObjectKind, Scope};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Bindings {
@@ -62,7 +62,7 @@ impl Resource {
 
 pub fn bindings(scope: &Scope) -> Bindings {
     let reserves = scope.options.has(Switches::RESERVE_REGISTERS);
-    let usage = crate::flow::trace(scope, reserves);
+    let usage = flow::trace(scope, if reserves { Listing::All } else { Listing::Named });
     let mut resources = candidates(scope, &usage);
     resources.retain(|resource| resource.doubt != Some(Doubt::Unused) || reserves);
     Bindings { resources, findings: lost(&usage) }
@@ -70,7 +70,7 @@ pub fn bindings(scope: &Scope) -> Bindings {
 
 fn candidates(scope: &Scope, usage: &Usage) -> Vec<Resource> {
     let mut listed: Vec<_> = usage.resources.iter().filter_map(|found| describe(scope, found)).collect();
-    listed.sort_by_key(|(order, _)| *order);
+    listed.sort_by_key(|(turn, _)| *turn);
     listed.into_iter().map(|(_, resource)| resource).collect()
 }
 
@@ -80,33 +80,27 @@ pub(crate) fn lost(usage: &Usage) -> Vec<Finding> {
     usage.lost_at.iter().map(|(at, reason)| Finding::new(Lint::NotUnderstood, *reason).at(*at).help(help)).collect()
 }
 
-/// Also returns a sort key: declared resources in source order, then struct members by first use, then tbuffers.
-fn describe<'a>(scope: &Scope<'a>, found: &Found) -> Option<((u32, u32, u32), Resource)> {
-    let class = found.kind.register_class()?;
-    let (name, annotations, context, token) = match found.origin {
-        Origin::Globals => {
-            let first = scope.globals.iter().find(|global| scope.is_in_globals_buffer(global))?;
-            ("$Globals".into(), [].as_slice(), &first.context, first.variable.at)
-        }
-        Origin::Buffer(index) => {
-            let (buffer, context) = &scope.buffers[index];
-            (buffer.name.to_string(), buffer.annotations.as_slice(), context, buffer.at)
-        }
-        Origin::Variable(index) => {
-            let global = &scope.globals[index];
-            let name = format!("{}{}", global.variable.name, found.member);
-            (name, global.variable.annotations.as_slice(), &global.context, global.variable.at)
-        }
+/// The order in which DXC gives out implicit registers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    Globals,
+    Declared { declaration: u32, token: u32 },
+    StructMember { first_use: u32, offset: u32 },
+    TextureBuffer { declaration: u32, token: u32 },
+}
+
+fn describe(scope: &Scope, found: &Found) -> Option<(Turn, Resource)> {
+    let (class, declarator) = (found.kind.register_class()?, found.origin.declarator(scope)?);
+    let (declaration, token) = (declarator.context.declaration, declarator.token);
+    let turn = match found.origin {
+        Origin::Globals => Turn::Globals,
+        _ if found.kind == ObjectKind::TextureBuffer => Turn::TextureBuffer { declaration, token },
+        _ if found.member.is_empty() => Turn::Declared { declaration, token },
+        _ => Turn::StructMember { first_use: found.first_use.unwrap_or(u32::MAX), offset: found.offset },
     };
-    let order = match found.origin {
-        Origin::Globals => (0, 0, 0),
-        _ if found.kind == ObjectKind::TextureBuffer => (3, context.declaration, token),
-        _ if !found.member.is_empty() => (2, found.first_use.unwrap_or(u32::MAX), found.offset),
-        _ => (1, context.declaration, token),
-    };
-    let (register, space) = requested_register(scope, annotations, class, context);
+    let (register, space) = requested_register(scope, &declarator, class);
     let resource = Resource {
-        name,
+        name: format!("{}{}", declarator.name, found.member),
         kind: found.kind,
         class,
         space,
@@ -116,17 +110,16 @@ fn describe<'a>(scope: &Scope<'a>, found: &Found) -> Option<((u32, u32, u32), Re
         doubt: found.doubt,
         increment: found.increment,
         decrement: found.decrement,
-        at: scope.anchor(context, token),
+        at: declarator.anchor(scope),
     };
-    Some((order, resource))
+    Some((turn, resource))
 }
 
 /// The register and space that `register(...)` annotations give a resource of this class.
 fn requested_register<'a>(
     scope: &Scope<'a>,
-    annotations: &'a [Annotation],
+    declarator: &Declarator<'_, 'a>,
     class: RegisterClass,
-    context: &Context<'a>,
 ) -> (Option<u32>, Option<u32>) {
     let stage = scope.options.profile.stage();
     let applies = |register: &&Register| {
@@ -135,14 +128,13 @@ fn requested_register<'a>(
                 Stage::from_prefix(profile.as_str().split('_').next().unwrap_or_default()) == stage
             })
     };
-    let registers = annotations
-        .iter()
-        .filter_map(|annotation| if let Annotation::Register(register) = annotation { Some(register) } else { None });
-    let Some(register) =
-        registers.filter(applies).max_by_key(|register| (register.slot.is_some(), register.profile.is_some()))
+    let Some(register) = declarator
+        .registers()
+        .filter(applies)
+        .max_by_key(|register| (register.slot.is_some(), register.profile.is_some()))
     else {
         return (None, None);
     };
-    let offset = register.offset.as_ref().and_then(|offset| scope.count(offset, context)).unwrap_or(0);
+    let offset = register.offset.as_ref().and_then(|offset| scope.count(offset, declarator.context)).unwrap_or(0);
     (register.slot.map(|(_, number)| number.saturating_add(offset)), register.space)
 }

@@ -2,13 +2,14 @@
 
 use super::{Bindings, Doubt, Resource, candidates};
 use crate::container::{BoundResource, Container};
+use crate::flow::{self, Listing};
 use crate::semantic::Scope;
 
 /// What really survived optimization. None if the bytecode does not say.
 pub fn survivors(scope: &Scope, bytecode: &[u8]) -> Option<Bindings> {
     let container = Container::parse(bytecode).ok()?;
     let bound = container.resources().ok()??;
-    let mut candidates = candidates(scope, &crate::flow::trace(scope, true));
+    let mut candidates = candidates(scope, &flow::trace(scope, Listing::All));
     // The reflection part names just the survivors. Without it, how sure each candidate is decides.
     if let Some(strings) = container.reflection_strings() {
         candidates

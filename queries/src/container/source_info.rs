@@ -158,6 +158,13 @@ mod tests {
     }
 
     #[test]
+    fn a_stream_that_goes_on_past_its_stated_size_is_damaged() {
+        let mut part = sample(&"x".repeat(1000)).write(true);
+        part[72..76].copy_from_slice(&100u32.to_le_bytes());
+        assert_eq!(SourceInfo::read(&part), Err(DAMAGED));
+    }
+
+    #[test]
     fn a_huge_stated_size_is_refused_before_inflating() {
         let mut part = sample("x").write(true);
         part[72..76].copy_from_slice(&u32::MAX.to_le_bytes());

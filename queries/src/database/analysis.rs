@@ -6,20 +6,19 @@ use super::stages::{self, DeclaredKey, FactsKey, RootSignatureKey, SliceKey, Sub
 use super::{Database, Db};
 use crate::attributes::{Collected, EntryAttributes, Text};
 use crate::bindings::Bindings;
-use crate::diagnostic::{Anchor, Finding, Lint};
+use crate::diagnostic::{Finding, Lint};
 use crate::digest::Keyed;
-use crate::metadata::{self, Facts, Metadata, Module};
+use crate::entry::Entry;
+use crate::metadata::{self, Facts, Module};
 use crate::options::{Options, Stage, Switches};
 use crate::pool::Pool;
 use crate::root_signature::{self, Attached};
 use crate::semantic::Scope;
-use crate::signature::{self, Declared, EntryParameters, Io, Signature, SystemValue, Varying};
+use crate::signature::{self, Declared, EntryParameters, Io, Signature};
 use crate::slice::{self, Rendered, Slice};
 use crate::validation::{Subject, Validated};
+use crate::vulkan;
 use crate::vulkan::interface::VulkanInterface;
-use crate::vulkan::{self, Located};
-
-const IOS: [Io; 3] = [Io::Input, Io::Output, Io::PatchConstant];
 
 /// All that the stages say of one slice.
 pub struct Analysis<'db> {
@@ -37,21 +36,6 @@ pub struct Interface {
     pub entries: Vec<Entry>,
     pub root_signature: Option<Keyed<Attached>>,
     pub findings: Vec<Finding>,
-}
-
-#[derive(Debug, PartialEq)]
-pub struct Entry {
-    pub name: String,
-    pub stage: Stage,
-    pub at: Anchor,
-    pub metadata: Metadata,
-    /// In the order of [`Io`]. None where a type was not understood. Vulkan packs nothing, so there they are empty.
-    pub signatures: [Option<Arc<Signature>>; 3],
-    /// What each signature's elements came from.
-    pub varyings: [Vec<Varying>; 3],
-    pub domain: Option<signature::Domain>,
-    /// For Vulkan, the inputs and the outputs.
-    pub stage_variables: Option<Located>,
 }
 
 impl Analysis<'_> {
@@ -166,7 +150,7 @@ fn entry(
 ) -> Entry {
     let EntryAttributes { name, stage, at, .. } = attributes;
     let varyings = parameters.signatures.clone().map(Option::unwrap_or_default);
-    let signatures = IOS.map(|io| packed(db, options, *stage, io, parameters));
+    let signatures = Io::ALL.map(|io| packed(db, options, *stage, io, parameters));
     let stage_variables = options.vulkan.as_ref().map(|vulkan| vulkan::locate(*stage, &varyings, vulkan, findings));
     if options.vulkan.is_some() && options.has(Switches::PACK_OPTIMIZED) {
         let finding = Finding::new(Lint::NotUnderstood, "Kiln does not model `-pack-optimized` for Vulkan").at(*at);
@@ -178,7 +162,7 @@ fn entry(
     let mut report =
         |finding: Finding| findings.push(if finding.labels.is_empty() { finding.at(*at) } else { finding });
     parameters.findings.iter().cloned().for_each(&mut report);
-    for (io, signature) in IOS.into_iter().zip(&signatures) {
+    for (io, signature) in Io::ALL.into_iter().zip(&signatures) {
         signature
             .iter()
             .flat_map(|signature| &signature.findings)
@@ -187,7 +171,7 @@ fn entry(
     if let [Some(input), Some(output), Some(patch)] = &signatures {
         let together = signature::check_together(*stage, input, output, patch);
         together.iter().for_each(|finding| report(finding.relocate(|&(io, leaf)| anchor(io, leaf))));
-        matrix_target(output, &varyings[Io::Output as usize]).into_iter().for_each(&mut report);
+        signature::check_matrix_target(output, &varyings[Io::Output as usize]).into_iter().for_each(&mut report);
     }
     let facts = Facts {
         stage: *stage,
@@ -236,17 +220,4 @@ fn packed(
         leaves: varyings.iter().map(|varying| varying.leaf.clone()).collect(),
     };
     Some(stages::signature(db, DeclaredKey::new(db, Keyed::new(declared))).clone())
-}
-
-/// An array of targets is legal and a matrix is not, though both flatten to the same rows.
-fn matrix_target(output: &Signature, varyings: &[Varying]) -> Option<Finding> {
-    let targets = output.elements.iter().filter(|element| element.system_value == Some(SystemValue::Target));
-    let matrix = targets
-        .filter_map(|element| varyings.get(element.leaf as usize))
-        .find(|varying| varying.is_matrix && varying.leaf.rows > 1)?;
-    Some(
-        Finding::new(Lint::InvalidSemantic, "`SV_Target` cannot be a matrix of several rows")
-            .at(matrix.at)
-            .help("use an array of vectors"),
-    )
 }

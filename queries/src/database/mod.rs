@@ -9,13 +9,14 @@ mod stages;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use analysis::{Analysis, Entry, Interface};
+pub use analysis::{Analysis, Interface};
 use dashmap::DashMap;
 pub use front_end::Permutation;
 use rustc_hash::FxBuildHasher;
 use salsa::Setter;
 
 use crate::digest::{Digest, Keyed};
+pub use crate::entry::Entry;
 use crate::lex::Source;
 use crate::lowering;
 use crate::pool::Pool;

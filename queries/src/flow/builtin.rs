@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Flow;
 use super::call::Callee;
 use super::expression::{Operand, Place};
+use super::resources::Direction;
 use super::value::{INPUT, Taint, Value};
 use crate::semantic::{Argument, Constant, Intrinsic, ObjectKind, Scalar, Type};
 use crate::symbol::Symbol;
@@ -165,9 +166,9 @@ impl<'a> Flow<'_, 'a> {
                 return Operand::default();
             }
             ("IncrementCounter", _) | ("Append", Some(ObjectKind::QueueBuffer)) => {
-                self.note_count(object, true, callee.at)
+                self.note_count(object, Direction::Up, callee.at)
             }
-            ("DecrementCounter" | "Consume", _) => self.note_count(object, false, callee.at),
+            ("DecrementCounter" | "Consume", _) => self.note_count(object, Direction::Down, callee.at),
             _ => {}
         }
         let is_sure = kind.is_some_and(|kind| kind != ObjectKind::Other);

@@ -53,9 +53,10 @@ impl<'a> Flow<'_, 'a> {
     }
 
     pub(super) fn operand(&mut self, expression: &'a Expression) -> Operand<'a> {
-        if !self.step() {
-            return Operand::default();
-        }
+        self.step(|this| this.evaluate(expression))
+    }
+
+    fn evaluate(&mut self, expression: &'a Expression) -> Operand<'a> {
         let value = match expression {
             Expression::Name(name, _) => {
                 let operand = self.name(*name);

@@ -8,6 +8,7 @@ mod builtin;
 mod call;
 mod expression;
 mod operator;
+mod origin;
 mod overload;
 mod requirements;
 mod resources;
@@ -17,15 +18,16 @@ mod value;
 
 use std::rc::Rc;
 
+pub use origin::{Declarator, Origin};
 use requirements::Reached;
-pub use resources::{CounterUse, Doubt, Found, Origin};
+pub use resources::{CounterUse, Doubt, Found};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use summary::Summaries;
 use value::{INPUT, Sources, Taint, Value};
 
 use crate::attributes::{entry_functions, text_attribute};
 use crate::diagnostic::Anchor;
-use crate::limits::FLOW_STEPS;
+use crate::limits::{FLOW_DEPTH, FLOW_STEPS};
 use crate::options::Switches;
 use crate::parse::{Function, Modifiers, TypeName};
 use crate::semantic::{Bound, Context, Entity, Scope, Type};
@@ -44,8 +46,15 @@ pub struct Usage<'a> {
     pub counts_unknown_buffer: bool,
 }
 
-/// With `list_all`, resources that no live code names are listed too, as unused.
-pub fn trace<'a>(scope: &Scope<'a>, list_all: bool) -> Usage<'a> {
+/// Which resources to list.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Listing {
+    Named,
+    /// Also those that no live code names, as unused.
+    All,
+}
+
+pub fn trace<'a>(scope: &Scope<'a>, listing: Listing) -> Usage<'a> {
     let mut flow = Flow::new(scope);
     flow.has_requirements = scope.options.vulkan.is_some()
         && ["ext_extension", "ext_capability"].iter().any(|name| scope.mentions(Symbol::new(name)));
@@ -56,14 +65,15 @@ pub fn trace<'a>(scope: &Scope<'a>, list_all: bool) -> Usage<'a> {
         (flow.slots, flow.reachable) = (statics.clone(), true);
         flow.run_entry(&entry);
     }
-    flow.finish(list_all)
+    flow.finish(listing)
 }
 
 /// The entry points, their patch constant functions, and what a library exports.
 fn roots<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>> {
     let exports = &scope.options.exports;
-    let is_listed =
-        |function: &Function| exports.is_empty() || exports.iter().any(|name| name.contains(function.name.as_str()));
+    // An export may be a mangled name, such as `\01?name@@YAXXZ`.
+    let words = || exports.iter().flat_map(|export| export.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let is_listed = |function: &Function| exports.is_empty() || words().any(|word| word == function.name.as_str());
     let mut roots = entry_functions(scope);
     roots.retain(|(function, _)| is_listed(function) || !scope.options.is_library());
     let patch_functions = roots.iter().filter_map(|(entry, _)| text_attribute(scope, entry, "patchconstantfunc"));
@@ -111,7 +121,10 @@ struct Flow<'s, 'a> {
     reach_keys: FxHashMap<Symbol, Option<u64>>,
     /// Slots that stand for the entry's `out` parameters. DXC keeps every write to them, even one that is overwritten.
     outputs: Vec<usize>,
+    /// Calls in progress.
     depth: usize,
+    /// Expressions and statements in progress.
+    nesting: usize,
     /// Whether there are any Vulkan requirements to look for, and the state of that search.
     has_requirements: bool,
     chain: Vec<Symbol>,
@@ -191,6 +204,7 @@ impl<'s, 'a> Flow<'s, 'a> {
             reach_keys: FxHashMap::default(),
             outputs: Vec::new(),
             depth: 0,
+            nesting: 0,
             has_requirements: false,
             chain: Vec::new(),
             reached: Vec::new(),
@@ -261,10 +275,20 @@ impl<'s, 'a> Flow<'s, 'a> {
         self.lost_at.get_or_insert_with(|| (self.scope.anchor(&self.call.context, at), reason));
     }
 
-    /// Counts a step. False once the analysis has given up.
-    fn step(&mut self) -> bool {
+    /// Runs one expression or statement, unless the analysis has given up.
+    #[inline]
+    fn step<T: Default>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
         self.spend(1);
-        self.lost_at.is_none()
+        if self.nesting == FLOW_DEPTH {
+            self.give_up(self.call.at, "the code nests too deep to follow");
+        }
+        if self.lost_at.is_some() {
+            return T::default();
+        }
+        self.nesting += 1;
+        let result = run(self);
+        self.nesting -= 1;
+        result
     }
 
     fn spend(&mut self, steps: u32) {
@@ -284,9 +308,9 @@ impl<'s, 'a> Flow<'s, 'a> {
         self.scope.options.language.is_none_or(|year| year >= 2021)
     }
 
-    fn finish(mut self, list_all: bool) -> Usage<'a> {
+    fn finish(mut self, listing: Listing) -> Usage<'a> {
         let named = self.resources.len();
-        if list_all || self.lost_at.is_some() || self.scope.has_passed_limit() {
+        if listing == Listing::All || self.lost_at.is_some() || self.scope.has_passed_limit() {
             (0..self.scope.globals.len()).for_each(|index| drop(self.uniform(index)));
         }
         if self.scope.has_passed_limit() {

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Flow;
 use super::value::{INPUT, Sources, Taint, Value};
+use super::{Flow, Origin};
 use crate::diagnostic::Anchor;
-use crate::options::RegisterClass;
+use crate::options::{RegisterClass, Switches};
 use crate::parse::Modifiers;
-use crate::semantic::{ObjectKind, Type};
+use crate::semantic::{Entity, ObjectKind, Type};
 
 /// Resources in one struct, counting each array entry, past which the analysis gives up.
 const MOST_MEMBERS: usize = 4096;
@@ -54,16 +54,6 @@ impl Found {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Origin {
-    /// The implicit `$Globals` buffer.
-    Globals,
-    /// An index into the scope's buffers.
-    Buffer(usize),
-    /// An index into the scope's globals.
-    Variable(usize),
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Doubt {
     /// Its uses depend on something that the optimizer may work out.
@@ -78,6 +68,13 @@ pub enum Doubt {
 pub struct CounterUse {
     pub at: Anchor,
     pub is_sure: bool,
+}
+
+/// Which way a counter moves.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Direction {
+    Up,
+    Down,
 }
 
 /// Empty for a resource past the width of [`Sources`]; such a one is assumed to be live.
@@ -102,8 +99,7 @@ impl<'a> Flow<'_, 'a> {
         let global = &self.scope.globals[index];
         let ty = self.scope.variable_type(global.variable, &global.context);
         let value = if global.is_static || global.variable.has(Modifiers::GROUPSHARED) {
-            let constant =
-                self.scope.named_constant(&[crate::semantic::Entity::Global(index)]).map(|(constant, _)| constant);
+            let constant = self.scope.named_constant(&[Entity::Global(index)]).map(|(constant, _)| constant);
             Value { constant, ..Value::new(ty, Taint::default()) }
         } else {
             self.member(ty, &mut Members { global: index, name: String::new(), taken: [0; 4], count: 0 })
@@ -163,7 +159,7 @@ impl<'a> Flow<'_, 'a> {
             }
             Some(buffer) => (Origin::Buffer(buffer), ObjectKind::ConstantBuffer),
             None if ty.without_arrays().0.object().is_some() => return Value::new(ty, Taint::default()),
-            None if self.scope.options.vulkan.is_some() && crate::vulkan::stands_apart(global.variable) => {
+            None if self.scope.stands_apart(global.variable) => {
                 if !matches!(ty, Type::Record(_)) {
                     return Value::new(ty, Taint::of(INPUT));
                 }
@@ -175,7 +171,7 @@ impl<'a> Flow<'_, 'a> {
         let taint = Taint::of(bit(known.map_or_else(|| self.resource(origin, kind, Some(1)), |known| known as u32)));
         // A type that is not understood may be a resource of some new kind, and not part of the buffer at all.
         // Under FXC's rules the shader may overwrite it before reading.
-        let is_writable = self.scope.options.has(crate::options::Switches::BACKWARDS_COMPATIBLE);
+        let is_writable = self.scope.options.has(Switches::BACKWARDS_COMPATIBLE);
         let taint = if is_writable || matches!(ty.without_arrays().0, Type::Unknown) { taint.doubted() } else { taint };
         Value::new(ty, taint)
     }
@@ -212,7 +208,7 @@ impl<'a> Flow<'_, 'a> {
         }
     }
 
-    pub(super) fn note_count(&mut self, handle: &Value, increments: bool, at: u32) {
+    pub(super) fn note_count(&mut self, handle: &Value, direction: Direction, at: u32) {
         let call = CounterUse {
             at: self.scope.anchor(&self.call.context, at),
             is_sure: !self.control.doubtful && handle.resource.is_some(),
@@ -221,7 +217,7 @@ impl<'a> Flow<'_, 'a> {
         for (index, found) in (0..).zip(&mut self.resources) {
             let is_meant = handle.resource.map_or(handle.whole().may & bit(index) != 0, |resource| resource == index);
             if is_meant && found.kind.register_class() == Some(RegisterClass::Uav) {
-                let slot = if increments { &mut found.increment } else { &mut found.decrement };
+                let slot = if direction == Direction::Up { &mut found.increment } else { &mut found.decrement };
                 *slot = slot.filter(|earlier| earlier.is_sure).or(Some(call));
                 found.first_count.get_or_insert(self.steps);
             }

@@ -46,9 +46,12 @@ impl<'a> Flow<'_, 'a> {
     }
 
     fn statement(&mut self, statement: &'a Statement) {
-        if !self.reachable || !self.step() {
-            return;
+        if self.reachable {
+            self.step(|this| this.run(statement));
         }
+    }
+
+    fn run(&mut self, statement: &'a Statement) {
         match statement {
             Statement::Expression(expression) => drop(self.value(expression)),
             Statement::Declaration(items) => drop(self.declare(items)),

@@ -136,7 +136,8 @@ impl<'a> Flow<'_, 'a> {
 
     fn summarize(&mut self, bound: &Bound<'a, Function>, arguments: &[Value<'a>]) -> Option<Summary> {
         let mut flow = Flow::new(self.scope);
-        (flow.depth, flow.steps, flow.reach_keys) = (self.depth, self.steps, std::mem::take(&mut self.reach_keys));
+        (flow.depth, flow.nesting, flow.steps) = (self.depth, self.nesting, self.steps);
+        flow.reach_keys = std::mem::take(&mut self.reach_keys);
         let symbols = arguments.iter().enumerate().map(|(index, argument)| symbolic(index, argument));
         let result = flow.invoke(bound, None, symbols.collect()).result;
         self.reach_keys = flow.reach_keys;

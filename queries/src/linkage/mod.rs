@@ -2,11 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::database::Entry;
 use crate::diagnostic::{Anchor, Finding, Lint};
+use crate::entry::Entry;
 use crate::options::Stage;
 use crate::signature::{ComponentType, Element, Io, SystemValue};
 use crate::vulkan::interface::StageVariable;
+
+/// Rows of one Vulkan variable that are compared. No device has this many locations.
+const MOST_ROWS: u32 = 64;
 
 /// What an entry takes and gives, one port per row.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -54,17 +57,13 @@ impl Ports {
             inputs: Vec::new(),
             outputs: Vec::new(),
         };
-        for (io, signature) in [Io::Input, Io::Output, Io::PatchConstant].into_iter().zip(&entry.signatures) {
+        for (io, signature) in Io::ALL.into_iter().zip(&entry.signatures) {
             let signature = signature.as_ref().filter(|signature| !signature.findings.iter().any(Finding::is_error))?;
-            let is_input = io == Io::Input || (io, entry.stage) == (Io::PatchConstant, Stage::Domain);
+            let side = if io.is_read_by(entry.stage) { &mut ports.inputs } else { &mut ports.outputs };
             let is_patch_constant = io == Io::PatchConstant && entry.stage != Stage::Mesh;
             for element in signature.elements.iter().filter(|element| element.stream == 0) {
                 let at = entry.varyings[io as usize].get(element.leaf as usize)?.at;
-                if is_input { &mut ports.inputs } else { &mut ports.outputs }.extend(element_ports(
-                    element,
-                    is_patch_constant,
-                    at,
-                ));
+                side.extend(element_ports(element, is_patch_constant, at));
             }
         }
         if let Some([inputs, outputs]) = &entry.stage_variables {
@@ -98,7 +97,7 @@ fn element_ports(element: &Element, is_patch_constant: bool, at: Anchor) -> impl
 fn variable_ports((variable, at): &(StageVariable, Anchor)) -> impl Iterator<Item = Port> {
     let name = variable.semantic.trim_end_matches(|c: char| c.is_ascii_digit());
     let first: u32 = variable.semantic[name.len()..].parse().unwrap_or(0);
-    (0..variable.rows.min(64)).filter_map(move |row| {
+    (0..variable.rows.min(MOST_ROWS)).filter_map(move |row| {
         Some(Port {
             name: format!("{}{first}", name.to_ascii_uppercase())
                 + &if row > 0 { format!("[{row}]") } else { String::new() },

@@ -224,3 +224,15 @@ impl Flag<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn undefining_is_refused_as_dxc_refuses_it() {
+        for words in [["-Tps_6_0", "-U", "A"], ["-Tps_6_0", "-DA", "-UA"]] {
+            assert_eq!(CommandLine::parse(&words.map(String::from)), Err(FlagError::Undefine("A".into())));
+        }
+    }
+}

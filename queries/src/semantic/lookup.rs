@@ -65,9 +65,8 @@ impl<'a> Scope<'a> {
                 match item {
                     Item::Using(path) if path.name() == name => found.extend(self.lookup_from_outside(path, context)),
                     Item::UsingNamespace(path) => {
-                        if let [Entity::Namespace(used)] = *self.lookup_from_outside(path, context) {
-                            found.extend(self.lookup_in_namespace(name, used));
-                        }
+                        let used = self.used_namespace(path, context);
+                        found.extend(used.into_iter().flat_map(|used| self.lookup_in_namespace(name, used)));
                     }
                     _ => item_entities(item, context, &mut |declared, entity| {
                         found.extend((declared == name).then(entity))
@@ -104,9 +103,20 @@ impl<'a> Scope<'a> {
         found
     }
 
+    /// Most are found without the frames, which spares looking through each earlier `using` in turn.
+    fn used_namespace(&self, path: &'a Path, context: &Context<'a>) -> Option<u32> {
+        let only_namespace = |found: Entities| if let [Entity::Namespace(used)] = *found { Some(used) } else { None };
+        only_namespace(self.lookup_path(path, &Context { frames: None, ..*context }))
+            .or_else(|| only_namespace(self.lookup_from_outside(path, context)))
+    }
+
     fn lookup_from_outside(&self, path: &'a Path, context: &Context<'a>) -> Entities<'a> {
         // Each `using` is looked up through all those before it.
-        self.guarded(|| Some(self.lookup_path(path, &context.frames.as_deref()?.1))).unwrap_or_default()
+        let found = self.guarded(|| {
+            self.spend(context.depth())?;
+            Some(self.lookup_path(path, &context.frames.as_deref()?.1))
+        });
+        found.unwrap_or_default()
     }
 
     pub fn lookup_path(&self, path: &'a Path, context: &Context<'a>) -> Entities<'a> {

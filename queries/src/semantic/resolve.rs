@@ -36,7 +36,7 @@ impl<'a> Scope<'a> {
         result
     }
 
-    fn spend(&self, steps: usize) -> Option<()> {
+    pub(super) fn spend(&self, steps: usize) -> Option<()> {
         let left = self.fuel.get().checked_sub(steps);
         self.fuel.set(left.unwrap_or(0));
         self.within_limit(left.is_some())
@@ -49,14 +49,6 @@ impl<'a> Scope<'a> {
 
     pub fn variable_type(&self, variable: &'a Variable, context: &Context<'a>) -> Type<'a> {
         self.declared_type(&variable.ty, &variable.dimensions, context)
-    }
-
-    /// Whether a global has data in the implicit `$Globals` buffer.
-    pub fn is_in_globals_buffer(&self, global: &super::Global<'a>) -> bool {
-        global.buffer.is_none()
-            && !global.is_static
-            && !global.variable.has(Modifiers::GROUPSHARED)
-            && self.variable_type(global.variable, &global.context).contains(&|ty| ty.object().is_none())
     }
 
     pub fn type_id(&self, id: &'a TypeId, context: &Context<'a>) -> Type<'a> {

@@ -118,6 +118,29 @@ impl<'a> Scope<'a> {
         self.declaration(context).anchor(token)
     }
 
+    /// Whether a global has data in the implicit `$Globals` buffer.
+    pub fn is_in_globals_buffer(&self, global: &Global<'a>) -> bool {
+        global.buffer.is_none()
+            && !global.is_static
+            && !global.variable.has(Modifiers::GROUPSHARED)
+            && !self.stands_apart(global.variable)
+            && self.variable_type(global.variable, &global.context).contains(&|ty| ty.object().is_none())
+    }
+
+    /// Whether a Vulkan attribute takes a global out of `$Globals`.
+    pub fn stands_apart(&self, variable: &Variable) -> bool {
+        const ATTRIBUTES: [&str; 7] = [
+            "vk::push_constant",
+            "vk::shader_record_nv",
+            "vk::shader_record_ext",
+            "vk::constant_id",
+            "vk::ext_storage_class",
+            "vk::ext_builtin_input",
+            "vk::ext_builtin_output",
+        ];
+        self.options.vulkan.is_some() && ATTRIBUTES.iter().any(|name| variable.attribute(name).is_some())
+    }
+
     /// Whether a matrix is row-major, given what its type says.
     pub fn is_row_major(&self, stated: Option<bool>) -> bool {
         stated.unwrap_or(self.options.has(Switches::ROW_MAJOR))

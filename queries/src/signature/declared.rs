@@ -15,6 +15,15 @@ pub enum Io {
     PatchConstant,
 }
 
+impl Io {
+    pub const ALL: [Self; 3] = [Self::Input, Self::Output, Self::PatchConstant];
+
+    /// Whether a shader of this stage reads the signature, and does not write it.
+    pub fn is_read_by(self, stage: Stage) -> bool {
+        self == Self::Input || (self, stage) == (Self::PatchConstant, Stage::Domain)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Domain {
     Isoline,

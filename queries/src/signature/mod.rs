@@ -28,4 +28,4 @@ pub use parameters::{EntryParameters, Geometry, Primitive, Topology, parameters}
 pub use point::{SemanticKind, classify, legacy_system_value};
 pub use resolve::resolve;
 pub use system_value::SystemValue;
-pub use together::check_together;
+pub use together::{check_matrix_target, check_together};

@@ -1,7 +1,8 @@
-//! The rules that span the signatures of one entry point.
+//! The rules that need more than one resolved signature.
 
 use super::declared::Io;
 use super::element::Signature;
+use super::flatten::Varying;
 use super::interpolation::Interpolation;
 use super::pack::ROWS;
 use super::system_value::SystemValue;
@@ -47,4 +48,17 @@ fn check_mesh_rows(vertex: &Signature, primitive: &Signature) -> Option<Finding<
     let message = format!("`{}` does not fit in the {ROWS} rows that a mesh shader's outputs share", element.semantic);
     let help = format!("vertices take {vertex_rows} rows and primitives {primitive_rows}; pass fewer values");
     Some(Finding::new(Lint::SignatureOverflow, message).at((Io::PatchConstant, element.leaf as usize)).help(help))
+}
+
+/// An array of targets is legal and a matrix is not, though both flatten to the same rows.
+pub fn check_matrix_target(output: &Signature, varyings: &[Varying]) -> Option<Finding> {
+    let targets = output.elements.iter().filter(|element| element.system_value == Some(SystemValue::Target));
+    let matrix = targets
+        .filter_map(|element| varyings.get(element.leaf as usize))
+        .find(|varying| varying.is_matrix && varying.leaf.rows > 1)?;
+    Some(
+        Finding::new(Lint::InvalidSemantic, "`SV_Target` cannot be a matrix of several rows")
+            .at(matrix.at)
+            .help("use an array of vectors"),
+    )
 }

@@ -1,13 +1,46 @@
 //! The members of uniform and push-constant blocks.
 
-use super::interface::Block;
+use super::interface::{Block, DescriptorType, PushConstant};
 use super::layout::{Layout, Rule};
-use crate::options::VulkanLayout;
-use crate::parse::Annotation;
-use crate::semantic::{Field, RecordType, Scope, Shape, Type};
+use super::{Resources, descriptors, unbound_class};
+use crate::diagnostic::{Finding, Lint};
+use crate::flow::{Doubt, Origin, Usage};
+use crate::options::{VulkanLayout, VulkanOptions};
+use crate::parse::{Annotation, Modifiers};
+use crate::semantic::{Field, Global, ObjectKind, RecordType, Scope, Shape, Type};
+
+/// Adds each live block, and the range of a push constant block.
+pub(super) fn add(resources: &mut Resources, scope: &Scope, usage: &Usage, options: &VulkanOptions) {
+    let live = usage.resources.iter().filter(|found| found.doubt != Some(Doubt::Unused) && found.member.is_empty());
+    for found in live.filter(|found| matches!(found.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer)) {
+        let Some(declarator) = found.origin.declarator(scope) else { continue };
+        let (name, [constant, texture, other]) = (declarator.name, rules(options.layout));
+        let (rule, class) = match unbound_class(declarator.attributes) {
+            Some(class) => (other, class),
+            None if found.kind == ObjectKind::TextureBuffer => {
+                (texture, descriptors::storage_class(DescriptorType::StorageBuffer, options))
+            }
+            None => (constant, "Uniform"),
+        };
+        let measurer = Measurer { scope, rule };
+        let Some(members) = measurer.members_of(found.origin) else {
+            let message = format!("the type of a member of `{name}` was not understood");
+            let help = "its offsets are not reported; `kiln build` reads them from the module";
+            resources.findings.push(Finding::new(Lint::NotUnderstood, message).at(declarator.anchor(scope)).help(help));
+            continue;
+        };
+        let block = measurer.block(name, class, members);
+        if class == "PushConstant" {
+            let offset = block.offsets.iter().copied().min().unwrap_or(0);
+            let range = PushConstant { name: name.into(), offset, size: block.size - offset };
+            resources.interface.push_constants.push(range);
+        }
+        resources.interface.blocks.push(block);
+    }
+}
 
 /// The rules for constant buffers, texture buffers, and all other buffers.
-pub(super) fn rules(layout: VulkanLayout) -> [Rule; 3] {
+fn rules(layout: VulkanLayout) -> [Rule; 3] {
     match layout {
         VulkanLayout::Relaxed => [Rule::Relaxed140, Rule::Relaxed430, Rule::Relaxed430],
         VulkanLayout::Gl => [Rule::Std140, Rule::Std430, Rule::Std430],
@@ -16,19 +49,19 @@ pub(super) fn rules(layout: VulkanLayout) -> [Rule; 3] {
     }
 }
 
-pub(super) struct Member {
+struct Member {
     name: String,
     layout: Layout,
     offset: Option<u32>,
 }
 
-pub(super) struct Measurer<'s, 'a> {
-    pub scope: &'s Scope<'a>,
-    pub rule: Rule,
+struct Measurer<'s, 'a> {
+    scope: &'s Scope<'a>,
+    rule: Rule,
 }
 
 impl<'a> Measurer<'_, 'a> {
-    pub fn block(&self, name: &str, storage_class: &str, members: Vec<Member>) -> Block {
+    fn block(&self, name: &str, storage_class: &str, members: Vec<Member>) -> Block {
         // Members with a fixed offset are placed in order of that, and the others after them.
         let mut order: Vec<usize> = (0..members.len()).collect();
         if name == "$Globals" {
@@ -52,8 +85,33 @@ impl<'a> Measurer<'_, 'a> {
         }
     }
 
-    /// Each base is one member. None if a type is not understood.
-    pub fn record(&self, record: &RecordType<'a>) -> Option<Vec<Member>> {
+    /// None if a type is not understood.
+    fn members_of(&self, origin: Origin) -> Option<Vec<Member>> {
+        match origin {
+            Origin::Globals => self.globals(|global| self.scope.is_in_globals_buffer(global)),
+            Origin::Buffer(index) => self.globals(|global| global.buffer == Some(index)),
+            Origin::Variable(index) => {
+                let Global { variable, context, .. } = &self.scope.globals[index];
+                let ty = self.scope.variable_type(variable, context);
+                let ty = ty.without_arrays().0;
+                let Type::Record(record) = ty.object().map_or(ty, |object| &object.element) else { return None };
+                self.record(record)
+            }
+        }
+    }
+
+    fn globals(&self, belongs: impl Fn(&Global<'a>) -> bool) -> Option<Vec<Member>> {
+        let field = |Global { variable, context, .. }: &Global<'a>| Field {
+            variable,
+            ty: self.scope.variable_type(variable, context),
+            context: context.clone(),
+        };
+        let members = self.scope.globals.iter().filter(|it| belongs(it) && !it.variable.has(Modifiers::STATIC));
+        self.members(&members.map(field).collect::<Vec<_>>())
+    }
+
+    /// Each base is one member.
+    fn record(&self, record: &RecordType<'a>) -> Option<Vec<Member>> {
         let base = |base: &std::rc::Rc<RecordType<'a>>| {
             Some(Member {
                 name: base.definition.name.to_string(),
@@ -66,7 +124,7 @@ impl<'a> Measurer<'_, 'a> {
         Some(members)
     }
 
-    pub fn members(&self, fields: &[Field<'a>]) -> Option<Vec<Member>> {
+    fn members(&self, fields: &[Field<'a>]) -> Option<Vec<Member>> {
         let mut members = Vec::new();
         // The scalar that the last bit field went into, and its bits that are left.
         let mut open = None;

@@ -3,10 +3,9 @@
 use super::interface::{Descriptor, DescriptorType};
 use super::numbering::{Request, assign};
 use crate::diagnostic::{Anchor, Finding, Lint};
-use crate::flow::{Doubt, Found, Origin, Usage};
+use crate::flow::{Declarator, Doubt, Found, Origin, Usage};
 use crate::options::{RegisterClass, Version, VulkanOptions};
-use crate::parse::{Annotation, Attribute};
-use crate::semantic::{Context, ObjectKind, Scope};
+use crate::semantic::{ObjectKind, Scope};
 
 /// Entries of a flattened array that are listed.
 const MOST_FLATTENED: u32 = 4096;
@@ -19,15 +18,6 @@ struct Planned {
     kind: DescriptorType,
     count: Option<u32>,
     at: Option<Anchor>,
-}
-
-/// What declares one or more resources.
-struct Declared<'a, 's> {
-    name: String,
-    attributes: &'a [Attribute],
-    annotations: &'a [Annotation],
-    context: &'s Context<'a>,
-    token: u32,
 }
 
 struct Planner<'s, 'a> {
@@ -53,11 +43,13 @@ pub(super) fn descriptors(
         requests: Vec::new(),
         planned: Vec::new(),
     };
-    let mut origins: Vec<(Declared, Vec<&Found>)> = Vec::new();
+    let mut origins: Vec<(Declarator, Vec<&Found>)> = Vec::new();
     let mut resources: Vec<&Found> = usage.resources.iter().collect();
     resources.sort_by_key(|found| found.origin);
     for members in resources.chunk_by(|a, b| a.origin == b.origin) {
-        origins.extend(planner.declared(members[0].origin).map(|declared| (declared, members.to_vec())));
+        // Push constants and shader records have no binding.
+        let bound = members[0].origin.declarator(scope).filter(|it| super::unbound_class(it.attributes).is_none());
+        origins.extend(bound.map(|declared| (declared, members.to_vec())));
     }
     origins.sort_by_key(|(declared, _)| (declared.context.declaration, declared.token));
     let mut late = Vec::new();
@@ -104,56 +96,15 @@ pub(super) fn storage_class(kind: DescriptorType, options: &VulkanOptions) -> &'
 }
 
 impl<'s, 'a> Planner<'s, 'a> {
-    /// None for push constants and shader records, which have no binding.
-    fn declared(&self, origin: Origin) -> Option<Declared<'a, 's>> {
-        let scope = self.scope;
-        let declared = match origin {
-            Origin::Globals => {
-                let first = scope.globals.iter().find(|global| super::is_in_globals(scope, global))?;
-                Declared {
-                    name: "$Globals".into(),
-                    attributes: &[],
-                    annotations: &[],
-                    context: &first.context,
-                    token: first.variable.at,
-                }
-            }
-            Origin::Buffer(index) => {
-                let (buffer, context) = &scope.buffers[index];
-                Declared {
-                    name: buffer.name.to_string(),
-                    attributes: &buffer.attributes,
-                    annotations: &buffer.annotations,
-                    context,
-                    token: buffer.at,
-                }
-            }
-            Origin::Variable(index) => {
-                let (variable, context) = (scope.globals[index].variable, &scope.globals[index].context);
-                Declared {
-                    name: variable.name.to_string(),
-                    attributes: &variable.ty.attributes,
-                    annotations: &variable.annotations,
-                    context,
-                    token: variable.at,
-                }
-            }
-        };
-        super::unbound_class(declared.attributes).is_none().then_some(declared)
-    }
-
-    fn number(&self, declared: &Declared<'a, 's>, attribute: &str, index: usize) -> Option<u32> {
+    fn number(&self, declared: &Declarator<'s, 'a>, attribute: &str, index: usize) -> Option<u32> {
         self.scope.count(
             declared.attributes.iter().find(|found| found.is(attribute))?.arguments.get(index)?,
             declared.context,
         )
     }
 
-    fn resource(&mut self, declared: &Declared<'a, 's>, members: &[&Found]) -> usize {
-        let registers = declared.annotations.iter().filter_map(|annotation| {
-            if let Annotation::Register(register) = annotation { Some(register) } else { None }
-        });
-        let register = registers.min_by_key(|register| register.profile.is_some());
+    fn resource(&mut self, declared: &Declarator<'s, 'a>, members: &[&Found]) -> usize {
+        let register = declared.registers().min_by_key(|register| register.profile.is_some());
         let is_combined = declared.attributes.iter().any(|attribute| attribute.is("vk::combinedImageSampler"));
         let (request, mut offset) = (self.requests.len(), 0u32);
         for found in members {
@@ -162,7 +113,7 @@ impl<'s, 'a> Planner<'s, 'a> {
                 .split('.')
                 .skip(1)
                 .map(|part| if part.parse::<u32>().is_ok() { format!("[{part}]") } else { format!(".{part}") });
-            let name = declared.name.clone() + &parts.collect::<String>();
+            let name = declared.name.to_owned() + &parts.collect::<String>();
             let entries = found.count.filter(|_| self.flattens && found.is_array);
             for entry in (0..entries.unwrap_or(1).min(MOST_FLATTENED)).filter(|_| found.doubt != Some(Doubt::Unused)) {
                 self.planned.push(Planned {
@@ -171,7 +122,7 @@ impl<'s, 'a> Planner<'s, 'a> {
                     name: if entries.is_some() { format!("{name}[{entry}]") } else { name.clone() },
                     kind: descriptor_type(found.kind, is_combined),
                     count: if entries.is_some() { Some(1) } else { found.count },
-                    at: Some(self.scope.anchor(declared.context, declared.token)),
+                    at: Some(declared.anchor(self.scope)),
                 });
             }
             offset = offset.saturating_add(entries.unwrap_or(1));
@@ -195,7 +146,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         request
     }
 
-    fn counter(&mut self, declared: &Declared<'a, 's>, found: &Found, buffer: usize) {
+    fn counter(&mut self, declared: &Declarator<'s, 'a>, found: &Found, buffer: usize) {
         if found.increment.or(found.decrement).is_some() || found.doubt == Some(Doubt::NotFollowed) {
             self.plan(format!("counter.var.{}", declared.name), DescriptorType::StorageBuffer, found.count);
         }

@@ -30,10 +30,9 @@ pub fn locate(
     findings: &mut Vec<Finding>,
 ) -> Located {
     [Io::Input, Io::Output].map(|side| {
-        let has_patch = (stage == Stage::Domain) == (side == Io::Input);
-        let ios = if has_patch { vec![side, Io::PatchConstant] } else { vec![side] };
+        let ios = Io::ALL.into_iter().filter(|io| io.is_read_by(stage) == (side == Io::Input));
         let mut listed: Vec<(Io, &Varying)> =
-            ios.into_iter().flat_map(|io| varyings[io as usize].iter().map(move |varying| (io, varying))).collect();
+            ios.flat_map(|io| varyings[io as usize].iter().map(move |varying| (io, varying))).collect();
         listed.sort_by_key(|(_, varying)| varying.order);
         let mut variables: Vec<StageVariable> =
             listed.iter().map(|&(io, varying)| variable(stage, io, varying)).collect();

@@ -1,7 +1,7 @@
 //! An entry's execution model and modes.
 
 use super::interface::{EntryPoint, ExecutionMode};
-use crate::database::Entry;
+use crate::entry::Entry;
 use crate::options::{Stage, VulkanOptions};
 use crate::signature::{Io, Primitive, SystemValue, Topology};
 

@@ -1,6 +1,7 @@
 //! Broken and huge input ends with a finding.
 
 use kiln_queries::diagnostic::Lint;
+use kiln_queries::limits;
 
 use crate::support::{Project, expands, stops};
 
@@ -32,6 +33,12 @@ cases! { stops;
         => "limit-exceeded main.hlsl:2: this macro expands";
     include_cycle: "#include \"main.hlsl\"" => "limit-exceeded main.hlsl:1: includes nest";
     doubling_includes: include_bomb() => "limit-exceeded";
+}
+
+#[test]
+fn a_file_of_too_many_tokens_is_refused() {
+    let project = Project::new(&";".repeat(limits::TOKENS + 1), "");
+    assert_eq!(project.permutation(0).unit().findings[0].message, "`main.hlsl` has more than 16777216 tokens");
 }
 
 fn gives_up(body: String, expected: Lint) {

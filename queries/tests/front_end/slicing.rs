@@ -80,3 +80,13 @@ cases! { same_digest;
     macros_and_includes: "#include \"a.h\"\nvoid main() { F; }\n--- a.h\n#define F f()\nint F { return 1; }" => true;
     live_edit: "int f() { return 2; } void main() { f(); }" => false;
 }
+
+#[test]
+fn an_export_is_matched_by_its_whole_name() {
+    let text = "RWBuffer<int> a, b; export void run() { a[0] = 1; } export void run_all() { b[0] = 1; }";
+    for export in ["run_all", r"\01?run_all@@YAXXZ"] {
+        let project = Project::new(text, &format!("-T lib_6_3 -exports {export}"));
+        let bindings = project.database.analyze(project.permutation(0).slice().expect("preprocessing failed")).bindings;
+        assert_eq!(bindings.resources.iter().map(|resource| &resource.name).collect::<Vec<_>>(), ["b"]);
+    }
+}
