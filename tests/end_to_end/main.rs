@@ -10,6 +10,7 @@ mod explaining;
 mod files;
 mod glslang;
 mod incremental;
+mod limits;
 mod loading;
 mod manifest;
 mod pipelines;

@@ -109,6 +109,7 @@ fn output_kinds_combine_freely() {
 fn bad_configs_get_a_place_and_write_nothing() {
     for (line, message) in [
         ("a.hlsl -T ps -D A={0,1", "has no `}`"),
+        ("a.hlsl -T ps -D A={0,{1,2}}", "groups do not nest"),
         ("a.hlsl -T ps // note", "neither an option"),
         ("a.hlsl", "no profile"),
         ("#ifndef A", "only directives"),

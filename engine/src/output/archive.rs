@@ -202,3 +202,20 @@ pub(crate) fn write(axes: &[Axis], table: &SlotTable, binaries: &[&[u8]]) -> Vec
     bytes[CHECKSUM].copy_from_slice(checksum.as_bytes());
     bytes
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn binaries_cannot_add_up_to_more_than_the_file() {
+        let table = SlotTable { strides: Vec::new(), slots: vec![0], binaries: Default::default() };
+        let mut bytes = write(&[], &table, &[&[1; 1000], &[2]]);
+        assert_eq!(Archive::from_bytes(bytes.clone()).unwrap().binaries().len(), 2);
+        let first_entry = CHECKSUM.end..CHECKSUM.end + 16;
+        bytes.copy_within(first_entry.clone(), first_entry.end);
+        let checksum = checksum(&bytes);
+        bytes[CHECKSUM].copy_from_slice(checksum.as_bytes());
+        assert_eq!(Archive::from_bytes(bytes).err(), Some(ArchiveError::Damaged));
+    }
+}
