@@ -119,14 +119,13 @@ fn combinations_in_one_archive() {
 
 #[test]
 fn where_expressions() {
-    let pairs = |distance: usize, step: usize| {
-        let rules = joined(20, " && ", |n| format!("A{} == A{}", n * step, n * step + distance));
-        check(MAIN, &format!("{}where = \"{rules}\"", axes(40, "[0, 1]")))
-    };
-    pairs(20, 1).exits(2).says("ties too many axes together");
-    assert_eq!(pairs(1, 2).succeeds().json()["permutations"], 1 << 20);
-    let sum = joined(40, " + ", |n| format!("A{n}"));
-    check(MAIN, &format!("{}where = \"{sum} == 3\"", axes(40, "[0, 1]"))).exits(2).says("ties too many axes together");
+    let values = |count| format!("[{}]", joined(count, ", ", |n| n.to_string()));
+    let solve = |axes: String, rule: &str| check(MAIN, &format!("{axes}where = \"{rule}\""));
+    let message = "ties too many axes together";
+    solve(axes(6, &values(64)), "A0 == A3 && A1 == A4 && A2 == A5").exits(2).says(message);
+    let neighbours = solve(axes(6, &values(64)), "A0 == A1 && A2 == A3 && A4 == A5");
+    assert_eq!(neighbours.succeeds().json()["permutations"], 64 * 64 * 64);
+    solve(axes(1, &values(1000)), &("A0 + ".repeat(50_000) + "1")).exits(2).says(message);
 }
 
 #[test]
@@ -180,8 +179,9 @@ fn size_of_a_type() {
     let message = "too large to work out";
     let doubled = "struct S0 { int a; };\n".to_owned() + &chain(15, "struct S# { S@ a, b; };");
     with_body(&doubled, "S15 s;").succeeds().says(message);
-    let widest = format!("struct S {{ int {}; }};", joined(16_384, ", ", |n| format!("a{n}")));
-    assert_eq!(with_body(&widest, "S s;").succeeds().stderr, "");
+    let wide = |fields| format!("struct S {{ float get() {{ return a1; }} {} }};", chain(fields, "int a#;"));
+    assert_eq!(with_body(&wide(16_384), "S s; x = s.get();").succeeds().stderr, "");
+    with_body(&wide(16_385), "S s;").succeeds().says(message);
     for link in ["struct T# { T@ a; };", "typedef T@ T#[1];", "typedef Buffer<T@> T#;"] {
         with_body(&format!("typedef int T0;\n{}", chain(300, link)), "T300 t;").succeeds().says(message);
     }

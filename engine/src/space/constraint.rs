@@ -161,11 +161,13 @@ fn solve(
     tokens_left: &mut usize,
     sets: &mut Sets,
 ) -> Result<Set, ConstraintError> {
-    let space = sets.space();
+    let (space, cost) = (sets.space(), tokens.len().max(LEAST_CASE_COST));
     let (mut pending, mut holding) = (vec![Cube::default()], Vec::new());
     while let Some(mut cube) = pending.pop() {
-        let cost = tokens.len().max(LEAST_CASE_COST);
-        *tokens_left = tokens_left.checked_sub(cost).ok_or_else(ConstraintError::too_complex)?;
+        if (pending.len() + 1).saturating_mul(cost) > *tokens_left {
+            return Err(ConstraintError::too_complex());
+        }
+        *tokens_left -= cost;
         let result = condition::evaluate(tokens, &mut |name| match meanings.get(&name) {
             Some(Meaning::Varying(axis, values)) => {
                 if !cube.fixes(*axis) {

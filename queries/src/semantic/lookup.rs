@@ -1,11 +1,15 @@
 //! Name lookup.
 
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::entity::{Entities, item_entities};
 use super::{Bound, Context, Entity, Frame, RecordType, Scope, Type};
-use crate::parse::{Function, Item, Path};
+use crate::parse::{Function, Item, Path, Record};
 use crate::symbol::Symbol;
+
+/// Members from which a struct is worth indexing. A guess.
+const WIDE_RECORD: usize = 64;
 
 impl<'a> Scope<'a> {
     /// All that an unqualified name means in the innermost scope that has it.
@@ -83,7 +87,9 @@ impl<'a> Scope<'a> {
                 );
             }
             Some(Frame::Record(record, bases)) => {
-                search(record.items.as_deref().unwrap_or_default());
+                if self.may_declare(record, name, context) {
+                    search(record.items.as_deref().unwrap_or_default());
+                }
                 for entity in self.detached.get(&(record.name, name)).into_iter().flatten() {
                     match entity {
                         Entity::Function((function, place)) => {
@@ -101,6 +107,26 @@ impl<'a> Scope<'a> {
             }
         }
         found
+    }
+
+    /// The type of each field is first looked for among the others, which in a wide struct needs an index.
+    fn may_declare(&self, record: &'a Record, name: Symbol, context: &Context<'a>) -> bool {
+        let items = record.items.as_deref().unwrap_or_default();
+        let index = || {
+            let mut names = FxHashSet::default();
+            for item in items {
+                if matches!(item, Item::Using(_) | Item::UsingNamespace(_)) {
+                    return None;
+                }
+                item_entities(item, context, &mut |name, _| names.extend([name]));
+            }
+            Some(names)
+        };
+        if items.len() < WIDE_RECORD {
+            return true;
+        }
+        let mut indices = self.member_names.borrow_mut();
+        indices.entry(record).or_insert_with(index).as_ref().is_none_or(|names| names.contains(&name))
     }
 
     /// Most are found without the frames, which spares looking through each earlier `using` in turn.

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entity::{Entities, add_new, item_entities};
 use super::{Bound, Constant, Context, Entity, Type};
@@ -34,6 +34,8 @@ pub struct Scope<'a> {
     /// Methods and static members that are defined outside their struct, by the struct's name and their own.
     pub(super) detached: FxHashMap<(Symbol, Symbol), Entities<'a>>,
     pub(super) records: RefCell<FxHashMap<*const Record, Type<'a>>>,
+    /// The names that each wide struct declares. None if a `using` may add others.
+    pub(super) member_names: RefCell<FxHashMap<*const Record, Option<FxHashSet<Symbol>>>>,
     /// What plain names mean as types at the top level. Nearly every statement asks.
     pub(super) global_types: RefCell<FxHashMap<Symbol, Option<Type<'a>>>>,
     pub(super) constants: RefCell<FxHashMap<*const Variable, Option<Constant>>>,
@@ -78,6 +80,7 @@ impl<'a> Scope<'a> {
             namespaces: vec![Namespace { parent: None, used: Vec::new() }],
             detached: FxHashMap::default(),
             records: RefCell::default(),
+            member_names: RefCell::default(),
             global_types: RefCell::default(),
             constants: RefCell::default(),
             depth: Cell::new(0),
