@@ -15,6 +15,7 @@ mod faults;
 mod files;
 mod glslang;
 mod incremental;
+mod limits;
 mod loading;
 mod manifest;
 mod outputs;

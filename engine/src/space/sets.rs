@@ -1,7 +1,7 @@
 //! Sets of permutations, as reduced decision diagrams over the axes.
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::{Cube, Space};
@@ -15,6 +15,9 @@ impl Set {
     pub const ALL: Self = Self(1);
 }
 
+/// The handle of the first node, after the two that have none.
+const FIRST_NODE: u32 = 2;
+
 /// Splits on one axis; its children split only on later ones.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 struct Node {
@@ -27,13 +30,23 @@ pub(crate) struct Sets {
     #[serde(skip)]
     space: Space,
     nodes: IndexSet<Node, FxBuildHasher>,
+    /// Children that combining sets may still work out. See [`Self::within`].
+    #[serde(skip)]
+    room: usize,
 }
 
 type Operation = fn(bool, bool) -> bool;
 
 impl Sets {
     pub fn new(space: &Space) -> Self {
-        Self { space: space.clone(), nodes: IndexSet::default() }
+        Self { space: space.clone(), nodes: IndexSet::default(), room: usize::MAX }
+    }
+
+    /// None if `work` takes more than this many steps. Some sets have only exponentially large diagrams.
+    pub fn within<T>(&mut self, steps: usize, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.room = steps;
+        let result = work(self);
+        (std::mem::replace(&mut self.room, usize::MAX) > 0).then_some(result)
     }
 
     pub fn space(&self) -> &Space {
@@ -41,14 +54,14 @@ impl Sets {
     }
 
     fn node(&self, set: Set) -> Option<&Node> {
-        self.nodes.get_index((set.0 as usize).checked_sub(2)?)
+        self.nodes.get_index((set.0 as usize).checked_sub(FIRST_NODE as usize)?)
     }
 
     /// The children must not split on `axis` or an earlier one.
     fn split(&mut self, axis: usize, children: Box<[Set]>) -> Set {
         match *children {
             [first, ref rest @ ..] if rest.iter().all(|&child| child == first) => first,
-            _ => Set(self.nodes.insert_full(Node { axis, children }).0 as u32 + 2),
+            _ => Set(self.nodes.insert_full(Node { axis, children }).0 as u32 + FIRST_NODE),
         }
     }
 
@@ -68,8 +81,12 @@ impl Sets {
         if cubes.is_empty() {
             return Set::NONE;
         }
-        if axis == self.space.axes().len() {
+        // A cube that fixes no further axis holds all the others.
+        if axis == self.space.axes().len() || cubes.iter().any(|cube| cube.fixed >> axis == 0) {
             return Set::ALL;
+        }
+        if !self.spend(axis) {
+            return Set::NONE;
         }
         let key = |space: &Space, cube: &Cube| cube.fixes(axis).then(|| space.value(cube.index, axis));
         cubes.sort_unstable_by_key(|cube| key(&self.space, cube));
@@ -105,12 +122,21 @@ impl Sets {
         if let Some(&set) = known.get(&(a, b)) {
             return set;
         }
+        if !self.spend(axis) {
+            return Set::NONE;
+        }
         let children = (0..self.space.len_of(axis))
             .map(|value| self.combine(self.child(a, axis, value), self.child(b, axis, value), operation, known));
         let children = children.collect();
         let set = self.split(axis, children);
         known.insert((a, b), set);
         set
+    }
+
+    /// Counts the children of one node. False once there is no room left.
+    fn spend(&mut self, axis: usize) -> bool {
+        self.room = self.room.saturating_sub(self.space.len_of(axis));
+        self.room > 0
     }
 
     fn child(&self, set: Set, axis: usize, value: usize) -> Set {
@@ -193,10 +219,10 @@ impl Sets {
 
     /// The member of the cube with the earliest values. The cube's index must be 0 on its free axes.
     pub fn first_in(&self, set: Set, cube: Cube) -> Option<u64> {
-        self.search(set, cube, &mut Vec::new())
+        self.search(set, cube, &mut FxHashSet::default())
     }
 
-    fn search(&self, set: Set, cube: Cube, dead_ends: &mut Vec<Set>) -> Option<u64> {
+    fn search(&self, set: Set, cube: Cube, dead_ends: &mut FxHashSet<Set>) -> Option<u64> {
         let Some(node) = self.node(set) else { return (set == Set::ALL).then_some(cube.index) };
         if dead_ends.contains(&set) {
             return None;
@@ -211,7 +237,7 @@ impl Sets {
 
     /// A bit for each axis that membership depends on.
     pub fn support(&self, set: Set) -> u64 {
-        let (mut pending, mut seen, mut axes) = (vec![set], rustc_hash::FxHashSet::default(), 0);
+        let (mut pending, mut seen, mut axes) = (vec![set], FxHashSet::default(), 0);
         while let Some(set) = pending.pop() {
             if let Some(node) = self.node(set).filter(|_| seen.insert(set)) {
                 axes |= 1 << node.axis;

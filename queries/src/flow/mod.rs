@@ -8,6 +8,7 @@ mod builtin;
 mod call;
 mod expression;
 mod operator;
+mod origin;
 mod overload;
 mod requirements;
 mod resources;
@@ -17,21 +18,23 @@ mod value;
 
 use std::rc::Rc;
 
+pub use origin::{Declarator, Origin};
 use requirements::Reached;
-pub use resources::{CounterUse, Doubt, Found, Origin};
+pub use resources::{CounterUse, Doubt, Found};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use summary::Summaries;
 use value::{INPUT, Sources, Taint, Value};
 
 use crate::attributes::{entry_functions, text_attribute};
 use crate::diagnostic::Anchor;
+use crate::limits::{FLOW_DEPTH, FLOW_STEPS};
 use crate::options::Switches;
 use crate::parse::{Function, Modifiers, TypeName};
-use crate::semantic::{Bound, Context, Scope, Type};
+use crate::semantic::{Bound, Context, Entity, Scope, Type};
 use crate::symbol::Symbol;
 
-/// Expressions and statements run for one slice before giving up. The largest real shaders take a twentieth.
-const STEPS: u32 = 3_000_000;
+/// Looking at this many variables, fields or scopes takes about as long as one step.
+const ITEMS_PER_STEP: usize = 32;
 
 pub struct Usage<'a> {
     /// Every resource of each global that live code names.
@@ -43,8 +46,15 @@ pub struct Usage<'a> {
     pub counts_unknown_buffer: bool,
 }
 
-/// With `list_all`, resources that no live code names are listed too, as unused.
-pub fn trace<'a>(scope: &Scope<'a>, list_all: bool) -> Usage<'a> {
+/// Which resources to list.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Listing {
+    Named,
+    /// Also those that no live code names, as unused.
+    All,
+}
+
+pub fn trace<'a>(scope: &Scope<'a>, listing: Listing) -> Usage<'a> {
     let mut flow = Flow::new(scope);
     flow.has_requirements = scope.options.vulkan.is_some()
         && ["ext_extension", "ext_capability"].iter().any(|name| scope.mentions(Symbol::new(name)));
@@ -55,14 +65,15 @@ pub fn trace<'a>(scope: &Scope<'a>, list_all: bool) -> Usage<'a> {
         (flow.slots, flow.reachable) = (statics.clone(), true);
         flow.run_entry(&entry);
     }
-    flow.finish(list_all)
+    flow.finish(listing)
 }
 
 /// The entry points, their patch constant functions, and what a library exports.
 fn roots<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>> {
     let exports = &scope.options.exports;
-    let is_listed =
-        |function: &Function| exports.is_empty() || exports.iter().any(|name| name.contains(function.name.as_str()));
+    // An export may be a mangled name, such as `\01?name@@YAXXZ`.
+    let words = || exports.iter().flat_map(|export| export.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let is_listed = |function: &Function| exports.is_empty() || words().any(|word| word == function.name.as_str());
     let mut roots = entry_functions(scope);
     roots.retain(|(function, _)| is_listed(function) || !scope.options.is_library());
     let patch_functions = roots.iter().filter_map(|(entry, _)| text_attribute(scope, entry, "patchconstantfunc"));
@@ -110,7 +121,10 @@ struct Flow<'s, 'a> {
     reach_keys: FxHashMap<Symbol, Option<u64>>,
     /// Slots that stand for the entry's `out` parameters. DXC keeps every write to them, even one that is overwritten.
     outputs: Vec<usize>,
+    /// Calls in progress.
     depth: usize,
+    /// Expressions and statements in progress.
+    nesting: usize,
     /// Whether there are any Vulkan requirements to look for, and the state of that search.
     has_requirements: bool,
     chain: Vec<Symbol>,
@@ -190,6 +204,7 @@ impl<'s, 'a> Flow<'s, 'a> {
             reach_keys: FxHashMap::default(),
             outputs: Vec::new(),
             depth: 0,
+            nesting: 0,
             has_requirements: false,
             chain: Vec::new(),
             reached: Vec::new(),
@@ -207,8 +222,8 @@ impl<'s, 'a> Flow<'s, 'a> {
             if !global.is_static {
                 continue;
             }
-            self.call.context = global.context.clone();
-            let value = match self.scope.named_constant(&[crate::semantic::Entity::Global(index)]) {
+            (self.call.context, self.call.at) = (global.context.clone(), global.variable.at);
+            let value = match self.scope.named_constant(&[Entity::Global(index)]) {
                 Some((constant, ty)) => Value::known(constant, ty),
                 None => self.initial_value(global.variable),
             };
@@ -230,7 +245,7 @@ impl<'s, 'a> Flow<'s, 'a> {
             Value::new(self.scope.variable_type(parameter, &entry.1), Taint::of(if is_input { INPUT } else { 0 }))
         });
         let arguments = arguments.collect();
-        self.call.context = entry.1.clone();
+        (self.call.context, self.call.at) = (entry.1.clone(), entry.0.at);
         for plane in entry.0.attribute("clipplanes").iter().flat_map(|attribute| &attribute.arguments) {
             let plane = self.value(plane).whole();
             self.sink(plane);
@@ -257,16 +272,35 @@ impl<'s, 'a> Flow<'s, 'a> {
     }
 
     fn give_up(&mut self, at: u32, reason: &'static str) {
-        self.lost_at.get_or_insert((self.scope.anchor(&self.call.context, at), reason));
+        self.lost_at.get_or_insert_with(|| (self.scope.anchor(&self.call.context, at), reason));
     }
 
-    /// Counts a step. False once the analysis has given up.
-    fn step(&mut self) -> bool {
-        self.steps += 1;
-        if self.steps > STEPS {
+    /// Runs one expression or statement, unless the analysis has given up.
+    #[inline]
+    fn step<T: Default>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        self.spend(1);
+        if self.nesting == FLOW_DEPTH {
+            self.give_up(self.call.at, "the code nests too deep to follow");
+        }
+        if self.lost_at.is_some() {
+            return T::default();
+        }
+        self.nesting += 1;
+        let result = run(self);
+        self.nesting -= 1;
+        result
+    }
+
+    fn spend(&mut self, steps: u32) {
+        self.steps = self.steps.saturating_add(steps);
+        if self.steps > FLOW_STEPS {
             self.give_up(self.call.at, "the code is too large to follow");
         }
-        self.lost_at.is_none()
+    }
+
+    /// Counts work that grows with the state, such as copying every variable.
+    fn spend_on(&mut self, items: usize) {
+        self.spend(u32::try_from(items / ITEMS_PER_STEP).unwrap_or(u32::MAX));
     }
 
     /// Before HLSL 2021, `&&`, `||` and `?:` evaluate all their operands.
@@ -274,10 +308,13 @@ impl<'s, 'a> Flow<'s, 'a> {
         self.scope.options.language.is_none_or(|year| year >= 2021)
     }
 
-    fn finish(mut self, list_all: bool) -> Usage<'a> {
+    fn finish(mut self, listing: Listing) -> Usage<'a> {
         let named = self.resources.len();
-        if list_all || self.lost_at.is_some() {
+        if listing == Listing::All || self.lost_at.is_some() || self.scope.has_passed_limit() {
             (0..self.scope.globals.len()).for_each(|index| drop(self.uniform(index)));
+        }
+        if self.scope.has_passed_limit() {
+            self.give_up(self.call.at, "a type or a name that this code uses is too large to work out");
         }
         // Without optimization, and in SPIR-V, an unused result does not reliably take its resource with it.
         let keeps_touched = self.scope.options.has(Switches::UNOPTIMIZED) || self.scope.options.vulkan.is_some();

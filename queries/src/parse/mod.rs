@@ -4,6 +4,7 @@
 //! grammar needs to know whether a name is a type, the shape of the following tokens decides. What it does not
 //! understand becomes an [`Opaque`] item or statement.
 
+mod annotation;
 mod ast;
 mod expression;
 mod item;
@@ -12,7 +13,7 @@ mod statement;
 mod types;
 
 pub use ast::*;
-pub use expression::{assignment, binary_precedence};
+pub use expression::{ANY_OPERATOR, assignment, binary_precedence};
 pub use item::is_technique;
 pub use modifiers::Modifiers;
 
@@ -27,7 +28,7 @@ pub fn declaration(tokens: &[Symbol]) -> Vec<Item> {
     if is_macro_definition(tokens) {
         return vec![Item::Ignored];
     }
-    Parser::new(tokens, 0).items()
+    Parser::new(tokens, 0..tokens.len()).items()
 }
 
 impl Body {
@@ -37,8 +38,13 @@ impl Body {
     }
 
     pub fn parse(&self, tokens: &[Symbol]) -> Vec<Statement> {
-        Parser::new(tokens, self.tokens.start + 1).statements()
+        Parser::new(tokens, self.tokens.start + 1..self.tokens.end).statements()
     }
+}
+
+/// Tokens that backtracking may read: each of a short text many times, and each of a long one a few. A guess.
+fn fuel(tokens: usize) -> usize {
+    (tokens * 64).min((1 << 18) + tokens * 8)
 }
 
 struct Parser<'a> {
@@ -56,8 +62,8 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn new(tokens: &'a [Symbol], position: usize) -> Self {
-        let fuel = tokens.len() * 64;
+    fn new(tokens: &'a [Symbol], range: std::ops::Range<usize>) -> Self {
+        let (position, fuel) = (range.start, fuel(range.len()));
         let mut parser = Self { tokens, position, half_shift: false, in_template: false, depth: 0, furthest: 0, fuel };
         parser.skip_directives();
         parser

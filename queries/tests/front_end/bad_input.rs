@@ -1,6 +1,7 @@
 //! Broken and huge input ends with a finding.
 
 use kiln_queries::diagnostic::Lint;
+use kiln_queries::limits;
 
 use crate::support::{Project, expands, stops};
 
@@ -27,11 +28,17 @@ cases! { stops;
     deep_condition: format!("#if {}\n#endif", nest("(", "1", ")", 10_000)) => "preprocessor main.hlsl:1: the expression nests";
     deep_arguments: format!("#define F(x) x\n{}", nest("F(", "", ")", 300)) => "limit-exceeded main.hlsl:2: macro calls nest";
     doubling_spelling: format!("#define C(x) x##x\n#define D(x) C(x)\n{}", nest("D(", "a", ")", 40))
-        => "limit-exceeded main.hlsl:3: the shader expands";
+        => "limit-exceeded main.hlsl:3: this macro expands";
     multiplying_argument: format!("#define D(x) {}\nD({})", "x ".repeat(5000), "1 ".repeat(5000))
-        => "limit-exceeded main.hlsl:2: the shader expands";
+        => "limit-exceeded main.hlsl:2: this macro expands";
     include_cycle: "#include \"main.hlsl\"" => "limit-exceeded main.hlsl:1: includes nest";
     doubling_includes: include_bomb() => "limit-exceeded";
+}
+
+#[test]
+fn a_file_of_too_many_tokens_is_refused() {
+    let project = Project::new(&";".repeat(limits::TOKENS + 1), "");
+    assert_eq!(project.permutation(0).unit().findings[0].message, "`main.hlsl` has more than 16777216 tokens");
 }
 
 fn gives_up(body: String, expected: Lint) {
