@@ -152,16 +152,25 @@ pub(crate) fn canonical_folder(folder: &Path) -> Result<PathBuf> {
 pub(crate) fn read_text(file: &Path) -> io::Result<String> {
     let file = std::fs::File::open(file)?;
     let size = file.metadata()?.len();
-    if size > FILE_BYTES {
+    let mut bytes = Vec::with_capacity(size.min(FILE_BYTES) as usize + 1);
+    // A pipe tells no size.
+    if size > FILE_BYTES || file.take(FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > FILE_BYTES {
         return Err(io::Error::other(format!("it is larger than the limit of {} MiB", FILE_BYTES >> 20)));
     }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(FILE_BYTES).read_to_end(&mut bytes)?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     if text.trim_end_matches('\0').contains('\0') {
         return Err(io::Error::other("it holds NUL bytes; save it as UTF-8, or as UTF-16 with a byte order mark"));
     }
     Ok(text.into_owned())
+}
+
+/// Only of a regular file, since a device may have no end.
+pub(crate) fn read_bytes(file: &Path) -> Result<Vec<u8>> {
+    let read = || match file.metadata()?.is_file() {
+        true => std::fs::read(file),
+        false => Err(io::Error::other("it is not a regular file")),
+    };
+    read().map_err(Error::io("read", file))
 }
 
 /// The way from `root` to an absolute path, so that no key depends on where a checkout is.

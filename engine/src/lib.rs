@@ -21,15 +21,15 @@
 #![warn(missing_docs)]
 
 mod build;
+#[doc(hidden)]
+pub mod commands;
 mod compiler;
 mod dependencies;
-mod depfile;
 mod diagnostic;
 mod disk;
 mod error;
 mod fan_out;
 mod gather;
-mod inspect;
 mod lowering;
 mod manifest;
 mod output;
@@ -40,12 +40,9 @@ mod report;
 mod selection;
 mod session;
 mod shadermake;
-mod single;
 mod space;
-mod starter;
 mod store;
 mod summary;
-mod upkeep;
 mod watch;
 mod world;
 
@@ -78,17 +75,4 @@ pub mod packing {
     pub use kiln_queries::signature::{
         Interpolation, PackClass, PackElement, PackError, PackErrorKind, PackMode, Placement, pack,
     };
-}
-
-/// What only the `kiln` command needs. It is no part of the API, and may change in any release.
-#[doc(hidden)]
-pub mod commands {
-    pub use crate::build::why::Cause;
-    pub use crate::depfile::Rule;
-    pub use crate::inspect::inspect;
-    pub use crate::lowering::lower;
-    pub use crate::shadermake::ShaderMake;
-    pub use crate::single::{Answer, Part, Shader};
-    pub use crate::starter::init;
-    pub use crate::upkeep::{CacheFolder, CacheStats};
 }

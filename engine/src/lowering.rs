@@ -9,14 +9,14 @@ use kiln_queries::lowering::{self, Fault, Request};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::disk::slashed;
+use crate::commands::Answer;
+use crate::disk::{read_bytes, slashed};
 use crate::error::{Error, Result};
 use crate::fan_out::Workers;
 use crate::gather::Gatherer;
 use crate::manifest::Document;
 use crate::output::leftovers::Outputs;
 use crate::output::write_if_changed;
-use crate::single::Answer;
 use crate::{Diagnostic, Project};
 
 /// A `[[module]]` of the manifest. Its paths start from the project's folder.
@@ -64,7 +64,7 @@ impl Job {
             graphs: graph.into_iter().map(Spanned::into_inner).collect(),
         };
         let path = folder.join(module);
-        let module = std::fs::read(&path).map_err(Error::io("read", &path))?;
+        let module = read_bytes(&path)?;
         Ok(Self { request: Keyed::new(Request { module, abi }), shown: slashed(&path), entries })
     }
 

@@ -86,7 +86,7 @@ impl Session {
     /// Opens the cache. One that cannot be used costs a warning, and the session then keeps its results in memory.
     pub fn open(project: &Project, settings: Settings) -> Result<Self> {
         let cache_folder =
-            settings.cache_folder.clone().unwrap_or_else(|| project.folder.join(crate::upkeep::DEFAULT_FOLDER));
+            settings.cache_folder.clone().unwrap_or_else(|| project.folder.join(crate::store::DEFAULT_FOLDER));
         let mut problems = Vec::new();
         let cache = Cache::open(&cache_folder).unwrap_or_else(|error| {
             problems.push(error.to_string());

@@ -12,6 +12,11 @@ use serde::de::DeserializeOwned;
 
 use crate::disk::Disk;
 
+/// Where a project's cache is, unless the user says otherwise.
+pub(crate) const DEFAULT_FOLDER: &str = ".kiln";
+/// In the cache folder, the inputs on which a compiler failed.
+pub(crate) const REPRODUCERS: &str = "reproducers";
+
 /// A digest of Kiln's own source. Whatever Kiln worked out itself is stored under it; compiler output is not.
 const ANALYSIS_VERSION: &str = env!("KILN_ANALYSIS_VERSION");
 

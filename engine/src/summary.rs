@@ -6,7 +6,6 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::diagnostic::{Diagnostic, grouped};
-pub(crate) use crate::gather::Gatherer;
 
 /// The result of a check or a build.
 #[derive(Clone, Debug, Default, Serialize)]

@@ -213,3 +213,22 @@ fn a_root_signature_reports_its_first_faults_without_its_long_line() {
     assert_eq!(ran.stderr.matches("binds a register twice").count(), 100);
     assert!(!ran.says("a.hlsl:1:").stderr.contains("SRV(t0)"));
 }
+
+#[test]
+fn far_too_many_distinct_permutations_are_refused_from_a_sample() {
+    let all = format!("static const int sum = {};{MAIN}", joined(30, " + ", |n| format!("A{n}")));
+    let project = Scratch::new(&[("a.hlsl", &all), ("kiln.toml", &manifest("ps_6_0", &axes(30, "[0, 1]")))]);
+    project.kiln("check").exits(2).says("more than 16777216 permutations that differ");
+    // Here too one permutation reads every axis, but the others stop early.
+    let chain = joined(30, "", |n| format!("#{} A{n}\n", if n == 0 { "if" } else { "elif" }));
+    project.write("a.hlsl", format!("{chain}#endif{MAIN}"));
+    assert_eq!(project.summary("check")["permutations"], 1 << 30);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_device_without_end_is_refused() {
+    let project = Scratch::new(&[("a.hlsl", MAIN), ("kiln.toml", &manifest("ps_6_0", ""))]);
+    project.kiln("inspect /dev/zero").exits(2).says("not a regular file");
+    project.kiln("check --used /dev/zero").exits(2).says("limit of 64 MiB");
+}

@@ -146,8 +146,6 @@ fn init_passes_check_and_overwrites_nothing() {
 
 #[cfg(unix)]
 mod with_a_stub {
-    use std::os::unix::fs::PermissionsExt;
-
     use super::*;
 
     /// Its output is its arguments, one to a line.
@@ -156,8 +154,8 @@ mod with_a_stub {
     const FXC: &str = "shadermake -p DXBC -c s.cfg -o out -B --compiler stub";
 
     fn stubbed(config: &str) -> Scratch {
-        let scratch = Scratch::new(&[("s.cfg", config), ("a.hlsl", SHADER), ("stub", STUB)]);
-        std::fs::set_permissions(scratch.root.join("stub"), PermissionsExt::from_mode(0o755)).unwrap();
+        let scratch = Scratch::new(&[("s.cfg", config), ("a.hlsl", SHADER)]);
+        scratch.script("stub", STUB);
         scratch
     }
 

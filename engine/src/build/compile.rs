@@ -50,7 +50,7 @@ impl<'a> Compiles<'a> {
     pub fn new(store: &'a Store, cache_folder: &Path) -> Self {
         Self {
             store,
-            reproducers: cache_folder.join(crate::upkeep::REPRODUCERS),
+            reproducers: cache_folder.join(crate::store::REPRODUCERS),
             blobs: DashMap::new(),
             count: AtomicU64::new(0),
             adopted: DashMap::new(),

@@ -29,8 +29,8 @@ pub(crate) use toolchain::Toolchains;
 
 use crate::error::Result;
 use crate::gather::Gatherer;
-use crate::output::header;
 use crate::output::leftovers::{self, Outputs};
+use crate::output::{header, table};
 use crate::{Project, Session, lowering, pipeline};
 
 pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gatherer) -> Result<()> {
@@ -45,6 +45,11 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
     });
     let outdated: Vec<&Target> =
         targets.iter().zip(&current).filter(|(_, built)| built.is_none()).map(|(target, _)| target).collect();
+
+    // A table that will not fit is refused before the compiles, not after.
+    for Target { swept, .. } in &outdated {
+        table::lengths(swept.sweep, swept.groups.cubes.iter().copied())?;
+    }
 
     let mut factory = Factory::new(store, Compiles::new(store, cache_folder), &outdated, &**progress);
     factory.sharing = sharing;

@@ -101,7 +101,7 @@ fn lookalike_in_line(text: &str) -> Option<char> {
 pub(crate) fn locate(path: &Path) -> Result<PathBuf> {
     let file = if path.is_file() { path.into() } else { path.join(FILE_NAME) };
     let file: PathBuf = file.strip_prefix(".").unwrap_or(&file).into();
-    if !file.exists() {
+    if !file.is_file() {
         return Err(Error::Usage(format!("there is no `{}`; name the folder that has a {FILE_NAME}", file.display())));
     }
     Ok(file)

@@ -134,6 +134,7 @@ impl Reader<'_> {
                 FlagError::MissingValue(word, _)
                 | FlagError::Stray(word)
                 | FlagError::Output(word)
+                | FlagError::Undefine(word)
                 | FlagError::BadValue { flag: word, .. } => {
                     written.iter().find(|written| written.get_ref().contains(word))
                 }

@@ -61,7 +61,7 @@ impl Archive {
 
     /// Reads an archive file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Ok(Self::from_bytes(std::fs::read(&path).map_err(Error::io("read", path.as_ref()))?)?)
+        Ok(Self::from_bytes(crate::disk::read_bytes(path.as_ref())?)?)
     }
 
     /// Checks an archive that is already in memory.

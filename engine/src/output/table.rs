@@ -31,15 +31,7 @@ pub(crate) struct SlotTable {
 impl SlotTable {
     pub fn new(sweep: &Sweep, groups: &[(Cube, Status)]) -> Result<Self> {
         let space = &sweep.space;
-        let used = groups.iter().fold(sweep.sets.support(sweep.allowed), |used, (cube, _)| used | cube.fixed);
-        let lengths: Vec<usize> =
-            (0..space.axes().len()).map(|axis| if used >> axis & 1 == 1 { space.len_of(axis) } else { 1 }).collect();
-        if lengths.iter().map(|&length| length as u64).product::<u64>() > MOST_SLOTS {
-            let name = &sweep.name;
-            return Err(Error::Usage(format!(
-                "the axes that `{name}` reads make more than {MOST_SLOTS} combinations, too many for one archive; split the shader"
-            )));
-        }
+        let lengths = lengths(sweep, groups.iter().map(|(cube, _)| *cube))?;
         let strides = strides_of(&lengths);
         let mut statuses = IndexSet::new();
         let mut slots = vec![EXCLUDED; lengths.iter().product()];
@@ -79,6 +71,21 @@ impl SlotTable {
             .map(|(stride, &length)| if length > 1 { stride as u32 } else { 0 });
         Ok(Self { strides: strides.collect(), slots, binaries })
     }
+}
+
+/// How many slots each axis takes, unless that makes too many.
+pub(crate) fn lengths(sweep: &Sweep, groups: impl Iterator<Item = Cube>) -> Result<Vec<usize>> {
+    let space = &sweep.space;
+    let used = groups.fold(sweep.sets.support(sweep.allowed), |used, cube| used | cube.fixed);
+    let lengths: Vec<usize> =
+        (0..space.axes().len()).map(|axis| if used >> axis & 1 == 1 { space.len_of(axis) } else { 1 }).collect();
+    if lengths.iter().map(|&length| length as u64).product::<u64>() > MOST_SLOTS {
+        let name = &sweep.name;
+        return Err(Error::Usage(format!(
+            "the axes that `{name}` reads make more than {MOST_SLOTS} combinations, too many for one archive; split the shader"
+        )));
+    }
+    Ok(lengths)
 }
 
 fn strides_of(lengths: &[usize]) -> Vec<usize> {

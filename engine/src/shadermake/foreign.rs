@@ -16,7 +16,7 @@ use crate::compiler::Installation;
 use crate::compiler::verbatim::{self, Places};
 use crate::disk::Disk;
 use crate::error::Result;
-use crate::summary::Gatherer;
+use crate::gather::Gatherer;
 use crate::{Diagnostic, Session};
 
 /// The beginnings of the names of the libraries that do these compilers' work.

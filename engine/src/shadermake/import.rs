@@ -9,10 +9,10 @@ use super::config::Config;
 use super::options::Options;
 use super::permutation::{Permutation, split_define};
 use super::{command, sweeps};
+use crate::commands::starter::create_new;
 use crate::disk::{relative_to, slashed};
 use crate::error::Result;
 use crate::manifest::{FILE_NAME, UNDEFINED};
-use crate::starter::create_new;
 
 /// Leaves room for a number within the manifest's limit on a name's bytes.
 const LONGEST_NAME: usize = 45;

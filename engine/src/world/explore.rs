@@ -14,16 +14,15 @@ use kiln_queries::root_signature::Attached;
 use kiln_storage::Table;
 use rustc_hash::FxHashMap;
 
+use super::census::{self, MOST_GROUPS};
 use super::{Findings, Groups, SliceInfo, Swept, Trace, predefined_read, sorted};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::fan_out::{Worker, Workers};
 use crate::project::Sweep;
 use crate::space::Cube;
 use crate::store::Store;
 use crate::{Phase, Progress};
 
-/// Groups in one sweep. Each takes about a hundred bytes and some tens of microseconds.
-const MOST_GROUPS: usize = 1 << 24;
 /// Cubes handed to each thread between two meetings.
 const WAVE: usize = 1024;
 const END_OF_READS: u8 = u8::MAX;
@@ -35,6 +34,7 @@ struct Explorer<'a> {
     earlier: Groups,
     reusable: FxHashMap<u64, (usize, std::ops::Range<usize>)>,
     is_current: bool,
+    needs_census: bool,
 }
 
 /// What one permutation tells of its group.
@@ -81,7 +81,7 @@ pub(crate) fn explore<'a>(
             (cube, visit, rest)
         })?;
         for (task, (cube, visit, rest)) in wave.iter().zip(visits) {
-            explorers[task.explorer].add(cube, visit)?;
+            explorers[task.explorer].add(cube, visit, workers)?;
             pending.extend(rest);
         }
         done += wave.len() as u64;
@@ -112,7 +112,15 @@ impl<'a> Explorer<'a> {
                 start += reads.len();
             }
         }
-        Self { swept: Swept { sweep, job, groups: Groups::default() }, key, earlier, reusable, is_current }
+        let needs_census = !is_current && sweep.sets.count(sweep.allowed) > MOST_GROUPS;
+        Self {
+            swept: Swept { sweep, job, groups: Groups::default() },
+            key,
+            earlier,
+            reusable,
+            is_current,
+            needs_census,
+        }
     }
 
     fn task(&self, explorer: usize, cube: Cube) -> Option<Task> {
@@ -173,14 +181,15 @@ impl<'a> Explorer<'a> {
         (Cube { index: task.first, ..cube }, rest)
     }
 
-    fn add(&mut self, cube: Cube, visit: Visit) -> Result<()> {
-        let groups = &mut self.swept.groups;
-        if groups.len() == MOST_GROUPS {
-            let name = &self.swept.sweep.name;
-            return Err(Error::Usage(format!(
-                "`{name}` has more than {MOST_GROUPS} permutations that differ; narrow it with `where`"
-            )));
+    fn add(&mut self, cube: Cube, visit: Visit, workers: &mut Workers) -> Result<()> {
+        if self.swept.groups.len() as u64 == MOST_GROUPS {
+            return Err(census::too_many(&self.swept));
         }
+        if self.needs_census && census::is_suspect(&self.swept, cube) {
+            self.needs_census = false;
+            census::refuse_if_hopeless(&self.swept, workers)?;
+        }
+        let groups = &mut self.swept.groups;
         let mut probes: Vec<u32> =
             visit.probes.into_iter().map(|probe| groups.probes.insert_full(probe).0 as u32).collect();
         probes.sort_unstable();

@@ -3,6 +3,7 @@
 //! A group is the permutations that agree on every axis that the preprocessor read. It is preprocessed once, and
 //! holds only handles; the data hangs on the distinct things that they point to.
 
+mod census;
 mod column;
 mod explore;
 

@@ -52,11 +52,13 @@ pub struct Location {
 }
 
 impl Location {
+    #[doc(hidden)]
     pub fn new(file: &str, line: u32, column: u32, length: u32, text: &str) -> Self {
         Self { file: file.into(), line, column, length, text: text.into() }
     }
 
     /// The place of the bytes `span` in `text`, cut at the end of their first line.
+    #[doc(hidden)]
     pub fn of_span(file: &str, text: &str, span: std::ops::Range<usize>) -> Self {
         let (before, after) = text.split_at(text.floor_char_boundary(span.start));
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);

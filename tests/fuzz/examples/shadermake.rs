@@ -4,7 +4,8 @@
 
 use std::hint::black_box;
 
-use kiln_engine::{Project, ShaderMake};
+use kiln_engine::Project;
+use kiln_engine::commands::ShaderMake;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let (flags, text) = input.split_once('\n').unwrap_or(("", input));

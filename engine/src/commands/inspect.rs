@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 /// Describes a DXIL container, a SPIR-V module, a PDB or an archive, in the JSON that `docs/reflection.md` lists.
 pub fn inspect(path: impl AsRef<Path>) -> Result<Value> {
     let path = path.as_ref();
-    let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
+    let bytes = crate::disk::read_bytes(path)?;
     let described = if bytes.starts_with(b"KILN") {
         let archive = Archive::from_bytes(bytes)?;
         let binaries: std::result::Result<Vec<_>, _> = archive.binaries().map(binary).collect();

@@ -6,11 +6,7 @@ use kiln_storage::Table;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-
-/// Where a project's cache is, unless the user says otherwise.
-pub(crate) const DEFAULT_FOLDER: &str = ".kiln";
-/// In the cache folder, the inputs on which a compiler failed.
-pub(crate) const REPRODUCERS: &str = "reproducers";
+use crate::store::{DEFAULT_FOLDER, REPRODUCERS};
 
 /// A cache folder, which need not exist. No manifest is read, so a broken one is no obstacle.
 pub struct CacheFolder(PathBuf);

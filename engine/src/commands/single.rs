@@ -9,7 +9,6 @@ use kiln_queries::database::Permutation;
 use kiln_queries::diagnostic::{Levels, Severity};
 use kiln_queries::digest::Keyed;
 use kiln_queries::options::CommandLine;
-use kiln_queries::options::Stage;
 use kiln_queries::preprocess::predefined::Predefined;
 use kiln_queries::preprocess::{Job, Lookup, check_definition};
 use kiln_queries::signature::Io;
@@ -154,7 +153,7 @@ impl Shader {
                 .entries
                 .first()
                 .filter(|_| slice.options.vulkan.is_none() && !slice.options.is_library())?;
-            let is_input = io == Io::Input || (io, entry.stage) == (Io::PatchConstant, Stage::Domain);
+            let is_input = io.is_read_by(entry.stage);
             Some(signature_part::write(
                 entry.signatures[io as usize].as_ref()?,
                 is_input,
