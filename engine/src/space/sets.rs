@@ -192,6 +192,23 @@ impl Sets {
         self.first_in(set, Cube::default())
     }
 
+    /// The member that has `rank` others before it, with the first axis changing slowest.
+    pub fn nth(&self, mut set: Set, mut rank: u64) -> u64 {
+        let (mut cube, mut known) = (Cube::default(), FxHashMap::default());
+        for axis in 0..self.space.axes().len() {
+            for value in 0..self.space.len_of(axis) {
+                let child = self.child(set, axis, value);
+                let count = self.count_from(axis + 1, child, &mut known);
+                if rank < count {
+                    (cube, set) = (self.space.with(cube, axis, value), child);
+                    break;
+                }
+                rank -= count;
+            }
+        }
+        cube.index
+    }
+
     pub fn contains(&self, mut set: Set, index: u64) -> bool {
         while let Some(node) = self.node(set) {
             set = node.children[self.space.value(index, node.axis)];

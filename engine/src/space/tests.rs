@@ -48,6 +48,9 @@ proptest! {
         let listed: Vec<u64> = (0..48).filter(|&index| holds(&members, index) && !holds(&excluded, index)).collect();
         prop_assert_eq!(&(0..48).filter(|&index| sets.contains(set, index)).collect::<Vec<_>>(), &listed);
         prop_assert_eq!(sets.count(set), listed.len() as u64);
+        let mut ranked: Vec<u64> = (0..listed.len() as u64).map(|rank| sets.nth(set, rank)).collect();
+        ranked.sort_unstable();
+        prop_assert_eq!(&ranked, &listed);
         let condition = describe(set, allowed, &mut sets);
         if condition.is_empty() {
             prop_assert!(set == allowed || set == Set::NONE);

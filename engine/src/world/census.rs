@@ -5,7 +5,7 @@ use kiln_queries::digest::Digest;
 use super::Swept;
 use crate::error::{Error, Result};
 use crate::fan_out::Workers;
-use crate::space::{Cube, Set, Sets};
+use crate::space::Cube;
 
 /// Groups in one sweep. Each takes about a hundred bytes and some tens of microseconds.
 pub(super) const MOST_GROUPS: u64 = 1 << 24;
@@ -29,7 +29,7 @@ pub(super) fn refuse_if_hopeless(swept: &Swept, workers: &mut Workers) -> Result
     let sweep = swept.sweep;
     let (mut sets, total) = (sweep.sets.clone(), sweep.sets.count(sweep.allowed));
     for sample in 0..SAMPLES {
-        let index = nth(&mut sets, sweep.allowed, Digest::of(&sample).short() % total);
+        let index = sets.nth(sweep.allowed, Digest::of(&sample).short() % total);
         let reads =
             workers.map(&[index], |worker, &index| worker.permutation(&swept.job, index).unit().reads.axes.to_vec())?;
         let fix = |cube, axis: u8| sweep.space.with(cube, axis.into(), sweep.space.value(index, axis.into()));
@@ -40,22 +40,4 @@ pub(super) fn refuse_if_hopeless(swept: &Swept, workers: &mut Workers) -> Result
         }
     }
     Err(too_many(swept))
-}
-
-/// The permutation that has `rank` others of the set before it.
-fn nth(sets: &mut Sets, mut set: Set, mut rank: u64) -> u64 {
-    for axis in 0..sets.space().axes().len() {
-        for value in 0..sets.space().len_of(axis) {
-            let chosen = sets.product(|other, candidate| other != axis || candidate == value);
-            let part = sets.and(set, chosen);
-            match rank.checked_sub(sets.count(part)) {
-                Some(rest) => rank = rest,
-                None => {
-                    set = part;
-                    break;
-                }
-            }
-        }
-    }
-    sets.first(set).unwrap_or_default()
 }
