@@ -44,8 +44,8 @@ pub(crate) fn artifacts(
     let targets = targets(session, project)?;
     let Session { store, workers, cache_folder, progress, .. } = session;
     let all: Vec<&Target> = targets.iter().collect();
-    let mut factory = Factory::new(store, Compiles::new(store, cache_folder).forced(is_forced), &all, &**progress);
-    factory.sharing = sharing;
+    let mut factory =
+        Factory::new(store, Compiles::new(store, cache_folder).forced(is_forced), sharing, &all, &**progress);
     let plans = factory.fill_for(&all, workers)?;
     let mut artifacts = Vec::new();
     for (target, plan) in targets.iter().zip(&plans) {

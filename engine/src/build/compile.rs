@@ -83,13 +83,16 @@ impl<'a> Compiles<'a> {
     }
 
     pub fn cached(&self, key: Digest) -> Option<Compiled> {
-        decode(&self.store.cache.get(Table::Compile, &key.0)?).filter(|compiled| self.is_whole(compiled))
+        self.stored(key).filter(|compiled| self.is_whole(compiled))
+    }
+
+    fn stored(&self, key: Digest) -> Option<Compiled> {
+        decode(&self.store.cache.get(Table::Compile, &key.0)?)
     }
 
     /// A stored answer with its bytes, for a shared cache.
     pub fn answer(&self, key: Digest) -> Option<Answer> {
-        let Compiled { binary, messages, debug, milliseconds } =
-            decode(&self.store.cache.get(Table::Compile, &key.0)?)?;
+        let Compiled { binary, messages, debug, milliseconds } = self.stored(key)?;
         let bytes = |digest| self.blob(digest).map(|bytes| bytes.to_vec());
         let binary = binary.map_or(Some(None), |digest| bytes(digest).map(Some))?;
         let debug = debug.map_or(Some(None), |(name, digest)| Some(Some((name, bytes(digest)?))))?;
@@ -103,16 +106,12 @@ impl<'a> Compiles<'a> {
         }
     }
 
-    pub fn is_adopted(&self, key: Digest) -> bool {
-        self.adopted.contains_key(&key)
+    pub fn adopted(&self, key: Digest) -> Option<Compiled> {
+        self.adopted.get(&key).map(|compiled| compiled.clone())
     }
 
     /// A fault may be the machine's doing, so it is never cached.
     pub fn run(&self, request: &Keyed<Request>, toolchain: &Toolchain) -> Result<Compiled, Finding<Location>> {
-        let key = request.digest;
-        if let Some(compiled) = self.adopted.get(&key) {
-            return Ok(compiled.clone());
-        }
         let _token = toolchain.tokens.as_ref().map(|tokens| tokens.acquire());
         self.count.fetch_add(1, Ordering::Relaxed);
         let _span = tracing::info_span!("compile", file = request.main, flags = request.arguments.join(" ")).entered();
@@ -121,7 +120,7 @@ impl<'a> Compiles<'a> {
             if toolchain.compiler.is_cancelled() {
                 Finding::new(Lint::CompilerFault, "cancelled")
             } else {
-                self.report(&fault, request, key, toolchain)
+                self.report(&fault, request, toolchain)
             }
         })?;
         // The answer would be stored under a key that it does not belong to.
@@ -133,7 +132,7 @@ impl<'a> Compiles<'a> {
                 Finding::new(Lint::CompilerFault, format!("{changed} changed during the build")).help("build again")
             );
         }
-        Ok(self.keep(key, outcome, start.elapsed().as_millis() as u32))
+        Ok(self.keep(request.digest, outcome, start.elapsed().as_millis() as u32))
     }
 
     /// Stores an answer at once, so that it outlives a killed process.
@@ -168,11 +167,11 @@ impl<'a> Compiles<'a> {
         self.store.cache.put_now(&blobs.chain(records).collect::<Vec<_>>());
     }
 
-    fn report(&self, fault: &Fault, request: &Request, key: Digest, toolchain: &Toolchain) -> Finding<Location> {
+    fn report(&self, fault: &Fault, request: &Keyed<Request>, toolchain: &Toolchain) -> Finding<Location> {
         let finding = Finding::new(Lint::CompilerFault, fault.to_string());
         let command = command_line(toolchain.compiler.command(request).iter().map(String::as_str));
         let written = request
-            .write_to(&self.reproducers.join(format!("{key:?}")))
+            .write_to(&self.reproducers.join(format!("{:?}", request.digest)))
             .and_then(|folder| std::fs::write(folder.join("command.txt"), command + "\n"));
         match written {
             Ok(()) => finding.help(format!("its input and command line are under `{}`", self.reproducers.display())),

@@ -22,7 +22,7 @@ pub(super) struct Factory<'a> {
     pub compiles: Compiles<'a>,
     pub explainer: Explainer,
     pub products: FxHashMap<Digest, Product>,
-    pub sharing: Option<Sharing>,
+    sharing: Option<Sharing>,
     pub progress: &'a (dyn Fn(Progress) + Sync),
 }
 
@@ -30,6 +30,7 @@ impl<'a> Factory<'a> {
     pub fn new(
         store: &'a Store,
         compiles: Compiles<'a>,
+        sharing: Option<Sharing>,
         targets: &[&Target],
         progress: &'a (dyn Fn(Progress) + Sync),
     ) -> Self {
@@ -38,7 +39,7 @@ impl<'a> Factory<'a> {
             compiles,
             explainer: Explainer::new(targets, store),
             products: FxHashMap::default(),
-            sharing: None,
+            sharing,
             progress,
         }
     }
@@ -142,20 +143,21 @@ impl<'a> Factory<'a> {
         let permutation = order.permutation(worker);
         let (request, rendered) = order.request(worker, permutation, self.store);
         let key = request.digest;
-        let compiled = match self.compiles.cached(key).filter(|_| !(order.is_selected && self.compiles.is_adopted(key)))
-        {
-            Some(compiled) => compiled,
-            None if !order.is_selected => {
-                self.store.remember(Table::Stage, "missed", order.key, &true);
-                return None;
+        let explain = || self.explainer.note_compile(order, permutation, worker.database.pool());
+        let compiled = if let Some(compiled) = self.compiles.adopted(key).filter(|_| order.is_selected) {
+            explain();
+            compiled
+        } else if let Some(compiled) = self.compiles.cached(key) {
+            compiled
+        } else if order.is_selected {
+            explain();
+            match self.compiles.run(&request, &order.target.toolchain) {
+                Ok(compiled) => compiled,
+                Err(fault) => return Some(Product { placed: vec![fault], ..Product::default() }),
             }
-            None => {
-                self.explainer.note_compile(order, permutation, worker.database.pool());
-                match self.compiles.run(&request, &order.target.toolchain) {
-                    Ok(compiled) => compiled,
-                    Err(fault) => return Some(Product { placed: vec![fault], ..Product::default() }),
-                }
-            }
+        } else {
+            self.store.remember(Table::Stage, "missed", order.key, &true);
+            return None;
         };
         let bytecode = compiled.binary.and_then(|binary| self.compiles.blob(binary));
         let mut product = Product::new(compiled, key, rendered.as_ref(), &self.store.disk);

@@ -51,8 +51,7 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
         table::lengths(swept.sweep, swept.groups.cubes.iter().copied())?;
     }
 
-    let mut factory = Factory::new(store, Compiles::new(store, cache_folder), &outdated, &**progress);
-    factory.sharing = sharing;
+    let mut factory = Factory::new(store, Compiles::new(store, cache_folder), sharing, &outdated, &**progress);
     let plans = factory.fill_for(&outdated, workers)?;
 
     let (mut plans, mut survivors) = (plans.iter(), Vec::new());

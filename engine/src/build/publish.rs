@@ -15,7 +15,7 @@ use super::{GroupResult, Target};
 use crate::error::Result;
 use crate::output::leftovers::Outputs;
 use crate::output::table::{SlotTable, Status};
-use crate::output::{archive, loose, reflection, write_if_changed};
+use crate::output::{archive, has_content, loose, reflection, write_if_changed};
 use crate::store::Store;
 use crate::world::{Column, Findings};
 use crate::{Archive, Project};
@@ -76,9 +76,7 @@ impl Built {
     /// The last build's record, if nothing that it read or wrote has changed since.
     pub fn current(target: &Target, project: &Project, store: &Store) -> Option<Self> {
         let built: Self = store.recall(Table::Trace, "built", target.record_key())?;
-        let is_intact = |(name, digest): (&String, &Digest)| {
-            std::fs::read(project.output_folder.join(name)).is_ok_and(|bytes| Digest::of_bytes(&bytes) == *digest)
-        };
+        let is_intact = |(name, digest): (&String, &Digest)| has_content(&project.output_folder.join(name), *digest);
         let covers = built.partial.is_none_or(|selection| selection == target.selection());
         // Once a day its compiles are read again, so that eviction sees that they are in use.
         (covers && built.day == today() && built.inputs == target.inputs() && built.outputs.iter().all(is_intact))

@@ -44,7 +44,7 @@ pub(crate) fn recall<'a>(session: &mut Session, project: &'a Project) -> Result<
     });
     let swept = world::explore(jobs.collect(), workers, store, &**progress)?;
     let compiles = Compiles::new(store, cache_folder);
-    let mut factory = Factory::new(store, compiles, &[], &**progress);
+    let mut factory = Factory::new(store, compiles, None, &[], &**progress);
     let recall = |(swept, toolchain): (Swept<'a>, Option<Arc<Toolchain>>)| {
         let Some(toolchain) = toolchain else { return Ok(Recalled { swept, build: None }) };
         let target = Target::new(swept, toolchain, &project.levels);

@@ -54,7 +54,7 @@ impl Sharing {
             let answers = self.client.fetch(&jobs.iter().map(|(job, _)| job.digest).collect::<Vec<_>>());
             for answer in &answers {
                 open.remove(&answer.key);
-                self.mark(answer.key, store);
+                mark(self.cache, answer.key, store);
             }
             self.counts.downloaded += answers.len() as u64;
             advance(answers.len());
@@ -103,10 +103,6 @@ impl Sharing {
         report.published.iter().copied().chain(targets).for_each(|key| mark(cache, key, store));
         summary.remote = Some(RemoteCounts { published: report.published.len() as u64, ..counts });
         summary.notes.extend(report.problem);
-    }
-
-    fn mark(&self, key: Digest, store: &Store) {
-        mark(self.cache, key, store);
     }
 
     fn is_marked(&self, key: Digest, store: &Store) -> bool {

@@ -84,8 +84,7 @@ pub(crate) fn verify(
     let sharing = Sharing::open(session, project)?;
     let targets = targets(session, project)?;
     let Session { store, workers, cache_folder, progress, .. } = session;
-    let mut factory = Factory::new(store, Compiles::new(store, cache_folder), &[], &**progress);
-    factory.sharing = sharing;
+    let mut factory = Factory::new(store, Compiles::new(store, cache_folder), sharing, &[], &**progress);
 
     let mut plans: Vec<Vec<Option<Order>>> = targets.iter().map(Target::plan).collect();
     keep_sample(&mut plans, sample);

@@ -13,14 +13,8 @@ pub(super) fn compile(executable: &Path, request: &Request, limit: &Limit) -> Re
     let folder = &snapshot.working_folder;
     let mut command = Command::new(executable);
     command.args(request.flags()).arg(request.input_name()).current_dir(folder);
-    let (status, printed) = fs::create_dir_all(folder.join(DEBUG_FOLDER))
-        .and_then(|()| process::run(command, snapshot.root.path(), limit))
-        .map_err(|error| Fault::could_not_start(format!("{}: {error}", executable.display())))?;
-
-    let Some(status) = status else { return Err(Fault::TimedOut { after: limit.timeout, printed }) };
-    if let Some(fault) = process::fault(status, &printed) {
-        return Err(fault);
-    }
+    fs::create_dir_all(folder.join(DEBUG_FOLDER)).map_err(|error| Fault::of_program(executable, &error))?;
+    let (status, printed) = process::run_to_end(command, snapshot.root.path(), limit)?;
     if !status.success() {
         return Outcome::refused(printed, status);
     }

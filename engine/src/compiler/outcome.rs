@@ -1,6 +1,8 @@
 //! How a compile ended, and whether the shader or something else is to blame.
 
 use std::fmt::Display;
+use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 use super::parse_messages;
@@ -29,6 +31,10 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
+    pub(super) fn of_program(program: &Path, error: &io::Error) -> Fault {
+        Fault::could_not_start(format!("{}: {error}", program.display()))
+    }
+
     pub(super) fn could_not_start(reason: impl Display) -> Fault {
         Fault::CouldNotStart { reason: reason.to_string(), printed: String::new() }
     }

@@ -76,8 +76,7 @@ impl Pool {
 
 impl Worker {
     fn start(program: &Path, library: &Path) -> Result<Worker, Fault> {
-        let mut worker = Worker::spawn(program, library)
-            .map_err(|error| Fault::could_not_start(format!("{}: {error}", program.display())))?;
+        let mut worker = Worker::spawn(program, library).map_err(|error| Fault::of_program(program, &error))?;
         let (reason, printed) = match worker.next_reply(&Limit::new(START_TIMEOUT)) {
             Ok((Reply::Ready, _)) => return Ok(worker),
             Ok((Reply::Failed(reason), printed)) | Err(Fault::Crashed { how: reason, printed }) => (reason, printed),

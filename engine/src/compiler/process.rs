@@ -11,8 +11,16 @@ use wait_timeout::ChildExt;
 use super::guard::Guard;
 use super::{Fault, Limit};
 
-/// None if the compiler ran to its end, whatever it made of the shader.
-pub(super) fn fault(status: ExitStatus, printed: &str) -> Option<Fault> {
+/// The status and what was printed, if the compiler ran to its end, whatever it made of the shader.
+pub(super) fn run_to_end(command: Command, scratch: &Path, limit: &Limit) -> Result<(ExitStatus, String), Fault> {
+    let program = command.get_program().to_owned();
+    let (status, printed) =
+        run(command, scratch, limit).map_err(|error| Fault::of_program(program.as_ref(), &error))?;
+    let Some(status) = status else { return Err(Fault::TimedOut { after: limit.timeout, printed }) };
+    fault(status, &printed).map_or(Ok((status, printed)), Err)
+}
+
+fn fault(status: ExitStatus, printed: &str) -> Option<Fault> {
     match status.code().map(i32::cast_unsigned) {
         // The loader or a wrapper script did not find something; the last is Windows' missing DLL.
         Some(126 | 127 | 0xC000_0135) => {

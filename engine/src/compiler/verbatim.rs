@@ -21,7 +21,7 @@ pub(crate) fn compile(
     arguments: impl FnOnce(&Places) -> Vec<String>,
     timeout: Duration,
 ) -> Result<Outcome, String> {
-    let could_not_start = |error| Fault::could_not_start(format!("{}: {error}", program.display())).to_string();
+    let could_not_start = |error| Fault::of_program(program, &error).to_string();
     let scratch = tempfile::Builder::new().prefix("kiln-").tempdir().map_err(could_not_start)?;
     let (output, debug_folder) = (scratch.path().join(OUTPUT_FILE), scratch.path().join(DEBUG_FOLDER));
     fs::create_dir(&debug_folder).map_err(could_not_start)?;

@@ -7,7 +7,7 @@ use std::path::Path;
 use kiln_queries::digest::Digest;
 use kiln_storage::Table;
 
-use super::TEMPORARY_PREFIX;
+use super::{TEMPORARY_PREFIX, has_content};
 use crate::Project;
 use crate::store::Store;
 
@@ -32,8 +32,7 @@ pub(crate) fn remove(project: &Project, outputs: &Outputs, store: &Store) {
         let is_renamed = |name: &String| !cfg!(target_os = "linux") && folded.contains(&name.to_lowercase());
         for (name, digest) in earlier.iter().filter(|(name, _)| !outputs.contains_key(*name) && !is_renamed(name)) {
             let path = root.join(name);
-            if fs::read(&path).is_ok_and(|bytes| Digest::of_bytes(&bytes) == *digest) && fs::remove_file(&path).is_ok()
-            {
+            if has_content(&path, *digest) && fs::remove_file(&path).is_ok() {
                 let _ = path.ancestors().skip(1).take_while(|folder| folder != root).try_for_each(fs::remove_dir);
             }
         }

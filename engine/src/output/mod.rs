@@ -11,11 +11,17 @@ pub(crate) mod table;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use kiln_queries::digest::Digest;
+
 use crate::error::{Error, Result};
 
 const TEMPORARY_PREFIX: &str = ".kiln-partial-";
 /// Each build removes the temporary files that it finds, and one may be ours.
 const TRIES: usize = 16;
+
+pub(crate) fn has_content(path: &Path, digest: Digest) -> bool {
+    std::fs::read(path).is_ok_and(|bytes| Digest::of_bytes(&bytes) == digest)
+}
 
 /// Replaces a file in one step, and leaves it untouched if it already has this content.
 pub(crate) fn write_if_changed(path: &Path, content: &[u8]) -> Result<()> {

@@ -33,13 +33,7 @@ pub(super) fn compile(program: &Path, request: &Request, limit: &Limit) -> Resul
     let snapshot = Request { files: files.collect(), ..request.clone() }.snapshot()?;
     let mut command = Command::new(program);
     command.args(flags).args(["-o", OUTPUT_FILE]).arg(request.input_name()).current_dir(&snapshot.working_folder);
-    let (status, printed) = process::run(command, snapshot.root.path(), limit)
-        .map_err(|error| Fault::could_not_start(format!("{}: {error}", program.display())))?;
-
-    let Some(status) = status else { return Err(Fault::TimedOut { after: limit.timeout, printed }) };
-    if let Some(fault) = process::fault(status, &printed) {
-        return Err(fault);
-    }
+    let (status, printed) = process::run_to_end(command, snapshot.root.path(), limit)?;
     let messages = messages::as_dxc_prints(&printed);
     // It exits with 0 after some errors, such as the optimizer's.
     if !status.success() || parse_messages(&messages).iter().any(|message| message.is_error) {
