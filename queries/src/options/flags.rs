@@ -85,6 +85,9 @@ impl CommandLine {
             }
         }
         line.options.vulkan = spirv.then_some(vulkan);
+        if line.options.has(Switches::BACKWARDS_COMPATIBLE) {
+            line.options.language.get_or_insert(2016);
+        }
         if has_profile { Ok(line) } else { Err(FlagError::NoProfile) }
     }
 
@@ -198,6 +201,7 @@ impl Flag<'_> {
             "fvk-use-dx-layout" => vulkan.layout = VulkanLayout::Dx,
             "fvk-use-scalar-layout" => vulkan.layout = VulkanLayout::Scalar,
             "fvk-auto-shift-bindings" => vulkan.shift_implicit = true,
+            "fspv-preserve-bindings" => vulkan.preserve_bindings = true,
             "fspv-flatten-resource-arrays" => vulkan.flatten_arrays = true,
             "fspv-extension=SPV_NV_mesh_shader" => vulkan.uses_nv_mesh = true,
             "fvk-stage-io-order=alpha" => vulkan.alphabetical_io = true,

@@ -82,6 +82,8 @@ pub struct VulkanOptions {
     pub shifts: Vec<(RegisterClass, u32, Option<u32>)>,
     pub shift_implicit: bool,
     pub flatten_arrays: bool,
+    /// `-fspv-preserve-bindings`: resources that no live code uses stay in the module.
+    pub preserve_bindings: bool,
     pub alphabetical_io: bool,
     pub entry_name: Option<String>,
     pub uses_nv_mesh: bool,
