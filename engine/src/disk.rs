@@ -19,6 +19,8 @@ pub(crate) struct Disk {
     root: PathBuf,
     by_spelling: DashMap<String, Content>,
     by_file: DashMap<PathBuf, Content>,
+    /// The files that flags name.
+    inputs: DashMap<String, Arc<[u8]>>,
     observer: OnceLock<Observer>,
 }
 
@@ -28,6 +30,7 @@ impl Disk {
             root: canonical_folder(root)?,
             by_spelling: DashMap::new(),
             by_file: DashMap::new(),
+            inputs: DashMap::new(),
             observer: OnceLock::new(),
         })
     }
@@ -45,6 +48,7 @@ impl Disk {
     pub fn forget(&self) {
         self.by_spelling.clear();
         self.by_file.clear();
+        self.inputs.clear();
     }
 
     /// The files that this run found, and the paths at which it found none.
@@ -61,6 +65,7 @@ impl Disk {
                 _ => found.push(path),
             }
         }
+        found.extend(self.inputs.iter().map(|entry| self.root.join(entry.key())));
         (found, absent)
     }
 
@@ -70,7 +75,27 @@ impl Disk {
 
     /// Whether the file differs now from what this run read.
     pub fn has_changed(&self, path: &str) -> bool {
-        !Self::new(&self.root).is_ok_and(|now| now.state(path) == self.state(path))
+        match self.inputs.get(path) {
+            Some(bytes) => !read_bytes(&self.root.join(path)).is_ok_and(|now| now == **bytes),
+            None => !Self::new(&self.root).is_ok_and(|now| now.state(path) == self.state(path)),
+        }
+    }
+
+    /// A file that a flag names. It need not be text.
+    pub fn read_input(&self, path: &str) -> Result<Arc<[u8]>> {
+        let read = || {
+            let file = self.root.join(path);
+            self.observer.get().iter().for_each(|observer| observer(&file));
+            read_bytes(&file).map(Arc::from)
+        };
+        self.inputs.entry(path.into()).or_try_insert_with(read).map(|bytes| bytes.clone())
+    }
+
+    /// Where a folder is once links are followed, from the root, if it exists in any letter case.
+    pub fn real_folder(&self, path: &str) -> Option<String> {
+        let exact = Some(PathBuf::from(path)).filter(|path| self.root.join(path).is_dir());
+        let spelled = exact.or_else(|| self.spellings_on_disk(Path::new(path), Path::is_dir).into_iter().next())?;
+        Some(relative_to(&self.root, &dunce::canonicalize(self.root.join(spelled)).ok()?))
     }
 
     pub fn read(&self, path: &str) -> Content {
@@ -83,7 +108,7 @@ impl Disk {
             Lookup::Missing => {}
             content => return content,
         }
-        match self.spellings_on_disk(Path::new(path)).as_slice() {
+        match self.spellings_on_disk(Path::new(path), Path::is_file).as_slice() {
             [] => Lookup::Missing,
             [only] => match self.read_exactly(only) {
                 Lookup::Found(source) => Lookup::OtherCase(source, slashed(only)),
@@ -116,8 +141,8 @@ impl Disk {
         }
     }
 
-    /// The files that Windows would open for this path.
-    fn spellings_on_disk(&self, path: &Path) -> Vec<PathBuf> {
+    /// The files or folders that Windows would open for this path.
+    fn spellings_on_disk(&self, path: &Path, is_wanted: fn(&Path) -> bool) -> Vec<PathBuf> {
         let mut candidates = vec![PathBuf::new()];
         for component in path.components() {
             let Component::Normal(wanted) = component else {
@@ -138,7 +163,7 @@ impl Disk {
             };
             candidates = candidates.iter().flat_map(matches).take(64).collect();
         }
-        candidates.retain(|candidate| self.root.join(candidate).is_file());
+        candidates.retain(|candidate| is_wanted(&self.root.join(candidate)));
         candidates.sort();
         candidates
     }

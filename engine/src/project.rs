@@ -6,7 +6,7 @@ use kiln_queries::diagnostic::Levels;
 use kiln_queries::digest::Keyed;
 use kiln_queries::options::{CommandLine, Switches};
 use kiln_queries::preprocess::predefined::Predefined;
-use kiln_queries::preprocess::{Job, join_path};
+use kiln_queries::preprocess::{Dialect, Job, join_path};
 
 use crate::disk::{relative_to, slashed};
 use crate::error::{Error, Result};
@@ -129,6 +129,7 @@ impl Sweep {
     pub fn new(root: &Path, file: &str, mut line: CommandLine, space: Space) -> Self {
         let portable = |path: &str| relative_to(root, Path::new(&join_path("", path)));
         line.include_folders = line.include_folders.iter().map(|folder| portable(folder)).collect();
+        line.input_files.iter_mut().for_each(|input| input.path = portable(&input.path));
         Self {
             name: file.into(),
             target: None,
@@ -149,19 +150,27 @@ impl Sweep {
         self.compiler.as_ref().is_some_and(|name| crate::compiler::glslang::is_named_by(Path::new(name)))
     }
 
-    /// What its compiler predefines, as far as is known without asking it.
-    pub fn assumed_macros(&self) -> Predefined {
-        let assumed = if self.names_glslang() { Predefined::assumed_of_glslang } else { Predefined::assumed };
-        assumed(&self.line.options)
+    /// Its job for the compiler that the manifest names, as far as that is known without asking it.
+    pub fn assumed_job(&self) -> Keyed<Job> {
+        if self.names_glslang() { self.glslang_job() } else { self.dxc_job(Predefined::assumed(&self.line.options)) }
     }
 
-    pub fn job(&self, predefined: Predefined) -> Keyed<Job> {
+    pub fn glslang_job(&self) -> Keyed<Job> {
+        self.job(Predefined::assumed_of_glslang(&self.line.options), Dialect::Foreign)
+    }
+
+    pub fn dxc_job(&self, predefined: Predefined) -> Keyed<Job> {
+        self.job(predefined, Dialect::Dxc)
+    }
+
+    fn job(&self, predefined: Predefined, dialect: Dialect) -> Keyed<Job> {
         Keyed::new(Job {
             file: self.file.clone(),
             include_folders: self.line.include_folders.clone(),
             defines: self.line.defines.clone(),
             axes: self.space.axes().to_vec(),
             predefined,
+            dialect,
             options: Keyed::new(self.line.options.clone()),
         })
     }
@@ -192,13 +201,14 @@ impl Sweep {
         self.line.compiler_flags.concat()
     }
 
-    /// The flags that compile one permutation's original source, with `show` applied to each folder.
+    /// The flags that compile one permutation's original source, with `show` applied to each path.
     pub fn full_flags(&self, index: u64, show: impl Fn(&str) -> String) -> Vec<String> {
         let fixed = self.line.defines.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let defines =
             fixed.chain(self.space.defines(index)).flat_map(|(name, value)| ["-D".into(), format!("{name}={value}")]);
         let folders = self.line.include_folders.iter().map(|folder| show(folder));
         let folders = folders.flat_map(|folder| ["-I".into(), if folder.is_empty() { ".".into() } else { folder }]);
-        self.flags().into_iter().chain(defines).chain(folders).collect()
+        let inputs = self.line.input_files.iter().flat_map(|input| [input.flag.clone(), show(&input.path)]);
+        self.flags().into_iter().chain(inputs).chain(defines).chain(folders).collect()
     }
 }

@@ -107,10 +107,10 @@ impl Session {
     pub fn check(&mut self, project: &Project) -> Result<Summary> {
         self.run(project, |session, gatherer| {
             lowering::run(project, None, &mut session.workers, gatherer)?;
-            let jobs = project.sweeps.iter().map(|sweep| (sweep, sweep.job(sweep.assumed_macros())));
+            let jobs = project.sweeps.iter().map(|sweep| (sweep, sweep.assumed_job()));
             let swept = world::explore(jobs.collect(), &mut session.workers, &session.store, &*session.progress)?;
             swept.iter().for_each(|swept| gatherer.add(swept, &swept.groups.findings));
-            let stages = swept.iter().map(|swept| pipeline::Stage { swept, bindings: &swept.groups.bindings });
+            let stages = swept.iter().map(|swept| pipeline::Stage { swept, linkage: &swept.groups.linkage });
             pipeline::check(&project.pipelines, &stages.collect::<Vec<_>>(), &mut session.workers, gatherer)
         })
     }

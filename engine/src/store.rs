@@ -40,7 +40,9 @@ impl Store {
     }
 
     pub fn remember<T: Serialize>(&self, table: Table, kind: &str, input: Digest, value: &T) {
-        self.cache.put(table, versioned(kind, input), encode(value));
+        if let Ok(bytes) = encode(value) {
+            self.cache.put(table, versioned(kind, input), bytes);
+        }
     }
 
     pub fn blob(&self, digest: Digest) -> Option<Vec<u8>> {

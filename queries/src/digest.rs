@@ -1,7 +1,7 @@
 //! Content digests: the keys of every stage, in memory and on disk.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,8 +15,15 @@ impl Digest {
     }
 
     /// Digests a value's serialized form, in which every list and string carries its length.
+    ///
+    /// A value with no such form gets a digest that nothing else has, so it is never taken for an earlier one.
     pub fn of<T: Serialize + ?Sized>(value: &T) -> Self {
-        Self::of_bytes(&encode(value))
+        encode(value).map_or_else(|_| Self::unique(), |bytes| Self::of_bytes(&bytes))
+    }
+
+    fn unique() -> Self {
+        let random = [(); 4].map(|()| RandomState::new().hash_one(0).to_le_bytes());
+        Self::of_bytes(random.as_flattened())
     }
 
     /// The first eight bytes, for telling things apart within one translation unit.
@@ -25,10 +32,9 @@ impl Digest {
     }
 }
 
-/// The stored form of a value.
-pub fn encode<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
-    // Postcard refuses only sequences of unknown length, which derived impls never produce.
-    postcard::to_extend(value, Vec::with_capacity(256)).unwrap_or_default()
+/// The stored form of a value. Some have none, such as a path that is not Unicode.
+pub fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, postcard::Error> {
+    postcard::to_extend(value, Vec::with_capacity(256))
 }
 
 /// The inverse of [`encode`]; bytes that do not fit the type count as a cache miss.
@@ -110,5 +116,24 @@ impl<T: Serialize> Serialize for Keyed<T> {
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Keyed<T> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Deserialize::deserialize(deserializer).map(|(digest, value)| Self { digest, value })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Unserializable;
+
+    impl Serialize for Unserializable {
+        fn serialize<S: serde::Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+            Err(serde::ser::Error::custom("no"))
+        }
+    }
+
+    #[test]
+    fn a_value_without_a_stored_form_shares_no_key() {
+        assert!(encode(&Unserializable).is_err());
+        assert_ne!(Digest::of(&Unserializable), Digest::of(&Unserializable));
     }
 }

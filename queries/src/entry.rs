@@ -8,7 +8,7 @@ use crate::options::Stage;
 use crate::signature::{Domain, Signature, Varying};
 use crate::vulkan::Located;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     pub name: String,
     pub stage: Stage,

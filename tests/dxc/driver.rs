@@ -12,8 +12,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use command_line::{Argument, LibraryCall, last_value};
+use command_line::{LibraryCall, last_value};
 use ffi::{Action, Dxc, Input};
+use kiln_queries::options::table::{self, Argument};
 
 /// What the system's loader exits with when a real `dxc` lacks its library.
 const NO_LIBRARY: u8 = 127;
@@ -42,15 +43,15 @@ fn library() -> Result<PathBuf, String> {
     Ok(program.with_file_name(libloading::library_filename("dxcompiler")))
 }
 
-fn compile(dxc: &Dxc, mut words: Vec<String>) -> Result<ExitCode, String> {
-    let name = take_input(&mut words).ok_or("the input file is missing")?;
-    let source = fs::read(&name).map_err(|error| format!("cannot read {name}: {error}"))?;
-    let mut arguments = command_line::parse(&words);
+fn compile(dxc: &Dxc, words: Vec<String>) -> Result<ExitCode, String> {
+    let mut arguments = table::split(&words);
+    let name = take_input(&mut arguments).ok_or("the input file is missing")?;
+    let source = fs::read(name).map_err(|error| format!("cannot read {name}: {error}"))?;
     let preprocessed = arguments
         .iter()
-        .any(|argument| argument.switch() == Some("P"))
-        .then(|| last_value(&arguments, "-Fi").map_or_else(|| Path::new(&name).with_extension("i"), PathBuf::from));
-    arguments.retain(|argument| argument.switch() != Some("P") && argument.value_of("-Fi").is_none());
+        .any(|argument| argument.name() == Some("P"))
+        .then(|| last_value(&arguments, "Fi").map_or_else(|| Path::new(name).with_extension("i"), PathBuf::from));
+    arguments.retain(|argument| argument.name() != Some("P") && argument.value_of("Fi").is_none());
 
     let call = match LibraryCall::new(&arguments) {
         Ok(call) => call,
@@ -63,8 +64,7 @@ fn compile(dxc: &Dxc, mut words: Vec<String>) -> Result<ExitCode, String> {
         Some(_) => Action::Preprocess,
         None => Action::Compile { entry: &call.entry, profile: &call.profile, wants_debug: call.wants_debug },
     };
-    let output =
-        dxc.run(&Input { name: &name, source: &source, arguments: &call.arguments, reads_files: true }, &action)?;
+    let output = dxc.run(&Input { name, source: &source, arguments: &call.arguments, reads_files: true }, &action)?;
     eprint!("{}{}", call.warning, output.messages);
     if output.status < 0 {
         return Ok(ExitCode::FAILURE);
@@ -72,24 +72,24 @@ fn compile(dxc: &Dxc, mut words: Vec<String>) -> Result<ExitCode, String> {
 
     if let Some(path) = preprocessed {
         write(&path, output.object.strip_suffix(b"\0").unwrap_or(&output.object))?;
-    } else if let Some(path) = last_value(&arguments, "-Fo") {
+    } else if let Some(path) = last_value(&arguments, "Fo") {
         write(Path::new(path), &output.object)?;
     }
-    if let Some((path, (pdb_name, pdb))) = last_value(&arguments, "-Fd").zip(output.debug) {
+    if let Some((path, (pdb_name, pdb))) = last_value(&arguments, "Fd").zip(output.debug) {
         let is_folder = path.ends_with(std::path::is_separator);
         write(&if is_folder { Path::new(path).join(pdb_name) } else { path.into() }, &pdb)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// The input is the last word that names a file and is no flag's value. That spares us a table of all DXC's flags.
-fn take_input(words: &mut Vec<String>) -> Option<String> {
-    let is_value = |index: usize| {
-        let pair = command_line::parse(&words[index.saturating_sub(1)..=index]);
-        index > 0 && matches!(pair[..], [Argument::Valued { .. }])
+/// The input is the last word that names a file and is no flag's value. An absolute path looks like an unknown flag.
+fn take_input<'a>(arguments: &mut Vec<Argument<'a>>) -> Option<&'a str> {
+    let file = |argument: &Argument<'a>| match *argument {
+        Argument::Bare(word) | Argument::Unknown(word) if Path::new(word).is_file() => Some(word),
+        _ => None,
     };
-    let index = (0..words.len()).rfind(|&index| Path::new(&words[index]).is_file() && !is_value(index))?;
-    Some(words.remove(index))
+    let index = arguments.iter().rposition(|argument| file(argument).is_some())?;
+    file(&arguments.remove(index))
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {

@@ -8,11 +8,13 @@ use std::time::Instant;
 use dashmap::{DashMap, DashSet};
 use kiln_queries::diagnostic::{Finding, Lint, Location};
 use kiln_queries::digest::{Digest, Keyed, decode, encode};
+use kiln_queries::preprocess::predefined::NAMES;
 use kiln_storage::Table;
 use serde::{Deserialize, Serialize};
 
-use super::toolchain::Toolchain;
-use crate::compiler::{Fault, Outcome, Request};
+use super::Target;
+use super::toolchain::{Toolchain, probe_flags};
+use crate::compiler::{Compiler, Fault, Outcome, ProbeFailure, Request};
 use crate::gather::command_line;
 use crate::remote::Answer;
 use crate::store::Store;
@@ -84,6 +86,11 @@ impl<'a> Compiles<'a> {
 
     pub fn cached(&self, key: Digest) -> Option<Compiled> {
         self.stored(key).filter(|compiled| self.is_whole(compiled))
+    }
+
+    /// Earlier releases stored whatever a compiler wrote.
+    pub fn is_bytecode(&self, compiled: &Compiled, request: &Request) -> bool {
+        compiled.binary.is_none_or(|binary| self.blob(binary).is_some_and(|bytes| request.is_answered_by(&bytes)))
     }
 
     fn stored(&self, key: Digest) -> Option<Compiled> {
@@ -161,10 +168,22 @@ impl<'a> Compiles<'a> {
     fn write(&self, answers: &[(Digest, Compiled)]) {
         let digests = answers.iter().flat_map(|(_, compiled)| compiled.blobs());
         let blobs: Vec<_> = digests.filter_map(|digest| Some((digest, self.blob(digest)?))).collect();
-        let records: Vec<_> = answers.iter().map(|(key, compiled)| (key, encode(compiled))).collect();
+        let records: Vec<_> =
+            answers.iter().filter_map(|(key, compiled)| Some((key, encode(compiled).ok()?))).collect();
         let blobs = blobs.iter().map(|(digest, bytes)| (Table::Blob, digest.0, &**bytes));
         let records = records.iter().map(|(key, record)| (Table::Compile, key.0, record.as_slice()));
         self.store.cache.put_now(&blobs.chain(records).collect::<Vec<_>>());
+    }
+
+    /// What each permutation fails with when the compiler did not tell its macros.
+    pub(super) fn report_probe(&self, failure: &ProbeFailure, target: &Target) -> Finding<Location> {
+        match failure {
+            ProbeFailure::Refused(errors) => Finding::new(Lint::CompilerError, errors),
+            ProbeFailure::Fault(fault) => {
+                let probe = Compiler::probe(&NAMES, &probe_flags(target.swept.sweep));
+                self.report(fault, &Keyed::new(probe), &target.toolchain)
+            }
+        }
     }
 
     fn report(&self, fault: &Fault, request: &Keyed<Request>, toolchain: &Toolchain) -> Finding<Location> {

@@ -10,6 +10,7 @@ use super::Target;
 use super::compile::Compiles;
 use super::order::Order;
 use super::product::Product;
+use super::request;
 use super::sharing::Sharing;
 use super::why::{Explainer, fingerprints};
 use crate::error::{Error, Result};
@@ -119,7 +120,8 @@ impl<'a> Factory<'a> {
 
     fn ask_remote(&mut self, orders: &[Order], workers: &mut Workers, advance: impl Fn(usize)) -> Result<()> {
         let Self { sharing: Some(sharing), compiles, store, .. } = self else { return Ok(()) };
-        let selected: Vec<_> = orders.iter().filter(|order| order.is_selected).collect();
+        let selected: Vec<_> =
+            orders.iter().filter(|order| order.is_selected && order.target.probe_failure.is_none()).collect();
         let jobs = workers.map(&selected, |worker, order| {
             let (job, _) = order.request(worker, order.permutation(worker), store);
             compiles.cached(job.digest).is_none().then_some((job, &*order.target.toolchain))
@@ -140,14 +142,25 @@ impl<'a> Factory<'a> {
     }
 
     fn make(&self, worker: &Worker, order: &Order) -> Option<Product> {
+        if let Some(failure) = &order.target.probe_failure {
+            let failed =
+                || Product { placed: vec![self.compiles.report_probe(failure, order.target)], ..Product::default() };
+            return order.is_selected.then(failed);
+        }
         let permutation = order.permutation(worker);
         let (request, rendered) = order.request(worker, permutation, self.store);
-        let key = request.digest;
+        let mut key = request.digest;
+        let cached = |key| self.compiles.cached(key).filter(|compiled| self.compiles.is_bytecode(compiled, &request));
         let explain = || self.explainer.note_compile(order, permutation, worker.database.pool());
         let compiled = if let Some(compiled) = self.compiles.adopted(key).filter(|_| order.is_selected) {
             explain();
             compiled
-        } else if let Some(compiled) = self.compiles.cached(key) {
+        } else if let Some(compiled) = cached(key) {
+            compiled
+        } else if let Some(strict) = request::strict_key(&request, order.target)
+            && let Some(compiled) = cached(strict).filter(|compiled| compiled.binary.is_some())
+        {
+            key = strict;
             compiled
         } else if order.is_selected {
             explain();

@@ -16,6 +16,7 @@ mod sharing;
 mod target;
 mod tokens;
 mod toolchain;
+mod verdict;
 pub(crate) mod verify;
 pub(crate) mod why;
 
@@ -54,7 +55,7 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
     let mut factory = Factory::new(store, Compiles::new(store, cache_folder), sharing, &outdated, &**progress);
     let plans = factory.fill_for(&outdated, workers)?;
 
-    let (mut plans, mut survivors) = (plans.iter(), Vec::new());
+    let (mut plans, mut linkages) = (plans.iter(), Vec::new());
     for (target, built) in targets.iter().zip(current) {
         let built = match built {
             Some(built) => built,
@@ -66,7 +67,7 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
             }
         };
         gatherer.add(&target.swept, &built.findings);
-        survivors.push(built.bindings);
+        linkages.push(built.linkage);
         outputs.extend(built.outputs);
     }
     factory.explainer.finish(project, store);
@@ -74,6 +75,6 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
     leftovers::remove(project, &outputs, store);
     factory.close(&outdated, &mut gatherer.summary);
     let stages =
-        targets.iter().zip(&survivors).map(|(target, bindings)| pipeline::Stage { swept: &target.swept, bindings });
+        targets.iter().zip(&linkages).map(|(target, linkage)| pipeline::Stage { swept: &target.swept, linkage });
     pipeline::check(&project.pipelines, &stages.collect::<Vec<_>>(), workers, gatherer)
 }

@@ -60,7 +60,12 @@ impl<'a> Order<'a> {
         let rendered = slice.map(|slice| worker.database.analyze(slice).render(slice, worker.database.pool()));
         let request = match &rendered {
             Some(rendered) => request::for_slice(swept.sweep, &rendered.text),
-            None => request::for_original(swept, self.group, &store.disk),
+            None => request::for_original(
+                self.target,
+                swept.groups.cubes[self.group].index,
+                permutation.unit(),
+                &store.disk,
+            ),
         };
         (request::keyed(request, toolchain.identity), rendered)
     }

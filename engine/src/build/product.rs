@@ -1,10 +1,8 @@
 //! What one distinct compiler input comes to: bytecode, reflection and findings.
 
-use std::sync::Arc;
-
-use kiln_queries::bindings::Bindings;
+use kiln_queries::container::Container;
 use kiln_queries::database::Database;
-use kiln_queries::diagnostic::Finding;
+use kiln_queries::diagnostic::{Basis, Finding};
 use kiln_queries::digest::Digest;
 use kiln_queries::slice::{Rendered, Slice};
 use kiln_queries::spirv;
@@ -16,7 +14,7 @@ use super::messages;
 use super::why::Fingerprint;
 use crate::disk::Disk;
 use crate::output::reflection;
-use crate::world::Findings;
+use crate::world::{Findings, Linkage};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Product {
@@ -27,8 +25,8 @@ pub(super) struct Product {
     /// These hold for every group with this slice, and are placed for each.
     pub anchored: Vec<Finding>,
     pub placed: Findings,
-    /// The resources that survived.
-    pub bindings: Option<Arc<Bindings>>,
+    /// As the bytecode has it.
+    pub linkage: Linkage,
     pub declarations: Vec<Fingerprint>,
 }
 
@@ -47,16 +45,26 @@ impl Product {
 
     /// Replaces what was predicted of the slice with what its bytecode shows.
     pub fn reflect(&mut self, database: &Database, slice: &Slice, bytecode: &[u8]) {
-        let analysis = database.analyze_built(slice, bytecode);
-        self.anchored.extend(analysis.findings().filter(|finding| finding.lint.is_prediction()).cloned());
-        let module = slice.options.vulkan.as_ref().and_then(|_| spirv::reflect(bytecode));
+        let predicted = database.analyze(slice).interface;
+        let (container, module) = (Container::parse(bytecode).ok(), spirv::reflect(bytecode));
+        let interface = match (&container, &module) {
+            (Some(container), _) => predicted.settled_by_container(container),
+            (_, Some(module)) => predicted.settled_by_module(module),
+            (None, None) => predicted.clone(),
+        };
+        let analysis = database.analyze_built(slice, &interface, bytecode);
+        self.anchored.extend(analysis.findings().filter(|finding| finding.lint.basis() == Basis::Resources).cloned());
         if let Some((module, options)) = module.as_ref().zip(slice.options.vulkan.as_ref()) {
             let extensions = module.extensions.iter().cloned().map(Need::Extension);
             let capabilities = module.capabilities.iter().copied().map(Need::Capability);
             self.placed.extend(extensions.chain(capabilities).filter_map(|need| need.refusal(options)));
         }
-        self.reflection = reflection::describe(&analysis, &slice.options, module).to_string();
-        self.bindings = Some(analysis.bindings);
+        let mut report = reflection::describe(&analysis, &slice.options, module);
+        if let Some(root_signature) = container.as_ref().and_then(|container| container.part("RTS0")) {
+            report["root_signature"] = reflection::hex(root_signature).into();
+        }
+        self.reflection = report.to_string();
+        self.linkage = Linkage::of(&analysis);
     }
 
     pub fn binary(&self) -> Option<Digest> {

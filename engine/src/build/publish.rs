@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
-use kiln_queries::bindings::Bindings;
 use kiln_queries::digest::Digest;
 use kiln_storage::Table;
 use rustc_hash::FxHashMap;
@@ -17,7 +16,7 @@ use crate::output::leftovers::Outputs;
 use crate::output::table::{SlotTable, Status};
 use crate::output::{archive, has_content, loose, reflection, write_if_changed};
 use crate::store::Store;
-use crate::world::{Column, Findings};
+use crate::world::{Column, Findings, LinkageColumns};
 use crate::{Archive, Project};
 
 /// The columns that a build adds to a sweep's groups.
@@ -30,8 +29,7 @@ pub(super) struct Built {
     day: u64,
     pub outputs: Outputs,
     pub findings: Column<Findings>,
-    /// For the stages of a pipeline, the resources that survived.
-    pub bindings: Column<Option<Arc<Bindings>>>,
+    pub linkage: LinkageColumns,
 }
 
 impl Target<'_> {
@@ -62,14 +60,14 @@ impl Target<'_> {
 impl Built {
     /// An empty record, if the sweep is left out and has no archive that could go stale.
     pub fn skipped(target: &Target, project: &Project) -> Option<Self> {
-        let (sweep, groups) = (target.swept.sweep, 0..target.swept.groups.len());
+        let sweep = target.swept.sweep;
         (sweep.is_left_out() && !project.output_path(sweep, Archive::EXTENSION).exists()).then(|| Self {
             inputs: target.inputs(),
             partial: Some(target.selection()),
             day: today(),
             outputs: Outputs::new(),
             findings: Column::default(),
-            bindings: groups.map(|_| None).collect(),
+            linkage: target.swept.groups.linkage.without_bindings(),
         })
     }
 
@@ -126,10 +124,7 @@ impl Built {
             partial: outcomes.iter().any(|outcome| outcome.status == Status::NotBuilt).then(|| target.selection()),
             day: today(),
             outputs,
-            bindings: outcomes
-                .iter()
-                .map(|outcome| outcome.product.filter(|_| sweep.is_linked)?.bindings.clone())
-                .collect(),
+            linkage: target.linkage(&outcomes),
             findings: outcomes.into_iter().map(|outcome| outcome.findings).collect(),
         };
         if !has_faults {

@@ -16,7 +16,7 @@ use crate::fan_out::Workers;
 use crate::output::table::Status;
 use crate::project::Sweep;
 use crate::store::Store;
-use crate::world::{self, Column, Findings, Swept};
+use crate::world::{self, Column, Findings, LinkageColumns, Swept};
 use crate::{Project, Session};
 
 pub(crate) struct Recalled<'a> {
@@ -29,7 +29,7 @@ pub(crate) struct Recalled<'a> {
 pub(crate) struct PastBuild {
     pub binaries: Column<Option<Digest>>,
     pub findings: Column<Findings>,
-    pub bindings: Column<Option<Arc<kiln_queries::bindings::Bindings>>>,
+    pub linkage: LinkageColumns,
     /// Each compile's time in milliseconds, and the selected groups that it served.
     pub compiles: Vec<(u32, Vec<usize>)>,
 }
@@ -39,15 +39,15 @@ pub(crate) fn recall<'a>(session: &mut Session, project: &'a Project) -> Result<
     let Session { store, workers, cache_folder, progress, .. } = session;
     let toolchains: Vec<_> = project.sweeps.iter().map(|sweep| last_toolchain(sweep, store)).collect();
     let jobs = project.sweeps.iter().zip(&toolchains).map(|(sweep, toolchain)| {
-        let macros = toolchain.as_ref().map_or_else(|| sweep.assumed_macros(), |last| last.predefined(sweep, store));
-        (sweep, sweep.job(macros))
+        let last_job = toolchain.as_ref().and_then(|last| last.job(sweep, store).ok());
+        (sweep, last_job.unwrap_or_else(|| sweep.assumed_job()))
     });
     let swept = world::explore(jobs.collect(), workers, store, &**progress)?;
     let compiles = Compiles::new(store, cache_folder);
     let mut factory = Factory::new(store, compiles, None, &[], &**progress);
     let recall = |(swept, toolchain): (Swept<'a>, Option<Arc<Toolchain>>)| {
         let Some(toolchain) = toolchain else { return Ok(Recalled { swept, build: None }) };
-        let target = Target::new(swept, toolchain, &project.levels);
+        let target = Target::new(swept, toolchain, None, &project.levels, &store.disk)?;
         let build = past_build(&target, &mut factory, workers)?;
         Ok(Recalled { swept: target.swept, build })
     };
@@ -76,11 +76,10 @@ fn past_build(target: &Target, factory: &mut Factory, workers: &mut Workers) -> 
     let compiles = served.into_iter().filter_map(|(key, groups)| Some((time(key)?, groups))).collect();
     let outcomes = target.outcomes(&plan, factory, workers)?;
     let binary = |outcome: &GroupResult| if let Status::Built(binary) = outcome.status { Some(binary) } else { None };
-    let is_linked = target.swept.sweep.is_linked;
     Ok(Some(PastBuild {
         compiles,
         binaries: outcomes.iter().map(binary).collect(),
-        bindings: outcomes.iter().map(|outcome| outcome.product.filter(|_| is_linked)?.bindings.clone()).collect(),
+        linkage: target.linkage(&outcomes),
         findings: outcomes.into_iter().map(|outcome| outcome.findings).collect(),
     }))
 }

@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
-use kiln_queries::diagnostic::{Finding, Levels, Lint, Location};
+use kiln_queries::diagnostic::{Basis, Finding, Levels, Lint, Location};
 use kiln_queries::digest::Digest;
 
 use super::factory::Factory;
 use super::order::Order;
 use super::product::Product;
 use super::toolchain::Toolchain;
+use super::verdict;
+use crate::compiler::ProbeFailure;
+use crate::disk::Disk;
 use crate::error::Result;
 use crate::fan_out::Workers;
 use crate::output::table::Status;
-use crate::world::{self, Findings, Swept};
+use crate::world::{self, Findings, Linkage, LinkageColumns, Swept};
 use crate::{Project, Session};
 
 pub(super) struct Target<'a> {
@@ -21,6 +24,10 @@ pub(super) struct Target<'a> {
     /// The compiler and the flags that a slice gets.
     pub compiler_key: Digest,
     pub levels: &'a Levels,
+    /// The files that its flags name.
+    pub input_files: Vec<(String, Arc<[u8]>)>,
+    /// If the compiler did not tell its macros, the groups rest on assumed ones, and nothing is compiled.
+    pub probe_failure: Option<ProbeFailure>,
 }
 
 /// What one group came to.
@@ -34,39 +41,54 @@ pub(super) struct GroupResult<'a> {
 pub(super) fn targets<'a>(session: &mut Session, project: &'a Project) -> Result<Vec<Target<'a>>> {
     let Session { store, workers, toolchains, progress, .. } = session;
     let toolchains = toolchains.for_project(project, store)?;
-    let jobs = project
-        .sweeps
-        .iter()
-        .zip(&toolchains)
-        .map(|(sweep, toolchain)| (sweep, sweep.job(toolchain.predefined(sweep, store))));
-    let swept = world::explore(jobs.collect(), workers, store, &**progress)?;
-    let targets =
-        swept.into_iter().zip(toolchains).map(|(swept, toolchain)| Target::new(swept, toolchain, &project.levels));
-    Ok(targets.collect())
+    let (mut jobs, mut probe_failures) = (Vec::new(), Vec::new());
+    for (sweep, toolchain) in project.sweeps.iter().zip(&toolchains) {
+        let (job, failure) = match toolchain.job(sweep, store) {
+            Ok(job) => (job, None),
+            Err(failure) => (sweep.assumed_job(), Some(failure)),
+        };
+        jobs.push((sweep, job));
+        probe_failures.push(failure);
+    }
+    let swept = world::explore(jobs, workers, store, &**progress)?;
+    let parts = swept.into_iter().zip(toolchains).zip(probe_failures);
+    parts
+        .map(|((swept, toolchain), failure)| Target::new(swept, toolchain, failure, &project.levels, &store.disk))
+        .collect()
 }
 
 impl<'a> Target<'a> {
-    pub fn new(swept: Swept<'a>, toolchain: Arc<Toolchain>, levels: &'a Levels) -> Self {
-        Self { compiler_key: Digest::of(&(toolchain.identity, swept.sweep.flags())), swept, toolchain, levels }
+    pub fn new(
+        swept: Swept<'a>,
+        toolchain: Arc<Toolchain>,
+        probe_failure: Option<ProbeFailure>,
+        levels: &'a Levels,
+        disk: &Disk,
+    ) -> Result<Self> {
+        let named = &swept.sweep.line.input_files;
+        let input_files: Vec<_> =
+            named.iter().map(|input| Ok((input.path.clone(), disk.read_input(&input.path)?))).collect::<Result<_>>()?;
+        let input_flags: Vec<&String> = named.iter().map(|input| &input.flag).collect();
+        let compiler_key =
+            Digest::of(&(toolchain.identity, swept.sweep.flags(), input_flags, &input_files, probe_failure.is_some()));
+        Ok(Self { compiler_key, swept, toolchain, levels, input_files, probe_failure })
     }
 
     pub fn selects(&self, group: usize) -> bool {
         self.swept.sweep.selects(self.swept.groups.cubes[group])
     }
 
-    /// For each group, what to compile; nothing if it is already known to fail.
+    /// For each group, what to compile; nothing if it fails whatever the compiler would say.
     pub fn plan(&'a self) -> Vec<Option<Order<'a>>> {
         let groups = &self.swept.groups;
         let order = |group| {
-            let is_original = !self.swept.sweep.slices
-                || groups.traces.get(group).needs_original
-                || groups.slices.get(group).is_none();
-            (!groups
-                .findings
-                .get(group)
-                .iter()
-                .any(|finding| self.levels.is_error(finding) && !finding.lint.is_prediction()))
-            .then(|| Order::new(self, group, is_original))
+            let trace = groups.traces.get(group);
+            let is_original = !self.swept.sweep.slices || trace.needs_original || groups.slices.get(group).is_none();
+            let is_denied = |finding: &Finding<Location>| {
+                matches!(finding.lint.basis(), Basis::Fact | Basis::Doubt) && self.levels.is_error(finding)
+            };
+            let can_succeed = trace.has_all_inputs && !groups.findings.get(group).iter().any(is_denied);
+            (can_succeed || self.probe_failure.is_some()).then(|| Order::new(self, group, is_original))
         };
         (0..groups.len()).map(order).collect()
     }
@@ -79,20 +101,16 @@ impl<'a> Target<'a> {
     ) -> Result<Vec<GroupResult<'f>>> {
         let groups: Vec<_> = plan.iter().enumerate().collect();
         workers.map(&groups, |worker, &(group, order)| {
-            let mut findings = self.swept.groups.findings.get(group).clone();
+            let predicted = self.swept.groups.findings.get(group);
             let first = order.and_then(|order| factory.products.get(&order.key));
             let second = order.and_then(|order| factory.products.get(&factory.fallback(&order)?.key));
             let product = second.or(first);
-            if let Some(product) = product {
-                findings.retain(|finding| product.bindings.is_none() || !finding.lint.is_prediction());
-                // The validator's errors have no place, and say less than the sure findings that foretold them.
-                let is_foretold = product.was_refused() && findings.iter().any(|finding| self.levels.is_error(finding));
-                findings.extend(
-                    product.placed.iter().filter(|finding| !(is_foretold && finding.labels.is_empty())).cloned(),
-                );
-                let permutation = || worker.permutation(&self.swept.job, self.swept.groups.cubes[group].index);
-                findings.extend(product.anchored.iter().map(|finding| permutation().place(finding)));
-            }
+            let permutation = || worker.permutation(&self.swept.job, self.swept.groups.cubes[group].index);
+            let mut findings = match product {
+                Some(product) if self.probe_failure.is_some() => product.placed.clone(),
+                Some(product) => verdict::findings(predicted, product, &self.swept.sweep.line.options, permutation),
+                None => predicted.clone(),
+            };
             if let (Some(refused), Some(_)) = (first, second.and_then(Product::binary)) {
                 findings.push(slice_rejected(refused));
             }
@@ -102,6 +120,20 @@ impl<'a> Target<'a> {
             let otherwise = if self.selects(group) { Status::Failed } else { Status::NotBuilt };
             GroupResult { status: binary.map_or(otherwise, Status::Built), product, findings }
         })
+    }
+}
+
+impl Target<'_> {
+    /// For a stage of a pipeline, what each group's bytecode has. A group without any has what was predicted.
+    pub fn linkage(&self, outcomes: &[GroupResult]) -> LinkageColumns {
+        let mut columns = LinkageColumns::default();
+        for (group, outcome) in outcomes.iter().enumerate() {
+            columns.push(match outcome.product {
+                Some(product) if self.swept.sweep.is_linked && product.binary().is_some() => product.linkage.clone(),
+                _ => Linkage { bindings: None, ..self.swept.groups.linkage.get(group) },
+            });
+        }
+        columns
     }
 }
 

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use kiln_queries::digest::Digest;
+use kiln_queries::digest::{Digest, Keyed};
+use kiln_queries::preprocess::Job;
 use kiln_queries::preprocess::predefined::{NAMES, Predefined};
 use kiln_storage::Table;
 
 use super::tokens::Tokens;
-use crate::compiler::{self, Compiler, Installation, glslang};
+use crate::compiler::{self, Compiler, Fault, Installation, ProbeFailure, glslang};
 use crate::error::{Error, Result};
 use crate::project::{Project, Sweep};
 use crate::session::Settings;
@@ -136,18 +137,27 @@ impl Toolchain {
         self.installation.as_ref().map_or(&[], Installation::files)
     }
 
-    /// Asks the compiler once for each set of flags. One that gives no answer is taken for a current release.
-    pub fn predefined(&self, sweep: &Sweep, store: &Store) -> Predefined {
-        let names_entry = |flag: &&Vec<String>| flag.first().is_some_and(|name| name == "-E");
-        let flags: Vec<String> =
-            sweep.line.compiler_flags.iter().filter(|flag| !names_entry(flag)).flatten().cloned().collect();
+    /// The sweep's job with this compiler's macros. DXC is asked for them once for each set of flags.
+    pub fn job(&self, sweep: &Sweep, store: &Store) -> std::result::Result<Keyed<Job>, ProbeFailure> {
+        if self.compiler.is_glslang {
+            return Ok(sweep.glslang_job());
+        }
+        let flags = probe_flags(sweep);
         let key = Digest::of(&(self.identity, &flags));
-        let answer = store.recall(Table::Trace, "predefined", key).unwrap_or_else(|| {
-            let answer = self.compiler.predefined(&NAMES, &flags).ok().filter(|_| self.is_unchanged())?;
-            store.remember(Table::Trace, "predefined", key, &answer);
-            answer
-        });
-        let assumed = if self.compiler.is_glslang { Predefined::assumed_of_glslang } else { Predefined::assumed };
-        answer.map_or_else(|| assumed(&sweep.line.options), Predefined)
+        if let Some(answer) = store.recall(Table::Trace, "predefined", key) {
+            return Ok(sweep.dxc_job(Predefined(answer)));
+        }
+        let answer = self.compiler.predefined(&NAMES, &flags)?;
+        if !self.is_unchanged() {
+            return Err(ProbeFailure::Fault(Fault::Replaced));
+        }
+        store.remember(Table::Trace, "predefined", key, &answer);
+        Ok(sweep.dxc_job(Predefined(answer)))
     }
+}
+
+/// All but the entry point, so that shaders share one answer.
+pub(super) fn probe_flags(sweep: &Sweep) -> Vec<String> {
+    let names_entry = |flag: &&Vec<String>| flag.first().is_some_and(|name| name == "-E");
+    sweep.line.compiler_flags.iter().filter(|flag| !names_entry(flag)).flatten().cloned().collect()
 }

@@ -9,7 +9,6 @@ use kiln_queries::database::Permutation;
 use kiln_queries::diagnostic::{Levels, Severity};
 use kiln_queries::digest::Keyed;
 use kiln_queries::options::CommandLine;
-use kiln_queries::preprocess::predefined::Predefined;
 use kiln_queries::preprocess::{Job, Lookup, check_definition};
 use kiln_queries::signature::Io;
 use kiln_queries::slice::Slice;
@@ -94,12 +93,7 @@ impl Shader {
         let folders = sweep.line.include_folders.iter().map(|folder| ("I".into(), folder.clone()));
         let arguments =
             [(String::new(), sweep.file.clone())].into_iter().chain(flags).chain(defines).chain(folders).collect();
-        Ok(Self {
-            job: sweep.job(Predefined::assumed(&sweep.line.options)),
-            arguments,
-            workers: Workers::new(1, store.clone())?,
-            store,
-        })
+        Ok(Self { job: sweep.assumed_job(), arguments, workers: Workers::new(1, store.clone())?, store })
     }
 
     /// The preprocessed text.

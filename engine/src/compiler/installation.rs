@@ -13,6 +13,8 @@ pub(crate) struct Installation {
     pub(super) executable: Option<PathBuf>,
     pub(super) library: Option<PathBuf>,
     pub(super) is_glslang: bool,
+    /// Whether [`VALIDATOR_VARIABLE`] chose the validator, so that only this machine can give the same answers.
+    pub has_named_validator: bool,
     files: Vec<PathBuf>,
 }
 
@@ -30,10 +32,16 @@ pub enum CompilerError {
     /// glslang was named, and is not there.
     #[error("no glslang found at `{}`\n{GLSLANG_ADVICE}", path.display())]
     NoGlslang { path: PathBuf },
+    /// `DXC_DXIL_DLL_PATH` is set, and cannot be honoured.
+    #[error("cannot use the validator that {VALIDATOR_VARIABLE} names: {reason}")]
+    Validator { reason: &'static str },
     /// One of the compiler's files could not be read.
     #[error("cannot read the compiler's file {}: {error}", path.display())]
     Unreadable { path: PathBuf, error: io::Error },
 }
+
+/// From 1.9 on, the `dxc` executable validates and signs with the library that this names.
+const VALIDATOR_VARIABLE: &str = "DXC_DXIL_DLL_PATH";
 
 const ADVICE: &str = "\
     Get DXC from https://github.com/microsoft/DirectXShaderCompiler/releases or with the Vulkan SDK.\n\
@@ -76,7 +84,26 @@ impl Installation {
             return Installation::glslang(path, &loader_path)
                 .ok_or_else(|| CompilerError::NoGlslang { path: path.to_owned() });
         }
-        Installation::find(path, &loader_path).ok_or_else(|| CompilerError::NotFound { path: path.to_owned() })
+        let found =
+            Installation::find(path, &loader_path).ok_or_else(|| CompilerError::NotFound { path: path.to_owned() })?;
+        match env::var_os(VALIDATOR_VARIABLE) {
+            Some(validator) if !validator.is_empty() => found.with_validator(validator.into()),
+            _ => Ok(found),
+        }
+    }
+
+    /// The library knows nothing of the variable, so every compile goes to the executable.
+    fn with_validator(mut self, validator: PathBuf) -> Result<Installation, CompilerError> {
+        if !validator.is_absolute() || !validator.is_file() {
+            return Err(CompilerError::Validator { reason: "it must be the absolute path of a file" });
+        }
+        if self.executable.is_none() {
+            let reason = "only the `dxc` executable reads that variable; name the executable, or unset it";
+            return Err(CompilerError::Validator { reason });
+        }
+        // It counts again even if it stands beside the compiler, which would not use it unasked.
+        self.files.push(validator);
+        Ok(Installation { library: None, has_named_validator: true, ..self })
     }
 
     pub(crate) fn on_path() -> Result<Installation, CompilerError> {
@@ -124,6 +151,7 @@ impl Installation {
             executable: Some(executable),
             library: None,
             is_glslang: true,
+            has_named_validator: false,
             files: files.into_iter().collect(),
         })
     }
@@ -153,7 +181,7 @@ impl Installation {
                 files.push(file);
             }
         }
-        Some(Installation { executable, library, is_glslang: false, files })
+        Some(Installation { executable, library, is_glslang: false, has_named_validator: false, files })
     }
 }
 

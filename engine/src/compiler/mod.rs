@@ -34,7 +34,8 @@ pub use installation::CompilerError;
 pub(crate) use installation::Installation;
 pub(crate) use messages::{Message, parse_messages};
 pub(crate) use outcome::{Fault, Outcome};
-pub(crate) use request::Request;
+pub(crate) use predefined::ProbeFailure;
+pub(crate) use request::{Link, Request};
 pub(crate) use worker::serve_if_worker;
 
 use limit::Limit;
@@ -99,6 +100,14 @@ impl Compiler {
     }
 
     pub(crate) fn compile(&self, request: &Request) -> Result<Outcome, Fault> {
+        let outcome = self.run(request)?;
+        match &outcome.binary {
+            Some(binary) if !request.is_answered_by(binary) => Err(Fault::NoBytecode { printed: outcome.messages }),
+            _ => Ok(outcome),
+        }
+    }
+
+    fn run(&self, request: &Request) -> Result<Outcome, Fault> {
         if let Some(pool) = &self.pool
             && !self.library_failed.load(Ordering::Relaxed)
         {

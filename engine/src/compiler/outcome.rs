@@ -26,6 +26,12 @@ pub(crate) enum Fault {
     TimedOut { after: Duration, printed: String },
     #[error("the compiler reported success but produced nothing{}", below(printed))]
     NoOutput { printed: String },
+    #[error("the compiler reported success, but its output is no DXIL container or SPIR-V module{}", below(printed))]
+    NoBytecode { printed: String },
+    #[error("the compiler did not tell which macros it predefines{}", below(printed))]
+    NoMacros { printed: String },
+    #[error("the compiler's files changed during the build")]
+    Replaced,
     #[error("the compiler could not start: {reason}{}", below(printed))]
     CouldNotStart { reason: String, printed: String },
 }

@@ -1,44 +1,57 @@
 //! Asking the compiler which macros it defines.
 
-use super::{Compiler, Fault, Request, command_line, glslang, parse_messages};
+use kiln_queries::options::table::{self, Argument};
+
+use super::{Compiler, Fault, Request, parse_messages};
 
 const PROBE_FILE: &str = "kiln-probe.hlsl";
 /// Brackets each answer, which keeps an empty one apart from the flag name that clang appends.
 const TAG: &str = "@kiln@";
 
-impl Compiler {
-    /// Each macro's fully expanded text under these flags, or `None` if it is not defined.
-    ///
-    /// `Ok(None)` when the compiler gave no answer, as when it refuses the flags.
-    pub(crate) fn predefined(
-        &self,
-        names: &[&str],
-        arguments: &[String],
-    ) -> Result<Option<Vec<Option<String>>>, Fault> {
-        if let Some(program) = self.executable.as_ref().filter(|_| self.is_glslang) {
-            return glslang::predefined(program, names, arguments, &self.limit);
-        }
-        let mut flags = Vec::new();
-        for argument in command_line::parse(arguments) {
-            if !argument.switch().is_some_and(alters_messages) {
-                argument.append_to(&mut flags);
-            }
-        }
-        let files = vec![(PROBE_FILE.to_owned(), probe(names).into())];
-        let outcome = self.compile(&Request { files, main: PROBE_FILE.to_owned(), arguments: flags })?;
+/// Why the compiler's macros are not known.
+#[derive(Debug)]
+pub(crate) enum ProbeFailure {
+    /// It refuses these flags, and so any shader. This holds its errors.
+    Refused(String),
+    Fault(Fault),
+}
 
+impl Compiler {
+    /// The shader that makes the compiler tell its macros under these flags.
+    pub(crate) fn probe(names: &[&str], arguments: &[String]) -> Request {
+        let arguments = table::split(arguments);
+        let kept = arguments.iter().filter(|argument| !argument.name().is_some_and(alters_messages));
+        Request {
+            files: vec![(PROBE_FILE.to_owned(), probe(names).into())],
+            main: PROBE_FILE.to_owned(),
+            arguments: kept.flat_map(Argument::words).collect(),
+            ..Request::default()
+        }
+    }
+
+    /// Each macro's fully expanded text under these flags, or `None` if it is not defined.
+    pub(crate) fn predefined(&self, names: &[&str], arguments: &[String]) -> Result<Vec<Option<String>>, ProbeFailure> {
+        let outcome = self.compile(&Self::probe(names, arguments)).map_err(ProbeFailure::Fault)?;
         let messages = parse_messages(&outcome.messages);
         let answers: Vec<Option<String>> = messages
             .iter()
             .filter_map(|message| message.text.strip_prefix(TAG)?.rsplit_once(TAG))
             .map(|(answer, _)| answer.strip_prefix('=').map(str::to_owned))
             .collect();
-        Ok((answers.len() == names.len()).then_some(answers))
+        if answers.len() == names.len() {
+            return Ok(answers);
+        }
+        let errors: Vec<_> = messages.iter().filter(|message| message.is_error).collect();
+        if errors.is_empty() || errors.iter().any(|error| error.file.is_some()) {
+            return Err(ProbeFailure::Fault(Fault::NoMacros { printed: outcome.messages }));
+        }
+        Err(ProbeFailure::Refused(errors.iter().map(|error| error.text.as_str()).collect::<Vec<_>>().join("\n")))
     }
 }
 
 fn alters_messages(switch: &str) -> bool {
-    switch.starts_with('W') || switch.starts_with("fdiagnostics-") || matches!(switch, "w" | "no-warnings" | "verify")
+    ["W", "fdiagnostics-", "verify"].iter().any(|start| switch.starts_with(start))
+        || matches!(switch, "w" | "no-warnings")
 }
 
 /// It ends in an error, so it needs no entry point and suits every profile.

@@ -5,14 +5,14 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use kiln_queries::options::table::{self, Argument, Effect};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::Fault;
-use super::command_line::{self, Argument};
 
 /// All that the compiler may read.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Request {
     /// Texts by relative path, with forward slashes and perhaps `..`. One at an absolute path is read where it stands.
     pub files: Vec<(String, Arc<str>)>,
@@ -20,6 +20,17 @@ pub(crate) struct Request {
     pub main: String,
     /// DXC's flags, with relative `-I` folders and no input file.
     pub arguments: Vec<String>,
+    /// The files that flags name, by the same paths.
+    pub inputs: Vec<(String, Arc<[u8]>)>,
+    /// Folders that are links, outermost first. There are some only where a `..` leads back out through one.
+    pub links: Vec<Link>,
+}
+
+/// Both paths are relative to the working folder, and pass through no link.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Link {
+    pub path: String,
+    pub target: String,
 }
 
 /// Debug information records the arguments, so the outputs have the same names in every job.
@@ -38,15 +49,18 @@ pub(super) struct Snapshot {
 impl Request {
     /// Lays the files out below `folder`, and returns the folder in which to run `dxc <arguments> <main>`.
     pub(crate) fn write_to(&self, folder: &Path) -> io::Result<PathBuf> {
-        let arguments = command_line::parse(&self.arguments);
-        let includes = arguments.iter().filter_map(|argument| argument.value_of("-I")).map(Path::new);
+        let arguments = table::split(&self.arguments);
+        let includes = arguments.iter().filter_map(|argument| argument.value_of("I")).map(Path::new);
         let includes: Vec<&Path> = includes.filter(|path| is_relative(path)).collect();
-        let files = self.files.iter().map(|(name, text)| (Path::new(name), text));
-        let files: Vec<_> = files.filter(|(path, _)| is_relative(path)).collect();
-        let paths = || includes.iter().copied().chain(files.iter().map(|(path, _)| *path));
+        let texts = self.files.iter().map(|(name, text)| (Path::new(name), text.as_bytes()));
+        let inputs = self.inputs.iter().map(|(name, bytes)| (Path::new(name), &**bytes));
+        let files: Vec<_> = texts.chain(inputs).filter(|(path, _)| is_relative(path)).collect();
 
+        let linked = || self.links.iter().flat_map(|link| [&link.path, &link.target]).map(Path::new);
+        let paths = || includes.iter().copied().chain(files.iter().map(|(path, _)| *path)).chain(linked());
         // An include that is tried in vain climbs too, from any of these folders.
         let depth = paths().map(climb).max().unwrap_or(0)
+            + linked().map(climb).max().unwrap_or(0)
             + self.files.iter().map(|(_, text)| climb_in_text(text)).max().unwrap_or(0);
         // Were a path to name the padding, `../_/a.h` and `a.h` would be one file.
         let mut padding = String::from("_");
@@ -55,21 +69,26 @@ impl Request {
         }
         let mut working_folder = folder.to_owned();
         working_folder.extend(std::iter::repeat_n(&padding, depth));
+        let working_folder = std::path::absolute(working_folder)?;
         fs::create_dir_all(&working_folder)?;
 
+        for link in &self.links {
+            let target = create_folders(&working_folder, Path::new(&link.target))?;
+            link_folder(&target, &place_of(&working_folder, Path::new(&link.path))?)?;
+        }
         for include in &includes {
             create_folders(&working_folder, include)?;
         }
-        for (path, text) in &files {
-            let parent = create_folders(&working_folder, path.parent().unwrap_or(Path::new("")))?;
-            fs::write(parent.join(path.file_name().ok_or(io::ErrorKind::InvalidFilename)?), text.as_bytes())?;
+        for (path, bytes) in &files {
+            fs::write(place_of(&working_folder, path)?, bytes)?;
         }
         Ok(working_folder)
     }
 
     /// The files that the compiler reads where they stand, and not from the snapshot.
     pub(crate) fn absolute_files(&self) -> impl Iterator<Item = &str> {
-        self.files.iter().map(|(name, _)| name.as_str()).filter(|name| !is_relative(Path::new(name)))
+        let names = self.files.iter().map(|(name, _)| name).chain(self.inputs.iter().map(|(name, _)| name));
+        names.map(String::as_str).filter(|name| !is_relative(Path::new(name)))
     }
 
     pub(super) fn snapshot(&self) -> Result<Snapshot, Fault> {
@@ -84,9 +103,19 @@ impl Request {
 
     /// SPIR-V's debug information quotes the source from the disk, even when it was handed over in memory.
     pub(super) fn needs_snapshot(&self) -> bool {
-        let arguments = command_line::parse(&self.arguments);
-        let mut switches = arguments.iter().filter_map(|argument| argument.switch());
-        self.files.len() > 1 || switches.any(|name| name == "Zi" || name.starts_with("fspv-debug"))
+        let is_debug = |name: &str| name == "Zi" || name.starts_with("fspv-debug");
+        self.files.len() > 1
+            || !self.inputs.is_empty()
+            || table::split(&self.arguments).iter().filter_map(Argument::name).any(is_debug)
+    }
+
+    /// Whether `binary` is what these flags ask for: a SPIR-V module or a DXIL container.
+    pub(crate) fn is_answered_by(&self, binary: &[u8]) -> bool {
+        if table::split(&self.arguments).iter().any(|argument| argument.name() == Some("spirv")) {
+            kiln_queries::spirv::is_whole(binary)
+        } else {
+            kiln_queries::container::is_whole(binary)
+        }
     }
 
     pub(super) fn main_text(&self) -> Result<&str, Fault> {
@@ -102,13 +131,15 @@ impl Request {
     /// The flags with our outputs in place of the user's, which could divert the messages or write elsewhere.
     pub(super) fn flags(&self) -> Vec<String> {
         let mut words = Vec::new();
-        for argument in command_line::parse(&self.arguments) {
-            match argument {
-                Argument::Valued { flag: "-Fd", .. } => words.extend(["-Fd", DEBUG_FOLDER].map(String::from)),
-                Argument::Valued { flag, .. } if flag.starts_with("-F") => {}
+        for argument in table::split(&self.arguments) {
+            match &argument {
+                Argument::Known { name: "Fd", .. } => words.extend(["-Fd", DEBUG_FOLDER].map(String::from)),
+                _ if argument.effect() == Some(Effect::WritesFile) => {}
                 // DXC takes any word that starts with `@` for a response file, unless it is joined to its flag.
-                Argument::Valued { flag, value } if value.starts_with('@') => words.push(format!("{flag}{value}")),
-                kept => kept.append_to(&mut words),
+                Argument::Known { values, .. } if values.iter().any(|value| value.starts_with('@')) => {
+                    words.push(argument.words().concat());
+                }
+                _ => words.extend(argument.words()),
             }
         }
         words.extend(["-Fo", OUTPUT_FILE].map(String::from));
@@ -150,10 +181,34 @@ fn create_folders(start: &Path, path: &Path) -> io::Result<PathBuf> {
             }
             Component::Normal(name) => {
                 folder.push(name);
-                fs::create_dir_all(&folder)?;
+                match fs::read_link(&folder) {
+                    Ok(target) => folder = target,
+                    Err(_) => fs::create_dir_all(&folder)?,
+                }
             }
             _ => {}
         }
     }
     Ok(folder)
+}
+
+/// Where a file or link with this path goes, with the folders up to it in place.
+fn place_of(start: &Path, path: &Path) -> io::Result<PathBuf> {
+    let parent = create_folders(start, path.parent().unwrap_or(Path::new("")))?;
+    Ok(parent.join(path.file_name().ok_or(io::ErrorKind::InvalidFilename)?))
+}
+
+#[cfg(unix)]
+fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+    match std::os::unix::fs::symlink(target, link) {
+        // A reproducer was written before, or the two names differ only in a letter case that this disk ignores.
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        result => result,
+    }
+}
+
+/// Windows removes `..` from a path before it follows links, so no request has one there.
+#[cfg(not(unix))]
+fn link_folder(_: &Path, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
 use std::{env, io, thread};
 
-use super::command_line::{self, LibraryCall};
+use kiln_queries::options::table;
+
+use super::command_line::LibraryCall;
 use super::ffi::{self, Action, Dxc, Input};
 use super::protocol::{self, Job, Reply, WORKER_FLAG};
 
@@ -60,7 +62,7 @@ fn reply(reply: &Reply) -> io::Result<()> {
 }
 
 fn compile(dxc: &Dxc, job: &Job) -> Reply {
-    let call = match LibraryCall::new(&command_line::parse(&job.flags)) {
+    let call = match LibraryCall::new(&table::split(&job.flags)) {
         Ok(call) => call,
         Err(message) => return Reply::Refused { status: 1, messages: message.to_owned() },
     };

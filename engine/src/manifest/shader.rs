@@ -123,17 +123,13 @@ impl Reader<'_> {
             "-E".into(),
             shader.entry.clone().unwrap_or_else(|| "main".into()),
         ];
-        if let Some(word) = written.iter().find(|word| names_a_file(word.get_ref())) {
-            let message =
-                format!("`{}` makes the compiler read or write a file that Kiln does not track", word.get_ref());
-            return Err(self.document.error(word.span(), message, "leave it out; flags go into `args` themselves"));
-        }
         words.extend(written.iter().map(|word| word.get_ref().clone()));
         let line = CommandLine::parse(&words).map_err(|error| {
             let culprit = match &error {
                 FlagError::MissingValue(word, _)
                 | FlagError::Stray(word)
                 | FlagError::Output(word)
+                | FlagError::Untracked(word)
                 | FlagError::Undefine(word)
                 | FlagError::BadValue { flag: word, .. } => {
                     written.iter().find(|written| written.get_ref().contains(word))
@@ -219,19 +215,4 @@ impl Reader<'_> {
         })?;
         Ok(Some(text))
     }
-}
-
-/// A response file, or a flag that could leave the cache stale or write outside the output folder.
-fn names_a_file(word: &str) -> bool {
-    const FLAGS: [&str; 7] = [
-        "ftime-trace=",
-        "getprivate",
-        "import-binding-table",
-        "MF",
-        "setprivate",
-        "setrootsignature",
-        "verifyrootsignature",
-    ];
-    let flag = word.strip_prefix(['-', '/']).map(|flag| flag.trim_start_matches('-'));
-    word.starts_with('@') || flag.is_some_and(|flag| FLAGS.iter().any(|name| flag.starts_with(name)))
 }

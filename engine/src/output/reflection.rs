@@ -38,7 +38,7 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Vul
         "dxil_version": is_dxil.then(|| interface.module.dxil.to_string()),
         "validator_version": is_dxil.then(|| interface.module.validator.to_string()),
         "resources": resources.collect::<Value>(),
-        "root_signature": root_signature.map(|bytes| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
+        "root_signature": root_signature.as_deref().map(hex),
     })));
     if let Some(interface) = built.or_else(|| analysis.vulkan_interface(options)) {
         let requirements =
@@ -56,6 +56,10 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Vul
         report.insert("entries".into(), interface.entries.iter().map(|entry| entry_fields(Some(entry))).collect());
     }
     report.into()
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn fields(object: Value) -> Map<String, Value> {

@@ -6,9 +6,6 @@
 mod pair;
 mod resources;
 
-use std::sync::Arc;
-
-use kiln_queries::bindings::Bindings;
 use kiln_queries::linkage::{self, Side};
 use pair::Pair;
 
@@ -16,7 +13,7 @@ use crate::error::Result;
 use crate::fan_out::Workers;
 use crate::gather::Gatherer;
 use crate::space::Set;
-use crate::world::{Column, Swept};
+use crate::world::{LinkageColumns, Swept};
 
 /// Shaders that are used together, for one target.
 #[derive(Debug)]
@@ -29,8 +26,7 @@ pub(crate) struct Pipeline {
 #[derive(Clone, Copy)]
 pub(crate) struct Stage<'a> {
     pub swept: &'a Swept<'a>,
-    /// Predicted in a check, and read from the bytecode in a build.
-    pub bindings: &'a Column<Option<Arc<Bindings>>>,
+    pub linkage: &'a LinkageColumns,
 }
 
 /// `all` is in the order of the project's sweeps.
@@ -52,7 +48,7 @@ pub(crate) fn check(
                     resources::between_stages(&mut pair, [earlier, later]);
                 }
                 if distance == 1 {
-                    varyings(&mut pair, earlier.swept, later.swept);
+                    varyings(&mut pair, earlier, later);
                 }
                 pair.report(workers, gatherer)?;
             }
@@ -61,9 +57,9 @@ pub(crate) fn check(
     Ok(())
 }
 
-fn varyings(pair: &mut Pair, producer: &Swept, consumer: &Swept) {
-    let consumers = pair.distinct(Side::Consumer, &consumer.groups.ports);
-    for (producer, producing) in pair.distinct(Side::Producer, &producer.groups.ports) {
+fn varyings(pair: &mut Pair, producer: Stage, consumer: Stage) {
+    let consumers = pair.distinct(Side::Consumer, &consumer.linkage.ports);
+    for (producer, producing) in pair.distinct(Side::Producer, &producer.linkage.ports) {
         for &(consumer, consuming) in &consumers {
             let both = pair.sets.and(producing, consuming);
             if let Some((producer, consumer)) = producer.as_ref().zip(consumer.as_ref()).filter(|_| both != Set::NONE) {

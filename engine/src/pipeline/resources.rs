@@ -26,7 +26,7 @@ struct Placement {
 fn placements(pair: &mut Pair, side: Side, stage: Stage) -> BTreeMap<String, Vec<Placement>> {
     let mut placements: BTreeMap<String, Vec<Placement>> = BTreeMap::new();
     let options = &stage.swept.sweep.line.options;
-    for (bindings, set) in pair.distinct(side, stage.bindings) {
+    for (bindings, set) in pair.distinct(side, &stage.linkage.bindings) {
         let Some(bindings) = bindings.as_ref().filter(|_| options.vulkan.is_none() && set != Set::NONE) else {
             continue;
         };
@@ -84,8 +84,7 @@ pub(super) fn between_stages(pair: &mut Pair, stages: [Stage; 2]) {
 }
 
 fn root_signatures(pair: &mut Pair, stages: [Stage; 2]) {
-    let [producers, consumers] =
-        [0, 1].map(|side| pair.distinct(SIDES[side], &stages[side].swept.groups.root_signatures));
+    let [producers, consumers] = [0, 1].map(|side| pair.distinct(SIDES[side], &stages[side].linkage.root_signatures));
     for (producer, producing) in producers {
         for &(consumer, consuming) in &consumers {
             let both = pair.sets.and(producing, consuming);
@@ -106,7 +105,7 @@ fn root_signatures(pair: &mut Pair, stages: [Stage; 2]) {
 
 /// Checks a stage that has no root signature in the pairs `within` against the other stage's.
 fn check_against(given: &Keyed<Attached>, side: Side, stage: Stage, within: Set, pair: &mut Pair) {
-    for (bindings, set) in pair.distinct(side, stage.bindings) {
+    for (bindings, set) in pair.distinct(side, &stage.linkage.bindings) {
         let Some(bindings) = bindings else { continue };
         let subject = Subject::new(bindings.clone(), Some(given.clone()), &stage.swept.sweep.line.options);
         let set = pair.sets.and(set, within);

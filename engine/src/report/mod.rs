@@ -33,7 +33,7 @@ impl Session {
             }
             let stages = all.iter().map(|Recalled { swept, build }| pipeline::Stage {
                 swept,
-                bindings: build.as_ref().map_or(&swept.groups.bindings, |build| &build.bindings),
+                linkage: build.as_ref().map_or(&swept.groups.linkage, |build| &build.linkage),
             });
             pipeline::check(&project.pipelines, &stages.collect::<Vec<_>>(), &mut session.workers, gatherer)
         })?;

@@ -39,10 +39,10 @@ pub(super) fn command_line(options: &Options, config: &Config, permutation: &Per
     for (name, value) in &line.defines {
         check_definition(name, value).map_err(|problem| error(format!("in `-D {name}={value}`: {problem}")))?;
     }
-    // An `-I` among the raw options starts from the working directory.
-    for folder in &mut line.include_folders {
-        if let Ok(absolute) = std::path::absolute(&folder) {
-            *folder = slashed(&absolute);
+    // A path among the raw options starts from the working directory.
+    for path in line.include_folders.iter_mut().chain(line.input_files.iter_mut().map(|input| &mut input.path)) {
+        if let Ok(absolute) = std::path::absolute(&path) {
+            *path = slashed(&absolute);
         }
     }
     Ok(line)

@@ -24,6 +24,10 @@ impl<T: Eq + Hash> Column<T> {
         self.handles.push(self.distinct.insert_full(value).0 as u32);
     }
 
+    pub fn len(&self) -> usize {
+        self.handles.len()
+    }
+
     pub fn handle(&self, group: usize) -> usize {
         self.handles[group] as usize
     }

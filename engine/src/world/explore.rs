@@ -3,19 +3,14 @@
 //! One permutation of a cube is preprocessed. Fixing the axes that it read gives its group; each other value of
 //! each of those axes gives a smaller cube to explore. An axis that nothing reads is never split.
 
-use std::sync::Arc;
-
-use kiln_queries::bindings::Bindings;
 use kiln_queries::digest::{Digest, Keyed};
-use kiln_queries::linkage::Ports;
 use kiln_queries::preprocess::predefined::Predefined;
 use kiln_queries::preprocess::{Job, Probe};
-use kiln_queries::root_signature::Attached;
 use kiln_storage::Table;
 use rustc_hash::FxHashMap;
 
 use super::census::{self, MOST_GROUPS};
-use super::{Findings, Groups, SliceInfo, Swept, Trace, predefined_read, sorted};
+use super::{Findings, Groups, Linkage, SliceInfo, Swept, Trace, predefined_read, sorted};
 use crate::error::Result;
 use crate::fan_out::{Worker, Workers};
 use crate::project::Sweep;
@@ -43,11 +38,10 @@ struct Visit {
     probes: Vec<Probe>,
     predefined: (u64, Digest),
     needs_original: bool,
+    has_all_inputs: bool,
     slice: Option<SliceInfo>,
     findings: Findings,
-    ports: Option<Ports>,
-    bindings: Option<Arc<Bindings>>,
-    root_signature: Option<Keyed<Attached>>,
+    linkage: Linkage,
 }
 
 /// A cube to explore, and its first allowed permutation.
@@ -138,9 +132,8 @@ impl<'a> Explorer<'a> {
             needs_original: trace.needs_original,
             slice: *self.earlier.slices.get(*group),
             findings: self.earlier.findings.get(*group).clone(),
-            ports: self.earlier.ports.get(*group).clone(),
-            bindings: self.earlier.bindings.get(*group).clone(),
-            root_signature: self.earlier.root_signatures.get(*group).clone(),
+            has_all_inputs: trace.has_all_inputs,
+            linkage: self.earlier.linkage.get(*group),
         })
     }
 
@@ -154,7 +147,10 @@ impl<'a> Explorer<'a> {
                 slice.declarations.iter().map(|&id| worker.database.pool().declaration(id).tokens.len() as u32).sum();
             SliceInfo { digest: slice.digest, tokens }
         });
-        let linked = analysis.as_ref().filter(|_| self.swept.sweep.is_linked);
+        let linkage = match &analysis {
+            Some(analysis) if self.swept.sweep.is_linked && !unit.is_guessed => Linkage::of(analysis),
+            _ => Linkage::default(),
+        };
         Visit {
             reads: unit.reads.axes.to_vec(),
             probes: unit.probes.clone(),
@@ -162,9 +158,8 @@ impl<'a> Explorer<'a> {
             needs_original: unit.needs_original,
             slice,
             findings: unit.findings.iter().cloned().chain(placed).collect(),
-            ports: linked.and_then(|analysis| Ports::of(analysis.interface.entries.first()?)),
-            bindings: linked.map(|analysis| analysis.bindings.clone()),
-            root_signature: linked.and_then(|analysis| analysis.interface.root_signature.clone()),
+            has_all_inputs: unit.has_all_inputs,
+            linkage,
         }
     }
 
@@ -195,12 +190,15 @@ impl<'a> Explorer<'a> {
         probes.sort_unstable();
         groups.cubes.push(cube);
         groups.read_order.extend(visit.reads.into_iter().chain([END_OF_READS]));
-        groups.traces.push(Trace { probes, predefined: visit.predefined, needs_original: visit.needs_original });
+        groups.traces.push(Trace {
+            probes,
+            predefined: visit.predefined,
+            needs_original: visit.needs_original,
+            has_all_inputs: visit.has_all_inputs,
+        });
         groups.slices.push(visit.slice);
         groups.findings.push(visit.findings);
-        groups.ports.push(visit.ports);
-        groups.bindings.push(visit.bindings);
-        groups.root_signatures.push(visit.root_signature);
+        groups.linkage.push(visit.linkage);
         Ok(())
     }
 

@@ -6,20 +6,17 @@
 mod census;
 mod column;
 mod explore;
-
-use std::sync::Arc;
+mod linkage;
 
 pub(crate) use column::Column;
 pub(crate) use explore::explore;
 use indexmap::IndexSet;
-use kiln_queries::bindings::Bindings;
 use kiln_queries::diagnostic::{Finding, Location};
 use kiln_queries::digest::{Digest, Keyed};
-use kiln_queries::linkage::Ports;
 use kiln_queries::preprocess::Job;
 use kiln_queries::preprocess::predefined::Predefined;
-use kiln_queries::root_signature::Attached;
 use kiln_queries::symbol::Symbol;
+pub(crate) use linkage::{Linkage, LinkageColumns};
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
@@ -47,10 +44,8 @@ pub(crate) struct Groups {
     pub traces: Column<Trace>,
     pub slices: Column<Option<SliceInfo>>,
     pub findings: Column<Findings>,
-    /// These three are filled only for the stages of a pipeline.
-    pub ports: Column<Option<Ports>>,
-    pub bindings: Column<Option<Arc<Bindings>>>,
-    pub root_signatures: Column<Option<Keyed<Attached>>>,
+    /// Known only for the stages of a pipeline.
+    pub linkage: LinkageColumns,
     /// Each path tried, with its state then. Traces point here.
     pub probes: IndexSet<(Symbol, Digest), FxBuildHasher>,
 }
@@ -62,6 +57,8 @@ pub(crate) struct Trace {
     /// Which predefined macros were read, and a digest of their values.
     predefined: (u64, Digest),
     pub needs_original: bool,
+    /// Whether the probes are all that the compiler could read. They are not after most errors of preprocessing.
+    pub has_all_inputs: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

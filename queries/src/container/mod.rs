@@ -4,12 +4,14 @@ mod bitcode;
 mod bytes;
 pub mod comparison;
 mod pdb;
+mod pipeline_state;
 mod renumbering;
 mod resources;
 pub mod signature_part;
 pub mod source_info;
 
 use bytes::Bytes;
+pub use pipeline_state::PipelineState;
 pub use resources::BoundResource;
 use source_info::SourceInfo;
 
@@ -24,6 +26,12 @@ pub enum ContainerError {
     Damaged(&'static str),
     #[error("its sources unpack to more than the limit of {} MiB", crate::limits::INFLATED_BYTES >> 20)]
     TooLarge,
+}
+
+/// Whether these bytes are one container, not cut short, with a program or a root signature in it.
+pub fn is_whole(bytes: &[u8]) -> bool {
+    let has_code = |container: Container| ["DXIL", "RTS0"].iter().any(|name| container.part(name).is_some());
+    Bytes(bytes).word(24) == bytes.len().try_into().ok() && Container::parse(bytes).is_ok_and(has_code)
 }
 
 pub struct Container {
@@ -64,6 +72,11 @@ impl Container {
     pub fn program(&self) -> Option<(Stage, Version)> {
         let word = Bytes(self.part("DXIL").or(self.part("ILDB"))?).word(0)?;
         Some((Stage::from_kind(word >> 16)?, Version(word >> 4 & 15, word & 15)))
+    }
+
+    /// None for a library, and for a validator before 1.1.
+    pub fn pipeline_state(&self) -> Option<PipelineState> {
+        pipeline_state::read(Bytes(self.part("PSV0")?))
     }
 
     /// The resources that survived optimization. None if no part lists them.

@@ -30,7 +30,7 @@ pub struct Analysis<'db> {
 }
 
 /// The part that no function body affects.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Interface {
     pub module: Module,
     pub entries: Vec<Entry>,
@@ -79,14 +79,12 @@ impl Database {
         self.validated(interface, stages::bindings(self, SliceKey::new(self, slice)).clone(), slice)
     }
 
-    /// As [`Self::analyze`], with the resources that the bytecode has in place of those predicted.
-    pub fn analyze_built(&self, slice: &Slice, bytecode: &[u8]) -> Analysis<'_> {
+    /// As [`Self::analyze`], with a settled `interface`, and with the resources that the bytecode has.
+    pub fn analyze_built<'a>(&'a self, slice: &Slice, interface: &'a Interface, bytecode: &[u8]) -> Analysis<'a> {
         let predicted = self.analyze(slice);
         match Scope::with(slice, self.pool(), |scope| crate::bindings::survivors(scope, bytecode)) {
-            Some(survivors) if survivors.resources != predicted.bindings.resources => {
-                self.validated(predicted.interface, survivors.into(), slice)
-            }
-            _ => predicted,
+            Some(survivors) => self.validated(interface, survivors.into(), slice),
+            None => Analysis { interface, ..predicted },
         }
     }
 

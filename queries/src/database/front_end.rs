@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::{Database, Db, File, Work};
-use crate::diagnostic::{Anchor, Finding, Location};
+use crate::diagnostic::{Anchor, Finding, Location, Severity};
 use crate::digest::Keyed;
 use crate::lex::Source;
 use crate::preprocess::{self, Files, Job, Lookup, Outline, Setup, Unit};
+use crate::slice::warnings::Context;
 use crate::slice::{self, Slice};
 use crate::symbol::Symbol;
 
@@ -98,8 +99,14 @@ impl<'db> Permutation<'db> {
         self.unit().locate(anchor, &Inputs(self.db), self.db.pool())
     }
 
-    /// Gives a finding this permutation's lines and columns.
+    /// Gives a finding this permutation's lines and columns. One that rests on a guess is no error.
     pub fn place(self, finding: &Finding) -> Finding<Location> {
-        finding.relocate(|anchor| self.locate(*anchor))
+        let placed = finding.relocate(|anchor| self.locate(*anchor));
+        if self.unit().is_guessed { placed.with_severity(Severity::Warning) } else { placed }
+    }
+
+    /// See [`Unit::draws`].
+    pub fn draws(self, context: Context, anchor: Anchor) -> bool {
+        self.unit().draws(context, anchor, &Inputs(self.db), self.db.pool())
     }
 }

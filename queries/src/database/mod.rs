@@ -4,6 +4,7 @@
 
 mod analysis;
 mod front_end;
+mod settled;
 mod stages;
 
 use std::sync::Arc;

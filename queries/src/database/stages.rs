@@ -15,7 +15,9 @@ fn stored<T: Serialize + DeserializeOwned>(db: &dyn Db, work: Work, input: Diges
     db.host().load(work, input).and_then(|bytes| digest::decode(&bytes)).unwrap_or_else(|| {
         db.host().executions().count(work);
         let result = compute();
-        db.host().save(work, input, digest::encode(&result));
+        if let Ok(bytes) = digest::encode(&result) {
+            db.host().save(work, input, bytes);
+        }
         result
     })
 }

@@ -1,11 +1,13 @@
 //! Top-level declarations: the unit of interning, parsing and slicing.
 
 mod names;
+mod retention;
 mod split;
 
 use std::sync::Arc;
 
-pub use names::{Names, Retention};
+pub use names::Names;
+pub use retention::Retention;
 pub(crate) use split::{Chunk, Occurrence, Splitter};
 
 use crate::diagnostic::Anchor;

@@ -119,9 +119,35 @@ impl Lint {
         matches!(self, Self::UnboundRegister | Self::RootDescriptorKind | Self::DeniedStage)
     }
 
-    /// Whether it rests on which resources survive optimization, so that bytecode has the last word.
-    pub fn is_prediction(self) -> bool {
-        self.needs_root_signature()
-            || matches!(self, Self::OverlappingBindings | Self::NoFreeRegister | Self::CounterDirection)
+    pub fn basis(self) -> Basis {
+        match self {
+            Self::WarningDirective
+            | Self::MacroRedefined
+            | Self::IncludeCase
+            | Self::LimitExceeded
+            | Self::ClangPacking
+            | Self::RootSignatureTooLarge
+            | Self::SharedBinding => Basis::Fact,
+            Self::NotUnderstood => Basis::Doubt,
+            Self::RequirementNotAllowed => Basis::Requirement,
+            Self::OverlappingBindings | Self::NoFreeRegister | Self::CounterDirection => Basis::Resources,
+            _ if self.needs_root_signature() => Basis::Resources,
+            _ => Basis::Refusal,
+        }
     }
+}
+
+/// What a finding about one shader rests on, which decides what becomes of it once the compiler has accepted that shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// It is true whatever the compiler says.
+    Fact,
+    /// As an error, it predicts that the compiler refuses the shader.
+    Refusal,
+    /// It depends on which resources survive optimization, and is worked out again from the bytecode.
+    Resources,
+    /// It depends on what the SPIR-V module requires.
+    Requirement,
+    /// It says that Kiln could not predict something.
+    Doubt,
 }

@@ -2,7 +2,7 @@
 
 mod lint;
 
-pub use lint::{Level, Levels, Lint};
+pub use lint::{Basis, Level, Levels, Lint};
 use serde::{Deserialize, Serialize};
 
 use crate::limits::SHOWN_LINE_BYTES;

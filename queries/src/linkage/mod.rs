@@ -62,7 +62,7 @@ impl Ports {
             let side = if io.is_read_by(entry.stage) { &mut ports.inputs } else { &mut ports.outputs };
             let is_patch_constant = io == Io::PatchConstant && entry.stage != Stage::Mesh;
             for element in signature.elements.iter().filter(|element| element.stream == 0) {
-                let at = entry.varyings[io as usize].get(element.leaf as usize)?.at;
+                let at = entry.varyings[io as usize].get(element.leaf as usize).map_or(entry.at, |varying| varying.at);
                 side.extend(element_ports(element, is_patch_constant, at));
             }
         }

@@ -1,5 +1,6 @@
 //! Reads DXC's flags.
 
+use super::table::{self, Argument, Effect};
 use super::{Options, Profile, RegisterClass, SetBinding, Switches, Version, VulkanLayout, VulkanOptions};
 
 /// DXC's flags, sorted by who needs them.
@@ -8,8 +9,17 @@ pub struct CommandLine {
     pub options: Options,
     pub defines: Vec<(String, String)>,
     pub include_folders: Vec<String>,
+    pub input_files: Vec<InputFile>,
     /// Everything else, one flag with its values per entry. A slice needs neither `-D` nor `-I`.
     pub compiler_flags: Vec<Vec<String>>,
+}
+
+/// A file that a flag makes the compiler read, such as a binding table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InputFile {
+    /// With its dash.
+    pub flag: String,
+    pub path: String,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,69 +36,83 @@ pub enum FlagError {
     Stray(String),
     #[error("`-{0}` names an output file, and Kiln writes the outputs itself; leave it out")]
     Output(String),
+    #[error("`{0}` makes the compiler read or write a file that Kiln does not track; leave it out")]
+    Untracked(String),
     #[error("DXC has no `-U`; leave out the `-D`, give an axis the value \"undefined\", or write `#undef {0}`")]
     Undefine(String),
 }
 
-/// Flags whose value may be joined to the name, as in `-DA=1`.
-const JOINED: [&str; 13] = ["HV", "Fo", "Fd", "Fh", "Fc", "Fe", "Fi", "Vn", "D", "I", "E", "T", "U"];
-
 /// An unknown flag up to this long, with its dash, is taken to have no value.
 const LONGEST_PLAIN_SWITCH: usize = 8;
-
-fn value_count(name: &str) -> usize {
-    match name {
-        "fvk-bind-register" | "vkbr" => 4,
-        "fvk-b-shift" | "fvk-s-shift" | "fvk-t-shift" | "fvk-u-shift" | "fvk-bind-globals" | "opt-select" => 2,
-        "fvk-bind-resource-heap" | "fvk-bind-sampler-heap" | "fvk-bind-counter-heap" => 2,
-        "rootsig-define" | "force-rootsig-ver" | "force_rootsig_ver" | "validator-version" | "exports" => 1,
-        "auto-binding-space" | "default-linkage" | "denorm" | "encoding" | "opt-enable" | "opt-disable" => 1,
-        "binding-table-define" | "import-binding-table" | "ignore-semdef" | "override-semdef" | "setprivate" => 1,
-        "setrootsignature" | "memdep-block-scan-limit" | "fspv-max-id" | "Fre" | "Frs" | "Fsh" | "MF" => 1,
-        _ => usize::from(JOINED.contains(&name)),
-    }
-}
 
 impl CommandLine {
     pub fn parse(words: &[String]) -> Result<Self, FlagError> {
         let mut line = Self::with_defaults();
-        let (mut vulkan, mut spirv, mut has_profile) = (VulkanOptions::default(), false, false);
-        let mut words = words.iter();
-        while let Some(word) = words.next() {
-            let Some(name) = word.strip_prefix(['-', '/']) else {
-                // After a flag that Kiln does not know, a bare word may be its value.
-                match line.compiler_flags.last_mut() {
-                    Some(flag) if flag.len() == 1 && flag[0].len() > LONGEST_PLAIN_SWITCH => flag.push(word.clone()),
-                    _ => return Err(FlagError::Stray(word.clone())),
+        let mut vulkan = VulkanOptions::default();
+        let arguments = table::split(words);
+        for (index, argument) in arguments.iter().enumerate() {
+            match argument {
+                Argument::Known { flag, name, values } => {
+                    if values.len() < flag.form.value_count() {
+                        return Err(FlagError::MissingValue((*name).into(), flag.form.value_count()));
+                    }
+                    line.add(argument, flag.effect, &Flag { name, values }, &mut vulkan)?;
                 }
-                continue;
-            };
-            let (name, values) = split_flag(name, &mut words)?;
-            let flag = Flag { name, values: &values };
-            match name {
-                "D" => {
-                    let (name, value) = flag.text(0).split_once('=').unwrap_or((flag.text(0), "1"));
-                    line.defines.push((name.into(), value.into()));
+                Argument::Unknown(word) => {
+                    check_unknown(word.split_once('=').map_or("", |(_, value)| value), word)?;
+                    line.options.switches |= Switches::NEEDS_ORIGINAL | Switches::READS_ANY_MACRO;
+                    line.compiler_flags.push(vec![format!("-{}", &word[1..])]);
                 }
-                "U" => return Err(FlagError::Undefine(flag.text(0).into())),
-                "I" => line.include_folders.push(flag.text(0).into()),
-                "Fo" | "Fh" | "Fc" | "Fe" | "Fi" | "Fre" | "Frs" | "Fsh" | "MF" | "MD" | "M" | "P" => {
-                    return Err(FlagError::Output(name.into()));
-                }
-                _ => {
-                    has_profile |= name == "T";
-                    spirv |= name == "spirv";
-                    flag.apply(&mut line.options)?;
-                    flag.apply_vulkan(&mut vulkan)?;
-                    line.compiler_flags.push(std::iter::once(format!("-{name}")).chain(values).collect());
+                Argument::Bare(word) => {
+                    check_unknown(word, word)?;
+                    let follows_unknown_flag = matches!(
+                        arguments[..index].last(),
+                        Some(Argument::Unknown(flag)) if flag.len() > LONGEST_PLAIN_SWITCH
+                    );
+                    match line.compiler_flags.last_mut() {
+                        Some(flag) if follows_unknown_flag => flag.push((*word).into()),
+                        _ => return Err(FlagError::Stray((*word).into())),
+                    }
                 }
             }
         }
-        line.options.vulkan = spirv.then_some(vulkan);
+        let has = |name| arguments.iter().any(|argument| argument.name() == Some(name));
+        line.options.vulkan = has("spirv").then_some(vulkan);
         if line.options.has(Switches::BACKWARDS_COMPATIBLE) {
             line.options.language.get_or_insert(2016);
         }
-        if has_profile { Ok(line) } else { Err(FlagError::NoProfile) }
+        if has("T") { Ok(line) } else { Err(FlagError::NoProfile) }
+    }
+
+    fn add(
+        &mut self,
+        argument: &Argument,
+        effect: Effect,
+        flag: &Flag,
+        vulkan: &mut VulkanOptions,
+    ) -> Result<(), FlagError> {
+        self.options.switches |= match effect {
+            Effect::Inert | Effect::Modelled => Switches::empty(),
+            Effect::NeedsOriginal | Effect::ReadsFile => Switches::NEEDS_ORIGINAL,
+            Effect::ReadsAnyMacro => Switches::NEEDS_ORIGINAL | Switches::READS_ANY_MACRO,
+            Effect::WritesFile => return Err(FlagError::Output(flag.name.into())),
+            Effect::Unsupported => return Err(FlagError::Untracked(format!("-{}", flag.name))),
+        };
+        flag.apply(&mut self.options)?;
+        flag.apply_vulkan(vulkan)?;
+        match flag.name {
+            "D" => {
+                let (name, value) = flag.text(0).split_once('=').unwrap_or((flag.text(0), "1"));
+                self.defines.push((name.into(), value.into()));
+            }
+            "U" => return Err(FlagError::Undefine(flag.text(0).into())),
+            "I" => self.include_folders.push(flag.text(0).into()),
+            name if effect == Effect::ReadsFile => {
+                self.input_files.push(InputFile { flag: format!("-{name}"), path: flag.text(0).into() });
+            }
+            _ => self.compiler_flags.push(argument.words()),
+        }
+        Ok(())
     }
 
     fn with_defaults() -> Self {
@@ -98,41 +122,38 @@ impl CommandLine {
             language: None,
             switches: Switches::empty(),
             root_signature_macro: None,
+            binding_table_macro: None,
             root_signature_version: Version(1, 1),
             validator: None,
             auto_binding_space: None,
             exports: Vec::new(),
             vulkan: None,
         };
-        Self { options, defines: Vec::new(), include_folders: Vec::new(), compiler_flags: Vec::new() }
+        Self {
+            options,
+            defines: Vec::new(),
+            include_folders: Vec::new(),
+            input_files: Vec::new(),
+            compiler_flags: Vec::new(),
+        }
     }
 }
 
-fn split_flag<'a>(word: &'a str, rest: &mut std::slice::Iter<'_, String>) -> Result<(&'a str, Vec<String>), FlagError> {
-    let count = value_count(word);
-    if count > 0 {
-        let values: Vec<String> = rest.take(count).cloned().collect();
-        return if values.len() == count {
-            Ok((word, values))
-        } else {
-            Err(FlagError::MissingValue(word.into(), count))
-        };
-    }
-    let joined = JOINED.iter().find_map(|name| Some((*name, word.strip_prefix(name)?)));
-    Ok(match joined.or_else(|| word.split_once('=').filter(|(name, _)| value_count(name) == 1)) {
-        Some((name, value)) => (name, vec![value.trim_start().into()]),
-        None => (word, Vec::new()),
-    })
+/// The compiler runs in a folder that holds only tracked files, so only a response file or an absolute path could
+/// reach another.
+fn check_unknown(value: &str, word: &str) -> Result<(), FlagError> {
+    let has_drive = matches!(value.as_bytes(), [_, b':', b'/' | b'\\', ..]);
+    if value.starts_with(['@', '/', '\\']) || has_drive { Err(FlagError::Untracked(word.into())) } else { Ok(()) }
 }
 
 struct Flag<'a> {
     name: &'a str,
-    values: &'a [String],
+    values: &'a [&'a str],
 }
 
 impl Flag<'_> {
     fn text(&self, index: usize) -> &str {
-        self.values.get(index).map_or("", String::as_str)
+        self.values.get(index).copied().unwrap_or_default()
     }
 
     fn value<T>(&self, index: usize, parse: impl FnOnce(&str) -> Option<T>) -> Result<T, FlagError> {
@@ -172,7 +193,10 @@ impl Flag<'_> {
             "validator-version" => options.validator = Some(self.value(0, |text| Version::parse(text, '.'))?),
             "auto-binding-space" => options.auto_binding_space = Some(self.number(0)?),
             "exports" => options.exports.extend(self.text(0).split([';', ',', '=']).map(String::from)),
-            "default-linkage" => switches.set(Switches::EXTERNAL_LINKAGE, self.text(0) == "external"),
+            "default-linkage" => {
+                switches.set(Switches::EXTERNAL_LINKAGE, self.text(0).eq_ignore_ascii_case("external"))
+            }
+            "WX" => *switches |= Switches::WARNINGS_ARE_ERRORS,
             "enable-16bit-types" => *switches |= Switches::NATIVE_16_BIT,
             "Zpr" | "Zpc" => switches.set(Switches::ROW_MAJOR, self.name == "Zpr"),
             "pack-optimized" | "pack_optimized" => *switches |= Switches::PACK_OPTIMIZED,
@@ -182,14 +206,14 @@ impl Flag<'_> {
             "Vd" => *switches |= Switches::NO_VALIDATION,
             "Gec" => *switches |= Switches::BACKWARDS_COMPATIBLE,
             "ignore-line-directives" => *switches |= Switches::IGNORE_LINE_DIRECTIVES,
-            "binding-table-define" | "import-binding-table" => {
-                *switches |= Switches::NEEDS_ORIGINAL | Switches::FOREIGN_BINDINGS;
+            "binding-table-define" => {
+                options.binding_table_macro = Some(self.text(0).into());
+                *switches |= Switches::FOREIGN_BINDINGS;
             }
-            "Zi" | "Zs" | "Zss" | "Qembed_debug" | "Qsource_in_debug_module" => *switches |= Switches::NEEDS_ORIGINAL,
-            name if name.starts_with("fspv-debug") => *switches |= Switches::NEEDS_ORIGINAL,
-            "fdxc-unused-resource-bindings=reserve-all" | "fhlsl-unused-resource-bindings=reserve-all" => {
-                *switches |= Switches::NEEDS_ORIGINAL | Switches::FOREIGN_BINDINGS;
-            }
+            "import-binding-table"
+            | "fspv-use-descriptor-heap"
+            | "fdxc-unused-resource-bindings=reserve-all"
+            | "fhlsl-unused-resource-bindings=reserve-all" => *switches |= Switches::FOREIGN_BINDINGS,
             _ => {}
         }
         Ok(())
@@ -233,10 +257,41 @@ impl Flag<'_> {
 mod tests {
     use super::*;
 
+    fn parse(flags: &str) -> Result<CommandLine, FlagError> {
+        CommandLine::parse(&format!("-Tps_6_0 {flags}").split(' ').map(String::from).collect::<Vec<_>>())
+    }
+
     #[test]
     fn undefining_is_refused_as_dxc_refuses_it() {
-        for words in [["-Tps_6_0", "-U", "A"], ["-Tps_6_0", "-DA", "-UA"]] {
-            assert_eq!(CommandLine::parse(&words.map(String::from)), Err(FlagError::Undefine("A".into())));
+        for flags in ["-U A", "-DA -UA"] {
+            assert_eq!(parse(flags), Err(FlagError::Undefine("A".into())));
+        }
+    }
+
+    #[test]
+    fn only_flags_that_are_known_to_be_harmless_allow_a_slice() {
+        let needs_original = |flags| parse(flags).unwrap().options.has(Switches::NEEDS_ORIGINAL);
+        for flags in ["-O3 -WX -Wno-conversion -Qstrip_debug", "-spirv -fspv-extension=KHR -fvk-invert-y", "/Ges"] {
+            assert!(!needs_original(flags), "{flags}");
+        }
+        for flags in ["-Zi", "-fspv-preserve-interface", "-Oconfig=-O", "-fnew-flag", "-fnew-flag 3", "-setprivate a"] {
+            assert!(needs_original(flags), "{flags}");
+        }
+    }
+
+    #[test]
+    fn no_flag_reaches_a_file_unseen() {
+        let table = InputFile { flag: "-import-binding-table".into(), path: "t.csv".into() };
+        for flags in ["-import-binding-table t.csv", "/import-binding-tablet.csv"] {
+            assert_eq!(parse(flags).unwrap().input_files, std::slice::from_ref(&table));
+        }
+        for flags in
+            ["@more", "-Qstrip_debug @more", "-fnew-flag @more", "-fnew=/etc/a", r"-fnew-flag C:\a", "-external a"]
+        {
+            assert!(matches!(parse(flags), Err(FlagError::Untracked(_))), "{flags}");
+        }
+        for flags in ["-ftime-trace=a", "-getprivate a", "-MFa", "-Po"] {
+            assert!(matches!(parse(flags), Err(FlagError::Output(_))), "{flags}");
         }
     }
 }

@@ -1,9 +1,10 @@
-//! DXC's command line, as far as it changes what a shader means. Other flags pass through untouched.
+//! DXC's command line, as far as it changes what a shader means. [`table`] says what becomes of each flag.
 
 mod flags;
 mod profile;
+pub mod table;
 
-pub use flags::{CommandLine, FlagError};
+pub use flags::{CommandLine, FlagError, InputFile};
 pub use profile::{Profile, Stage, Version};
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,7 @@ pub struct Options {
     pub language: Option<u32>,
     pub switches: Switches,
     pub root_signature_macro: Option<String>,
+    pub binding_table_macro: Option<String>,
     pub root_signature_version: Version,
     pub validator: Option<Version>,
     pub auto_binding_space: Option<u32>,
@@ -34,7 +36,7 @@ bitflags::bitflags! {
         const LEGACY_MACROS = 1 << 3;
         /// Dead resources keep their explicit registers.
         const RESERVE_REGISTERS = 1 << 4;
-        /// The output depends on the text itself, or on macros that the compiler picks out: no slice will do.
+        /// The output may depend on dead code or on the text itself, so no slice will do.
         const NEEDS_ORIGINAL = 1 << 5;
         /// Every function of a library is exported.
         const EXTERNAL_LINKAGE = 1 << 6;
@@ -45,6 +47,9 @@ bitflags::bitflags! {
         /// FXC's rules: globals are writable, and Direct3D 9 semantics are accepted.
         const BACKWARDS_COMPATIBLE = 1 << 10;
         const IGNORE_LINE_DIRECTIVES = 1 << 11;
+        /// The compiler may look up macros by names that Kiln does not know.
+        const READS_ANY_MACRO = 1 << 12;
+        const WARNINGS_ARE_ERRORS = 1 << 13;
     }
 }
 

@@ -52,10 +52,10 @@ impl Preprocessor<'_> {
                 self.unrepeatable += 1;
                 literal::quote(self.setup.file.as_str())
             }
-            other if CLOCKS.contains(&other.as_str()) => self.leave_to_compiler(name, other.as_str(), "\"\"")?,
+            other if CLOCKS.contains(&other.as_str()) => self.clock(name)?,
             other => {
                 let question = format!("{other}({})", spell(&self.operand(name)?));
-                self.leave_to_compiler(name, &question, "0")?
+                u8::from(self.guess(question, name.at)?).to_string()
             }
         };
         Ok(name.respelled(self.new_symbol(&text, name)?))
@@ -79,13 +79,13 @@ impl Preprocessor<'_> {
         Ok(self.arguments(name, 1, true)?.pop().unwrap_or_default())
     }
 
-    /// Only the compiler knows the answer, so it must see the question.
-    fn leave_to_compiler(&mut self, name: Token, question: &str, stand_in: &str) -> Step<String> {
-        let message = format!("Kiln cannot answer `{question}`, and reads it as {stand_in}");
+    /// A string can steer no `#if`, so it is enough that the compiler sees the macro.
+    fn clock(&mut self, name: Token) -> Step<String> {
+        let message = format!("Kiln cannot answer `{}`, and reads it as \"\"", name.symbol);
         let finding = self.finding(Lint::NotUnderstood, name.at, message);
         self.warn(finding.help("the compiler gets the original source, and answers for itself"), name.at)?;
         self.needs_original = true;
         self.unrepeatable += 1;
-        Ok(stand_in.into())
+        Ok("\"\"".into())
     }
 }

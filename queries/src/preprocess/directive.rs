@@ -38,7 +38,7 @@ impl<'a> Preprocessor<'a> {
                 PieceKind::Line => self.line(tokens, piece.at)?,
                 PieceKind::Error => {
                     let message = format!("#error {}", spell(tokens));
-                    return Err(self.stop(self.finding(Lint::ErrorDirective, piece.at, message)));
+                    self.stop_if_sure(self.finding(Lint::ErrorDirective, piece.at, message), piece.at)?;
                 }
                 PieceKind::Warning => {
                     let message = format!("#warning {}", spell(tokens));

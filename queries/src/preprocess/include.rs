@@ -11,13 +11,13 @@ use crate::lex::{Position, Token, spell};
 use crate::limits;
 use crate::symbol::{Symbol, sym};
 
-struct HeaderName {
+pub(super) struct HeaderName {
     text: String,
     angled: bool,
 }
 
 impl HeaderName {
-    fn parse(tokens: &[Token]) -> Option<Self> {
+    pub fn parse(tokens: &[Token]) -> Option<Self> {
         let (first, rest) = tokens.split_first()?;
         if let Some(name) = first.symbol.as_str().strip_prefix('<').and_then(|name| name.strip_suffix('>')) {
             return Some(Self { text: name.into(), angled: true });
@@ -29,9 +29,16 @@ impl HeaderName {
         Some(Self { text: first.symbol.unquoted()?.into(), angled: false })
     }
 
-    /// DXC carries these headers with it.
-    fn belongs_to_compiler(&self) -> bool {
-        self.text.starts_with("vk/") || self.text.starts_with("dx/")
+    /// DXC carries some headers inside itself, and falls back on them. Which ones depends on its version: so far those
+    /// under `vk/` and `dx/`, and a few without an extension, such as `<type_traits>`.
+    fn may_be_built_in(&self) -> bool {
+        let name = self.text.replace('\\', "/");
+        name.starts_with("vk/") || name.starts_with("dx/") || (self.angled && !name.contains('.'))
+    }
+
+    /// Whether the file was found only by ignoring the letter case of the name itself, and not of a folder before it.
+    fn is_misspelled<T>(&self, lookup: &Lookup<T>) -> bool {
+        matches!(lookup, Lookup::OtherCase(_, spelling) if !spelling.ends_with(&join_path("", &self.text)))
     }
 }
 
@@ -63,43 +70,53 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// The first file with exactly this name; failing that, the first whose name differs in case.
-    fn search(&mut self, name: &HeaderName) -> Option<(Symbol, &'a Lookup<Arc<Outline>>)> {
+    pub(super) fn search(&mut self, name: &HeaderName) -> Option<(Symbol, &'a Lookup<Arc<Outline>>)> {
         let mut folders = self.search_folders(name.angled);
         if folders.is_empty() && name.text.starts_with('/') {
             folders.push("");
         }
-        let mut other_case = None;
+        let mut other_case = Vec::new();
         for folder in folders {
             let path = Symbol::new(&join_path(folder, &name.text));
             match self.probe(path) {
                 Lookup::Missing => {}
-                lookup @ Lookup::OtherCase(_, spelling) if !spelling.ends_with(&join_path("", &name.text)) => {
-                    other_case = other_case.or(Some((path, lookup)));
+                lookup if name.is_misspelled(lookup) => other_case.push((path, lookup)),
+                lookup => {
+                    self.unrepeatable += other_case.len() as u32;
+                    self.passed_over.extend(other_case.iter().map(|(path, _)| path));
+                    return Some((path, lookup));
                 }
-                lookup => return Some((path, lookup)),
             }
         }
-        other_case
+        other_case.first().copied()
+    }
+
+    /// As [`Self::search`], with a warning if the name is in the wrong letter case.
+    fn find(&mut self, name: &HeaderName, at: Position) -> Step<Option<(Symbol, &'a Lookup<Arc<Outline>>)>> {
+        let found = self.search(name);
+        if let Some((_, lookup @ Lookup::OtherCase(_, spelling))) = found
+            && name.is_misspelled(lookup)
+        {
+            let message = format!("`{}` is spelled `{spelling}` on disk", name.text);
+            let help = "match the letter case: other tools will not find this file on Linux";
+            self.warn(self.finding(Lint::IncludeCase, at, message).help(help), at)?;
+        }
+        Ok(found)
     }
 
     pub(super) fn has_include(&mut self, tokens: &[Token], at: Position) -> Step<bool> {
         let name = self.header_name(tokens, at)?;
-        Ok(self.search(&name).is_some())
+        match self.find(&name, at)? {
+            None if name.may_be_built_in() => self.guess(format!("__has_include(<{}>)", name.text), at),
+            found => Ok(found.is_some()),
+        }
     }
 
     pub(super) fn include(&mut self, tokens: &[Token], directive: Position) -> Step<()> {
         let name = self.header_name(tokens, directive)?;
         let at = tokens.first().map_or(directive, |token| token.at);
-        let (path, outline) = match self.search(&name) {
-            Some((path, Lookup::Found(outline))) => (path, outline),
-            Some((path, Lookup::OtherCase(outline, spelling))) => {
-                if !spelling.ends_with(&join_path("", &name.text)) {
-                    let message = format!("`{}` is spelled `{spelling}` on disk", name.text);
-                    let help = "match the letter case: other tools will not find this file on Linux";
-                    self.warn(self.finding(Lint::IncludeCase, at, message).help(help), at)?;
-                }
-                (path, outline)
-            }
+        let (path, outline) = match self.find(&name, at)? {
+            Some((path, Lookup::Found(outline) | Lookup::OtherCase(outline, _))) => (path, outline),
             Some((path, Lookup::Unreadable(reason))) => {
                 return Err(self.stop(self.finding(
                     Lint::UnreadableFile,
@@ -107,11 +124,13 @@ impl<'a> Preprocessor<'a> {
                     format!("cannot read `{path}`: {reason}"),
                 )));
             }
-            _ if name.belongs_to_compiler() => {
+            // Its macros are unknown, and it may read any of the user's.
+            _ if name.may_be_built_in() => {
+                self.note_guess();
                 self.pass_on(&format!("#include <{}>", name.text), at);
                 return Ok(());
             }
-            _ => return Err(self.stop(self.not_found(&name, at))),
+            _ => return self.stop_if_sure(self.not_found(&name, at), at),
         };
         self.includes += 1;
         self.deepest = self.deepest.max(self.open_files.len());
@@ -144,6 +163,7 @@ impl<'a> Preprocessor<'a> {
             return Err(self.error(at, problem));
         }
         self.open_files.push(OpenFile { path, outline, next_piece: 0, first_mark: self.line_marks.len() });
+        self.survey_open_file()?;
         while self.advance_to_text(false)? {
             self.read_or_reuse_text(outline)?;
         }

@@ -6,6 +6,7 @@ pub mod condition;
 mod directive;
 mod expand;
 mod files;
+mod guess;
 mod include;
 mod macros;
 mod outline;
@@ -19,10 +20,11 @@ mod unit;
 
 use budget::Budget;
 pub use files::{Files, Lookup, Probe, join_path};
+use guess::Guesses;
 pub(crate) use macros::{Macro, MacroId};
 pub use outline::Outline;
 pub(crate) use reuse::Expansions;
-pub use setup::{Axis, Job, Setup, check_definition, values_at};
+pub use setup::{Axis, Dialect, Job, Setup, check_definition, values_at};
 use table::MacroTable;
 use unit::LineMark;
 pub use unit::{Reads, Unit};
@@ -34,14 +36,35 @@ use crate::pool::Pool;
 use crate::symbol::{Symbol, sym};
 
 /// Preprocesses the permutation that has the `values[i]`-th value on axis `i`.
-pub fn preprocess(setup: &Setup, values: impl Iterator<Item = usize>, files: &dyn Files, pool: &Pool) -> Unit {
-    run(setup, values, files, pool, None).0
+pub fn preprocess(setup: &Setup, values: impl Iterator<Item = usize> + Clone, files: &dyn Files, pool: &Pool) -> Unit {
+    let mut unit = run(setup, values.clone(), files, pool, None, Guesses::default()).unit;
+    let is_foreign = setup.dialect == Dialect::Foreign;
+    if unit.is_guessed || is_foreign || setup.reads_any_macro {
+        unit.reads.extend(&Reads { axes: (0..setup.axes.len() as u8).collect(), predefined: 0 });
+    }
+    if unit.is_guessed || is_foreign {
+        (unit.needs_original, unit.has_all_inputs) = (true, true);
+        let (mut answers, mut passes) = (0, 1);
+        while answers < passes {
+            let pass = run(setup, values.clone(), files, pool, None, Guesses::surveying(answers));
+            unit.add_inputs_of(pass.unit);
+            (answers, passes) = (answers + 1, passes.max(pass.guesses.passes_needed()));
+        }
+    }
+    unit
 }
 
 /// Preprocesses a job's first permutation to text, which need not be HLSL. The unit has no declarations.
 pub fn transcribe(setup: &Setup, files: &dyn Files, pool: &Pool) -> (Unit, String) {
-    let (unit, tokens) = run(setup, std::iter::repeat(0), files, pool, Some(Vec::new()));
-    (unit, transcript::print(&tokens.unwrap_or_default()))
+    let pass = run(setup, std::iter::repeat(0), files, pool, Some(Vec::new()), Guesses::default());
+    (pass.unit, transcript::print(&pass.transcript.unwrap_or_default()))
+}
+
+/// What one reading of the source leaves.
+struct Pass {
+    unit: Unit,
+    transcript: Option<Vec<Token>>,
+    guesses: Guesses,
 }
 
 fn run(
@@ -50,7 +73,8 @@ fn run(
     files: &dyn Files,
     pool: &Pool,
     transcript: Option<Vec<Token>>,
-) -> (Unit, Option<Vec<Token>>) {
+    guesses: Guesses,
+) -> Pass {
     let mut macros = MacroTable::with_room();
     let axes = setup.axes.iter().zip(values).filter_map(|((name, choices), value)| Some((*name, *choices.get(value)?)));
     for (name, definition) in setup.macros.iter().copied().chain(axes) {
@@ -74,6 +98,9 @@ fn run(
         findings: Vec::new(),
         line_marks: Vec::new(),
         needs_original: false,
+        is_at_end: false,
+        passed_over: Vec::new(),
+        guesses,
         unrepeatable: 0,
         counter: 0,
         includes: 0,
@@ -81,11 +108,24 @@ fn run(
         spent: Budget::default(),
     };
     let failed = preprocessor.run().is_err();
-    let Preprocessor { output, mut probes, reads, findings, line_marks, needs_original, transcript, .. } = preprocessor;
+    let Preprocessor { output, mut probes, mut findings, guesses, .. } = preprocessor;
     probes.sort_unstable();
     probes.dedup();
-    let (weight, chunks) = (output.weight(), output.into_chunks());
-    (Unit { weight, chunks, line_marks, probes, reads, findings, failed, needs_original }, transcript)
+    guesses.soften(&mut findings);
+    let unit = Unit {
+        weight: output.weight(),
+        chunks: output.into_chunks(),
+        line_marks: preprocessor.line_marks,
+        probes,
+        passed_over: preprocessor.passed_over,
+        reads: preprocessor.reads,
+        findings,
+        failed,
+        has_all_inputs: preprocessor.is_at_end,
+        is_guessed: guesses.first.is_some(),
+        needs_original: preprocessor.needs_original,
+    };
+    Pass { unit, transcript: preprocessor.transcript, guesses }
 }
 
 /// Preprocessing has ended at an error, which is among the findings.
@@ -118,6 +158,10 @@ struct Preprocessor<'a> {
     findings: Vec<Finding<Location>>,
     line_marks: Vec<LineMark>,
     needs_original: bool,
+    /// Every directive has been carried out.
+    is_at_end: bool,
+    passed_over: Vec<Symbol>,
+    guesses: Guesses,
     /// Counts steps that use state outside the macro table. An include that takes one is not kept for reuse.
     unrepeatable: u32,
     counter: u32,
@@ -151,22 +195,30 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn finish(&mut self, start: Position) -> Step<()> {
+        // The compiler looks these macros up after the last line.
+        self.final_value(self.setup.binding_table_macro, start)?;
+        let root_signature = self.final_value(self.setup.root_signature_macro, start)?;
+        self.is_at_end = true;
         if let Err((at, problem)) = self.output.finish(self.pool) {
             return Err(self.stop(self.finding(Lint::Syntax, at, problem)));
         }
-        // The compiler looks this macro up after the last line, so the output ends with its definition.
-        if let Some(name) = self.setup.macro_for_compiler
-            && self.read_macro(name).is_some_and(|definition| definition.form != macros::Form::Absent)
-        {
-            let call =
-                [Token { symbol: name, flags: TokenFlags::empty(), at: self.find_definition(name).unwrap_or(start) }];
-            self.spent.expansion = 0;
-            let body = self.expand_all(&call)?;
-            let head = [Symbol::new(&format!("#define {name}"))];
-            let symbols: Vec<Symbol> = head.into_iter().chain(body.iter().map(|token| token.symbol)).collect();
-            self.output.push_whole(&symbols, call[0].at, self.pool);
+        if let Some((name, body)) = root_signature {
+            let head = Symbol::new(&format!("#define {}", name.symbol));
+            let symbols: Vec<Symbol> = [head].into_iter().chain(body.iter().map(|token| token.symbol)).collect();
+            self.output.push_whole(&symbols, name.at, self.pool);
         }
         Ok(())
+    }
+
+    /// A macro's name, placed at its definition, and its expansion. None if it is not defined.
+    fn final_value(&mut self, name: Option<Symbol>, start: Position) -> Step<Option<(Token, Vec<Token>)>> {
+        let Some(name) = name else { return Ok(None) };
+        if self.read_macro(name).is_none_or(|definition| definition.form == macros::Form::Absent) {
+            return Ok(None);
+        }
+        let call = Token { symbol: name, flags: TokenFlags::empty(), at: self.find_definition(name).unwrap_or(start) };
+        self.spent.expansion = 0;
+        Ok(Some((call, self.expand_all(&[call])?.into_owned())))
     }
 
     /// The name in the `#define` that gave a macro its present value.

@@ -56,7 +56,7 @@ impl Expansions {
 impl<'a> Preprocessor<'a> {
     pub(super) fn enter_or_reuse(&mut self, path: Symbol, outline: &'a Outline) -> Step<()> {
         // An include in the middle of a declaration has no declarations of its own to keep.
-        if !self.output.cut() || self.transcript.is_some() {
+        if !self.output.cut() || self.transcript.is_some() || self.guesses.survey.is_some() {
             return self.enter(path, outline);
         }
         let variants = self.pool.expansions.of((outline.source.digest, self.search_context(path)));
@@ -122,7 +122,7 @@ impl<'a> Preprocessor<'a> {
         Ok(())
     }
 
-    fn search_context(&self, path: Symbol) -> u64 {
+    pub(super) fn search_context(&self, path: Symbol) -> u64 {
         let mut hasher = FxHasher::default();
         let mut previous = None;
         for folder in self.open_files.iter().map(|file| file.path).chain([path]).map(folder_of) {

@@ -19,8 +19,17 @@ pub struct Job {
     /// At most 64.
     pub axes: Vec<Axis>,
     pub predefined: Predefined,
+    pub dialect: Dialect,
     #[serde(serialize_with = "digest_only")]
     pub options: Keyed<Options>,
+}
+
+/// Whose preprocessor will read the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Dialect {
+    Dxc,
+    /// One that Kiln does not model, and that may take other branches.
+    Foreign,
 }
 
 fn digest_only<S: serde::Serializer>(options: &Keyed<Options>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -55,7 +64,10 @@ pub struct Setup {
     pub(super) include_folders: Vec<String>,
     pub(super) macros: Vec<(Symbol, MacroId)>,
     pub(super) axes: Vec<(Symbol, Vec<MacroId>)>,
-    pub(super) macro_for_compiler: Option<Symbol>,
+    pub(super) root_signature_macro: Option<Symbol>,
+    pub(super) binding_table_macro: Option<Symbol>,
+    pub(super) reads_any_macro: bool,
+    pub(super) dialect: Dialect,
     /// A definition for names that only need to be defined.
     pub(super) marker: MacroId,
     pub(super) legacy_macros: bool,
@@ -87,7 +99,10 @@ impl Setup {
             include_folders: job.include_folders.iter().map(|folder| join_path("", folder)).collect(),
             macros,
             axes: axes.collect(),
-            macro_for_compiler: job.options.macro_read_by_compiler().map(Symbol::new),
+            root_signature_macro: job.options.macro_read_by_compiler().map(Symbol::new),
+            binding_table_macro: job.options.binding_table_macro.as_deref().map(Symbol::new),
+            reads_any_macro: job.options.has(Switches::READS_ANY_MACRO),
+            dialect: job.dialect,
             marker,
             legacy_macros: job.options.has(Switches::LEGACY_MACROS),
             ignore_line_directives: job.options.has(Switches::IGNORE_LINE_DIRECTIVES),
@@ -96,11 +111,11 @@ impl Setup {
 }
 
 /// Which value each axis has in the permutation numbered `index`. The first axis changes fastest.
-pub fn values_at(axes: &[Axis], mut index: u64) -> impl Iterator<Item = usize> {
-    axes.iter().map(move |axis| {
+pub fn values_at(axes: &[Axis], index: u64) -> impl Iterator<Item = usize> + Clone {
+    axes.iter().scan(index, |index, axis| {
         let count = axis.values.len().max(1) as u64;
-        let value = index % count;
-        index /= count;
-        value as usize
+        let value = *index % count;
+        *index /= count;
+        Some(value as usize)
     })
 }

@@ -1,12 +1,15 @@
 //! One preprocessed permutation, and the way back from its tokens to lines of source.
 
+use std::ops::Range;
+
 use super::files::{Files, Probe};
 use super::macros::Origin;
 use crate::declarations::{Chunk, DeclarationId, Occurrence};
-use crate::diagnostic::{Anchor, Finding, Location};
-use crate::lex::{Position, token_length};
+use crate::diagnostic::{Anchor, Finding, Lint, Location};
+use crate::lex::{Position, Token, TokenFlags, token_length};
 use crate::pool::Pool;
-use crate::symbol::Symbol;
+use crate::slice::warnings::Context;
+use crate::symbol::{Symbol, sym};
 
 #[derive(Debug)]
 pub struct Unit {
@@ -14,11 +17,17 @@ pub struct Unit {
     pub(super) line_marks: Vec<LineMark>,
     /// Every path tried, found or not, without repeats.
     pub probes: Vec<Probe>,
+    /// Paths at which a file was found in another letter case, and a later folder had the exact name.
+    pub passed_over: Vec<Symbol>,
     pub reads: Reads,
     pub findings: Vec<Finding<Location>>,
     /// An error ended preprocessing, so the declarations are not all there.
     pub failed: bool,
-    /// The tokens rest on something that only the compiler knows.
+    /// `probes` and `reads` cover all that the compiler could read, so it can be asked even if this has failed.
+    pub has_all_inputs: bool,
+    /// The compiler may take other branches, so no finding about these declarations is sure.
+    pub is_guessed: bool,
+    /// No slice can stand for the source.
     pub needs_original: bool,
     /// Tokens that were not reused, as a measure of the memory that this unit holds.
     pub weight: usize,
@@ -63,6 +72,45 @@ pub(super) struct LineMark {
 }
 
 impl Unit {
+    /// Takes over the files that another pass over the same source tried.
+    pub(super) fn add_inputs_of(&mut self, other: Unit) {
+        self.probes.extend(other.probes);
+        self.probes.sort_unstable();
+        self.probes.dedup();
+        self.passed_over.extend(other.passed_over);
+        let limit = other.findings.into_iter().find(|finding| finding.lint == Lint::LimitExceeded);
+        if let Some(finding) = limit {
+            (self.failed, self.has_all_inputs) = (true, false);
+            self.findings.retain(|earlier| earlier.lint != Lint::LimitExceeded);
+            self.findings.push(finding);
+        }
+    }
+
+    /// Whether the original source draws a warning that the slice drew at this token.
+    pub fn draws(&self, context: Context, anchor: Anchor, files: &dyn Files, pool: &Pool) -> bool {
+        let Some(occurrence) = self.occurrence_of(anchor, pool) else { return false };
+        let (declaration, token) = (pool.declaration(occurrence.declaration), anchor.token as usize);
+        let ends_statement = |symbol: &Symbol| matches!(*symbol, sym::SEMICOLON | sym::OPEN_BRACE | sym::CLOSE_BRACE);
+        let (before, after) = declaration.tokens.split_at(token.min(declaration.tokens.len()));
+        let start = before.iter().rposition(ends_statement).map_or(0, |end| end + 1);
+        let end = before.len() + after.iter().position(ends_statement).map_or(after.len(), |end| end + 1);
+        let written = |range: Range<usize>| {
+            as_written(declaration.tokens.get(range.clone())?, occurrence.positions.get(range)?, files)
+        };
+        match context {
+            Context::Macros => written(start..end).is_some(),
+            Context::Lines => written(start..end)
+                .and_then(<[Token]>::last)
+                .is_some_and(|last| !last.flags.contains(TokenFlags::LINE_START)),
+            Context::Uses => token >= declaration.head_length,
+            Context::Function => written(declaration.head_length..occurrence.positions.len()).is_some(),
+        }
+    }
+
+    fn occurrence_of(&self, anchor: Anchor, pool: &Pool) -> Option<&Occurrence> {
+        self.occurrences().find(|occurrence| pool.declaration(occurrence.declaration).owns(anchor))
+    }
+
     pub(crate) fn occurrences(&self) -> impl Iterator<Item = &Occurrence> {
         self.chunks.iter().flat_map(|chunk| chunk.iter())
     }
@@ -73,7 +121,7 @@ impl Unit {
 
     /// Where an anchor's token stands in this permutation's source.
     pub fn locate(&self, anchor: Anchor, files: &dyn Files, pool: &Pool) -> Option<Location> {
-        let occurrence = self.occurrences().find(|occurrence| pool.declaration(occurrence.declaration).owns(anchor))?;
+        let occurrence = self.occurrence_of(anchor, pool)?;
         let mut at = *occurrence.positions.get(anchor.token as usize)?;
         if anchor.inside > 0 {
             let literal = *pool.declaration(occurrence.declaration).tokens.get(anchor.token as usize)?;
@@ -91,6 +139,16 @@ impl Unit {
             outlines.flat_map(|outline| &outline.tokens).filter(|token| token.symbol == symbol).map(|token| token.at);
         places.min_by_key(|at| (at.file != near.file, at.file.as_str(), near.offset.wrapping_sub(at.offset)))
     }
+}
+
+/// The tokens of a file that these are, if they stand there one after another with no macro among them.
+fn as_written<'f>(symbols: &[Symbol], positions: &[Position], files: &'f dyn Files) -> Option<&'f [Token]> {
+    let first = positions.first()?;
+    let tokens = &files.open(first.file).file()?.tokens;
+    let start = tokens.partition_point(|token| token.at.offset < first.offset);
+    let written = tokens.get(start..start + symbols.len())?;
+    let expected = symbols.iter().copied().zip(positions.iter().copied());
+    written.iter().map(|token| (token.symbol, token.at)).eq(expected).then_some(written)
 }
 
 /// The file and line of a position, as `#line` directives have changed them.

@@ -3,6 +3,7 @@
 //! Liveness here goes by unqualified names alone. That keeps more than is needed, and never less.
 
 mod render;
+pub mod warnings;
 
 pub use render::{Rendered, render};
 use rustc_hash::FxHashSet;
@@ -24,13 +25,13 @@ pub struct Program {
 
 /// The live code of a unit.
 pub fn slice(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
-    let mut kept = Retention::DIRECTIVE | Retention::STATE;
+    let mut kept = Retention::DIRECTIVE | Retention::ALWAYS;
     // These number or reserve bindings before dead code is removed.
     if options.vulkan.is_some() || options.has(Switches::RESERVE_REGISTERS) || options.is_library() {
         kept |= Retention::RESOURCE;
     }
     if options.is_library() {
-        kept |= Retention::EXPORTED;
+        kept |= Retention::EXPORTED | Retention::LIBRARY;
         if options.links_every_function() {
             kept |= Retention::LINKABLE;
         }
@@ -66,7 +67,7 @@ impl HiddenCalls {
         if reaches || names.hides_calls {
             self.0.extend(&names.defines);
         }
-        if reaches && names.initializes { Retention::STATE } else { Retention::empty() }
+        if reaches && names.initializes { Retention::ALWAYS } else { Retention::empty() }
     }
 }
 
@@ -98,7 +99,19 @@ impl Closure {
                 definitions
                     .push((index as u32, std::mem::replace(&mut latest[name.index()], definitions.len() as u32 + 1)));
             }
-            if (declaration.names.retention | hidden_calls.retention(&declaration.names)).intersects(self.kept) {
+            let mut retention = declaration.names.retention | hidden_calls.retention(&declaration.names);
+            // An initializer that reads a resource or a uniform may leave it bound, as it does without optimization.
+            let is_bound = |name: &Symbol| {
+                let definition = latest.get(name.index()).and_then(|&latest| latest.checked_sub(1));
+                definition.is_some_and(|definition| {
+                    let defining = all[definitions[definition as usize].0 as usize].1;
+                    defining.names.retention.intersects(Retention::RESOURCE | Retention::ALWAYS)
+                })
+            };
+            if declaration.names.initializes && declaration.names.mentions().iter().any(is_bound) {
+                retention |= Retention::ALWAYS;
+            }
+            if retention.intersects(self.kept) {
                 live[index] = true;
                 pending.extend((self.mentions)(declaration));
             }

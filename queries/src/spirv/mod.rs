@@ -17,6 +17,11 @@ pub fn is_module(bytes: &[u8]) -> bool {
     bytes.starts_with(&magic.to_le_bytes()) || bytes.starts_with(&magic.to_be_bytes())
 }
 
+/// Whether these bytes are a module that is not cut short.
+pub fn is_whole(bytes: &[u8]) -> bool {
+    module::words(bytes).is_some_and(|words| Module::read(&words).is_some())
+}
+
 /// None if the module is damaged. Descriptors are ordered by set and binding, and all else as in the module.
 pub fn reflect(bytes: &[u8]) -> Option<VulkanInterface> {
     let words = module::words(bytes)?;

@@ -12,7 +12,7 @@ use kiln_queries::lex::{Source, lex};
 use kiln_queries::limits;
 use kiln_queries::options::CommandLine;
 use kiln_queries::preprocess::predefined::Predefined;
-use kiln_queries::preprocess::{Axis, Job, Lookup};
+use kiln_queries::preprocess::{Axis, Dialect, Job, Lookup};
 use kiln_queries::symbol::Symbol;
 
 /// Makes a test of each `name: arguments => expected;`, which calls `check(arguments, expected)`.
@@ -88,6 +88,7 @@ impl Project {
             defines: line.defines,
             axes: axes.iter().map(axis).collect(),
             predefined: Predefined::assumed(&line.options),
+            dialect: Dialect::Dxc,
             options: Keyed::new(line.options),
         });
         Self { database: Database::new(memory.clone()), memory, job }

@@ -9,7 +9,7 @@ use kiln_queries::lex::Source;
 use kiln_queries::limits::STACK_BYTES;
 use kiln_queries::options::CommandLine;
 use kiln_queries::preprocess::predefined::Predefined;
-use kiln_queries::preprocess::{Axis, Job, Lookup};
+use kiln_queries::preprocess::{Axis, Dialect, Job, Lookup};
 
 const MAIN_FILE: &str = "main.hlsl";
 
@@ -59,6 +59,7 @@ pub fn job(flags: &str, axes: Vec<Axis>) -> Option<Keyed<Job>> {
         defines: line.defines,
         axes,
         predefined: Predefined::assumed(&line.options),
+        dialect: Dialect::Dxc,
         options: Keyed::new(line.options),
     }))
 }

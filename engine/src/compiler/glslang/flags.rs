@@ -37,6 +37,9 @@ pub(crate) fn translate(arguments: &[String]) -> Result<Vec<String>, String> {
     let options = &line.options;
     let vulkan =
         options.vulkan.as_ref().ok_or("glslang compiles only for Vulkan; add `-spirv` to the target's `args`")?;
+    if let Some(input) = line.input_files.first() {
+        return Err(no_equivalent(&input.flag));
+    }
     let mut words = vec!["-D", "-V", "--quiet", "--hlsl-iomap", "--auto-map-bindings", "-S", stage(options)?];
     words.extend(environment(vulkan)?.iter().flat_map(|name| ["--target-env", name]));
     match &vulkan.entry_name {
@@ -81,16 +84,15 @@ fn translate_flag<'a>(flag: &'a [String], words: &mut Vec<&'a str>) -> Result<()
         name if PASSED_OVER.contains(&name) || PASSED_OVER_PREFIXES.iter().any(|start| name.starts_with(start)) => {
             return Ok(());
         }
-        _ => {
-            return Err(format!(
-                "glslang has no equivalent of `{}`; move it to the `args` of the targets that DXC compiles",
-                flag.join(" ")
-            ));
-        }
+        _ => return Err(no_equivalent(&flag.join(" "))),
     };
     words.push(translated);
     words.extend(values.iter().map(String::as_str).filter(|value| !value.eq_ignore_ascii_case("all")));
     Ok(())
+}
+
+fn no_equivalent(flag: &str) -> String {
+    format!("glslang has no equivalent of `{flag}`; move it to the `args` of the targets that DXC compiles")
 }
 
 fn stage(options: &Options) -> Result<&'static str, String> {

@@ -13,9 +13,6 @@ pub(crate) use flags::translate;
 use super::request::OUTPUT_FILE;
 use super::{Fault, Limit, Outcome, Request, once, parse_messages, process};
 
-const PROBE_FILE: &str = "kiln-probe.hlsl";
-const PROBE_TAG: &str = "kiln_probe_";
-
 /// The name alone decides, so that `kiln check` knows without the program.
 pub(crate) fn is_named_by(path: &Path) -> bool {
     path.file_stem()
@@ -40,30 +37,4 @@ pub(super) fn compile(program: &Path, request: &Request, limit: &Limit) -> Resul
         return Outcome::refused(messages, status).map_err(|_| Fault::Crashed { how: status.to_string(), printed });
     }
     Outcome::accepted(fs::read(snapshot.working_folder.join(OUTPUT_FILE)).unwrap_or_default(), messages, None)
-}
-
-/// `-E` leaves out the Vulkan macros and `#error` expands none, but all are numbers, which `#line` can report.
-/// An `#error` ends the compile, so each run finds the next macro that is defined.
-pub(super) fn predefined(
-    program: &Path,
-    names: &[&str],
-    arguments: &[String],
-    limit: &Limit,
-) -> Result<Option<Vec<Option<String>>>, Fault> {
-    let mut answers = Vec::new();
-    while answers.len() < names.len() {
-        let ask = |(index, name)| format!("#ifdef {name}\n#line {name}\n#error {PROBE_TAG}{index}\n#endif\n");
-        let questions: String = names.iter().enumerate().skip(answers.len()).map(ask).collect();
-        let text = format!("{questions}#error {PROBE_TAG}{}\n", names.len());
-        let files = vec![(PROBE_FILE.to_owned(), text.into())];
-        let request = Request { files, main: PROBE_FILE.to_owned(), arguments: arguments.to_vec() };
-        let answer = parse_messages(&compile(program, &request, limit)?.messages).into_iter().find_map(|message| {
-            let index: usize = message.text.split_once(PROBE_TAG)?.1.trim().parse().ok()?;
-            (answers.len()..=names.len()).contains(&index).then_some((index, message.line))
-        });
-        let Some((index, value)) = answer else { return Ok(None) };
-        answers.resize(index, None);
-        answers.extend((index < names.len()).then(|| Some(value.to_string())));
-    }
-    Ok(Some(answers))
 }

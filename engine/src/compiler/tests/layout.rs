@@ -4,10 +4,11 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use kiln_queries::options::table::split;
 use kiln_storage::Cache;
 use tempfile::tempdir;
 
-use super::super::command_line::{LibraryCall, parse};
+use super::super::command_line::LibraryCall;
 use super::super::ffi::VALIDATOR;
 use super::super::{CompilerError, Installation};
 use super::{request, words};
@@ -99,7 +100,7 @@ fn old_profiles_are_raised() {
     for (profile, raised, reserves) in
         [("ps_5_0", "ps_6_0", true), ("cs_5_1", "cs_6_0", false), ("rootsig_1_1", "rootsig_1_1", false)]
     {
-        let call = LibraryCall::new(&parse(&words(&format!("-T {profile}")))).unwrap();
+        let call = LibraryCall::new(&split(&words(&format!("-T {profile}")))).unwrap();
         assert_eq!(call.profile, raised);
         assert_eq!(call.arguments.iter().any(|word| word == "-flegacy-resource-reservation"), reserves);
     }

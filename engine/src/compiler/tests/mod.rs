@@ -10,6 +10,7 @@ fn request(files: &[(&str, &str)], arguments: &str) -> Request {
         files: files.iter().map(|&(name, text)| (name.to_owned(), text.into())).collect(),
         main: files[0].0.to_owned(),
         arguments: words(arguments),
+        ..Request::default()
     }
 }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tempfile::{TempDir, tempdir};
 
 use super::super::protocol::{self, Job, Reply};
-use super::super::{Compiler, Fault, Installation, Outcome, Settings, parse_messages, worker};
+use super::super::{Compiler, Fault, Installation, Outcome, ProbeFailure, Settings, parse_messages, worker};
 use super::{request, words};
 
 const PATIENT: Duration = Duration::from_secs(120);
@@ -64,7 +64,7 @@ fn real_compiler(folder: &TempDir) -> Option<Compiler> {
 }
 
 fn compile(compiler: &Compiler, source: &str) -> Result<Outcome, Fault> {
-    compiler.compile(&request(&[("a.hlsl", source)], "-T ps_6_0"))
+    compiler.run(&request(&[("a.hlsl", source)], "-T ps_6_0"))
 }
 
 fn contains(bytes: &[u8], text: &str) -> bool {
@@ -194,10 +194,12 @@ fn dxc_tells_its_predefined_macros() {
     let folder = tempdir().unwrap();
     let Some(compiler) = real_compiler(&folder) else { return };
     let names = ["__HLSL_VERSION", "__SHADER_TARGET_MINOR", "__spirv__", "EMPTY", "LIST"];
-    let ask = |flags| compiler.predefined(&names, &words(flags)).unwrap();
+    let ask = |flags| compiler.predefined(&names, &words(flags));
     let answers = ask("-T cs_6_5 -HV 2018 -no-warnings -WX -Wno-#pragma-messages -DEMPTY= -DLIST=a,\"b\"").unwrap();
     assert_eq!(answers, [Some("2018"), Some("5"), None, Some(""), Some("a,\"b\"")].map(|text| text.map(String::from)));
     assert!(ask("-T lib_6_3 -spirv").unwrap()[2].is_some());
-    assert!(ask("-T rootsig_1_1 -E ROOT").is_some());
-    assert_eq!(ask("-T ps_6_0 -no-such-flag"), None);
+    assert!(ask("-T rootsig_1_1 -E ROOT").is_ok());
+    assert!(
+        matches!(ask("-T ps_6_0 -no-such-flag"), Err(ProbeFailure::Refused(text)) if text.contains("no-such-flag"))
+    );
 }

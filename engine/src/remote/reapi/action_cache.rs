@@ -94,7 +94,7 @@ async fn try_publish(cache: &Connection, answers: Vec<Answer>) -> Attempt<Vec<Di
     let (mut blobs, mut updates) = (Vec::new(), Vec::new());
     for answer in answers {
         let (key, [action, command]) = (answer.key, action(answer.key));
-        let record = Blob::new(record::write(answer, cache.run.id));
+        let Ok(record) = record::write(answer, cache.run.id).map(Blob::new) else { continue };
         let file = api::OutputFile { path: OUTPUT.into(), digest: Some(record.digest.clone()), ..Default::default() };
         updates.push((
             key,

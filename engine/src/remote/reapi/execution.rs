@@ -87,7 +87,7 @@ impl Executor {
     }
 
     async fn run_batch(&self, stage: &Stage<'_>, jobs: Vec<&Job>) -> Attempt<Vec<Answer>> {
-        let (action, blobs) = stage.tools.action(&jobs, &self.server.run, stage.knows_output_paths);
+        let (action, blobs) = stage.tools.action(&jobs, &self.server.run, stage.knows_output_paths)?;
         stage.store.upload(&blobs).await?;
         let result = match self.run_action(&action).await {
             // The store has evicted an input since.

@@ -56,6 +56,9 @@ impl ToolFolder {
             std::fs::read(path).map(Blob::new).map_err(refusal)
         };
         let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if tools.installation.has_named_validator {
+            return Err(Problem::other("cannot use the validator that DXC_DXIL_DLL_PATH names"));
+        }
         let runner =
             run.context.runner.as_ref().ok_or_else(|| Problem::other("needs `Settings::worker` to compile"))?;
         let mut files = BTreeMap::from([(RUNNER.to_owned(), read(runner)?)]);
@@ -91,14 +94,15 @@ impl ToolFolder {
     }
 
     /// The action's digest, and what it needs besides the tools.
-    pub fn action(&self, jobs: &[&Job], run: &Run, knows_output_paths: bool) -> (api::Digest, Vec<Blob>) {
-        let batch = Blob::new(encode(&Batch {
+    pub fn action(&self, jobs: &[&Job], run: &Run, knows_output_paths: bool) -> Attempt<(api::Digest, Vec<Blob>)> {
+        let batch = encode(&Batch {
             run: run.id.into_bytes(),
             compiler: self.compiler.clone(),
             identity: self.identity,
             timeout: run.context.compile_timeout,
             jobs: jobs.iter().map(|job| (job.digest, Request::clone(job))).collect(),
-        }));
+        });
+        let batch = Blob::new(batch.map_err(|error| Problem::other(format!("cannot be sent a batch: {error}")))?);
         let root = Blob::of(&api::Directory {
             files: vec![file_node(BATCH_FILE, &batch, false)],
             directories: vec![folder_node(TOOL_FOLDER[0], &self.digest)],
@@ -131,7 +135,7 @@ impl ToolFolder {
             platform,
             ..Default::default()
         });
-        (action.digest.clone(), vec![batch, root, command, action])
+        Ok((action.digest.clone(), vec![batch, root, command, action]))
     }
 }
 

@@ -23,7 +23,7 @@ struct Record {
     debug: Option<(String, Vec<u8>)>,
 }
 
-pub(super) fn write(Answer { key, outcome, milliseconds }: Answer, run: Uuid) -> Vec<u8> {
+pub(super) fn write(Answer { key, outcome, milliseconds }: Answer, run: Uuid) -> Result<Vec<u8>, postcard::Error> {
     let Outcome { binary, messages, debug } = outcome;
     encode(&Record { format: FORMAT, key, run: run.into_bytes(), milliseconds, binary, messages, debug })
 }
@@ -47,7 +47,7 @@ mod tests {
         let bytes = [&[1][..], &[7; 32], &[9; 16], &[42, 1, 4], b"DXBC", &[2], b"hi", &[0]].concat();
         let answer = read(&bytes, Digest([7; 32])).unwrap();
         assert_eq!(answer.outcome, Outcome { binary: Some(b"DXBC".into()), messages: "hi".into(), debug: None });
-        assert_eq!(write(answer, Uuid::from_bytes([9; 16])), bytes);
+        assert_eq!(write(answer, Uuid::from_bytes([9; 16])).unwrap(), bytes);
         assert!(read(&bytes, Digest([8; 32])).is_none());
     }
 }

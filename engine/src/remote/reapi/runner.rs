@@ -56,7 +56,7 @@ fn run() -> Result<(), Box<dyn std::error::Error>> {
         match compiler.compile(&request) {
             Ok(outcome) => {
                 let answer = Answer { key, outcome, milliseconds: start.elapsed().as_millis() as u32 };
-                fs::write(answer_file(index), record::write(answer, uuid::Uuid::from_bytes(batch.run)))?;
+                fs::write(answer_file(index), record::write(answer, uuid::Uuid::from_bytes(batch.run))?)?;
             }
             Err(fault) => eprintln!("{fault}"),
         }

@@ -1,0 +1,112 @@
+//! Sets Kiln's findings on a group beside the compiler's answer. The compiler has the last word.
+
+use kiln_queries::database::Permutation;
+use kiln_queries::diagnostic::{Basis, Finding, Lint, Location, Severity};
+use kiln_queries::options::{Options, Switches};
+use kiln_queries::slice::warnings;
+
+use super::product::Product;
+use crate::world::Findings;
+
+/// What is left of the `predicted` findings, and then the product's own, placed in this permutation.
+pub(super) fn findings<'a>(
+    predicted: &Findings,
+    product: &Product,
+    options: &Options,
+    permutation: impl Fn() -> Permutation<'a>,
+) -> Findings {
+    let mut own = product.placed.clone();
+    for finding in &product.anchored {
+        own.extend(placed(finding, product, options, permutation()));
+    }
+    let mut findings = predicted.clone();
+    if product.binary().is_some() {
+        findings = findings.into_iter().filter_map(|finding| after_acceptance(finding, &own, options)).collect();
+        // The module's requirements have no place, and the predicted ones have.
+        own.retain(|finding| !findings.iter().any(|kept| kept.lint == finding.lint && kept.message == finding.message));
+    } else {
+        own.retain(|finding| !predicted.iter().any(|prediction| foretells(prediction, finding)));
+    }
+    findings.extend(own);
+    findings
+}
+
+/// None for a warning that only the slice draws.
+fn placed(
+    finding: &Finding,
+    product: &Product,
+    options: &Options,
+    permutation: Permutation,
+) -> Option<Finding<Location>> {
+    let mut placed = permutation.place(finding);
+    let context = warnings::context_of(&finding.message).filter(|_| finding.lint == Lint::CompilerWarning);
+    if let (Some(context), Some(&(anchor, _))) = (context, finding.labels.first()) {
+        if !permutation.draws(context, anchor) {
+            return None;
+        }
+        // The slice was exempt from `-WX` for this warning, and the original is not.
+        if options.has(Switches::WARNINGS_ARE_ERRORS) && product.binary().is_some() {
+            (placed.lint, placed.severity) = (Lint::CompilerError, Severity::Error);
+        }
+    }
+    Some(placed)
+}
+
+/// What becomes of one of Kiln's findings on a shader that the compiler has accepted.
+fn after_acceptance(finding: Finding<Location>, own: &Findings, options: &Options) -> Option<Finding<Location>> {
+    match finding.lint.basis() {
+        Basis::Fact => Some(finding),
+        // The validator might have agreed, had it run.
+        Basis::Refusal if options.has(Switches::NO_VALIDATION) => Some(finding.with_severity(Severity::Warning)),
+        Basis::Refusal | Basis::Resources | Basis::Doubt => None,
+        Basis::Requirement => own.iter().any(|built| built.message == finding.message).then_some(finding),
+    }
+}
+
+/// Whether one of the compiler's errors says, less well, what a finding of Kiln's does.
+fn foretells(prediction: &Finding<Location>, error: &Finding<Location>) -> bool {
+    if !prediction.is_error() || error.lint != Lint::CompilerError || prediction.lint.basis() == Basis::Requirement {
+        return false;
+    }
+    // The validator's errors have no place.
+    let Some((place, _)) = error.labels.first() else { return true };
+    let message = error.message.to_lowercase();
+    let is_on_its_line = prediction.labels.iter().any(|(at, _)| (&at.file, at.line) == (&place.file, place.line));
+    match compiler_words(prediction.lint) {
+        [] => is_on_its_line,
+        words => words.iter().any(|word| message.contains(word)),
+    }
+}
+
+/// Words that DXC uses for the same mistakes. It often points at the entry point, so the line does not tell.
+fn compiler_words(lint: Lint) -> &'static [&'static str] {
+    use Lint::*;
+    match lint {
+        // One bracket out of place can draw any error, anywhere.
+        Syntax => &[""],
+        MissingEntryPoint => &["entry point"],
+        MissingAttribute | InvalidAttribute | ShaderModel => &[
+            "attribute",
+            "thread",
+            "wavesize",
+            "wave size",
+            "shader model",
+            "entry point",
+            "topology",
+            "control point",
+        ],
+        MissingSemantic | InvalidSemantic | DuplicateSemantic | SemanticIndexOutOfRange => {
+            &["semantic", "sv_", "signature", "tessfactor"]
+        }
+        InvalidInterpolation => &["interpolation"],
+        SignatureOverflow | ClipCullOverflow | ClipCullNotAdjacent | InvalidGeometryStream => {
+            &["signature", "distance", "stream"]
+        }
+        InvalidLocation => &["location"],
+        RootSignatureSyntax | InvalidRootSignature | OverlappingRootRanges => &["root signature"],
+        OverlappingBindings | NoFreeRegister => &["overlap", "could not be allocated"],
+        CounterDirection => &["counter"],
+        UnboundRegister | RootDescriptorKind | DeniedStage => &["root signature"],
+        _ => &[],
+    }
+}
