@@ -20,6 +20,7 @@ mod loading;
 mod manifest;
 mod outputs;
 mod pipelines;
+mod predictions;
 #[cfg(feature = "remote")]
 mod remote;
 mod report;

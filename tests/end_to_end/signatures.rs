@@ -30,7 +30,7 @@ fn semantics_are_inherited_through_arrays_and_matrices_follow_their_order() {
         #pragma pack_matrix(row_major)
         typedef float2x3 Rows;
         #pragma pack_matrix(column_major)
-        void main(S s[2] : A, Rows r : B1, float2x3 c : C, RayDesc ray : R) {}";
+        void main(S s[2] : A, Rows r[1] : B1, float2x3 c : C, RayDesc ray : R) {}";
     let inputs = elements(&reflect(source, "-T vs_6_0").succeeds().json()["inputs"]);
     assert_eq!(
         inputs[..5],

@@ -10,6 +10,7 @@ pub fn survivors(scope: &Scope, bytecode: &[u8]) -> Option<Bindings> {
     let container = Container::parse(bytecode).ok()?;
     let bound = container.resources().ok()??;
     let mut candidates = candidates(scope, &flow::trace(scope, Listing::All));
+    let is_unplaced: Vec<bool> = candidates.iter().map(|candidate| candidate.doubt == Some(Doubt::Unplaced)).collect();
     // The reflection part names just the survivors. Without it, how sure each candidate is decides.
     if let Some(strings) = container.reflection_strings() {
         candidates
@@ -25,6 +26,10 @@ pub fn survivors(scope: &Scope, bytecode: &[u8]) -> Option<Bindings> {
             let space = candidate.space.unwrap_or(if candidate.register.is_some() { 0 } else { default_space });
             let agrees = match &found.name {
                 Some(name) => *name == candidate.name,
+                None if is_unplaced[index] => {
+                    candidate.register.is_none_or(|register| Some(register) == found.register)
+                        && candidate.count.is_none_or(|count| Some(count) == found.count)
+                }
                 None => {
                     (Some(space), candidate.count) == (found.space, found.count)
                         && candidate.register.is_none_or(|register| Some(register) == found.register)

@@ -111,6 +111,7 @@ lints! {
     CompilerWarning "compiler-warning" Warn
     CompilerFault "compiler-fault" Fatal
     SliceRejected "slice-rejected" Warn
+    InvalidRegister "invalid-register" Deny
 }
 
 impl Lint {

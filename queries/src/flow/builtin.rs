@@ -6,12 +6,32 @@ use super::Flow;
 use super::call::Callee;
 use super::expression::{Operand, Place};
 use super::resources::Direction;
-use super::value::{INPUT, Taint, Value};
+use super::spread::Spread;
+use super::value::{INPUT, Taint, Value, number_of_call};
 use crate::semantic::{Argument, Constant, Intrinsic, ObjectKind, Scalar, Type};
 use crate::symbol::Symbol;
 
 fn sources(arguments: &[Operand]) -> Taint {
     arguments.iter().fold(Taint::default(), |taint, (argument, _)| taint.with(argument.whole().narrowed()))
+}
+
+/// Most intrinsics become DXIL operations, whose results the optimizer knows nothing of. These become plain code.
+fn spread_of_intrinsic(name: &str, arguments: &[Operand]) -> Spread {
+    match (name, arguments) {
+        ("step" | "sign" | "select" | "pow", _) => Spread::Limited,
+        ("dot" | "mul", [(a, _), (b, _)]) if a.number == b.number && a.ty.components() == Some(1) => Spread::Limited,
+        ("any" | "all" | "and" | "or", _) => {
+            let truths = arguments.iter().map(|(argument, _)| argument.spread_in(Some(Scalar::Bool)));
+            truths.fold(Spread::Full, Spread::mixed_with)
+        }
+        ("asuint" | "asint" | "asfloat" | "NonUniformResourceIndex" | "transpose", _) => sources(arguments).spread,
+        ("dot" | "mul" | "mad" | "lerp", _) => {
+            let is_free =
+                |(argument, _): &Operand| argument.constant.is_none() && argument.whole().spread == Spread::Full;
+            if arguments.iter().any(is_free) { Spread::Full } else { Spread::Limited }
+        }
+        _ => Spread::Full,
+    }
 }
 
 impl<'a> Flow<'_, 'a> {
@@ -65,7 +85,8 @@ impl<'a> Flow<'_, 'a> {
             arguments.iter().skip(1).for_each(|output| self.overwrite(output, input));
             return Value::new(ty, input);
         }
-        Value::new(ty, taint)
+        let number = number_of_call(name, arguments.iter().map(|(argument, _)| argument));
+        Value { number, ..Value::new(ty, taint.spread_as(spread_of_intrinsic(name, arguments))) }
     }
 
     fn effectful_intrinsic(&mut self, name: &str, arguments: &[Operand<'a>]) -> Value<'a> {
@@ -153,7 +174,9 @@ impl<'a> Flow<'_, 'a> {
             {
                 self.overwrite(status, taint.doubted());
             }
-            return (Value::new(self.loaded_type(&object.ty, callee), taint), Place::Nowhere);
+            let number = number_of_call(name, arguments.iter().map(|(argument, _)| argument).chain([object]));
+            let loaded = Value::new(self.loaded_type(&object.ty, callee), taint.spread_as(Spread::Full));
+            return (Value { number, ..loaded }, Place::Nowhere);
         }
         match (name, kind) {
             ("GetDimensions", _) => {

@@ -5,9 +5,11 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::Flow;
+use super::facts::Relation;
+use super::spread::Spread;
 use super::value::{SMALL_ARRAY, Taint, Value};
 use crate::parse::{Expression, Modifiers, Path};
-use crate::semantic::{Constant, Entity, ObjectKind, Scalar, Shape, Type, swizzle};
+use crate::semantic::{Constant, Entity, Field, ObjectKind, Scalar, Shape, Type, swizzle};
 use crate::symbol::{Symbol, sym};
 
 #[derive(Clone, Default)]
@@ -25,7 +27,7 @@ impl Place {
         Self::Slot { slot, path: SmallVec::new(), partial: false, address: Taint::default() }
     }
 
-    const UNKNOWN: Self = Self::Memory { address: Taint { may: 0, some: 0, every: 0 }, is_resource: false };
+    const UNKNOWN: Self = Self::Memory { address: Taint::of(0), is_resource: false };
 
     pub(super) fn part(mut self, index: usize) -> Self {
         if let Self::Slot { path, partial: false, .. } = &mut self {
@@ -199,7 +201,12 @@ impl<'a> Flow<'_, 'a> {
     fn member_of(&mut self, (base, place): Operand<'a>, name: Symbol) -> Operand<'a> {
         let ty = match &base.ty {
             Type::Record(record) => match record.field_index(name) {
-                Some(index) if record.fields[index].is_bit_field() => record.fields[index].ty.clone(),
+                Some(index) if record.fields[index].is_bit_field() => {
+                    let field = &record.fields[index];
+                    let taint = base.whole().narrowed().spread_as(self.spread_of_bit_field(field));
+                    let value = Value { number: base.derived(index), ..Value::new(field.ty.clone(), taint) };
+                    return (value, place.somewhere(Taint::default()));
+                }
                 Some(index) => return (base.part(index), place.part(index)),
                 None => return self.entity(&self.scope.lookup_in_frame(name, &record.context)),
             },
@@ -208,7 +215,8 @@ impl<'a> Flow<'_, 'a> {
                 let is_all = (0..shape.components() as usize).all(|component| picked.contains(&component));
                 let value = Value {
                     constant: base.constant.as_ref().and_then(|constant| constant.swizzled(name, *shape)),
-                    number: base.derived(name),
+                    number: if shape.components() == 1 { base.number } else { base.derived(name) },
+                    relation: if shape.components() == 1 { base.relation } else { Relation::Own },
                     ..Value::new(
                         Type::vector_of(*scalar, picked.len() as u32),
                         if is_all { base.taint } else { base.taint.narrowed() },
@@ -218,7 +226,8 @@ impl<'a> Flow<'_, 'a> {
                 return (value, if in_order { place } else { place.somewhere(Taint::default()) });
             }
             Type::Object(object) if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) => {
-                return self.member_of((Value::new(object.element.clone(), base.taint), place), name);
+                let content = Value::new(object.element.clone(), base.taint.spread_as(Spread::Full));
+                return self.member_of((Value { number: base.number, ..content }, place), name);
             }
             // `texture.mips[level]` and `texture.sample[index]` are textures again.
             Type::Object(_) => return (Value { ty: Type::Array(base.ty.clone().into(), None), ..base }, place),
@@ -227,10 +236,19 @@ impl<'a> Flow<'_, 'a> {
         (Value::new(ty, base.whole().narrowed()), place.somewhere(Taint::default()))
     }
 
+    fn spread_of_bit_field(&self, field: &Field<'a>) -> Spread {
+        let width = field.bit_width().and_then(|width| self.scope.count(width, &field.context));
+        match (field.ty.scalar(), width) {
+            (Some(Scalar::Uint), Some(width @ 1..=32)) => Spread::Bits(u32::MAX >> (32 - width)),
+            _ => Spread::Limited,
+        }
+    }
+
     fn index(&mut self, base: &'a Expression, index: &'a Expression) -> Operand<'a> {
         let ((base, place), index) = (self.operand(base), self.value(index));
         let known = index.constant.as_ref().and_then(|index| usize::try_from(index.as_integer()?).ok());
-        let address = index.whole().narrowed();
+        // An index says nothing of the values that are found there.
+        let address = index.whole().narrowed().spread_as(Spread::Full);
         match (&base.ty, known) {
             (Type::Record(_), _) => {
                 (self.operator(sym::OPEN_BRACKET, (base, place), vec![(index, Place::Nowhere)]), Place::Nowhere)
@@ -259,7 +277,11 @@ impl<'a> Flow<'_, 'a> {
             _ => {
                 let table = base.whole().narrowed();
                 let taint = table.with(if table.every == 0 { address.doubted() } else { address });
-                (Value { resource: base.resource, ..Value::new(base.ty.element(), taint) }, place.somewhere(address))
+                let number = index.identity().map_or(0, |index| base.derived(index));
+                (
+                    Value { resource: base.resource, number, ..Value::new(base.ty.element(), taint) },
+                    place.somewhere(address),
+                )
             }
         }
     }

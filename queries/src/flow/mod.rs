@@ -7,25 +7,29 @@
 mod builtin;
 mod call;
 mod expression;
+mod facts;
 mod operator;
 mod origin;
 mod overload;
 mod requirements;
 mod resources;
+mod spread;
 mod statement;
 mod summary;
 mod value;
 
 use std::rc::Rc;
 
+use facts::{FactList, Facts, Relation};
 pub use origin::{Declarator, Origin};
 use requirements::Reached;
 pub use resources::{CounterUse, Doubt, Found};
 use rustc_hash::{FxHashMap, FxHashSet};
+use spread::Spread;
 pub use summary::Summaries;
 use value::{INPUT, Sources, Taint, Value};
 
-use crate::attributes::{entry_functions, text_attribute};
+use crate::attributes::{all_attributes, entry_functions, text_attribute};
 use crate::diagnostic::Anchor;
 use crate::limits::{FLOW_DEPTH, FLOW_STEPS};
 use crate::options::Switches;
@@ -44,6 +48,8 @@ pub struct Usage<'a> {
     pub reached: Vec<Reached<'a>>,
     /// A counter moves whose buffer is no one global, as with a descriptor heap.
     pub counts_unknown_buffer: bool,
+    /// Listed globals whose type or size is not understood, so that they may take any number of registers.
+    pub unknown_globals: Vec<usize>,
 }
 
 /// Which resources to list.
@@ -75,6 +81,9 @@ fn roots<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>> {
     let words = || exports.iter().flat_map(|export| export.split(|c: char| !c.is_alphanumeric() && c != '_'));
     let is_listed = |function: &Function| exports.is_empty() || words().any(|word| word == function.name.as_str());
     let mut roots = entry_functions(scope);
+    if scope.options.is_library() {
+        roots.extend(scope.functions.iter().filter(|(function, _)| is_implicit_entry(scope, function)).cloned());
+    }
     roots.retain(|(function, _)| is_listed(function) || !scope.options.is_library());
     let patch_functions = roots.iter().filter_map(|(entry, _)| text_attribute(scope, entry, "patchconstantfunc"));
     let patch_functions: Vec<_> = patch_functions.filter_map(|name| scope.function_named(&name).cloned()).collect();
@@ -93,6 +102,14 @@ fn roots<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>> {
         roots.extend(scope.functions.iter().filter(|(function, _)| is_listed(function) && exported(function)).cloned());
     }
     roots
+}
+
+/// In a library, an attribute that belongs to one stage makes a function an entry point even without `[shader]`.
+fn is_implicit_entry<'a>(scope: &Scope<'a>, function: &'a Function) -> bool {
+    const OF_ONE_STAGE: [&str; 6] =
+        ["earlydepthstencil", "maxvertexcount", "instance", "domain", "patchconstantfunc", "clipplanes"];
+    let has = |name: &str| all_attributes(scope, function).any(|(attribute, _)| attribute.is(name));
+    function.body.is_some() && OF_ONE_STAGE.into_iter().any(|name| function.attribute(name).is_some()) && !has("shader")
 }
 
 type Slots<'a> = Vec<Rc<Value<'a>>>;
@@ -131,6 +148,8 @@ struct Flow<'s, 'a> {
     reached: Vec<Reached<'a>>,
     reached_declarations: FxHashSet<*const TypeName>,
     counts_unknown_buffer: bool,
+    unknown_globals: Vec<usize>,
+    facts: Facts,
     lost_at: Option<(Anchor, &'static str)>,
 }
 
@@ -159,24 +178,14 @@ struct Control {
     sources: Taint,
     /// The optimizer may be able to decide one of them.
     doubtful: bool,
-    /// A Bloom filter of their numbers: a condition that is tested again is decided by then.
-    tested: u64,
+    /// What they say of the values that they test.
+    facts: FactList,
 }
 
 impl Control {
-    fn and(self, condition: &Value) -> Self {
-        let bits = if condition.number == 0 {
-            0
-        } else {
-            1 << (condition.number >> 1 & 63) | 1 << (condition.number >> 7 & 63)
-        };
-        let doubtful = self.doubtful || condition.may_fold() || (bits != 0 && self.tested & bits == bits);
-        Self { sources: self.sources.with(condition.whole()), doubtful, tested: self.tested | bits }
-    }
-
-    /// The gate of one more condition, whatever doubt there is about those around it.
-    fn gate_of(self, condition: &Value) -> Sources {
-        Self { tested: self.tested, ..Self::default() }.and(condition).gate()
+    /// Under one more condition, which the optimizer may be able to decide if it is `doubtful`.
+    fn and(self, condition: &Value, doubtful: bool) -> Self {
+        Self { sources: self.sources.with(condition.whole()), doubtful: self.doubtful || doubtful, ..self }
     }
 
     /// See [`Value::or`].
@@ -210,6 +219,8 @@ impl<'s, 'a> Flow<'s, 'a> {
             reached: Vec::new(),
             reached_declarations: FxHashSet::default(),
             counts_unknown_buffer: false,
+            unknown_globals: Vec::new(),
+            facts: Facts::default(),
             lost_at: scope
                 .opaque
                 .first()
@@ -262,6 +273,23 @@ impl<'s, 'a> Flow<'s, 'a> {
     fn numbered(&mut self, value: Value<'a>) -> Value<'a> {
         self.numbers = self.numbers.wrapping_add(0x9e37_79b9);
         if value.number == 0 { Value { number: self.numbers | 1, ..value } } else { value }
+    }
+
+    /// Whether the optimizer may be able to decide a condition here.
+    fn may_decide(&self, condition: &Value) -> bool {
+        condition.may_fold()
+            || condition.whole().spread == Spread::Limited
+            || self.facts.may_decide(self.control.facts, condition)
+    }
+
+    /// The gate of one more condition, whatever doubt there is about those around it.
+    fn gate_of(&self, condition: &Value) -> Sources {
+        if self.may_decide(condition) { 0 } else { condition.whole().some }
+    }
+
+    /// From here on, `fact` holds in addition to those of `known`.
+    fn assume(&mut self, known: FactList, fact: Relation) {
+        self.control.facts = self.facts.add(known, fact);
     }
 
     /// Notes an effect that the optimizer must keep.
@@ -333,6 +361,7 @@ impl<'s, 'a> Flow<'s, 'a> {
             lost_at: self.lost_at,
             reached: self.reached,
             counts_unknown_buffer: self.counts_unknown_buffer,
+            unknown_globals: self.unknown_globals,
         }
     }
 }

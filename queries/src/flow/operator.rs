@@ -2,6 +2,8 @@
 
 use super::Flow;
 use super::expression::{Place, known};
+use super::facts::Relation;
+use super::spread::{self, Side, Spread};
 use super::value::Value;
 use crate::parse::Expression;
 use crate::semantic::{Constant, Scalar, Type, compare};
@@ -14,10 +16,18 @@ impl<'a> Flow<'_, 'a> {
             return self.operator(operator, (value, Place::Nowhere), Vec::new());
         }
         let ty = if operator == sym::BANG { value.ty.with_scalar(Scalar::Bool) } else { promoted(value.ty.clone()) };
+        let spread = value.spread_in(ty.scalar());
+        let (spread, relation) = match operator {
+            sym::PLUS => (spread, value.relation),
+            sym::BANG => (spread, value.as_condition(false)),
+            _ => (spread.mixed_with(Spread::Full), Relation::involving([&value])),
+        };
+        let spread = if value.constant.is_some() { Spread::Full } else { spread };
         Value {
             constant: value.constant.as_ref().and_then(|constant| constant.unary(operator)),
             number: value.number,
-            ..Value::new(ty, value.whole())
+            relation,
+            ..Value::new(ty, value.whole().spread_as(spread))
         }
     }
 
@@ -64,12 +74,23 @@ impl<'a> Flow<'_, 'a> {
             0
         };
         (taint.some, taint.every) = (taint.some & !shared, taint.every & !shared);
+        let scalar = promoted(common).scalar();
+        // `logical` has a finer test for `&&` and `||`.
+        let are_related = !matches!(operator, sym::AND | sym::OR) && left.is_related_to(&right);
+        let taint = match spread_of(operator, scalar, &left, &right) {
+            // As in `(x & 1) > x` or `(x & 1) & ~x`.
+            Some(_) if are_related && (is_comparison || operator == sym::AMPERSAND) => taint.doubted(),
+            // A square is not negative, and a doubled integer is even.
+            Some(_) if are_related => taint.spread_as(Spread::Limited),
+            Some(spread) => taint.spread_as(spread),
+            None => taint.doubted().spread_as(Spread::Limited),
+        };
         let number = match (operator, right.identity()) {
             (sym::PLUS | sym::MINUS, _) if right.constant.is_some() => left.number,
             (sym::EQUAL | sym::NOT_EQUAL, Some(other)) => left.derived(other),
             (_, other) => other.map_or(0, |other| left.derived((operator, other))),
         };
-        Value { number, ..Value::new(ty, taint) }
+        Value { number, relation: Relation::of_operation(operator, scalar, &left, &right), ..Value::new(ty, taint) }
     }
 
     /// The type of an expression that is not run.
@@ -123,7 +144,17 @@ impl<'a> Flow<'_, 'a> {
             {
                 decided()
             }
-            (Some(truth), None) if truth != deciding => Value::new(right.ty.with_scalar(Scalar::Bool), right.whole()),
+            (Some(truth), None) if truth != deciding => {
+                let taint = right.whole().spread_as(right.spread_in(Some(Scalar::Bool)));
+                Value { relation: right.as_condition(true), ..Value::new(right.ty.with_scalar(Scalar::Bool), taint) }
+            }
+            (None, None) => {
+                // The right side matters only where the left has not decided, and there it may be known.
+                let facts = self.facts.add(self.control.facts, left.as_condition(!deciding));
+                let may_be_known = self.facts.may_decide(facts, &right);
+                let value = self.arithmetic(operator, left, right);
+                if may_be_known { Value { taint: value.taint.doubted(), ..value } } else { value }
+            }
             _ => self.arithmetic(operator, left, right),
         }
     }
@@ -154,9 +185,19 @@ impl<'a> Flow<'_, 'a> {
             a.ty.clone()
         };
         let ty = if matches!(condition.ty, Type::Unknown) && a.ty.scalar().is_some() { a.ty.common(&b.ty) } else { ty };
-        let chosen = a.converted(&ty).or(&b.converted(&ty), self.control.gate_of(&condition), &mut false);
+        let chosen = a.converted(&ty).or(&b.converted(&ty), self.gate_of(&condition), &mut false);
         Value { ty, ..chosen }.under(condition.whole().may)
     }
+}
+
+/// None if the optimizer may find the result constant.
+fn spread_of(operator: Symbol, scalar: Option<Scalar>, left: &Value, right: &Value) -> Option<Spread> {
+    fn side<'v>(value: &'v Value, scalar: Scalar) -> Side<'v> {
+        value.constant.as_ref().map_or_else(|| Side::Varying(value.spread_in(Some(scalar))), Side::Known)
+    }
+    // What has no known type is taken for an integer, of which the optimizer knows the most.
+    let scalar = if matches!(operator, sym::AND | sym::OR) { Scalar::Bool } else { scalar.unwrap_or(Scalar::Uint) };
+    spread::of_operation(operator, scalar, side(left, scalar), side(right, scalar))
 }
 
 fn promoted(ty: Type) -> Type {

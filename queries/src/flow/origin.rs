@@ -17,7 +17,7 @@ pub enum Origin {
 /// What the three kinds of origin have in common.
 pub struct Declarator<'s, 'a> {
     pub name: &'static str,
-    pub attributes: &'a [Attribute],
+    pub attributes: Vec<&'a Attribute>,
     annotations: &'a [Annotation],
     pub context: &'s Context<'a>,
     /// Of the name. `$Globals` stands at its first member.
@@ -25,22 +25,30 @@ pub struct Declarator<'s, 'a> {
 }
 
 impl Origin {
+    /// For a variable, the `cbuffer` or `tbuffer` that it is declared in.
+    pub fn enclosing_buffer(self, scope: &Scope) -> Option<usize> {
+        match self {
+            Self::Variable(index) => scope.globals[index].buffer,
+            Self::Globals | Self::Buffer(_) => None,
+        }
+    }
+
     /// None for a `$Globals` that has no member.
     pub fn declarator<'s, 'a>(self, scope: &'s Scope<'a>) -> Option<Declarator<'s, 'a>> {
         Some(match self {
             Self::Globals => {
                 let Global { variable, context, .. } =
                     scope.globals.iter().find(|global| scope.is_in_globals_buffer(global))?;
-                Declarator { name: "$Globals", attributes: &[], annotations: &[], context, token: variable.at }
+                Declarator { name: "$Globals", attributes: Vec::new(), annotations: &[], context, token: variable.at }
             }
             Self::Buffer(index) => {
                 let (buffer, context) = &scope.buffers[index];
-                let (attributes, annotations) = (&buffer.attributes, &buffer.annotations);
+                let (attributes, annotations) = (buffer.attributes.iter().collect(), &buffer.annotations);
                 Declarator { name: buffer.name.as_str(), attributes, annotations, context, token: buffer.at }
             }
             Self::Variable(index) => {
                 let Global { variable, context, .. } = &scope.globals[index];
-                let (attributes, annotations) = (&variable.ty.attributes, &variable.annotations);
+                let (attributes, annotations) = (variable.attributes().collect(), &variable.annotations);
                 Declarator { name: variable.name.as_str(), attributes, annotations, context, token: variable.at }
             }
         })

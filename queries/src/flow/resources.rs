@@ -62,6 +62,10 @@ pub enum Doubt {
     NotFollowed,
     /// Nothing that it gives is used.
     Unused,
+    /// Its size or its register depends on something that Kiln cannot work out.
+    Unplaced,
+    /// It survives, but its implicit register depends on whether another resource does.
+    MayMove,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -97,8 +101,20 @@ impl<'a> Flow<'_, 'a> {
             return known.clone();
         }
         let global = &self.scope.globals[index];
-        let ty = self.scope.variable_type(global.variable, &global.context);
-        let value = if global.is_static || global.variable.has(Modifiers::GROUPSHARED) {
+        let mut ty = self.scope.variable_type(global.variable, &global.context);
+        let is_memory = global.is_static || global.variable.has(Modifiers::GROUPSHARED);
+        if !is_memory && ty.contains(&|part| matches!(part, Type::Unknown)) && !self.scope.stands_apart(global.variable)
+        {
+            let base = self.scope.base_type(global.variable, &global.context);
+            if base.contains(&|part| part.is_resource() || matches!(part, Type::Unknown)) {
+                self.unknown_globals.push(index);
+            }
+            // Only the length is unknown, so the array can still be listed.
+            if base.is_resource() {
+                ty = Type::Array(base.into(), None);
+            }
+        }
+        let value = if is_memory {
             let constant = self.scope.named_constant(&[Entity::Global(index)]).map(|(constant, _)| constant);
             Value { constant, ..Value::new(ty, Taint::default()) }
         } else {
@@ -112,8 +128,9 @@ impl<'a> Flow<'_, 'a> {
     fn member(&mut self, ty: Type<'a>, walk: &mut Members) -> Value<'a> {
         let global = &self.scope.globals[walk.global];
         let (element, count) = ty.without_arrays();
-        // Inside a struct or a cbuffer, DXC makes each entry of an array a resource of its own.
-        let is_whole = matches!(ty, Type::Object(_)) || walk.name.is_empty() && global.buffer.is_none();
+        // Inside a struct, and for DXIL inside a cbuffer, DXC makes each entry of an array a resource of its own.
+        let splits_arrays = !walk.name.is_empty() || (global.buffer.is_some() && self.scope.options.vulkan.is_none());
+        let is_whole = matches!(ty, Type::Object(_)) || !splits_arrays;
         if let Some((object, class)) = element.object().and_then(|object| Some((object, object.kind.register_class()?)))
             && (is_whole || count.is_none())
         {

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use super::facts::Relation;
+use super::spread::Spread;
 use super::value::{Sources, Taint, Value};
 use super::{Call, Flow, Slots};
 use crate::parse::{Expression, Item, Loop, Modifiers, Statement, Variable};
@@ -28,6 +30,18 @@ fn merge<'a>(slots: &mut [Rc<Value<'a>>], other: &[Rc<Value<'a>>], gate: Sources
 /// Such a local may size an array or stand as a template argument.
 fn is_constant_local(item: &Item) -> bool {
     matches!(item, Item::Variable(variable) if variable.ty.modifiers.contains(Modifiers::STATIC | Modifiers::CONST))
+}
+
+/// Whether the selector of a switch can take the value of each label, and some other if there is a default.
+fn reaches_every_case(selector: &Value, labels: &[u32], has_default: bool) -> bool {
+    match selector.spread_in(Some(Scalar::Uint)) {
+        Spread::Full => true,
+        Spread::Bits(bits) => {
+            let is_exhausted = labels.len() as u64 >= 1 << bits.count_ones();
+            labels.iter().all(|label| label & !bits == 0) && !(has_default && is_exhausted)
+        }
+        Spread::Limited => false,
+    }
 }
 
 impl<'a> Flow<'_, 'a> {
@@ -145,11 +159,19 @@ impl<'a> Flow<'_, 'a> {
     ) -> (A, B) {
         self.spend_on(self.slots.len());
         let (outer, exits, before) = (self.control, self.call.exits, self.slots.clone());
-        self.control = outer.and(condition);
+        let gate = self.gate_of(condition);
+        self.control = outer.and(condition, gate == 0);
+        self.assume(outer.facts, condition.as_condition(true));
         let first = then(self);
         let after_then = self.suspend(before);
+        self.assume(outer.facts, condition.as_condition(false));
         let second = otherwise(self);
-        self.resume(after_then, outer.gate_of(condition));
+        // What follows knows the outcome if only one of the branches leads there.
+        if after_then.is_some() && self.call.exits != exits {
+            let fact = if self.reachable { Relation::involving([condition]) } else { condition.as_condition(true) };
+            self.assume(outer.facts, fact);
+        }
+        self.resume(after_then, gate);
         // After a branch that may jump away, what follows depends on its condition too.
         if self.call.exits == exits {
             self.control = outer;
@@ -264,7 +286,7 @@ impl<'a> Flow<'_, 'a> {
         let Some(condition) = repeated.condition.as_ref().filter(|_| self.reachable) else { return };
         let condition = self.condition(condition);
         if condition.truth().is_none() {
-            self.control = self.control.and(&Value { number: 0, ..condition.clone() });
+            self.control = self.control.and(&condition, self.may_decide(&condition));
         }
         if condition.truth() != Some(true) {
             self.leave_for(|call| &mut call.broken);
@@ -292,7 +314,13 @@ impl<'a> Flow<'_, 'a> {
         });
         self.breakable(|this| {
             if chosen.is_none() {
-                this.control = this.control.and(&Value { constant: None, ..selector.clone() });
+                let selector = Value { constant: None, ..selector.clone() };
+                let values: Option<Vec<u32>> = labels.iter().filter_map(|(_, label)| *label).collect();
+                let is_open = values.is_some_and(|values| reaches_every_case(&selector, &values, default.is_some()));
+                // With its relation made vague, any earlier test of the selector counts against it.
+                let selector = Value { relation: Relation::involving([&selector]), ..selector };
+                this.control = this.control.and(&selector, !is_open || this.may_decide(&selector));
+                this.assume(this.control.facts, selector.relation);
             }
             if chosen.unwrap_or(default).is_none() {
                 this.leave_for(|call| &mut call.broken);

@@ -7,6 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 use smallvec::SmallVec;
 
 use super::Flow;
+use super::facts::Relation;
 use super::value::{INPUT, Sources, Taint, Value};
 use crate::limits::{FLOW_STEPS, NESTING};
 use crate::parse::{Function, Modifiers};
@@ -40,12 +41,13 @@ fn symbolic<'a>(index: usize, argument: &Value<'a>) -> Value<'a> {
     let some = every | if taint.some == taint.every { 0 } else { part };
     Value {
         constant: argument.constant.clone(),
-        ..Value::new(argument.ty.clone(), Taint { may: all | part, some, every })
+        ..Value::new(argument.ty.clone(), Taint { may: all | part, some, every, spread: taint.spread })
     }
 }
 
 fn substitute(summary: Taint, arguments: &[Value]) -> Taint {
-    let mut taint = Taint { may: summary.may & INPUT, some: summary.some & INPUT, every: summary.every & INPUT };
+    let mut taint =
+        Taint { may: summary.may & INPUT, some: summary.some & INPUT, every: summary.every & INPUT, ..summary };
     for (index, Value { taint: own, .. }) in arguments.iter().enumerate() {
         let [all, part] = bits(index);
         let sure = |set: Sources| {
@@ -58,9 +60,9 @@ fn substitute(summary: Taint, arguments: &[Value]) -> Taint {
             }
         };
         let may = if summary.may & (all | part) == 0 { 0 } else { own.may };
-        taint = taint.with(Taint { may, some: sure(summary.some), every: sure(summary.every) });
+        taint = taint.with(Taint { may, some: sure(summary.some), every: sure(summary.every), ..summary });
     }
-    taint
+    taint.spread_as(summary.spread)
 }
 
 fn hash_constant(constant: &Constant, hasher: &mut FxHasher) {
@@ -100,6 +102,7 @@ impl<'a> Flow<'_, 'a> {
             let argument = argument.clone().converted(&ty);
             (argument.taint.every == 0, argument.taint.some == argument.taint.every, argument.constant.is_some())
                 .hash(&mut hasher);
+            argument.taint.spread.hash(&mut hasher);
             argument.constant.iter().for_each(|constant| hash_constant(constant, &mut hasher));
             converted.push(argument);
         }
@@ -131,7 +134,10 @@ impl<'a> Flow<'_, 'a> {
                 Constant::Integer(bits as i64, scalar)
             }
         });
-        Some(Value { constant, ..Value::new(result_type, substitute(summary.result, &converted)) })
+        // A number that is computed from a value is seldom tested beside it, but a flag or a truth often is.
+        let is_float = result_type.scalar().is_some_and(Scalar::is_float);
+        let relation = if is_float || constant.is_some() { Relation::Own } else { Relation::involving(&converted) };
+        Some(Value { constant, relation, ..Value::new(result_type, substitute(summary.result, &converted)) })
     }
 
     fn summarize(&mut self, bound: &Bound<'a, Function>, arguments: &[Value<'a>]) -> Option<Summary> {

@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxBuildHasher;
 
-use crate::semantic::{Constant, Type};
+use super::facts::Relation;
+use super::spread::Spread;
+use crate::semantic::{Constant, Scalar, Type};
 
 /// A bit per resource. Bit 0 stands for the shader's inputs.
 pub type Sources = u128;
@@ -26,21 +28,32 @@ pub struct Taint {
     pub some: Sources,
     /// Sources that each component surely depends on.
     pub every: Sources,
+    /// Of every component that is not constant.
+    pub spread: Spread,
 }
 
 impl Taint {
-    pub fn of(sources: Sources) -> Self {
-        Self { may: sources, some: sources, every: sources }
+    pub const fn of(sources: Sources) -> Self {
+        Self { may: sources, some: sources, every: sources, spread: Spread::Full }
+    }
+
+    pub fn spread_as(self, spread: Spread) -> Self {
+        Self { spread, ..self }
     }
 
     /// The result of an operation, component by component.
     pub fn with(self, other: Self) -> Self {
-        Self { may: self.may | other.may, some: self.some | other.some, every: self.every | other.every }
+        Self {
+            may: self.may | other.may,
+            some: self.some | other.some,
+            every: self.every | other.every,
+            spread: self.spread.mixed_with(other.spread),
+        }
     }
 
     /// The components of both, side by side.
     pub fn beside(self, other: Self) -> Self {
-        Self { every: self.every & other.every, ..self.with(other) }
+        Self { every: self.every & other.every, spread: self.spread.either(other.spread), ..self.with(other) }
     }
 
     /// Only some of the components.
@@ -54,7 +67,7 @@ impl Taint {
     }
 
     pub fn doubted(self) -> Self {
-        Self { may: self.may, some: 0, every: 0 }
+        Self { some: 0, every: 0, ..self }
     }
 }
 
@@ -72,11 +85,12 @@ pub struct Value<'a> {
     pub resource: Option<u32>,
     /// Values with the same number, unless it is 0, are the same at run time, give or take a constant or a `!`.
     pub number: u32,
+    pub relation: Relation,
 }
 
 impl<'a> Value<'a> {
     pub fn new(ty: Type<'a>, taint: Taint) -> Self {
-        Self { ty, constant: None, taint, parts: None, size: 0, resource: None, number: 0 }
+        Self { ty, constant: None, taint, parts: None, size: 0, resource: None, number: 0, relation: Relation::Own }
     }
 
     pub fn known(constant: Constant, ty: Type<'a>) -> Self {
@@ -96,11 +110,16 @@ impl<'a> Value<'a> {
 
     /// What tells this operand from others.
     pub fn identity(&self) -> Option<u64> {
-        self.constant
-            .as_ref()
-            .and_then(Constant::as_float)
-            .map(f64::to_bits)
-            .or((self.number != 0).then_some(self.number.into()))
+        match &self.constant {
+            Some(constant) => Some(constant_identity(constant)),
+            None => (self.number != 0).then_some(self.number.into()),
+        }
+    }
+
+    /// The spread once the value is converted to `scalar`.
+    pub fn spread_in(&self, scalar: Option<Scalar>) -> Spread {
+        let spread = self.whole().spread;
+        self.ty.scalar().zip(scalar).map_or(spread, |(from, to)| spread.converted(from, to))
     }
 
     pub fn truth(&self) -> Option<bool> {
@@ -201,7 +220,13 @@ impl<'a> Value<'a> {
         };
         let constant = self.constant.as_ref().and_then(|constant| constant.convert(ty));
         let taint = if keeps_components { self.whole() } else { self.whole().narrowed() };
-        Self { constant, resource: self.resource, number: self.number, ..Self::new(ty.clone(), taint) }
+        let taint = if constant.is_some() { taint } else { taint.spread_as(self.spread_in(ty.scalar())) };
+        let relation = match ty.scalar() {
+            scalar if scalar == self.ty.scalar() => self.relation,
+            Some(Scalar::Bool) => self.as_condition(true),
+            _ => Relation::involving([&self]),
+        };
+        Self { constant, resource: self.resource, number: self.number, relation, ..Self::new(ty.clone(), taint) }
     }
 
     /// Either value, where two paths meet. `gate` holds the sure sources of the condition that chooses; it is empty
@@ -221,15 +246,36 @@ impl<'a> Value<'a> {
         let (a, b) = (self.whole(), other.whole());
         let constant = self.constant.clone().filter(|_| self.constant == other.constant);
         let taint = if gate == 0 {
-            Taint { may: a.may | b.may, some: a.some & b.some, every: a.every & b.every }
+            Taint { may: a.may | b.may, some: a.some & b.some, every: a.every & b.every, ..a }
         } else if a.some != b.some || (constant.is_none() && self.constant.is_some() && other.constant.is_some()) {
-            a.with(b).with(Taint { may: 0, some: gate, every: 0 })
+            a.with(b).with(Taint { some: gate, ..Taint::default() })
         } else {
             a.with(b)
         };
+        let taint = taint.spread_as(a.spread.either(b.spread));
         let resource = self.resource.filter(|_| self.resource == other.resource);
-        *grew |= taint.may != a.may || constant.is_some() != self.constant.is_some();
+        *grew |= taint.may != a.may || taint.spread != a.spread || constant.is_some() != self.constant.is_some();
         let number = if self.number == other.number { self.number } else { 0 };
-        Self { constant, resource, number, ..Self::new(self.ty.clone(), taint) }
+        let relation = if self.relation == other.relation { self.relation } else { Relation::involving([self, other]) };
+        Self { constant, resource, number, relation, ..Self::new(self.ty.clone(), taint) }
     }
+}
+
+fn constant_identity(constant: &Constant) -> u64 {
+    match constant {
+        Constant::List(items) => {
+            items.iter().fold(0, |hash, item| FxBuildHasher.hash_one((hash, constant_identity(item))))
+        }
+        scalar => scalar.as_float().map_or(0, f64::to_bits),
+    }
+}
+
+/// The number of what a built-in function gives, which is the same for the same operands. 0 if one has no identity.
+pub fn number_of_call<'v, 'a: 'v>(name: &str, operands: impl IntoIterator<Item = &'v Value<'a>>) -> u32 {
+    let mut hash = FxBuildHasher.hash_one(name);
+    for operand in operands {
+        let Some(identity) = operand.identity() else { return 0 };
+        hash = FxBuildHasher.hash_one((hash, identity));
+    }
+    hash as u32 | 1
 }

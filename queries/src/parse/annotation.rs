@@ -2,6 +2,11 @@
 
 use super::*;
 
+/// What DXC takes for a profile in `register(ps, t0)` or `register(ps_5_0, t0)`.
+fn is_profile(word: &str) -> bool {
+    matches!(word, "vs" | "ps" | "gs" | "cs") || (word.contains('_') && word.contains(|c: char| c.is_ascii_digit()))
+}
+
 impl Parser<'_> {
     pub(super) fn annotations(&mut self) -> Option<Vec<Annotation>> {
         let mut annotations = Vec::new();
@@ -13,7 +18,7 @@ impl Parser<'_> {
             }
             self.bump();
             match word {
-                sym::REGISTER => annotations.push(Annotation::Register(self.register()?)),
+                sym::REGISTER => annotations.push(Annotation::Register(self.register(at)?)),
                 sym::PACKOFFSET => annotations.push(Annotation::PackOffset(self.pack_offset()?)),
                 // A ray payload's `read(...)` and `write(...)`.
                 _ if self.peek() == sym::OPEN_PAREN => self.skip_group(),
@@ -29,19 +34,29 @@ impl Parser<'_> {
         Some(annotations)
     }
 
-    fn register(&mut self) -> Option<Register> {
+    fn register(&mut self, at: u32) -> Option<Register> {
         self.expect(sym::OPEN_PAREN)?;
-        let mut register = Register::default();
+        let mut register = Register { at, ..Register::default() };
         self.list(sym::CLOSE_PAREN, |this| {
             let word = this.identifier()?;
-            let (letter, number) = word.as_str().split_at_checked(1)?;
-            if let Some(space) = word.as_str().strip_prefix("space") {
-                register.space = Some(space.parse().ok()?);
-            } else if let Ok(number) = if number.is_empty() { Ok(0) } else { number.parse() } {
-                register.slot = Some((letter.chars().next()?.to_ascii_lowercase(), number));
-                register.offset = this.dimensions()?.pop().flatten();
-            } else {
+            let (letter, digits) = word.as_str().split_at_checked(1)?;
+            let letter = letter.chars().next()?;
+            let number = if digits.is_empty() { Ok(0) } else { digits.parse() };
+            if let Some(Ok(space)) = word.as_str().strip_prefix("space").map(str::parse) {
+                register.space = Some(space);
+            } else if let Ok(number) = number
+                && "bcistu".contains(letter.to_ascii_lowercase())
+                && register.slot.is_none()
+            {
+                register.slot = Some((letter.to_ascii_lowercase(), number));
+                register.is_upper_case = letter.is_ascii_uppercase();
+            } else if is_profile(word.as_str()) && this.peek() == sym::COMMA {
                 register.profile = Some(word);
+            } else {
+                register.misspelled.get_or_insert(word);
+            }
+            if let Some(offset) = this.dimensions()?.pop() {
+                register.offset = offset;
             }
             Some(())
         })?;
@@ -50,7 +65,8 @@ impl Parser<'_> {
 
     fn pack_offset(&mut self) -> Option<u32> {
         self.expect(sym::OPEN_PAREN)?;
-        let row: u32 = self.identifier()?.as_str().get(1..)?.parse().unwrap_or(0);
+        let digits = self.identifier()?.as_str().get(1..)?;
+        let row: u32 = if digits.is_empty() { 0 } else { digits.parse().ok()? };
         let column = if self.eat(sym::DOT) { "xyzwrgba".find(self.identifier()?.as_str())? as u32 % 4 } else { 0 };
         self.expect(sym::CLOSE_PAREN)?;
         row.checked_mul(16)?.checked_add(column * 4)

@@ -47,6 +47,8 @@ pub struct Variable {
     /// Outermost first. None is `[]`.
     pub dimensions: Vec<Option<Expression>>,
     pub annotations: Vec<Annotation>,
+    /// Those after the name, as in `x [[vk::location(1)]]`. The others are in `ty`.
+    pub late_attributes: Vec<Attribute>,
     pub initializer: Option<Expression>,
     pub initializer_tokens: Range<usize>,
 }
@@ -75,9 +77,13 @@ pub struct Register {
     pub profile: Option<Symbol>,
     /// The letter, in lower case, and the number.
     pub slot: Option<(char, u32)>,
+    pub is_upper_case: bool,
     /// As in `register(t0[2])`.
     pub offset: Option<Expression>,
     pub space: Option<u32>,
+    /// A word that is no profile, register or space.
+    pub misspelled: Option<Symbol>,
+    pub at: u32,
 }
 
 #[derive(Debug)]
@@ -276,11 +282,25 @@ impl Variable {
         dimensions: Vec<Option<Expression>>,
         annotations: Vec<Annotation>,
     ) -> Self {
-        Self { name, owner: Vec::new(), at, ty, dimensions, annotations, initializer: None, initializer_tokens: 0..0 }
+        Self {
+            name,
+            owner: Vec::new(),
+            at,
+            ty,
+            dimensions,
+            annotations,
+            late_attributes: Vec::new(),
+            initializer: None,
+            initializer_tokens: 0..0,
+        }
+    }
+
+    pub fn attributes(&self) -> impl Iterator<Item = &Attribute> {
+        self.ty.attributes.iter().chain(&self.late_attributes)
     }
 
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
-        self.ty.attributes.iter().find(|attribute| attribute.is(name))
+        self.attributes().find(|attribute| attribute.is(name))
     }
 
     pub fn has(&self, modifiers: Modifiers) -> bool {

@@ -133,10 +133,11 @@ impl Parser<'_> {
 
     /// All that follows a declared name.
     fn declarator(&mut self, name: Symbol, at: u32, ty: Arc<TypeName>) -> Option<Variable> {
+        let mut late_attributes = Vec::new();
         let dimensions = self.dimensions()?;
-        self.attributes(&mut Vec::new())?;
+        self.attributes(&mut late_attributes)?;
         let annotations = self.annotations()?;
-        let mut variable = Variable::new(name, at, ty, dimensions, annotations);
+        let mut variable = Variable { late_attributes, ..Variable::new(name, at, ty, dimensions, annotations) };
         if self.eat(sym::ASSIGN) {
             let start = self.position;
             if self.ahead(1) == sym::OPEN_BRACE && self.peek().as_str() == "sampler_state" {

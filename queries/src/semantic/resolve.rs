@@ -51,6 +51,26 @@ impl<'a> Scope<'a> {
         self.declared_type(&variable.ty, &variable.dimensions, context)
     }
 
+    /// The type without the variable's own array dimensions, which may be unknown when this is not.
+    pub fn base_type(&self, variable: &'a Variable, context: &Context<'a>) -> Type<'a> {
+        self.declared_type(&variable.ty, &[], context)
+    }
+
+    /// Whether a type name stands for an enum or an array of one. Its [`Type`] is only the underlying integer.
+    pub fn is_enum(&self, name: &'a TypeName, context: &Context<'a>) -> bool {
+        let found = self.guarded(|| match self.lookup_path(&name.path, context).last()? {
+            Entity::Enum(_) => Some(true),
+            Entity::Alias((alias, place)) => Some(self.is_enum(&alias.variable.ty, place)),
+            _ => None,
+        });
+        found == Some(true)
+    }
+
+    /// Whether a type name is a typedef of a matrix that has an orientation.
+    pub fn is_oriented_typedef(&self, name: &'a TypeName, context: &Context<'a>) -> bool {
+        matches!(self.path_type(&name.path, context), Some(Type::Numeric(_, Shape::Matrix { .. }, Some(_))))
+    }
+
     pub fn type_id(&self, id: &'a TypeId, context: &Context<'a>) -> Type<'a> {
         self.declared_type(&id.name, &id.dimensions, context)
     }
@@ -214,28 +234,60 @@ impl<'a> Scope<'a> {
         context.with(Frame::Template(bound))
     }
 
-    /// The full specialization that matches, or else the primary template. Partial ones are not matched.
+    /// The full specialization that matches, or else the partial one, or else the primary template.
+    /// None if that cannot be told, as when two partial specializations match.
     fn choose_record(&self, found: &[Entity<'a>], arguments: Vec<Argument<'a>>) -> Option<Type<'a>> {
         let mut primary = None;
+        let mut partial = Vec::new();
         for entity in found {
-            let Entity::Record(bound @ (record, place)) = entity else { continue };
+            let Entity::Record(bound @ (record, _)) = entity else { continue };
             match &record.specialization {
                 _ if record.items.is_none() => {}
                 None => primary = Some(bound),
-                Some(_) if record.template.as_ref().is_some_and(|parameters| !parameters.is_empty()) => return None,
-                Some(pattern) => {
-                    let same = self.arguments(pattern, place).into_iter().zip(&arguments).map(|pair| match pair {
-                        (Argument::Type(a), Argument::Type(b)) => a.same_as(b),
-                        (Argument::Value(a), Argument::Value(b)) => Some(a.as_integer() == b.as_integer()),
-                        _ => None,
-                    });
-                    if same.collect::<Option<Vec<_>>>()?.iter().all(|&same| same) {
-                        return self.record_type(bound, Vec::new());
-                    }
-                }
+                Some(pattern) => match self.match_pattern(bound, pattern, &arguments)? {
+                    Match::Differs => {}
+                    Match::Binds(deduced) if deduced.is_empty() => return self.record_type(bound, deduced),
+                    Match::Binds(deduced) => partial.push((bound, deduced)),
+                },
             }
         }
-        self.record_type(primary?, arguments)
+        match partial.pop() {
+            None => self.record_type(primary?, arguments),
+            Some((bound, deduced)) if partial.is_empty() => self.record_type(bound, deduced),
+            Some(_) => None,
+        }
+    }
+
+    /// Each part of the pattern must be a bare parameter, or not depend on any. None otherwise.
+    fn match_pattern(
+        &self,
+        (record, place): &Bound<'a, Record>,
+        pattern: &'a [TemplateArgument],
+        arguments: &[Argument<'a>],
+    ) -> Option<Match<'a>> {
+        let parameters = record.template.as_deref().unwrap_or_default();
+        if !parameters.is_empty() && pattern.len() != arguments.len() {
+            return None;
+        }
+        // Inside the pattern, the parameters hide other names and are unknown.
+        let inside = self.bind(Some(parameters), Vec::new(), place);
+        let mut deduced: Vec<Option<Argument>> = vec![None; parameters.len()];
+        let mut matches = true;
+        for (part, argument) in pattern.iter().zip(arguments) {
+            let parameter = parameters.iter().position(|parameter| is_bare_name(part, parameter.name));
+            let expected = match parameter {
+                Some(index) => deduced[index].replace(argument.clone()),
+                None => Some(self.argument(part, &inside)),
+            };
+            matches &= match (expected, argument) {
+                (None, _) => true,
+                (Some(Argument::Type(a)), Argument::Type(b)) => a.same_as(b)?,
+                (Some(Argument::Value(a)), Argument::Value(b)) => a.as_integer() == b.as_integer(),
+                _ => return None,
+            };
+        }
+        let deduced = deduced.into_iter().collect::<Option<_>>()?;
+        Some(if matches { Match::Binds(deduced) } else { Match::Differs })
     }
 
     fn record_type(&self, (record, place): &Bound<'a, Record>, arguments: Vec<Argument<'a>>) -> Option<Type<'a>> {
@@ -280,6 +332,18 @@ impl<'a> Scope<'a> {
         self.records.borrow_mut().extend(key.map(|key| (key, ty.clone())));
         Some(ty)
     }
+}
+
+/// How template arguments compare with the pattern of a specialization.
+enum Match<'a> {
+    Differs,
+    /// With the values of the specialization's own parameters.
+    Binds(Vec<Argument<'a>>),
+}
+
+fn is_bare_name(argument: &TemplateArgument, name: Symbol) -> bool {
+    let TemplateArgument::Type(id) = argument else { return false };
+    id.dimensions.is_empty() && id.name.modifiers.is_empty() && id.name.path.is_simple() && id.name.path.name() == name
 }
 
 fn with_order<'a>(ty: &Type<'a>, row_major: Option<bool>) -> Type<'a> {

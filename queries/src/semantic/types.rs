@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::{Context, ObjectKind, Scalar, Shape};
-use crate::parse::{Record, Variable};
+use crate::parse::{Annotation, Expression, Record, Variable};
 use crate::symbol::Symbol;
 
 #[derive(Clone, Default)]
@@ -197,9 +197,16 @@ impl<'a> Type<'a> {
     }
 }
 
-impl Field<'_> {
+impl<'a> Field<'a> {
     pub fn is_bit_field(&self) -> bool {
-        self.variable.annotations.iter().any(|annotation| matches!(annotation, crate::parse::Annotation::BitWidth(_)))
+        self.bit_width().is_some()
+    }
+
+    pub fn bit_width(&self) -> Option<&'a Expression> {
+        self.variable.annotations.iter().find_map(|annotation| match annotation {
+            Annotation::BitWidth(width) => Some(width),
+            _ => None,
+        })
     }
 }
 

@@ -1,11 +1,12 @@
 //! From one parameter's type to leaves with semantics.
 
+use rspirv::spirv::{BuiltIn, Decoration};
 use serde::{Deserialize, Serialize};
 
 use super::Leaf;
 use crate::diagnostic::Anchor;
 use crate::parse::{Modifiers, Variable};
-use crate::semantic::{Context, Scope, Shape, Type};
+use crate::semantic::{BitFieldPacker, Context, Field, Scalar, Scope, Shape, Type};
 use crate::vulkan::Placing;
 
 /// Indices kept per leaf. No signature has room for this many rows.
@@ -23,7 +24,7 @@ pub struct Varying {
     pub order: u32,
 }
 
-/// Fails with the declaration whose type is not understood.
+/// Fails with the declaration whose type or attributes are not understood.
 pub(super) fn flatten<'a>(
     scope: &Scope<'a>,
     variable: &'a Variable,
@@ -84,22 +85,73 @@ impl<'a> Walk<'_, 'a> {
             }
         }
         if self.scope.options.vulkan.is_some() {
-            self.place(variable, context, first);
+            self.place(variable, matches!(element, Type::Record(_)), context, first).ok_or(at)?;
+            // SPIR-V stores every enum as an `int`.
+            if self.scope.is_enum(&variable.ty, context) {
+                self.varyings[first..].iter_mut().for_each(|varying| varying.leaf.scalar = Scalar::Int);
+            }
         }
         Ok(rows.saturating_mul(count))
     }
 
     /// Applies a variable's `vk::` attributes to its leaves. A struct's location is that of its first leaf.
-    fn place(&mut self, variable: &'a Variable, context: &Context<'a>, first: usize) {
-        let argument = |name| variable.attribute(name)?.arguments.first();
-        let number = |name| self.scope.count(argument(name)?, context);
-        let mut location = number("vk::location");
-        for Varying { leaf, placing, .. } in &mut self.varyings[first..] {
-            placing.location = placing.location.or(location);
-            location = location.map(|location| location.saturating_add(leaf.rows));
-            placing.index = placing.index.or(number("vk::index"));
-            placing.built_in = placing.built_in.take().or_else(|| self.scope.string(argument("vk::builtin")?));
+    /// None if an argument cannot be worked out.
+    fn place(&mut self, variable: &'a Variable, is_struct: bool, context: &Context<'a>, first: usize) -> Option<()> {
+        let mut stated = Placing::default();
+        for attribute in variable.attributes() {
+            let number = |index: usize| self.scope.count(attribute.arguments.get(index)?, context);
+            if attribute.is("vk::location") {
+                stated.location = Some(number(0)?);
+            } else if attribute.is("vk::index") {
+                stated.index = Some(number(0)?);
+            } else if attribute.is("vk::builtin") {
+                stated.built_in = Some(self.scope.string(attribute.arguments.first()?)?);
+            } else if attribute.is("vk::ext_decorate") && !is_struct {
+                match Decoration::from_u32(number(0)?) {
+                    Some(Decoration::Location) => stated.decorated_location = Some(number(1)?),
+                    Some(Decoration::Index) => stated.index = Some(number(1)?),
+                    Some(Decoration::BuiltIn) => {
+                        stated.built_in = Some(format!("{:?}", BuiltIn::from_u32(number(1)?)?))
+                    }
+                    _ => {}
+                }
+            }
         }
+        for Varying { leaf, placing, .. } in &mut self.varyings[first..] {
+            placing.location = placing.location.or(stated.location);
+            stated.location = stated.location.map(|location| location.saturating_add(leaf.rows));
+            placing.decorated_location = placing.decorated_location.or(stated.decorated_location);
+            placing.index = placing.index.or(stated.index);
+            placing.built_in = placing.built_in.take().or_else(|| stated.built_in.clone());
+        }
+        Some(())
+    }
+
+    fn fields(&mut self, fields: &[Field<'a>], modifiers: Modifiers, under_semantic: bool) -> Result<u32, Anchor> {
+        let mut offset = 0u32;
+        let mut packer = BitFieldPacker::default();
+        for field in fields {
+            match (field.bit_width(), field.ty.scalar()) {
+                // In DXIL, bit fields of one size share an element. In SPIR-V, each is a variable of its own.
+                (Some(width), Some(scalar)) if self.scope.options.vulkan.is_none() => {
+                    let at = self.scope.anchor(&field.context, field.variable.at);
+                    let width = self.scope.count(width, &field.context).ok_or(at)?;
+                    if packer.joins(scalar.size(), scalar.size(), width) {
+                        continue;
+                    }
+                }
+                _ => packer.close(),
+            }
+            let first = self.varyings.len();
+            let rows = self.variable(field.variable, &field.ty, &field.context, modifiers, under_semantic)?;
+            if under_semantic {
+                for varying in &mut self.varyings[first..] {
+                    varying.leaf.indices.iter_mut().for_each(|index| *index = index.saturating_add(offset));
+                }
+            }
+            offset = offset.saturating_add(rows);
+        }
+        Ok(offset)
     }
 
     fn element(
@@ -139,14 +191,7 @@ impl<'a> Walk<'_, 'a> {
                 });
                 Ok(rows)
             }
-            Type::Record(record) => record.fields.iter().try_fold(0u32, |offset, field| {
-                let first = self.varyings.len();
-                let rows = self.variable(field.variable, &field.ty, &field.context, modifiers, under_semantic)?;
-                for varying in self.varyings[first..].iter_mut().filter(|_| under_semantic) {
-                    varying.leaf.indices.iter_mut().for_each(|index| *index = index.saturating_add(offset));
-                }
-                Ok(offset.saturating_add(rows))
-            }),
+            Type::Record(record) => self.fields(&record.fields, modifiers, under_semantic),
             Type::Void | Type::Object(_) => Ok(0),
             Type::Unknown | Type::Array(..) => Err(at),
         }

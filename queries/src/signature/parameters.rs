@@ -88,8 +88,20 @@ impl<'a> Sorter<'_, 'a> {
         }
     }
 
+    /// DXC looks through the typedef of a parameter that is passed by value, and so loses a matrix's orientation.
+    fn parameter_type(&self, parameter: &'a Variable, context: &Context<'a>) -> Type<'a> {
+        match self.scope.variable_type(parameter, context) {
+            Type::Numeric(scalar, shape, Some(_))
+                if !parameter.has(Modifiers::OUT) && self.scope.is_oriented_typedef(&parameter.ty, context) =>
+            {
+                Type::Numeric(scalar, shape, None)
+            }
+            ty => ty,
+        }
+    }
+
     fn parameter(&mut self, parameter: &'a Variable, context: &Context<'a>) {
-        let ty = self.scope.variable_type(parameter, context);
+        let ty = self.parameter_type(parameter, context);
         let length = if let Type::Array(_, length) = ty { length } else { None };
         let geometry = &mut self.found.geometry;
         match ty.object().map(|object| (object.kind, object.count)) {
@@ -97,6 +109,9 @@ impl<'a> Sorter<'_, 'a> {
                 geometry.input_control_points = count;
                 geometry.input_primitive = Some(Primitive::Patch).filter(|_| self.stage == Stage::Geometry);
                 self.add(Io::Input, parameter, &ty.element(), context, |_| {});
+                if count.is_none() {
+                    self.size_not_understood(parameter, context);
+                }
             }
             Some((kind, _)) if kind.is_stream() => {
                 let stream = geometry.streams.len() as u32;
@@ -125,9 +140,17 @@ impl<'a> Sorter<'_, 'a> {
                 geometry.primitives = length;
                 self.add(Io::PatchConstant, parameter, &ty.element(), context, |_| {});
             }
-            _ if parameter.has(Modifiers::INDICES) => geometry.primitives = length,
+            _ if parameter.has(Modifiers::INDICES) => {
+                geometry.primitives = length.or(geometry.primitives);
+                if length.is_none() {
+                    self.size_not_understood(parameter, context);
+                }
+            }
             _ if parameter.has(Modifiers::PAYLOAD) => {
-                geometry.payload_bytes = ty.natural_layout().map(|(size, _)| size)
+                geometry.payload_bytes = ty.natural_layout().map(|(size, _)| size);
+                if geometry.payload_bytes.is_none() {
+                    self.size_not_understood(parameter, context);
+                }
             }
             _ => {
                 let loose = matches!(self.stage, Stage::Hull | Stage::Geometry);
@@ -140,6 +163,12 @@ impl<'a> Sorter<'_, 'a> {
                 }
             }
         }
+    }
+
+    fn size_not_understood(&mut self, parameter: &Variable, context: &Context) {
+        let finding = Finding::new(Lint::NotUnderstood, format!("the size of `{}` was not worked out", parameter.name));
+        let at = self.scope.anchor(context, parameter.at);
+        self.found.findings.push(finding.at(at).help("it is left out of the reflection, and its limits go unchecked"));
     }
 
     fn add(
@@ -165,8 +194,10 @@ impl<'a> Sorter<'_, 'a> {
                 signature.extend(varyings);
             }
             Err(at) => {
-                let finding =
-                    Finding::new(Lint::NotUnderstood, "the type of this stage input or output was not understood");
+                let finding = Finding::new(
+                    Lint::NotUnderstood,
+                    "the type or an attribute of this stage input or output was not understood",
+                );
                 self.found.findings.push(
                     finding.at(at).help("its signature goes unchecked; the compiler will report any mistake here"),
                 );
@@ -198,7 +229,7 @@ impl<'a> Sorter<'_, 'a> {
             |_| {},
         );
         for parameter in &function.parameters {
-            let ty = self.scope.variable_type(parameter, &context);
+            let ty = self.parameter_type(parameter, &context);
             if parameter.has(Modifiers::OUT) {
                 self.add(Io::PatchConstant, parameter, &ty, &context, |_| {});
             } else if let Some(patch) = ty.object() {

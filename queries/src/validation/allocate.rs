@@ -8,7 +8,7 @@ use crate::bindings::{Doubt, Resource};
 /// Where a resource ended up.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Slot {
-    /// None in a library that leaves it to the linker.
+    /// None in a library that leaves it to the linker, and when Kiln cannot tell.
     pub space: Option<u32>,
     /// None there too, and when nothing was free.
     pub register: Option<u32>,
@@ -24,13 +24,17 @@ impl Slot {
 
 pub(super) fn allocate(subject: &Subject) -> Vec<Slot> {
     let resources = &subject.bindings.resources;
-    let explicit = |resource: &Resource| Slot {
-        space: resource.space.or(resource.register.map(|_| 0)).or(subject.default_space),
-        register: resource.assigned.or(resource.register),
+    let explicit = |resource: &Resource| match (resource.doubt, resource.register) {
+        (Some(Doubt::Unplaced), None) => Slot { space: None, register: None },
+        _ => Slot {
+            space: resource.space.or(resource.register.map(|_| 0)).or(subject.default_space),
+            register: resource.assigned.or(resource.register),
+        },
     };
     let mut slots: Vec<Slot> = resources.iter().map(explicit).collect();
     for (index, resource) in resources.iter().enumerate() {
-        if slots[index].register.is_some() || resource.doubt == Some(Doubt::Unused) || subject.default_space.is_none() {
+        let is_left_out = matches!(resource.doubt, Some(Doubt::Unused | Doubt::Unplaced));
+        if slots[index].register.is_some() || is_left_out || subject.default_space.is_none() {
             continue;
         }
         let neighbours = resources

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::bindings::{Bindings, Doubt, Resource};
 use crate::diagnostic::{Finding, Lint, Severity};
 use crate::digest::Keyed;
-use crate::options::{Options, Stage, Switches};
+use crate::options::{Options, Stage};
 use crate::root_signature::Attached;
 
 /// The narrowest input of this stage.
@@ -23,8 +23,6 @@ pub struct Subject {
     pub bindings: Arc<Bindings>,
     /// The space of resources that name none. None where nothing is assigned.
     default_space: Option<u32>,
-    /// The compiler takes registers from somewhere that Kiln does not read.
-    foreign_bindings: bool,
     /// Not in a library, whose entries may each bind a register differently, and not for Vulkan.
     checks_registers: bool,
     #[serde(serialize_with = "digest_only")]
@@ -53,7 +51,6 @@ impl Subject {
                 .auto_binding_space
                 .or((!options.is_library()).then_some(0))
                 .filter(|_| options.vulkan.is_none()),
-            foreign_bindings: options.has(Switches::FOREIGN_BINDINGS),
             checks_registers: !options.is_library() && options.vulkan.is_none(),
         }
     }
@@ -83,8 +80,10 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    /// Those that may survive, and whose registers are known.
     fn live(&self) -> impl Iterator<Item = usize> + use<'_> {
-        (0..self.resources.len()).filter(|&index| self.resources[index].doubt != Some(Doubt::Unused))
+        (0..self.resources.len())
+            .filter(|&index| !matches!(self.resources[index].doubt, Some(Doubt::Unused | Doubt::Unplaced)))
     }
 
     fn are_neighbours(&self, a: usize, b: usize) -> bool {
@@ -98,14 +97,13 @@ impl Checker<'_> {
             let Resource { name, doubt, .. } = &self.resources[index];
             Some(match (*doubt)? {
                 Doubt::NotFollowed => format!("Kiln could not follow all the code that may use `{name}`"),
+                Doubt::MayMove => return None,
+                Doubt::Unplaced => format!("Kiln could not work out the registers of `{name}`"),
                 Doubt::MayFold | Doubt::Unused => format!("the optimizer may remove every use of `{name}`"),
             })
         };
         own(index).or_else(|| match resource.assigned.or(resource.register) {
             Some(_) => None,
-            None if self.subject.foreign_bindings => {
-                Some(format!("a flag changes how `{}` gets its register", resource.name))
-            }
             None => {
                 let reason = self.live().filter(|&other| self.are_neighbours(index, other)).find_map(own)?;
                 Some(format!("{reason}, which would move `{}`", resource.name))

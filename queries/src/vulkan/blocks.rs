@@ -6,16 +6,20 @@ use super::{Resources, descriptors, unbound_class};
 use crate::diagnostic::{Finding, Lint};
 use crate::flow::{Doubt, Origin, Usage};
 use crate::options::{VulkanLayout, VulkanOptions};
-use crate::parse::{Annotation, Modifiers};
-use crate::semantic::{Field, Global, ObjectKind, RecordType, Scope, Shape, Type};
+use crate::parse::{Annotation, Modifiers, Register};
+use crate::semantic::{BitFieldPacker, Field, Global, ObjectKind, RecordType, Scalar, Scope, Shape, Type};
 
 /// Adds each live block, and the range of a push constant block.
 pub(super) fn add(resources: &mut Resources, scope: &Scope, usage: &Usage, options: &VulkanOptions) {
-    let live = usage.resources.iter().filter(|found| found.doubt != Some(Doubt::Unused) && found.member.is_empty());
-    for found in live.filter(|found| matches!(found.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer)) {
+    let whole = usage.resources.iter().filter(|found| found.member.is_empty());
+    for found in whole.filter(|found| matches!(found.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer)) {
         let Some(declarator) = found.origin.declarator(scope) else { continue };
+        let is_preserved = options.preserve_bindings && unbound_class(&declarator.attributes).is_none();
+        if found.doubt == Some(Doubt::Unused) && !is_preserved {
+            continue;
+        }
         let (name, [constant, texture, other]) = (declarator.name, rules(options.layout));
-        let (rule, class) = match unbound_class(declarator.attributes) {
+        let (rule, class) = match unbound_class(&declarator.attributes) {
             Some(class) => (other, class),
             None if found.kind == ObjectKind::TextureBuffer => {
                 (texture, descriptors::storage_class(DescriptorType::StorageBuffer, options))
@@ -24,7 +28,7 @@ pub(super) fn add(resources: &mut Resources, scope: &Scope, usage: &Usage, optio
         };
         let measurer = Measurer { scope, rule };
         let Some(members) = measurer.members_of(found.origin) else {
-            let message = format!("the type of a member of `{name}` was not understood");
+            let message = format!("the type or offset of a member of `{name}` was not understood");
             let help = "its offsets are not reported; `kiln build` reads them from the module";
             resources.findings.push(Finding::new(Lint::NotUnderstood, message).at(declarator.anchor(scope)).help(help));
             continue;
@@ -47,6 +51,15 @@ fn rules(layout: VulkanLayout) -> [Rule; 3] {
         VulkanLayout::Dx => [Rule::Dx, Rule::Dx, Rule::Scalar],
         VulkanLayout::Scalar => [Rule::Scalar; 3],
     }
+}
+
+/// What two bit fields must have in common to share an integer.
+#[derive(Clone, Copy)]
+enum Sharing {
+    /// For the members and offsets of a struct.
+    StoredType,
+    /// For the room that the struct takes in another. DXC tells even a typedef from the type that it names.
+    WrittenType,
 }
 
 struct Member {
@@ -95,7 +108,7 @@ impl<'a> Measurer<'_, 'a> {
                 let ty = self.scope.variable_type(variable, context);
                 let ty = ty.without_arrays().0;
                 let Type::Record(record) = ty.object().map_or(ty, |object| &object.element) else { return None };
-                self.record(record)
+                self.record(record, Sharing::StoredType)
             }
         }
     }
@@ -107,11 +120,11 @@ impl<'a> Measurer<'_, 'a> {
             context: context.clone(),
         };
         let members = self.scope.globals.iter().filter(|it| belongs(it) && !it.variable.has(Modifiers::STATIC));
-        self.members(&members.map(field).collect::<Vec<_>>())
+        self.members(&members.map(field).collect::<Vec<_>>(), Sharing::StoredType)
     }
 
     /// Each base is one member.
-    fn record(&self, record: &RecordType<'a>) -> Option<Vec<Member>> {
+    fn record(&self, record: &RecordType<'a>, sharing: Sharing) -> Option<Vec<Member>> {
         let base = |base: &std::rc::Rc<RecordType<'a>>| {
             Some(Member {
                 name: base.definition.name.to_string(),
@@ -120,43 +133,33 @@ impl<'a> Measurer<'_, 'a> {
             })
         };
         let mut members: Vec<Member> = record.bases.iter().map(base).collect::<Option<_>>()?;
-        members.extend(self.members(&record.fields[record.inherited_fields()..])?);
+        members.extend(self.members(&record.fields[record.inherited_fields()..], sharing)?);
         Some(members)
     }
 
-    fn members(&self, fields: &[Field<'a>]) -> Option<Vec<Member>> {
+    fn members(&self, fields: &[Field<'a>], sharing: Sharing) -> Option<Vec<Member>> {
         let mut members = Vec::new();
-        // The scalar that the last bit field went into, and its bits that are left.
-        let mut open = None;
-        for Field { variable, ty, context } in
-            fields.iter().filter(|field| field.ty.without_arrays().0.object().is_none())
-        {
-            let mut offset = variable
-                .attribute("vk::offset")
-                .and_then(|attribute| self.scope.count(attribute.arguments.first()?, context));
-            let mut width = None;
-            for annotation in &variable.annotations {
-                match annotation {
-                    Annotation::PackOffset(bytes) => offset = offset.or(Some(*bytes)),
-                    Annotation::Register(register) => {
-                        offset =
-                            offset.or(register.slot.filter(|slot| slot.0 == 'c').map(|slot| slot.1.saturating_mul(16)))
-                    }
-                    Annotation::BitWidth(bits) => width = Some(self.scope.count(bits, context)?),
-                    Annotation::Semantic(..) => {}
-                }
-            }
-            let (before, bits) = (open.take(), width.zip(ty.scalar()));
-            if let Some((width, scalar)) = bits {
-                let left = before
-                    .filter(|&(earlier, _)| earlier == scalar)
-                    .and_then(|(_, left): (_, u32)| left.checked_sub(width));
-                open = Some((scalar, left.unwrap_or((scalar.size() * 8).saturating_sub(width))));
-                if left.is_some() {
+        let mut packer = BitFieldPacker::default();
+        for field in fields.iter().filter(|field| field.ty.without_arrays().0.object().is_none()) {
+            let Field { variable, ty, context } = field;
+            let ty = if self.scope.is_enum(&variable.ty, context) { as_int(ty) } else { ty.clone() };
+            if let Some(width) = field.bit_width() {
+                let scalar = ty.scalar()?;
+                let key = match sharing {
+                    Sharing::StoredType => scalar.stored_name(),
+                    Sharing::WrittenType => variable.ty.path.name().as_str(),
+                };
+                if packer.joins((key, scalar.stored_name()), scalar.size(), self.scope.count(width, context)?) {
                     continue;
                 }
+            } else {
+                packer.close();
             }
-            members.push(Member { name: variable.name.to_string(), layout: self.layout(ty)?, offset });
+            let offset = match variable.attribute("vk::offset") {
+                Some(attribute) => Some(self.scope.count(attribute.arguments.first()?, context)?),
+                None => variable.annotations.iter().find_map(annotated_offset),
+            };
+            members.push(Member { name: variable.name.to_string(), layout: self.layout(&ty)?, offset });
         }
         Some(members)
     }
@@ -177,9 +180,28 @@ impl<'a> Measurer<'_, 'a> {
             Type::Numeric(scalar, shape, _) => rule.vector(scalar.size(), shape.components()),
             Type::Array(element, length) => rule.array(self.layout(element)?, length.unwrap_or(0)),
             Type::Record(record) => {
-                rule.structure(self.record(record)?.into_iter().map(|member| (member.layout, member.offset))).0
+                rule.structure(
+                    self.record(record, Sharing::WrittenType)?.into_iter().map(|member| (member.layout, member.offset)),
+                )
+                .0
             }
             Type::Unknown | Type::Void | Type::Object(_) => return None,
         })
+    }
+}
+
+fn annotated_offset(annotation: &Annotation) -> Option<u32> {
+    match annotation {
+        Annotation::PackOffset(bytes) => Some(*bytes),
+        Annotation::Register(Register { slot: Some(('c', row)), .. }) => Some(row.saturating_mul(16)),
+        _ => None,
+    }
+}
+
+/// An enum, or an array of one, as SPIR-V stores it: as `int`, whatever its underlying type.
+fn as_int<'a>(ty: &Type<'a>) -> Type<'a> {
+    match ty {
+        Type::Array(element, length) => Type::Array(as_int(element).into(), *length),
+        _ => ty.with_scalar(Scalar::Int),
     }
 }

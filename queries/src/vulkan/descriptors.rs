@@ -5,6 +5,7 @@ use super::numbering::{Request, assign};
 use crate::diagnostic::{Anchor, Finding, Lint};
 use crate::flow::{Declarator, Doubt, Found, Origin, Usage};
 use crate::options::{RegisterClass, Version, VulkanOptions};
+use crate::parse::Item;
 use crate::semantic::{ObjectKind, Scope};
 
 /// Entries of a flattened array that are listed.
@@ -18,6 +19,22 @@ struct Planned {
     kind: DescriptorType,
     count: Option<u32>,
     at: Option<Anchor>,
+    stated: Option<Stated>,
+}
+
+/// How the source asks for a binding.
+#[derive(Clone, Copy, PartialEq)]
+enum Stated {
+    Attribute,
+    Register(RegisterClass, u32),
+}
+
+impl Planned {
+    /// Whether two descriptors at one binding are meant as views of the same thing, which Vulkan allows.
+    fn is_alias_of(&self, other: &Self) -> bool {
+        let is_deliberate = self.stated.is_some() && (self.stated, self.offset) == (other.stated, other.offset);
+        self.kind == other.kind && (is_deliberate || self.kind == DescriptorType::CombinedImageSampler)
+    }
 }
 
 struct Planner<'s, 'a> {
@@ -48,10 +65,17 @@ pub(super) fn descriptors(
     resources.sort_by_key(|found| found.origin);
     for members in resources.chunk_by(|a, b| a.origin == b.origin) {
         // Push constants and shader records have no binding.
-        let bound = members[0].origin.declarator(scope).filter(|it| super::unbound_class(it.attributes).is_none());
+        let bound = members[0].origin.declarator(scope).filter(|it| super::unbound_class(&it.attributes).is_none());
         origins.extend(bound.map(|declared| (declared, members.to_vec())));
     }
-    origins.sort_by_key(|(declared, _)| (declared.context.declaration, declared.token));
+    // The resources inside a cbuffer are numbered before the buffer itself.
+    origins.sort_by_key(|(declared, members)| {
+        let token = match members[0].origin {
+            Origin::Buffer(index) => last_member(scope, index).unwrap_or(declared.token).saturating_add(1),
+            _ => declared.token,
+        };
+        (declared.context.declaration, token)
+    });
     let mut late = Vec::new();
     for (declared, members) in &origins {
         let request = planner.resource(declared, members);
@@ -67,6 +91,23 @@ pub(super) fn descriptors(
     late.into_iter().for_each(|(_, declared, found, request)| planner.counter(declared, found, request));
     planner.heaps(usage.counts_unknown_buffer);
     planner.finish(findings)
+}
+
+fn last_member(scope: &Scope, buffer: usize) -> Option<u32> {
+    scope.buffers[buffer].0.items.iter().rev().find_map(|item| match item {
+        Item::Variable(variable) => Some(variable.at),
+        _ => None,
+    })
+}
+
+/// The class whose shift `-fvk-auto-shift-bindings` applies. DXC has none for some kinds of resource, or for structs.
+fn shifted_class(found: &Found) -> Option<RegisterClass> {
+    match (found.kind, found.origin) {
+        _ if !found.member.is_empty() => None,
+        (ObjectKind::AccelerationStructure | ObjectKind::SubpassInput, _) => None,
+        (ObjectKind::TextureBuffer, Origin::Variable(_)) => None,
+        (kind, _) => kind.register_class(),
+    }
 }
 
 fn descriptor_type(kind: ObjectKind, is_combined: bool) -> DescriptorType {
@@ -104,7 +145,15 @@ impl<'s, 'a> Planner<'s, 'a> {
     }
 
     fn resource(&mut self, declared: &Declarator<'s, 'a>, members: &[&Found]) -> usize {
-        let register = declared.registers().min_by_key(|register| register.profile.is_some());
+        let annotation = declared.registers().next();
+        let space = annotation.and_then(|annotation| annotation.space);
+        let slot = annotation.and_then(|annotation| annotation.slot);
+        let register = slot.and_then(|(letter, number)| Some((RegisterClass::from_letter(letter)?, number)));
+        let binding = self.number(declared, "vk::binding", 0);
+        let stated = match binding {
+            Some(_) => Some(Stated::Attribute),
+            None => register.map(|(class, number)| Stated::Register(class, number)),
+        };
         let is_combined = declared.attributes.iter().any(|attribute| attribute.is("vk::combinedImageSampler"));
         let (request, mut offset) = (self.requests.len(), 0u32);
         for found in members {
@@ -115,7 +164,9 @@ impl<'s, 'a> Planner<'s, 'a> {
                 .map(|part| if part.parse::<u32>().is_ok() { format!("[{part}]") } else { format!(".{part}") });
             let name = declared.name.to_owned() + &parts.collect::<String>();
             let entries = found.count.filter(|_| self.flattens && found.is_array);
-            for entry in (0..entries.unwrap_or(1).min(MOST_FLATTENED)).filter(|_| found.doubt != Some(Doubt::Unused)) {
+            let is_kept = found.doubt != Some(Doubt::Unused) || self.options.preserve_bindings;
+            let listed = if is_kept { entries.unwrap_or(1).min(MOST_FLATTENED) } else { 0 };
+            for entry in 0..listed {
                 self.planned.push(Planned {
                     request,
                     offset: offset.saturating_add(entry),
@@ -123,22 +174,17 @@ impl<'s, 'a> Planner<'s, 'a> {
                     kind: descriptor_type(found.kind, is_combined),
                     count: if entries.is_some() { Some(1) } else { found.count },
                     at: Some(declared.anchor(self.scope)),
+                    stated,
                 });
             }
             offset = offset.saturating_add(entries.unwrap_or(1));
         }
-        let binding = self.number(declared, "vk::binding", 0);
         self.requests.push(Request {
             binding,
-            set: if binding.is_some() {
-                self.number(declared, "vk::binding", 1)
-            } else {
-                register.and_then(|register| register.space)
-            },
-            register: register
-                .and_then(|register| register.slot)
-                .and_then(|(letter, number)| Some((RegisterClass::from_letter(letter)?, number))),
-            class: members[0].kind.register_class(),
+            set: if binding.is_some() { self.number(declared, "vk::binding", 1) } else { space },
+            register,
+            space,
+            class: shifted_class(members[0]),
             is_combined,
             count: offset,
             forced: self.options.globals.filter(|_| members[0].origin == Origin::Globals),
@@ -147,16 +193,25 @@ impl<'s, 'a> Planner<'s, 'a> {
     }
 
     fn counter(&mut self, declared: &Declarator<'s, 'a>, found: &Found, buffer: usize) {
-        if found.increment.or(found.decrement).is_some() || found.doubt == Some(Doubt::NotFollowed) {
+        let is_moved = found.increment.or(found.decrement).is_some();
+        if is_moved || found.doubt == Some(Doubt::NotFollowed) || self.options.preserve_bindings {
             self.plan(format!("counter.var.{}", declared.name), DescriptorType::StorageBuffer, found.count);
         }
         let (binding, set) = (self.number(declared, "vk::counter_binding", 0), self.requests[buffer].set);
-        self.requests.push(Request { binding, set, class: Some(RegisterClass::Uav), count: 1, ..Request::default() });
+        self.requests.push(Request { binding, set, count: 1, ..Request::default() });
     }
 
     /// A descriptor for the request that is added next.
     fn plan(&mut self, name: String, kind: DescriptorType, count: Option<u32>) {
-        self.planned.push(Planned { request: self.requests.len(), offset: 0, name, kind, count, at: None });
+        self.planned.push(Planned {
+            request: self.requests.len(),
+            offset: 0,
+            name,
+            kind,
+            count,
+            at: None,
+            stated: None,
+        });
     }
 
     fn heaps(&mut self, has_counter: bool) {
@@ -184,14 +239,14 @@ impl<'s, 'a> Planner<'s, 'a> {
 
     fn finish(self, findings: &mut Vec<Finding>) -> Vec<Descriptor> {
         let places = assign(&self.requests, self.options, self.scope.options.auto_binding_space.unwrap_or(0));
+        let are_places_known = !findings.iter().any(|finding| finding.lint == Lint::NotUnderstood);
         let mut descriptors = Vec::new();
         let mut first_at = rustc_hash::FxHashMap::default();
         for planned in &self.planned {
-            let Planned { request, offset, name, kind, count, at } = planned;
+            let Planned { request, offset, name, kind, count, at, .. } = planned;
             let (set, binding) = (places[*request].set, places[*request].binding.saturating_add(*offset));
             let earlier: &Planned = first_at.entry((set, binding)).or_insert(planned);
-            let is_one_sampler = earlier.kind == *kind && *kind == DescriptorType::CombinedImageSampler;
-            if !std::ptr::eq(earlier, planned) && !is_one_sampler {
+            if !std::ptr::eq(earlier, planned) && !planned.is_alias_of(earlier) && are_places_known {
                 let mut finding = Finding::new(
                     Lint::SharedBinding,
                     format!("`{}` and `{name}` share set {set}, binding {binding}", earlier.name),

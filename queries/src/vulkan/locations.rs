@@ -14,6 +14,8 @@ pub struct Placing {
     /// The semantic with its index, as written.
     pub spelled: String,
     pub location: Option<u32>,
+    /// From `vk::ext_decorate`. DXC numbers the other variables as if this one were not there.
+    pub decorated_location: Option<u32>,
     /// `vk::index`, for dual-source blending.
     pub index: Option<u32>,
     pub built_in: Option<String>,
@@ -40,6 +42,9 @@ pub fn locate(
         let is_sorted =
             options.alphabetical_io || matches!((stage, side), (Stage::Hull, Io::Output) | (Stage::Domain, Io::Input));
         assign(&mut variables, &listed, is_sorted, findings);
+        for (variable, (_, varying)) in variables.iter_mut().zip(&listed) {
+            variable.location = varying.placing.decorated_location.or(variable.location);
+        }
         variables.into_iter().zip(listed.iter().map(|(_, varying)| varying.at)).collect()
     })
 }
@@ -65,6 +70,7 @@ fn variable(stage: Stage, io: Io, Varying { leaf, placing, .. }: &Varying) -> St
 
 fn assign(variables: &mut [StageVariable], listed: &[(Io, &Varying)], is_sorted: bool, findings: &mut Vec<Finding>) {
     let mut located: Vec<usize> = (0..variables.len()).filter(|&index| variables[index].built_in.is_none()).collect();
+    located.retain(|&index| listed[index].1.placing.decorated_location.is_none());
     let explicit = located.iter().copied().find(|&index| variables[index].location.is_some());
     if let Some((explicit, &implicit)) =
         explicit.zip(located.iter().find(|&&index| variables[index].location.is_none()))

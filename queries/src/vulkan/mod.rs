@@ -15,8 +15,8 @@ pub use modes::{entry_point, mode_of_attribute};
 pub use requirements::{Need, Requirement, capability_named, render_for_compiler};
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::Finding;
-use crate::flow::{self, Listing};
+use crate::diagnostic::{Finding, Lint};
+use crate::flow::{self, Listing, Origin};
 use crate::parse::Attribute;
 use crate::semantic::{Global, Scalar, Scope};
 
@@ -35,9 +35,11 @@ pub fn resources(scope: &Scope) -> Resources {
     let usage = flow::trace(scope, Listing::All);
     let mut resources = Resources {
         requirements: requirements::live(scope, &usage),
-        findings: crate::bindings::lost(&usage),
+        findings: crate::bindings::not_understood(scope, &usage),
         ..Resources::default()
     };
+    resources.findings.extend(crate::bindings::check_registers(scope));
+    resources.findings.extend(unknown_arguments(scope));
     resources.interface.descriptors = descriptors::descriptors(scope, &usage, options, &mut resources.findings);
     blocks::add(&mut resources, scope, &usage, options);
     resources.interface.specialization_constants =
@@ -57,8 +59,30 @@ pub fn resources(scope: &Scope) -> Resources {
     resources
 }
 
+/// A finding for each attribute that gives a global or a buffer a number which Kiln cannot work out.
+fn unknown_arguments(scope: &Scope) -> Vec<Finding> {
+    const NUMBERED: [&str; 3] = ["vk::binding", "vk::counter_binding", "vk::constant_id"];
+    let buffers = (0..scope.buffers.len()).map(Origin::Buffer);
+    let variables = (0..scope.globals.len()).map(Origin::Variable);
+    let mut findings = Vec::new();
+    for declarator in buffers.chain(variables).filter_map(|origin| origin.declarator(scope)) {
+        for attribute in &declarator.attributes {
+            let is_unknown = |argument| scope.count(argument, declarator.context).is_none();
+            if NUMBERED.iter().any(|name| attribute.is(name)) && attribute.arguments.iter().any(is_unknown) {
+                let message = format!("the arguments of `vk::{}` could not be worked out", attribute.name);
+                let finding =
+                    Finding::new(Lint::NotUnderstood, message).at(scope.anchor(declarator.context, attribute.at));
+                findings.push(
+                    finding.help("the numbers reported here may be wrong; `kiln build` reads them from the module"),
+                );
+            }
+        }
+    }
+    findings
+}
+
 /// The storage class of a block that has no descriptor.
-fn unbound_class(attributes: &[Attribute]) -> Option<&'static str> {
+fn unbound_class(attributes: &[&Attribute]) -> Option<&'static str> {
     attributes.iter().filter(|attribute| attribute.is_vulkan).find_map(|attribute| match attribute.name.as_str() {
         "push_constant" => Some("PushConstant"),
         "shader_record_nv" | "shader_record_ext" => Some("ShaderRecordBufferKHR"),

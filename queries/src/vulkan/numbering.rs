@@ -12,6 +12,8 @@ pub(super) struct Request {
     pub binding: Option<u32>,
     pub set: Option<u32>,
     pub register: Option<(RegisterClass, u32)>,
+    /// As `register(...)` has it, even where `vk::binding` gives another set.
+    pub space: Option<u32>,
     /// Whose shift applies under `-fvk-auto-shift-bindings`.
     pub class: Option<RegisterClass>,
     pub is_combined: bool,
@@ -29,10 +31,9 @@ pub(super) fn assign(requests: &[Request], options: &VulkanOptions, default_set:
     };
     let stated = |request: &Request| {
         let set = request.set.unwrap_or(default_set);
-        let mapped = options
-            .registers
-            .iter()
-            .find(|((class, number, space), _)| request.register == Some((*class, *number)) && *space == set);
+        let mapped = options.registers.iter().find(|((class, number, space), _)| {
+            request.register == Some((*class, *number)) && *space == request.space.unwrap_or(default_set)
+        });
         let shifted = |(class, number): (RegisterClass, u32)| {
             number.saturating_add(shift(if request.is_combined { RegisterClass::Srv } else { class }, set))
         };

@@ -82,7 +82,26 @@ pub(super) fn live<'a>(scope: &Scope<'a>, usage: &Usage<'a>) -> Option<Vec<Requi
             is_portable: reached.is_portable,
         })
     });
-    requirements.collect::<Option<_>>().filter(|_| usage.lost_at.is_none())
+    let has_late_attribute =
+        |tokens: &[Symbol]| attributes(tokens).any(|attribute| !stands_before_a_name(&tokens[attribute.end..]));
+    if usage.lost_at.is_some() || scope.all_declarations().any(|declaration| has_late_attribute(&declaration.tokens)) {
+        return None;
+    }
+    requirements.collect()
+}
+
+/// Whether a declaration starts after the attributes that `rest` is inside of. Only such attributes are followed.
+fn stands_before_a_name(rest: &[Symbol]) -> bool {
+    let mut depth = 2;
+    for &token in rest {
+        match token {
+            sym::OPEN_BRACKET => depth += 1,
+            sym::CLOSE_BRACKET => depth -= 1,
+            _ if depth <= 0 => return token.is_identifier() || token == sym::SCOPE,
+            _ => {}
+        }
+    }
+    false
 }
 
 /// The tokens of each `vk::ext_extension(...)` and `vk::ext_capability(...)`.
