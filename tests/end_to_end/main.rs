@@ -6,7 +6,9 @@ mod bindings;
 mod build_systems;
 mod building;
 mod cache;
+mod comparing;
 mod diagnostics;
+mod differential;
 #[cfg(target_os = "linux")]
 mod equivalence;
 mod explaining;

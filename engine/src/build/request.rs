@@ -18,7 +18,7 @@ pub(crate) fn for_slice(sweep: &Sweep, text: &str) -> Request {
 
 /// Each file stands under every spelling that found it, decoded. The compiler then reads what Kiln read, even if
 /// an include is in another letter case or a file has been saved again since.
-pub(crate) fn for_original(swept: &Swept, group: usize, disk: &Disk) -> Request {
+pub(crate) fn for_original(swept: &Swept, group: usize, index: u64, disk: &Disk) -> Request {
     let found =
         swept.groups.probes_of(group).into_iter().filter_map(|(path, _)| Some((path, disk.read(path).file()?.clone())));
     let found: Vec<(&str, Arc<Source>)> = found.collect();
@@ -32,7 +32,7 @@ pub(crate) fn for_original(swept: &Swept, group: usize, disk: &Disk) -> Request 
     Request {
         files: found.iter().map(|(path, source)| (path.to_string(), text(source).into())).collect(),
         main: swept.sweep.file.clone(),
-        arguments: swept.sweep.full_flags(swept.groups.cubes[group].index, str::to_owned),
+        arguments: swept.sweep.full_flags(index, str::to_owned),
     }
 }
 

@@ -1,11 +1,14 @@
 //! DXIL containers and their parts, read and written.
 
 mod bitcode;
+mod bitstream;
 mod bytes;
 pub mod comparison;
 mod pdb;
+mod program;
 mod renumbering;
 mod resources;
+mod runtime_data;
 pub mod signature_part;
 pub mod source_info;
 

@@ -1,0 +1,135 @@
+//! Turns the order of live instructions into edges, wherever that order matters.
+//!
+//! Each instruction points at its block, and each block at the instruction that ends it. An effect points at the writes
+//! before it, and a read at the last write that it could see. Accesses to different private variables, and pure
+//! instructions, get no edges between them, so they may stand in any order.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::liveness::Live;
+use super::{Block, Function, Node, NodeId, Program, Role};
+
+/// None if a block is empty or a branch leads out of its function.
+pub(super) fn link(program: &mut Program, live: &Live) -> Option<()> {
+    let mut joined = FxHashMap::default();
+    for function in std::mem::take(&mut program.functions) {
+        if live.contains(function.node) {
+            link_function(program, &function, live, &mut joined)?;
+        }
+    }
+    for node in &mut program.nodes {
+        for operand in &mut node.operands {
+            *operand = joined.get(operand).copied().unwrap_or(*operand);
+        }
+    }
+    Some(())
+}
+
+/// A block that only one jump leads to continues the block of that jump. `joined` gets the first block for each such.
+fn link_function(
+    program: &mut Program,
+    function: &Function,
+    live: &Live,
+    joined: &mut FxHashMap<NodeId, NodeId>,
+) -> Option<()> {
+    let blocks: FxHashMap<NodeId, &Block> = function.blocks.iter().map(|block| (block.node, block)).collect();
+    for block in &function.blocks {
+        let last = *block.instructions.last()?;
+        if let Role::Branch { rejoin: Some(target), .. } = program[last].role
+            && !live.contains(last)
+        {
+            program[last] = Node::new("skipped branch", Role::Jump { target }, vec![target]);
+        }
+    }
+    let entry = function.blocks.first()?.node;
+    program[function.node].operands.push(entry);
+    let predecessors = count_predecessors(program, entry, &blocks)?;
+
+    let (mut pending, mut seen) = (vec![entry], FxHashSet::default());
+    while let Some(head) = pending.pop() {
+        if !seen.insert(head) {
+            continue;
+        }
+        let mut order = Order { block: head, last_effect: head, last_writes: BTreeMap::new() };
+        let mut block = blocks.get(&head)?;
+        loop {
+            let (&last, body) = block.instructions.split_last()?;
+            for &instruction in body.iter().filter(|&&instruction| live.contains(instruction)) {
+                order.add(program, instruction);
+            }
+            match program[last].role {
+                Role::Jump { target } if predecessors.get(&target) == Some(&1) => {
+                    joined.insert(target, head);
+                    block = blocks.get(&target)?;
+                }
+                _ => {
+                    order.add(program, last);
+                    program[head].operands.push(last);
+                    pending.extend(program[last].successors());
+                    break;
+                }
+            }
+        }
+    }
+    Some(())
+}
+
+/// Only reachable blocks count. The function's caller counts as a predecessor of its entry.
+fn count_predecessors(
+    program: &Program,
+    entry: NodeId,
+    blocks: &FxHashMap<NodeId, &Block>,
+) -> Option<FxHashMap<NodeId, usize>> {
+    let (mut pending, mut counts) = (vec![entry], FxHashMap::default());
+    while let Some(block) = pending.pop() {
+        let count = counts.entry(block).or_insert(0);
+        *count += 1;
+        if *count == 1 {
+            pending.extend(program[*blocks.get(&block)?.instructions.last()?].successors());
+        }
+    }
+    Some(counts)
+}
+
+/// What the instructions of one block have done so far.
+struct Order {
+    block: NodeId,
+    /// The last instruction that may have changed anything at all, or else the block.
+    last_effect: NodeId,
+    /// For each private variable, its last store since that effect.
+    last_writes: BTreeMap<NodeId, NodeId>,
+}
+
+impl Order {
+    fn add(&mut self, program: &mut Program, instruction: NodeId) {
+        let after = match program[instruction].role {
+            Role::Pure | Role::Phi | Role::PrivateVariable | Role::Address { .. } | Role::Constant => self.block,
+            Role::Read => self.last_effect,
+            Role::Load { pointer } => {
+                let variable = program.origin(pointer);
+                match program[variable].role {
+                    Role::PrivateVariable => self.last_writes.get(&variable).copied().unwrap_or(self.last_effect),
+                    Role::SharedVariable => self.last_effect,
+                    _ => self.after_everything(program, instruction),
+                }
+            }
+            Role::Store { pointer } if program[program.origin(pointer)].role == Role::PrivateVariable => {
+                self.last_writes.insert(program.origin(pointer), instruction).unwrap_or(self.last_effect)
+            }
+            _ => self.after_everything(program, instruction),
+        };
+        program[instruction].operands.push(after);
+    }
+
+    /// Makes `instruction` the last effect, and returns a node that stands for all that was done before it.
+    fn after_everything(&mut self, program: &mut Program, instruction: NodeId) -> NodeId {
+        let previous = std::mem::replace(&mut self.last_effect, instruction);
+        if self.last_writes.is_empty() {
+            return previous;
+        }
+        let unordered = std::mem::take(&mut self.last_writes).into_values().collect();
+        program.add(Node { unordered, ..Node::new("writes", Role::Pure, vec![previous]) })
+    }
+}

@@ -1,0 +1,184 @@
+//! The comparison behind `kiln verify`, on pairs of binaries from the real DXC.
+
+use fastrand::Rng;
+use kiln_queries::container::comparison::{Comparison, Likeness, UnusedVariables, compare};
+
+use crate::support::{Scratch, dxc_executable};
+
+const COMPUTE: &str = "
+RWStructuredBuffer<float> results : register(u0);
+RWStructuredBuffer<float> others : register(u1);
+Texture2D<float> maps[4] : register(t0);
+static const float weights[3] = { 0.25, 0.5, 0.125 };
+groupshared float tile[8];
+// spare
+[numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) {
+    float a = results[i], b = others[i];
+    float near[2] = { a, b }, far[2] = { b, 3.0 };
+    near[i & 1] = 5;
+    float p = sin(a); float q = cos(b);
+    tile[i] = p - q; GroupMemoryBarrierWithGroupSync();
+    float sum = tile[7 - i];
+    [loop] for (uint n = 0; n < i; n++) sum = sum * weights[n % 3] + near[n & 1] / far[n & 1];
+    [branch] if (a < b) { results[0] = sum; } else { others[0] = sum; }
+    results[i] = 1.5; results[i / 2] = maps[NonUniformResourceIndex(i)][uint2(0, 0)];
+}
+";
+
+const LIBRARY: &str = r#"
+struct Payload { float x; };
+RWBuffer<float> results;
+GlobalRootSignature root = { "UAV(u0)" };
+TriangleHitGroup group = { "", "hit" };
+RaytracingShaderConfig config = { 4, 8 };
+export float twice(float x) { return x * 2; }
+[shader("miss")] void miss(inout Payload p) { p.x = results[0]; }
+"#;
+
+const PIXEL: &str = "
+[[vk::constant_id(3)]] const float scale = 2;
+// spare
+[earlydepthstencil] float4 main(centroid float4 v : COLOR, float unread : UNREAD) : SV_Target { return v * scale; }
+";
+
+fn project() -> Option<Scratch> {
+    dxc_executable().and(Scratch::with_dxc(&[]))
+}
+
+fn compile(project: &Scratch, source: &str, flags: &str) -> Vec<u8> {
+    project.write("a.hlsl", source);
+    project.reference(&format!("a.hlsl {flags}"))
+}
+
+/// Compares the source, as what was built, with each edited form of it, as the original.
+fn compare_edits(source: &str, flags: &str, edits: &[(&str, &str)], check: impl Fn(&Comparison) -> bool) {
+    let Some(project) = project() else { return };
+    let built = compile(&project, source, flags);
+    for (old, new) in edits {
+        assert!(source.contains(old), "{old}");
+        let original = compile(&project, &source.replace(old, new), flags);
+        let comparison = compare(&built, &original, UnusedVariables::Ignore);
+        assert!(check(&comparison), "`{old}` to `{new}` with {flags}: {comparison:?}");
+    }
+}
+
+fn mismatch_in(part: &str) -> impl Fn(&Comparison) -> bool {
+    move |comparison| comparison.likeness == Likeness::Mismatch && comparison.parts.iter().any(|name| name == part)
+}
+
+fn is_harmless(comparison: &Comparison) -> bool {
+    matches!(comparison.likeness, Likeness::SameCode | Likeness::SameInterface)
+}
+
+#[test]
+fn changed_code_is_a_mismatch() {
+    let edits = [
+        ("1.5", "1.75"),
+        ("0.125", "0.375"),
+        ("p - q", "q - p"),
+        ("p - q", "p + q"),
+        ("sin(a)", "tan(a)"),
+        ("a < b", "a <= b"),
+        ("near[i & 1] = 5", "far[i & 1] = 5"),
+        ("near[n & 1] / far[n & 1]", "far[n & 1] / near[n & 1]"),
+        ("{ results[0] = sum; } else { others[0] = sum; }", "{ others[0] = sum; } else { results[0] = sum; }"),
+        ("tile[i] = p - q; GroupMemoryBarrierWithGroupSync();", "GroupMemoryBarrierWithGroupSync(); tile[i] = p - q;"),
+        (
+            "GroupMemoryBarrierWithGroupSync();\n    float sum = tile[7 - i];",
+            "float sum = tile[7 - i]; GroupMemoryBarrierWithGroupSync();",
+        ),
+        (
+            "results[i] = 1.5; results[i / 2] = maps[NonUniformResourceIndex(i)][uint2(0, 0)];",
+            "results[i / 2] = maps[NonUniformResourceIndex(i)][uint2(0, 0)]; results[i] = 1.5;",
+        ),
+        ("NonUniformResourceIndex(i)", "i"),
+        ("float sum", "precise float sum"),
+        ("numthreads(8", "numthreads(4"),
+        ("// spare", "float mark() { return others[9] = 1; }\nstatic float spare = mark();"),
+    ];
+    compare_edits(COMPUTE, "-T cs_6_0", &edits, mismatch_in("DXIL"));
+    compare_edits(COMPUTE, "-T cs_6_0 -spirv", &edits, mismatch_in("instructions"));
+    compare_edits(COMPUTE, "-T cs_6_0 -spirv -Od", &edits, mismatch_in("instructions"));
+}
+
+#[test]
+fn another_order_of_independent_operations_is_harmless() {
+    let edits = [
+        ("float p = sin(a); float q = cos(b);", "float q = cos(b); float p = sin(a);"),
+        ("near[2] = { a, b }, far[2] = { b, 3.0 }", "far[2] = { b, 3.0 }, near[2] = { a, b }"),
+    ];
+    for flags in ["-T cs_6_0", "-T cs_6_0 -spirv", "-T cs_6_0 -spirv -Od"] {
+        compare_edits(COMPUTE, flags, &edits, is_harmless);
+    }
+}
+
+#[test]
+fn dead_code_that_the_compiler_keeps_is_harmless() {
+    let edits = [
+        ("// spare", "static double spare = 2.5;"),
+        ("// spare", "static float first = 2; static float second = first > 1 ? sqrt(first) : 3;"),
+        ("// spare", "float twice(inout float x) { return x *= 2; } static float a = 1; static float b = twice(a);"),
+    ];
+    compare_edits(PIXEL, "-T ps_6_0 -spirv -Od -fspv-target-env=vulkan1.2", &edits, is_harmless);
+}
+
+#[test]
+fn a_changed_vulkan_interface_is_a_mismatch() {
+    let edits = [
+        ("[earlydepthstencil]", ""),
+        ("centroid", "noperspective"),
+        ("constant_id(3)", "constant_id(4)"),
+        ("scale = 2", "scale = 4"),
+        ("// spare", "[[vk::ext_builtin_output(22)]] static float depth = 0.5;"),
+    ];
+    compare_edits(PIXEL, "-T ps_6_0 -spirv", &edits, mismatch_in("instructions"));
+    let edits = [(", float unread : UNREAD", "")];
+    compare_edits(PIXEL, "-T ps_6_0 -spirv -fspv-preserve-interface", &edits, mismatch_in("inputs"));
+}
+
+#[test]
+fn an_unused_variable_counts_when_asked_for_and_a_capability_may_not_be_added() {
+    let Some(project) = project() else { return };
+    let flags = "-T cs_6_0 -spirv -fspv-target-env=vulkan1.2 -fspv-preserve-interface";
+    let without = compile(&project, COMPUTE, flags);
+    let with = compile(&project, &COMPUTE.replace("// spare", "groupshared double spare[4];"), flags);
+    assert!(mismatch_in("instructions")(&compare(&without, &with, UnusedVariables::Count)));
+    assert!(is_harmless(&compare(&without, &with, UnusedVariables::Ignore)));
+    assert!(mismatch_in("capabilities")(&compare(&with, &without, UnusedVariables::Ignore)));
+}
+
+#[test]
+fn a_library_must_keep_its_exports_and_subobjects() {
+    let exports = [
+        ("export float twice", "float twice"),
+        ("twice", "doubled"),
+        ("[shader(\"miss\")]", ""),
+        ("[shader(\"miss\")]", "[shader(\"callable\")]"),
+    ];
+    compare_edits(LIBRARY, "-T lib_6_3", &exports, mismatch_in("exports"));
+    let subobjects =
+        [("UAV(u0)", "UAV(u1)"), ("\"hit\"", "\"other\""), ("4, 8", "8, 8"), ("RaytracingShaderConfig", "//")];
+    compare_edits(LIBRARY, "-T lib_6_3", &subobjects, mismatch_in("subobjects"));
+    compare_edits(LIBRARY, "-T lib_6_3", &[("x * 2", "x * 3")], mismatch_in("DXIL"));
+    let dead = [("RWBuffer<float> results;", "RWBuffer<float> results; static float spare = results[1];")];
+    compare_edits(LIBRARY, "-T lib_6_3", &dead, |comparison| comparison.likeness != Likeness::Mismatch);
+}
+
+#[test]
+fn damaged_binaries_are_compared_without_a_panic() {
+    let Some(project) = project() else { return };
+    let mut random = Rng::with_seed(1);
+    for (source, flags) in [(COMPUTE, "-T cs_6_0"), (LIBRARY, "-T lib_6_3"), (COMPUTE, "-T cs_6_0 -spirv -Od")] {
+        let whole = compile(&project, source, flags);
+        for _ in 0..500 {
+            let mut damaged = whole.clone();
+            for _ in 0..random.usize(1..4) {
+                damaged[random.usize(..whole.len())] ^= 1 << random.u32(..8);
+            }
+            let comparison = compare(&damaged, &whole, UnusedVariables::Ignore);
+            assert_eq!(comparison.likeness == Likeness::Identical, damaged == whole);
+        }
+        let cut = compare(&whole[..whole.len() / 2], &whole, UnusedVariables::Ignore);
+        assert_eq!(cut.likeness, Likeness::Mismatch, "{flags}");
+    }
+}
