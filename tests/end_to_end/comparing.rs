@@ -113,11 +113,28 @@ fn another_order_of_independent_operations_is_harmless() {
 }
 
 #[test]
+fn an_array_may_be_filled_anywhere_before_it_is_read() {
+    let source = "
+        RWBuffer<float> b;
+        [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) {
+            float x = b[i], a[2];
+            a[0] = x; a[1] = 3; [branch] if (x > 0) { b[0] = 1; }
+            b[1] = a[i];
+        }";
+    let early = "a[0] = x; a[1] = 3; [branch] if (x > 0) { b[0] = 1; }";
+    let late = "[branch] if (x > 0) { b[0] = 1; } a[0] = x; a[1] = 3;";
+    let sometimes = "[branch] if (x > 0) { b[0] = 1; a[0] = x; a[1] = 3; }";
+    let swapped = "[branch] if (x > 0) { b[0] = 1; } a[1] = x; a[0] = 3;";
+    compare_edits(source, "-T cs_6_0", &[(early, late)], is_harmless);
+    compare_edits(source, "-T cs_6_0", &[(early, sometimes), (early, swapped)], mismatch_in("DXIL"));
+}
+
+#[test]
 fn dead_code_that_the_compiler_keeps_is_harmless() {
     let edits = [
         ("// spare", "static double spare = 2.5;"),
         ("// spare", "static float first = 2; static float second = first > 1 ? sqrt(first) : 3;"),
-        ("// spare", "float twice(inout float x) { return x *= 2; } static float a = 1; static float b = twice(a);"),
+        ("// spare", "static float a = 1; float twice(float x) { return x *= a; } static float b = twice(2);"),
     ];
     compare_edits(PIXEL, "-T ps_6_0 -spirv -Od -fspv-target-env=vulkan1.2", &edits, is_harmless);
 }
@@ -162,6 +179,16 @@ fn a_library_must_keep_its_exports_and_subobjects() {
     compare_edits(LIBRARY, "-T lib_6_3", &[("x * 2", "x * 3")], mismatch_in("DXIL"));
     let dead = [("RWBuffer<float> results;", "RWBuffer<float> results; static float spare = results[1];")];
     compare_edits(LIBRARY, "-T lib_6_3", &dead, |comparison| comparison.likeness != Likeness::Mismatch);
+}
+
+#[test]
+fn the_file_name_in_a_static_constructor_is_harmless() {
+    let Some(project) = project() else { return };
+    let source = "RWBuffer<float> b; static float s = b[0]; export float f() { return s++; }";
+    project.write("other.hlsl", source);
+    let other = project.reference("other.hlsl -T lib_6_3");
+    assert!(is_harmless(&compare(&compile(&project, source, "-T lib_6_3"), &other, UnusedVariables::Ignore)));
+    compare_edits(source, "-T lib_6_3", &[("b[0]", "b[1]")], mismatch_in("DXIL"));
 }
 
 #[test]

@@ -8,6 +8,8 @@ const RESOURCES: u32 = 3;
 const FUNCTIONS: u32 = 4;
 const RAW_BYTES: u32 = 5;
 const SUBOBJECTS: u32 = 6;
+/// The function that runs static initializers is listed, though it is no export. The source file's name follows this.
+const CONSTRUCTOR_PREFIX: &str = "_GLOBAL__sub_I_";
 /// Any number of records may refer to one long list, so the entries of a part are limited to this much in all.
 const MOST_BYTES: usize = 64 << 20;
 
@@ -36,9 +38,11 @@ impl RuntimeData {
         if reader.sections.len() > 64 {
             return None;
         }
+        let mut functions = reader.entries(FUNCTIONS, Reader::function)?;
+        functions.retain(|function| !function.names.first().is_some_and(|name| name.contains(CONSTRUCTOR_PREFIX)));
         Some(Self {
             resources: reader.entries(RESOURCES, Reader::resource)?,
-            functions: reader.entries(FUNCTIONS, Reader::function)?,
+            functions,
             subobjects: reader.entries(SUBOBJECTS, Reader::subobject)?,
         })
     }

@@ -59,11 +59,11 @@ const FUNCTIONS: &[Declaration] = &[
 ];
 
 const TYPES: &[Declaration] = &[
-    any("struct S$ { float a; float get() { return a * @; } };", "((S$)2).get()"),
+    any("struct S$ { float a; float get() { return a * @; } };\nfloat f$() { S$ s = { 2 }; return s.get(); }", "f$()"),
     any("struct S$ { static float make(); };\nfloat S$::make() { return @; }", "S$::make()"),
     any("struct S$ { static const int size = $; float a[size + 1]; };", "(float)S$::size"),
     any("struct S$ { static float shared$; };\nfloat S$::shared$ = 2.5;", "S$::shared$"),
-    any("struct B$ { float a; };\nstruct D$ : B$ { float b; };", "((D$)@).a"),
+    any("struct B$ { float a; };\nstruct D$ : B$ { float b; };\nfloat f$() { D$ d = { @, 2 }; return d.a; }", "f$()"),
     any("static struct { float a; } s$ = { 3.5 };", "s$.a"),
     any("typedef float2 T$;\ntypedef T$ U$[2];", "((T$)@).y"),
     any("typedef row_major float2x3 M$;\ncbuffer C$ { M$ m$; };", "m$[1][2]"),
@@ -154,8 +154,8 @@ const VULKAN: &[Declaration] = &[
 ];
 
 const LIBRARIES: &[Declaration] = &[
-    kind(Needs::Library, "export float e$(float x) { return x + @; }", "e$(1)"),
-    kind(Needs::Library, "namespace n$ { export float e(float x) { return x * @; } }", "n$::e(1)"),
+    kind(Needs::DxilLibrary, "export float e$(float x) { return x + @; }", "e$(1)"),
+    kind(Needs::DxilLibrary, "namespace n$ { export float e(float x) { return x * @; } }", "n$::e(1)"),
     kind(Needs::DxilLibrary, "float imported$(float x);", "imported$(@)"),
     unnamed(Needs::Library, "[shader(\"compute\")] [numthreads(2, 1, 1)] void c$() { sink[$] = @; }"),
     unnamed(Needs::Library, "struct P$ { float a; };\n[shader(\"miss\")] void m$(inout P$ p) { p.a = @; }"),
@@ -176,7 +176,7 @@ const LIBRARIES: &[Declaration] = &[
     unnamed(Needs::DxilLibrary, "GlobalRootSignature r$ = { \"UAV(u$)\" };"),
     unnamed(Needs::DxilLibrary, "static LocalRootSignature r$ = { \"SRV(t$)\" };"),
     unnamed(Needs::DxilLibrary, "static const TriangleHitGroup h$ = { \"\", \"hit$\" };"),
-    unnamed(Needs::DxilLibrary, "namespace n$ { RaytracingShaderConfig c$ = { 16, 8 }; }"),
+    unnamed(Needs::DxilLibrary, "const RaytracingShaderConfig c$ = { 16, 8 };"),
     unnamed(
         Needs::DxilLibrary,
         "RaytracingPipelineConfig c$ = { 2 };\nstatic SubobjectToExportsAssociation a$ = { \"c$\", \"x;y\" };",

@@ -44,7 +44,7 @@ const COMMON_FLAGS: FlagChoices = &[
 ];
 const DXIL_FLAGS: FlagChoices = &[
     (20, &["-flegacy-resource-reservation"]),
-    (15, &["-Qstrip_reflect", "-Qkeep_reflect_in_dxil", "-res-may-alias", "-Gfa", "-auto-binding-space 5"]),
+    (15, &["-Qstrip_reflect", "-Qkeep_reflect_in_dxil", "-res-may-alias", "-auto-binding-space 5"]),
 ];
 const DXIL_LIBRARY_FLAGS: FlagChoices = &[
     (40, &["-default-linkage external", "-default-linkage External", "-default-linkage INTERNAL"]),

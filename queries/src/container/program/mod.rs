@@ -9,6 +9,7 @@ pub(super) mod dxil;
 mod liveness;
 mod schedule;
 pub(super) mod spirv;
+mod write_once;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::{Index, IndexMut};
@@ -48,6 +49,8 @@ enum Role {
     Constant,
     /// Depends on its operands alone. Functions and blocks have this role too.
     Pure,
+    /// Has no effect, but may depend on which other invocations run its block, as a derivative does.
+    Convergent,
     Phi,
     Parameter,
     /// Memory that only this program's own instructions can read, and that overlaps no other variable.

@@ -1,22 +1,23 @@
 //! Turns the order of live instructions into edges, wherever that order matters.
 //!
-//! Each instruction points at its block, and each block at the instruction that ends it. An effect points at the writes
-//! before it, and a read at the last write that it could see. Accesses to different private variables, and pure
-//! instructions, get no edges between them, so they may stand in any order.
+//! Each block points at the instruction that ends it. An effect points at the writes before it, a read at the last write
+//! that it could see, and the first of these at the block. Accesses to different private variables get no edges between
+//! them, so they may stand in any order. Pure instructions get none at all, so they may stand in any block.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::liveness::Live;
-use super::{Block, Function, Node, NodeId, Program, Role};
+use super::{Block, Function, Node, NodeId, Program, Role, write_once};
 
 /// None if a block is empty or a branch leads out of its function.
 pub(super) fn link(program: &mut Program, live: &Live) -> Option<()> {
     let mut joined = FxHashMap::default();
+    let escaped = write_once::escaped_variables(program, live);
     for function in std::mem::take(&mut program.functions) {
         if live.contains(function.node) {
-            link_function(program, &function, live, &mut joined)?;
+            link_function(program, &function, live, &escaped, &mut joined)?;
         }
     }
     for node in &mut program.nodes {
@@ -32,6 +33,7 @@ fn link_function(
     program: &mut Program,
     function: &Function,
     live: &Live,
+    escaped: &FxHashSet<NodeId>,
     joined: &mut FxHashMap<NodeId, NodeId>,
 ) -> Option<()> {
     let blocks: FxHashMap<NodeId, &Block> = function.blocks.iter().map(|block| (block.node, block)).collect();
@@ -46,13 +48,20 @@ fn link_function(
     let entry = function.blocks.first()?.node;
     program[function.node].operands.push(entry);
     let predecessors = count_predecessors(program, entry, &blocks)?;
+    let write_once = write_once::find(program, function, &blocks, live, escaped);
 
     let (mut pending, mut seen) = (vec![entry], FxHashSet::default());
     while let Some(head) = pending.pop() {
         if !seen.insert(head) {
             continue;
         }
-        let mut order = Order { block: head, last_effect: head, last_writes: BTreeMap::new() };
+        let mut order = Order {
+            block: head,
+            last_effect: head,
+            last_writes: BTreeMap::new(),
+            write_once: &write_once,
+            last_fills: FxHashMap::default(),
+        };
         let mut block = blocks.get(&head)?;
         loop {
             let (&last, body) = block.instructions.split_last()?;
@@ -94,26 +103,38 @@ fn count_predecessors(
 }
 
 /// What the instructions of one block have done so far.
-struct Order {
+struct Order<'a> {
     block: NodeId,
     /// The last instruction that may have changed anything at all, or else the block.
     last_effect: NodeId,
     /// For each private variable, its last store since that effect.
     last_writes: BTreeMap<NodeId, NodeId>,
+    /// The function's variables that are filled in one place, each with the store that completes it.
+    write_once: &'a FxHashMap<NodeId, NodeId>,
+    /// For each of those, its last store so far.
+    last_fills: FxHashMap<NodeId, NodeId>,
 }
 
-impl Order {
+impl Order<'_> {
     fn add(&mut self, program: &mut Program, instruction: NodeId) {
         let after = match program[instruction].role {
-            Role::Pure | Role::Phi | Role::PrivateVariable | Role::Address { .. } | Role::Constant => self.block,
+            Role::Pure | Role::Address { .. } => return,
+            Role::Convergent | Role::Phi | Role::PrivateVariable => self.block,
             Role::Read => self.last_effect,
             Role::Load { pointer } => {
                 let variable = program.origin(pointer);
                 match program[variable].role {
-                    Role::PrivateVariable => self.last_writes.get(&variable).copied().unwrap_or(self.last_effect),
+                    Role::PrivateVariable => {
+                        let store = self.write_once.get(&variable).or(self.last_writes.get(&variable));
+                        store.copied().unwrap_or(self.last_effect)
+                    }
                     Role::SharedVariable => self.last_effect,
                     _ => self.after_everything(program, instruction),
                 }
+            }
+            Role::Store { pointer } if self.write_once.contains_key(&program.origin(pointer)) => {
+                let variable = program.origin(pointer);
+                self.last_fills.insert(variable, instruction).unwrap_or(variable)
             }
             Role::Store { pointer } if program[program.origin(pointer)].role == Role::PrivateVariable => {
                 self.last_writes.insert(program.origin(pointer), instruction).unwrap_or(self.last_effect)

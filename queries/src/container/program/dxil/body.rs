@@ -216,7 +216,7 @@ impl Decoder<'_> {
         }
         Some(match declared {
             Some(declared) if declared.has_body => Role::Call { callee, pointers },
-            Some(declared) if pointers.is_empty() && declared.attributes.reads_nothing => Role::Pure,
+            Some(declared) if pointers.is_empty() && declared.attributes.reads_nothing => Role::Convergent,
             Some(declared) if pointers.is_empty() && declared.attributes.only_reads => Role::Read,
             _ => Role::Effect,
         })
