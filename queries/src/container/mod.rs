@@ -1,12 +1,15 @@
 //! DXIL containers and their parts, read and written.
 
 mod bitcode;
+mod bitstream;
 mod bytes;
 pub mod comparison;
 mod pdb;
 mod pipeline_state;
+mod program;
 mod renumbering;
 mod resources;
+mod runtime_data;
 pub mod signature_part;
 pub mod source_info;
 
