@@ -199,3 +199,9 @@ fn damage_met_while_evicting_sets_the_database_aside() {
     assert_eq!((contents.of(Table::Stage).rows, contents.problems.len()), (0, 1));
     assert!(folder.path().join("cache.db.damaged").exists());
 }
+
+/// Earlier versions can corrupt a database in WAL mode when one process checkpoints while another writes.
+#[test]
+fn sqlite_is_3_51_3_or_later() {
+    assert!(rusqlite::version_number() >= 3_051_003, "{}", rusqlite::version());
+}
