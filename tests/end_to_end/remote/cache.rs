@@ -1,11 +1,13 @@
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bazel_remote_apis::build::bazel::remote::execution::v2 as api;
 use prost::Message;
 use tonic::Code;
 
 use super::proxy::{Call, Proxy, Reaction};
-use super::{build, checkout, counts, server};
+use super::{build, checkout, counts, server, warnings};
+use crate::support::Scratch;
 
 #[test]
 fn another_checkout_compiles_nothing() {
@@ -165,4 +167,34 @@ fn every_call_names_the_instance() {
     // The name is the first field of each request.
     let instance = |call: Call| api::GetCapabilitiesRequest::decode(call.message).unwrap().instance_name;
     assert!(proxy.calls("").into_iter().map(instance).all(|name| name == "games/main"));
+}
+
+#[test]
+fn a_server_that_wants_credentials_only_for_writing_is_still_read() {
+    let Some(server) = server() else { return };
+    // A refused slice makes a second wave, which asks for the compile of the original source.
+    let project = |values: &str| {
+        let project = checkout();
+        project.edit("a.hlsl", "= N;", "=\n#if N == 2\nmissing +\n#endif\nN;");
+        project.edit("kiln.toml", "[1, 2, 3, 4]", values);
+        project
+    };
+    let run = |project: Scratch, url: &str| project.kiln(&format!("build --json --remote-cache {url}")).exits(1).json();
+    assert_eq!(counts(&run(project("[1, 2]"), &server.url)), "local=3 published=3");
+
+    let has_refused = AtomicBool::new(false);
+    let proxy = Proxy::start(&server.url, move |call| match call.method.as_str() {
+        "BatchUpdateBlobs" | "Write" | "UpdateActionResult" => {
+            has_refused.store(true, Ordering::SeqCst);
+            Reaction::Fail(Code::Unauthenticated, "no credentials".into())
+        }
+        // The second wave is made to try again until the first has been refused.
+        "GetActionResult" if call.index >= 3 && !has_refused.load(Ordering::SeqCst) => {
+            Reaction::Fail(Code::Unavailable, "not yet".into())
+        }
+        _ => Reaction::Forward,
+    });
+    let summary = run(project("[1, 2, 3]"), &proxy.url);
+    assert_eq!(counts(&summary), "local=1 downloaded=3");
+    assert!(matches!(warnings(&summary)[..], [warning] if warning.contains("takes no results")), "{summary}");
 }

@@ -2,6 +2,8 @@
 //!
 //! The entry's action is never executed. It only names the compile's key, so no source is uploaded for the cache.
 
+use std::sync::atomic::Ordering;
+
 use api::action_cache_client::ActionCacheClient;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use kiln_queries::digest::Digest;
@@ -74,10 +76,12 @@ pub(super) async fn read_answers(store: &Connection, wanted: Vec<(Digest, api::D
 }
 
 /// Returns the keys that were published. A server that refuses results is still good for lookups.
+/// One that allows anonymous reads, as bazel-remote can, refuses them as unauthenticated.
 pub(super) async fn publish(cache: &Connection, answers: Vec<Answer>) -> Vec<Digest> {
     let work = async {
         match try_publish(cache, answers).await {
-            Err(problem) if problem.is(Code::PermissionDenied) => {
+            Err(problem) if problem.is(Code::PermissionDenied) || problem.is(Code::Unauthenticated) => {
+                cache.refuses_results.store(true, Ordering::Relaxed);
                 cache.note(&Problem::other("takes no results from this client (`--remote-read-only` stops trying)"));
                 Ok(Vec::new())
             }

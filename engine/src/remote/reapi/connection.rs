@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use prost::Message;
@@ -29,6 +30,8 @@ pub(super) struct Connection {
     metadata: MetadataMap,
     abilities: OnceCell<Abilities>,
     given_up: watch::Sender<bool>,
+    /// Set by the first refusal, which ends publishing and nothing else.
+    pub refuses_results: AtomicBool,
 }
 
 pub(super) struct Abilities {
@@ -106,6 +109,7 @@ impl Connection {
             metadata: metadata(run)?,
             abilities: OnceCell::new(),
             given_up: watch::Sender::new(false),
+            refuses_results: AtomicBool::new(false),
         })
     }
 

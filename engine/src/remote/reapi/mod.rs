@@ -76,7 +76,7 @@ impl Client {
     }
 
     pub fn accepts_results(&self) -> bool {
-        !self.run.plan.is_read_only && !self.cache.is_given_up()
+        !self.run.plan.is_read_only && !self.cache.is_given_up() && !self.cache.refuses_results.load(Ordering::Relaxed)
     }
 
     /// The answers that the shared cache has.
