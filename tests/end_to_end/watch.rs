@@ -82,6 +82,47 @@ fn an_include_is_followed_into_a_folder_that_comes_and_goes() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn an_include_is_followed_through_every_link() {
+    let project = project();
+    let point = |link: &str, target: &str| {
+        std::os::unix::fs::symlink(target, project.root.join("new link")).unwrap();
+        fs::rename(project.root.join("new link"), project.root.join(link)).unwrap();
+    };
+    project.write("a.hlsl", format!("#include \"b.h\"\n{SHADER}"));
+    project.write("../one/b.h", "#error first\n");
+    project.write("../two/b.h", "#error second\n");
+    project.write("../two/c.h", "#error third\n");
+    project.write("../links/keep", "");
+    point("b.h", "../links/middle.h");
+    point("../links/middle.h", "../current/b.h");
+    point("../current", "one");
+    let watch = Watching::start(&project, &["--check"]);
+    watch.until("first");
+    point("../current", "two");
+    watch.until("second");
+    point("../links/middle.h", "../two/c.h");
+    watch.until("third");
+    point("../links/middle.h", "middle.h");
+    watch.until("include-not-found");
+    point("../links/middle.h", "../later/d.h");
+    watch.until("include-not-found");
+    project.write("../later/d.h", "#error fourth\n");
+    watch.until("fourth");
+}
+
+#[test]
+fn a_new_header_is_seen_in_a_folder_that_is_spelled_in_another_case() {
+    let project = project();
+    project.write("a.hlsl", format!("#include \"shared/deep/b.h\"\n{SHADER}"));
+    project.write("Shared/DEEP/other.h", "");
+    let watch = Watching::start(&project, &["--check"]);
+    watch.until("include-not-found");
+    project.write("Shared/DEEP/B.h", "#error found it\n");
+    watch.until("found it");
+}
+
 #[test]
 fn a_broken_manifest_is_reported_and_outlived() {
     let project = project();

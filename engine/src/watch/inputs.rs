@@ -3,8 +3,10 @@
 //! Folders are watched, not files, since a file may not exist yet or be replaced by a rename. Only events for the
 //! paths that were tried count, which leaves out the outputs and the cache.
 
+use std::cell::Cell;
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
@@ -18,6 +20,9 @@ use crate::error::{Error, Result};
 
 /// One save is often several events: this long without any ends it.
 const QUIET: Duration = Duration::from_millis(25);
+
+/// Ends the walk along links that form a loop. Linux itself follows 40.
+const MOST_LINKS: u32 = 64;
 
 pub(super) struct Inputs {
     root: PathBuf,
@@ -33,6 +38,13 @@ struct Folders {
     current: HashSet<PathBuf>,
     earlier: HashSet<PathBuf>,
     problems: BTreeSet<String>,
+}
+
+/// The walk along one path.
+struct Search {
+    /// An include that is not found as it is spelled is looked for in any letter case.
+    in_any_case: bool,
+    links_left: Cell<u32>,
 }
 
 impl Inputs {
@@ -57,16 +69,57 @@ impl Inputs {
     /// Call it before reading `path`, so that no change falls between the two.
     pub fn add(&self, path: &Path) {
         let Ok(path) = std::path::absolute(path) else { return };
-        // The outermost goes first, so that a folder made meanwhile is either found or announced.
-        let steps: Vec<&Path> = path.ancestors().collect();
-        for (depth, step) in steps.iter().enumerate().rev() {
-            // A folder of the project may be moved away whole; elsewhere only the last that exists matters.
-            if depth == 0 || step.parent().is_some_and(|parent| parent.starts_with(&self.root)) || !step.is_dir() {
-                self.add_entry(step);
-            }
+        let search = Search { in_any_case: !path.is_file(), links_left: MOST_LINKS.into() };
+        self.follow(PathBuf::new(), &path, &search);
+        // The file may have gone before its folder was watched.
+        if !search.in_any_case && !path.is_file() {
+            self.follow(PathBuf::new(), &path, &Search { in_any_case: true, links_left: MOST_LINKS.into() });
         }
-        if let Ok(target) = dunce::canonicalize(&path) {
-            self.add_entry(&target);
+    }
+
+    /// Walks `path` from `folder`, which has no links in it, and watches each entry whose change would lead the path
+    /// elsewhere. The outermost goes first, so that an entry made meanwhile is either found or announced.
+    fn follow(&self, mut folder: PathBuf, path: &Path, search: &Search) {
+        let mut components = path.components();
+        while let Some(component) = components.next() {
+            let name = match component {
+                Component::Normal(name) => name,
+                Component::CurDir => continue,
+                Component::ParentDir => {
+                    folder.pop();
+                    continue;
+                }
+                Component::Prefix(_) | Component::RootDir => {
+                    folder.push(component);
+                    continue;
+                }
+            };
+            let (entry, rest) = (folder.join(name), components.as_path());
+            if search.in_any_case && !self.root.starts_with(&entry) {
+                self.add_entry(&entry);
+                for other in other_spellings(&folder, name) {
+                    self.enter(other, rest, search);
+                }
+            }
+            return self.enter(entry, rest, search);
+        }
+    }
+
+    /// Goes on from one entry of a folder, with `rest` still to walk.
+    fn enter(&self, entry: PathBuf, rest: &Path, search: &Search) {
+        let is_folder = || entry.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+        let folder = entry.parent().unwrap_or(&entry);
+        // A folder of the project may be moved away whole; elsewhere only links and the last entry matter.
+        if folder.starts_with(&self.root) || rest.as_os_str().is_empty() || !is_folder() {
+            self.add_entry(&entry);
+        }
+        if let Ok(target) = entry.read_link() {
+            if let Some(left) = search.links_left.get().checked_sub(1) {
+                search.links_left.set(left);
+                self.follow(folder.into(), &dunce::simplified(&target).join(rest), search);
+            }
+        } else if is_folder() {
+            self.follow(entry, rest, search);
         }
     }
 
@@ -114,6 +167,13 @@ impl Inputs {
 /// An include is found whatever its letter case.
 fn folded(path: &Path) -> String {
     path.to_string_lossy().to_lowercase()
+}
+
+/// The entries of `folder` that differ from `name` only in letter case.
+fn other_spellings(folder: &Path, name: &OsStr) -> Vec<PathBuf> {
+    let wanted = folded(Path::new(name));
+    let names = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+    names.filter(|other| other != name && folded(Path::new(other)) == wanted).map(|other| folder.join(other)).collect()
 }
 
 fn concerns(event: &Event, paths: &HashSet<String>) -> bool {
