@@ -32,6 +32,12 @@ impl Document {
         Ok(Self { path: slashed(path), text: read_text(path).map_err(Error::io("read", path))? })
     }
 
+    /// For a file of one item per line. A line may end in LF, CR LF or a bare CR; in `text` each ends in LF.
+    pub fn read_lines(path: &Path) -> Result<Self> {
+        let document = Self::read(path)?;
+        Ok(Self { text: document.text.replace("\r\n", "\n").replace('\r', "\n"), ..document })
+    }
+
     pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(&self.text).map_err(|error| {
             let (span, message) = (error.span().unwrap_or(0..0), error.message().trim());

@@ -11,7 +11,7 @@ use crate::space::Cube;
 
 /// For each sweep, the cubes that the file lists.
 pub(super) fn read(path: &Path, sweeps: &[Sweep]) -> Result<Vec<Vec<Cube>>> {
-    let document = Document::read(path)?;
+    let document = Document::read_lines(path)?;
     let mut cubes = vec![Vec::new(); sweeps.len()];
     for line in document.text.lines() {
         let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#')).peekable();

@@ -38,7 +38,7 @@ impl Config {
 }
 
 pub(super) fn read(options: &Options, path: &Path) -> Result<Config> {
-    let document = Document::read(path)?;
+    let document = Document::read_lines(path)?;
     let folder = path.parent().unwrap_or(Path::new("")).to_owned();
     let root = canonical_folder(&folder)?;
     let base = slashed(&if options.has("ignoreConfigDir") { canonical_folder(Path::new(""))? } else { root.clone() });
