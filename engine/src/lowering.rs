@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use kiln_queries::diagnostic::{Finding, Lint, Location};
-use kiln_queries::digest::{Digest, Keyed};
+use kiln_queries::digest::Keyed;
 use kiln_queries::lowering::abi::{Abi, Graph, Kernel};
 use kiln_queries::lowering::{self, Fault, Request};
 use serde::Deserialize;
@@ -15,8 +15,10 @@ use crate::error::{Error, Result};
 use crate::fan_out::Workers;
 use crate::gather::Gatherer;
 use crate::manifest::Document;
-use crate::output::leftovers::Outputs;
-use crate::output::write_if_changed;
+use crate::output::leftovers::{Ledger, Outputs};
+use crate::output::ownership::{Earlier, Kind};
+use crate::output::record::Record;
+use crate::output::update::{self, Update};
 use crate::{Diagnostic, Project};
 
 /// A `[[module]]` of the manifest. Its paths start from the project's folder.
@@ -89,7 +91,7 @@ pub fn lower(module: impl AsRef<Path>, abi: impl AsRef<Path>) -> Result<Answer<V
 /// Lowers the project's modules. With `outputs`, it writes them and lists them there.
 pub(crate) fn run(
     project: &Project,
-    mut outputs: Option<&mut Outputs>,
+    mut outputs: Option<(&Ledger, &mut Outputs)>,
     workers: &mut Workers,
     gatherer: &mut Gatherer,
 ) -> Result<()> {
@@ -101,7 +103,7 @@ pub(crate) fn run(
         if module.is_selected {
             gatherer.add_module((*lowered).as_ref().err().map(|fault| job.finding(fault)));
         }
-        if let Some(outputs) = &mut outputs {
+        if let Some((ledger, outputs)) = &mut outputs {
             let path = project.output_folder.join(module.output_name());
             if path.canonicalize().is_ok_and(|path| project.folder.join(&module.file).canonicalize().ok() == Some(path))
             {
@@ -110,14 +112,22 @@ pub(crate) fn run(
                     job.shown
                 )));
             }
+            let earlier = Earlier::read(&project.output_folder, module.output_name(), ledger);
             match &*lowered {
-                Ok(_) if !module.is_selected && !path.exists() => {}
                 Ok(binary) => {
-                    write_if_changed(&path, binary)?;
-                    outputs.insert(module.output_name(), Digest::of_bytes(binary));
+                    let mut update = Update::new(&earlier, Record::default());
+                    let added = update.add(module.output_name(), Kind::Module, binary);
+                    // One that is left out gets no new output, but the one that it has is kept true.
+                    if module.is_selected || (added.is_ok() && path.exists()) {
+                        added?;
+                        outputs.extend(update.write()?);
+                    }
                 }
                 // An earlier output would look current.
-                Err(_) if path.exists() => std::fs::remove_file(&path).map_err(Error::io("remove", &path))?,
+                Err(_) if earlier.may_remove(&earlier.name) => {
+                    update::remove(&path)?;
+                    update::remove(&project.output_folder.join(Record::name_for(&earlier.name)))?;
+                }
                 Err(_) => {}
             }
         }

@@ -29,7 +29,10 @@ fn encodings_and_line_ends_change_nothing() {
         let (summary, sliced) = (project.summary(command), project.tree("build"));
         project.write("kiln.toml", form(&format!("slice = false\n{manifest}")));
         assert_eq!(project.summary(command)["diagnostics"], serde_json::json!([]));
-        (summary, (slice(), sliced, project.tree("build")))
+        let mut unsliced = project.tree("build");
+        // The record tells what the compiler was given, which here differs.
+        unsliced.retain(|name, _| !name.ends_with(".record"));
+        (summary, (slice(), sliced, unsliced))
     };
     let (_, clean) = results(|text| text.into());
     let forms: [fn(&str) -> Vec<u8>; 7] = [

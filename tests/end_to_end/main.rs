@@ -19,6 +19,7 @@ mod limits;
 mod loading;
 mod manifest;
 mod outputs;
+mod ownership;
 mod pipelines;
 #[cfg(feature = "remote")]
 mod remote;

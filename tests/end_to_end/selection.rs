@@ -65,5 +65,47 @@ fn an_unselected_target_needs_no_compiler() {
     project.write("kiln.toml", [MANIFEST, &target("one", here), &target("two", "gone/dxc")].concat());
     project.summary("build --target one");
     assert_eq!(project.read("build/two/b.kiln"), before);
+    std::fs::remove_dir_all(project.root.join(".kiln")).unwrap();
+    project.summary("build --target one");
+    assert_eq!(project.read("build/two/b.kiln"), before);
     project.kiln("build").exits(2);
+}
+
+#[test]
+fn a_list_may_end_its_lines_in_any_way() {
+    let project = Scratch::new(&FILES);
+    for end in ["\n", "\r\n", "\r"] {
+        project.write("used.txt", ["# level 1", "a A=1", "b", ""].join(end));
+        assert_eq!(project.summary("check --used used.txt")["permutations"], 3);
+        project.write("used.txt", ["b", "a A=7"].join(end));
+        project.kiln("check --used used.txt").exits(2).says("used.txt:2:5");
+    }
+}
+
+#[test]
+fn without_the_cache_a_partial_build_still_keeps_what_is_current_and_nothing_stale() {
+    for options in ["loose = true", "loose = true\nargs = ['-Zi', '-Fd', 'pdb/']"] {
+        let Some(project) = Scratch::with_dxc(&FILES) else { return };
+        project.write("kiln.toml", format!("{options}\n{MANIFEST}"));
+        project.write("used.txt", "a A=0 B=1");
+        project.summary("build");
+        let whole = project.tree("build");
+        let compiled_without_cache = |flags: &str| {
+            std::fs::remove_dir_all(project.root.join(".kiln")).unwrap();
+            project.summary(&format!("build {flags}"))["compiled"].clone()
+        };
+        for (flags, compiled) in [("--shader b", 1), ("--where A==0", 3), ("--used used.txt", 1)] {
+            assert_eq!(compiled_without_cache(flags), compiled);
+            assert!(project.tree("build") == whole, "{flags}");
+        }
+        project.edit("b.hlsl", "7", "8");
+        compiled_without_cache("--used used.txt");
+        project.kiln("extract --shader b -o x").exits(2).says("left this permutation out");
+        assert!(project.tree("build/b.loose").is_empty());
+        assert_eq!(project.read("build/a.kiln"), whole["a.kiln"]);
+
+        project.edit("kiln.toml", "axes", "args = ['-Od']\naxes");
+        compiled_without_cache("--shader b");
+        project.kiln("extract --shader a -D A=0 -D B=0 -o x").exits(2).says("left this permutation out");
+    }
 }

@@ -10,6 +10,7 @@ use super::Target;
 use super::compile::Compiles;
 use super::order::Order;
 use super::product::Product;
+use super::salvage::Salvage;
 use super::sharing::Sharing;
 use super::why::{Explainer, fingerprints};
 use crate::error::{Error, Result};
@@ -23,6 +24,7 @@ pub(super) struct Factory<'a> {
     pub explainer: Explainer,
     pub products: FxHashMap<Digest, Product>,
     sharing: Option<Sharing>,
+    salvage: Salvage,
     pub progress: &'a (dyn Fn(Progress) + Sync),
 }
 
@@ -40,8 +42,14 @@ impl<'a> Factory<'a> {
             explainer: Explainer::new(targets, store),
             products: FxHashMap::default(),
             sharing,
+            salvage: Salvage::default(),
             progress,
         }
+    }
+
+    /// Lets the orders that are not selected be filled from earlier outputs.
+    pub fn salvage_from(&mut self, salvage: Salvage) {
+        self.salvage = salvage;
     }
 
     /// Ends the run that made the products of these targets.
@@ -134,9 +142,12 @@ impl<'a> Factory<'a> {
         self.compiles.is_whole(product.compiled.as_ref()?).then_some(product)
     }
 
-    /// Compiler output outlives products, which each release makes anew. Looking for it costs a slice, so look once.
+    /// Compiler output outlives products, which each release makes anew. Looking for it costs a slice, so look once,
+    /// and again only when the earlier outputs offer other compiles than they did then.
     fn was_missed(&self, key: Digest) -> bool {
-        self.store.recall::<bool>(Table::Stage, "missed", key).is_some()
+        self.store
+            .recall::<Digest>(Table::Stage, "missed", key)
+            .is_some_and(|tried| self.salvage.adds_nothing_to(tried))
     }
 
     fn make(&self, worker: &Worker, order: &Order) -> Option<Product> {
@@ -155,8 +166,10 @@ impl<'a> Factory<'a> {
                 Ok(compiled) => compiled,
                 Err(fault) => return Some(Product { placed: vec![fault], ..Product::default() }),
             }
+        } else if let Some(outcome) = self.salvage.outcome(key) {
+            self.compiles.keep(key, outcome, 0)
         } else {
-            self.store.remember(Table::Stage, "missed", order.key, &true);
+            self.store.remember(Table::Stage, "missed", order.key, &self.salvage.state);
             return None;
         };
         let bytecode = compiled.binary.and_then(|binary| self.compiles.blob(binary));

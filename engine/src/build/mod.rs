@@ -12,6 +12,7 @@ mod product;
 mod publish;
 pub(crate) mod recall;
 mod request;
+mod salvage;
 mod sharing;
 mod target;
 mod tokens;
@@ -23,35 +24,40 @@ pub(crate) use artifacts::{Artifact, artifacts};
 pub(crate) use compile::Compiles;
 use factory::Factory;
 use publish::Built;
+use salvage::Salvage;
 use sharing::Sharing;
 use target::{GroupResult, Target, targets};
 pub(crate) use toolchain::Toolchains;
 
 use crate::error::Result;
 use crate::gather::Gatherer;
-use crate::output::leftovers::{self, Outputs};
+use crate::output::leftovers::{self, Ledger, Outputs};
 use crate::output::{header, table};
 use crate::{Project, Session, lowering, pipeline};
 
 pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gatherer) -> Result<()> {
     let (sharing, mut outputs) = (Sharing::open(session, project)?, Outputs::new());
-    lowering::run(project, Some(&mut outputs), &mut session.workers, gatherer)?;
+    let mut ledger = Ledger::read(project, &session.store);
+    lowering::run(project, Some((&ledger, &mut outputs)), &mut session.workers, gatherer)?;
     let targets = targets(session, project)?;
     gatherer.summary.dependencies.add_files(targets.iter().flat_map(|target| target.toolchain.files()));
     let Session { store, workers, cache_folder, progress, .. } = session;
     let is_owed = |target: &Target| sharing.as_ref().is_some_and(|sharing| sharing.is_owed(target, store));
     let current = workers.each(&targets, |target| {
-        Built::skipped(target, project).or_else(|| Built::current(target, project, store).filter(|_| !is_owed(target)))
+        Built::skipped(target, project, &ledger)
+            .or_else(|| Built::current(target, project, store).filter(|_| !is_owed(target)))
     });
     let outdated: Vec<&Target> =
         targets.iter().zip(&current).filter(|(_, built)| built.is_none()).map(|(target, _)| target).collect();
 
-    // A table that will not fit is refused before the compiles, not after.
-    for Target { swept, .. } in &outdated {
-        table::lengths(swept.sweep, swept.groups.cubes.iter().copied())?;
+    // A table that will not fit and a name that is taken are refused before the compiles, not after.
+    for target in &outdated {
+        table::lengths(target.swept.sweep, target.swept.groups.cubes.iter().copied())?;
+        target.check_names(project, &ledger)?;
     }
 
     let mut factory = Factory::new(store, Compiles::new(store, cache_folder), sharing, &outdated, &**progress);
+    factory.salvage_from(Salvage::new(project, &outdated));
     let plans = factory.fill_for(&outdated, workers)?;
 
     let (mut plans, mut survivors) = (plans.iter(), Vec::new());
@@ -59,19 +65,21 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
         let built = match built {
             Some(built) => built,
             None => {
-                let outcomes = target.outcomes(plans.next().map_or(&[], Vec::as_slice), &factory, workers)?;
+                let plan = plans.next().map_or(&[][..], Vec::as_slice);
+                let outcomes = target.outcomes(plan, &factory, workers)?;
                 let products = outcomes.iter().filter_map(|outcome| outcome.product);
                 factory.explainer.close(target, products.flat_map(|product| &product.declarations), store);
-                Built::publish(target, outcomes, project, &factory)?
+                Built::publish(target, plan, outcomes, project, &ledger, &factory)?
             }
         };
         gatherer.add(&target.swept, &built.findings);
         survivors.push(built.bindings);
+        ledger.add_pdbs(&built.outputs);
         outputs.extend(built.outputs);
     }
     factory.explainer.finish(project, store);
-    header::write_all(project, &mut outputs)?;
-    leftovers::remove(project, &outputs, store);
+    header::write_all(project, &ledger, &mut outputs)?;
+    leftovers::remove(project, &ledger, &outputs, store);
     factory.close(&outdated, &mut gatherer.summary);
     let stages =
         targets.iter().zip(&survivors).map(|(target, bindings)| pipeline::Stage { swept: &target.swept, bindings });

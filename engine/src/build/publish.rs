@@ -10,12 +10,16 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::factory::Factory;
+use super::order::Order;
 use super::product::Product;
 use super::{GroupResult, Target};
 use crate::error::Result;
-use crate::output::leftovers::Outputs;
+use crate::output::leftovers::{Ledger, Outputs};
+use crate::output::ownership::{Earlier, Kind};
+use crate::output::record::{Record, RecordedCompile};
 use crate::output::table::{SlotTable, Status};
-use crate::output::{archive, has_content, loose, reflection, write_if_changed};
+use crate::output::update::Update;
+use crate::output::{archive, has_content, loose, pdb_name, reflection};
 use crate::store::Store;
 use crate::world::{Column, Findings};
 use crate::{Archive, Project};
@@ -44,6 +48,37 @@ impl Target<'_> {
         Digest::of(&(self.inputs(), self.selection()))
     }
 
+    fn earlier<'a>(&self, project: &'a Project, ledger: &'a Ledger) -> Earlier<'a> {
+        Earlier::read(&project.output_folder, self.swept.sweep.output_name(Archive::EXTENSION), ledger)
+    }
+
+    /// Fails if a file that is not Kiln's has the name of an output. Only a PDB's name is unknown before the compiles.
+    pub(super) fn check_names(&self, project: &Project, ledger: &Ledger) -> Result<()> {
+        let (sweep, earlier) = (self.swept.sweep, self.earlier(project, ledger));
+        for (extension, kind) in [(Archive::EXTENSION, Kind::Archive), ("json", Kind::Json), ("h", Kind::Header)] {
+            earlier.check(&sweep.output_name(extension), kind, None)?;
+        }
+        loose::names(sweep).iter().try_for_each(|(name, _)| earlier.check(name, Kind::Loose, None))
+    }
+
+    /// A record of the compiles that gave the groups their binaries.
+    fn record(&self, plan: &[Option<Order>], outcomes: &[GroupResult], factory: &Factory) -> Record {
+        let mut record = Record { compiler: self.toolchain.identity, ..Record::default() };
+        for (order, outcome) in plan.iter().zip(outcomes) {
+            let (Some(order), Status::Built(_)) = (order, outcome.status) else { continue };
+            // The two differ when the slice was refused.
+            for product in factory.products.get(&order.key).into_iter().chain(outcome.product) {
+                let Some(compiled) = &product.compiled else { continue };
+                record.compiles.entry(product.compile_key).or_insert_with(|| RecordedCompile {
+                    binary: compiled.binary,
+                    messages: compiled.messages.clone(),
+                    debug: compiled.debug.clone(),
+                });
+            }
+        }
+        record
+    }
+
     fn selection(&self) -> Digest {
         Digest::of(&self.swept.sweep.narrowed)
     }
@@ -61,9 +96,9 @@ impl Target<'_> {
 
 impl Built {
     /// An empty record, if the sweep is left out and has no archive that could go stale.
-    pub fn skipped(target: &Target, project: &Project) -> Option<Self> {
+    pub fn skipped(target: &Target, project: &Project, ledger: &Ledger) -> Option<Self> {
         let (sweep, groups) = (target.swept.sweep, 0..target.swept.groups.len());
-        (sweep.is_left_out() && !project.output_path(sweep, Archive::EXTENSION).exists()).then(|| Self {
+        (sweep.is_left_out() && !target.earlier(project, ledger).was_built()).then(|| Self {
             inputs: target.inputs(),
             partial: Some(target.selection()),
             day: today(),
@@ -83,7 +118,14 @@ impl Built {
             .then_some(built)
     }
 
-    pub fn publish(target: &Target, outcomes: Vec<GroupResult>, project: &Project, factory: &Factory) -> Result<Self> {
+    pub fn publish(
+        target: &Target,
+        plan: &[Option<Order>],
+        outcomes: Vec<GroupResult>,
+        project: &Project,
+        ledger: &Ledger,
+        factory: &Factory,
+    ) -> Result<Self> {
         let sweep = target.swept.sweep;
         let _span = tracing::info_span!("publish", shader = sweep.name, target = sweep.target_name()).entered();
         let statuses: Vec<_> =
@@ -101,24 +143,28 @@ impl Built {
             table.binaries.iter().filter_map(|binary| by_binary.get(binary).copied()).collect();
         let binaries: Vec<Arc<[u8]>> =
             table.binaries.iter().map(|&binary| factory.compiles.blob(binary).unwrap_or_default()).collect();
-        let mut outputs = Outputs::new();
-        let mut write = |name: String, content: &[u8]| {
-            write_if_changed(&project.output_folder.join(&name), content)
-                .map(|()| outputs.extend([(name, Digest::of_bytes(content))]))
-        };
         let binaries: Vec<&[u8]> = binaries.iter().map(|binary| &**binary).collect();
-        write(sweep.output_name(Archive::EXTENSION), &archive::write(sweep.space.axes(), &table, &binaries))?;
-        let (folder, files) = (sweep.output_name(loose::FOLDER_EXTENSION), loose::files(sweep, &table, &binaries));
-        loose::remove_stale(&project.output_folder.join(&folder), &files)?;
-        files.iter().try_for_each(|(name, binary)| write(format!("{folder}/{name}"), binary))?;
+        let archive = archive::write(sweep.space.axes(), &table, &binaries);
         let reports: Vec<&str> = products.iter().map(|product| product.reflection.as_str()).collect();
-        write(sweep.output_name("json"), reflection::write(sweep, &table, &reports).as_bytes())?;
-        for (name, digest) in products.iter().filter_map(|product| product.compiled.as_ref()?.debug.as_ref()) {
-            write(
-                format!("PDB/{}", name.replace(['/', '\\', ':'], "_").trim_start_matches('.')),
-                &factory.compiles.blob(*digest).unwrap_or_default(),
-            )?;
+        let json = reflection::write(sweep, &table, &reports);
+        let pdbs = products.iter().filter_map(|product| product.compiled.as_ref()?.debug.as_ref());
+        let pdbs: Vec<(&String, Arc<[u8]>)> =
+            pdbs.map(|(name, digest)| (name, factory.compiles.blob(*digest).unwrap_or_default())).collect();
+
+        let earlier = target.earlier(project, ledger);
+        let mut update = Update::new(&earlier, target.record(plan, &outcomes, factory));
+        for (name, binary) in loose::files(sweep, &table, &binaries) {
+            update.add(name, Kind::Loose, binary)?;
         }
+        for (name, content) in &pdbs {
+            update.add(pdb_name(name), Kind::Pdb(name), content)?;
+        }
+        // The old archive may be all that shows the files above to be Kiln's, so it is replaced after them.
+        update.add(sweep.output_name(Archive::EXTENSION), Kind::Archive, &archive)?;
+        update.add(sweep.output_name("json"), Kind::Json, json.as_bytes())?;
+        update.remove_others_in(&sweep.output_name(loose::FOLDER_EXTENSION))?;
+        let outputs = update.write()?;
+
         let has_faults =
             outcomes.iter().filter_map(|outcome| outcome.product).any(|product| product.compiled.is_none());
         let built = Self {

@@ -11,6 +11,7 @@ use kiln_storage::Table;
 use super::tokens::Tokens;
 use crate::compiler::{self, Compiler, Installation, glslang};
 use crate::error::{Error, Result};
+use crate::output::record::Record;
 use crate::project::{Project, Sweep};
 use crate::session::Settings;
 use crate::store::Store;
@@ -61,7 +62,11 @@ impl Toolchains {
                     toolchain
                 }
                 // Nothing is compiled for it, and the last identity still finds its binaries in the cache.
-                Err(_) if sweep.is_left_out() => Toolchain::absent(sweep, last.unwrap_or_default()),
+                Err(_) if sweep.is_left_out() => {
+                    let archive = sweep.output_name(crate::Archive::EXTENSION);
+                    let recorded = || Some(Record::read(&project.output_folder, &archive)?.compiler);
+                    Toolchain::absent(sweep, last.or_else(recorded).unwrap_or_default())
+                }
                 Err(error) => return Err(error),
             });
         }

@@ -4,7 +4,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use crate::disk::read_bytes;
 use crate::error::{Error, Result};
+use crate::output::damage::{is_blank, is_remnant_of};
 use crate::output::write_if_changed;
 use crate::{Archive, Project, Summary};
 
@@ -35,7 +37,14 @@ impl Rule {
     pub fn finish(self, project: &Project, summary: &mut Summary) -> Result<()> {
         if let Some(path) = &self.depfile {
             let targets = self.stamp.clone().map_or_else(|| outputs(project), |stamp| vec![stamp]);
-            write_if_changed(path, render(&targets, summary)?.as_bytes())?;
+            let text = render(&targets, summary)?;
+            if read_bytes(path).is_ok_and(|found| !is_depfile(&found, &text)) {
+                return Err(Error::Usage(format!(
+                    "`{}` is not a depfile and would be overwritten; move it, or name another file",
+                    path.display()
+                )));
+            }
+            write_if_changed(path, text.as_bytes())?;
         }
         match &self.stamp {
             Some(path) if summary.is_success() => self.touch(path, summary),
@@ -54,6 +63,16 @@ impl Rule {
         let set = |time| File::options().write(true).open(stamp)?.set_modified(time);
         time.map_or(Ok(()), set).map_err(Error::io("write", stamp))
     }
+}
+
+/// Whether `found` is a rule as Kiln writes them, a rule for the targets of `new`, or what is left of one.
+fn is_depfile(found: &[u8], new: &str) -> bool {
+    let first_line = found.split(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii_end();
+    let targets = new.lines().next().unwrap_or_default().trim_end_matches([' ', '\\']);
+    first_line.ends_with(b": \\")
+        || first_line.starts_with(targets.as_bytes())
+        || is_blank(found)
+        || is_remnant_of(found, new.as_bytes())
 }
 
 fn outputs(project: &Project) -> Vec<PathBuf> {

@@ -43,8 +43,7 @@ impl CacheFolder {
     pub fn tend(&self, limit: Option<u64>) -> Result<CacheStats> {
         let contents = kiln_storage::tend(&self.0, limit).map_err(|error| Error::Usage(error.to_string()))?;
         if limit.is_some() && contents.bytes > 0 {
-            // There may be none, and the next fault writes them again.
-            let _ = std::fs::remove_dir_all(self.0.join(REPRODUCERS));
+            remove_reproducers(&self.0.join(REPRODUCERS));
         }
         let [stages, traces, compiles, blobs] =
             [Table::Stage, Table::Trace, Table::Compile, Table::Blob].map(|table| contents.of(table));
@@ -58,5 +57,18 @@ impl CacheFolder {
             analysis_bytes: stages.bytes + traces.bytes,
             notes: contents.problems,
         })
+    }
+}
+
+/// Each is a folder that is named by the 16 hexadecimal digits of its compile. Anything else is not Kiln's.
+fn remove_reproducers(folder: &Path) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let is_key = name.len() == 16 && name.as_encoded_bytes().iter().all(u8::is_ascii_hexdigit);
+        if is_key && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            // What cannot be removed only takes room, and the folder itself goes once it is empty.
+            let _ = std::fs::remove_dir_all(entry.path());
+            let _ = std::fs::remove_dir(folder);
+        }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
+use kiln_queries::digest::Digest;
 use kiln_queries::preprocess::Axis;
 
 use super::table::SlotTable;
@@ -23,6 +25,8 @@ pub(crate) const NOT_BUILT: u32 = u32::MAX - 2;
 #[derive(Debug)]
 pub struct Archive {
     bytes: Vec<u8>,
+    /// Of all the bytes, once it has been asked for.
+    digest: OnceLock<Digest>,
     axes: Vec<Axis>,
     strides: Vec<u32>,
     slots: Vec<u32>,
@@ -76,6 +80,10 @@ impl Archive {
         Ok(Self { bytes, ..contents.ok_or(ArchiveError::Damaged)? })
     }
 
+    pub(crate) fn digest(&self) -> Digest {
+        *self.digest.get_or_init(|| Digest::of_bytes(&self.bytes))
+    }
+
     /// The axes, in the manifest's order.
     pub fn axes(&self) -> &[Axis] {
         &self.axes
@@ -121,6 +129,11 @@ impl Archive {
     }
 }
 
+/// The first bytes of every archive.
+pub(super) fn opening() -> Vec<u8> {
+    [*MAGIC, VERSION.to_le_bytes()].concat()
+}
+
 fn checksum(bytes: &[u8]) -> blake3::Hash {
     blake3::Hasher::new().update(&bytes[..CHECKSUM.start]).update(&bytes[CHECKSUM.end..]).finalize()
 }
@@ -163,6 +176,7 @@ impl<'a> Reader<'a> {
         let axes = shapes.iter().map(|&(count, _)| axis(count)).collect::<Option<_>>()?;
         Some(Archive {
             bytes: Vec::new(),
+            digest: OnceLock::new(),
             axes,
             strides: shapes.iter().map(|&(_, stride)| stride).collect(),
             slots,

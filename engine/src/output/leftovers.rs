@@ -4,29 +4,58 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use kiln_queries::digest::Digest;
+use kiln_queries::digest::{Digest, decode, encode};
 use kiln_storage::Table;
 
-use super::{TEMPORARY_PREFIX, has_content};
+use super::{PDB_FOLDER, TEMPORARY_PREFIX, has_content};
 use crate::Project;
 use crate::store::Store;
 
 /// Files by their name in the output folder, with a digest of their content.
 pub(crate) type Outputs = BTreeMap<String, Digest>;
 
-/// Only a file that this manifest wrote, and that nobody has changed since, is removed. One that resists is let be.
-pub(crate) fn remove(project: &Project, outputs: &Outputs, store: &Store) {
+/// Release 0.1.0 stored the ledger under the version of its analysis. That key stays, so that an upgrade keeps it.
+const LEDGER_VERSION: &str = "8b11f2015f826a71";
+
+/// The cache's list of what the last build of this manifest left in this output folder.
+pub(crate) struct Ledger {
+    earlier: Outputs,
+    /// The PDBs of this build so far. With `-Fd`, several shaders may give theirs the same name.
+    pdbs: Outputs,
+}
+
+impl Ledger {
+    pub fn read(project: &Project, store: &Store) -> Self {
+        let stored = store.cache.get(Table::Trace, &Self::key(project).0);
+        Self { earlier: stored.and_then(|bytes| decode(&bytes)).unwrap_or_default(), pdbs: Outputs::new() }
+    }
+
+    /// Projects may share a cache and an output folder, so only the manifest's whole path tells whose a file is.
+    fn key(project: &Project) -> Digest {
+        let places = project.configuration.first().into_iter().chain([&project.output_folder]);
+        let places: Vec<_> =
+            places.map(|path| dunce::canonicalize(path).unwrap_or_default().into_os_string()).collect();
+        Digest::of(&(LEDGER_VERSION, "outputs", Digest::of(&places)))
+    }
+
+    pub fn digest_of(&self, name: &str) -> Option<Digest> {
+        self.pdbs.get(name).or_else(|| self.earlier.get(name)).copied()
+    }
+
+    pub fn add_pdbs(&mut self, outputs: &Outputs) {
+        let pdbs = outputs.iter().filter(|(name, _)| name.starts_with(PDB_FOLDER));
+        self.pdbs.extend(pdbs.map(|(name, digest)| (name.clone(), *digest)));
+    }
+}
+
+/// Only a file that this manifest wrote, and that nobody has changed since, is removed. A failure is ignored.
+pub(crate) fn remove(project: &Project, ledger: &Ledger, outputs: &Outputs, store: &Store) {
     // An empty manifest is more likely half saved than meant.
     if outputs.is_empty() {
         return;
     }
-    let root = &project.output_folder;
-    // Projects may share a cache and an output folder, so only the manifest's whole path tells whose a file is.
-    let places = project.configuration.first().into_iter().chain([root]);
-    let places: Vec<_> = places.map(|path| dunce::canonicalize(path).unwrap_or_default().into_os_string()).collect();
-    let key = Digest::of(&places);
-    let earlier: Outputs = store.recall(Table::Trace, "outputs", key).unwrap_or_default();
-    if earlier != *outputs {
+    let (root, earlier) = (&project.output_folder, &ledger.earlier);
+    if earlier != outputs {
         // Where letter case does not count, a name that changed only in case is still the same file.
         let folded: BTreeSet<String> = outputs.keys().map(|name| name.to_lowercase()).collect();
         let is_renamed = |name: &String| !cfg!(target_os = "linux") && folded.contains(&name.to_lowercase());
@@ -36,7 +65,7 @@ pub(crate) fn remove(project: &Project, outputs: &Outputs, store: &Store) {
                 let _ = path.ancestors().skip(1).take_while(|folder| folder != root).try_for_each(fs::remove_dir);
             }
         }
-        store.remember(Table::Trace, "outputs", key, outputs);
+        store.cache.put(Table::Trace, Ledger::key(project).0, encode(outputs));
     }
     let folders: BTreeSet<&Path> = outputs.keys().filter_map(|name| Path::new(name).parent()).collect();
     let entries = folders.into_iter().filter_map(|folder| root.join(folder).read_dir().ok()).flatten().flatten();

@@ -1,13 +1,10 @@
 //! One file per permutation, in a folder beside the archive.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
-use std::path::Path;
 
 use kiln_queries::preprocess::Axis;
 
 use super::table::SlotTable;
-use crate::error::{Error, Result};
 use crate::manifest::UNDEFINED;
 use crate::project::Sweep;
 use crate::space::Cube;
@@ -19,22 +16,32 @@ const DXIL: &str = "dxil";
 const SPIRV: &str = "spv";
 /// File systems allow 255 bytes, and a digest and an extension may follow.
 const LONGEST_STEM: usize = 230;
+const DIGEST_DIGITS: usize = 16;
 
 /// The name and content of each permutation that has a binary. None unless the manifest asks for them.
 pub(crate) fn files<'a>(sweep: &Sweep, table: &SlotTable, binaries: &[&'a [u8]]) -> Vec<(String, &'a [u8])> {
+    let file = |(name, cube): (String, Cube)| {
+        let steps = table.strides.iter().enumerate();
+        let slot: usize = steps.map(|(axis, &stride)| sweep.space.value(cube.index, axis) * stride as usize).sum();
+        Some((name, *binaries.get(*table.slots.get(slot)? as usize)?))
+    };
+    names(sweep).into_iter().filter_map(file).collect()
+}
+
+/// Each permutation with the name that its file has in the output folder.
+pub(crate) fn names(sweep: &Sweep) -> Vec<(String, Cube)> {
     if !sweep.is_loose {
         return Vec::new();
     }
+    let folder = sweep.output_name(FOLDER_EXTENSION);
     let extension = if sweep.line.options.vulkan.is_some() { SPIRV } else { DXIL };
     let spellings: Vec<Vec<Spelling>> = sweep.space.axes().iter().map(spellings).collect();
-    let file = |cube: Cube| {
-        let values = || (0..spellings.len()).map(|axis| (axis, sweep.space.value(cube.index, axis)));
-        let slot: usize = values().map(|(axis, value)| value * table.strides[axis] as usize).sum();
-        let binary = binaries.get(*table.slots.get(slot)? as usize)?;
-        let parts: Vec<_> = values().map(|(axis, value)| &spellings[axis][value]).collect();
-        Some((format!("{}.{extension}", stem(&parts)), *binary))
+    let named = |cube: Cube| {
+        let parts: Vec<_> =
+            spellings.iter().enumerate().map(|(axis, values)| &values[sweep.space.value(cube.index, axis)]).collect();
+        (format!("{folder}/{}.{extension}", stem(&parts)), cube)
     };
-    permutations(sweep).into_iter().filter_map(file).collect()
+    permutations(sweep).into_iter().map(named).collect()
 }
 
 /// Prunes as it goes, since `where` may leave few of a vast number.
@@ -76,24 +83,24 @@ fn stem(parts: &[&Spelling]) -> String {
     if stem.len() > LONGEST_STEM || parts.iter().any(|part| part.is_ambiguous) {
         let exact: String = parts.iter().map(|part| part.exact.as_str()).collect();
         stem.truncate(LONGEST_STEM);
-        stem.extend([".", &blake3::hash(exact.as_bytes()).to_hex()[..16]]);
+        stem.extend([".", &blake3::hash(exact.as_bytes()).to_hex()[..DIGEST_DIGITS]]);
     }
     stem
 }
 
-/// Removes the folder's other binaries, and the folder if nothing is left.
-pub(crate) fn remove_stale(folder: &Path, files: &[(String, &[u8])]) -> Result<()> {
-    let wanted: HashSet<&OsStr> = files.iter().map(|(name, _)| name.as_ref()).collect();
-    for entry in folder.read_dir().into_iter().flatten().flatten() {
-        let path = entry.path();
-        let is_binary = path.extension().is_some_and(|extension| extension == DXIL || extension == SPIRV);
-        if is_binary && !wanted.contains(entry.file_name().as_os_str()) {
-            std::fs::remove_file(&path).map_err(Error::io("remove", &path))?;
-        }
+/// Whether a permutation of these axes could have a file at this path.
+pub(super) fn could_be_named(axes: &[Axis], path: &str) -> bool {
+    let name = path.rsplit_once('/').map_or(path, |(_, name)| name);
+    let Some((stem, DXIL | SPIRV)) = name.rsplit_once('.') else { return false };
+    if axes.is_empty() {
+        return stem == "default";
     }
-    if files.is_empty() {
-        // This fails if the folder is absent or holds the user's files, and both are fine.
-        let _ = std::fs::remove_dir(folder);
-    }
-    Ok(())
+    let is_digest = |text: &str| text.len() == DIGEST_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let stem = match stem.rsplit_once('.') {
+        Some((start, digest)) if is_digest(digest) && start.len() == LONGEST_STEM => return true,
+        Some((start, digest)) if is_digest(digest) => start,
+        _ => stem,
+    };
+    let is_value_of = |(part, axis): (&str, &Axis)| spellings(axis).iter().any(|spelling| spelling.safe == part);
+    stem.split('.').count() == axes.len() && stem.split('.').zip(axes).all(is_value_of)
 }

@@ -1,12 +1,16 @@
 //! What a build leaves on disk.
 
 pub(crate) mod archive;
+pub(crate) mod damage;
 pub(crate) mod header;
 mod identifiers;
 pub(crate) mod leftovers;
 pub(crate) mod loose;
+pub(crate) mod ownership;
+pub(crate) mod record;
 pub(crate) mod reflection;
 pub(crate) mod table;
+pub(crate) mod update;
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -15,6 +19,7 @@ use kiln_queries::digest::Digest;
 
 use crate::error::{Error, Result};
 
+const PDB_FOLDER: &str = "PDB/";
 const TEMPORARY_PREFIX: &str = ".kiln-partial-";
 /// Each build removes the temporary files that it finds, and one may be ours.
 const TRIES: usize = 16;
@@ -23,9 +28,19 @@ pub(crate) fn has_content(path: &Path, digest: Digest) -> bool {
     std::fs::read(path).is_ok_and(|bytes| Digest::of_bytes(&bytes) == digest)
 }
 
+/// Where the PDB goes that the compiler gave this name.
+pub(crate) fn pdb_name(debug_name: &str) -> String {
+    format!("{PDB_FOLDER}{}", debug_name.replace(['/', '\\', ':'], "_").trim_start_matches('.'))
+}
+
 /// Replaces a file in one step, and leaves it untouched if it already has this content.
 pub(crate) fn write_if_changed(path: &Path, content: &[u8]) -> Result<()> {
     let _span = tracing::info_span!("write", file = %path.display()).entered();
+    replace_if_changed(path, content)
+}
+
+/// The same, without a span in the trace.
+fn replace_if_changed(path: &Path, content: &[u8]) -> Result<()> {
     let same_size = path.metadata().is_ok_and(|metadata| metadata.len() == content.len() as u64);
     if same_size && std::fs::read(path).is_ok_and(|old| old == content) {
         return Ok(());
