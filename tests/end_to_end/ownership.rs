@@ -5,7 +5,7 @@ use std::fs;
 use crate::support::{Scratch, manifest};
 
 const SHADER: &str = "float4 main() : SV_Target { return A + 0.25; }";
-const OPTIONS: &str = "loose = true\naxes = { A = [1, 2] }\nargs = ['-Zi', '-Fd', 'a.pdb']";
+const OPTIONS: &str = "loose = true\naxes = { A = [1, 2] }\nargs = ['-Zi']";
 
 fn project() -> Option<Scratch> {
     Scratch::with_dxc(&[("a.hlsl", SHADER), ("kiln.toml", &manifest("ps_6_0", OPTIONS))])
@@ -28,6 +28,8 @@ fn assert_builds_as_if_clean(project: &Scratch) {
 #[test]
 fn a_file_with_the_name_of_an_output_stops_the_build_before_anything_is_written() {
     let Some(project) = project() else { return };
+    project.summary("build --out-dir other --cache-dir other/cache");
+    let pdb = format!("PDB/{}", project.tree("other/PDB").into_keys().next().unwrap());
     for (name, content) in [
         ("a.kiln", "KILN notes"),
         ("a.json", "{\"version\": 1}"),
@@ -35,7 +37,7 @@ fn a_file_with_the_name_of_an_output_stops_the_build_before_anything_is_written(
         ("a.h", "int mine;"),
         ("a.loose/A-2.dxil", "mine"),
         ("a.loose/A-2.dxil", "DXBC and mine"),
-        ("PDB/a.pdb", "mine"),
+        (pdb.as_str(), "mine"),
     ] {
         project.write(&format!("build/{name}"), content);
         project.kiln("build").exits(2).says(&format!("{name}` is not Kiln's"));
@@ -101,6 +103,7 @@ fn damaged_outputs_are_written_again_with_or_without_the_cache() {
 #[test]
 fn outputs_without_a_record_or_a_cache_are_recognized() {
     let Some(project) = project() else { return };
+    project.edit("kiln.toml", "'-Zi'", "");
     project.summary("build");
     fs::remove_file(project.root.join("build/.a.kiln.record")).unwrap();
     forget_cache(&project);
@@ -110,10 +113,11 @@ fn outputs_without_a_record_or_a_cache_are_recognized() {
 }
 
 #[test]
-fn shaders_may_share_the_name_of_a_pdb() {
+fn old_pdbs_are_removed_without_the_cache() {
     let Some(project) = project() else { return };
-    let second = manifest("ps_6_1", &format!("name = 'b'\n{OPTIONS}"));
-    project.write("kiln.toml", project.text("kiln.toml") + &second);
+    project.summary("build");
+    forget_cache(&project);
+    project.edit("a.hlsl", "0.25", "0.75");
     assert_builds_as_if_clean(&project);
 }
 

@@ -53,7 +53,9 @@ pub(crate) fn build(session: &mut Session, project: &Project, gatherer: &mut Gat
     // A table that will not fit and a name that is taken are refused before the compiles, not after.
     for target in &outdated {
         table::lengths(target.swept.sweep, target.swept.groups.cubes.iter().copied())?;
-        target.check_names(project, &ledger)?;
+        if let Some(record) = target.check_names(project, &ledger)? {
+            ledger.add_record(record);
+        }
     }
 
     let mut factory = Factory::new(store, Compiles::new(store, cache_folder), sharing, &outdated, &**progress);

@@ -53,12 +53,14 @@ impl Target<'_> {
     }
 
     /// Fails if a file that is not Kiln's has the name of an output. Only a PDB's name is unknown before the compiles.
-    pub(super) fn check_names(&self, project: &Project, ledger: &Ledger) -> Result<()> {
+    /// Returns the record of the last build.
+    pub(super) fn check_names(&self, project: &Project, ledger: &Ledger) -> Result<Option<Record>> {
         let (sweep, earlier) = (self.swept.sweep, self.earlier(project, ledger));
         for (extension, kind) in [(Archive::EXTENSION, Kind::Archive), ("json", Kind::Json), ("h", Kind::Header)] {
             earlier.check(&sweep.output_name(extension), kind, None)?;
         }
-        loose::names(sweep).iter().try_for_each(|(name, _)| earlier.check(name, Kind::Loose, None))
+        loose::names(sweep).iter().try_for_each(|(name, _)| earlier.check(name, Kind::Loose, None))?;
+        Ok(earlier.record)
     }
 
     /// A record of the compiles that gave the groups their binaries.

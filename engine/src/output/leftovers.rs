@@ -7,6 +7,7 @@ use std::path::Path;
 use kiln_queries::digest::{Digest, decode, encode};
 use kiln_storage::Table;
 
+use super::record::Record;
 use super::{PDB_FOLDER, TEMPORARY_PREFIX, has_content};
 use crate::Project;
 use crate::store::Store;
@@ -20,7 +21,7 @@ const LEDGER_VERSION: &str = "8b11f2015f826a71";
 /// The cache's list of what the last build of this manifest left in this output folder.
 pub(crate) struct Ledger {
     earlier: Outputs,
-    /// The PDBs of this build so far. With `-Fd`, several shaders may give theirs the same name.
+    /// The PDBs of this build so far. Shaders with the same bytecode give theirs the same name.
     pdbs: Outputs,
 }
 
@@ -40,6 +41,15 @@ impl Ledger {
 
     pub fn digest_of(&self, name: &str) -> Option<Digest> {
         self.pdbs.get(name).or_else(|| self.earlier.get(name)).copied()
+    }
+
+    /// Adds the files of an archive's record, which the cache may have forgotten.
+    pub fn add_record(&mut self, record: Record) {
+        for (name, contents) in record.files {
+            if let Some(&digest) = contents.first() {
+                self.earlier.entry(name).or_insert(digest);
+            }
+        }
     }
 
     pub fn add_pdbs(&mut self, outputs: &Outputs) {
