@@ -82,7 +82,8 @@ fn damaged_outputs_are_written_again_with_or_without_the_cache() {
     let Some(project) = project() else { return };
     project.summary("build");
     let intact = project.tree("build");
-    let damages: [fn(&[u8]) -> Vec<u8>; 4] = [
+    type Damage = fn(&[u8]) -> Vec<u8>;
+    let damages: [Damage; 4] = [
         |bytes| vec![0; bytes.len()],
         |bytes| bytes[..9].into(),
         |bytes| [&[0; 64], &bytes[64..]].concat(),
