@@ -21,6 +21,7 @@ mod limits;
 mod loading;
 mod manifest;
 mod outputs;
+mod ownership;
 mod pipelines;
 mod predictions;
 #[cfg(feature = "remote")]
