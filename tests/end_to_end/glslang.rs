@@ -91,7 +91,7 @@ fn errors_point_into_includes_that_are_read_once() {
 }
 
 #[test]
-fn a_warning_on_a_slice_keeps_its_line() {
+fn a_warning_keeps_its_line() {
     let Some(_) = program("glslang") else { return };
     let source = "float f() { return 1; }\n\n[unheard_of] float4 main() : SV_Target { return f(); }\n";
     project(source, "-spirv").kiln("build").succeeds().says("unrecognized attribute").says("a.hlsl:3");

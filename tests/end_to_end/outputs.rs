@@ -23,7 +23,8 @@ fn a_manifest_cannot_lead_out_of_the_output_folder() {
         "'-MF../x'",
         "'-ftime-trace=../x'",
         "'-Wno-anything', '@more'",
-        "'-setprivate', 'x'",
+        "'-getprivate', 'x'",
+        "'-external', 'x'",
     ] {
         project.write("kiln.toml", manifest("ps_6_0", &format!("args = [{words}]")));
         project.kiln("build").exits(2).says("kiln.toml:4");

@@ -131,13 +131,12 @@ impl<'a> Compiles<'a> {
             }
         })?;
         // The answer would be stored under a key that it does not belong to.
-        let compiler = (!toolchain.is_unchanged()).then(|| "the compiler's files".into());
-        let source =
-            || request.absolute_files().find(|path| self.store.disk.has_changed(path)).map(|path| format!("`{path}`"));
-        if let Some(changed) = compiler.or_else(source) {
-            return Err(
-                Finding::new(Lint::CompilerFault, format!("{changed} changed during the build")).help("build again")
-            );
+        let changed = |message: String| Finding::new(Lint::CompilerFault, message).help("build again");
+        if !toolchain.is_unchanged() {
+            return Err(changed(Fault::Replaced.to_string()));
+        }
+        if let Some(path) = request.absolute_files().find(|path| self.store.disk.has_changed(path)) {
+            return Err(changed(format!("`{path}` changed during the build")));
         }
         Ok(self.keep(request.digest, outcome, start.elapsed().as_millis() as u32))
     }

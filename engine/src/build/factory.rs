@@ -161,9 +161,12 @@ impl<'a> Factory<'a> {
         let permutation = order.permutation(worker);
         let (request, rendered) = order.request(worker, permutation, self.store);
         let mut key = request.digest;
-        let cached = |key| self.compiles.cached(key).filter(|compiled| self.compiles.is_bytecode(compiled, &request));
+        let is_bytecode = |compiled: &_| self.compiles.is_bytecode(compiled, &request);
+        let cached = |key| self.compiles.cached(key).filter(is_bytecode);
         let explain = || self.explainer.note_compile(order, permutation, worker.database.pool());
-        let compiled = if let Some(compiled) = self.compiles.adopted(key).filter(|_| order.is_selected) {
+        let compiled = if let Some(compiled) = self.compiles.adopted(key).filter(is_bytecode)
+            && order.is_selected
+        {
             explain();
             compiled
         } else if let Some(compiled) = cached(key) {

@@ -135,6 +135,8 @@ impl Request {
             match &argument {
                 Argument::Known { name: "Fd", .. } => words.extend(["-Fd", DEBUG_FOLDER].map(String::from)),
                 _ if argument.effect() == Some(Effect::WritesFile) => {}
+                // All of DXC's flags that start so name an output, and a newer compiler may have more of them.
+                Argument::Unknown(word) if word.starts_with("-F") || word.starts_with("/F") => {}
                 // DXC takes any word that starts with `@` for a response file, unless it is joined to its flag.
                 Argument::Known { values, .. } if values.iter().any(|value| value.starts_with('@')) => {
                     words.push(argument.words().concat());

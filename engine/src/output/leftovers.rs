@@ -75,7 +75,9 @@ pub(crate) fn remove(project: &Project, ledger: &Ledger, outputs: &Outputs, stor
                 let _ = path.ancestors().skip(1).take_while(|folder| folder != root).try_for_each(fs::remove_dir);
             }
         }
-        store.cache.put(Table::Trace, Ledger::key(project).0, encode(outputs));
+        if let Ok(bytes) = encode(outputs) {
+            store.cache.put(Table::Trace, Ledger::key(project).0, bytes);
+        }
     }
     let folders: BTreeSet<&Path> = outputs.keys().filter_map(|name| Path::new(name).parent()).collect();
     let entries = folders.into_iter().filter_map(|folder| root.join(folder).read_dir().ok()).flatten().flatten();

@@ -9,6 +9,7 @@ use kiln_queries::digest::{Digest, decode, encode};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::read_bytes;
+use crate::error::{Error, Result};
 
 /// The last word is the format's version. A record of another version counts as absent.
 const FIRST_LINE: &[u8] = b"Kiln output record 1\n";
@@ -54,9 +55,9 @@ impl Record {
         decode(body)
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let body = encode(self);
-        [FIRST_LINE, &Digest::of_bytes(&body).0, &body].concat()
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let body = encode(self).map_err(|error| Error::Usage(format!("cannot write an output record: {error}")))?;
+        Ok([FIRST_LINE, &Digest::of_bytes(&body).0, &body].concat())
     }
 
     pub fn add_file(&mut self, name: &str, content: Digest) {

@@ -60,11 +60,11 @@ impl<'a> Update<'a> {
         meanwhile.compiler = self.record.compiler;
         meanwhile.compiles.extend(self.record.compiles.clone());
         let record_name = Record::name_for(&self.earlier.name);
-        replace_if_changed(&root.join(&record_name), &meanwhile.to_bytes())?;
+        replace_if_changed(&root.join(&record_name), &meanwhile.to_bytes()?)?;
         for (name, content) in &self.files {
             write_if_changed(&root.join(name), content)?;
         }
-        let record = self.record.to_bytes();
+        let record = self.record.to_bytes()?;
         replace_if_changed(&root.join(&record_name), &record)?;
         outputs.insert(record_name, Digest::of_bytes(&record));
         Ok(outputs)

@@ -47,6 +47,13 @@ cases! { slices;
         "static int c; int abs(int a, int b) { return ++c; } static int u = abs(1, 2); `static int d = 1;`" => "";
     initializer_with_an_operator:
         "static int c; struct S { int operator[](int i) { return ++c; } }; static S s; static int u = s[1];" => "";
+    initializer_with_a_callee_in_brackets: "static int c; int f() { return ++c; } static int u = ((f))();" => "";
+    initializer_with_a_template_call: "static int c; template<typename T> T f() { return ++c; } static int u = f<int>();" => "";
+    initializer_with_a_cast: "`static float d = (float)(1 + 2);`" => "";
+    initializer_from_a_heap: "static Texture2D t = ResourceDescriptorHeap[3];" => "";
+    patch_constant_function_in_pieces: "void ab() {} `void a() {}` [patchconstantfunc(\"a\" \"b\")]" => "";
+    unknown_attribute: "[unheard_of] void k() {} `[noinline] void d() {}` [[vendor::x]] void l() {}" => "";
+    other_entry_points: "`[numthreads(1, 1, 1)] void d() {}`" => "";
     what_is_not_understood: "static int n; static float (a) = n;" => "";
     tokens_do_not_run_together: "" => "a - -b + +c; a-- - 1; 1 .x; 1.0 .x; 0x1e + 1; a ? ::b : ::c; f< ::a<b> >(); a / *b;";
 }
@@ -56,6 +63,11 @@ cases! { slices_with;
     reserved_registers: "-flegacy-resource-reservation", "Texture2D t : register(t0);" => "";
     library_exports: "-T lib_6_3", "export void e() {} [shader(\"miss\")] void m() {} `void d() {}`" => "";
     library_subobjects: "-T lib_6_3", "GlobalRootSignature g = { \"UAV(u0)\" };" => "";
+    static_subobjects: "-T lib_6_3", "static const RaytracingPipelineConfig c = { 2 }; `static float d = 1;`" => "";
+    subobject_behind_a_typedef: "-T lib_6_3", "typedef RaytracingPipelineConfig C; static C c = { 2 };" => "";
+    entries_without_shader: "-T lib_6_3", "[maxvertexcount(3)] void g() {} [domain(\"tri\")] void h() {} `void d() {}`" => "";
+    builtin_output: "-spirv", "[[vk::ext_builtin_output(1)]] static float k = 2; `[[vk::ext_builtin_input(24)]] static const uint3 d;`" => "";
+    linkage_in_capitals: "-T lib_6_3 -default-linkage EXTERNAL", "void e() {}" => "";
     external_linkage: "-T lib_6_3 -default-linkage external", "void e() {} `static void d() {}`" => "";
 }
 
