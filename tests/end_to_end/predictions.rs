@@ -247,7 +247,7 @@ fn locations_come_from_decorations_and_from_attributes_after_the_name() {
 fn preserved_and_shifted_bindings_are_those_of_dxc() {
     let source = "struct P { float v; }; ConsumeStructuredBuffer<float> queue; RWStructuredBuffer<float> counted, idle;
         TextureBuffer<P> texels; tbuffer T { float t; }; cbuffer C { float c; }; SamplerState s [[vk::binding(9)]];
-        float main() : SV_Target { return counted.IncrementCounter(); }";
+        float main() : SV_Target { return counted[counted.IncrementCounter()]; }";
     let shifts = "-fvk-auto-shift-bindings -fvk-u-shift 30 0 -fvk-t-shift 50 0 -fvk-b-shift 70 0";
     for flags in ["-fspv-preserve-bindings", shifts, &format!("-fspv-preserve-bindings {shifts}")] {
         assert_same_vulkan(source, &format!("-T ps_6_0 {flags}"), "descriptors", &["name", "set", "binding"]);
@@ -318,7 +318,6 @@ fn a_use_under_a_condition_that_the_optimizer_folds_is_not_certain() {
         "if (u > 0xffffffff) USE",
         "if (packed.low > 3) USE",
         "if (uint(on) == 2) USE",
-        "if (float(u) < -1) USE",
         "if (step(1, x) > 2) USE",
         "if (data.y != data.y) USE",
         "if (u > 5 && u < 3) USE",

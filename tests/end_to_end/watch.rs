@@ -136,14 +136,16 @@ fn a_broken_manifest_is_reported_and_outlived() {
 #[cfg(unix)]
 #[test]
 fn a_save_stops_a_running_compile_without_a_word() {
+    let Some(_) = crate::support::dxc_executable() else { return };
     let project = project();
     let started = project.root.join("started");
     project.run("mkfifo", "started").succeeds();
     let script = format!(
-        "#!/bin/sh\nif grep -rq hangs .; then echo > '{}'; exec sleep 60; fi\necho 'error: refused'; exit 1\n",
+        "if grep -rq hangs .; then echo > '{}'; exec sleep 60; fi\n\
+         [ -f kiln-probe.hlsl ] || {{ echo 'error: refused'; exit 1; }}",
         started.display()
     );
-    project.script("tools/dxc", &script);
+    project.wrap_dxc("tools/dxc", &script);
     project.write("a.hlsl", SHADER.replace("return", "float hangs; return"));
     let watch = Watching::start(&project, &["--compiler", "tools/dxc"]);
     let (sender, has_started) = mpsc::channel();

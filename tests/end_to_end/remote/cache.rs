@@ -56,6 +56,8 @@ fn a_read_only_client_writes_nothing_and_a_writer_publishes_what_it_built_before
 fn a_fault_is_never_published() {
     let Some(server) = server() else { return };
     let (project, flags) = (checkout(), format!("--remote-cache {}", server.url));
+    // This asks the compiler for its macros, and compiles nothing.
+    project.summary("build --where 0");
     let summary = project.kiln(&format!("build --json --timeout 0 {flags}")).exits(1).json();
     assert_eq!(counts(&summary), "local=4");
     assert_eq!(build(&project, &flags, None), "local=4 published=4");

@@ -82,7 +82,8 @@ pub(super) async fn publish(cache: &Connection, answers: Vec<Answer>) -> Vec<Dig
         match try_publish(cache, answers).await {
             Err(problem) if problem.is(Code::PermissionDenied) || problem.is(Code::Unauthenticated) => {
                 cache.refuses_results.store(true, Ordering::Relaxed);
-                cache.note(&Problem::other("takes no results from this client (`--remote-read-only` stops trying)"));
+                let refusal = "takes no results from this client (`--remote-read-only` stops trying)";
+                cache.note(&Problem::other(format!("{refusal}: it {problem}")));
                 Ok(Vec::new())
             }
             published => published,
