@@ -130,6 +130,14 @@ fn an_array_may_be_filled_anywhere_before_it_is_read() {
 }
 
 #[test]
+fn alias_hints_do_not_count() {
+    let source = "RWBuffer<float> b; struct Pair { float a[2]; };
+        [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) { Pair p; p.a[0] = b[0]; p.a[1] = 3; b[1] = p.a[i]; }";
+    let listed = [("Pair p; p.a[0] = b[0]; p.a[1] = 3;", "Pair p = { b[0], 3 };")];
+    compare_edits(source, "-T cs_6_0", &listed, is_harmless);
+}
+
+#[test]
 fn dead_code_that_the_compiler_keeps_is_harmless() {
     let edits = [
         ("// spare", "static double spare = 2.5;"),

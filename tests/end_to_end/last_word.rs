@@ -27,6 +27,7 @@ fn a_predicted_error_fails_nothing_that_the_compiler_accepts() {
 fn when_both_refuse_only_kilns_message_shows() {
     for (profile, source, expected) in [
         ("cs_6_0", "void main() {}", "missing-attribute"),
+        ("ps_6_0", "float4 main(float4 data[33] : DATA) : SV_Target { return data[32]; }", "signature-overflow"),
         ("ps_6_0", "float4 main(float2 uv) : SV_Target { return uv.x; }", "missing-semantic"),
         (
             "ps_6_0",
@@ -42,6 +43,12 @@ fn when_both_refuse_only_kilns_message_shows() {
         let Some(project) = project(source, profile, "") else { return };
         assert_eq!(names(&project.kiln("build --json").exits(1).json()), [expected]);
     }
+}
+
+#[test]
+fn allowing_a_lint_hides_no_error_of_the_compilers() {
+    let Some(project) = project("void main() {}\n", "cs_6_0", "[lints]\nmissing-attribute = 'allow'") else { return };
+    project.kiln("build").exits(1).says("compiler-error");
 }
 
 #[test]

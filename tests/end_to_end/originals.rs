@@ -112,6 +112,15 @@ fn a_flag_that_keeps_dead_code_gets_the_original() {
 }
 
 #[test]
+fn a_dead_cbuffer_stays_where_it_moves_a_register() {
+    let source = "float gain;\ncbuffer Spare { float spare; }\ncbuffer Maps { Buffer<float> ramp : register(t7); }\n\
+                  float main() : SV_Target { return ramp[0] * gain; }\n";
+    let Some(project) = project(source, "ps_6_0", "") else { return };
+    project.summary("build");
+    assert_eq!(project.extract(""), project.reference("a.hlsl -T ps_6_0"));
+}
+
+#[test]
 #[cfg(unix)]
 fn an_unknown_flag_gets_the_original() {
     let source = format!("float dead() {{ return missing; }}\n{PLAIN}");

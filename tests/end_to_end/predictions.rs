@@ -82,6 +82,8 @@ fn register_annotations_are_read_as_dxc_reads_them() {
         ("Maps m : register(t2[5]);", "m.second[0]"),
         ("Maps m : register(T2);", "m.second[0]"),
         ("cbuffer C { Maps m : register(t2); };", "m.second[0]"),
+        ("float gain; cbuffer C { Buffer<float> a : register(t6, space1); };", "a[0] * gain"),
+        ("Maps n; cbuffer C { Maps m : register(t4); };", "m.second[0] + n.first[0]"),
         ("tbuffer T { Buffer<float> a[2] : register(t8, space3); }; Buffer<float> b;", "a[1][0] + b[0]"),
     ] {
         assert_same_registers(

@@ -108,7 +108,9 @@ impl<'a> Target<'a> {
             let permutation = || worker.permutation(&self.swept.job, self.swept.groups.cubes[group].index);
             let mut findings = match product {
                 Some(product) if self.probe_failure.is_some() => product.placed.clone(),
-                Some(product) => verdict::findings(predicted, product, &self.swept.sweep.line.options, permutation),
+                Some(product) => {
+                    verdict::findings(predicted, product, &self.swept.sweep.line.options, self.levels, permutation)
+                }
                 None => predicted.clone(),
             };
             if let (Some(refused), Some(_)) = (first, second.and_then(Product::binary)) {

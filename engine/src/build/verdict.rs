@@ -1,7 +1,7 @@
 //! Sets Kiln's findings on a group beside the compiler's answer. The compiler has the last word.
 
 use kiln_queries::database::Permutation;
-use kiln_queries::diagnostic::{Basis, Finding, Lint, Location, Severity};
+use kiln_queries::diagnostic::{Basis, Finding, Levels, Lint, Location, Severity};
 use kiln_queries::options::{Options, Switches};
 use kiln_queries::slice::warnings;
 
@@ -13,6 +13,7 @@ pub(super) fn findings<'a>(
     predicted: &Findings,
     product: &Product,
     options: &Options,
+    levels: &Levels,
     permutation: impl Fn() -> Permutation<'a>,
 ) -> Findings {
     let mut own = product.placed.clone();
@@ -25,7 +26,9 @@ pub(super) fn findings<'a>(
         // The module's requirements have no place, and the predicted ones have.
         own.retain(|finding| !findings.iter().any(|kept| kept.lint == finding.lint && kept.message == finding.message));
     } else {
-        own.retain(|finding| !predicted.iter().any(|prediction| foretells(prediction, finding)));
+        // A prediction that the manifest has made a warning cannot stand in for an error.
+        let errors = || predicted.iter().filter(|prediction| levels.is_error(prediction));
+        own.retain(|finding| !errors().any(|prediction| foretells(prediction, finding)));
     }
     findings.extend(own);
     findings
@@ -65,6 +68,10 @@ fn after_acceptance(finding: Finding<Location>, own: &Findings, options: &Option
 
 /// Whether one of the compiler's errors says, less well, what a finding of Kiln's does.
 fn foretells(prediction: &Finding<Location>, error: &Finding<Location>) -> bool {
+    // DXC aborts with no message when a signature does not fit.
+    if error.lint == Lint::CompilerFault && error.message.starts_with("the compiler crashed") {
+        return matches!(prediction.lint, Lint::SignatureOverflow | Lint::ClipCullOverflow | Lint::ClipCullNotAdjacent);
+    }
     if !prediction.is_error() || error.lint != Lint::CompilerError || prediction.lint.basis() == Basis::Requirement {
         return false;
     }

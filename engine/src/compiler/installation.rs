@@ -14,6 +14,7 @@ pub(crate) struct Installation {
     pub(super) library: Option<PathBuf>,
     pub(super) is_glslang: bool,
     /// Whether [`VALIDATOR_VARIABLE`] chose the validator, so that only this machine can give the same answers.
+    #[cfg_attr(not(feature = "remote"), expect(dead_code))]
     pub has_named_validator: bool,
     files: Vec<PathBuf>,
 }

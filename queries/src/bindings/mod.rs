@@ -5,8 +5,8 @@ mod survivors;
 
 use std::cmp::Reverse;
 
-use registers::Requested;
 pub(crate) use registers::check as check_registers;
+use registers::{MemberRegisters, Requested};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 pub use survivors::survivors;
@@ -107,7 +107,9 @@ fn doubt_movable(resources: &mut [Resource], options: &Options) {
 const NO_IMPLICIT_REGISTERS: &str = "implicit bindings are not known; `kiln build` reads them from the bytecode";
 
 fn candidates(scope: &Scope, usage: &Usage) -> Vec<Resource> {
-    let mut listed: Vec<_> = usage.resources.iter().filter_map(|found| describe(scope, usage, found)).collect();
+    let member_registers = MemberRegisters::of(scope, usage);
+    let mut listed: Vec<_> =
+        usage.resources.iter().filter_map(|found| describe(scope, usage, found, member_registers)).collect();
     listed.sort_by_key(|(turn, _)| *turn);
     listed.into_iter().map(|(_, resource)| resource).collect()
 }
@@ -153,7 +155,12 @@ enum Turn {
     },
 }
 
-fn describe(scope: &Scope, usage: &Usage, found: &Found) -> Option<(Turn, Resource)> {
+fn describe(
+    scope: &Scope,
+    usage: &Usage,
+    found: &Found,
+    member_registers: MemberRegisters,
+) -> Option<(Turn, Resource)> {
     let (class, declarator) = (found.kind.register_class()?, found.origin.declarator(scope)?);
     let (declaration, token) = (declarator.context.declaration, declarator.token);
     let first_use = found.first_use.unwrap_or(u32::MAX);
@@ -166,10 +173,12 @@ fn describe(scope: &Scope, usage: &Usage, found: &Found) -> Option<(Turn, Resour
         _ if found.member.is_empty() => Turn::Declared { declaration, token },
         _ => Turn::StructMember { first_use, offset: found.offset },
     };
-    let Requested { register, space } = registers::requested(scope, found, &declarator, class);
+    let Requested { register, space } = registers::requested(scope, found, &declarator, class, member_registers);
     let has_unknown_type = matches!(found.origin, Origin::Variable(index) if usage.unknown_globals.contains(&index));
     let knows_implicit_registers = usage.unknown_globals.is_empty() && !scope.options.has(Switches::FOREIGN_BINDINGS);
-    let is_unplaced = has_unknown_type || (register.is_none() && !knows_implicit_registers);
+    let may_be_misfiled =
+        member_registers == MemberRegisters::Unknown && found.origin.enclosing_buffer(scope).is_some();
+    let is_unplaced = has_unknown_type || may_be_misfiled || (register.is_none() && !knows_implicit_registers);
     let resource = Resource {
         name: format!("{}{}", declarator.name, found.member),
         kind: found.kind,

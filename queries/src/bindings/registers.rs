@@ -1,10 +1,12 @@
 //! What `register(...)` annotations ask for, and which of them DXC refuses.
 
+use rustc_hash::FxHashSet;
+
 use crate::diagnostic::{Finding, Lint};
-use crate::flow::{Declarator, Found, Origin};
+use crate::flow::{Declarator, Doubt, Found, Origin, Usage};
 use crate::options::RegisterClass;
 use crate::parse::Register;
-use crate::semantic::{ObjectKind, Scope};
+use crate::semantic::{Global, ObjectKind, Scope};
 
 /// The register and space that the source gives a resource in DXIL.
 #[derive(Default)]
@@ -13,15 +15,74 @@ pub(super) struct Requested {
     pub space: Option<u32>,
 }
 
+/// What DXC does with the annotations on the members of a cbuffer.
+///
+/// It files them under the cbuffer's number, removes the unused cbuffers, and then looks them up by the new numbers.
+/// `$Globals` always has the first number, so they are found only if that is used.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum MemberRegisters {
+    Honoured,
+    Ignored,
+    /// A member may get its own register, none, or that of another cbuffer's member.
+    Unknown,
+}
+
+impl MemberRegisters {
+    pub fn of<'a>(scope: &Scope<'a>, usage: &Usage) -> Self {
+        let mut annotated: FxHashSet<Option<usize>> = FxHashSet::default();
+        for (index, global) in scope.globals.iter().enumerate() {
+            let has_register = Origin::Variable(index).declarator(scope).is_some_and(|declarator| {
+                declarator.registers().any(|register| matches!(register.slot, Some(('t' | 'u' | 's', _))))
+            });
+            if has_register && (global.buffer.is_some() || scope.is_in_globals_buffer(global)) {
+                annotated.insert(global.buffer);
+            }
+        }
+        if annotated.is_empty() {
+            return Self::Ignored;
+        }
+        // None stands for `$Globals`.
+        let mut used: FxHashSet<Option<usize>> = FxHashSet::default();
+        for found in usage.resources.iter().filter(|found| found.doubt != Some(Doubt::Unused)) {
+            match found.origin {
+                Origin::Globals => used.insert(None),
+                Origin::Buffer(index) => used.insert(Some(index)),
+                Origin::Variable(index) => {
+                    let global = &scope.globals[index];
+                    (global.buffer.is_some() || scope.is_in_globals_buffer(global)) && used.insert(global.buffer)
+                }
+            };
+        }
+        let is_buffer_object = |global: &Global<'a>| {
+            let ty = scope.variable_type(global.variable, &global.context);
+            let kind = ty.without_arrays().0.object().map(|object| object.kind);
+            matches!(kind, Some(ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer))
+        };
+        if used.len() == scope.buffers.len() + 1 && !scope.globals.iter().any(is_buffer_object) {
+            Self::Honoured
+        } else if !used.contains(&None) && scope.buffers.len() == 1 && !annotated.contains(&None) {
+            Self::Ignored
+        } else {
+            Self::Unknown
+        }
+    }
+}
+
 /// DXC reads neither the profile in `register(ps, t0)` nor the subscript in `register(t0[2])`.
-pub(super) fn requested(scope: &Scope, found: &Found, declarator: &Declarator, class: RegisterClass) -> Requested {
+pub(super) fn requested(
+    scope: &Scope,
+    found: &Found,
+    declarator: &Declarator,
+    class: RegisterClass,
+    member_registers: MemberRegisters,
+) -> Requested {
     let mut requested = Requested::default();
-    if found.origin.enclosing_buffer(scope).is_some() {
-        // On a member of a cbuffer, the annotation is ignored.
+    let is_in_buffer = found.origin.enclosing_buffer(scope).is_some();
+    if is_in_buffer && member_registers != MemberRegisters::Honoured {
         return requested;
     }
     for annotation in declarator.registers() {
-        if found.member.is_empty() {
+        if found.member.is_empty() && !is_in_buffer {
             // The last annotation wins, whatever its letter. One that has only a space keeps the earlier number.
             requested.register = annotation.slot.map(|(_, number)| number).or(requested.register);
             requested.space = annotation.space;

@@ -3,7 +3,7 @@
 //! The rule is to keep it. Each function here lists what is known to have no effect while unreferenced, so a kind,
 //! attribute or initializer that is on no list stays.
 
-use crate::parse::{Attribute, Function, Item, Modifiers, Variable};
+use crate::parse::{Annotation, Attribute, Function, Item, Modifiers, Variable};
 use crate::semantic::{ObjectKind, Scalar, is_pure_intrinsic};
 use crate::symbol::{Class, Symbol, sym};
 
@@ -23,6 +23,9 @@ bitflags::bitflags! {
         const LIBRARY = 1 << 4;
         /// Libraries that export every function.
         const LINKABLE = 1 << 5;
+        /// It is a cbuffer that gives a register to a resource inside it. DXC files that register under the cbuffer's
+        /// number, which each dead cbuffer shifts. So all that has the flag `RESOURCE` stays.
+        const COUNTS_BUFFERS = 1 << 6;
     }
 }
 
@@ -90,6 +93,7 @@ fn of_item(item: &Item, tokens: &[Symbol]) -> Retention {
         Item::Record(record) => of_members(record.items.as_deref().unwrap_or_default(), tokens),
         Item::Buffer(buffer) => {
             let of_member = |item: &Item| match item {
+                Item::Variable(variable) if has_resource_register(variable) => Retention::COUNTS_BUFFERS,
                 Item::Variable(variable) if !is_static(variable) => Retention::empty(),
                 other => of_item(other, tokens),
             };
@@ -141,6 +145,12 @@ fn of_function(function: &Function) -> Retention {
         retention |= Retention::EXPORTED;
     }
     retention
+}
+
+fn has_resource_register(variable: &Variable) -> bool {
+    variable.annotations.iter().any(|annotation| {
+        matches!(annotation, Annotation::Register(register) if matches!(register.slot, Some(('t' | 'u' | 's', _))))
+    })
 }
 
 fn is_static(variable: &Variable) -> bool {

@@ -85,6 +85,10 @@ impl Closure {
         declarations
             .filter(|(id, declaration)| !declaration.is_empty_namespace() || opened.insert(*id))
             .for_each(|pair| all.push(pair));
+        let mut kept = self.kept;
+        if all.iter().any(|(_, declaration)| declaration.names.retention.contains(Retention::COUNTS_BUFFERS)) {
+            kept |= Retention::RESOURCE;
+        }
         let mut live = vec![false; all.len()];
         let mut pending = Vec::with_capacity(256);
         // A name leads to its last definition, and each definition to the one before it.
@@ -111,7 +115,7 @@ impl Closure {
             if declaration.names.initializes && declaration.names.mentions().iter().any(is_bound) {
                 retention |= Retention::ALWAYS;
             }
-            if retention.intersects(self.kept) {
+            if retention.intersects(kept) {
                 live[index] = true;
                 pending.extend((self.mentions)(declaration));
             }

@@ -139,6 +139,7 @@ const RESOURCES: &[Declaration] = &[
     kind(Needs::Heaps, "static Texture2D<float> h$ = ResourceDescriptorHeap[$];", "h$[uint2(0, 0)]"),
     kind(Needs::Heaps, "float f$() { Buffer<float> b = ResourceDescriptorHeap[$]; return b[0]; }", "f$()"),
     kind(Needs::Dxil, "cbuffer C$ { Texture2D<float> t$; float a$; };", "t$[uint2(0, 0)]"),
+    kind(Needs::Dxil, "cbuffer C$ { Buffer<float> t$ : register(t9$); };", "t$[0]"),
 ];
 
 const VULKAN: &[Declaration] = &[

@@ -105,8 +105,13 @@ impl Reader {
                 pairs => (function, pairs),
             };
             for &[kind, number] in pairs.as_chunks().0 {
+                let name = self.metadata_kinds.get(&kind)?;
+                // This only tells an optimizer which accesses cannot overlap. DXC loses it when it moves an array.
+                if name == "tbaa" {
+                    continue;
+                }
                 let content = self.metadata.node(number, &mut self.program);
-                let mark = Node::new(self.metadata_kinds.get(&kind)?, Role::Constant, vec![content]);
+                let mark = Node::new(name, Role::Constant, vec![content]);
                 let mark = self.program.add(mark);
                 self.program[subject].unordered.push(mark);
             }
