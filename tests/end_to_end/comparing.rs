@@ -125,7 +125,8 @@ fn an_array_may_be_filled_anywhere_before_it_is_read() {
     let late = "[branch] if (x > 0) { b[0] = 1; } a[0] = x; a[1] = 3;";
     let sometimes = "[branch] if (x > 0) { b[0] = 1; a[0] = x; a[1] = 3; }";
     let swapped = "[branch] if (x > 0) { b[0] = 1; } a[1] = x; a[0] = 3;";
-    compare_edits(source, "-T cs_6_0", &[(early, late)], is_harmless);
+    let backwards = "[branch] if (x > 0) { b[0] = 1; } a[1] = 3; a[0] = x;";
+    compare_edits(source, "-T cs_6_0", &[(early, late), (early, backwards)], is_harmless);
     compare_edits(source, "-T cs_6_0", &[(early, sometimes), (early, swapped)], mismatch_in("DXIL"));
 }
 
@@ -135,6 +136,12 @@ fn alias_hints_do_not_count() {
         [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) { Pair p; p.a[0] = b[0]; p.a[1] = 3; b[1] = p.a[i]; }";
     let listed = [("Pair p; p.a[0] = b[0]; p.a[1] = 3;", "Pair p = { b[0], 3 };")];
     compare_edits(source, "-T cs_6_0", &listed, is_harmless);
+}
+
+#[test]
+fn a_dead_call_of_an_export_is_harmless() {
+    let call = "float unused() { return twice(1); }\n[shader(\"miss\")]";
+    compare_edits(LIBRARY, "-T lib_6_3", &[("[shader(\"miss\")]", call)], is_harmless);
 }
 
 #[test]

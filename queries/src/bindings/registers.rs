@@ -29,12 +29,17 @@ pub(super) enum MemberRegisters {
 
 impl MemberRegisters {
     pub fn of<'a>(scope: &Scope<'a>, usage: &Usage) -> Self {
+        // To DXC, a struct of nothing but resources is a member of `$Globals` too.
+        let is_in_a_buffer = |global: &Global<'a>| {
+            let ty = scope.variable_type(global.variable, &global.context);
+            global.buffer.is_some() || (!global.is_static && ty.without_arrays().0.object().is_none())
+        };
         let mut annotated: FxHashSet<Option<usize>> = FxHashSet::default();
         for (index, global) in scope.globals.iter().enumerate() {
             let has_register = Origin::Variable(index).declarator(scope).is_some_and(|declarator| {
                 declarator.registers().any(|register| matches!(register.slot, Some(('t' | 'u' | 's', _))))
             });
-            if has_register && (global.buffer.is_some() || scope.is_in_globals_buffer(global)) {
+            if has_register && is_in_a_buffer(global) {
                 annotated.insert(global.buffer);
             }
         }
@@ -49,7 +54,7 @@ impl MemberRegisters {
                 Origin::Buffer(index) => used.insert(Some(index)),
                 Origin::Variable(index) => {
                     let global = &scope.globals[index];
-                    (global.buffer.is_some() || scope.is_in_globals_buffer(global)) && used.insert(global.buffer)
+                    is_in_a_buffer(global) && used.insert(global.buffer)
                 }
             };
         }

@@ -26,6 +26,8 @@ bitflags::bitflags! {
         /// It is a cbuffer that gives a register to a resource inside it. DXC files that register under the cbuffer's
         /// number, which each dead cbuffer shifts. So all that has the flag `RESOURCE` stays.
         const COUNTS_BUFFERS = 1 << 6;
+        /// Those without optimization, where an unused built-in input stays in a SPIR-V module's interface.
+        const UNOPTIMIZED = 1 << 7;
     }
 }
 
@@ -73,6 +75,9 @@ pub(super) fn of_declaration(items: &[Item], tokens: &[Symbol], head_length: usi
     };
     if !bracketed_attributes(head).all(is_inert) {
         retention |= Retention::ALWAYS;
+    }
+    if is_static && bracketed_attributes(head).next().is_some() {
+        retention |= Retention::UNOPTIMIZED;
     }
     if head.windows(2).any(|pair| matches!(pair, [sym::STRUCT | sym::CLASS, sym::OPEN_BRACKET])) {
         retention |= Retention::LIBRARY;

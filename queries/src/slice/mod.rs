@@ -30,6 +30,9 @@ pub fn slice(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<
     if options.vulkan.is_some() || options.has(Switches::RESERVE_REGISTERS) || options.is_library() {
         kept |= Retention::RESOURCE;
     }
+    if options.has(Switches::UNOPTIMIZED) {
+        kept |= Retention::UNOPTIMIZED;
+    }
     if options.is_library() {
         kept |= Retention::EXPORTED | Retention::LIBRARY;
         if options.links_every_function() {

@@ -67,6 +67,7 @@ cases! { slices_with;
     subobject_behind_a_typedef: "-T lib_6_3", "typedef RaytracingPipelineConfig C; static C c = { 2 };" => "";
     entries_without_shader: "-T lib_6_3", "[maxvertexcount(3)] void g() {} [domain(\"tri\")] void h() {} `void d() {}`" => "";
     builtin_output: "-spirv", "[[vk::ext_builtin_output(1)]] static float k = 2; `[[vk::ext_builtin_input(24)]] static const uint3 d;`" => "";
+    builtin_input_without_optimization: "-spirv -Od", "[[vk::ext_builtin_input(24)]] static const uint3 k;" => "";
     linkage_in_capitals: "-T lib_6_3 -default-linkage EXTERNAL", "void e() {}" => "";
     external_linkage: "-T lib_6_3 -default-linkage external", "void e() {} `static void d() {}`" => "";
 }

@@ -37,12 +37,13 @@ fn slices_of_generated_programs_do_what_their_originals_do() {
     keep_a_copy(&project);
 
     // Some programs are not valid, so the exit status says nothing. The builds find their compiles in the cache.
-    let verified = project.kiln("verify --json").json();
-    let sliced = project.kiln("build --json").json();
+    // A compiler that hangs on one must not hold the run up for ten minutes.
+    let verified = project.kiln("verify --json --timeout 20").json();
+    let sliced = project.kiln("build --json --timeout 20").json();
     let read = &programs[..programs.len().min(READ_SLICES)];
     let shortened = read.iter().filter(|program| has_lost_dead_code(&project, program)).count();
     project.write("kiln.toml", format!("slice = false\n{manifest}"));
-    let whole = project.kiln("build --json").json();
+    let whole = project.kiln("build --json --timeout 20").json();
 
     let mut faults = mismatches(&verified);
     faults.extend(findings(&sliced, "slice-rejected"));

@@ -48,20 +48,17 @@ fn link_function(
     let entry = function.blocks.first()?.node;
     program[function.node].operands.push(entry);
     let predecessors = count_predecessors(program, entry, &blocks)?;
-    let write_once = write_once::find(program, function, &blocks, live, escaped);
+    let mut write_once = FxHashMap::default();
+    for (variable, unordered) in write_once::find(program, function, &blocks, live, escaped) {
+        write_once.insert(variable, program.add(Node { unordered, ..Node::new("fills", Role::Pure, Vec::new()) }));
+    }
 
     let (mut pending, mut seen) = (vec![entry], FxHashSet::default());
     while let Some(head) = pending.pop() {
         if !seen.insert(head) {
             continue;
         }
-        let mut order = Order {
-            block: head,
-            last_effect: head,
-            last_writes: BTreeMap::new(),
-            write_once: &write_once,
-            last_fills: FxHashMap::default(),
-        };
+        let mut order = Order { block: head, last_effect: head, last_writes: BTreeMap::new(), write_once: &write_once };
         let mut block = blocks.get(&head)?;
         loop {
             let (&last, body) = block.instructions.split_last()?;
@@ -109,10 +106,8 @@ struct Order<'a> {
     last_effect: NodeId,
     /// For each private variable, its last store since that effect.
     last_writes: BTreeMap<NodeId, NodeId>,
-    /// The function's variables that are filled in one place, each with the store that completes it.
+    /// The function's variables that are filled in one place, each with a node that stands for its stores.
     write_once: &'a FxHashMap<NodeId, NodeId>,
-    /// For each of those, its last store so far.
-    last_fills: FxHashMap<NodeId, NodeId>,
 }
 
 impl Order<'_> {
@@ -132,10 +127,7 @@ impl Order<'_> {
                     _ => self.after_everything(program, instruction),
                 }
             }
-            Role::Store { pointer } if self.write_once.contains_key(&program.origin(pointer)) => {
-                let variable = program.origin(pointer);
-                self.last_fills.insert(variable, instruction).unwrap_or(variable)
-            }
+            Role::Store { pointer } if self.write_once.contains_key(&program.origin(pointer)) => return,
             Role::Store { pointer } if program[program.origin(pointer)].role == Role::PrivateVariable => {
                 self.last_writes.insert(program.origin(pointer), instruction).unwrap_or(self.last_effect)
             }

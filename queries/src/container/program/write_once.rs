@@ -31,20 +31,21 @@ pub(super) fn escaped_variables(program: &Program, live: &Live) -> FxHashSet<Nod
 
 #[derive(Default)]
 struct Accesses {
-    /// The block that fills the variable, and the last store in it.
-    filled: Option<(NodeId, NodeId)>,
+    filling_block: Option<NodeId>,
+    /// By the labels of the constants that select the part which each one fills.
+    stores: FxHashMap<Vec<u64>, NodeId>,
     reading_blocks: FxHashSet<NodeId>,
     is_ruled_out: bool,
 }
 
-/// Each such variable of a function, with its last store.
+/// Each such variable of a function, with its stores. No two of them overlap, so their order does not matter.
 pub(super) fn find(
     program: &Program,
     function: &Function,
     blocks: &FxHashMap<NodeId, &Block>,
     live: &Live,
     escaped: &FxHashSet<NodeId>,
-) -> FxHashMap<NodeId, NodeId> {
+) -> FxHashMap<NodeId, Vec<NodeId>> {
     let mut variables: FxHashMap<NodeId, Accesses> = FxHashMap::default();
     let instructions = || {
         let all = function.blocks.iter().flat_map(|block| block.instructions.iter().map(|&node| (block.node, node)));
@@ -61,10 +62,12 @@ pub(super) fn find(
         if matches!(program[node].role, Role::Load { .. }) {
             accesses.reading_blocks.insert(block);
         } else {
-            let is_elsewhere = accesses.filled.is_some_and(|(other, _)| other != block);
-            accesses.is_ruled_out |=
-                is_elsewhere || accesses.reading_blocks.contains(&block) || !is_fixed_address(program, pointer);
-            accesses.filled = Some((block, node));
+            let is_elsewhere = accesses.filling_block.replace(block).is_some_and(|other| other != block);
+            let is_new_part = fixed_part(program, pointer).is_some_and(|part| {
+                let is_as_deep = accesses.stores.keys().next().is_none_or(|other| other.len() == part.len());
+                is_as_deep && accesses.stores.insert(part, node).is_none()
+            });
+            accesses.is_ruled_out |= is_elsewhere || !is_new_part || accesses.reading_blocks.contains(&block);
         }
     }
     if variables.len().saturating_mul(function.blocks.len()) > MOST_STEPS {
@@ -72,21 +75,25 @@ pub(super) fn find(
     }
     let mut found = FxHashMap::default();
     for (variable, accesses) in variables {
-        if let (Some((block, store)), Some(entry)) = (accesses.filled, function.blocks.first())
+        if let (Some(block), Some(entry)) = (accesses.filling_block, function.blocks.first())
             && !accesses.is_ruled_out
             && reached_without(program, blocks, entry.node, block).is_disjoint(&accesses.reading_blocks)
         {
-            found.insert(variable, store);
+            found.insert(variable, accesses.stores.into_values().collect());
         }
     }
     found
 }
 
-/// Whether the pointer is a variable, or a part of it that constants select.
-fn is_fixed_address(program: &Program, pointer: NodeId) -> bool {
-    let Role::Address { base } = program[pointer].role else { return true };
-    program[base].role == Role::PrivateVariable
-        && program[pointer].operands.iter().all(|&operand| operand == base || program[operand].role == Role::Constant)
+/// The labels of the constants that select a part of a variable. None if anything else selects it.
+fn fixed_part(program: &Program, pointer: NodeId) -> Option<Vec<u64>> {
+    let Role::Address { base } = program[pointer].role else { return Some(Vec::new()) };
+    if program[base].role != Role::PrivateVariable {
+        return None;
+    }
+    // Types stand before the base, and indices after it.
+    let indices = program[pointer].operands.iter().skip_while(|&&operand| operand != base).skip(1);
+    indices.map(|&index| (program[index].role == Role::Constant).then_some(program[index].label)).collect()
 }
 
 /// The blocks that can run before `avoided` has.

@@ -116,6 +116,7 @@ impl Reader {
 
     fn read_attributes(&mut self, module: &bitstream::Block) -> Option<()> {
         const WHOLE_FUNCTION: u64 = u32::MAX as u64;
+        const ALWAYS_INLINE: u64 = 2;
         const READ_NONE: u64 = 20;
         const READ_ONLY: u64 = 21;
         let mut groups = FxHashMap::default();
@@ -124,8 +125,14 @@ impl Reader {
             // Attributes without a value come first, each as a zero and its number.
             let flags = || rest.chunks(2).take_while(|pair| pair[0] == 0);
             let has = |flag| *subject == WHOLE_FUNCTION && flags().any(|pair| pair == [0, flag]);
-            let group =
-                Attributes { hash: hash((subject, rest)), reads_nothing: has(READ_NONE), only_reads: has(READ_ONLY) };
+            // DXC puts this hint on a library's function if anything calls it, dead code included.
+            let counted: Vec<&[u64]> = flags().filter(|pair| *pair != [0, ALWAYS_INLINE]).collect();
+            let with_values = rest.get(2 * flags().count()..).unwrap_or_default();
+            let group = Attributes {
+                hash: hash((subject, counted, with_values)),
+                reads_nothing: has(READ_NONE),
+                only_reads: has(READ_ONLY),
+            };
             groups.insert(*number, group);
         }
         for (_, numbers) in module.records_in(ATTRIBUTE_LIST_BLOCK) {
