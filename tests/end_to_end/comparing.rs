@@ -131,6 +131,18 @@ fn an_array_may_be_filled_anywhere_before_it_is_read() {
 }
 
 #[test]
+fn a_constant_may_pass_through_a_variable() {
+    let source = "static float counter = 1;\nfloat next() { return ++counter; }\nstatic float s = next();\n\
+                  // spare\nfloat main(float x : X) : SV_Target { return x * 3 + s; }";
+    // DXC keeps a variable for a static that the patch constant function of a dead hull shader reads.
+    let hull = r#"struct K { float e[2] : SV_TessFactor; }; K k() { return (K)s; }
+        [shader("hull")] [domain("isoline")] [partitioning("integer")] [outputtopology("line")]
+        [outputcontrolpoints(2)] [patchconstantfunc("k")] float4 h() : POINT { return 1; }"#;
+    compare_edits(source, "-T ps_6_0 -Od", &[("// spare", hull)], is_harmless);
+    compare_edits(source, "-T ps_6_0 -Od", &[("counter = 1", "counter = 2")], mismatch_in("DXIL"));
+}
+
+#[test]
 fn alias_hints_do_not_count() {
     let source = "RWBuffer<float> b; struct Pair { float a[2]; };
         [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) { Pair p; p.a[0] = b[0]; p.a[1] = 3; b[1] = p.a[i]; }";

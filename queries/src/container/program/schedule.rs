@@ -13,28 +13,29 @@ use super::{Block, Function, Node, NodeId, Program, Role, write_once};
 
 /// None if a block is empty or a branch leads out of its function.
 pub(super) fn link(program: &mut Program, live: &Live) -> Option<()> {
-    let mut joined = FxHashMap::default();
+    let mut replaced = FxHashMap::default();
     let escaped = write_once::escaped_variables(program, live);
     for function in std::mem::take(&mut program.functions) {
         if live.contains(function.node) {
-            link_function(program, &function, live, &escaped, &mut joined)?;
+            link_function(program, &function, live, &escaped, &mut replaced)?;
         }
     }
     for node in &mut program.nodes {
-        for operand in &mut node.operands {
-            *operand = joined.get(operand).copied().unwrap_or(*operand);
+        for operand in node.operands.iter_mut().chain(&mut node.unordered) {
+            *operand = replaced.get(operand).copied().unwrap_or(*operand);
         }
     }
     Some(())
 }
 
-/// A block that only one jump leads to continues the block of that jump. `joined` gets the first block for each such.
+/// `replaced` gets the nodes that others stand for. A block that only one jump leads to continues the block of that
+/// jump, and a load of a variable that only ever holds one constant is that constant.
 fn link_function(
     program: &mut Program,
     function: &Function,
     live: &Live,
     escaped: &FxHashSet<NodeId>,
-    joined: &mut FxHashMap<NodeId, NodeId>,
+    replaced: &mut FxHashMap<NodeId, NodeId>,
 ) -> Option<()> {
     let blocks: FxHashMap<NodeId, &Block> = function.blocks.iter().map(|block| (block.node, block)).collect();
     for block in &function.blocks {
@@ -49,8 +50,23 @@ fn link_function(
     program[function.node].operands.push(entry);
     let predecessors = count_predecessors(program, entry, &blocks)?;
     let mut write_once = FxHashMap::default();
+    let mut constants = FxHashMap::default();
     for (variable, unordered) in write_once::find(program, function, &blocks, live, escaped) {
+        if let [store] = unordered[..]
+            && let [pointer, value] = program[store].operands[..]
+            && pointer == variable
+            && program[value].role == Role::Constant
+        {
+            constants.insert(variable, value);
+        }
         write_once.insert(variable, program.add(Node { unordered, ..Node::new("fills", Role::Pure, Vec::new()) }));
+    }
+    for &instruction in function.blocks.iter().flat_map(|block| &block.instructions) {
+        if let Role::Load { pointer } = program[instruction].role
+            && let Some(&constant) = constants.get(&pointer)
+        {
+            replaced.insert(instruction, constant);
+        }
     }
 
     let (mut pending, mut seen) = (vec![entry], FxHashSet::default());
@@ -67,7 +83,7 @@ fn link_function(
             }
             match program[last].role {
                 Role::Jump { target } if predecessors.get(&target) == Some(&1) => {
-                    joined.insert(target, head);
+                    replaced.insert(target, head);
                     block = blocks.get(&target)?;
                 }
                 _ => {
