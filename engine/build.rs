@@ -1,4 +1,4 @@
-//! Derives the analysis version from the source, so that no release can serve another's stored answers.
+//! Digests this crate's source, so that no release can serve another's stored results.
 
 use std::error::Error;
 
@@ -6,15 +6,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut hasher = blake3::Hasher::new();
     // A release may change only its dependencies.
     hasher.update(env!("CARGO_PKG_VERSION").as_bytes());
-    for folder in ["../queries/src", "src"] {
-        println!("cargo::rerun-if-changed={folder}");
-        for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-            let entry = entry?;
-            if entry.file_type().is_file() {
-                hasher.update(&std::fs::read(entry.path())?);
-            }
+    println!("cargo::rerun-if-changed=src");
+    for entry in walkdir::WalkDir::new("src").sort_by_file_name() {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            hasher.update(&std::fs::read(entry.path())?);
         }
     }
-    println!("cargo::rustc-env=KILN_ANALYSIS_VERSION={}", &hasher.finalize().to_hex()[..16]);
+    println!("cargo::rustc-env=KILN_SOURCE_DIGEST={}", &hasher.finalize().to_hex()[..16]);
     Ok(())
 }

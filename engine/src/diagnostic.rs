@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use kiln_queries::diagnostic::{Finding, Location, Severity};
+use kiln_queries::base::diagnostic::{Finding, Location, Severity};
 use serde::Serialize;
 
 /// One distinct problem.

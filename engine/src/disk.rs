@@ -5,10 +5,10 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
-use kiln_queries::digest::Digest;
-use kiln_queries::lex::Source;
-use kiln_queries::limits::FILE_BYTES;
-use kiln_queries::preprocess::Lookup;
+use kiln_queries::base::digest::Digest;
+use kiln_queries::base::limits::FILE_BYTES;
+use kiln_queries::syntax::lex::Source;
+use kiln_queries::syntax::preprocess::Lookup;
 
 use crate::error::{Error, Result};
 

@@ -43,7 +43,7 @@ impl Error {
 }
 
 pub(crate) fn suggest(word: &str, known: &[&str]) -> String {
-    match kiln_queries::diagnostic::closest(word, known.iter().copied()) {
+    match kiln_queries::base::diagnostic::closest(word, known.iter().copied()) {
         Some(closest) => format!("did you mean `{closest}`?"),
         None if known.is_empty() => "there are none".into(),
         None => format!("the choices are `{}`", known.join("`, `")),

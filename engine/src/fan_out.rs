@@ -4,10 +4,10 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use kiln_queries::base::digest::Keyed;
+use kiln_queries::base::limits::STACK_BYTES;
 use kiln_queries::database::{Database, Permutation};
-use kiln_queries::digest::Keyed;
-use kiln_queries::limits::STACK_BYTES;
-use kiln_queries::preprocess::Job;
+use kiln_queries::syntax::preprocess::Job;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};

@@ -1,7 +1,7 @@
 //! Gathers a run's summary from the world's columns: each finding once, with the permutations that have it.
 
 use indexmap::IndexMap;
-use kiln_queries::diagnostic::{Finding, Lint, Location};
+use kiln_queries::base::diagnostic::{Finding, Lint, Location};
 
 use crate::Summary;
 use crate::diagnostic::{Diagnostic, Occurrence};
@@ -12,7 +12,7 @@ use crate::world::{Column, Findings, Swept};
 pub(crate) struct Gatherer<'a> {
     project: &'a Project,
     pub summary: Summary,
-    slices: rustc_hash::FxHashSet<kiln_queries::digest::Digest>,
+    slices: rustc_hash::FxHashSet<kiln_queries::base::digest::Digest>,
     diagnostics: IndexMap<Finding<Location>, Vec<Occurrence>>,
     /// By shader and target.
     failed: IndexMap<(String, Option<String>), (Sets, Set)>,

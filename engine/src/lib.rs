@@ -51,8 +51,8 @@ pub use compiler::CompilerError;
 pub use dependencies::Dependencies;
 pub use diagnostic::{Diagnostic, Label, Occurrence};
 pub use error::Error;
-pub use kiln_queries::diagnostic::{Location, Severity};
-pub use kiln_queries::preprocess::Axis;
+pub use kiln_queries::base::diagnostic::{Location, Severity};
+pub use kiln_queries::syntax::preprocess::Axis;
 pub use output::archive::{Archive, ArchiveError};
 pub use project::Project;
 pub use remote::{RemoteCounts, RemoteSettings};
@@ -72,7 +72,7 @@ pub fn serve_compiler_worker() {
 
 /// Signature packing on its own, for tools that have elements and no HLSL.
 pub mod packing {
-    pub use kiln_queries::signature::{
+    pub use kiln_queries::stages::signature::{
         Interpolation, PackClass, PackElement, PackError, PackErrorKind, PackMode, Placement, pack,
     };
 }

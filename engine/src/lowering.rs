@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use kiln_queries::diagnostic::{Finding, Lint, Location};
-use kiln_queries::digest::Keyed;
-use kiln_queries::lowering::abi::{Abi, Graph, Kernel};
-use kiln_queries::lowering::{self, Fault, Request};
+use kiln_queries::base::diagnostic::{Finding, Lint, Location};
+use kiln_queries::base::digest::Keyed;
+use kiln_queries::stages::lowering::abi::{Abi, Graph, Kernel};
+use kiln_queries::stages::lowering::{self, Fault, Request};
 use serde::Deserialize;
 use toml::Spanned;
 

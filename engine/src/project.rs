@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use kiln_queries::diagnostic::Levels;
-use kiln_queries::digest::Keyed;
-use kiln_queries::options::{CommandLine, Switches};
-use kiln_queries::preprocess::predefined::Predefined;
-use kiln_queries::preprocess::{Dialect, Job, join_path};
+use kiln_queries::base::diagnostic::Levels;
+use kiln_queries::base::digest::Keyed;
+use kiln_queries::base::options::{CommandLine, Switches};
+use kiln_queries::syntax::preprocess::predefined::Predefined;
+use kiln_queries::syntax::preprocess::{Dialect, Job, join_path};
 
 use crate::disk::{relative_to, slashed};
 use crate::error::{Error, Result};

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use kiln_queries::base::digest::{Digest, decode, encode};
 use kiln_queries::database::{Executions, Host, Work};
-use kiln_queries::digest::{Digest, decode, encode};
-use kiln_queries::lex::Source;
-use kiln_queries::preprocess::Lookup;
+use kiln_queries::syntax::lex::Source;
+use kiln_queries::syntax::preprocess::Lookup;
 use kiln_storage::{Cache, Table};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -18,7 +18,7 @@ pub(crate) const DEFAULT_FOLDER: &str = ".kiln";
 pub(crate) const REPRODUCERS: &str = "reproducers";
 
 /// A digest of Kiln's own source. Whatever Kiln worked out itself is stored under it; compiler output is not.
-const ANALYSIS_VERSION: &str = env!("KILN_ANALYSIS_VERSION");
+const ANALYSIS_VERSION: &str = env!("KILN_SOURCE_DIGEST");
 
 pub(crate) struct Store {
     pub disk: Disk,
@@ -27,7 +27,7 @@ pub(crate) struct Store {
 }
 
 fn versioned(kind: &str, input: Digest) -> [u8; 32] {
-    Digest::of(&(ANALYSIS_VERSION, kind, input)).0
+    Digest::of(&(kiln_queries::SOURCE_DIGEST, ANALYSIS_VERSION, kind, input)).0
 }
 
 impl Store {

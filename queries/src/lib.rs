@@ -12,29 +12,12 @@
 //! compiled bytes -> container (DXIL), spirv, lowering
 //! ```
 
-mod attributes;
-pub mod bindings;
-pub mod container;
+mod analysis;
+pub mod base;
 pub mod database;
-pub mod declarations;
-pub mod diagnostic;
-pub mod digest;
-mod entry;
-mod flow;
-pub mod lex;
-pub mod limits;
-pub mod linkage;
-pub mod lowering;
-mod metadata;
-pub mod options;
-mod parse;
-pub mod pool;
-pub mod preprocess;
-pub mod root_signature;
-mod semantic;
-pub mod signature;
-pub mod slice;
-pub mod spirv;
-pub mod symbol;
-pub mod validation;
-pub mod vulkan;
+pub mod formats;
+pub mod stages;
+pub mod syntax;
+
+/// A digest of this crate's source. What it works out is stored under keys that include this.
+pub const SOURCE_DIGEST: &str = env!("KILN_SOURCE_DIGEST");

@@ -18,7 +18,7 @@ mod upkeep;
 pub use cache::Cache;
 pub use open::CacheError;
 pub use schema::Table;
-pub use upkeep::{Contents, Usage, tend};
+pub use upkeep::{Contents, Usage, trim};
 
 /// A digest of everything that a stored value depends on.
 pub type Key = [u8; 32];

@@ -195,7 +195,7 @@ fn a_newer_database_is_refused_and_left_untouched() {
 fn damage_met_while_evicting_sets_the_database_aside() {
     let folder = folder_with_rows(1000);
     raw(folder.path()).execute_batch("UPDATE stage SET last_used = 'garbled'").unwrap();
-    let contents = crate::tend(folder.path(), Some(50_000)).unwrap();
+    let contents = crate::trim(folder.path(), Some(50_000)).unwrap();
     assert_eq!((contents.of(Table::Stage).rows, contents.problems.len()), (0, 1));
     assert!(folder.path().join("cache.db.damaged").exists());
 }

@@ -35,7 +35,7 @@ impl Contents {
 
 /// With a limit, first evicts the least recently used rows until the database is no larger, or is empty. It creates
 /// no database where there is none.
-pub fn tend(folder: &Path, limit: Option<u64>) -> Result<Contents, CacheError> {
+pub fn trim(folder: &Path, limit: Option<u64>) -> Result<Contents, CacheError> {
     let path = folder.join(open::DATABASE);
     if !path.exists() {
         return Ok(Contents::default());

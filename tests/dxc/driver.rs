@@ -14,7 +14,7 @@ use std::{env, fs};
 
 use command_line::{LibraryCall, last_value};
 use ffi::{Action, Dxc, Input};
-use kiln_queries::options::table::{self, Argument};
+use kiln_queries::base::options::table::{self, Argument};
 
 /// What the system's loader exits with when a real `dxc` lacks its library.
 const NO_LIBRARY: u8 = 127;

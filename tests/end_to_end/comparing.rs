@@ -1,7 +1,7 @@
 //! The comparison behind `kiln verify`, on pairs of binaries from the real DXC.
 
 use fastrand::Rng;
-use kiln_queries::container::comparison::{Comparison, Likeness, UnusedVariables, compare};
+use kiln_queries::formats::container::comparison::{Comparison, Likeness, UnusedVariables, compare};
 
 use crate::support::{Scratch, dxc_executable};
 

@@ -59,7 +59,7 @@ error[overlapping-bindings]: `a` and `b` share a register
 #[test]
 fn every_diagnostic_is_documented() {
     let page = std::fs::read_to_string(workspace().join("docs/diagnostics.md")).unwrap();
-    let lints = std::fs::read_to_string(workspace().join("queries/src/diagnostic/lint.rs")).unwrap();
+    let lints = std::fs::read_to_string(workspace().join("queries/src/base/diagnostic/lint.rs")).unwrap();
     let names: Vec<&str> = lints.rsplit_once("lints! {").unwrap().1.split('"').skip(1).step_by(2).collect();
     assert!(names.contains(&"overlapping-bindings"));
     assert_eq!(names.iter().filter(|name| !page.contains(&format!("| `{name}` |"))).collect::<Vec<_>>(), [&""; 0]);

@@ -44,7 +44,7 @@ pub fn run(request: &Request) -> Result<Status, Error> {
         Request::Gc { place, max_size } => (place, Some(max_size.as_u64())),
         Request::Clear(place) => (place, Some(0)),
     };
-    let stats = CacheFolder::new(&place.folder, place.cache_dir.as_deref())?.tend(limit)?;
+    let stats = CacheFolder::new(&place.folder, place.cache_dir.as_deref())?.trim(limit)?;
     render::notes(&stats.notes);
     let size = |bytes| ByteSize(bytes).display().si();
     let text = match place.json {

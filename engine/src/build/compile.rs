@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use dashmap::{DashMap, DashSet};
-use kiln_queries::diagnostic::{Finding, Lint, Location};
-use kiln_queries::digest::{Digest, Keyed, decode, encode};
-use kiln_queries::preprocess::predefined::NAMES;
+use kiln_queries::base::diagnostic::{Finding, Lint, Location};
+use kiln_queries::base::digest::{Digest, Keyed, decode, encode};
+use kiln_queries::syntax::preprocess::predefined::NAMES;
 use kiln_storage::Table;
 use serde::{Deserialize, Serialize};
 

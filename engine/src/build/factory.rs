@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 use kiln_storage::Table;
 use rustc_hash::FxHashMap;
 

@@ -1,9 +1,9 @@
 //! The compiler's messages as findings on the original source.
 
-use kiln_queries::diagnostic::{Finding, Lint, Location};
-use kiln_queries::lex::token_length;
-use kiln_queries::preprocess::join_path;
-use kiln_queries::slice::Rendered;
+use kiln_queries::base::diagnostic::{Finding, Lint, Location};
+use kiln_queries::syntax::lex::token_length;
+use kiln_queries::syntax::preprocess::join_path;
+use kiln_queries::syntax::slice::Rendered;
 
 use super::compile::Compiled;
 use crate::compiler::{Message, parse_messages};

@@ -1,8 +1,8 @@
 //! One distinct thing to compile, known by its key before its text has been written out.
 
+use kiln_queries::base::digest::{Digest, Keyed};
 use kiln_queries::database::Permutation;
-use kiln_queries::digest::{Digest, Keyed};
-use kiln_queries::slice::Rendered;
+use kiln_queries::syntax::slice::Rendered;
 
 use super::{Target, request};
 use crate::compiler::Request;

@@ -1,12 +1,12 @@
 //! What one distinct compiler input comes to: bytecode, reflection and findings.
 
-use kiln_queries::container::Container;
+use kiln_queries::base::diagnostic::{Basis, Finding};
+use kiln_queries::base::digest::Digest;
 use kiln_queries::database::Database;
-use kiln_queries::diagnostic::{Basis, Finding};
-use kiln_queries::digest::Digest;
-use kiln_queries::slice::{Rendered, Slice};
-use kiln_queries::spirv;
-use kiln_queries::vulkan::Need;
+use kiln_queries::formats::container::Container;
+use kiln_queries::formats::spirv;
+use kiln_queries::stages::vulkan::Need;
+use kiln_queries::syntax::slice::{Rendered, Slice};
 use serde::{Deserialize, Serialize};
 
 use super::compile::Compiled;

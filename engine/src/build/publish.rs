@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 use kiln_storage::Table;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 use kiln_storage::Table;
 
 use super::compile::Compiles;

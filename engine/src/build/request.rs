@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use kiln_queries::digest::{Digest, Keyed};
-use kiln_queries::lex::Source;
-use kiln_queries::preprocess::{Lookup, Unit, join_path};
-use kiln_queries::slice::warnings;
+use kiln_queries::base::digest::{Digest, Keyed};
+use kiln_queries::syntax::lex::Source;
+use kiln_queries::syntax::preprocess::{Lookup, Unit, join_path};
+use kiln_queries::syntax::slice::warnings;
 
 use super::Target;
 use crate::compiler::{Link, Request, once};

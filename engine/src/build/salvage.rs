@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 use rustc_hash::FxHashMap;
 
 use super::Target;

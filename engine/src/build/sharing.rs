@@ -1,6 +1,6 @@
 //! A build's use of a remote: what to ask it for, and what it has yet to be given.
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 use kiln_storage::Table;
 
 use super::Target;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use kiln_queries::diagnostic::{Basis, Finding, Levels, Lint, Location};
-use kiln_queries::digest::Digest;
+use kiln_queries::base::diagnostic::{Basis, Finding, Levels, Lint, Location};
+use kiln_queries::base::digest::Digest;
 
 use super::factory::Factory;
 use super::order::Order;

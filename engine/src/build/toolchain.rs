@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use kiln_queries::digest::{Digest, Keyed};
-use kiln_queries::preprocess::Job;
-use kiln_queries::preprocess::predefined::{NAMES, Predefined};
+use kiln_queries::base::digest::{Digest, Keyed};
+use kiln_queries::syntax::preprocess::Job;
+use kiln_queries::syntax::preprocess::predefined::{NAMES, Predefined};
 use kiln_storage::Table;
 
 use super::tokens::Tokens;

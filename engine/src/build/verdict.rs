@@ -1,9 +1,9 @@
 //! Sets Kiln's findings on a group beside the compiler's answer. The compiler has the last word.
 
+use kiln_queries::base::diagnostic::{Basis, Finding, Levels, Lint, Location, Severity};
+use kiln_queries::base::options::{Options, Switches};
 use kiln_queries::database::Permutation;
-use kiln_queries::diagnostic::{Basis, Finding, Levels, Lint, Location, Severity};
-use kiln_queries::options::{Options, Switches};
-use kiln_queries::slice::warnings;
+use kiln_queries::syntax::slice::warnings;
 
 use super::product::Product;
 use crate::world::Findings;

@@ -6,8 +6,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use kiln_queries::container::comparison::{Comparison, Likeness, UnusedVariables, compare};
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
+use kiln_queries::formats::container::comparison::{Comparison, Likeness, UnusedVariables, compare};
 use serde::Serialize;
 
 use super::compile::Compiles;

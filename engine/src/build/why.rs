@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use kiln_queries::base::digest::Digest;
 use kiln_queries::database::Permutation;
-use kiln_queries::digest::Digest;
-use kiln_queries::pool::Pool;
+use kiln_queries::syntax::pool::Pool;
 use kiln_storage::Table;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};

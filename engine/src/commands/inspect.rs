@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use kiln_queries::container::{Container, ContainerError, signature_part};
-use kiln_queries::spirv;
+use kiln_queries::formats::container::{Container, ContainerError, signature_part};
+use kiln_queries::formats::spirv;
 use serde_json::{Value, json};
 
 use crate::Archive;

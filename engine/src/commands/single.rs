@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use kiln_queries::container::signature_part;
-use kiln_queries::container::source_info::SourceInfo;
+use kiln_queries::base::diagnostic::{Levels, Severity};
+use kiln_queries::base::digest::Keyed;
+use kiln_queries::base::options::CommandLine;
 use kiln_queries::database::Permutation;
-use kiln_queries::diagnostic::{Levels, Severity};
-use kiln_queries::digest::Keyed;
-use kiln_queries::options::CommandLine;
-use kiln_queries::preprocess::{Job, Lookup, check_definition};
-use kiln_queries::signature::Io;
-use kiln_queries::slice::Slice;
+use kiln_queries::formats::container::signature_part;
+use kiln_queries::formats::container::source_info::SourceInfo;
+use kiln_queries::stages::signature::Io;
+use kiln_queries::syntax::preprocess::{Job, Lookup, check_definition};
+use kiln_queries::syntax::slice::Slice;
 
 use crate::Diagnostic;
 use crate::disk::{Disk, slashed};
@@ -108,8 +108,9 @@ impl Shader {
     pub fn slice(&mut self) -> Result<Answer<String>> {
         self.with_slice(|worker, permutation, slice, findings| {
             let analysis = worker.database.analyze(slice);
-            let missing_entry =
-                analysis.findings().filter(|finding| finding.lint == kiln_queries::diagnostic::Lint::MissingEntryPoint);
+            let missing_entry = analysis
+                .findings()
+                .filter(|finding| finding.lint == kiln_queries::base::diagnostic::Lint::MissingEntryPoint);
             findings.extend(missing_entry.map(|finding| permutation.place(finding)));
             analysis.render(slice, worker.database.pool()).text
         })

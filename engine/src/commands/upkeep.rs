@@ -40,8 +40,8 @@ impl CacheFolder {
     }
 
     /// Counts what is there. With a limit, it first evicts down to that many bytes, and removes the reproducers.
-    pub fn tend(&self, limit: Option<u64>) -> Result<CacheStats> {
-        let contents = kiln_storage::tend(&self.0, limit).map_err(|error| Error::Usage(error.to_string()))?;
+    pub fn trim(&self, limit: Option<u64>) -> Result<CacheStats> {
+        let contents = kiln_storage::trim(&self.0, limit).map_err(|error| Error::Usage(error.to_string()))?;
         if limit.is_some() && contents.bytes > 0 {
             remove_reproducers(&self.0.join(REPRODUCERS));
         }

@@ -2,7 +2,7 @@
 //!
 //! The stand-in `dxc` of the tests includes this file, so it depends on nothing else in the crate.
 
-use kiln_queries::options::table::Argument;
+use kiln_queries::base::options::table::Argument;
 
 pub(crate) fn last_value<'a>(arguments: &[Argument<'a>], flag: &str) -> Option<&'a str> {
     arguments.iter().rev().find_map(|argument| argument.value_of(flag))

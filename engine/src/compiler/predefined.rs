@@ -1,6 +1,6 @@
 //! Asking the compiler which macros it defines.
 
-use kiln_queries::options::table::{self, Argument};
+use kiln_queries::base::options::table::{self, Argument};
 
 use super::{Compiler, Fault, Request, parse_messages};
 

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use kiln_queries::options::table::{self, Argument, Effect};
+use kiln_queries::base::options::table::{self, Argument, Effect};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
@@ -112,9 +112,9 @@ impl Request {
     /// Whether `binary` is what these flags ask for: a SPIR-V module or a DXIL container.
     pub(crate) fn is_answered_by(&self, binary: &[u8]) -> bool {
         if table::split(&self.arguments).iter().any(|argument| argument.name() == Some("spirv")) {
-            kiln_queries::spirv::is_whole(binary)
+            kiln_queries::formats::spirv::is_whole(binary)
         } else {
-            kiln_queries::container::is_whole(binary)
+            kiln_queries::formats::container::is_whole(binary)
         }
     }
 

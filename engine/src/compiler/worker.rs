@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
 use std::{env, io, thread};
 
-use kiln_queries::options::table;
+use kiln_queries::base::options::table;
 
 use super::command_line::LibraryCall;
 use super::ffi::{self, Action, Dxc, Input};

@@ -9,7 +9,7 @@ mod shader;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use kiln_queries::diagnostic::{Level, Lint, Location};
+use kiln_queries::base::diagnostic::{Level, Lint, Location};
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 

@@ -1,6 +1,6 @@
 //! `[[pipeline]]` tables.
 
-use kiln_queries::options::Stage;
+use kiln_queries::base::options::Stage;
 
 use super::{Document, schema};
 use crate::error::{Result, suggest};

@@ -28,7 +28,7 @@ pub(super) struct Manifest {
     #[serde(default)]
     pub module: Vec<Module>,
     #[serde(default)]
-    pub lints: IndexMap<Spanned<String>, kiln_queries::diagnostic::Level>,
+    pub lints: IndexMap<Spanned<String>, kiln_queries::base::diagnostic::Level>,
     #[serde(default)]
     pub remote: Remote,
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use kiln_queries::options::{CommandLine, FlagError};
-use kiln_queries::preprocess::{Axis, check_definition};
+use kiln_queries::base::options::{CommandLine, FlagError};
+use kiln_queries::syntax::preprocess::{Axis, check_definition};
 use toml::{Spanned, Value};
 
 use super::Document;
@@ -149,7 +149,7 @@ impl Reader<'_> {
 
     fn capability(&self, value: &Spanned<Value>) -> Result<u32> {
         let number = value.get_ref().as_integer().and_then(|number| number.try_into().ok());
-        number.or_else(|| kiln_queries::vulkan::capability_named(value.get_ref().as_str()?)).ok_or_else(|| {
+        number.or_else(|| kiln_queries::stages::vulkan::capability_named(value.get_ref().as_str()?)).ok_or_else(|| {
             self.document.error(
                 value.span(),
                 "this is not a SPIR-V capability",

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use kiln_queries::digest::Digest;
-use kiln_queries::preprocess::Axis;
+use kiln_queries::base::digest::Digest;
+use kiln_queries::syntax::preprocess::Axis;
 
 use super::table::SlotTable;
 use crate::error::{Error, suggest};

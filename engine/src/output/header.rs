@@ -1,6 +1,6 @@
 //! The C header beside each archive. It depends on the manifest alone, so editing a shader recompiles no C.
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 
 use super::identifiers::{self, ShaderNames};
 use super::leftovers::{Ledger, Outputs};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use kiln_queries::digest::{Digest, decode, encode};
+use kiln_queries::base::digest::{Digest, decode, encode};
 use kiln_storage::Table;
 
 use super::record::Record;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use kiln_queries::preprocess::Axis;
+use kiln_queries::syntax::preprocess::Axis;
 
 use super::table::SlotTable;
 use crate::manifest::UNDEFINED;

@@ -15,7 +15,7 @@ pub(crate) mod update;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 
 use crate::error::{Error, Result};
 

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 use serde_json::{Map, Value};
 
 use super::damage::{contains, could_be_text, is_blank, is_remnant_of, opens_with};

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use kiln_queries::digest::{Digest, decode, encode};
+use kiln_queries::base::digest::{Digest, decode, encode};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::read_bytes;

@@ -1,11 +1,11 @@
 //! Reflection as JSON. Its field names are a promise to users; `docs/reflection.md` lists them.
 
-use kiln_queries::bindings::Doubt;
+use kiln_queries::base::options::Options;
 use kiln_queries::database::{Analysis, Entry};
-use kiln_queries::options::Options;
-use kiln_queries::signature::{Element, Io};
-use kiln_queries::vulkan::Need;
-use kiln_queries::vulkan::interface::VulkanInterface;
+use kiln_queries::stages::bindings::Doubt;
+use kiln_queries::stages::signature::{Element, Io};
+use kiln_queries::stages::vulkan::Need;
+use kiln_queries::stages::vulkan::interface::VulkanInterface;
 use serde_json::{Map, Value, json};
 
 use super::archive::NOT_BUILT;

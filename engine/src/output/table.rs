@@ -1,7 +1,7 @@
 //! The dense table from permutations to binaries, over only the axes that make a difference.
 
 use indexmap::IndexSet;
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 
 use super::archive::{EXCLUDED, FAILED, NOT_BUILT};
 use crate::error::{Error, Result};

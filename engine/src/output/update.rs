@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 
 use super::leftovers::Outputs;
 use super::ownership::{Earlier, Kind};

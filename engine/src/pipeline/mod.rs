@@ -6,7 +6,7 @@
 mod pair;
 mod resources;
 
-use kiln_queries::linkage::{self, Side};
+use kiln_queries::stages::linkage::{self, Side};
 use pair::Pair;
 
 use crate::error::Result;
@@ -63,9 +63,9 @@ fn varyings(pair: &mut Pair, producer: Stage, consumer: Stage) {
         for &(consumer, consuming) in &consumers {
             let both = pair.sets.and(producing, consuming);
             if let Some((producer, consumer)) = producer.as_ref().zip(consumer.as_ref()).filter(|_| both != Set::NONE) {
-                linkage::check(producer, consumer)
+                linkage::check(&linkage::Link { producer: producer.clone(), consumer: consumer.clone() })
                     .into_iter()
-                    .for_each(|mismatch| pair.note(mismatch.cause, mismatch.finding, both));
+                    .for_each(|mismatch| pair.note(("varying", mismatch.cause), mismatch.finding, both));
             }
         }
     }

@@ -3,9 +3,9 @@
 use std::hash::Hash;
 
 use indexmap::IndexMap;
-use kiln_queries::diagnostic::{Anchor, Finding};
-use kiln_queries::linkage::Side;
-use kiln_queries::preprocess::Axis;
+use kiln_queries::base::diagnostic::{Anchor, Finding};
+use kiln_queries::stages::linkage::Side;
+use kiln_queries::syntax::preprocess::Axis;
 
 use crate::diagnostic::Occurrence;
 use crate::error::{Error, Result};

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use kiln_queries::diagnostic::{Anchor, Finding, Lint};
-use kiln_queries::digest::Keyed;
-use kiln_queries::linkage::Side;
-use kiln_queries::root_signature::Attached;
-use kiln_queries::validation::{Subject, validate};
+use kiln_queries::base::diagnostic::{Anchor, Finding, Lint};
+use kiln_queries::base::digest::Keyed;
+use kiln_queries::stages::linkage::Side;
+use kiln_queries::stages::root_signature::Attached;
+use kiln_queries::stages::validation::{Subject, validate};
 
 use super::{Pair, Stage};
 use crate::space::Set;

@@ -1,6 +1,6 @@
 //! Stands in for the client in a build without the `remote` feature.
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 
 use super::{Answer, Context, Job, Plan, Report, Tools};
 use crate::error::Result;

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 #[cfg(not(feature = "remote"))]
 pub(crate) use absent::{Client, serve_batch};
-use kiln_queries::digest::{Digest, Keyed};
+use kiln_queries::base::digest::{Digest, Keyed};
 #[cfg(feature = "remote")]
 pub(crate) use reapi::{Client, serve_batch};
 use serde::Serialize;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::hash::Hash;
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use indexmap::IndexSet;
+use kiln_queries::base::digest::Digest;
+use kiln_queries::base::options::{Options, RegisterClass, Stage};
 use kiln_queries::database::Analysis;
-use kiln_queries::digest::Digest;
-use kiln_queries::options::{Options, RegisterClass, Stage};
-use kiln_queries::root_signature::RootSignature;
+use kiln_queries::stages::root_signature::RootSignature;
 use kiln_storage::Table;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -6,7 +6,7 @@ mod scope;
 
 use std::cmp::Reverse;
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 use scope::Scope;
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! The selected permutations of one sweep, and how to speak of some of its groups.
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 

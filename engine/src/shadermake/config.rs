@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use kiln_queries::preprocess::join_path;
+use kiln_queries::syntax::preprocess::join_path;
 
 use super::braces::Braces;
 use super::options::Options;

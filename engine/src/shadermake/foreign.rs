@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use kiln_queries::diagnostic::{Finding, Lint};
-use kiln_queries::digest::Digest;
+use kiln_queries::base::diagnostic::{Finding, Lint};
+use kiln_queries::base::digest::Digest;
 
 use super::config::Config;
 use super::options::Options;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
-use kiln_queries::digest::Digest;
-use kiln_queries::preprocess::{Lookup, join_path};
+use kiln_queries::base::digest::Digest;
+use kiln_queries::syntax::preprocess::{Lookup, join_path};
 
 use crate::disk::{Disk, slashed};
 

@@ -4,8 +4,8 @@ use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
-use kiln_queries::digest::Digest;
-use kiln_queries::preprocess::join_path;
+use kiln_queries::base::digest::Digest;
+use kiln_queries::syntax::preprocess::join_path;
 use rustc_hash::FxHashMap;
 
 use super::config::Config;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kiln_queries::preprocess::join_path;
+use kiln_queries::syntax::preprocess::join_path;
 
 use super::names;
 use super::options::{Options, Platform};

@@ -1,8 +1,8 @@
 //! A config as a project, so that DXC's compiles are sliced, shared and cached like any others.
 
-use kiln_queries::diagnostic::{Level, Lint};
-use kiln_queries::options::CommandLine;
-use kiln_queries::preprocess::check_definition;
+use kiln_queries::base::diagnostic::{Level, Lint};
+use kiln_queries::base::options::CommandLine;
+use kiln_queries::syntax::preprocess::check_definition;
 
 use super::command;
 use super::config::Config;

@@ -1,8 +1,8 @@
 //! `where` expressions: `#if` arithmetic over the axes, in which a word equals only itself.
 
-use kiln_queries::lex::{lex, literal};
-use kiln_queries::preprocess::condition::{self, ConditionError};
-use kiln_queries::symbol::{Symbol, sym};
+use kiln_queries::base::symbol::{Symbol, sym};
+use kiln_queries::syntax::lex::{lex, literal};
+use kiln_queries::syntax::preprocess::condition::{self, ConditionError};
 use rustc_hash::FxHashMap;
 
 use super::{Cube, Set, Sets, Space};

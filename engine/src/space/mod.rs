@@ -8,7 +8,7 @@ mod tests;
 
 pub(crate) use constraint::{constraint, known_names, unknown_names};
 pub(crate) use describe::describe;
-use kiln_queries::preprocess::Axis;
+use kiln_queries::syntax::preprocess::Axis;
 use serde::{Deserialize, Serialize};
 pub(crate) use sets::{Set, Sets};
 

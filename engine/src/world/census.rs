@@ -1,6 +1,6 @@
 //! Tells from a few permutations that a sweep has too many groups, long before exploring it would.
 
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 
 use super::Swept;
 use crate::error::{Error, Result};

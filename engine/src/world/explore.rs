@@ -3,9 +3,9 @@
 //! One permutation of a cube is preprocessed. Fixing the axes that it read gives its group; each other value of
 //! each of those axes gives a smaller cube to explore. An axis that nothing reads is never split.
 
-use kiln_queries::digest::{Digest, Keyed};
-use kiln_queries::preprocess::predefined::Predefined;
-use kiln_queries::preprocess::{Job, Probe};
+use kiln_queries::base::digest::{Digest, Keyed};
+use kiln_queries::syntax::preprocess::predefined::Predefined;
+use kiln_queries::syntax::preprocess::{Job, Probe};
 use kiln_storage::Table;
 use rustc_hash::FxHashMap;
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use kiln_queries::bindings::Bindings;
+use kiln_queries::base::digest::Keyed;
 use kiln_queries::database::Analysis;
-use kiln_queries::digest::Keyed;
-use kiln_queries::linkage::Ports;
-use kiln_queries::root_signature::Attached;
+use kiln_queries::stages::bindings::Bindings;
+use kiln_queries::stages::linkage::Ports;
+use kiln_queries::stages::root_signature::Attached;
 use serde::{Deserialize, Serialize};
 
 use super::Column;

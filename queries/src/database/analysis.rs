@@ -2,23 +2,23 @@
 
 use std::sync::Arc;
 
-use super::stages::{self, DeclaredKey, FactsKey, RootSignatureKey, SliceKey, SubjectKey};
+use super::stages::{self, DeclaredKey, FactsKey, RootSignatureKey, SliceKey};
 use super::{Database, Db};
-use crate::attributes::{Collected, EntryAttributes, Text};
-use crate::bindings::Bindings;
-use crate::diagnostic::{Finding, Lint};
-use crate::digest::Keyed;
-use crate::entry::Entry;
-use crate::metadata::{self, Facts, Module};
-use crate::options::{Options, Stage, Switches};
-use crate::pool::Pool;
-use crate::root_signature::{self, Attached};
-use crate::semantic::Scope;
-use crate::signature::{self, Declared, EntryParameters, Io, Signature};
-use crate::slice::{self, Rendered, Slice};
-use crate::validation::{Subject, Validated};
-use crate::vulkan;
-use crate::vulkan::interface::VulkanInterface;
+use crate::analysis::semantic::Scope;
+use crate::base::diagnostic::{Finding, Lint};
+use crate::base::digest::Keyed;
+use crate::base::options::{Options, Stage, Switches};
+use crate::stages::attributes::{Collected, EntryAttributes, Text};
+use crate::stages::bindings::Bindings;
+use crate::stages::entry::Entry;
+use crate::stages::metadata::{self, Facts, Module};
+use crate::stages::root_signature::{self, Attached};
+use crate::stages::signature::{self, Declared, EntryParameters, Io, Signature};
+use crate::stages::validation::{Subject, Validated};
+use crate::stages::vulkan;
+use crate::stages::vulkan::interface::VulkanInterface;
+use crate::syntax::pool::Pool;
+use crate::syntax::slice::{self, Rendered, Slice};
 
 /// All that the stages say of one slice.
 pub struct Analysis<'db> {
@@ -82,7 +82,7 @@ impl Database {
     /// As [`Self::analyze`], with a settled `interface`, and with the resources that the bytecode has.
     pub fn analyze_built<'a>(&'a self, slice: &Slice, interface: &'a Interface, bytecode: &[u8]) -> Analysis<'a> {
         let predicted = self.analyze(slice);
-        match Scope::with(slice, self.pool(), |scope| crate::bindings::survivors(scope, bytecode)) {
+        match Scope::with(slice, self.pool(), |scope| crate::stages::bindings::survivors(scope, bytecode)) {
             Some(survivors) => self.validated(interface, survivors.into(), slice),
             None => Analysis { interface, ..predicted },
         }
@@ -90,12 +90,7 @@ impl Database {
 
     fn validated<'db>(&'db self, interface: &'db Interface, bindings: Arc<Bindings>, slice: &Slice) -> Analysis<'db> {
         let subject = Subject::new(bindings.clone(), interface.root_signature.clone(), &slice.options);
-        Analysis {
-            interface,
-            bindings,
-            validated: stages::validation(self, SubjectKey::new(self, Keyed::new(subject))),
-            vulkan: None,
-        }
+        Analysis { interface, bindings, validated: self.validate(subject), vulkan: None }
     }
 }
 

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::{Database, Db, File, Work};
-use crate::diagnostic::{Anchor, Finding, Location, Severity};
-use crate::digest::Keyed;
-use crate::lex::Source;
-use crate::preprocess::{self, Files, Job, Lookup, Outline, Setup, Unit};
-use crate::slice::warnings::Context;
-use crate::slice::{self, Slice};
-use crate::symbol::Symbol;
+use crate::base::diagnostic::{Anchor, Finding, Location, Severity};
+use crate::base::digest::Keyed;
+use crate::base::symbol::Symbol;
+use crate::syntax::lex::Source;
+use crate::syntax::preprocess::{self, Files, Job, Lookup, Outline, Setup, Unit};
+use crate::syntax::slice::warnings::Context;
+use crate::syntax::slice::{self, Slice};
 
 #[salsa::interned]
 struct SourceKey<'db> {

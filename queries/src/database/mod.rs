@@ -16,13 +16,15 @@ pub use front_end::Permutation;
 use rustc_hash::FxBuildHasher;
 use salsa::Setter;
 
-use crate::digest::{Digest, Keyed};
-pub use crate::entry::Entry;
-use crate::lex::Source;
-use crate::lowering;
-use crate::pool::Pool;
-use crate::preprocess::Lookup;
-use crate::symbol::Symbol;
+use crate::base::digest::{Digest, Keyed};
+use crate::base::symbol::Symbol;
+pub use crate::stages::entry::Entry;
+use crate::stages::linkage::{Link, Mismatch};
+use crate::stages::lowering;
+use crate::stages::validation::{Subject, Validated};
+use crate::syntax::lex::Source;
+use crate::syntax::pool::Pool;
+use crate::syntax::preprocess::Lookup;
 
 /// What the database needs from outside.
 pub trait Host: Send + Sync {
@@ -60,6 +62,7 @@ work! {
     Validation "validation"
     Vulkan "vulkan"
     Lowering "lowering"
+    Linkage "linkage"
 }
 
 /// How often each kind of work was really done, and not served from memory or the host.
@@ -139,6 +142,16 @@ impl Database {
 
     pub fn lowered(&self, request: &Keyed<lowering::Request>) -> Arc<lowering::Lowered> {
         stages::lowering(self, stages::LoweringKey::new(self, request.clone())).clone()
+    }
+
+    /// What keeps one stage from following another.
+    pub fn mismatches(&self, link: Link) -> Arc<Vec<Mismatch>> {
+        stages::linkage(self, stages::LinkKey::new(self, Keyed::new(link))).clone()
+    }
+
+    /// Assigns registers, and checks them against each other and the root signature.
+    pub fn validate(&self, subject: Subject) -> &Validated {
+        stages::validation(self, stages::SubjectKey::new(self, Keyed::new(subject)))
     }
 
     /// Reads every known path again, and starts a new revision if any has changed. Returns the bytes to lex again.

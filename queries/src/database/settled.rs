@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::Interface;
-use crate::container::Container;
-use crate::entry::Entry;
-use crate::signature::{ComponentType, Element, Signature};
-use crate::vulkan::interface::{StageVariable, VulkanInterface};
+use crate::formats::container::Container;
+use crate::stages::entry::Entry;
+use crate::stages::signature::{ComponentType, Element, Signature};
+use crate::stages::vulkan::interface::{StageVariable, VulkanInterface};
 
 impl Interface {
     /// With the signatures and thread counts that a DXIL container has. A library's container has none.
@@ -72,7 +72,7 @@ fn named(variable: &StageVariable) -> StageVariable {
     }
 }
 
-fn place_of(variable: &StageVariable, entry: &Entry, side: usize) -> crate::diagnostic::Anchor {
+fn place_of(variable: &StageVariable, entry: &Entry, side: usize) -> crate::base::diagnostic::Anchor {
     let mut predicted = entry.stage_variables.iter().flat_map(|sides| &sides[side]);
     predicted.find(|(other, _)| other.semantic == variable.semantic).map_or(entry.at, |(_, at)| *at)
 }

@@ -6,9 +6,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Db, Work};
-use crate::digest::{self, Digest, Keyed};
-use crate::semantic::Scope;
-use crate::slice::Program;
+use crate::analysis::semantic::Scope;
+use crate::base::digest::{self, Digest, Keyed};
+use crate::syntax::slice::Program;
 
 /// Takes a result from the host, or computes it and hands it over.
 fn stored<T: Serialize + DeserializeOwned>(db: &dyn Db, work: Work, input: Digest, compute: impl FnOnce() -> T) -> T {
@@ -33,11 +33,12 @@ macro_rules! keys {
 
 keys! {
     SliceKey(Program)
-    FactsKey(crate::metadata::Facts)
-    DeclaredKey(crate::signature::Declared)
-    RootSignatureKey(crate::root_signature::Source)
-    SubjectKey(crate::validation::Subject)
-    LoweringKey(crate::lowering::Request)
+    FactsKey(crate::stages::metadata::Facts)
+    DeclaredKey(crate::stages::signature::Declared)
+    RootSignatureKey(crate::stages::root_signature::Source)
+    SubjectKey(crate::stages::validation::Subject)
+    LinkKey(crate::stages::linkage::Link)
+    LoweringKey(crate::stages::lowering::Request)
 }
 
 macro_rules! stage {
@@ -54,12 +55,13 @@ fn in_scope<T>(run: fn(&Scope) -> T) -> impl Fn(&dyn Db, &Program) -> T {
     move |db, program| Scope::with(program, db.shared_pool(), run)
 }
 
-stage!(attributes, Attributes, SliceKey -> crate::attributes::Collected, in_scope(crate::attributes::collect));
-stage!(parameters, Parameters, SliceKey -> Vec<crate::signature::EntryParameters>, in_scope(crate::signature::parameters));
-stage!(bindings, Bindings, SliceKey -> crate::bindings::Bindings, in_scope(crate::bindings::bindings));
-stage!(metadata, Metadata, FactsKey -> crate::metadata::Analyzed, |_, facts| crate::metadata::analyze(facts));
-stage!(signature, Signature, DeclaredKey -> crate::signature::Signature, |_, declared| crate::signature::resolve(declared));
-stage!(lowering, Lowering, LoweringKey -> crate::lowering::Lowered, |_, request| crate::lowering::lower(request));
-stage!(validation, Validation, SubjectKey -> crate::validation::Validated, |_, subject| crate::validation::validate(subject));
-stage!(root_signature, RootSignature, RootSignatureKey -> crate::root_signature::Compiled, |_, source| crate::root_signature::compile(source));
-stage!(vulkan, Vulkan, SliceKey -> crate::vulkan::Resources, in_scope(crate::vulkan::resources));
+stage!(attributes, Attributes, SliceKey -> crate::stages::attributes::Collected, in_scope(crate::stages::attributes::collect));
+stage!(parameters, Parameters, SliceKey -> Vec<crate::stages::signature::EntryParameters>, in_scope(crate::stages::signature::parameters));
+stage!(bindings, Bindings, SliceKey -> crate::stages::bindings::Bindings, in_scope(crate::stages::bindings::bindings));
+stage!(metadata, Metadata, FactsKey -> crate::stages::metadata::Analyzed, |_, facts| crate::stages::metadata::analyze(facts));
+stage!(signature, Signature, DeclaredKey -> crate::stages::signature::Signature, |_, declared| crate::stages::signature::resolve(declared));
+stage!(lowering, Lowering, LoweringKey -> crate::stages::lowering::Lowered, |_, request| crate::stages::lowering::lower(request));
+stage!(validation, Validation, SubjectKey -> crate::stages::validation::Validated, |_, subject| crate::stages::validation::validate(subject));
+stage!(root_signature, RootSignature, RootSignatureKey -> crate::stages::root_signature::Compiled, |_, source| crate::stages::root_signature::compile(source));
+stage!(vulkan, Vulkan, SliceKey -> crate::stages::vulkan::Resources, in_scope(crate::stages::vulkan::resources));
+stage!(linkage, Linkage, LinkKey -> Vec<crate::stages::linkage::Mismatch>, |_, link| crate::stages::linkage::check(link));

@@ -1,7 +1,7 @@
 //! Broken and huge input ends with a finding.
 
-use kiln_queries::diagnostic::Lint;
-use kiln_queries::limits;
+use kiln_queries::base::diagnostic::Lint;
+use kiln_queries::base::limits;
 
 use crate::support::{Project, expands, stops};
 

@@ -1,6 +1,6 @@
 //! Lines, comments, pragmas and the smaller directives.
 
-use kiln_queries::diagnostic::Lint;
+use kiln_queries::base::diagnostic::Lint;
 
 use crate::support::{Project, expands, expands_with, stops};
 

@@ -1,6 +1,6 @@
 //! What a slice keeps and drops.
 
-use kiln_queries::slice::render;
+use kiln_queries::syntax::slice::render;
 
 use crate::support::{Project, tokens};
 

@@ -6,14 +6,14 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use kiln_queries::base::digest::{Digest, Keyed};
+use kiln_queries::base::limits;
+use kiln_queries::base::options::CommandLine;
+use kiln_queries::base::symbol::Symbol;
 use kiln_queries::database::{Database, Executions, Host, Permutation, Work};
-use kiln_queries::digest::{Digest, Keyed};
-use kiln_queries::lex::{Source, lex};
-use kiln_queries::limits;
-use kiln_queries::options::CommandLine;
-use kiln_queries::preprocess::predefined::Predefined;
-use kiln_queries::preprocess::{Axis, Dialect, Job, Lookup};
-use kiln_queries::symbol::Symbol;
+use kiln_queries::syntax::lex::{Source, lex};
+use kiln_queries::syntax::preprocess::predefined::Predefined;
+use kiln_queries::syntax::preprocess::{Axis, Dialect, Job, Lookup};
 
 /// Makes a test of each `name: arguments => expected;`, which calls `check(arguments, expected)`.
 macro_rules! cases {

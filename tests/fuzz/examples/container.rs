@@ -4,8 +4,8 @@
 
 use std::hint::black_box;
 
-use kiln_queries::container::source_info::SourceInfo;
-use kiln_queries::container::{Container, signature_part};
+use kiln_queries::formats::container::source_info::SourceInfo;
+use kiln_queries::formats::container::{Container, signature_part};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(container) = Container::parse(bytes) else { return };

@@ -5,8 +5,8 @@
 use std::hint::black_box;
 
 use kiln_fuzz::{Project, job, on_worker_stack};
-use kiln_queries::container::signature_part;
-use kiln_queries::linkage::Ports;
+use kiln_queries::formats::container::signature_part;
+use kiln_queries::stages::linkage::Ports;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| on_worker_stack(|| check(&String::from_utf8_lossy(bytes))));
 

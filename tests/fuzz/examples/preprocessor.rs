@@ -4,7 +4,7 @@
 
 use kiln_fuzz::{Project, job, on_worker_stack};
 use kiln_queries::database::Database;
-use kiln_queries::preprocess::Axis;
+use kiln_queries::syntax::preprocess::Axis;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| on_worker_stack(|| check(&String::from_utf8_lossy(bytes))));
 

@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use kiln_queries::options::Version;
-use kiln_queries::root_signature::{Source, compile};
+use kiln_queries::base::options::Version;
+use kiln_queries::stages::root_signature::{Source, compile};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for minor in 0..=2 {

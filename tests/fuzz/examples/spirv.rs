@@ -4,9 +4,9 @@
 
 use std::hint::black_box;
 
-use kiln_queries::lowering::abi::{Abi, Class, Graph, Kernel, Slot};
-use kiln_queries::lowering::{Request, lower};
-use kiln_queries::spirv;
+use kiln_queries::formats::spirv;
+use kiln_queries::stages::lowering::abi::{Abi, Class, Graph, Kernel, Slot};
+use kiln_queries::stages::lowering::{Request, lower};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     black_box(spirv::reflect(bytes));

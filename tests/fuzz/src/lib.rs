@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use kiln_queries::base::digest::{Digest, Keyed};
+use kiln_queries::base::limits::STACK_BYTES;
+use kiln_queries::base::options::CommandLine;
 use kiln_queries::database::{Database, Executions, Host, Work};
-use kiln_queries::digest::{Digest, Keyed};
-use kiln_queries::lex::Source;
-use kiln_queries::limits::STACK_BYTES;
-use kiln_queries::options::CommandLine;
-use kiln_queries::preprocess::predefined::Predefined;
-use kiln_queries::preprocess::{Axis, Dialect, Job, Lookup};
+use kiln_queries::syntax::lex::Source;
+use kiln_queries::syntax::preprocess::predefined::Predefined;
+use kiln_queries::syntax::preprocess::{Axis, Dialect, Job, Lookup};
 
 const MAIN_FILE: &str = "main.hlsl";
 

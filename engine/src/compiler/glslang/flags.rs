@@ -1,6 +1,6 @@
 //! DXC's flags as glslang's.
 
-use kiln_queries::options::{CommandLine, Options, Stage, Switches, VulkanOptions};
+use kiln_queries::base::options::{CommandLine, Options, Stage, Switches, VulkanOptions};
 
 /// Flags that are read from the parsed options, or that leave the module's meaning alone.
 const PASSED_OVER: [&str; 24] = [

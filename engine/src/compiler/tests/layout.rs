@@ -4,7 +4,7 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kiln_queries::options::table::split;
+use kiln_queries::base::options::table::split;
 use kiln_storage::Cache;
 use tempfile::tempdir;
 

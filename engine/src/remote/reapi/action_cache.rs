@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use api::action_cache_client::ActionCacheClient;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 use tonic::Code;
 
 use super::cas::Blob;

@@ -8,7 +8,7 @@ use std::time::Instant;
 use api::execution_client::ExecutionClient;
 use bazel_remote_apis::google::longrunning::{Operation, operation};
 use futures_util::{StreamExt, stream};
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 use parking_lot::Mutex;
 use prost::Message;
 use tonic::{Code, Status, Streaming};

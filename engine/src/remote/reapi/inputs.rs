@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use kiln_queries::digest::{Digest, encode};
+use kiln_queries::base::digest::{Digest, encode};
 use kiln_storage::Cache;
 
 use super::cas::Blob;

@@ -15,7 +15,7 @@ use std::time::Duration;
 use bazel_remote_apis::build::bazel::remote::execution::v2 as api;
 use connection::{Connection, Problem};
 use execution::Executor;
-use kiln_queries::digest::Digest;
+use kiln_queries::base::digest::Digest;
 use parking_lot::Mutex;
 pub(crate) use runner::serve_batch;
 use tokio::runtime::Runtime;

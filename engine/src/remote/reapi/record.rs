@@ -1,6 +1,6 @@
 //! One compile's answer as one blob. Other releases read it from a shared cache: a change needs a new `FORMAT`.
 
-use kiln_queries::digest::{Digest, decode, encode};
+use kiln_queries::base::digest::{Digest, decode, encode};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 

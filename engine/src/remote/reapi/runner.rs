@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, fs, process};
 
-use kiln_queries::digest::{Digest, decode};
+use kiln_queries::base::digest::{Digest, decode};
 use kiln_storage::Cache;
 use serde::{Deserialize, Serialize};
 

@@ -1,0 +1,352 @@
+//! Control flow.
+
+use std::rc::Rc;
+
+use super::facts::Relation;
+use super::spread::Spread;
+use super::value::{Sources, Taint, Value};
+use super::{Call, Flow, Slots};
+use crate::analysis::semantic::{Constant, Frame, Scalar, Type};
+use crate::syntax::parse::{Expression, Item, Loop, Modifiers, Statement, Variable};
+
+/// Rounds after which a loop's state must have settled. Each round only loses constants or adds sources.
+const ROUNDS: usize = 64;
+
+/// Each later lookup passes a frame, so it costs more than a variable does.
+const ITEMS_PER_FRAME: usize = 8;
+
+/// Picks where the states wait that a `return`, `break` or `continue` has left.
+type Target<'a> = for<'c> fn(&'c mut Call<'a>) -> &'c mut Option<Slots<'a>>;
+
+/// Merges `other` into the slots that both have. True if `slots` now says less than before.
+fn merge<'a>(slots: &mut [Rc<Value<'a>>], other: &[Rc<Value<'a>>], gate: Sources) -> bool {
+    let mut grew = false;
+    for (slot, other) in slots.iter_mut().zip(other).filter(|(slot, other)| !Rc::ptr_eq(slot, other)) {
+        *slot = slot.or(other, gate, &mut grew).into();
+    }
+    grew
+}
+
+/// Such a local may size an array or stand as a template argument.
+fn is_constant_local(item: &Item) -> bool {
+    matches!(item, Item::Variable(variable) if variable.ty.modifiers.contains(Modifiers::STATIC | Modifiers::CONST))
+}
+
+/// Whether the selector of a switch can take the value of each label, and some other if there is a default.
+fn reaches_every_case(selector: &Value, labels: &[u32], has_default: bool) -> bool {
+    match selector.spread_in(Some(Scalar::Uint)) {
+        Spread::Full => true,
+        Spread::Bits(bits) => {
+            let is_exhausted = labels.len() as u64 >= 1 << bits.count_ones();
+            labels.iter().all(|label| label & !bits == 0) && !(has_default && is_exhausted)
+        }
+        Spread::Limited => false,
+    }
+}
+
+impl<'a> Flow<'_, 'a> {
+    pub(super) fn statements(&mut self, statements: &'a [Statement]) {
+        for statement in statements {
+            self.statement(statement);
+        }
+    }
+
+    fn scoped(&mut self, run: impl FnOnce(&mut Self)) {
+        let (slots, locals, context) = (self.slots.len(), self.call.locals.len(), self.call.context.clone());
+        run(self);
+        self.slots.truncate(slots);
+        self.call.locals.truncate(locals);
+        self.call.context = context;
+    }
+
+    fn statement(&mut self, statement: &'a Statement) {
+        if self.reachable {
+            self.step(|this| this.run(statement));
+        }
+    }
+
+    fn run(&mut self, statement: &'a Statement) {
+        match statement {
+            Statement::Expression(expression) => drop(self.value(expression)),
+            Statement::Declaration(items) => drop(self.declare(items)),
+            Statement::Block(statements) => self.scoped(|this| this.statements(statements)),
+            Statement::If(condition, then, otherwise) => self.scoped(|this| {
+                let condition = this.condition(condition);
+                let run = |this: &mut Self, branch: Option<&'a Statement>| {
+                    this.scoped(|this| branch.into_iter().for_each(|branch| this.statement(branch)))
+                };
+                match condition.truth() {
+                    Some(holds) => run(this, if holds { Some(then) } else { otherwise.as_deref() }),
+                    None => drop(this.fork(
+                        &condition,
+                        |this| run(this, Some(then)),
+                        |this| run(this, otherwise.as_deref()),
+                    )),
+                }
+            }),
+            // Before HLSL 2021, a loop's variable outlives it.
+            Statement::Loop(repeated) if !self.short_circuits() => self.repeat(repeated),
+            Statement::Loop(repeated) => self.scoped(|this| this.repeat(repeated)),
+            Statement::Switch(selector, body) => self.scoped(|this| this.switch(selector, body)),
+            Statement::Return(expression) => self.leave_function(expression.as_ref()),
+            Statement::Break => self.jump(|call| &mut call.broken),
+            Statement::Continue => self.jump(|call| &mut call.continued),
+            Statement::Discard => self.sink(Taint::default()),
+            Statement::Case(_) => {}
+            Statement::Opaque(opaque) => self.give_up(opaque.at, "this statement was not understood"),
+        }
+    }
+
+    /// Returns the value of the last variable.
+    fn declare(&mut self, items: &'a [Item]) -> Value<'a> {
+        if items.iter().any(|item| !matches!(item, Item::Variable(_)) || is_constant_local(item)) {
+            self.add_frame(items);
+        }
+        let mut last = Value::default();
+        for item in items {
+            let Item::Variable(variable) = item else { continue };
+            if self.has_requirements {
+                self.reach(variable.name, &variable.ty, &self.call.context.clone(), true);
+            }
+            last = self.initial_value(variable);
+            if variable.has(Modifiers::STATIC) && !variable.has(Modifiers::CONST) {
+                // It outlives the call, so it is treated as memory.
+                self.sink(last.whole().doubted());
+                self.add_frame(items);
+                self.call.locals.push((variable.name, None));
+            } else {
+                self.call.locals.push((variable.name, Some(self.slots.len())));
+                last = self.numbered(last);
+                self.slots.push(last.clone().into());
+            }
+        }
+        last
+    }
+
+    /// Makes local declarations visible to name lookup.
+    fn add_frame(&mut self, items: &'a [Item]) {
+        self.spend_on(self.call.context.depth() * ITEMS_PER_FRAME);
+        self.call.context = self.call.context.with(Frame::Items(items));
+    }
+
+    pub(super) fn initial_value(&mut self, variable: &'a Variable) -> Value<'a> {
+        let ty = self.scope.variable_type(variable, &self.call.context);
+        match &variable.initializer {
+            Some(Expression::List(items)) => self.initializer_list(items, ty),
+            Some(initializer) => self.value(initializer).converted(&ty),
+            None if variable.has(Modifiers::STATIC) => {
+                Value::known(Constant::Integer(0, Scalar::LiteralInt), Type::scalar_of(Scalar::LiteralInt))
+                    .converted(&ty)
+            }
+            None => Value::new(ty, Taint::default()),
+        }
+    }
+
+    fn condition(&mut self, condition: &'a Statement) -> Value<'a> {
+        match condition {
+            Statement::Expression(expression) => self.value(expression),
+            Statement::Declaration(items) => self.declare(items),
+            _ => Value::default(),
+        }
+    }
+
+    /// Runs both sides of a condition that is not known, and joins their states.
+    pub(super) fn fork<A, B>(
+        &mut self,
+        condition: &Value,
+        then: impl FnOnce(&mut Self) -> A,
+        otherwise: impl FnOnce(&mut Self) -> B,
+    ) -> (A, B) {
+        self.spend_on(self.slots.len());
+        let (outer, exits, before) = (self.control, self.call.exits, self.slots.clone());
+        let gate = self.gate_of(condition);
+        self.control = outer.and(condition, gate == 0);
+        self.assume(outer.facts, condition.as_condition(true));
+        let first = then(self);
+        let after_then = self.suspend(before);
+        self.assume(outer.facts, condition.as_condition(false));
+        let second = otherwise(self);
+        // What follows knows the outcome if only one of the branches leads there.
+        if after_then.is_some() && self.call.exits != exits {
+            let fact = if self.reachable { Relation::involving([condition]) } else { condition.as_condition(true) };
+            self.assume(outer.facts, fact);
+        }
+        self.resume(after_then, gate);
+        // After a branch that may jump away, what follows depends on its condition too.
+        if self.call.exits == exits {
+            self.control = outer;
+        }
+        (first, second)
+    }
+
+    /// Sets the present path aside, and goes on from `slots`.
+    fn suspend(&mut self, slots: Slots<'a>) -> Option<Slots<'a>> {
+        let path = std::mem::replace(&mut self.slots, slots);
+        std::mem::replace(&mut self.reachable, true).then_some(path)
+    }
+
+    /// Joins another path with the present one.
+    pub(super) fn resume(&mut self, other: Option<Slots<'a>>, gate: Sources) {
+        match other {
+            None => {}
+            Some(other) if self.reachable => drop(merge(&mut self.slots, &other, gate)),
+            Some(other) => {
+                self.slots.iter_mut().zip(other).for_each(|(slot, value)| *slot = value);
+                self.reachable = true;
+            }
+        }
+    }
+
+    /// Adds the present state to those that wait at the jump's target.
+    fn leave_for(&mut self, target: Target<'a>) {
+        self.spend_on(self.slots.len());
+        match target(&mut self.call) {
+            Some(waiting) => drop(merge(waiting, &self.slots, self.control.gate())),
+            empty => *empty = Some(self.slots.clone()),
+        }
+    }
+
+    fn jump(&mut self, target: Target<'a>) {
+        self.leave_for(target);
+        self.reachable = false;
+        self.call.exits += 1;
+    }
+
+    pub(super) fn leave_function(&mut self, expression: Option<&'a Expression>) {
+        if let Some(expression) = expression {
+            let value = self.value(expression).converted(&self.call.result_type).under(self.control.sources.may);
+            self.call.result = Some(match self.call.result.take() {
+                Some(earlier) => earlier.or(&value, self.control.gate(), &mut false),
+                None => value,
+            });
+        }
+        self.call.returns += 1;
+        self.jump(|call| &mut call.returned);
+    }
+
+    /// Runs a loop or a switch, and then joins the paths that break out of it.
+    fn breakable(&mut self, run: impl FnOnce(&mut Self)) {
+        let (outer, broken, exits, returns) =
+            (self.control, self.call.broken.take(), self.call.exits, self.call.returns);
+        let was_continued = self.call.continued.is_some();
+        run(self);
+        let inner = std::mem::replace(&mut self.call.broken, broken);
+        self.resume(inner, self.control.gate());
+        if self.call.returns == returns && !was_continued && self.call.continued.is_none() {
+            (self.control, self.call.exits) = (outer, exits);
+        }
+    }
+
+    fn repeat(&mut self, repeated: &'a Loop) {
+        repeated.start.iter().for_each(|start| self.statement(start));
+        self.breakable(|this| {
+            let continued = this.call.continued.take();
+            // The first round runs on its own, so that what it surely does stays sure.
+            this.round(repeated);
+            let mut head = this.slots.clone();
+            for round in 0..=ROUNDS {
+                if !this.reachable {
+                    break;
+                }
+                let control = this.control.sources.may;
+                this.round(repeated);
+                if this.reachable && (merge(&mut head, &this.slots, 0) || this.control.sources.may != control) {
+                    this.slots.clone_from(&head);
+                    if round == ROUNDS {
+                        this.give_up(this.call.at, "a loop in this function is too tangled to follow");
+                    }
+                } else {
+                    this.reachable = false;
+                }
+            }
+            // A loop that might not end is kept, and so is all that decides when it does.
+            this.live.may |= this.control.sources.may;
+            this.call.continued = continued;
+        });
+    }
+
+    fn round(&mut self, repeated: &'a Loop) {
+        self.scoped(|this| {
+            if repeated.tests_first {
+                this.test(repeated);
+            }
+            this.scoped(|this| this.statement(&repeated.body));
+            let continued = this.call.continued.take();
+            this.resume(continued, this.control.gate());
+            if let Some(step) = repeated.step.as_ref().filter(|_| this.reachable) {
+                this.value(step);
+            }
+            if !repeated.tests_first {
+                this.test(repeated);
+            }
+        });
+    }
+
+    fn test(&mut self, repeated: &'a Loop) {
+        let Some(condition) = repeated.condition.as_ref().filter(|_| self.reachable) else { return };
+        let condition = self.condition(condition);
+        if condition.truth().is_none() {
+            self.control = self.control.and(&condition, self.may_decide(&condition));
+        }
+        if condition.truth() != Some(true) {
+            self.leave_for(|call| &mut call.broken);
+        }
+        self.reachable = condition.truth() != Some(false);
+    }
+
+    fn switch(&mut self, selector: &'a Statement, body: &'a [Statement]) {
+        let selector = self.condition(selector);
+        let label = |this: &mut Self, label| this.value(label).constant?.as_integer().map(|value| value as u32);
+        let labels: Vec<(usize, Option<Option<u32>>)> = (body.iter().enumerate())
+            .filter_map(|(index, statement)| match statement {
+                Statement::Case(value) => Some((index, value.as_ref().map(|value| label(self, value)))),
+                _ => None,
+            })
+            .collect();
+        let default = labels.iter().find(|(_, label)| label.is_none()).map(|(index, _)| *index);
+        let known = selector
+            .constant
+            .as_ref()
+            .and_then(Constant::as_integer)
+            .filter(|_| labels.iter().all(|(_, label)| *label != Some(None)));
+        let chosen = known.map(|value| {
+            labels.iter().find(|(_, label)| *label == Some(Some(value as u32))).map(|(index, _)| *index).or(default)
+        });
+        self.breakable(|this| {
+            if chosen.is_none() {
+                let selector = Value { constant: None, ..selector.clone() };
+                let values: Option<Vec<u32>> = labels.iter().filter_map(|(_, label)| *label).collect();
+                let is_open = values.is_some_and(|values| reaches_every_case(&selector, &values, default.is_some()));
+                // With its relation made vague, any earlier test of the selector counts against it.
+                let selector = Value { relation: Relation::involving([&selector]), ..selector };
+                this.control = this.control.and(&selector, !is_open || this.may_decide(&selector));
+                this.assume(this.control.facts, selector.relation);
+            }
+            if chosen.unwrap_or(default).is_none() {
+                this.leave_for(|call| &mut call.broken);
+            }
+            let entry = this.slots.clone();
+            this.reachable = false;
+            for (index, statement) in body.iter().enumerate() {
+                match statement {
+                    Statement::Case(_) if chosen.is_none_or(|chosen| chosen == Some(index)) => {
+                        this.resume(Some(entry.clone()), this.control.gate())
+                    }
+                    // A later case may use a variable whose declaration was skipped.
+                    Statement::Declaration(items) if !this.reachable => this.declare_without_running(items),
+                    _ => this.statement(statement),
+                }
+            }
+        });
+    }
+
+    fn declare_without_running(&mut self, items: &'a [Item]) {
+        for item in items {
+            if let Item::Variable(variable) = item {
+                self.call.locals.push((variable.name, Some(self.slots.len())));
+                self.slots
+                    .push(Value::new(self.scope.variable_type(variable, &self.call.context), Taint::default()).into());
+            }
+        }
+    }
+}

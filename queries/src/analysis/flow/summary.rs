@@ -1,0 +1,207 @@
+//! Summaries of functions that touch no global state, shared between slices so that each is followed only once.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use dashmap::DashMap;
+use rustc_hash::{FxBuildHasher, FxHasher};
+use smallvec::SmallVec;
+
+use super::Flow;
+use super::facts::Relation;
+use super::value::{INPUT, Sources, Taint, Value};
+use crate::analysis::semantic::{Bound, Constant, Entity, Scalar};
+use crate::base::limits::{FLOW_STEPS, NESTING};
+use crate::base::symbol::Symbol;
+use crate::syntax::parse::{Function, Modifiers};
+
+const MOST_PARAMETERS: usize = 32;
+
+/// By a hash of all that the function can reach, and of what is known of its arguments. None if it has no summary.
+#[derive(Default)]
+pub struct Summaries(DashMap<(u64, u64), Option<Summary>, FxBuildHasher>);
+
+/// In terms of two sources per argument: those that all its components have, and those that some have.
+#[derive(Clone, Copy)]
+struct Summary {
+    result: Taint,
+    constant: Option<(u64, Scalar)>,
+    live: Taint,
+    has_effects: bool,
+    /// Each use counts them again, so that the limit is met at the same place whoever made the summary.
+    steps: u32,
+}
+
+fn bits(index: usize) -> [Sources; 2] {
+    [INPUT << (2 * index + 1), INPUT << (2 * index + 2)]
+}
+
+fn symbolic<'a>(index: usize, argument: &Value<'a>) -> Value<'a> {
+    let ([all, part], taint) = (bits(index), argument.taint);
+    let every = if taint.every == 0 { 0 } else { all };
+    let some = every | if taint.some == taint.every { 0 } else { part };
+    Value {
+        constant: argument.constant.clone(),
+        ..Value::new(argument.ty.clone(), Taint { may: all | part, some, every, spread: taint.spread })
+    }
+}
+
+fn substitute(summary: Taint, arguments: &[Value]) -> Taint {
+    let mut taint =
+        Taint { may: summary.may & INPUT, some: summary.some & INPUT, every: summary.every & INPUT, ..summary };
+    for (index, Value { taint: own, .. }) in arguments.iter().enumerate() {
+        let [all, part] = bits(index);
+        let sure = |set: Sources| {
+            if set & part != 0 {
+                own.some
+            } else if set & all != 0 {
+                own.every
+            } else {
+                0
+            }
+        };
+        let may = if summary.may & (all | part) == 0 { 0 } else { own.may };
+        taint = taint.with(Taint { may, some: sure(summary.some), every: sure(summary.every), ..summary });
+    }
+    taint.spread_as(summary.spread)
+}
+
+fn hash_constant(constant: &Constant, hasher: &mut FxHasher) {
+    match constant {
+        Constant::Integer(value, _) => value.hash(hasher),
+        Constant::Float(value, _) => value.to_bits().hash(hasher),
+        Constant::List(items) => items.iter().for_each(|item| hash_constant(item, hasher)),
+    }
+}
+
+impl<'a> Flow<'_, 'a> {
+    /// The result of a call, if the function takes and gives plain numbers and has a summary.
+    pub(super) fn summarized(
+        &mut self,
+        bound @ (function, context): &Bound<'a, Function>,
+        arguments: &[Value<'a>],
+    ) -> Option<Value<'a>> {
+        let is_plain = context.is_global() && !self.has_requirements && arguments.len() <= MOST_PARAMETERS;
+        let reach = self
+            .reach_key(function.name)
+            .filter(|_| is_plain && !function.parameters.iter().any(|parameter| parameter.has(Modifiers::OUT)))?;
+        let result_type =
+            Some(self.scope.variable_type(&function.result, context)).filter(|ty| ty.scalar().is_some())?;
+        let mut hasher = FxHasher::default();
+        (
+            self.scope.declaration(context).digest,
+            function.at,
+            self.scope.options.language,
+            self.scope.options.switches.bits(),
+        )
+            .hash(&mut hasher);
+        let mut converted: SmallVec<[Value; 4]> = SmallVec::new();
+        for (argument, parameter) in arguments.iter().zip(&function.parameters) {
+            let ty = Some(self.scope.variable_type(parameter, context)).filter(|ty| ty.scalar().is_some())?;
+            // A summary takes its arguments to be different values.
+            (argument.number == 0 || converted.iter().all(|earlier| earlier.number != argument.number)).then_some(())?;
+            let argument = argument.clone().converted(&ty);
+            (argument.taint.every == 0, argument.taint.some == argument.taint.every, argument.constant.is_some())
+                .hash(&mut hasher);
+            argument.taint.spread.hash(&mut hasher);
+            argument.constant.iter().for_each(|constant| hash_constant(constant, &mut hasher));
+            converted.push(argument);
+        }
+        let (summaries, key) = (&self.scope.pool.summaries.0, (reach, hasher.finish()));
+        let known = summaries.get(&key).map(|summary| *summary);
+        let summary = match known {
+            Some(summary) => summary?,
+            None => {
+                let summary = self.summarize(bound, &converted);
+                // Running out of steps says nothing of the function.
+                if self.lost_at.is_some() {
+                    return Some(Value::default());
+                }
+                summaries.insert(key, summary);
+                summary?
+            }
+        };
+        self.spend(summary.steps);
+        let live = substitute(summary.live, &converted);
+        if summary.has_effects {
+            self.sink(live);
+        } else if summary.live.may != 0 {
+            self.live.may |= live.may | self.control.sources.may;
+        }
+        let constant = summary.constant.map(|(bits, scalar)| {
+            if scalar.is_float() {
+                Constant::Float(f64::from_bits(bits), scalar)
+            } else {
+                Constant::Integer(bits as i64, scalar)
+            }
+        });
+        // A number that is computed from a value is seldom tested beside it, but a flag or a truth often is.
+        let is_float = result_type.scalar().is_some_and(Scalar::is_float);
+        let relation = if is_float || constant.is_some() { Relation::Own } else { Relation::involving(&converted) };
+        Some(Value { constant, relation, ..Value::new(result_type, substitute(summary.result, &converted)) })
+    }
+
+    fn summarize(&mut self, bound: &Bound<'a, Function>, arguments: &[Value<'a>]) -> Option<Summary> {
+        let mut flow = Flow::new(self.scope);
+        (flow.depth, flow.nesting, flow.steps) = (self.depth, self.nesting, self.steps);
+        flow.reach_keys = std::mem::take(&mut self.reach_keys);
+        let symbols = arguments.iter().enumerate().map(|(index, argument)| symbolic(index, argument));
+        let result = flow.invoke(bound, None, symbols.collect()).result;
+        self.reach_keys = flow.reach_keys;
+        let steps = flow.steps - self.steps;
+        if flow.steps > FLOW_STEPS {
+            self.spend(steps);
+        }
+        let constant = match result.constant {
+            Some(Constant::List(_)) => return None,
+            Some(Constant::Integer(value, scalar)) => Some((value as u64, scalar)),
+            Some(Constant::Float(value, scalar)) => Some((value.to_bits(), scalar)),
+            None => None,
+        };
+        flow.lost_at.is_none().then_some(Summary {
+            result: result.taint,
+            constant,
+            live: flow.live,
+            has_effects: flow.effects > 0,
+            steps,
+        })
+    }
+
+    /// A hash of every declaration that a global name leads to. None if one of them is a variable that is no constant.
+    fn reach_key(&mut self, name: Symbol) -> Option<u64> {
+        let found = self.scope.lookup_global(name);
+        if found.is_empty() {
+            return Some(0);
+        }
+        // Names that lead back to themselves find this placeholder.
+        if let Some(known) = self.reach_keys.get(&name) {
+            return *known;
+        }
+        self.reach_keys.insert(name, None);
+        self.depth += 1;
+        let key =
+            found.iter().try_fold(1, |key, entity| self.entity_key(name, entity, key).filter(|_| self.depth < NESTING));
+        self.depth -= 1;
+        self.reach_keys.insert(name, key);
+        key
+    }
+
+    fn entity_key(&mut self, name: Symbol, entity: &Entity<'a>, key: u64) -> Option<u64> {
+        let context = match entity {
+            Entity::Function((_, context))
+            | Entity::Alias((_, context))
+            | Entity::Enum((_, context))
+            | Entity::Enumerator((_, context), _) => context,
+            Entity::Global(index) => {
+                &self.scope.named_constant(std::slice::from_ref(entity)).map(|_| &self.scope.globals[*index])?.context
+            }
+            _ => return None,
+        };
+        let declaration = self.scope.declaration(context);
+        // An enum's names stand for one another. Those of any other declaration, such as a cbuffer, may be variables.
+        let is_enum = matches!(entity, Entity::Enum(_) | Entity::Enumerator(..));
+        let is_own = |other: Symbol| other == name || is_enum && declaration.names.defines.contains(&other);
+        let mut others = declaration.names.mentions().iter().filter(|&&other| !is_own(other));
+        let reached = others.try_fold(0u64, |sum, &other| Some(sum.wrapping_add(self.reach_key(other)?)))?;
+        Some(FxBuildHasher.hash_one((key, declaration.digest, reached)))
+    }
+}

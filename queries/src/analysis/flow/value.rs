@@ -1,0 +1,281 @@
+//! What is known of a value: its type, perhaps its constant, and the resources that it comes from.
+
+use std::hash::{BuildHasher, Hash};
+use std::rc::Rc;
+
+use rustc_hash::FxBuildHasher;
+
+use super::facts::Relation;
+use super::spread::Spread;
+use crate::analysis::semantic::{Constant, Scalar, Type};
+
+/// A bit per resource. Bit 0 stands for the shader's inputs.
+pub type Sources = u128;
+
+pub const INPUT: Sources = 1;
+
+/// Arrays up to this length are followed element by element.
+pub const SMALL_ARRAY: u32 = 16;
+
+/// A value with more parts than this, nested ones included, is followed as a whole.
+const MOST_PARTS: u32 = 1 << 15;
+
+/// `may` errs toward too many sources, the other two toward too few.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Taint {
+    pub may: Sources,
+    /// Sources that at least one component surely depends on.
+    pub some: Sources,
+    /// Sources that each component surely depends on.
+    pub every: Sources,
+    /// Of every component that is not constant.
+    pub spread: Spread,
+}
+
+impl Taint {
+    pub const fn of(sources: Sources) -> Self {
+        Self { may: sources, some: sources, every: sources, spread: Spread::Full }
+    }
+
+    pub fn spread_as(self, spread: Spread) -> Self {
+        Self { spread, ..self }
+    }
+
+    /// The result of an operation, component by component.
+    pub fn with(self, other: Self) -> Self {
+        Self {
+            may: self.may | other.may,
+            some: self.some | other.some,
+            every: self.every | other.every,
+            spread: self.spread.mixed_with(other.spread),
+        }
+    }
+
+    /// The components of both, side by side.
+    pub fn beside(self, other: Self) -> Self {
+        Self { every: self.every & other.every, spread: self.spread.either(other.spread), ..self.with(other) }
+    }
+
+    /// Only some of the components.
+    pub fn narrowed(self) -> Self {
+        Self { some: self.every, ..self }
+    }
+
+    /// All components mixed into each.
+    pub fn mixed(self) -> Self {
+        Self { every: self.some, ..self }
+    }
+
+    pub fn doubted(self) -> Self {
+        Self { some: 0, every: 0, ..self }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Value<'a> {
+    pub ty: Type<'a>,
+    pub constant: Option<Constant>,
+    /// Empty when the value has parts.
+    pub taint: Taint,
+    /// Fields or elements, once they differ.
+    pub parts: Option<Rc<[Value<'a>]>>,
+    /// How many parts it has, nested ones included. They may share memory, but a walk visits each.
+    pub size: u32,
+    /// The one resource that this handle stands for.
+    pub resource: Option<u32>,
+    /// Values with the same number, unless it is 0, are the same at run time, give or take a constant or a `!`.
+    pub number: u32,
+    pub relation: Relation,
+}
+
+impl<'a> Value<'a> {
+    pub fn new(ty: Type<'a>, taint: Taint) -> Self {
+        Self { ty, constant: None, taint, parts: None, size: 0, resource: None, number: 0, relation: Relation::Own }
+    }
+
+    pub fn known(constant: Constant, ty: Type<'a>) -> Self {
+        Self { constant: Some(constant), ..Self::new(ty, Taint::default()) }
+    }
+
+    pub fn from_parts(ty: Type<'a>, parts: Rc<[Self]>) -> Self {
+        let size = parts.iter().fold(0u32, |size, part| size.saturating_add(part.size + 1));
+        let value = Self { parts: Some(parts), size, ..Self::new(ty, Taint::default()) };
+        if size <= MOST_PARTS { value } else { Self::new(value.ty.clone(), value.whole()) }
+    }
+
+    /// The number of something computed from this value alone.
+    pub fn derived(&self, how: impl Hash) -> u32 {
+        if self.number == 0 { 0 } else { FxBuildHasher.hash_one((self.number, how)) as u32 | 1 }
+    }
+
+    /// What tells this operand from others.
+    pub fn identity(&self) -> Option<u64> {
+        match &self.constant {
+            Some(constant) => Some(constant_identity(constant)),
+            None => (self.number != 0).then_some(self.number.into()),
+        }
+    }
+
+    /// The spread once the value is converted to `scalar`.
+    pub fn spread_in(&self, scalar: Option<Scalar>) -> Spread {
+        let spread = self.whole().spread;
+        self.ty.scalar().zip(scalar).map_or(spread, |(from, to)| spread.converted(from, to))
+    }
+
+    pub fn truth(&self) -> Option<bool> {
+        self.constant.as_ref()?.truth()
+    }
+
+    /// The sources of all parts together.
+    pub fn whole(&self) -> Taint {
+        match &self.parts {
+            None => self.taint,
+            Some(parts) => parts.iter().map(Self::whole).reduce(Taint::beside).unwrap_or_default(),
+        }
+    }
+
+    /// Neither a known constant nor surely a run-time value: the optimizer may know more than we do.
+    pub fn may_fold(&self) -> bool {
+        self.constant.is_none() && self.whole().every == 0
+    }
+
+    fn part_count(&self) -> Option<usize> {
+        match (&self.parts, &self.ty) {
+            (Some(parts), _) => Some(parts.len()),
+            (_, Type::Record(record)) => Some(record.fields.len()),
+            (_, Type::Array(element, Some(length @ ..=SMALL_ARRAY))) if !matches!(**element, Type::Array(..)) => {
+                Some(*length as usize)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn has_part(&self, index: usize) -> bool {
+        self.part_count().is_some_and(|count| index < count)
+    }
+
+    /// A field, or an element at a known index.
+    pub fn part(&self, index: usize) -> Self {
+        if let Some(part) = self.parts.as_ref().and_then(|parts| parts.get(index)) {
+            return part.clone();
+        }
+        let ty = match &self.ty {
+            Type::Record(record) => record.fields.get(index).map(|field| field.ty.clone()).unwrap_or_default(),
+            other => other.element(),
+        };
+        let constant = self.constant.as_ref().and_then(|constant| constant.part(index, &ty));
+        Self {
+            constant,
+            resource: self.resource,
+            number: self.derived(index),
+            ..Self::new(ty, self.whole().narrowed())
+        }
+    }
+
+    /// Writes `value` along a path of parts. A partial write leaves some of the old value there.
+    pub fn store(&mut self, path: &[u32], value: Self, partial: bool) {
+        match path.split_first() {
+            Some((&index, rest)) if self.has_part(index as usize) => {
+                let mut parts = self
+                    .parts
+                    .take()
+                    .unwrap_or_else(|| (0..self.part_count().unwrap_or(0)).map(|index| self.part(index)).collect());
+                Rc::make_mut(&mut parts)[index as usize].store(rest, value, partial);
+                *self = Self::from_parts(self.ty.clone(), parts);
+            }
+            None if !partial => *self = value.converted(&self.ty),
+            _ => *self = Self::new(self.ty.clone(), self.whole().narrowed().beside(value.whole())),
+        }
+    }
+
+    /// Adds the sources of the conditions under which the value is assigned.
+    pub fn under(mut self, control: Sources) -> Self {
+        match &mut self.parts {
+            _ if control == 0 => {}
+            Some(parts) => *parts = parts.iter().map(|part| part.clone().under(control)).collect(),
+            None => self.taint.may |= control,
+        }
+        self
+    }
+
+    /// An implicit or explicit conversion. To a type that is not known, it keeps all but the constant.
+    pub fn converted(self, ty: &Type<'a>) -> Self {
+        let keeps_components = match (&self.ty, ty) {
+            (_, Type::Unknown) => return Self { constant: None, ..self },
+            (Type::Record(from), Type::Record(to)) if self.parts.is_some() && from.derives_from(to) => {
+                if std::ptr::eq(from.definition, to.definition) {
+                    return self;
+                }
+                let index = |field: &crate::analysis::semantic::Field| {
+                    from.fields.iter().position(|own| std::ptr::eq(own.variable, field.variable))
+                };
+                return Self::from_parts(
+                    ty.clone(),
+                    to.fields.iter().map(|field| self.part(index(field).unwrap_or(usize::MAX))).collect(),
+                );
+            }
+            (Type::Array(..), Type::Array(..)) if self.ty.same_as(ty) == Some(true) => return self,
+            (Type::Numeric(_, from, _), Type::Numeric(_, to, _)) => from.components() <= to.components(),
+            _ => false,
+        };
+        let constant = self.constant.as_ref().and_then(|constant| constant.convert(ty));
+        let taint = if keeps_components { self.whole() } else { self.whole().narrowed() };
+        let taint = if constant.is_some() { taint } else { taint.spread_as(self.spread_in(ty.scalar())) };
+        let relation = match ty.scalar() {
+            scalar if scalar == self.ty.scalar() => self.relation,
+            Some(Scalar::Bool) => self.as_condition(true),
+            _ => Relation::involving([&self]),
+        };
+        Self { constant, resource: self.resource, number: self.number, relation, ..Self::new(ty.clone(), taint) }
+    }
+
+    /// Either value, where two paths meet. `gate` holds the sure sources of the condition that chooses; it is empty
+    /// if the optimizer may decide that condition. Sets `grew` if the result says less than `self` did.
+    pub fn or(&self, other: &Self, gate: Sources, grew: &mut bool) -> Self {
+        if let (Some(a), Some(b)) = (&self.parts, &other.parts)
+            && Rc::ptr_eq(a, b)
+        {
+            return self.clone();
+        }
+        if let Some(count) = self.part_count().filter(|_| self.parts.is_some() || other.parts.is_some())
+            && other.part_count() == Some(count)
+        {
+            let parts = (0..count).map(|index| self.part(index).or(&other.part(index), gate, grew));
+            return Self::from_parts(self.ty.clone(), parts.collect());
+        }
+        let (a, b) = (self.whole(), other.whole());
+        let constant = self.constant.clone().filter(|_| self.constant == other.constant);
+        let taint = if gate == 0 {
+            Taint { may: a.may | b.may, some: a.some & b.some, every: a.every & b.every, ..a }
+        } else if a.some != b.some || (constant.is_none() && self.constant.is_some() && other.constant.is_some()) {
+            a.with(b).with(Taint { some: gate, ..Taint::default() })
+        } else {
+            a.with(b)
+        };
+        let taint = taint.spread_as(a.spread.either(b.spread));
+        let resource = self.resource.filter(|_| self.resource == other.resource);
+        *grew |= taint.may != a.may || taint.spread != a.spread || constant.is_some() != self.constant.is_some();
+        let number = if self.number == other.number { self.number } else { 0 };
+        let relation = if self.relation == other.relation { self.relation } else { Relation::involving([self, other]) };
+        Self { constant, resource, number, relation, ..Self::new(self.ty.clone(), taint) }
+    }
+}
+
+fn constant_identity(constant: &Constant) -> u64 {
+    match constant {
+        Constant::List(items) => {
+            items.iter().fold(0, |hash, item| FxBuildHasher.hash_one((hash, constant_identity(item))))
+        }
+        scalar => scalar.as_float().map_or(0, f64::to_bits),
+    }
+}
+
+/// The number of what a built-in function gives, which is the same for the same operands. 0 if one has no identity.
+pub fn number_of_call<'v, 'a: 'v>(name: &str, operands: impl IntoIterator<Item = &'v Value<'a>>) -> u32 {
+    let mut hash = FxBuildHasher.hash_one(name);
+    for operand in operands {
+        let Some(identity) = operand.identity() else { return 0 };
+        hash = FxBuildHasher.hash_one((hash, identity));
+    }
+    hash as u32 | 1
+}

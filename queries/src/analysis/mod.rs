@@ -1,0 +1,4 @@
+//! What a slice means: names, types, constants, and the flow of values.
+
+pub(crate) mod flow;
+pub(crate) mod semantic;

@@ -1,0 +1,134 @@
+//! Findings about a shader. Stages return them as values, tied to tokens; they get a line only when placed.
+
+mod lint;
+
+pub use lint::{Basis, Level, Levels, Lint};
+use serde::{Deserialize, Serialize};
+
+use crate::base::limits::SHOWN_LINE_BYTES;
+
+/// One problem, pointing at places of type `At`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Finding<At = Anchor> {
+    pub lint: Lint,
+    pub severity: Severity,
+    pub message: String,
+    /// The first label is the main one.
+    pub labels: Vec<(At, String)>,
+    pub help: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// A token of a declaration. It holds no position, so it stays true when the declaration moves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Anchor {
+    pub declaration: u64,
+    pub token: u32,
+    /// For a place inside a string literal, its byte in the token; otherwise 0.
+    pub inside: u32,
+}
+
+/// A place in a source file, with all that is needed to show it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Location {
+    /// The path from the project's folder, or the name that a `#line` directive gave.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// In characters, counted from 1.
+    pub column: u32,
+    /// In characters.
+    pub length: u32,
+    /// The whole line. Empty if it is too long to show.
+    pub text: String,
+}
+
+impl Location {
+    #[doc(hidden)]
+    pub fn new(file: &str, line: u32, column: u32, length: u32, text: &str) -> Self {
+        Self { file: file.into(), line, column, length, text: text.into() }
+    }
+
+    /// The place of the bytes `span` in `text`, cut at the end of their first line.
+    #[doc(hidden)]
+    pub fn of_span(file: &str, text: &str, span: std::ops::Range<usize>) -> Self {
+        let (before, after) = text.split_at(text.floor_char_boundary(span.start));
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        let rest = after.lines().next().unwrap_or_default();
+        let count = |text: &str| text.chars().count() as u32;
+        let line = &text[line_start..before.len() + rest.len()];
+        Self::new(
+            file,
+            before.bytes().filter(|&byte| byte == b'\n').count() as u32 + 1,
+            count(&before[line_start..]) + 1,
+            count(&rest[..rest.floor_char_boundary(span.len())]),
+            if line.len() <= SHOWN_LINE_BYTES { line } else { "" },
+        )
+    }
+}
+
+impl<At> Finding<At> {
+    pub fn new(lint: Lint, message: impl Into<String>) -> Self {
+        let severity =
+            if matches!(lint.level(), Level::Deny | Level::Fatal) { Severity::Error } else { Severity::Warning };
+        Self { lint, severity, message: message.into(), labels: Vec::new(), help: Vec::new() }
+    }
+
+    pub fn at(self, place: At) -> Self {
+        self.label(place, "")
+    }
+
+    pub fn label(mut self, place: At, text: impl Into<String>) -> Self {
+        self.labels.push((place, text.into()));
+        self
+    }
+
+    pub fn help(mut self, text: impl Into<String>) -> Self {
+        self.help.push(text.into());
+        self
+    }
+
+    pub fn with_severity(mut self, severity: Severity) -> Self {
+        self.severity = severity;
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// The same finding with its places translated; a label whose place is not found is dropped.
+    pub fn relocate<To>(&self, mut translate: impl FnMut(&At) -> Option<To>) -> Finding<To> {
+        Finding {
+            lint: self.lint,
+            severity: self.severity,
+            message: self.message.clone(),
+            labels: self.labels.iter().filter_map(|(at, text)| Some((translate(at)?, text.clone()))).collect(),
+            help: self.help.clone(),
+        }
+    }
+}
+
+const LONGEST_MISSPELLING: usize = 256;
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let (length, most_edits) = (word.chars().count(), word.len().div_ceil(3));
+    candidates
+        .into_iter()
+        // The distance takes time and memory for each pair of letters.
+        .filter(|candidate| length <= LONGEST_MISSPELLING && candidate.chars().count().abs_diff(length) <= most_edits)
+        .map(|candidate| (strsim::damerau_levenshtein(&word, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= most_edits)
+        .min()
+        .map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,7 @@
+//! What every layer uses: digests, symbols, findings, limits and the compiler's options.
+
+pub mod diagnostic;
+pub mod digest;
+pub mod limits;
+pub mod options;
+pub mod symbol;

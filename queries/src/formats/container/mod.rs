@@ -1,0 +1,107 @@
+//! DXIL containers and their parts, read and written.
+
+mod bitcode;
+mod bitstream;
+mod bytes;
+pub mod comparison;
+mod pdb;
+mod pipeline_state;
+mod program;
+mod renumbering;
+mod resources;
+mod runtime_data;
+pub mod signature_part;
+pub mod source_info;
+
+use bytes::Bytes;
+pub use pipeline_state::PipelineState;
+pub use resources::BoundResource;
+use source_info::SourceInfo;
+
+use crate::base::options::{Stage, Version};
+
+/// Why bytes could not be read.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ContainerError {
+    #[error("it is not a DXIL container, a SPIR-V module or a Kiln archive")]
+    Unrecognized,
+    #[error("its {0} is cut short or damaged")]
+    Damaged(&'static str),
+    #[error("its sources unpack to more than the limit of {} MiB", crate::base::limits::INFLATED_BYTES >> 20)]
+    TooLarge,
+}
+
+/// Whether these bytes are one container, not cut short, with a program or a root signature in it.
+pub fn is_whole(bytes: &[u8]) -> bool {
+    let has_code = |container: Container| ["DXIL", "RTS0"].iter().any(|name| container.part(name).is_some());
+    Bytes(bytes).word(24) == bytes.len().try_into().ok() && Container::parse(bytes).is_ok_and(has_code)
+}
+
+pub struct Container {
+    parts: Vec<([u8; 4], std::ops::Range<usize>)>,
+    bytes: Vec<u8>,
+}
+
+impl Container {
+    /// Also takes a PDB, which wraps a container.
+    pub fn parse(bytes: &[u8]) -> Result<Self, ContainerError> {
+        let bytes = if pdb::is_pdb(bytes) {
+            pdb::container(bytes).ok_or(ContainerError::Damaged("PDB"))?
+        } else {
+            bytes.to_vec()
+        };
+        if !bytes.starts_with(b"DXBC") {
+            return Err(ContainerError::Unrecognized);
+        }
+        let file = Bytes(&bytes);
+        let part = |index: u32| {
+            let start = file.word(32 + index as usize * 4)? as usize;
+            let range =
+                start + 8..(start + 8).checked_add(file.word(start + 4)? as usize).filter(|&end| end <= bytes.len())?;
+            Some((file.word(start)?.to_le_bytes(), range))
+        };
+        let parts = file.word(28).and_then(|count| (0..count).map(part).collect());
+        Ok(Self { parts: parts.ok_or(ContainerError::Damaged("table of parts"))?, bytes })
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = (String, &[u8])> {
+        self.parts.iter().map(|(name, range)| (String::from_utf8_lossy(name).into_owned(), &self.bytes[range.clone()]))
+    }
+
+    pub fn part(&self, name: &str) -> Option<&[u8]> {
+        self.parts.iter().find(|part| part.0 == name.as_bytes()).map(|(_, range)| &self.bytes[range.clone()])
+    }
+
+    pub fn program(&self) -> Option<(Stage, Version)> {
+        let word = Bytes(self.part("DXIL").or(self.part("ILDB"))?).word(0)?;
+        Some((Stage::from_kind(word >> 16)?, Version(word >> 4 & 15, word & 15)))
+    }
+
+    /// None for a library, and for a validator before 1.1.
+    pub fn pipeline_state(&self) -> Option<PipelineState> {
+        pipeline_state::read(Bytes(self.part("PSV0")?))
+    }
+
+    /// The resources that survived optimization. None if no part lists them.
+    pub fn resources(&self) -> Result<Option<Vec<BoundResource>>, ContainerError> {
+        let validation = self
+            .part("PSV0")
+            .map(|part| resources::from_validation_info(Bytes(part)).ok_or(ContainerError::Damaged("PSV0 part")));
+        let runtime = || {
+            self.part("RDAT")
+                .map(|part| resources::from_runtime_data(Bytes(part)).ok_or(ContainerError::Damaged("RDAT part")))
+        };
+        validation.or_else(runtime).transpose()
+    }
+
+    /// Every string in the reflection part, the resources' names among them.
+    pub fn reflection_strings(&self) -> Option<rustc_hash::FxHashSet<String>> {
+        bitcode::strings(Bytes(self.part("STAT")?))
+    }
+
+    /// From the SRCI part, or else from the debug module.
+    pub fn sources(&self) -> Result<Option<SourceInfo>, ContainerError> {
+        let embedded = || self.part("ILDB").map(|part| bitcode::sources(Bytes(part)));
+        self.part("SRCI").map(SourceInfo::read).or_else(embedded).transpose()
+    }
+}

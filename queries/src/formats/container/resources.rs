@@ -1,0 +1,65 @@
+//! The resources that a container lists: in PSV0 for a shader, in RDAT for a library.
+
+use serde::Serialize;
+
+use super::Bytes;
+use crate::base::options::RegisterClass;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct BoundResource {
+    /// Only libraries keep names.
+    pub name: Option<String>,
+    pub class: RegisterClass,
+    /// None where a library leaves it to the linker.
+    pub space: Option<u32>,
+    pub register: Option<u32>,
+    /// None when unbounded.
+    pub count: Option<u32>,
+    pub has_counter: bool,
+}
+
+/// `range` holds the space, the first register and the last.
+fn bound(name: Option<String>, class: RegisterClass, range: Bytes, has_counter: bool) -> Option<BoundResource> {
+    let given = |offset| range.word(offset).map(|value| Some(value).filter(|&value| value != u32::MAX));
+    let (register, last) = (given(4)?, given(8)?);
+    let count = last.map(|last| last.wrapping_sub(register.unwrap_or(u32::MAX)).wrapping_add(1));
+    Some(BoundResource { name, class, space: given(0)?, register, count, has_counter })
+}
+
+pub(super) fn from_validation_info(part: Bytes) -> Option<Vec<BoundResource>> {
+    const STRUCTURED_WITH_COUNTER: u32 = 9;
+    let table = part.from(4 + part.word(0)? as usize)?;
+    let count = table.word(0)?;
+    if count == 0 {
+        return Some(Vec::new());
+    }
+    let resource = |record: Bytes| {
+        let kind = record.word(0)?;
+        let class = match kind {
+            1 => RegisterClass::Sampler,
+            2 => RegisterClass::Cbv,
+            3..=5 => RegisterClass::Srv,
+            _ => RegisterClass::Uav,
+        };
+        bound(None, class, record.from(4)?, kind == STRUCTURED_WITH_COUNTER)
+    };
+    table.from(8)?.records(count, table.word(4)?)?.map(resource).collect()
+}
+
+pub(super) fn from_runtime_data(part: Bytes) -> Option<Vec<BoundResource>> {
+    const STRINGS: u32 = 1;
+    const RESOURCES: u32 = 3;
+    const COUNTER_FLAG: u32 = 2;
+    let section = |wanted| {
+        let mut sections =
+            part.from(8)?.records(part.word(4)?, 4)?.filter_map(|offset| part.from(offset.word(0)? as usize));
+        sections.find(|section| section.word(0) == Some(wanted))?.from(8)
+    };
+    let (Some(strings), Some(table)) = (section(STRINGS), section(RESOURCES)) else { return Some(Vec::new()) };
+    let resource = |record: Bytes| {
+        let class = *[RegisterClass::Srv, RegisterClass::Uav, RegisterClass::Cbv, RegisterClass::Sampler]
+            .get(record.word(0)? as usize)?;
+        bound(Some(strings.name(record.word(24)?)?), class, record.from(12)?, record.word(28)? & COUNTER_FLAG != 0)
+    };
+    table.from(8)?.records(table.word(0)?, table.word(4)?)?.map(resource).collect()
+}

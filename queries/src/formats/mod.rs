@@ -1,0 +1,4 @@
+//! DXIL containers and SPIR-V modules, read and written.
+
+pub mod container;
+pub mod spirv;

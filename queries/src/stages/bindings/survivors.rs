@@ -1,0 +1,69 @@
+//! Gives names and declarations to the resources that a container lists.
+
+use super::{Bindings, Doubt, Resource, candidates};
+use crate::analysis::flow::{self, Listing};
+use crate::analysis::semantic::Scope;
+use crate::formats::container::{BoundResource, Container};
+
+/// What really survived optimization. None if the bytecode does not say.
+pub fn survivors(scope: &Scope, bytecode: &[u8]) -> Option<Bindings> {
+    let container = Container::parse(bytecode).ok()?;
+    let bound = container.resources().ok()??;
+    let mut candidates = candidates(scope, &flow::trace(scope, Listing::All));
+    let is_unplaced: Vec<bool> = candidates.iter().map(|candidate| candidate.doubt == Some(Doubt::Unplaced)).collect();
+    // The reflection part names just the survivors. Without it, how sure each candidate is decides.
+    if let Some(strings) = container.reflection_strings() {
+        candidates
+            .iter_mut()
+            .for_each(|candidate| candidate.doubt = (!strings.contains(&candidate.name)).then_some(Doubt::Unused));
+    }
+    let default_space = scope.options.auto_binding_space.unwrap_or(0);
+    let mut chosen: Vec<Option<Resource>> = vec![None; candidates.len()];
+    let mut unknown = Vec::new();
+    for found in &bound {
+        let fits = |&index: &usize| {
+            let candidate = &candidates[index];
+            let space = candidate.space.unwrap_or(if candidate.register.is_some() { 0 } else { default_space });
+            let agrees = match &found.name {
+                Some(name) => *name == candidate.name,
+                None if is_unplaced[index] => {
+                    candidate.register.is_none_or(|register| Some(register) == found.register)
+                        && candidate.count.is_none_or(|count| Some(count) == found.count)
+                }
+                None => {
+                    (Some(space), candidate.count) == (found.space, found.count)
+                        && candidate.register.is_none_or(|register| Some(register) == found.register)
+                }
+            };
+            agrees && candidate.class == found.class && chosen[index].is_none()
+        };
+        // Containers list each class in the order of declaration, as the candidates are.
+        let rank = |&index: &usize| {
+            (
+                candidates[index].doubt == Some(Doubt::Unused),
+                candidates[index].register.is_none(),
+                candidates[index].doubt.is_some() && is_contested(&candidates, &bound, found),
+            )
+        };
+        match (0..candidates.len()).filter(fits).min_by_key(rank) {
+            Some(index) => chosen[index] = Some(confirmed(candidates[index].clone(), found)),
+            None => unknown.push(confirmed(Resource::unknown(found), found)),
+        }
+    }
+    Some(Bindings { resources: chosen.into_iter().flatten().chain(unknown).collect(), findings: Vec::new() })
+}
+
+/// Whether some of the likely candidates of this class have not survived.
+fn is_contested(candidates: &[Resource], bound: &[BoundResource], found: &BoundResource) -> bool {
+    let likely =
+        candidates.iter().filter(|candidate| candidate.class == found.class && candidate.doubt != Some(Doubt::Unused));
+    likely.count() > bound.iter().filter(|other| other.class == found.class).count()
+}
+
+fn confirmed(mut resource: Resource, found: &BoundResource) -> Resource {
+    // DXC refuses a counter that goes both ways, so with bytecode in hand at most one direction is left.
+    resource.increment = resource.increment.filter(|_| found.has_counter);
+    resource.decrement = resource.decrement.filter(|_| found.has_counter && resource.increment.is_none());
+    [&mut resource.increment, &mut resource.decrement].into_iter().flatten().for_each(|call| call.is_sure = true);
+    Resource { space: found.space, assigned: found.register, count: found.count, doubt: None, ..resource }
+}

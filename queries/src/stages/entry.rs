@@ -1,0 +1,24 @@
+//! What the stages say of one entry point, gathered for those that build on several of them.
+
+use std::sync::Arc;
+
+use crate::base::diagnostic::Anchor;
+use crate::base::options::Stage;
+use crate::stages::metadata::Metadata;
+use crate::stages::signature::{Domain, Signature, Varying};
+use crate::stages::vulkan::Located;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub name: String,
+    pub stage: Stage,
+    pub at: Anchor,
+    pub metadata: Metadata,
+    /// In the order of [`crate::stages::signature::Io`]. None where a type was not understood. Vulkan packs nothing, so there they are empty.
+    pub signatures: [Option<Arc<Signature>>; 3],
+    /// What each signature's elements came from.
+    pub varyings: [Vec<Varying>; 3],
+    pub domain: Option<Domain>,
+    /// For Vulkan, the inputs and the outputs.
+    pub stage_variables: Option<Located>,
+}

@@ -1,0 +1,268 @@
+//! The descriptors of a slice's live resources.
+
+use super::interface::{Descriptor, DescriptorType};
+use super::numbering::{Request, assign};
+use crate::analysis::flow::{Declarator, Doubt, Found, Origin, Usage};
+use crate::analysis::semantic::{ObjectKind, Scope};
+use crate::base::diagnostic::{Anchor, Finding, Lint};
+use crate::base::options::{RegisterClass, Version, VulkanOptions};
+use crate::syntax::parse::Item;
+
+/// Entries of a flattened array that are listed.
+const MOST_FLATTENED: u32 = 4096;
+
+/// A descriptor whose binding is `offset` past that of a request.
+struct Planned {
+    request: usize,
+    offset: u32,
+    name: String,
+    kind: DescriptorType,
+    count: Option<u32>,
+    at: Option<Anchor>,
+    stated: Option<Stated>,
+}
+
+/// How the source asks for a binding.
+#[derive(Clone, Copy, PartialEq)]
+enum Stated {
+    Attribute,
+    Register(RegisterClass, u32),
+}
+
+impl Planned {
+    /// Whether two descriptors at one binding are meant as views of the same thing, which Vulkan allows.
+    fn is_alias_of(&self, other: &Self) -> bool {
+        let is_deliberate = self.stated.is_some() && (self.stated, self.offset) == (other.stated, other.offset);
+        self.kind == other.kind && (is_deliberate || self.kind == DescriptorType::CombinedImageSampler)
+    }
+}
+
+struct Planner<'s, 'a> {
+    scope: &'s Scope<'a>,
+    options: &'s VulkanOptions,
+    flattens: bool,
+    requests: Vec<Request>,
+    planned: Vec<Planned>,
+}
+
+pub(super) fn descriptors(
+    scope: &Scope,
+    usage: &Usage,
+    options: &VulkanOptions,
+    findings: &mut Vec<Finding>,
+) -> Vec<Descriptor> {
+    // One global struct of resources makes DXC flatten every array.
+    let has_structs = usage.resources.iter().any(|found| found.member.contains(|c: char| c.is_alphabetic()));
+    let mut planner = Planner {
+        scope,
+        options,
+        flattens: options.flatten_arrays || has_structs,
+        requests: Vec::new(),
+        planned: Vec::new(),
+    };
+    let mut origins: Vec<(Declarator, Vec<&Found>)> = Vec::new();
+    let mut resources: Vec<&Found> = usage.resources.iter().collect();
+    resources.sort_by_key(|found| found.origin);
+    for members in resources.chunk_by(|a, b| a.origin == b.origin) {
+        // Push constants and shader records have no binding.
+        let bound = members[0].origin.declarator(scope).filter(|it| super::unbound_class(&it.attributes).is_none());
+        origins.extend(bound.map(|declared| (declared, members.to_vec())));
+    }
+    // The resources inside a cbuffer are numbered before the buffer itself.
+    origins.sort_by_key(|(declared, members)| {
+        let token = match members[0].origin {
+            Origin::Buffer(index) => last_member(scope, index).unwrap_or(declared.token).saturating_add(1),
+            _ => declared.token,
+        };
+        (declared.context.declaration, token)
+    });
+    let mut late = Vec::new();
+    for (declared, members) in &origins {
+        let request = planner.resource(declared, members);
+        match members[..] {
+            [only] if only.kind == ObjectKind::QueueBuffer => planner.counter(declared, only, request),
+            [only] if only.kind == ObjectKind::RwStructuredBuffer => {
+                late.extend(only.counter_needed().map(|step| (step, declared, only, request)))
+            }
+            _ => {}
+        }
+    }
+    late.sort_by_key(|(step, ..)| *step);
+    late.into_iter().for_each(|(_, declared, found, request)| planner.counter(declared, found, request));
+    planner.heaps(usage.counts_unknown_buffer);
+    planner.finish(findings)
+}
+
+fn last_member(scope: &Scope, buffer: usize) -> Option<u32> {
+    scope.buffers[buffer].0.items.iter().rev().find_map(|item| match item {
+        Item::Variable(variable) => Some(variable.at),
+        _ => None,
+    })
+}
+
+/// The class whose shift `-fvk-auto-shift-bindings` applies. DXC has none for some kinds of resource, or for structs.
+fn shifted_class(found: &Found) -> Option<RegisterClass> {
+    match (found.kind, found.origin) {
+        _ if !found.member.is_empty() => None,
+        (ObjectKind::AccelerationStructure | ObjectKind::SubpassInput, _) => None,
+        (ObjectKind::TextureBuffer, Origin::Variable(_)) => None,
+        (kind, _) => kind.register_class(),
+    }
+}
+
+fn descriptor_type(kind: ObjectKind, is_combined: bool) -> DescriptorType {
+    use ObjectKind::*;
+    match kind {
+        Sampler | Texture if is_combined => DescriptorType::CombinedImageSampler,
+        SampledTexture => DescriptorType::CombinedImageSampler,
+        Sampler => DescriptorType::Sampler,
+        Texture => DescriptorType::SampledImage,
+        RwTexture | FeedbackTexture => DescriptorType::StorageImage,
+        TypedBuffer => DescriptorType::UniformTexelBuffer,
+        RwTypedBuffer => DescriptorType::StorageTexelBuffer,
+        ConstantBuffer => DescriptorType::UniformBuffer,
+        SubpassInput => DescriptorType::InputAttachment,
+        AccelerationStructure => DescriptorType::AccelerationStructure,
+        _ => DescriptorType::StorageBuffer,
+    }
+}
+
+/// Before SPIR-V 1.4, DXC keeps storage buffers in the Uniform class.
+pub(super) fn storage_class(kind: DescriptorType, options: &VulkanOptions) -> &'static str {
+    match kind {
+        DescriptorType::StorageBuffer if options.spirv_version() >= Version(1, 4) => "StorageBuffer",
+        DescriptorType::StorageBuffer | DescriptorType::UniformBuffer => "Uniform",
+        _ => "UniformConstant",
+    }
+}
+
+impl<'s, 'a> Planner<'s, 'a> {
+    fn number(&self, declared: &Declarator<'s, 'a>, attribute: &str, index: usize) -> Option<u32> {
+        self.scope.count(
+            declared.attributes.iter().find(|found| found.is(attribute))?.arguments.get(index)?,
+            declared.context,
+        )
+    }
+
+    fn resource(&mut self, declared: &Declarator<'s, 'a>, members: &[&Found]) -> usize {
+        let annotation = declared.registers().next();
+        let space = annotation.and_then(|annotation| annotation.space);
+        let slot = annotation.and_then(|annotation| annotation.slot);
+        let register = slot.and_then(|(letter, number)| Some((RegisterClass::from_letter(letter)?, number)));
+        let binding = self.number(declared, "vk::binding", 0);
+        let stated = match binding {
+            Some(_) => Some(Stated::Attribute),
+            None => register.map(|(class, number)| Stated::Register(class, number)),
+        };
+        let is_combined = declared.attributes.iter().any(|attribute| attribute.is("vk::combinedImageSampler"));
+        let (request, mut offset) = (self.requests.len(), 0u32);
+        for found in members {
+            let parts = found
+                .member
+                .split('.')
+                .skip(1)
+                .map(|part| if part.parse::<u32>().is_ok() { format!("[{part}]") } else { format!(".{part}") });
+            let name = declared.name.to_owned() + &parts.collect::<String>();
+            let entries = found.count.filter(|_| self.flattens && found.is_array);
+            let is_kept = found.doubt != Some(Doubt::Unused) || self.options.preserve_bindings;
+            let listed = if is_kept { entries.unwrap_or(1).min(MOST_FLATTENED) } else { 0 };
+            for entry in 0..listed {
+                self.planned.push(Planned {
+                    request,
+                    offset: offset.saturating_add(entry),
+                    name: if entries.is_some() { format!("{name}[{entry}]") } else { name.clone() },
+                    kind: descriptor_type(found.kind, is_combined),
+                    count: if entries.is_some() { Some(1) } else { found.count },
+                    at: Some(declared.anchor(self.scope)),
+                    stated,
+                });
+            }
+            offset = offset.saturating_add(entries.unwrap_or(1));
+        }
+        self.requests.push(Request {
+            binding,
+            set: if binding.is_some() { self.number(declared, "vk::binding", 1) } else { space },
+            register,
+            space,
+            class: shifted_class(members[0]),
+            is_combined,
+            count: offset,
+            forced: self.options.globals.filter(|_| members[0].origin == Origin::Globals),
+        });
+        request
+    }
+
+    fn counter(&mut self, declared: &Declarator<'s, 'a>, found: &Found, buffer: usize) {
+        let is_moved = found.increment.or(found.decrement).is_some();
+        if is_moved || found.doubt == Some(Doubt::NotFollowed) || self.options.preserve_bindings {
+            self.plan(format!("counter.var.{}", declared.name), DescriptorType::StorageBuffer, found.count);
+        }
+        let (binding, set) = (self.number(declared, "vk::counter_binding", 0), self.requests[buffer].set);
+        self.requests.push(Request { binding, set, count: 1, ..Request::default() });
+    }
+
+    /// A descriptor for the request that is added next.
+    fn plan(&mut self, name: String, kind: DescriptorType, count: Option<u32>) {
+        self.planned.push(Planned {
+            request: self.requests.len(),
+            offset: 0,
+            name,
+            kind,
+            count,
+            at: None,
+            stated: None,
+        });
+    }
+
+    fn heaps(&mut self, has_counter: bool) {
+        let mentions = |name| self.scope.mentions(crate::base::symbol::Symbol::new(name));
+        let (resources, samplers) = (mentions("ResourceDescriptorHeap"), mentions("SamplerDescriptorHeap"));
+        let heaps = [
+            ("ResourceDescriptorHeap", DescriptorType::Mutable, resources),
+            ("SamplerDescriptorHeap", DescriptorType::Sampler, samplers),
+            ("counter.var.ResourceDescriptorHeap", DescriptorType::StorageBuffer, resources && has_counter),
+        ];
+        for ((name, kind, is_used), fixed) in heaps.into_iter().zip(self.options.heaps) {
+            if is_used {
+                self.plan(name.into(), kind, None);
+            }
+            if is_used || fixed.is_some() {
+                self.requests.push(Request {
+                    binding: fixed.map(|fixed| fixed.binding),
+                    set: Some(fixed.map_or(0, |fixed| fixed.set)),
+                    count: 1,
+                    ..Request::default()
+                });
+            }
+        }
+    }
+
+    fn finish(self, findings: &mut Vec<Finding>) -> Vec<Descriptor> {
+        let places = assign(&self.requests, self.options, self.scope.options.auto_binding_space.unwrap_or(0));
+        let are_places_known = !findings.iter().any(|finding| finding.lint == Lint::NotUnderstood);
+        let mut descriptors = Vec::new();
+        let mut first_at = rustc_hash::FxHashMap::default();
+        for planned in &self.planned {
+            let Planned { request, offset, name, kind, count, at, .. } = planned;
+            let (set, binding) = (places[*request].set, places[*request].binding.saturating_add(*offset));
+            let earlier: &Planned = first_at.entry((set, binding)).or_insert(planned);
+            if !std::ptr::eq(earlier, planned) && !planned.is_alias_of(earlier) && are_places_known {
+                let mut finding = Finding::new(
+                    Lint::SharedBinding,
+                    format!("`{}` and `{name}` share set {set}, binding {binding}", earlier.name),
+                );
+                finding.labels.extend([at, &earlier.at].into_iter().flatten().map(|at| (*at, String::new())));
+                findings.push(finding.help("Vulkan has one range of bindings for all register classes; use `vk::binding`, or shifts such as `-fvk-s-shift`"));
+            }
+            descriptors.push(Descriptor {
+                name: name.clone(),
+                set,
+                binding,
+                kind: *kind,
+                count: *count,
+                storage_class: storage_class(*kind, self.options).into(),
+            });
+        }
+        descriptors
+    }
+}

@@ -1,0 +1,158 @@
+//! Locations and built-ins of stage inputs and outputs.
+
+use serde::{Deserialize, Serialize};
+
+use super::interface::StageVariable;
+use crate::base::diagnostic::{Anchor, Finding, Lint};
+use crate::base::options::{Stage, VulkanOptions};
+use crate::stages::signature::{Io, SemanticKind, SystemValue, Varying, classify};
+use crate::syntax::parse::Modifiers;
+
+/// What a varying's declaration says that only Vulkan reads.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Placing {
+    /// The semantic with its index, as written.
+    pub spelled: String,
+    pub location: Option<u32>,
+    /// From `vk::ext_decorate`. DXC numbers the other variables as if this one were not there.
+    pub decorated_location: Option<u32>,
+    /// `vk::index`, for dual-source blending.
+    pub index: Option<u32>,
+    pub built_in: Option<String>,
+}
+
+/// An entry's inputs and its outputs, each with its declaration.
+pub type Located = [Vec<(StageVariable, Anchor)>; 2];
+
+/// `varyings` is in the order of [`Io`].
+pub fn locate(
+    stage: Stage,
+    varyings: &[Vec<Varying>; 3],
+    options: &VulkanOptions,
+    findings: &mut Vec<Finding>,
+) -> Located {
+    [Io::Input, Io::Output].map(|side| {
+        let ios = Io::ALL.into_iter().filter(|io| io.is_read_by(stage) == (side == Io::Input));
+        let mut listed: Vec<(Io, &Varying)> =
+            ios.flat_map(|io| varyings[io as usize].iter().map(move |varying| (io, varying))).collect();
+        listed.sort_by_key(|(_, varying)| varying.order);
+        let mut variables: Vec<StageVariable> =
+            listed.iter().map(|&(io, varying)| variable(stage, io, varying)).collect();
+        // The two tessellation stages declare their patches in different orders, so DXC sorts them.
+        let is_sorted =
+            options.alphabetical_io || matches!((stage, side), (Stage::Hull, Io::Output) | (Stage::Domain, Io::Input));
+        assign(&mut variables, &listed, is_sorted, findings);
+        for (variable, (_, varying)) in variables.iter_mut().zip(&listed) {
+            variable.location = varying.placing.decorated_location.or(variable.location);
+        }
+        variables.into_iter().zip(listed.iter().map(|(_, varying)| varying.at)).collect()
+    })
+}
+
+fn variable(stage: Stage, io: Io, Varying { leaf, placing, .. }: &Varying) -> StageVariable {
+    let system = match classify(&leaf.semantic, stage, io) {
+        SemanticKind::Ordinary => None,
+        SemanticKind::System(value) => Some(value),
+        SemanticKind::Illegal => SystemValue::from_name(&leaf.semantic),
+    };
+    let built_in = placing.built_in.clone().or_else(|| built_in(system?, stage, io, leaf.modifiers).map(String::from));
+    StageVariable {
+        semantic: placing.spelled.clone(),
+        location: placing.location.filter(|_| built_in.is_none()),
+        built_in,
+        index: placing.index,
+        scalar: leaf.scalar.stored_name().into(),
+        columns: leaf.columns,
+        rows: leaf.rows,
+        per_patch: io == Io::PatchConstant,
+    }
+}
+
+fn assign(variables: &mut [StageVariable], listed: &[(Io, &Varying)], is_sorted: bool, findings: &mut Vec<Finding>) {
+    let mut located: Vec<usize> = (0..variables.len()).filter(|&index| variables[index].built_in.is_none()).collect();
+    located.retain(|&index| listed[index].1.placing.decorated_location.is_none());
+    let explicit = located.iter().copied().find(|&index| variables[index].location.is_some());
+    if let Some((explicit, &implicit)) =
+        explicit.zip(located.iter().find(|&&index| variables[index].location.is_none()))
+    {
+        let finding = Finding::new(
+            Lint::InvalidLocation,
+            format!("`{}` has no `vk::location`, and others beside it have", variables[implicit].semantic),
+        );
+        findings.push(
+            finding
+                .at(listed[implicit].1.at)
+                .label(listed[explicit].1.at, "this has one")
+                .help("give a location to all of them or to none"),
+        );
+    }
+    for &index in &located {
+        let leaf = &listed[index].1.leaf;
+        if leaf.semantic.is_empty() {
+            findings.push(
+                Finding::new(Lint::MissingSemantic, "this stage input or output has no semantic")
+                    .at(listed[index].1.at)
+                    .help("add one, as in `: TEXCOORD0`"),
+            );
+        } else if leaf.semantic.eq_ignore_ascii_case("SV_Target") && explicit.is_none() {
+            variables[index].location = leaf.indices.first().copied();
+        }
+    }
+    if is_sorted {
+        located.sort_by_key(|&index| variables[index].semantic.clone());
+    }
+    let range = |variable: &StageVariable| variable.location.map(|first| first..first.saturating_add(variable.rows));
+    let mut taken: Vec<_> = variables.iter().filter_map(range).collect();
+    taken.sort_by_key(|range| range.start);
+    for &index in located.iter().filter(|&&index| listed[index].1.placing.location.is_none()) {
+        let StageVariable { location, rows, .. } = &mut variables[index];
+        if location.is_none() {
+            let first = super::numbering::lowest_free(&taken, 0, *rows);
+            taken.insert(taken.partition_point(|other| other.start < first), first..first.saturating_add(*rows));
+            *location = Some(first);
+        }
+    }
+}
+
+/// None where a system value is an ordinary located variable.
+fn built_in(value: SystemValue, stage: Stage, io: Io, modifiers: Modifiers) -> Option<&'static str> {
+    use SystemValue::*;
+    let (is_pixel_input, is_vertex_input) =
+        ((stage, io) == (Stage::Pixel, Io::Input), (stage, io) == (Stage::Vertex, Io::Input));
+    let reaches_rasterizer =
+        io != Io::Input && !matches!((stage, io), (Stage::Hull, _) | (Stage::Domain, Io::PatchConstant));
+    Some(match value {
+        Position if is_pixel_input => "FragCoord",
+        Position => "Position",
+        VertexId => "VertexIndex",
+        InstanceId if is_vertex_input => "InstanceIndex",
+        StartVertexLocation => "BaseVertex",
+        StartInstanceLocation => "BaseInstance",
+        ViewId => "ViewIndex",
+        ClipDistance => "ClipDistance",
+        CullDistance => "CullDistance",
+        DispatchThreadId => "GlobalInvocationId",
+        GroupId => "WorkgroupId",
+        GroupThreadId => "LocalInvocationId",
+        GroupIndex => "LocalInvocationIndex",
+        OutputControlPointId | GsInstanceId => "InvocationId",
+        TessFactor => "TessLevelOuter",
+        InsideTessFactor => "TessLevelInner",
+        DomainLocation => "TessCoord",
+        PrimitiveId => "PrimitiveId",
+        SampleIndex => "SampleId",
+        Coverage => "SampleMask",
+        InnerCoverage => "FullyCoveredEXT",
+        IsFrontFace if is_pixel_input => "FrontFacing",
+        Depth | DepthLessEqual | DepthGreaterEqual => "FragDepth",
+        RenderTargetArrayIndex if is_pixel_input || reaches_rasterizer => "Layer",
+        ViewportArrayIndex if is_pixel_input || reaches_rasterizer => "ViewportIndex",
+        StencilRef => "FragStencilRefEXT",
+        CullPrimitive => "CullPrimitiveEXT",
+        Barycentrics if modifiers.contains(Modifiers::NO_PERSPECTIVE) => "BaryCoordNoPerspKHR",
+        Barycentrics => "BaryCoordKHR",
+        ShadingRate if is_pixel_input => "ShadingRateKHR",
+        ShadingRate => "PrimitiveShadingRateKHR",
+        InstanceId | IsFrontFace | RenderTargetArrayIndex | ViewportArrayIndex | Target => return None,
+    })
+}

@@ -1,0 +1,103 @@
+//! An HLSL entry as DXC maps it to Vulkan.
+
+mod blocks;
+mod descriptors;
+pub mod interface;
+pub mod layout;
+mod locations;
+mod modes;
+mod numbering;
+mod requirements;
+
+use interface::{SpecializationConstant, VulkanInterface};
+pub use locations::{Located, Placing, locate};
+pub use modes::{entry_point, mode_of_attribute};
+pub use requirements::{Need, Requirement, capability_named, render_for_compiler};
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::flow::{self, Listing, Origin};
+use crate::analysis::semantic::{Global, Scalar, Scope};
+use crate::base::diagnostic::{Finding, Lint};
+use crate::syntax::parse::Attribute;
+
+/// The part of the interface that depends on function bodies.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Resources {
+    /// Without entry points, inputs and outputs.
+    pub interface: VulkanInterface,
+    /// None if the code could not be followed.
+    pub requirements: Option<Vec<Requirement>>,
+    pub findings: Vec<Finding>,
+}
+
+pub fn resources(scope: &Scope) -> Resources {
+    let Some(options) = &scope.options.vulkan else { return Resources::default() };
+    let usage = flow::trace(scope, Listing::All);
+    let mut resources = Resources {
+        requirements: requirements::live(scope, &usage),
+        findings: crate::stages::bindings::not_understood(scope, &usage),
+        ..Resources::default()
+    };
+    resources.findings.extend(crate::stages::bindings::check_registers(scope));
+    resources.findings.extend(unknown_arguments(scope));
+    resources.interface.descriptors = descriptors::descriptors(scope, &usage, options, &mut resources.findings);
+    blocks::add(&mut resources, scope, &usage, options);
+    resources.interface.specialization_constants =
+        scope.globals.iter().filter_map(|global| specialization_constant(scope, global)).collect();
+    let mut seen = std::collections::BTreeSet::new();
+    for Requirement { need, chain, at, .. } in
+        resources.requirements.iter().flatten().filter(|requirement| seen.insert(&requirement.need))
+    {
+        resources.findings.extend(
+            need.refusal(options).map(|finding| finding.label(*at, format!("reached through {}", chain.join(" -> ")))),
+        );
+        match need {
+            Need::Extension(name) => resources.interface.extensions.push(name.clone()),
+            Need::Capability(number) => resources.interface.capabilities.push(*number),
+        }
+    }
+    resources
+}
+
+/// A finding for each attribute that gives a global or a buffer a number which Kiln cannot work out.
+fn unknown_arguments(scope: &Scope) -> Vec<Finding> {
+    const NUMBERED: [&str; 3] = ["vk::binding", "vk::counter_binding", "vk::constant_id"];
+    let buffers = (0..scope.buffers.len()).map(Origin::Buffer);
+    let variables = (0..scope.globals.len()).map(Origin::Variable);
+    let mut findings = Vec::new();
+    for declarator in buffers.chain(variables).filter_map(|origin| origin.declarator(scope)) {
+        for attribute in &declarator.attributes {
+            let is_unknown = |argument| scope.count(argument, declarator.context).is_none();
+            if NUMBERED.iter().any(|name| attribute.is(name)) && attribute.arguments.iter().any(is_unknown) {
+                let message = format!("the arguments of `vk::{}` could not be worked out", attribute.name);
+                let finding =
+                    Finding::new(Lint::NotUnderstood, message).at(scope.anchor(declarator.context, attribute.at));
+                findings.push(
+                    finding.help("the numbers reported here may be wrong; `kiln build` reads them from the module"),
+                );
+            }
+        }
+    }
+    findings
+}
+
+/// The storage class of a block that has no descriptor.
+fn unbound_class(attributes: &[&Attribute]) -> Option<&'static str> {
+    attributes.iter().filter(|attribute| attribute.is_vulkan).find_map(|attribute| match attribute.name.as_str() {
+        "push_constant" => Some("PushConstant"),
+        "shader_record_nv" | "shader_record_ext" => Some("ShaderRecordBufferKHR"),
+        _ => None,
+    })
+}
+
+fn specialization_constant<'a>(
+    scope: &Scope<'a>,
+    Global { variable, context, .. }: &Global<'a>,
+) -> Option<SpecializationConstant> {
+    let id = scope.count(variable.attribute("vk::constant_id")?.arguments.first()?, context)?;
+    let ty = scope.variable_type(variable, context);
+    let default =
+        variable.initializer.as_ref().and_then(|value| scope.constant(value, context)?.convert(&ty)?.as_float());
+    let scalar = if ty.scalar()? == Scalar::Bool { "bool" } else { ty.scalar()?.stored_name() };
+    Some(SpecializationConstant { name: variable.name.to_string(), id, scalar: scalar.into(), default })
+}

@@ -1,0 +1,105 @@
+//! Top-level declarations: the unit of interning, parsing and slicing.
+
+mod names;
+mod retention;
+mod split;
+
+use std::sync::Arc;
+
+pub use names::Names;
+pub use retention::Retention;
+pub(crate) use split::{Chunk, Occurrence, Splitter};
+
+use crate::base::diagnostic::Anchor;
+use crate::base::digest::Digest;
+use crate::base::symbol::{Class, Symbol};
+use crate::syntax::parse::{self, Item};
+
+/// A handle to a [`Declaration`] in the pool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DeclarationId(pub(crate) u32);
+
+/// A function of its tokens alone, so that every permutation with those tokens can share it.
+#[derive(Debug)]
+pub struct Declaration {
+    pub tokens: Arc<[Symbol]>,
+    pub items: Vec<Item>,
+    pub names: Names,
+    pub digest: Digest,
+    /// Tokens before a function's body; all of them for other declarations.
+    pub head_length: usize,
+    pub head_digest: Digest,
+    /// Each `#pragma pack_matrix` inside: its token, and whether it says `row_major`.
+    pub matrix_pragmas: Vec<(u32, bool)>,
+}
+
+impl Declaration {
+    pub(crate) fn new(tokens: Arc<[Symbol]>) -> Self {
+        let items = parse::declaration(&tokens);
+        let body = parse::innermost(&items).and_then(|item| match item {
+            Item::Function(function) => function.body.as_ref(),
+            _ => None,
+        });
+        let head_length = body.map_or(tokens.len(), |body| body.tokens.start);
+        let (mut text, mut head_bytes) = (Vec::with_capacity(tokens.len() * 6), 0);
+        for (index, token) in tokens.iter().enumerate() {
+            text.extend_from_slice(token.as_str().as_bytes());
+            text.push(b'\n');
+            if index < head_length {
+                head_bytes = text.len();
+            }
+        }
+        let digest = Digest::of_bytes(&text);
+        let head_digest = if head_bytes == text.len() { digest } else { Digest::of_bytes(&text[..head_bytes]) };
+        let directives = (0..).zip(tokens.iter()).filter(|(_, token)| token.class() == Class::Directive);
+        let matrix_pragmas = directives.filter_map(|(index, token)| Some((index, says_row_major(*token)?))).collect();
+        Self {
+            names: Names::new(&items, &tokens, head_length),
+            tokens,
+            items,
+            digest,
+            head_length,
+            head_digest,
+            matrix_pragmas,
+        }
+    }
+
+    /// An anchor in a function's head stays true when only its body changes.
+    pub fn anchor(&self, token: u32) -> Anchor {
+        let digest = if (token as usize) < self.head_length { self.head_digest } else { self.digest };
+        Anchor { declaration: digest.short(), token, inside: 0 }
+    }
+
+    /// Whether this is the `#define` that the compiler reads a root signature from.
+    pub fn is_macro_definition(&self) -> bool {
+        parse::is_macro_definition(&self.tokens)
+    }
+
+    /// Whether this is the empty copy that stands for the opening of a namespace.
+    pub(crate) fn is_empty_namespace(&self) -> bool {
+        matches!(self.items.as_slice(), [Item::Namespace(..)]) && parse::innermost(&self.items).is_none()
+    }
+
+    /// What to call it in a message, and a token that is surely its own.
+    pub fn name(&self) -> (&'static str, Anchor) {
+        let name = match parse::innermost(&self.items) {
+            Some(Item::Buffer(buffer)) => Some(buffer.name),
+            _ => self.names.defines.first().or(self.tokens.first()).copied(),
+        };
+        let token = self.tokens.iter().position(|token| Some(*token) == name).unwrap_or(0);
+        (name.map_or("", Symbol::as_str), self.anchor(token as u32))
+    }
+
+    pub fn owns(&self, anchor: Anchor) -> bool {
+        self.anchor(anchor.token).declaration == anchor.declaration
+    }
+}
+
+fn says_row_major(directive: Symbol) -> Option<bool> {
+    let operand = directive.as_str().strip_prefix("#pragma pack_matrix")?;
+    match operand.trim_start().strip_prefix('(')?.strip_suffix(')')?.trim() {
+        "row_major" => Some(true),
+        "column_major" => Some(false),
+        _ => None,
+    }
+}

@@ -1,0 +1,207 @@
+//! Expressions.
+
+use super::*;
+use crate::analysis::semantic::Scalar;
+
+/// The lowest precedence of all, and the lowest above `&&`.
+pub const ANY_OPERATOR: u8 = 1;
+pub(super) const ABOVE_LOGICAL: u8 = 3;
+
+/// C's precedence of a binary operator; higher binds tighter.
+pub fn binary_precedence(operator: Symbol) -> Option<u8> {
+    Some(match operator {
+        sym::OR => 1,
+        sym::AND => 2,
+        sym::PIPE => 5,
+        sym::CARET => 6,
+        sym::AMPERSAND => 7,
+        sym::EQUAL | sym::NOT_EQUAL => 8,
+        sym::LESS | sym::GREATER | sym::LESS_EQUAL | sym::GREATER_EQUAL => 9,
+        sym::SHIFT_LEFT | sym::SHIFT_RIGHT => 10,
+        sym::PLUS | sym::MINUS => 11,
+        sym::STAR | sym::SLASH | sym::PERCENT => 12,
+        _ => return None,
+    })
+}
+
+/// For an assignment, the operator that it applies first, if any.
+pub fn assignment(operator: Symbol) -> Option<Option<Symbol>> {
+    Some(Some(match operator {
+        sym::ASSIGN => return Some(None),
+        sym::PLUS_ASSIGN => sym::PLUS,
+        sym::MINUS_ASSIGN => sym::MINUS,
+        sym::STAR_ASSIGN => sym::STAR,
+        sym::SLASH_ASSIGN => sym::SLASH,
+        sym::PERCENT_ASSIGN => sym::PERCENT,
+        sym::AMPERSAND_ASSIGN => sym::AMPERSAND,
+        sym::PIPE_ASSIGN => sym::PIPE,
+        sym::CARET_ASSIGN => sym::CARET,
+        sym::SHIFT_LEFT_ASSIGN => sym::SHIFT_LEFT,
+        sym::SHIFT_RIGHT_ASSIGN => sym::SHIFT_RIGHT,
+        _ => return None,
+    }))
+}
+
+fn step(operator: Symbol, operand: Expression, is_prefix: bool) -> Expression {
+    Expression::Step(if operator == sym::INCREMENT { sym::PLUS } else { sym::MINUS }, operand.into(), is_prefix)
+}
+
+impl Parser<'_> {
+    pub(super) fn expression(&mut self) -> Option<Expression> {
+        self.nested(|this| {
+            let mut left = this.assignment()?;
+            while this.eat(sym::COMMA) {
+                this.deepen()?;
+                left = Expression::Binary(sym::COMMA, [left, this.assignment()?].into());
+            }
+            Some(left)
+        })
+    }
+
+    /// An expression without a top-level comma, or a braced list.
+    pub(super) fn assignment(&mut self) -> Option<Expression> {
+        if self.eat(sym::OPEN_BRACE) {
+            return self.nested(|this| this.list(sym::CLOSE_BRACE, Self::assignment)).map(Expression::List);
+        }
+        let left = self.binary(ANY_OPERATOR)?;
+        if self.eat(sym::QUESTION) {
+            let then = self.enclosed(sym::COLON, Self::expression)?;
+            return Some(Expression::Conditional([left, then, self.nested(Self::assignment)?].into()));
+        }
+        let Some(operator) = assignment(self.peek()) else { return Some(left) };
+        self.bump();
+        Some(Expression::Assign(operator, [left, self.nested(Self::assignment)?].into()))
+    }
+
+    pub(super) fn binary(&mut self, lowest: u8) -> Option<Expression> {
+        self.nested(|this| {
+            let mut left = this.unary()?;
+            while let Some(precedence) = binary_precedence(this.peek()).filter(|&precedence| precedence >= lowest) {
+                if this.in_template && matches!(this.peek(), sym::GREATER | sym::SHIFT_RIGHT) {
+                    break;
+                }
+                let operator = this.bump();
+                this.deepen()?;
+                left = Expression::Binary(operator, [left, this.binary(precedence + 1)?].into());
+            }
+            Some(left)
+        })
+    }
+
+    fn unary(&mut self) -> Option<Expression> {
+        match self.peek() {
+            sym::PLUS | sym::MINUS | sym::BANG | sym::TILDE => {
+                Some(Expression::Unary(self.bump(), self.nested(Self::unary)?.into()))
+            }
+            sym::INCREMENT | sym::DECREMENT => Some(step(self.bump(), self.nested(Self::unary)?, true)),
+            sym::SIZEOF => {
+                self.bump();
+                let operand = match self.eat(sym::OPEN_PAREN) {
+                    true => self.enclosed(sym::CLOSE_PAREN, Self::type_or_value)?,
+                    false => TemplateArgument::Value(self.nested(Self::unary)?),
+                };
+                self.postfix(Expression::SizeOf(operand.into()))
+            }
+            _ => match self.cast_type() {
+                Some(ty) if self.peek() == sym::OPEN_BRACE => {
+                    Some(Expression::Cast(ty.into(), self.assignment()?.into()))
+                }
+                Some(ty) => Some(Expression::Cast(ty.into(), self.nested(Self::unary)?.into())),
+                None => {
+                    let primary = self.primary()?;
+                    self.postfix(primary)
+                }
+            },
+        }
+    }
+
+    /// `(name)` is a cast when an operand follows. Before `+` or `-`, only if the name is plainly a type.
+    fn cast_type(&mut self) -> Option<TypeId> {
+        let may_be_type = self.ahead(1) == sym::SCOPE
+            || self.ahead(1).is_identifier()
+                && (self.ahead(2).is_identifier()
+                    || matches!(self.ahead(2), sym::CLOSE_PAREN | sym::LESS | sym::SCOPE | sym::OPEN_BRACKET));
+        if self.peek() != sym::OPEN_PAREN || !may_be_type {
+            return None;
+        }
+        self.attempt(|this| {
+            this.bump();
+            let ty = this.enclosed(sym::CLOSE_PAREN, Self::type_id)?;
+            let path = &ty.name.path;
+            let is_cast = match this.peek() {
+                sym::OPEN_PAREN if this.ahead(1) == sym::CLOSE_PAREN => false,
+                sym::OPEN_PAREN | sym::OPEN_BRACE | sym::BANG | sym::TILDE | sym::SCOPE => true,
+                sym::PLUS | sym::MINUS => Scalar::parse(path.name().as_str()).is_some() || !path.arguments().is_empty(),
+                sym::INCREMENT | sym::DECREMENT => this.ahead(1).is_identifier(),
+                next => next.class() != Class::Punctuation,
+            };
+            is_cast.then_some(ty)
+        })
+    }
+
+    fn primary(&mut self) -> Option<Expression> {
+        let (at, symbol) = (self.at(), self.peek());
+        match symbol.class() {
+            Class::Quoted if symbol.unquoted().is_some() => {
+                let strings = std::iter::from_fn(|| self.peek().unquoted().map(|_| self.bump()));
+                Some(Expression::Strings(strings.collect(), at))
+            }
+            Class::Quoted | Class::Number => Some(Expression::Literal(self.bump())),
+            _ if matches!(symbol, sym::TRUE | sym::FALSE) => Some(Expression::Literal(self.bump())),
+            _ if self.eat(sym::OPEN_PAREN) => self.enclosed(sym::CLOSE_PAREN, Self::expression),
+            _ if matches!(symbol, sym::TYPENAME | sym::UNSIGNED)
+                || self.ahead(1) == sym::LESS && symbol.as_str() == "static_cast" =>
+            {
+                self.named_cast()
+            }
+            Class::Identifier if !matches!(self.ahead(1), sym::LESS | sym::SCOPE) && !types::is_reserved(symbol) => {
+                Some(Expression::Name(self.bump(), at))
+            }
+            _ => {
+                let path = self.value_path()?;
+                Some(if path.is_simple() { Expression::Name(symbol, at) } else { Expression::Path(path.into()) })
+            }
+        }
+    }
+
+    /// `static_cast<T>(x)`, `unsigned int(x)` and `typename T::type(x)`.
+    fn named_cast(&mut self) -> Option<Expression> {
+        let ty = if self.ahead(1) == sym::LESS {
+            self.bump();
+            let TemplateArgument::Type(ty) = self.template_arguments()?.pop()? else { return None };
+            ty
+        } else {
+            self.type_id()?.into()
+        };
+        self.expect(sym::OPEN_PAREN)?;
+        Some(Expression::Cast(ty, Expression::List(self.list(sym::CLOSE_PAREN, Self::assignment)?).into()))
+    }
+
+    fn postfix(&mut self, mut operand: Expression) -> Option<Expression> {
+        loop {
+            operand = match self.peek() {
+                sym::OPEN_PAREN => {
+                    self.bump();
+                    Expression::Call(operand.into(), self.list(sym::CLOSE_PAREN, Self::assignment)?)
+                }
+                sym::OPEN_BRACKET => {
+                    self.bump();
+                    Expression::Index([operand, self.enclosed(sym::CLOSE_BRACKET, Self::expression)?].into())
+                }
+                sym::DOT => {
+                    self.bump();
+                    let at = self.at();
+                    let member = if self.eat(sym::OPERATOR) {
+                        Path::simple(self.operator_name()?, at)
+                    } else {
+                        self.value_path()?
+                    };
+                    Expression::Member(operand.into(), member.into())
+                }
+                sym::INCREMENT | sym::DECREMENT => step(self.bump(), operand, false),
+                _ => return Some(operand),
+            };
+            self.deepen()?;
+        }
+    }
+}

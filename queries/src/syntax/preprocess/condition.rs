@@ -1,0 +1,166 @@
+//! The arithmetic of `#if`, on tokens whose macros are already expanded.
+
+use crate::analysis::semantic::{compare, integer_arithmetic};
+use crate::base::limits;
+use crate::base::symbol::{Symbol, sym};
+use crate::syntax::lex::literal;
+use crate::syntax::parse::{ANY_OPERATOR, binary_precedence};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct ConditionError {
+    pub message: String,
+    /// The index of the token where it showed.
+    pub token: usize,
+}
+
+/// Evaluates an expression. `name` gives an identifier's value, and is asked only where the value matters.
+pub fn evaluate(tokens: &[Symbol], name: &mut dyn FnMut(Symbol) -> i64) -> Result<bool, ConditionError> {
+    let mut evaluator = Evaluator { tokens, position: 0, depth: 0, name };
+    let value = evaluator.conditional(true)?;
+    match evaluator.peek() {
+        sym::END => Ok(value.bits != 0),
+        extra => Err(evaluator.error(format!("expected an operator, found `{extra}`"))),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Number {
+    bits: i64,
+    unsigned: bool,
+}
+
+impl Number {
+    fn signed(bits: impl Into<i64>) -> Self {
+        Self { bits: bits.into(), unsigned: false }
+    }
+}
+
+struct Evaluator<'a> {
+    tokens: &'a [Symbol],
+    position: usize,
+    depth: usize,
+    name: &'a mut dyn FnMut(Symbol) -> i64,
+}
+
+type Evaluated = Result<Number, ConditionError>;
+
+impl Evaluator<'_> {
+    fn peek(&self) -> Symbol {
+        self.tokens.get(self.position).copied().unwrap_or(sym::END)
+    }
+
+    fn error(&self, message: impl Into<String>) -> ConditionError {
+        ConditionError { message: message.into(), token: self.position.min(self.tokens.len().saturating_sub(1)) }
+    }
+
+    fn expect(&mut self, wanted: Symbol) -> Result<(), ConditionError> {
+        if self.peek() != wanted {
+            return Err(self.error(format!("expected `{wanted}`")));
+        }
+        self.position += 1;
+        Ok(())
+    }
+
+    /// Steps over an operator or bracket, and evaluates what it opens.
+    fn nested(&mut self, evaluate: impl FnOnce(&mut Self) -> Evaluated) -> Evaluated {
+        if self.depth == limits::NESTING {
+            return Err(self.error(format!("the expression nests more than {} deep", limits::NESTING)));
+        }
+        self.position += 1;
+        self.depth += 1;
+        let value = evaluate(self);
+        self.depth -= 1;
+        value
+    }
+
+    /// The comma operator is allowed only inside `( )` and `? :`.
+    fn sequence(&mut self, live: bool) -> Evaluated {
+        let mut value = self.conditional(live)?;
+        while self.peek() == sym::COMMA {
+            self.position += 1;
+            value = self.conditional(live)?;
+        }
+        Ok(value)
+    }
+
+    fn conditional(&mut self, live: bool) -> Evaluated {
+        let condition = self.binary(ANY_OPERATOR, live)?;
+        if self.peek() != sym::QUESTION {
+            return Ok(condition);
+        }
+        let holds = condition.bits != 0;
+        self.nested(|this| {
+            let then = this.sequence(live && holds)?;
+            this.expect(sym::COLON)?;
+            let otherwise = this.conditional(live && !holds)?;
+            let bits = if holds { then.bits } else { otherwise.bits };
+            Ok(Number { bits, unsigned: then.unsigned || otherwise.unsigned })
+        })
+    }
+
+    fn binary(&mut self, lowest: u8, live: bool) -> Evaluated {
+        let mut left = self.unary(live)?;
+        while let Some(precedence) = binary_precedence(self.peek()).filter(|&precedence| precedence >= lowest) {
+            let operator = self.peek();
+            self.position += 1;
+            let decided = (operator == sym::AND && left.bits == 0) || (operator == sym::OR && left.bits != 0);
+            let right = self.binary(precedence + 1, live && !decided)?;
+            left = match apply(operator, left, right) {
+                Some(value) => value,
+                None if live => return Err(self.error("division by zero")),
+                None => Number { unsigned: left.unsigned || right.unsigned, ..left },
+            };
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self, live: bool) -> Evaluated {
+        let value = match self.peek() {
+            operator @ (sym::PLUS | sym::MINUS | sym::TILDE | sym::BANG) => {
+                let value = self.nested(|this| this.unary(live))?;
+                return Ok(match operator {
+                    sym::MINUS => Number { bits: value.bits.wrapping_neg(), ..value },
+                    sym::TILDE => Number { bits: !value.bits, ..value },
+                    sym::BANG => Number::signed(value.bits == 0),
+                    _ => value,
+                });
+            }
+            sym::OPEN_PAREN => {
+                let value = self.nested(|this| this.sequence(live))?;
+                return self.expect(sym::CLOSE_PAREN).map(|()| value);
+            }
+            sym::END => return Err(self.error("expected a value at the end of the expression")),
+            token @ (sym::ZERO | sym::FALSE | sym::ONE | sym::TRUE) => {
+                Number::signed(matches!(token, sym::ONE | sym::TRUE))
+            }
+            token if let Some(value) = literal::character(token.as_str()) => Number::signed(value),
+            name if name.is_identifier() => Number::signed(if live { (self.name)(name) } else { 0 }),
+            token => match literal::integer(token.as_str()) {
+                Some(integer) => {
+                    Number { bits: integer.value as i64, unsigned: integer.unsigned || integer.value > i64::MAX as u64 }
+                }
+                None => return Err(self.error(format!("expected an integer, found `{token}`"))),
+            },
+        };
+        self.position += 1;
+        Ok(value)
+    }
+}
+
+/// None for a division by zero.
+fn apply(operator: Symbol, left: Number, right: Number) -> Option<Number> {
+    let shift = matches!(operator, sym::SHIFT_LEFT | sym::SHIFT_RIGHT);
+    let unsigned = left.unsigned || (right.unsigned && !shift);
+    let widen = |number: Number| if unsigned { i128::from(number.bits as u64) } else { i128::from(number.bits) };
+    let (a, b) = (widen(left), widen(right));
+    if let Some(truth) = compare(operator, a, b, 0) {
+        return Some(Number::signed(truth));
+    }
+    // Unlike in a shader's code, a shift's count does not wrap around.
+    let bits = match operator {
+        sym::SHIFT_LEFT if !(0..64).contains(&b) => 0,
+        sym::SHIFT_RIGHT => a >> (b as u32).min(63),
+        _ => integer_arithmetic(operator, a, b, 64)?,
+    };
+    Some(Number { bits: bits as i64, unsigned })
+}

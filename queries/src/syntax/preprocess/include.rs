@@ -1,0 +1,173 @@
+//! Finds and enters included files.
+
+use std::sync::Arc;
+
+use super::files::{Lookup, folder_of, join_path};
+use super::macros::MacroId;
+use super::outline::Outline;
+use super::{OpenFile, Preprocessor, Step};
+use crate::base::diagnostic::{Finding, Lint, Location};
+use crate::base::limits;
+use crate::base::symbol::{Symbol, sym};
+use crate::syntax::lex::{Position, Token, spell};
+
+pub(super) struct HeaderName {
+    text: String,
+    angled: bool,
+}
+
+impl HeaderName {
+    pub fn parse(tokens: &[Token]) -> Option<Self> {
+        let (first, rest) = tokens.split_first()?;
+        if let Some(name) = first.symbol.as_str().strip_prefix('<').and_then(|name| name.strip_suffix('>')) {
+            return Some(Self { text: name.into(), angled: true });
+        }
+        if first.symbol == sym::LESS {
+            let close = rest.iter().position(|token| token.symbol == sym::GREATER)?;
+            return Some(Self { text: spell(&rest[..close]), angled: true });
+        }
+        Some(Self { text: first.symbol.unquoted()?.into(), angled: false })
+    }
+
+    /// DXC carries some headers inside itself, and falls back on them. Which ones depends on its version: so far those
+    /// under `vk/` and `dx/`, and a few without an extension, such as `<type_traits>`.
+    fn may_be_built_in(&self) -> bool {
+        let name = self.text.replace('\\', "/");
+        name.starts_with("vk/") || name.starts_with("dx/") || (self.angled && !name.contains('.'))
+    }
+
+    /// Whether the file was found only by ignoring the letter case of the name itself, and not of a folder before it.
+    fn is_misspelled<T>(&self, lookup: &Lookup<T>) -> bool {
+        matches!(lookup, Lookup::OtherCase(_, spelling) if !spelling.ends_with(&join_path("", &self.text)))
+    }
+}
+
+impl<'a> Preprocessor<'a> {
+    pub(super) fn probe(&mut self, path: Symbol) -> &'a Lookup<Arc<Outline>> {
+        let lookup = self.files.open(path);
+        self.probes.push((path, lookup.state(|outline| outline.source.digest)));
+        lookup
+    }
+
+    fn header_name(&mut self, tokens: &[Token], at: Position) -> Step<HeaderName> {
+        let name = match HeaderName::parse(tokens) {
+            None => HeaderName::parse(&self.expand_all(tokens)?),
+            name => name,
+        };
+        name.ok_or_else(|| self.error(at, "expected \"FILE\" or <FILE>"))
+    }
+
+    /// DXC's order: for quotes, the folder of each open file from the innermost out; then each `-I`.
+    fn search_folders(&self, angled: bool) -> Vec<&'a str> {
+        let includers = self.open_files.iter().rev().filter(|_| !angled).map(|file| folder_of(file.path));
+        let mut folders = Vec::new();
+        for folder in includers.chain(self.setup.include_folders.iter().map(String::as_str)) {
+            if !folders.contains(&folder) {
+                folders.push(folder);
+            }
+        }
+        folders
+    }
+
+    /// The first file with exactly this name; failing that, the first whose name differs in case.
+    pub(super) fn search(&mut self, name: &HeaderName) -> Option<(Symbol, &'a Lookup<Arc<Outline>>)> {
+        let mut folders = self.search_folders(name.angled);
+        if folders.is_empty() && name.text.starts_with('/') {
+            folders.push("");
+        }
+        let mut other_case = Vec::new();
+        for folder in folders {
+            let path = Symbol::new(&join_path(folder, &name.text));
+            match self.probe(path) {
+                Lookup::Missing => {}
+                lookup if name.is_misspelled(lookup) => other_case.push((path, lookup)),
+                lookup => {
+                    self.unrepeatable += other_case.len() as u32;
+                    self.passed_over.extend(other_case.iter().map(|(path, _)| path));
+                    return Some((path, lookup));
+                }
+            }
+        }
+        other_case.first().copied()
+    }
+
+    /// As [`Self::search`], with a warning if the name is in the wrong letter case.
+    fn find(&mut self, name: &HeaderName, at: Position) -> Step<Option<(Symbol, &'a Lookup<Arc<Outline>>)>> {
+        let found = self.search(name);
+        if let Some((_, lookup @ Lookup::OtherCase(_, spelling))) = found
+            && name.is_misspelled(lookup)
+        {
+            let message = format!("`{}` is spelled `{spelling}` on disk", name.text);
+            let help = "match the letter case: other tools will not find this file on Linux";
+            self.warn(self.finding(Lint::IncludeCase, at, message).help(help), at)?;
+        }
+        Ok(found)
+    }
+
+    pub(super) fn has_include(&mut self, tokens: &[Token], at: Position) -> Step<bool> {
+        let name = self.header_name(tokens, at)?;
+        match self.find(&name, at)? {
+            None if name.may_be_built_in() => self.guess(format!("__has_include(<{}>)", name.text), at),
+            found => Ok(found.is_some()),
+        }
+    }
+
+    pub(super) fn include(&mut self, tokens: &[Token], directive: Position) -> Step<()> {
+        let name = self.header_name(tokens, directive)?;
+        let at = tokens.first().map_or(directive, |token| token.at);
+        let (path, outline) = match self.find(&name, at)? {
+            Some((path, Lookup::Found(outline) | Lookup::OtherCase(outline, _))) => (path, outline),
+            Some((path, Lookup::Unreadable(reason))) => {
+                return Err(self.stop(self.finding(
+                    Lint::UnreadableFile,
+                    at,
+                    format!("cannot read `{path}`: {reason}"),
+                )));
+            }
+            // Its macros are unknown, and it may read any of the user's.
+            _ if name.may_be_built_in() => {
+                self.note_guess();
+                self.pass_on(&format!("#include <{}>", name.text), at);
+                return Ok(());
+            }
+            _ => return self.stop_if_sure(self.not_found(&name, at), at),
+        };
+        self.includes += 1;
+        self.deepest = self.deepest.max(self.open_files.len());
+        if self.open_files.len() >= limits::INCLUDE_DEPTH {
+            let message = format!("includes nest more than {} deep", limits::INCLUDE_DEPTH);
+            let help = "if the file includes itself, give it `#pragma once`";
+            return Err(self.stop(self.finding(Lint::LimitExceeded, at, message).help(help)));
+        }
+        if self.includes > limits::INCLUDES {
+            return Err(self.past_limit(at, format!("one permutation follows more than {} includes", limits::INCLUDES)));
+        }
+        if self.macros.read(outline.once) == MacroId::UNDEFINED { self.enter_or_reuse(path, outline) } else { Ok(()) }
+    }
+
+    fn not_found(&self, name: &HeaderName, at: Position) -> Finding<Location> {
+        let folders = self.search_folders(name.angled);
+        let shown: Vec<String> =
+            folders.iter().map(|&folder| format!("`{}`", if folder.is_empty() { "." } else { folder })).collect();
+        let searched = if shown.is_empty() { "no folder".into() } else { shown.join(", ") };
+        self.finding(Lint::IncludeNotFound, at, format!("cannot find `{}`", name.text))
+            .help(format!("searched {searched}; add its folder to `include` in kiln.toml, or pass `-I`"))
+    }
+
+    pub(super) fn enter(&mut self, path: Symbol, outline: &'a Outline) -> Step<()> {
+        if outline.tokens.len() > limits::TOKENS {
+            let message = format!("`{path}` has more than {} tokens", limits::TOKENS);
+            return Err(self.stop(Finding::new(Lint::LimitExceeded, message).help("keep large tables in a buffer")));
+        }
+        if let Some((at, problem)) = outline.fault {
+            return Err(self.error(at, problem));
+        }
+        self.open_files.push(OpenFile { path, outline, next_piece: 0, first_mark: self.line_marks.len() });
+        self.survey_open_file()?;
+        while self.advance_to_text(false)? {
+            self.read_or_reuse_text(outline)?;
+        }
+        self.open_files.pop();
+        Ok(())
+    }
+}

@@ -1,0 +1,288 @@
+//! DXC's preprocessor. It turns one permutation into interned declarations, and records all that it read.
+
+mod budget;
+mod builtin;
+pub mod condition;
+mod directive;
+mod expand;
+mod files;
+mod guess;
+mod include;
+mod macros;
+mod outline;
+pub mod predefined;
+mod reuse;
+mod runaway;
+mod setup;
+mod table;
+mod transcript;
+mod unit;
+
+use budget::Budget;
+pub use files::{Files, Lookup, Probe, join_path};
+use guess::Guesses;
+pub(crate) use macros::{Macro, MacroId};
+pub use outline::Outline;
+pub(crate) use reuse::Expansions;
+pub use setup::{Axis, Dialect, Job, Setup, check_definition, values_at};
+use table::MacroTable;
+use unit::LineMark;
+pub use unit::{Reads, Unit};
+
+use crate::base::diagnostic::{Finding, Lint, Location};
+use crate::base::symbol::{Symbol, sym};
+use crate::syntax::declarations::Splitter;
+use crate::syntax::lex::{Position, Token, TokenFlags};
+use crate::syntax::pool::Pool;
+
+/// Preprocesses the permutation that has the `values[i]`-th value on axis `i`.
+pub fn preprocess(setup: &Setup, values: impl Iterator<Item = usize> + Clone, files: &dyn Files, pool: &Pool) -> Unit {
+    let mut unit = run(setup, values.clone(), files, pool, None, Guesses::default()).unit;
+    let is_foreign = setup.dialect == Dialect::Foreign;
+    if unit.is_guessed || is_foreign || setup.reads_any_macro {
+        unit.reads.extend(&Reads { axes: (0..setup.axes.len() as u8).collect(), predefined: 0 });
+    }
+    if unit.is_guessed || is_foreign {
+        (unit.needs_original, unit.has_all_inputs) = (true, true);
+        let (mut answers, mut passes) = (0, 1);
+        while answers < passes {
+            let pass = run(setup, values.clone(), files, pool, None, Guesses::surveying(answers));
+            unit.add_inputs_of(pass.unit);
+            (answers, passes) = (answers + 1, passes.max(pass.guesses.passes_needed()));
+        }
+    }
+    unit
+}
+
+/// Preprocesses a job's first permutation to text, which need not be HLSL. The unit has no declarations.
+pub fn transcribe(setup: &Setup, files: &dyn Files, pool: &Pool) -> (Unit, String) {
+    let pass = run(setup, std::iter::repeat(0), files, pool, Some(Vec::new()), Guesses::default());
+    (pass.unit, transcript::print(&pass.transcript.unwrap_or_default()))
+}
+
+/// What one reading of the source leaves.
+struct Pass {
+    unit: Unit,
+    transcript: Option<Vec<Token>>,
+    guesses: Guesses,
+}
+
+fn run(
+    setup: &Setup,
+    values: impl Iterator<Item = usize>,
+    files: &dyn Files,
+    pool: &Pool,
+    transcript: Option<Vec<Token>>,
+    guesses: Guesses,
+) -> Pass {
+    let mut macros = MacroTable::with_room();
+    let axes = setup.axes.iter().zip(values).filter_map(|((name, choices), value)| Some((*name, *choices.get(value)?)));
+    for (name, definition) in setup.macros.iter().copied().chain(axes) {
+        macros.write(name, definition);
+    }
+    let mut preprocessor = Preprocessor {
+        setup,
+        files,
+        pool,
+        macros,
+        open_files: Vec::new(),
+        text: &[],
+        pending: Vec::new(),
+        expanding: Vec::new(),
+        call_end: Position { file: sym::END, offset: 0 },
+        isolation: 0,
+        output: Splitter::with_room(),
+        transcript,
+        probes: Vec::with_capacity(32),
+        reads: Reads::default(),
+        findings: Vec::new(),
+        line_marks: Vec::new(),
+        needs_original: false,
+        is_at_end: false,
+        passed_over: Vec::new(),
+        guesses,
+        unrepeatable: 0,
+        counter: 0,
+        includes: 0,
+        deepest: 0,
+        spent: Budget::default(),
+    };
+    let failed = preprocessor.run().is_err();
+    let Preprocessor { output, mut probes, mut findings, guesses, .. } = preprocessor;
+    probes.sort_unstable();
+    probes.dedup();
+    guesses.soften(&mut findings);
+    let unit = Unit {
+        weight: output.weight(),
+        chunks: output.into_chunks(),
+        line_marks: preprocessor.line_marks,
+        probes,
+        passed_over: preprocessor.passed_over,
+        reads: preprocessor.reads,
+        findings,
+        failed,
+        has_all_inputs: preprocessor.is_at_end,
+        is_guessed: guesses.first.is_some(),
+        needs_original: preprocessor.needs_original,
+    };
+    Pass { unit, transcript: preprocessor.transcript, guesses }
+}
+
+/// Preprocessing has ended at an error, which is among the findings.
+#[derive(PartialEq)]
+struct Stopped;
+
+type Step<T> = Result<T, Stopped>;
+
+struct Preprocessor<'a> {
+    setup: &'a Setup,
+    files: &'a dyn Files,
+    pool: &'a Pool,
+    macros: MacroTable,
+    open_files: Vec<OpenFile<'a>>,
+    /// What is left of the current run of text.
+    text: &'a [Token],
+    /// Replacement tokens to read before `text`, last first.
+    pending: Vec<Token>,
+    /// Macros whose replacement is being read.
+    expanding: Vec<Symbol>,
+    /// The last token of the outermost macro call, which is where a `__LINE__` in its replacement stands.
+    call_end: Position,
+    /// How many token lists are being expanded on their own.
+    isolation: usize,
+    output: Splitter,
+    /// When present, takes the tokens in place of `output`.
+    transcript: Option<Vec<Token>>,
+    probes: Vec<Probe>,
+    reads: Reads,
+    findings: Vec<Finding<Location>>,
+    line_marks: Vec<LineMark>,
+    needs_original: bool,
+    /// Every directive has been carried out.
+    is_at_end: bool,
+    passed_over: Vec<Symbol>,
+    guesses: Guesses,
+    /// Counts steps that use state outside the macro table. An include that takes one is not kept for reuse.
+    unrepeatable: u32,
+    counter: u32,
+    includes: usize,
+    /// The most files that were open at an `#include`, since the innermost recorded include began.
+    deepest: usize,
+    spent: Budget,
+}
+
+struct OpenFile<'a> {
+    /// As the include spelled it.
+    path: Symbol,
+    outline: &'a Outline,
+    next_piece: usize,
+    /// Line marks before this one are from before the file was entered.
+    first_mark: usize,
+}
+
+impl<'a> Preprocessor<'a> {
+    fn run(&mut self) -> Step<()> {
+        let path = self.setup.file;
+        let reason = match self.probe(path) {
+            Lookup::Found(outline) | Lookup::OtherCase(outline, _) => {
+                self.enter(path, outline)?;
+                return self.finish(Position { file: outline.source.path, offset: 0 });
+            }
+            Lookup::Missing => "there is no such file",
+            Lookup::Unreadable(reason) => reason,
+        };
+        Err(self.stop(Finding::new(Lint::UnreadableFile, format!("cannot read `{path}`: {reason}"))))
+    }
+
+    fn finish(&mut self, start: Position) -> Step<()> {
+        // The compiler looks these macros up after the last line.
+        self.final_value(self.setup.binding_table_macro, start)?;
+        let root_signature = self.final_value(self.setup.root_signature_macro, start)?;
+        self.is_at_end = true;
+        if let Err((at, problem)) = self.output.finish(self.pool) {
+            return Err(self.stop(self.finding(Lint::Syntax, at, problem)));
+        }
+        if let Some((name, body)) = root_signature {
+            let head = Symbol::new(&format!("#define {}", name.symbol));
+            let symbols: Vec<Symbol> = [head].into_iter().chain(body.iter().map(|token| token.symbol)).collect();
+            self.output.push_whole(&symbols, name.at, self.pool);
+        }
+        Ok(())
+    }
+
+    /// A macro's name, placed at its definition, and its expansion. None if it is not defined.
+    fn final_value(&mut self, name: Option<Symbol>, start: Position) -> Step<Option<(Token, Vec<Token>)>> {
+        let Some(name) = name else { return Ok(None) };
+        if self.read_macro(name).is_none_or(|definition| definition.form == macros::Form::Absent) {
+            return Ok(None);
+        }
+        let call = Token { symbol: name, flags: TokenFlags::empty(), at: self.find_definition(name).unwrap_or(start) };
+        self.spent.expansion = 0;
+        Ok(Some((call, self.expand_all(&[call])?.into_owned())))
+    }
+
+    /// The name in the `#define` that gave a macro its present value.
+    fn find_definition(&self, name: Symbol) -> Option<Position> {
+        let wanted = outline::PieceKind::Define(name, self.macros.peek(name));
+        let mut outlines = self.probes.iter().filter_map(|(path, _)| self.files.open(*path).file());
+        outlines.find_map(|outline| {
+            let piece = outline.pieces.iter().find(|piece| piece.kind == wanted)?;
+            Some(outline.tokens.get(piece.tokens.start)?.at)
+        })
+    }
+
+    fn read_macro(&mut self, name: Symbol) -> Option<&'a Macro> {
+        let definition = self.pool.definition(self.macros.read(name))?;
+        self.reads.note(definition.origin);
+        Some(definition)
+    }
+
+    #[inline]
+    fn emit(&mut self, token: Token) {
+        match &mut self.transcript {
+            Some(tokens) => tokens.push(token),
+            None => self.output.push(token.symbol, token.at, self.pool),
+        }
+    }
+
+    /// Also returns which axes and predefined macros `work` read.
+    fn with_own_reads<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Reads) {
+        let outer = std::mem::take(&mut self.reads);
+        let result = work(self);
+        let own = std::mem::replace(&mut self.reads, outer);
+        self.reads.extend(&own);
+        (result, own)
+    }
+
+    fn next_piece(&self) -> usize {
+        self.open_files.last().map_or(0, |file| file.next_piece)
+    }
+
+    fn locate(&self, at: Position) -> Location {
+        unit::locate(at, self.files, self.marks_in_force(at))
+    }
+
+    fn presumed(&self, at: Position) -> (&str, u32) {
+        unit::presumed(at, self.files, self.marks_in_force(at))
+    }
+
+    /// A `#line` from an earlier inclusion of the same file no longer counts.
+    fn marks_in_force(&self, at: Position) -> &[LineMark] {
+        let file = self.open_files.last().filter(|file| file.outline.source.path == at.file);
+        &self.line_marks[file.map_or(0, |file| file.first_mark)..]
+    }
+
+    fn finding(&self, lint: Lint, at: Position, message: impl Into<String>) -> Finding<Location> {
+        let finding = Finding::new(lint, message);
+        if at.file == sym::END { finding } else { finding.at(self.locate(at)) }
+    }
+
+    fn stop(&mut self, finding: Finding<Location>) -> Stopped {
+        self.findings.push(finding);
+        Stopped
+    }
+
+    fn error(&mut self, at: Position, message: impl Into<String>) -> Stopped {
+        self.stop(self.finding(Lint::Preprocessor, at, message))
+    }
+}

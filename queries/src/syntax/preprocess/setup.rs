@@ -1,0 +1,121 @@
+//! What the preprocessor starts from: the main file, the search path and the command line's macros.
+
+use serde::Serialize;
+
+use super::macros::{Form, Macro, MacroId, Origin};
+use super::predefined::{self, Predefined};
+use super::{builtin, join_path};
+use crate::base::digest::Keyed;
+use crate::base::options::{Options, Switches};
+use crate::base::symbol::Symbol;
+use crate::syntax::pool::Pool;
+
+/// One shader for one target, with all its permutations.
+#[derive(Clone, Debug, Serialize)]
+pub struct Job {
+    pub file: String,
+    pub include_folders: Vec<String>,
+    pub defines: Vec<(String, String)>,
+    /// At most 64.
+    pub axes: Vec<Axis>,
+    pub predefined: Predefined,
+    pub dialect: Dialect,
+    #[serde(serialize_with = "digest_only")]
+    pub options: Keyed<Options>,
+}
+
+/// Whose preprocessor will read the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Dialect {
+    Dxc,
+    /// One that Kiln does not model, and that may take other branches.
+    Foreign,
+}
+
+fn digest_only<S: serde::Serializer>(options: &Keyed<Options>, serializer: S) -> Result<S::Ok, S::Error> {
+    options.digest.serialize(serializer)
+}
+
+/// A macro that takes each of several values.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Axis {
+    pub name: String,
+    /// None leaves the macro undefined.
+    pub values: Vec<Option<String>>,
+}
+
+impl Axis {
+    #[doc(hidden)]
+    pub fn new(name: String, values: Vec<Option<String>>) -> Self {
+        Self { name, values }
+    }
+}
+
+/// Says what is wrong with `-D name=value`, if anything.
+pub fn check_definition(name: &str, value: &str) -> Result<(), &'static str> {
+    Macro::from_command_line(name, value).map(drop)
+}
+
+/// A [`Job`] with its macros interned, so that a permutation starts without reading any string.
+#[derive(Debug, PartialEq)]
+pub struct Setup {
+    pub(super) file: Symbol,
+    pub(super) include_folders: Vec<String>,
+    pub(super) macros: Vec<(Symbol, MacroId)>,
+    pub(super) axes: Vec<(Symbol, Vec<MacroId>)>,
+    pub(super) root_signature_macro: Option<Symbol>,
+    pub(super) binding_table_macro: Option<Symbol>,
+    pub(super) reads_any_macro: bool,
+    pub(super) dialect: Dialect,
+    /// A definition for names that only need to be defined.
+    pub(super) marker: MacroId,
+    pub(super) legacy_macros: bool,
+    pub(super) ignore_line_directives: bool,
+}
+
+impl Setup {
+    pub fn new(job: &Job, pool: &Pool) -> Self {
+        let define = |name: &str, value: Option<&str>, origin| {
+            let (name, definition) = match value.map(|value| Macro::from_command_line(name, value)) {
+                Some(Ok((name, definition))) => (name, Macro { origin, ..definition }),
+                _ => (Symbol::new(name), Macro::without_body(Form::Absent, origin)),
+            };
+            (name, pool.intern_macro(definition))
+        };
+        let marker = pool.intern_macro(Macro::without_body(Form::Builtin, Origin::Text));
+        let mut macros: Vec<_> = builtin::names().map(|name| (name, marker)).collect();
+        for (index, (name, value)) in predefined::NAMES.iter().zip(&job.predefined.0).enumerate() {
+            macros.push(define(name, value.as_deref(), Origin::Compiler(index as u8)));
+        }
+        macros.extend(job.defines.iter().map(|(name, value)| define(name, Some(value), Origin::Text)));
+        let axes = job.axes.iter().enumerate().map(|(index, axis)| {
+            let origin = Origin::Axis { index: index as u8, always_defined: axis.values.iter().all(Option::is_some) };
+            let values = axis.values.iter().map(|value| define(&axis.name, value.as_deref(), origin).1);
+            (Symbol::new(&axis.name), values.collect())
+        });
+        Self {
+            file: Symbol::new(&join_path("", &job.file)),
+            include_folders: job.include_folders.iter().map(|folder| join_path("", folder)).collect(),
+            macros,
+            axes: axes.collect(),
+            root_signature_macro: job.options.macro_read_by_compiler().map(Symbol::new),
+            binding_table_macro: job.options.binding_table_macro.as_deref().map(Symbol::new),
+            reads_any_macro: job.options.has(Switches::READS_ANY_MACRO),
+            dialect: job.dialect,
+            marker,
+            legacy_macros: job.options.has(Switches::LEGACY_MACROS),
+            ignore_line_directives: job.options.has(Switches::IGNORE_LINE_DIRECTIVES),
+        }
+    }
+}
+
+/// Which value each axis has in the permutation numbered `index`. The first axis changes fastest.
+pub fn values_at(axes: &[Axis], index: u64) -> impl Iterator<Item = usize> + Clone {
+    axes.iter().scan(index, |index, axis| {
+        let count = axis.values.len().max(1) as u64;
+        let value = *index % count;
+        *index /= count;
+        Some(value as usize)
+    })
+}

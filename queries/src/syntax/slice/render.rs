@@ -1,0 +1,98 @@
+//! Declarations as text. The text depends on their tokens alone, and is laid out for people to read.
+
+use crate::base::diagnostic::Anchor;
+use crate::base::symbol::{Class, Symbol, sym};
+use crate::syntax::declarations::DeclarationId;
+use crate::syntax::pool::Pool;
+
+pub struct Rendered {
+    pub text: String,
+    /// The line and byte column at which each token starts, both counted from 1.
+    starts: Vec<((u32, u32), Anchor)>,
+}
+
+impl Rendered {
+    /// The token at a position that the compiler reported; without a column, the line's last.
+    pub fn anchor(&self, line: u32, column: u32) -> Option<Anchor> {
+        let column = if column == 0 { u32::MAX } else { column };
+        let after = self.starts.partition_point(|(start, _)| *start <= (line, column));
+        Some(self.starts.get(after.checked_sub(1)?)?.1)
+    }
+}
+
+/// Writes the declarations, less the tokens for which `omit` holds.
+pub fn render(
+    declarations: impl Iterator<Item = DeclarationId>,
+    omit: impl Fn(Anchor) -> bool,
+    pool: &Pool,
+) -> Rendered {
+    let (mut text, mut starts) = (String::new(), Vec::new());
+    let (mut line, mut line_start) = (1, 0);
+    for declaration in declarations.map(|id| pool.declaration(id)) {
+        let is_definition = declaration.is_macro_definition();
+        let mut layout = Layout::default();
+        for (index, &token) in (0..).zip(declaration.tokens.iter()) {
+            let anchor = declaration.anchor(index);
+            if omit(anchor) {
+                continue;
+            }
+            match layout.gap_before(token) {
+                Gap::None => {}
+                Gap::Line(indent) if !is_definition => {
+                    text.push('\n');
+                    (line, line_start) = (line + 1, text.len());
+                    text.extend(std::iter::repeat_n("    ", indent));
+                }
+                _ => text.push(' '),
+            }
+            starts.push(((line, (text.len() - line_start) as u32 + 1), anchor));
+            text.push_str(token.as_str());
+        }
+        text.push('\n');
+        (line, line_start) = (line + 1, text.len());
+    }
+    Rendered { text, starts }
+}
+
+enum Gap {
+    None,
+    Space,
+    Line(usize),
+}
+
+#[derive(Default)]
+struct Layout {
+    previous: Option<Symbol>,
+    braces: usize,
+    parentheses: usize,
+}
+
+impl Layout {
+    fn gap_before(&mut self, token: Symbol) -> Gap {
+        self.braces = self.braces.saturating_sub(usize::from(token == sym::CLOSE_BRACE));
+        let gap = self.previous.replace(token).map_or(Gap::None, |previous| self.between(previous, token));
+        match token {
+            sym::OPEN_BRACE => self.braces += 1,
+            sym::OPEN_PAREN => self.parentheses += 1,
+            sym::CLOSE_PAREN => self.parentheses = self.parentheses.saturating_sub(1),
+            _ => {}
+        }
+        gap
+    }
+
+    /// Leaves the space out only where the two tokens cannot run together.
+    fn between(&self, previous: Symbol, token: Symbol) -> Gap {
+        let ends_operand = previous.is_identifier() || matches!(previous, sym::CLOSE_PAREN | sym::CLOSE_BRACKET);
+        match (previous, token) {
+            _ if previous.class() == Class::Directive || token.class() == Class::Directive => Gap::Line(self.braces),
+            (_, sym::SEMICOLON | sym::COMMA | sym::CLOSE_PAREN | sym::CLOSE_BRACKET) => Gap::None,
+            (sym::SEMICOLON, _) if self.parentheses > 0 => Gap::Space,
+            (sym::SEMICOLON | sym::OPEN_BRACE | sym::CLOSE_BRACE, _) | (_, sym::CLOSE_BRACE) => Gap::Line(self.braces),
+            (sym::OPEN_PAREN | sym::OPEN_BRACKET, _) => Gap::None,
+            (sym::IF | sym::FOR | sym::WHILE | sym::SWITCH | sym::RETURN, _) => Gap::Space,
+            (_, sym::OPEN_PAREN | sym::OPEN_BRACKET | sym::DOT | sym::SCOPE) if ends_operand => Gap::None,
+            (sym::DOT | sym::SCOPE, _) if token.is_identifier() => Gap::None,
+            _ => Gap::Space,
+        }
+    }
+}
