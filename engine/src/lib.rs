@@ -20,54 +20,46 @@
 
 #![warn(missing_docs)]
 
-mod build;
-#[doc(hidden)]
-pub mod commands;
-mod compiler;
-mod dependencies;
-mod diagnostic;
-mod disk;
-mod error;
-mod fan_out;
-mod gather;
-mod lowering;
-mod manifest;
-mod output;
-mod pipeline;
+// The layers, lowest first. Each uses only those above it in this list.
+mod base;
+
+mod toolchain;
+
 mod project;
-mod remote;
-mod report;
-mod selection;
-mod session;
-mod shadermake;
-mod space;
-mod store;
-mod summary;
-mod watch;
+
 mod world;
 
-pub use build::verify::{Difference, Verification};
-pub use compiler::CompilerError;
-pub use dependencies::Dependencies;
-pub use diagnostic::{Diagnostic, Label, Occurrence};
-pub use error::Error;
+mod summary;
+
+mod build;
+
+mod publish;
+
+mod session;
+
+mod report;
+mod watch;
+
+#[doc(hidden)]
+pub mod commands;
+
+pub use base::diagnostic::{Diagnostic, Label, Occurrence};
+pub use base::error::{ArchiveError, CompilerError, Error};
+pub use base::progress::{Phase, Progress};
 pub use kiln_queries::base::diagnostic::{Location, Severity};
 pub use kiln_queries::syntax::preprocess::Axis;
-pub use output::archive::{Archive, ArchiveError};
-pub use project::Project;
-pub use remote::{RemoteCounts, RemoteSettings};
-pub use selection::Selection;
-pub use session::{Phase, Progress, Session, Settings};
-pub use summary::Summary;
+pub use project::{Project, Selection};
+pub use publish::Archive;
+pub use session::{Session, Settings};
+pub use summary::{Dependencies, Difference, Summary, Verification};
+pub use toolchain::remote::{RemoteCounts, RemoteSettings};
 pub use watch::{Round, Watch};
 
 /// Lets this program serve as its own compiler worker, here and on a remote executor. Call it first thing in `main`.
 ///
 /// It returns at once in an ordinary run. In a process that Shaderkiln started as a worker, it never returns.
 pub fn serve_compiler_worker() {
-    compiler::serve_if_worker();
-    compiler::serve_if_guard();
-    remote::serve_batch();
+    toolchain::serve_if_helper();
 }
 
 /// Signature packing on its own, for tools that have elements and no HLSL.

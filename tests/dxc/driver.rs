@@ -1,20 +1,20 @@
 //! One compile per process over a real `libdxcompiler`: the one that `KILN_TEST_DXCOMPILER` names, or else the one
 //! beside this program. Takes DXC's flags, and writes the outputs of `-Fo`, `-Fd` and `-P` (with `-Fi`).
 
-#[path = "../../engine/src/compiler/command_line.rs"]
-mod command_line;
 #[allow(dead_code, reason = "the engine uses the rest")]
-#[path = "../../engine/src/compiler/ffi.rs"]
+#[path = "../../engine/src/toolchain/dxc/ffi.rs"]
 mod ffi;
+#[path = "../../engine/src/toolchain/dxc/library_call.rs"]
+mod library_call;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use command_line::{LibraryCall, last_value};
-use ffi::{Action, Dxc, Input};
+use ffi::{Dxc, Input, Operation};
 use kiln_queries::base::options::table::{self, Argument};
+use library_call::{LibraryCall, last_value};
 
 /// What the system's loader exits with when a real `dxc` lacks its library.
 const NO_LIBRARY: u8 = 127;
@@ -60,11 +60,12 @@ fn compile(dxc: &Dxc, words: Vec<String>) -> Result<ExitCode, String> {
             return Ok(ExitCode::FAILURE);
         }
     };
-    let action = match preprocessed {
-        Some(_) => Action::Preprocess,
-        None => Action::Compile { entry: &call.entry, profile: &call.profile, wants_debug: call.wants_debug },
+    let operation = match preprocessed {
+        Some(_) => Operation::Preprocess,
+        None => Operation::Compile { entry: &call.entry, profile: &call.profile, wants_debug: call.wants_debug },
     };
-    let output = dxc.run(&Input { name, source: &source, arguments: &call.arguments, reads_files: true }, &action)?;
+    let output =
+        dxc.run(&Input { name, source: &source, arguments: &call.arguments, reads_files: true }, &operation)?;
     eprint!("{}{}", call.warning, output.messages);
     if output.status < 0 {
         return Ok(ExitCode::FAILURE);

@@ -18,6 +18,7 @@ mod files;
 mod glslang;
 mod incremental;
 mod last_word;
+mod layers;
 mod limits;
 mod loading;
 mod manifest;

@@ -18,10 +18,10 @@ type Outcome = Result<Status, Error>;
 pub fn run(arguments: Arguments) -> Outcome {
     render::set_format(arguments.message_format);
     match arguments.command {
-        Command::Check(run) => project::sweep(&run, "checked", Session::check),
-        Command::Build(run) => project::sweep(&run, "built", Session::build),
+        Command::Check(run) => project::run_once(&run, "checked", Session::check),
+        Command::Build(run) => project::run_once(&run, "built", Session::build),
         Command::Verify(request) => {
-            project::sweep(&request.run, "verified", |session, project| session.verify(project, request.sample))
+            project::run_once(&request.run, "verified", |session, project| session.verify(project, request.sample))
         }
         Command::Watch(request) => project::watch(&request),
         Command::Why(request) => project::why(&request),

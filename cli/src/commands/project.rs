@@ -18,6 +18,13 @@ pub fn load(location: &Location) -> Result<Project, Error> {
     Ok(project)
 }
 
+/// Adds what this process offers a build: itself as the compiler's worker, and its jobserver.
+pub fn process_settings(mut settings: Settings) -> Settings {
+    settings.make_flags = ["CARGO_MAKEFLAGS", "MAKEFLAGS"].iter().find_map(|name| std::env::var(name).ok());
+    settings.worker = std::env::current_exe().ok();
+    settings
+}
+
 impl Scope {
     pub fn selection(&self) -> Selection {
         let mut selection = Selection::default();
@@ -43,17 +50,16 @@ impl Run {
     }
 
     fn settings(&self) -> Result<Settings, Error> {
-        let mut settings = self.scope.settings();
+        let mut settings = process_settings(self.scope.settings());
         settings.compiler = self.compiler.clone();
-        settings.make_flags = ["CARGO_MAKEFLAGS", "MAKEFLAGS"].iter().find_map(|name| std::env::var(name).ok());
-        settings.worker = std::env::current_exe().ok();
         settings.timeout = Duration::from_secs(self.timeout.into());
         settings.remote = self.remote.settings()?;
         Ok(settings)
     }
 }
 
-pub fn sweep(run: &Run, verb: &str, work: impl FnOnce(&mut Session, &Project) -> Result<Summary, Error>) -> Outcome {
+/// Runs `check`, `build` or `verify` once.
+pub fn run_once(run: &Run, verb: &str, work: impl FnOnce(&mut Session, &Project) -> Result<Summary, Error>) -> Outcome {
     let _trace = trace::start(run)?;
     let start = Instant::now();
     let rule = Rule::begin(run.depfile.clone(), run.stamp.clone())?;

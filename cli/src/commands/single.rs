@@ -1,7 +1,7 @@
 //! The commands that take one file, and no manifest or cache.
 
 use kiln_engine::Error;
-use kiln_engine::commands::{self, Answer, Part, Shader};
+use kiln_engine::commands::{self, Answer, Part, SingleJob};
 
 use super::{Outcome, write};
 use crate::arguments::{Compression, Format, Inspect, Lower, Reflect, Single};
@@ -60,10 +60,10 @@ pub fn reflect(request: &Reflect) -> Outcome {
 }
 
 /// The file stands first, or last as on DXC's own command line.
-fn shader(single: &Single) -> Result<Shader, Error> {
+fn shader(single: &Single) -> Result<SingleJob, Error> {
     match single.words.as_slice() {
-        [file, flags @ ..] if !file.starts_with('-') => Shader::new(file, flags),
-        [flags @ .., file] if !file.starts_with('-') => Shader::new(file, flags),
+        [file, flags @ ..] if !file.starts_with('-') => SingleJob::new(file, flags),
+        [flags @ .., file] if !file.starts_with('-') => SingleJob::new(file, flags),
         _ => Err(Error::Usage("name the source file before the flags".into())),
     }
 }

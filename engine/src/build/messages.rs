@@ -1,24 +1,23 @@
 //! The compiler's messages as findings on the original source.
 
 use kiln_queries::base::diagnostic::{Finding, Lint, Location};
+use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::lex::token_length;
 use kiln_queries::syntax::preprocess::join_path;
 use kiln_queries::syntax::slice::Rendered;
 
-use super::compile::Compiled;
-use crate::compiler::{Message, parse_messages};
-use crate::disk::Disk;
+use crate::base::disk::Disk;
+use crate::toolchain::{Backend, CompileResult, Message, parse_messages};
 use crate::world::Findings;
 
-/// DXC says this on every compile when it lacks its validator. It is about the installation, not any shader.
-pub(super) const UNSIGNED: &str = "DXIL will not be signed";
-
-pub(super) fn on_slice(compiled: &Compiled, rendered: &Rendered) -> Vec<Finding> {
-    convert(compiled, |message| message.file.as_ref().and_then(|_| rendered.anchor(message.line, message.column)))
+pub(super) fn on_slice(result: &CompileResult<Digest>, backend: &dyn Backend, rendered: &Rendered) -> Vec<Finding> {
+    convert(result, backend, |message| {
+        message.file.as_ref().and_then(|_| rendered.anchor(message.line, message.column))
+    })
 }
 
-pub(super) fn on_original(compiled: &Compiled, disk: &Disk) -> Findings {
-    convert(compiled, |message| {
+pub(super) fn on_original(result: &CompileResult<Digest>, backend: &dyn Backend, disk: &Disk) -> Findings {
+    convert(result, backend, |message| {
         let path = join_path("", message.file.as_ref()?);
         let content = disk.read(&path);
         let line = content
@@ -33,10 +32,17 @@ pub(super) fn on_original(compiled: &Compiled, disk: &Disk) -> Findings {
     })
 }
 
-fn convert<At>(compiled: &Compiled, place: impl Fn(&Message) -> Option<At>) -> Vec<Finding<At>> {
-    let refused = compiled.binary.is_none();
+fn convert<At>(
+    result: &CompileResult<Digest>,
+    backend: &dyn Backend,
+    place: impl Fn(&Message) -> Option<At>,
+) -> Vec<Finding<At>> {
+    let refused = result.binary.is_none();
     let mut findings = Vec::new();
-    for message in parse_messages(&compiled.messages).into_iter().filter(|message| !message.text.contains(UNSIGNED)) {
+    for message in parse_messages(&result.messages)
+        .into_iter()
+        .filter(|message| backend.installation_note(&message.text).is_none())
+    {
         let mut finding = Finding::new(
             if refused && message.is_error { Lint::CompilerError } else { Lint::CompilerWarning },
             &message.text,

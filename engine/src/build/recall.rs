@@ -1,28 +1,32 @@
 //! What earlier builds left in the cache for the present source. No compiler is looked for or run.
 
-use std::sync::Arc;
-
+use indexmap::IndexMap;
 use kiln_queries::base::digest::Digest;
-use kiln_storage::Table;
 
-use super::compile::Compiles;
-use super::factory::Factory;
-use super::order::Order;
-use super::product::Product;
-use super::toolchain::Toolchain;
-use super::{GroupResult, Target};
-use crate::error::Result;
-use crate::fan_out::Workers;
-use crate::output::table::Status;
-use crate::project::Sweep;
-use crate::store::Store;
-use crate::world::{self, Column, Findings, LinkageColumns, Swept};
-use crate::{Project, Session};
+use super::prepare::LastCompiler;
+use super::{GroupResult, Scheduler, ShaderBuild};
+use crate::base::Context;
+use crate::base::error::Result;
+use crate::base::records::Record;
+use crate::project::Project;
+use crate::toolchain::Compiler;
+use crate::world::{AnalyzedShader, Column, Findings, GroupId, LinkageColumns, explore};
 
 pub(crate) struct Recalled<'a> {
-    pub swept: Swept<'a>,
-    /// None unless the cache has the compiler's answer for every selected group that needs one.
+    pub analyzed: AnalyzedShader<'a>,
+    /// None unless the cache has the compiler's result for every selected group that needs one.
     pub build: Option<PastBuild>,
+}
+
+impl Recalled<'_> {
+    /// The last build's, or else the predicted ones.
+    pub fn findings(&self) -> &Column<Findings> {
+        self.build.as_ref().map_or(&self.analyzed.groups.columns.findings, |build| &build.findings)
+    }
+
+    pub fn linkage(&self) -> &LinkageColumns {
+        self.build.as_ref().map_or(&self.analyzed.groups.columns.linkage, |build| &build.linkage)
+    }
 }
 
 /// Each column has a row for each group.
@@ -30,65 +34,61 @@ pub(crate) struct PastBuild {
     pub binaries: Column<Option<Digest>>,
     pub findings: Column<Findings>,
     pub linkage: LinkageColumns,
-    /// Each compile's time in milliseconds, and the selected groups that it served.
-    pub compiles: Vec<(u32, Vec<usize>)>,
+    pub compiles: Vec<PastCompile>,
 }
 
-/// Analyzes each sweep with the macros of the compiler that last built it, so that its slices are that build's.
-pub(crate) fn recall<'a>(session: &mut Session, project: &'a Project) -> Result<Vec<Recalled<'a>>> {
-    let Session { store, workers, cache_folder, progress, .. } = session;
-    let toolchains: Vec<_> = project.sweeps.iter().map(|sweep| last_toolchain(sweep, store)).collect();
-    let jobs = project.sweeps.iter().zip(&toolchains).map(|(sweep, toolchain)| {
-        let last_job = toolchain.as_ref().and_then(|last| last.job(sweep, store).ok());
-        (sweep, last_job.unwrap_or_else(|| sweep.assumed_job()))
-    });
-    let swept = world::explore(jobs.collect(), workers, store, &**progress)?;
-    let compiles = Compiles::new(store, cache_folder);
-    let mut factory = Factory::new(store, compiles, None, &[], &**progress);
-    let recall = |(swept, toolchain): (Swept<'a>, Option<Arc<Toolchain>>)| {
-        let Some(toolchain) = toolchain else { return Ok(Recalled { swept, build: None }) };
-        let target = Target::new(swept, toolchain, None, &project.levels, &store.disk)?;
-        let build = past_build(&target, &mut factory, workers)?;
-        Ok(Recalled { swept: target.swept, build })
-    };
-    swept.into_iter().zip(toolchains).map(recall).collect()
+pub(crate) struct PastCompile {
+    pub milliseconds: u32,
+    /// The selected groups that it served.
+    pub groups: Vec<GroupId>,
 }
 
-fn last_toolchain(sweep: &Sweep, store: &Store) -> Option<Arc<Toolchain>> {
-    let identity = store.recall(Table::Trace, "last compiler", Digest::of(&sweep.output_name("")))?;
-    Some(Toolchain::absent(sweep, identity))
-}
-
-fn past_build(target: &Target, factory: &mut Factory, workers: &mut Workers) -> Result<Option<PastBuild>> {
-    let plan = target.plan();
-    let mut served: indexmap::IndexMap<Digest, Vec<usize>> = Default::default();
-    for order in plan.iter().flatten().filter(|order| order.is_selected) {
-        if !load(order, factory) {
-            return Ok(None);
-        }
-        let last = factory.fallback(order).unwrap_or(*order);
-        if !load(&last, factory) {
-            return Ok(None);
-        }
-        served.entry(last.key).or_default().push(order.group);
+/// Analyzes each shader with the macros of the compiler that last built it, so that its slices are that build's.
+pub(crate) fn recall<'a>(project: &'a Project, context: &Context) -> Result<Vec<Recalled<'a>>> {
+    let (mut shaders, mut compilers) = (Vec::new(), Vec::new());
+    for shader in &project.shaders {
+        let backend = shader.compiler.backend;
+        let compiler =
+            LastCompiler::load(context.cache(), &shader.output_name("")).map(|last| Compiler::absent(backend, last.0));
+        let predefined = compiler.as_ref().and_then(|compiler| compiler.predefined(&shader.line, context.cache()).ok());
+        shaders.push(AnalyzedShader::new(shader, backend, predefined));
+        compilers.push(compiler);
     }
-    let time = |key| Some(factory.products.get(&key)?.compiled.as_ref()?.milliseconds);
-    let compiles = served.into_iter().filter_map(|(key, groups)| Some((time(key)?, groups))).collect();
-    let outcomes = target.outcomes(&plan, factory, workers)?;
-    let binary = |outcome: &GroupResult| if let Status::Built(binary) = outcome.status { Some(binary) } else { None };
+    explore(&mut shaders, context)?;
+    let (mut scheduler, mut recalled) = (Scheduler::new(context, None), Vec::new());
+    for (analyzed, compiler) in shaders.into_iter().zip(compilers) {
+        recalled.push(match compiler {
+            Some(compiler) => {
+                let build = ShaderBuild::new(analyzed, compiler, None, &project.levels, context.disk())?;
+                Recalled { build: past_build(&build, &mut scheduler)?, analyzed: build.analyzed }
+            }
+            None => Recalled { analyzed, build: None },
+        });
+    }
+    Ok(recalled)
+}
+
+fn past_build(build: &ShaderBuild, scheduler: &mut Scheduler) -> Result<Option<PastBuild>> {
+    let plan = build.plan();
+    let mut compiles: IndexMap<Digest, PastCompile> = IndexMap::new();
+    for step in plan.iter().flatten().filter(|step| step.is_selected) {
+        if !scheduler.recall(step) {
+            return Ok(None);
+        }
+        let last = scheduler.fallback(step).unwrap_or(*step);
+        if !scheduler.recall(&last) {
+            return Ok(None);
+        }
+        if let Some(stored) = scheduler.read_back(&last).and_then(|read_back| read_back.compile.as_ref()) {
+            let first_use = || PastCompile { milliseconds: stored.milliseconds, groups: Vec::new() };
+            compiles.entry(last.key).or_insert_with(first_use).groups.push(step.group);
+        }
+    }
+    let results = build.results(&plan, scheduler)?;
     Ok(Some(PastBuild {
-        compiles,
-        binaries: outcomes.iter().map(binary).collect(),
-        linkage: target.linkage(&outcomes),
-        findings: outcomes.into_iter().map(|outcome| outcome.findings).collect(),
+        compiles: compiles.into_values().collect(),
+        binaries: results.iter().map(GroupResult::binary).collect(),
+        linkage: build.linkage(&results),
+        findings: results.into_iter().map(|result| result.findings).collect(),
     }))
-}
-
-/// Whether the cache has the order's product. Its bytecode is not read.
-fn load(order: &Order, factory: &mut Factory) -> bool {
-    if !factory.products.contains_key(&order.key) {
-        let stored: Option<Product> = factory.store.recall(Table::Stage, "product", order.key);
-        factory.products.extend(stored.map(|product| (order.key, Product { reflection: String::new(), ..product })));
-    }
-    factory.products.contains_key(&order.key)
 }

@@ -1,115 +1,134 @@
 //! A build's use of a remote: what to ask it for, and what it has yet to be given.
 
-use kiln_queries::base::digest::Digest;
-use kiln_storage::Table;
+use indexmap::{IndexMap, IndexSet};
+use kiln_queries::base::digest::{Digest, Keyed};
+use kiln_storage::Cache;
+use serde::{Deserialize, Serialize};
 
-use super::Target;
-use super::compile::Compiles;
-use super::toolchain::Toolchain;
-use crate::error::Result;
-use crate::remote::{Answer, Client, Context, Job, RemoteCounts, Tools};
-use crate::store::Store;
+use super::{Results, ShaderBuild};
+use crate::base::error::Result;
+use crate::base::records::{Kind, Record};
 use crate::summary::Summary;
-use crate::{Project, Session};
+use crate::toolchain::remote::{Client, ClientOptions, Plan, RemoteCounts};
+use crate::toolchain::{Action, Compiler, FinishedAction, Limits};
 
-/// How many compiles are looked up, and held in memory, at once. An executor gets enough to keep its actions in flight.
-const WAVE: usize = 4096;
-const WAVE_PER_ACTION: usize = 64;
+/// How many compiles are looked up, and held in memory, at once.
+const BATCH_SIZE: usize = 4096;
+/// An executor gets at least this many compiles for each of its actions in flight.
+const COMPILES_PER_REMOTE_ACTION: usize = 64;
 
-pub(super) struct Sharing {
+pub(crate) struct Sharing {
     client: Client,
-    /// Tells this cache from others in the marks of what has been shared. It holds no secret.
-    cache: Digest,
-    pub wave: usize,
+    /// A digest of the shared cache's address. It holds no secret.
+    address: Digest,
+    pub(super) batch_size: usize,
     counts: RemoteCounts,
 }
 
+/// Says that a shared cache has something, because it was downloaded from there or published to it.
+#[derive(Serialize, Deserialize)]
+struct Shared(bool);
+
+#[derive(Serialize)]
+enum Subject {
+    Compile { action_key: Digest },
+    AllCompilesOf { inputs: Digest, selection: Digest },
+}
+
+impl Record for Shared {
+    const KIND: Kind = Kind::Shared;
+    /// The digest of the address, and what it has.
+    type Key = (Digest, Subject);
+}
+
+impl Subject {
+    fn all_compiles_of(build: &ShaderBuild) -> Self {
+        Self::AllCompilesOf { inputs: build.inputs(), selection: build.selection() }
+    }
+}
+
 impl Sharing {
-    /// None unless the user has named an address.
-    pub fn open(session: &Session, project: &Project) -> Result<Option<Self>> {
-        let settings = &session.toolchains.settings;
-        let Some(plan) = settings.remote.over(&project.remote)? else { return Ok(None) };
-        let cache = Digest::of(&(plan.cache.to_string(), &plan.instance));
-        let wave = WAVE.max(plan.executor.as_ref().map_or(0, |_| plan.jobs * WAVE_PER_ACTION));
-        let context = Context {
-            runner: settings.worker.clone(),
-            compile_timeout: settings.timeout,
-            cancelled: session.workers.cancelled.clone(),
+    pub fn open(plan: Plan, limits: &Limits) -> Result<Self> {
+        let address = Digest::of(&(plan.cache.to_string(), &plan.instance));
+        let for_executor = plan.executor.as_ref().map_or(0, |_| plan.jobs * COMPILES_PER_REMOTE_ACTION);
+        let options = ClientOptions {
+            runner: limits.worker.clone(),
+            compile_timeout: limits.timeout,
+            cancelled: limits.cancelled.clone(),
         };
-        Ok(Some(Self { client: Client::new(plan, context)?, cache, wave, counts: RemoteCounts::default() }))
+        let client = Client::new(plan, options)?;
+        Ok(Self { client, address, batch_size: BATCH_SIZE.max(for_executor), counts: RemoteCounts::default() })
     }
 
-    /// Gives `compiles` whatever the shared cache has and the executor can make. `advance` is told how many came.
-    pub fn obtain(
+    /// The results that the shared cache has for these actions.
+    pub(super) fn download(&mut self, keys: impl Iterator<Item = Digest>, cache: &Cache) -> Vec<FinishedAction> {
+        let keys: Vec<Digest> = keys.collect();
+        if keys.is_empty() {
+            return Vec::new();
+        }
+        let _span = tracing::info_span!("remote lookup", jobs = keys.len()).entered();
+        let downloaded = self.client.fetch(&keys);
+        for finished in &downloaded {
+            Shared(true).save(cache, &(self.address, Subject::Compile { action_key: finished.key }));
+        }
+        self.counts.downloaded += downloaded.len() as u64;
+        downloaded
+    }
+
+    /// Has the executor, if there is one, run these actions. `take` gets the results as they arrive.
+    pub(super) fn execute(
         &mut self,
-        mut jobs: Vec<(Job, &Toolchain)>,
-        compiles: &Compiles,
-        store: &Store,
-        advance: impl Fn(usize),
+        actions: &[(Keyed<Action>, &Compiler)],
+        mut take: impl FnMut(Vec<FinishedAction>),
     ) {
-        let mut open = rustc_hash::FxHashSet::default();
-        jobs.retain(|(job, _)| open.insert(job.digest));
-        if !jobs.is_empty() && !compiles.is_forced() {
-            let _span = tracing::info_span!("remote lookup", jobs = jobs.len()).entered();
-            let answers = self.client.fetch(&jobs.iter().map(|(job, _)| job.digest).collect::<Vec<_>>());
-            for answer in &answers {
-                open.remove(&answer.key);
-                mark(self.cache, answer.key, store);
-            }
-            self.counts.downloaded += answers.len() as u64;
-            advance(answers.len());
-            compiles.keep_all(answers);
+        let mut by_compiler: IndexMap<Digest, (&Compiler, Vec<&Keyed<Action>>)> = IndexMap::new();
+        for (action, compiler) in actions {
+            by_compiler.entry(compiler.identity).or_insert((compiler, Vec::new())).1.push(action);
         }
-        let mut by_compiler: indexmap::IndexMap<Digest, (&Toolchain, Vec<&Job>)> = Default::default();
-        for (job, toolchain) in jobs.iter().filter(|(job, _)| open.contains(&job.digest)) {
-            by_compiler.entry(toolchain.identity).or_insert((toolchain, Vec::new())).1.push(job);
-        }
-        for (identity, (toolchain, jobs)) in by_compiler {
-            let Some(installation) = &toolchain.installation else { continue };
-            let _span = tracing::info_span!("remote execution", jobs = jobs.len()).entered();
-            self.client.execute(&Tools { installation, identity }, &jobs, |answers| {
-                self.counts.compiled += answers.len() as u64;
-                advance(answers.len());
-                compiles.adopt(answers);
+        for (compiler, actions) in by_compiler.into_values() {
+            let _span = tracing::info_span!("remote execution", jobs = actions.len()).entered();
+            self.client.execute(compiler, &actions, |finished| {
+                self.counts.compiled += finished.len() as u64;
+                take(finished);
             });
         }
     }
 
-    /// Publishes those of these compiles that this cache has neither given nor been given.
-    pub fn offer(&mut self, keys: impl Iterator<Item = Digest>, compiles: &Compiles, store: &Store) {
+    /// Publishes those of these compiles that the shared cache is not known to have.
+    pub(super) fn offer(&mut self, keys: impl Iterator<Item = Digest>, results: &Results, cache: &Cache) {
         if !self.client.accepts_results() {
             return;
         }
-        let keys: indexmap::IndexSet<Digest> = keys.filter(|&key| !self.is_marked(key, store)).collect();
-        for keys in Vec::from_iter(keys).chunks(WAVE) {
-            let answers: Vec<Answer> = keys.iter().filter_map(|&key| compiles.answer(key)).collect();
-            self.client.publish(answers);
+        let keys: IndexSet<Digest> =
+            keys.filter(|&action_key| !self.has(Subject::Compile { action_key }, cache)).collect();
+        for keys in Vec::from_iter(keys).chunks(BATCH_SIZE) {
+            self.client.publish(keys.iter().filter_map(|&key| results.export(key)).collect());
         }
     }
 
-    /// Whether a target that is up to date may still have compiles to publish, as when it was built off line.
-    pub fn is_owed(&self, target: &Target, store: &Store) -> bool {
-        self.client.accepts_results() && !self.is_marked(target.state(), store)
+    /// Whether a shader that is up to date may still have compiles to publish, as when it was built off line.
+    pub fn may_lack_compiles_of(&self, build: &ShaderBuild, cache: &Cache) -> bool {
+        self.client.accepts_results() && !self.has(Subject::all_compiles_of(build), cache)
     }
 
-    /// `offered` are the targets all of whose compiles have been offered.
-    pub fn finish(self, offered: &[&Target], store: &Store, summary: &mut Summary) {
+    /// `offered` are the shaders all of whose compiles have been offered.
+    pub(super) fn finish(self, offered: &[&ShaderBuild], cache: &Cache, summary: &mut Summary) {
         let _span = tracing::info_span!("remote publishing").entered();
-        let Self { client, cache, counts, .. } = self;
-        let accepts_results = client.accepts_results();
-        let report = client.finish();
-        let is_settled = accepts_results && report.problem.is_none();
-        let targets = offered.iter().filter(|_| is_settled).map(|target| target.state());
-        report.published.iter().copied().chain(targets).for_each(|key| mark(cache, key, store));
-        summary.remote = Some(RemoteCounts { published: report.published.len() as u64, ..counts });
+        let accepts_results = self.client.accepts_results();
+        let report = self.client.finish();
+        let mut shared: Vec<Subject> =
+            report.published.iter().map(|&action_key| Subject::Compile { action_key }).collect();
+        if accepts_results && report.problem.is_none() {
+            shared.extend(offered.iter().map(|build| Subject::all_compiles_of(build)));
+        }
+        for subject in shared {
+            Shared(true).save(cache, &(self.address, subject));
+        }
+        summary.remote = Some(RemoteCounts { published: report.published.len() as u64, ..self.counts });
         summary.notes.extend(report.problem);
     }
 
-    fn is_marked(&self, key: Digest, store: &Store) -> bool {
-        store.recall::<bool>(Table::Stage, "shared", Digest::of(&(self.cache, key))).is_some()
+    fn has(&self, subject: Subject, cache: &Cache) -> bool {
+        Shared::load(cache, &(self.address, subject)).is_some()
     }
-}
-
-fn mark(cache: Digest, key: Digest, store: &Store) {
-    store.remember(Table::Stage, "shared", Digest::of(&(cache, key)), &true);
 }

@@ -1,27 +1,27 @@
-//! Sets Kiln's findings on a group beside the compiler's answer. The compiler has the last word.
+//! Sets Kiln's findings on a group beside the compiler's result. The compiler has the last word.
 
 use kiln_queries::base::diagnostic::{Basis, Finding, Levels, Lint, Location, Severity};
 use kiln_queries::base::options::{Options, Switches};
 use kiln_queries::database::Permutation;
 use kiln_queries::syntax::slice::warnings;
 
-use super::product::Product;
+use super::ReadBack;
 use crate::world::Findings;
 
-/// What is left of the `predicted` findings, and then the product's own, placed in this permutation.
+/// What is left of the `predicted` findings, and then the compile's own, placed in this permutation.
 pub(super) fn findings<'a>(
     predicted: &Findings,
-    product: &Product,
+    read_back: &ReadBack,
     options: &Options,
     levels: &Levels,
     permutation: impl Fn() -> Permutation<'a>,
 ) -> Findings {
-    let mut own = product.placed.clone();
-    for finding in &product.anchored {
-        own.extend(placed(finding, product, options, permutation()));
+    let mut own = read_back.placed.clone();
+    for finding in &read_back.anchored {
+        own.extend(placed(finding, read_back, options, permutation()));
     }
     let mut findings = predicted.clone();
-    if product.binary().is_some() {
+    if read_back.binary().is_some() {
         findings = findings.into_iter().filter_map(|finding| after_acceptance(finding, &own, options)).collect();
         // The module's requirements have no place, and the predicted ones have.
         own.retain(|finding| !findings.iter().any(|kept| kept.lint == finding.lint && kept.message == finding.message));
@@ -37,7 +37,7 @@ pub(super) fn findings<'a>(
 /// None for a warning that only the slice draws.
 fn placed(
     finding: &Finding,
-    product: &Product,
+    read_back: &ReadBack,
     options: &Options,
     permutation: Permutation,
 ) -> Option<Finding<Location>> {
@@ -48,7 +48,7 @@ fn placed(
             return None;
         }
         // The slice was exempt from `-WX` for this warning, and the original is not.
-        if options.has(Switches::WARNINGS_ARE_ERRORS) && product.binary().is_some() {
+        if options.has(Switches::WARNINGS_ARE_ERRORS) && read_back.binary().is_some() {
             (placed.lint, placed.severity) = (Lint::CompilerError, Severity::Error);
         }
     }

@@ -1,4 +1,4 @@
-//! Why each compile was needed. A sweep's ledger holds what its last build was made of, to compare with.
+//! Why each compile was needed. Each build stores what it was made of, for the next to compare with.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -6,15 +6,15 @@ use std::fmt;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::database::Permutation;
 use kiln_queries::syntax::pool::Pool;
-use kiln_storage::Table;
+use kiln_queries::syntax::slice::Slice;
+use kiln_storage::Cache;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::Target;
-use super::order::Order;
-use crate::Project;
-use crate::diagnostic::grouped;
-use crate::store::Store;
+use super::{GroupResult, ShaderBuild, Step};
+use crate::base::records::{Kind, Record};
+use crate::base::text::counted;
+use crate::project::{Project, Shader};
 
 /// One reason for work in the last build.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,135 +32,159 @@ pub struct Cause {
 
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}: {} slice{} of {}",
-            self.reason,
-            grouped(self.slices),
-            if self.slices == 1 { "" } else { "s" },
-            self.shader
-        )?;
+        write!(f, "{}: {} of {}", self.reason, counted(self.slices, "slice"), self.shader)?;
         self.target.iter().try_for_each(|target| write!(f, " for {target}"))
     }
 }
 
-/// Short digests of a declaration's tokens and of its name.
-pub(super) type Fingerprint = (u64, u32);
+/// The causes of one build, the costliest first.
+impl Record for Vec<Cause> {
+    const KIND: Kind = Kind::Causes;
+    /// The output names of the project's shaders.
+    type Key = Vec<String>;
+}
 
+/// Short digests of a declaration.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Fingerprint {
+    tokens: u64,
+    name: u32,
+}
+
+/// What a shader's last build was made of.
 #[derive(Serialize, Deserialize)]
-struct Ledger {
+struct BuildInputs {
     compiler: Digest,
     flags: Vec<String>,
     files: BTreeSet<(String, Digest)>,
+    /// The parts of its live declarations' fingerprints.
     declarations: BTreeSet<u64>,
     names: BTreeSet<u32>,
 }
 
-/// The shader, the target and the reason.
-type CauseKey = (String, Option<String>, String);
-
-pub(super) struct Explainer {
-    /// By [`Target::record_key`].
-    ledgers: BTreeMap<Digest, Ledger>,
-    counts: Mutex<BTreeMap<CauseKey, u64>>,
+impl Record for BuildInputs {
+    const KIND: Kind = Kind::BuildInputs;
+    /// [`ShaderBuild::record_key`].
+    type Key = Digest;
 }
 
-pub(super) fn fingerprints(permutation: Permutation, pool: &Pool) -> Vec<Fingerprint> {
-    let declarations =
-        permutation.slice().into_iter().flat_map(|slice| &slice.declarations).map(|&id| pool.declaration(id));
-    declarations
-        .map(|declaration| (declaration.digest.short(), Digest::of(declaration.name().0).short() as u32))
-        .collect()
+/// A shader's name and its target's.
+type ShaderName = (String, Option<String>);
+
+#[derive(Default)]
+pub(crate) struct Explainer {
+    /// By [`ShaderBuild::record_key`].
+    last_inputs: BTreeMap<Digest, BuildInputs>,
+    /// For each shader, how many compiles each reason took.
+    counts: Mutex<BTreeMap<ShaderName, BTreeMap<String, u64>>>,
 }
 
-fn project_key(project: &Project) -> Digest {
-    Digest::of(&project.sweeps.iter().map(|sweep| sweep.output_name("")).collect::<Vec<_>>())
+pub(super) fn fingerprints(slice: &Slice, pool: &Pool) -> Vec<Fingerprint> {
+    let fingerprint = |&id| {
+        let declaration = pool.declaration(id);
+        Fingerprint { tokens: declaration.digest.short(), name: Digest::of(declaration.name().0).short() as u32 }
+    };
+    slice.declarations.iter().map(fingerprint).collect()
+}
+
+fn name_of(shader: &Shader) -> ShaderName {
+    (shader.name.clone(), shader.target.clone())
+}
+
+fn project_key(project: &Project) -> Vec<String> {
+    project.shaders.iter().map(|shader| shader.output_name("")).collect()
 }
 
 /// None if the project, as it now lists its shaders, has not been built.
-pub(crate) fn last_build(project: &Project, store: &Store) -> Option<Vec<Cause>> {
-    store.recall(Table::Trace, "causes", project_key(project))
+pub(crate) fn last_build(project: &Project, cache: &Cache) -> Option<Vec<Cause>> {
+    Record::load(cache, &project_key(project))
 }
 
 impl Explainer {
-    pub fn new(outdated: &[&Target], store: &Store) -> Self {
-        let ledger =
-            |target: &&Target| Some((target.record_key(), store.recall(Table::Trace, "ledger", target.record_key())?));
-        Self { ledgers: outdated.iter().filter_map(ledger).collect(), counts: Mutex::default() }
+    pub(super) fn new(builds: &[&ShaderBuild], cache: &Cache) -> Self {
+        let keys = builds.iter().map(|build| build.record_key());
+        let last_inputs = keys.filter_map(|key| Some((key, BuildInputs::load(cache, &key)?))).collect();
+        Self { last_inputs, counts: Mutex::default() }
     }
 
-    fn count(&self, target: &Target, reasons: impl IntoIterator<Item = String>, slices: u64) {
-        let (sweep, mut counts) = (target.swept.sweep, self.counts.lock());
-        reasons.into_iter().for_each(|reason| {
-            *counts.entry((sweep.name.clone(), sweep.target.clone(), reason)).or_default() += slices
-        });
+    fn count(&self, shader: &Shader, reasons: BTreeSet<String>, compiles: u64) {
+        let mut counts = self.counts.lock();
+        let own = counts.entry(name_of(shader)).or_default();
+        for reason in reasons {
+            *own.entry(reason).or_default() += compiles;
+        }
     }
 
-    pub fn note_compile(&self, order: &Order, permutation: Permutation, pool: &Pool) {
-        let Target { swept, toolchain, .. } = order.target;
-        let mut reasons = match self.ledgers.get(&order.target.record_key()) {
-            None => ["the cache has no earlier build".into()].into(),
-            Some(ledger) if ledger.compiler != toolchain.identity => ["the compiler changed".into()].into(),
-            Some(ledger) if ledger.flags != swept.sweep.flags() => ["the flags changed".into()].into(),
-            Some(ledger) if order.is_original => {
-                ledger.changed_files(swept.groups.probes_of(order.group), ", and the compiler gets the original source")
+    pub(super) fn note_compile(&self, step: &Step, permutation: Option<Permutation>, pool: &Pool) {
+        let build = step.build;
+        let mut reasons = match (self.last_inputs.get(&build.record_key()), permutation) {
+            (None, _) => ["the cache has no earlier build".into()].into(),
+            (Some(last), _) if last.compiler != build.compiler.identity => ["the compiler changed".into()].into(),
+            (Some(last), _) if last.flags != build.shader().flags() => ["the flags changed".into()].into(),
+            (Some(last), Some(permutation)) if !step.is_original => last.changed_declarations(permutation, pool),
+            (Some(last), _) => {
+                let probes = build.analyzed.groups.probes_of(step.group);
+                last.changed_files(&probes, ", and the compiler gets the original source")
             }
-            Some(ledger) => ledger.changed_declarations(permutation, pool),
         };
         if reasons.is_empty() {
             reasons.insert("the cache lacked this combination of unchanged code".into());
         }
-        self.count(order.target, reasons, 1);
+        self.count(build.shader(), reasons, 1);
     }
 
-    /// Replaces a sweep's ledger.
-    pub fn close<'a>(&self, target: &Target, fingerprints: impl Iterator<Item = &'a Fingerprint>, store: &Store) {
-        let (sweep, probes) =
-            (target.swept.sweep, target.swept.groups.probes.iter().map(|(path, state)| (path.as_str(), *state)));
-        let compiled_any = self.counts.lock().keys().any(|(name, own, _)| (name, own) == (&sweep.name, &sweep.target));
-        if let Some(ledger) = self.ledgers.get(&target.record_key()).filter(|_| !compiled_any) {
-            self.count(target, ledger.changed_files(probes.clone(), ", but left no new live code"), 0);
+    /// Stores what this build of a shader was made of.
+    pub fn finish_shader(&self, build: &ShaderBuild, results: &[GroupResult], cache: &Cache) {
+        let (shader, probes) = (build.shader(), build.analyzed.groups.probes());
+        let has_compiled = self.counts.lock().contains_key(&name_of(shader));
+        if !has_compiled && let Some(last) = self.last_inputs.get(&build.record_key()) {
+            self.count(shader, last.changed_files(&probes, ", but left no new live code"), 0);
         }
-        let (declarations, names) = fingerprints.copied().unzip();
-        let files = probes.map(|(path, state)| (path.into(), state)).collect();
-        let ledger = Ledger { compiler: target.toolchain.identity, flags: sweep.flags(), files, declarations, names };
-        store.remember(Table::Trace, "ledger", target.record_key(), &ledger);
+        let live = results.iter().filter_map(|result| result.read_back).flat_map(|read_back| &read_back.declarations);
+        let (declarations, names) = live.map(|fingerprint| (fingerprint.tokens, fingerprint.name)).unzip();
+        let files = probes.into_iter().map(|(path, state)| (path.into(), state)).collect();
+        let inputs =
+            BuildInputs { compiler: build.compiler.identity, flags: shader.flags(), files, declarations, names };
+        inputs.save(cache, &build.record_key());
     }
 
-    pub fn finish(&self, project: &Project, store: &Store) {
-        let counts = std::mem::take(&mut *self.counts.lock()).into_iter();
-        let mut causes: Vec<Cause> =
-            counts.map(|((shader, target, reason), slices)| Cause { reason, shader, target, slices }).collect();
+    /// Stores the causes of this build.
+    pub fn finish(&self, project: &Project, cache: &Cache) {
+        let mut causes = Vec::new();
+        for ((shader, target), reasons) in std::mem::take(&mut *self.counts.lock()) {
+            for (reason, slices) in reasons {
+                causes.push(Cause { reason, shader: shader.clone(), target: target.clone(), slices });
+            }
+        }
         causes.sort_by_key(|cause| std::cmp::Reverse(cause.slices));
         // A build with nothing to do should not have to write.
-        if last_build(project, store).as_ref() != Some(&causes) {
-            store.remember(Table::Trace, "causes", project_key(project), &causes);
+        if last_build(project, cache).as_ref() != Some(&causes) {
+            causes.save(cache, &project_key(project));
         }
     }
 }
 
-impl Ledger {
-    fn changed_files<'a>(
-        &self,
-        probes: impl IntoIterator<Item = (&'a str, Digest)>,
-        consequence: &str,
-    ) -> BTreeSet<String> {
-        let present = probes.into_iter().filter(|(_, state)| *state != Digest::default());
+impl BuildInputs {
+    fn changed_files(&self, probes: &[(&str, Digest)], consequence: &str) -> BTreeSet<String> {
+        let present = probes.iter().filter(|(_, state)| *state != Digest::default());
         present
-            .filter(|&(path, state)| !self.files.contains(&(path.into(), state)))
+            .filter(|&&(path, state)| !self.files.contains(&(path.into(), state)))
             .map(|(path, _)| format!("{path} changed{consequence}"))
             .collect()
     }
 
     fn changed_declarations(&self, permutation: Permutation, pool: &Pool) -> BTreeSet<String> {
-        let ids = permutation.slice().into_iter().flat_map(|slice| &slice.declarations);
-        let unknown =
-            ids.zip(fingerprints(permutation, pool)).filter(|(_, (tokens, _))| !self.declarations.contains(tokens));
-        let reason = |(&id, (_, name_digest))| {
+        let mut reasons = BTreeSet::new();
+        let Some(slice) = permutation.slice() else { return reasons };
+        for (&id, fingerprint) in slice.declarations.iter().zip(fingerprints(slice, pool)) {
+            if self.declarations.contains(&fingerprint.tokens) {
+                continue;
+            }
             let (name, anchor) = pool.declaration(id).name();
             let file = permutation.locate(anchor).map(|location| format!(" in {}", location.file)).unwrap_or_default();
-            format!("`{name}`{file} {}", if self.names.contains(&name_digest) { "changed" } else { "is newly live" })
-        };
-        unknown.map(reason).collect()
+            let change = if self.names.contains(&fingerprint.name) { "changed" } else { "is newly live" };
+            reasons.insert(format!("`{name}`{file} {change}"));
+        }
+        reasons
     }
 }

@@ -4,11 +4,13 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::disk::read_bytes;
-use crate::error::{Error, Result};
-use crate::output::damage::{is_blank, is_remnant_of};
-use crate::output::write_if_changed;
-use crate::{Archive, Project, Summary};
+use crate::base::disk::read_bytes;
+use crate::base::error::{Error, Result};
+use crate::project::Project;
+use crate::publish::Archive;
+use crate::publish::damage::{is_blank, is_remnant_of};
+use crate::publish::write_if_changed;
+use crate::summary::Summary;
 
 /// A prerequisite that never exists, so that the rule always runs.
 const ALWAYS: &str = "kiln-always-runs";
@@ -76,10 +78,10 @@ fn is_depfile(found: &[u8], new: &str) -> bool {
 }
 
 fn outputs(project: &Project) -> Vec<PathBuf> {
-    let sweeps = project.sweeps.iter().filter(|sweep| !sweep.is_left_out());
+    let shaders = project.shaders.iter().filter(|shader| !shader.is_left_out());
     let modules = project.modules.iter().filter(|module| module.is_selected);
     let modules = modules.map(|module| project.output_folder.join(module.output_name()));
-    sweeps.map(|sweep| project.output_path(sweep, Archive::EXTENSION)).chain(modules).collect()
+    shaders.map(|shader| project.output_path(shader, Archive::EXTENSION)).chain(modules).collect()
 }
 
 fn render(targets: &[PathBuf], summary: &mut Summary) -> Result<String> {

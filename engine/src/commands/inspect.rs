@@ -6,13 +6,13 @@ use kiln_queries::formats::container::{Container, ContainerError, signature_part
 use kiln_queries::formats::spirv;
 use serde_json::{Value, json};
 
-use crate::Archive;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::publish::Archive;
 
 /// Describes a DXIL container, a SPIR-V module, a PDB or an archive, in the JSON that `docs/reflection.md` lists.
 pub fn inspect(path: impl AsRef<Path>) -> Result<Value> {
     let path = path.as_ref();
-    let bytes = crate::disk::read_bytes(path)?;
+    let bytes = crate::base::disk::read_bytes(path)?;
     let described = if bytes.starts_with(b"KILN") {
         let archive = Archive::from_bytes(bytes)?;
         let binaries: std::result::Result<Vec<_>, _> = archive.binaries().map(binary).collect();

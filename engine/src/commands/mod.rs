@@ -2,16 +2,17 @@
 
 mod depfile;
 mod inspect;
+mod lower;
+pub mod shadermake;
 mod single;
-pub(crate) mod starter;
+mod starter;
 mod upkeep;
 
 pub use depfile::Rule;
 pub use inspect::inspect;
-pub use single::{Answer, Part, Shader};
+pub use lower::lower;
+pub use single::{Answer, Part, SingleJob};
 pub use starter::init;
 pub use upkeep::{CacheFolder, CacheStats};
 
 pub use crate::build::why::Cause;
-pub use crate::lowering::lower;
-pub use crate::shadermake::ShaderMake;

@@ -13,23 +13,23 @@ use kiln_queries::stages::signature::Io;
 use kiln_queries::syntax::preprocess::{Job, Lookup, check_definition};
 use kiln_queries::syntax::slice::Slice;
 
-use crate::Diagnostic;
-use crate::disk::{Disk, slashed};
-use crate::error::{Error, Result};
-use crate::fan_out::{Worker, Workers};
-use crate::output::reflection;
-use crate::project::Sweep;
-use crate::space::Space;
-use crate::store::Store;
-use crate::world::Findings;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::disk::{Disk, slashed};
+use crate::base::error::{Error, Result};
+use crate::base::store::Store;
+use crate::base::threads::{Analyzer, Threads};
+use crate::build::reflection;
+use crate::project::Shader;
+use crate::project::space::Space;
+use crate::world::{AnalyzedShader, Findings};
 
 /// One source file with its flags.
-pub struct Shader {
+pub struct SingleJob {
     job: Keyed<Job>,
     /// The flags as names and values.
     arguments: Vec<(String, String)>,
     store: Arc<Store>,
-    workers: Workers,
+    threads: Threads,
 }
 
 /// A part of a DXIL container that Kiln can write without a compiler.
@@ -50,7 +50,7 @@ pub enum Part {
     CompressedSources,
 }
 
-/// What came of a [`Shader`].
+/// What came of a [`SingleJob`].
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Answer<T> {
@@ -76,7 +76,7 @@ impl<T> Answer<T> {
     }
 }
 
-impl Shader {
+impl SingleJob {
     /// `flags` are DXC's, with paths from the working directory.
     pub fn new(file: impl AsRef<Path>, flags: &[String]) -> Result<Self> {
         let line = CommandLine::parse(flags).map_err(|error| Error::Usage(error.to_string()))?;
@@ -84,42 +84,47 @@ impl Shader {
             check_definition(name, value).map_err(|problem| Error::Usage(format!("`-D {name}={value}`: {problem}")))?;
         }
         let store = Store::new(Disk::new(Path::new("."))?, kiln_storage::Cache::in_memory());
-        let sweep = Sweep::new(store.disk.root(), &slashed(file.as_ref()), line, Space::default());
-        if store.disk.read(&sweep.file) == Lookup::Missing {
+        let shader = Shader::new(store.disk.root(), &slashed(file.as_ref()), line, Space::default());
+        if store.disk.read(&shader.file) == Lookup::Missing {
             return Err(Error::Usage(format!("there is no file `{}`", file.as_ref().display())));
         }
-        let flags = sweep.line.compiler_flags.iter().map(|flag| (flag[0][1..].to_owned(), flag[1..].join(" ")));
-        let defines = sweep.line.defines.iter().map(|(name, value)| ("D".into(), format!("{name}={value}")));
-        let folders = sweep.line.include_folders.iter().map(|folder| ("I".into(), folder.clone()));
+        let flags = shader.line.compiler_flags.iter().map(|flag| (flag[0][1..].to_owned(), flag[1..].join(" ")));
+        let defines = shader.line.defines.iter().map(|(name, value)| ("D".into(), format!("{name}={value}")));
+        let folders = shader.line.include_folders.iter().map(|folder| ("I".into(), folder.clone()));
         let arguments =
-            [(String::new(), sweep.file.clone())].into_iter().chain(flags).chain(defines).chain(folders).collect();
-        Ok(Self { job: sweep.assumed_job(), arguments, workers: Workers::new(1, store.clone())?, store })
+            [(String::new(), shader.file.clone())].into_iter().chain(flags).chain(defines).chain(folders).collect();
+        Ok(Self {
+            job: AnalyzedShader::new(&shader, shader.compiler.backend, None).job,
+            arguments,
+            threads: Threads::new(1, store.clone())?,
+            store,
+        })
     }
 
     /// The preprocessed text.
     pub fn preprocess(&mut self) -> Result<Answer<String>> {
-        self.run(|worker, job| {
-            let (unit, text) = worker.database.transcribe(job);
+        self.run(|analyzer, job| {
+            let (unit, text) = analyzer.database.transcribe(job);
             Answer::new((!unit.failed).then_some(text), &unit.findings)
         })
     }
 
     /// The text that a build hands to the compiler.
     pub fn slice(&mut self) -> Result<Answer<String>> {
-        self.with_slice(|worker, permutation, slice, findings| {
-            let analysis = worker.database.analyze(slice);
+        self.with_slice(|analyzer, permutation, slice, findings| {
+            let analysis = analyzer.database.analyze(slice);
             let missing_entry = analysis
                 .findings()
                 .filter(|finding| finding.lint == kiln_queries::base::diagnostic::Lint::MissingEntryPoint);
             findings.extend(missing_entry.map(|finding| permutation.place(finding)));
-            analysis.render(slice, worker.database.pool()).text
+            analysis.render(slice, analyzer.database.pool()).text
         })
     }
 
     /// The report that `docs/reflection.md` describes.
     pub fn reflect(&mut self) -> Result<Answer<serde_json::Value>> {
-        self.with_slice(|worker, permutation, slice, findings| {
-            let analysis = worker.database.analyze(slice);
+        self.with_slice(|analyzer, permutation, slice, findings| {
+            let analysis = analyzer.database.analyze(slice);
             findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
             reflection::describe(&analysis, &slice.options, None)
         })
@@ -128,8 +133,8 @@ impl Shader {
     /// A part's data, without its name and size. None if the shader has errors, or has no such part.
     pub fn part(&mut self, part: Part) -> Result<Option<Vec<u8>>> {
         let (store, arguments, main) = (self.store.clone(), self.arguments.clone(), self.job.file.clone());
-        let answer = self.with_slice(|worker, permutation, slice, findings| {
-            let analysis = worker.database.analyze(slice);
+        let answer = self.with_slice(|analyzer, permutation, slice, findings| {
+            let analysis = analyzer.database.analyze(slice);
             findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
             let io = match part {
                 Part::Inputs => Io::Input,
@@ -161,19 +166,19 @@ impl Shader {
 
     fn with_slice<T: Send>(
         &mut self,
-        make: impl Fn(&Worker, Permutation, &Slice, &mut Findings) -> T + Sync,
+        make: impl Fn(&Analyzer, Permutation, &Slice, &mut Findings) -> T + Sync,
     ) -> Result<Answer<T>> {
-        self.run(|worker, job| {
-            let permutation = worker.permutation(job, 0);
+        self.run(|analyzer, job| {
+            let permutation = analyzer.permutation(job, 0);
             let mut findings = permutation.unit().findings.clone();
-            let value = permutation.slice().map(|slice| make(worker, permutation, slice, &mut findings));
+            let value = permutation.slice().map(|slice| make(analyzer, permutation, slice, &mut findings));
             Answer::new(value, &findings)
         })
     }
 
-    /// On a worker, whose stack is large enough for the front end.
-    fn run<T: Send>(&mut self, work: impl Fn(&Worker, &Keyed<Job>) -> T + Sync) -> Result<T> {
-        self.workers.map(std::slice::from_ref(&self.job), work)?.pop().ok_or(Error::Cancelled)
+    /// On a thread of the pool, whose stack is large enough for the front end.
+    fn run<T: Send>(&mut self, work: impl Fn(&Analyzer, &Keyed<Job>) -> T + Sync) -> Result<T> {
+        self.threads.analyze(std::slice::from_ref(&self.job), work)?.pop().ok_or(Error::Cancelled)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
-use crate::manifest::FILE_NAME;
+use crate::base::error::{Error, Result};
+use crate::project::manifest::FILE_NAME;
 
 const SHADER: &str = "\
 float4 main(float4 color : COLOR) : SV_Target

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use kiln_storage::Table;
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::store::{DEFAULT_FOLDER, REPRODUCERS};
+use crate::base::error::{Error, Result};
+use crate::base::store::{DEFAULT_FOLDER, REPRODUCERS};
+use crate::project::manifest;
 
 /// A cache folder, which need not exist. No manifest is read, so a broken one is no obstacle.
 pub struct CacheFolder(PathBuf);
@@ -35,7 +36,7 @@ pub struct CacheStats {
 impl CacheFolder {
     /// `project` is the manifest or its folder, and counts only if no cache folder is named.
     pub fn new(project: &Path, named: Option<&Path>) -> Result<Self> {
-        let beside_manifest = || Ok(crate::manifest::locate(project)?.with_file_name(DEFAULT_FOLDER));
+        let beside_manifest = || Ok(manifest::locate(project)?.with_file_name(DEFAULT_FOLDER));
         named.map_or_else(beside_manifest, |folder| Ok(folder.into())).map(Self)
     }
 

@@ -9,13 +9,13 @@ use serde_json::{Value, json};
 
 use super::cut;
 use super::scope::Scope;
-use crate::manifest::UNDEFINED;
-use crate::space::Set;
-use crate::world::Column;
+use crate::project::UNDEFINED;
+use crate::project::space::Set;
+use crate::world::{Column, GroupId, ValueId};
 
 const MOST_VALUES: usize = 32;
 
-type Handles = FxHashSet<usize>;
+type Handles = FxHashSet<ValueId>;
 
 /// A slice or a binary for each group.
 struct Results<'a> {
@@ -23,7 +23,7 @@ struct Results<'a> {
     total: usize,
     /// A value that only adds an error still changes something.
     outcomes: Column<(Option<Digest>, bool)>,
-    groups_by_outcome: Vec<Vec<usize>>,
+    groups_by_outcome: Vec<Vec<GroupId>>,
 }
 
 /// What one axis does to slices or to binaries.
@@ -53,7 +53,7 @@ pub(super) fn describe(
 ) -> Value {
     let slices = Results::new(slices, failures, scope);
     let binaries = binaries.map(|binaries| Results::new(binaries, failures, scope));
-    let axes = scope.swept.sweep.space.axes().iter().enumerate();
+    let axes = scope.analyzed.shader.space.axes().iter().enumerate();
     axes.map(|(number, axis)| {
         let split = Split::new(number, scope);
         let on_slices = slices.effect(&split, scope);
@@ -79,7 +79,7 @@ pub(super) fn describe(
 
 impl Split {
     fn new(axis: usize, scope: &mut Scope) -> Self {
-        let values = 0..scope.swept.sweep.space.len_of(axis);
+        let values = 0..scope.analyzed.shader.space.len_of(axis);
         let contexts: Vec<Set> = values.clone().map(|value| scope.sets.given(scope.selected, axis, value)).collect();
         let mut used: Vec<usize> = values.filter(|&value| contexts[value] != Set::NONE).collect();
         used.sort_by_cached_key(|&value| Reverse(scope.sets.count(contexts[value])));
@@ -88,11 +88,11 @@ impl Split {
 
     /// The handles that every value has, and those that each value has besides.
     fn handles<T: Eq + Hash>(&self, column: &Column<T>, scope: &Scope) -> (Handles, Vec<Handles>) {
-        let space = &scope.swept.sweep.space;
+        let space = &scope.analyzed.shader.space;
         let is_constrained = scope.sets.support(scope.selected) >> self.axis & 1 == 1;
         let (mut common, mut own) = (Handles::default(), vec![Handles::default(); self.contexts.len()]);
         for &group in &scope.groups {
-            let (cube, handle) = (scope.swept.groups.cubes[group], column.handle(group));
+            let (cube, handle) = (scope.analyzed.groups.cube(group), column.value_id(group));
             if cube.fixes(self.axis) {
                 own[space.value(cube.index, self.axis)].insert(handle);
             } else if is_constrained {
@@ -112,13 +112,14 @@ impl Split {
 impl<'a> Results<'a> {
     fn new(digests: &'a Column<Option<Digest>>, failures: &[bool], scope: &Scope) -> Self {
         let outcomes: Column<_> =
-            failures.iter().enumerate().map(|(group, &fails)| (*digests.get(group), fails)).collect();
-        Self { digests, total: scope.distinct(digests), groups_by_outcome: outcomes.groups(), outcomes }
+            scope.analyzed.groups.ids().zip(failures).map(|(group, &fails)| (digests[group], fails)).collect();
+        let groups_by_outcome = outcomes.by_value().into_iter().map(|(_, groups)| groups).collect();
+        Self { digests, total: scope.distinct(digests), groups_by_outcome, outcomes }
     }
 
     fn effect(&self, split: &Split, scope: &mut Scope) -> Effect {
         let (common, own) = split.handles(self.digests, scope);
-        let is_present = |handle: &&usize| self.digests.distinct()[**handle].is_some();
+        let is_present = |handle: &&ValueId| self.digests.value(**handle).is_some();
         let shared = common.iter().filter(is_present).count();
         let left: Vec<usize> =
             own.iter().map(|own| shared + own.difference(&common).filter(is_present).count()).collect();
@@ -127,7 +128,7 @@ impl<'a> Results<'a> {
         // Where nothing came out, nothing can be said to be the same.
         let same_as = if self.total == 0 { vec![None; left.len()] } else { self.stand_ins(split, scope) };
         let needed = split.used.iter().filter(|&&value| same_as[value].is_none()).count();
-        let is_read = scope.groups.iter().any(|&group| scope.swept.groups.cubes[group].fixes(split.axis));
+        let is_read = scope.groups.iter().any(|&group| scope.analyzed.groups.cube(group).fixes(split.axis));
         let is_idle = self.total > 0 && split.used.len() > 1 && (needed == 1 || !is_read);
         Effect { left, same_as, saves, is_idle }
     }
@@ -148,8 +149,8 @@ impl<'a> Results<'a> {
     }
 
     /// Whether every permutation with this outcome still has it when one value is replaced by the other.
-    fn keeps(&self, outcome: usize, axis: usize, values: [usize; 2], scope: &mut Scope) -> bool {
-        let set = scope.set_of(&self.groups_by_outcome[outcome]);
+    fn keeps(&self, outcome: ValueId, axis: usize, values: [usize; 2], scope: &mut Scope) -> bool {
+        let set = scope.set_of(&self.groups_by_outcome[outcome.index()]);
         let [before, after] = values.map(|value| scope.sets.given(set, axis, value));
         before == after || scope.sets.without(before, after) == Set::NONE
     }

@@ -7,17 +7,18 @@ use kiln_queries::base::digest::Digest;
 use kiln_queries::base::options::{Options, RegisterClass, Stage};
 use kiln_queries::database::Analysis;
 use kiln_queries::stages::root_signature::RootSignature;
-use kiln_storage::Table;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::cut;
 use super::scope::Scope;
-use crate::error::Result;
-use crate::fan_out::Worker;
-use crate::output::reflection;
-use crate::world::Swept;
-use crate::{Phase, Progress, Session};
+use crate::base::Context;
+use crate::base::error::Result;
+use crate::base::progress::Phase;
+use crate::base::records::{self, Record};
+use crate::base::threads::Analyzer;
+use crate::build::reflection;
+use crate::world::{AnalyzedShader, GroupId};
 
 /// Slices whose facts are held at once, before the repeated ones are dropped.
 const BATCH: usize = 2048;
@@ -53,14 +54,20 @@ struct Facts {
     by_slice: Vec<Vec<u32>>,
 }
 
-pub(super) fn describe(scope: &mut Scope, session: &mut Session) -> Result<Vec<(&'static str, Value)>> {
-    let column = &scope.swept.groups.slices;
+impl Record for Facts {
+    const KIND: records::Kind = records::Kind::ReportFacts;
+    /// The shader's output name.
+    type Key = str;
+}
+
+pub(super) fn describe(scope: &mut Scope, context: &Context) -> Result<Vec<(&'static str, Value)>> {
+    let column = &scope.analyzed.groups.columns.slice;
     let mut slices = vec![Vec::new(); column.distinct().len()];
-    scope.groups.iter().for_each(|&group| slices[column.handle(group)].push(group));
-    let digest = |groups: &[usize]| Some(column.get(*groups.first()?).as_ref()?.digest);
+    scope.groups.iter().for_each(|&group| slices[column.value_id(group).index()].push(group));
+    let digest = |groups: &[GroupId]| Some(column[*groups.first()?]?.digest);
     let mut slices: Vec<_> = slices.into_iter().filter_map(|groups| Some((digest(&groups)?, groups))).collect();
     slices.sort_unstable_by_key(|slice| slice.0);
-    let facts = gather(scope.swept, &slices, session)?;
+    let facts = gather(scope.analyzed, &slices, context)?;
     let mut holders = vec![Vec::new(); facts.distinct.len()];
     for (own, (_, groups)) in facts.by_slice.iter().zip(&slices) {
         own.iter().for_each(|&fact| holders[fact as usize].extend(groups));
@@ -71,7 +78,7 @@ pub(super) fn describe(scope: &mut Scope, session: &mut Session) -> Result<Vec<(
             let set = scope.set_of(groups);
             (Reverse(scope.sets.count(set)), &fact.1)
         });
-        let describe = |(fact, groups): (&Fact, &Vec<usize>)| {
+        let describe = |(fact, groups): (&Fact, &Vec<GroupId>)| {
             scope.with_condition(serde_json::from_str(&fact.1).unwrap_or_default(), groups)
         };
         (name, cut(found.into_iter(), most, describe))
@@ -80,31 +87,30 @@ pub(super) fn describe(scope: &mut Scope, session: &mut Session) -> Result<Vec<(
 }
 
 /// The world keeps none of this, so that a check does not pay for it. One group of each slice is analyzed again.
-fn gather(swept: &Swept, slices: &[(Digest, Vec<usize>)], session: &mut Session) -> Result<Facts> {
-    let key = Digest::of(&swept.sweep.output_name(""));
+fn gather(analyzed: &AnalyzedShader, slices: &[(Digest, Vec<GroupId>)], context: &Context) -> Result<Facts> {
+    let key = analyzed.shader.output_name("");
     let digests: Vec<Digest> = slices.iter().map(|slice| slice.0).collect();
-    let mut facts = Facts { slices: Digest::of(&(swept.job.options.digest, digests)), ..Facts::default() };
-    let stored: Option<Facts> = session.store.recall(Table::Trace, "facts", key);
-    if let Some(stored) = stored.filter(|stored| stored.slices == facts.slices) {
+    let mut facts = Facts { slices: Digest::of(&(analyzed.job.options.digest, digests)), ..Facts::default() };
+    if let Some(stored) = Facts::load(context.cache(), &key).filter(|stored| stored.slices == facts.slices) {
         return Ok(stored);
     }
     for batch in slices.chunks(BATCH) {
         let (done, total) = (facts.by_slice.len() as u64, slices.len() as u64);
-        (session.progress)(Progress { phase: Phase::Analyzing, done, total });
-        for own in session.workers.map(batch, |worker, (_, groups)| of_group(worker, swept, groups[0]))? {
+        context.report(Phase::Analyzing, done, total);
+        for own in context.threads.analyze(batch, |analyzer, (_, groups)| of_group(analyzer, analyzed, groups[0]))? {
             let own: IndexSet<u32> = own.into_iter().map(|fact| facts.distinct.insert_full(fact).0 as u32).collect();
             facts.by_slice.push(own.into_iter().collect());
         }
     }
-    session.store.remember(Table::Trace, "facts", key, &facts);
+    facts.save(context.cache(), &key);
     Ok(facts)
 }
 
-fn of_group(worker: &Worker, swept: &Swept, group: usize) -> Vec<Fact> {
-    let Some(slice) = worker.permutation(&swept.job, swept.groups.cubes[group].index).slice() else {
+fn of_group(analyzer: &Analyzer, analyzed: &AnalyzedShader, group: GroupId) -> Vec<Fact> {
+    let Some(slice) = analyzed.permutation(analyzer, analyzed.representative(group)).slice() else {
         return Vec::new();
     };
-    let analysis = worker.database.analyze(slice);
+    let analysis = analyzer.database.analyze(slice);
     let reflected = reflection::describe(&analysis, &slice.options, None);
     let mut facts = Vec::new();
     for entry in [&reflected].into_iter().chain(items(&reflected["entries"])) {

@@ -6,14 +6,17 @@ mod scope;
 
 use std::cmp::Reverse;
 
+use kiln_queries::base::diagnostic::Severity;
 use kiln_queries::base::digest::Digest;
 use scope::Scope;
 use serde_json::{Value, json};
 
-use crate::build::recall::{PastBuild, Recalled, recall};
-use crate::error::Result;
-use crate::world::{Column, Findings};
-use crate::{Project, Session, Severity, lowering, pipeline};
+use crate::base::Context;
+use crate::base::error::Result;
+use crate::build::recall::{PastBuild, Recalled};
+use crate::project::Project;
+use crate::session::Session;
+use crate::world::Column;
 
 const VERSION: u32 = 1;
 const MOST_COMPILES: usize = 10;
@@ -24,18 +27,9 @@ impl Session {
     /// cache, where that holds a build of the present source.
     pub fn report(&mut self, project: &Project) -> Result<Value> {
         let mut shaders = Vec::new();
-        let mut summary = self.run(project, |session, gatherer| {
-            lowering::run(project, None, &mut session.workers, gatherer)?;
-            let all = recall(session, project)?;
-            for recalled in all.iter().filter(|recalled| !recalled.swept.sweep.is_left_out()) {
-                gatherer.add(&recalled.swept, findings(recalled));
-                shaders.push(shader(recalled, project, session)?);
-            }
-            let stages = all.iter().map(|Recalled { swept, build }| pipeline::Stage {
-                swept,
-                linkage: build.as_ref().map_or(&swept.groups.linkage, |build| &build.linkage),
-            });
-            pipeline::check(&project.pipelines, &stages.collect::<Vec<_>>(), &mut session.workers, gatherer)
+        let mut summary = self.check_with_last_build(project, |recalled, context| {
+            shaders.push(describe_shader(recalled, project, context)?);
+            Ok(())
         })?;
         // A cut must not hide errors behind warnings.
         summary.diagnostics.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
@@ -56,32 +50,28 @@ fn cut<T>(items: impl ExactSizeIterator<Item = T>, most: usize, describe: impl F
     json!({ "total": items.len(), "items": items.take(most).map(describe).collect::<Value>() })
 }
 
-fn findings<'a>(recalled: &'a Recalled) -> &'a Column<Findings> {
-    recalled.build.as_ref().map_or(&recalled.swept.groups.findings, |build| &build.findings)
-}
-
-fn shader(recalled: &Recalled, project: &Project, session: &mut Session) -> Result<Value> {
-    let Recalled { swept, build } = recalled;
-    let (sweep, groups) = (swept.sweep, &swept.groups);
-    let mut scope = Scope::new(swept);
+fn describe_shader(recalled: &Recalled, project: &Project, context: &Context) -> Result<Value> {
+    let Recalled { analyzed, build } = recalled;
+    let (shader, groups) = (analyzed.shader, &analyzed.groups);
+    let mut scope = Scope::new(analyzed);
     let slices: Column<Option<Digest>> =
-        (0..groups.len()).map(|group| groups.slices.get(group).map(|slice| slice.digest)).collect();
+        groups.ids().map(|group| groups.columns.slice[group].map(|slice| slice.digest)).collect();
     let binaries = build.as_ref().map(|build| &build.binaries);
-    let fails = |group| findings(recalled).get(group).iter().any(|finding| project.levels.is_error(finding));
-    let failures: Vec<bool> = (0..groups.len()).map(fails).collect();
+    let fails = |group| recalled.findings()[group].iter().any(|finding| project.levels.is_error(finding));
+    let failures: Vec<bool> = groups.ids().map(fails).collect();
     let mut report = json!({
-        "name": sweep.name,
-        "target": sweep.target,
-        "file": project.shown(&sweep.file),
-        "stage": sweep.line.options.profile.stage(),
+        "name": shader.name,
+        "target": shader.target,
+        "file": project.shown(&shader.file),
+        "stage": shader.line.options.profile.stage(),
         "permutations": scope.sets.count(scope.selected),
         "slices": scope.distinct(&slices),
         "binaries": binaries.map(|binaries| scope.distinct(binaries)),
-        "compile_milliseconds": build.as_ref().map(|build| build.compiles.iter().map(|compile| u64::from(compile.0)).sum::<u64>()),
+        "compile_milliseconds": build.as_ref().map(|build| build.compiles.iter().map(|compile| u64::from(compile.milliseconds)).sum::<u64>()),
         "axes": axes::describe(&mut scope, &slices, binaries, &failures),
         "slowest": build.as_ref().map(|build| slowest(build, &mut scope)),
     });
-    for (name, list) in facts::describe(&mut scope, session)? {
+    for (name, list) in facts::describe(&mut scope, context)? {
         report[name] = list;
     }
     Ok(report)
@@ -89,8 +79,8 @@ fn shader(recalled: &Recalled, project: &Project, session: &mut Session) -> Resu
 
 fn slowest(build: &PastBuild, scope: &mut Scope) -> Value {
     let mut compiles: Vec<_> = build.compiles.iter().collect();
-    compiles.sort_by_key(|(milliseconds, groups)| (Reverse(*milliseconds), scope.first(groups)));
-    cut(compiles.into_iter(), MOST_COMPILES, |(milliseconds, groups)| {
-        scope.with_condition(json!({ "milliseconds": milliseconds }), groups)
+    compiles.sort_by_key(|compile| (Reverse(compile.milliseconds), scope.first(&compile.groups)));
+    cut(compiles.into_iter(), MOST_COMPILES, |compile| {
+        scope.with_condition(json!({ "milliseconds": compile.milliseconds }), &compile.groups)
     })
 }

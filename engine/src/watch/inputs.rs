@@ -16,7 +16,7 @@ use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// One save is often several events: this long without any ends it.
 const QUIET: Duration = Duration::from_millis(25);

@@ -9,11 +9,13 @@ use std::time::{Duration, Instant};
 
 use inputs::Inputs;
 
-use crate::error::{Error, Result};
-use crate::{Project, Selection, Session, Settings, Summary, manifest};
+use crate::base::error::{Error, Result};
+use crate::project::{Project, Selection, manifest};
+use crate::session::{Session, Settings};
+use crate::summary::Summary;
 
 /// A watch lives for hours beside an editor and a game, so its database is replaced sooner than a build's.
-const GENERATION_WEIGHT: usize = 1 << 20;
+const DATABASE_CAPACITY: usize = 1 << 20;
 
 /// Checks or builds a project after each change to its files.
 pub struct Watch {
@@ -41,10 +43,10 @@ impl Watch {
     pub fn open(path: impl AsRef<Path>, settings: Settings) -> Result<Self> {
         let manifest = manifest::locate(path.as_ref())?;
         let mut session = Session::open(&Project::empty(manifest.parent().unwrap_or(Path::new("")).into()), settings)?;
-        session.workers.generation_weight = GENERATION_WEIGHT;
-        let inputs = Arc::new(Inputs::new(session.store.disk.root(), session.workers.cancelled.clone())?);
+        session.context.threads.database_capacity = DATABASE_CAPACITY;
+        let inputs = Arc::new(Inputs::new(session.context.disk().root(), session.context.threads.cancelled.clone())?);
         let observer = inputs.clone();
-        session.store.disk.before_each_read(move |path| observer.add(path));
+        session.context.disk().before_each_read(move |path| observer.add(path));
         Ok(Self {
             path: path.as_ref().into(),
             manifest,
@@ -78,7 +80,8 @@ impl Watch {
             self.inputs.begin_run();
             let start = Instant::now();
             let mut result = self.load().and_then(|project| work(&mut self.session, &project));
-            if self.session.workers.cancelled.load(Ordering::SeqCst) || matches!(result, Err(Error::Cancelled)) {
+            if self.session.context.threads.cancelled.load(Ordering::SeqCst) || matches!(result, Err(Error::Cancelled))
+            {
                 self.inputs.wait_for_quiet();
                 self.is_stale = true;
                 continue;

@@ -1,57 +1,133 @@
-//! Columns whose rows repeat.
+//! Handles, and columns that hold a value for each.
 
 use std::hash::Hash;
+use std::ops::Index;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-/// A value per group, stored as a handle to one of the distinct values.
+/// One group of a shader. Handles count from 0, in the order in which the groups were found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct GroupId(pub(super) u32);
+
+impl GroupId {
+    /// Its place in a list that has an item for each group.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// One of the distinct values of a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct ValueId(u32);
+
+impl ValueId {
+    /// Its place among the column's distinct values.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A value for each group. Values repeat, so each distinct one is stored once.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Column<T: Eq + Hash> {
     distinct: IndexSet<T, FxBuildHasher>,
-    handles: Vec<u32>,
+    by_group: Vec<ValueId>,
 }
 
 impl<T: Eq + Hash> Default for Column<T> {
     fn default() -> Self {
-        Self { distinct: IndexSet::default(), handles: Vec::new() }
+        Self { distinct: IndexSet::default(), by_group: Vec::new() }
     }
 }
 
 impl<T: Eq + Hash> Column<T> {
-    pub fn push(&mut self, value: T) {
-        self.handles.push(self.distinct.insert_full(value).0 as u32);
+    pub fn value_id(&self, group: GroupId) -> ValueId {
+        self.by_group[group.index()]
     }
 
-    pub fn len(&self) -> usize {
-        self.handles.len()
+    pub fn value(&self, id: ValueId) -> &T {
+        &self.distinct[id.index()]
     }
 
-    pub fn handle(&self, group: usize) -> usize {
-        self.handles[group] as usize
+    pub fn distinct(&self) -> impl ExactSizeIterator<Item = &T> {
+        self.distinct.iter()
     }
 
-    pub fn get(&self, group: usize) -> &T {
-        &self.distinct[self.handle(group)]
+    /// Each distinct value, with the groups that have it.
+    pub fn by_value(&self) -> Vec<(&T, Vec<GroupId>)> {
+        let mut values: Vec<_> = self.distinct.iter().map(|value| (value, Vec::new())).collect();
+        for (group, id) in (0..).map(GroupId).zip(&self.by_group) {
+            values[id.index()].1.push(group);
+        }
+        values
     }
+}
 
-    pub fn distinct(&self) -> &IndexSet<T, FxBuildHasher> {
-        &self.distinct
-    }
+impl<T: Eq + Hash> Index<GroupId> for Column<T> {
+    type Output = T;
 
-    /// For each distinct value, the groups that have it.
-    pub fn groups(&self) -> Vec<Vec<usize>> {
-        let mut groups = vec![Vec::new(); self.distinct.len()];
-        self.handles.iter().enumerate().for_each(|(group, &handle)| groups[handle as usize].push(group));
-        groups
+    fn index(&self, group: GroupId) -> &T {
+        self.value(self.value_id(group))
     }
 }
 
 impl<T: Eq + Hash> FromIterator<T> for Column<T> {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
-        let mut column = Self::default();
-        values.into_iter().for_each(|value| column.push(value));
-        column
+        let mut distinct = IndexSet::default();
+        let by_group = values.into_iter().map(|value| ValueId(distinct.insert_full(value).0 as u32)).collect();
+        Self { distinct, by_group }
     }
 }
+
+/// One column, or several side by side.
+pub(crate) trait Columns {
+    /// What one group has in them.
+    type Row;
+
+    /// Adds the next group.
+    fn push(&mut self, row: Self::Row);
+    fn row(&self, group: GroupId) -> Self::Row;
+}
+
+impl<T: Clone + Eq + Hash> Columns for Column<T> {
+    type Row = T;
+
+    fn push(&mut self, value: T) {
+        self.by_group.push(ValueId(self.distinct.insert_full(value).0 as u32));
+    }
+
+    fn row(&self, group: GroupId) -> T {
+        self[group].clone()
+    }
+}
+
+/// Declares a struct of columns, and a struct with the same fields for one group's row.
+macro_rules! columns {
+    ($(#[$doc:meta])* struct $columns:ident, row $row:ident { $($(#[$field_doc:meta])* $field:ident: $column:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+        pub(crate) struct $columns {
+            $($(#[$field_doc])* pub $field: $column,)*
+        }
+
+        #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
+        pub(crate) struct $row {
+            $(pub $field: <$column as Columns>::Row,)*
+        }
+
+        impl Columns for $columns {
+            type Row = $row;
+
+            fn push(&mut self, row: $row) {
+                $(self.$field.push(row.$field);)*
+            }
+
+            fn row(&self, group: GroupId) -> $row {
+                $row { $($field: self.$field.row(group),)* }
+            }
+        }
+    };
+}
+pub(super) use columns;

@@ -2,10 +2,14 @@
 
 #![no_main]
 
+#[allow(dead_code, reason = "nothing is built")]
+#[path = "../../../cli/src/commands/shadermake/flags.rs"]
+mod flags;
+
 use std::hint::black_box;
 
 use kiln_engine::Project;
-use kiln_engine::commands::ShaderMake;
+use kiln_engine::commands::shadermake;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let (flags, text) = input.split_once('\n').unwrap_or(("", input));
@@ -15,8 +19,9 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     // The config's own flag stands alone at the end, so that no input can name another file.
     let words = flags.split(' ').filter(|word| *word != "--").map(String::from);
     let words: Vec<String> = words.chain(["--verbose".into(), format!("--config={}", config.display())]).collect();
-    if let Ok(Some(shadermake)) = ShaderMake::parse(&words)
-        && let Ok((manifest, _)) = shadermake.import()
+    if let Ok(Some(line)) = flags::CommandLine::parse(&words)
+        && let Ok(options) = line.for_import()
+        && let Ok((manifest, _)) = shadermake::import(&options)
     {
         black_box(Project::load(manifest).is_ok());
     }

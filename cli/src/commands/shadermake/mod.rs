@@ -1,0 +1,70 @@
+//! The commands that take ShaderMake's flags.
+
+mod flags;
+
+use std::ffi::OsString;
+use std::time::Instant;
+
+use clap::Args;
+use flags::CommandLine;
+use kiln_engine::Error;
+use kiln_engine::commands::shadermake;
+
+use super::project::{announce, process_settings};
+use super::remote::Remote;
+use crate::{Status, render};
+
+const HELP: &str = include_str!("help.txt");
+
+/// ShaderMake's flags are not in a form that clap reads.
+#[derive(Args)]
+#[command(disable_help_flag = true)]
+pub struct Flags {
+    /// ShaderMake's flags; `--help` lists them
+    #[arg(value_name = "FLAGS", allow_hyphen_values = true, trailing_var_arg = true)]
+    words: Vec<OsString>,
+}
+
+impl Flags {
+    fn run(&self, work: impl FnOnce(CommandLine) -> Result<Status, Error>) -> Result<Status, Error> {
+        let text = |word: &OsString| {
+            word.to_str().map(String::from).ok_or_else(|| Error::Usage(format!("`{}` is not Unicode", word.display())))
+        };
+        match CommandLine::parse(&self.words.iter().map(text).collect::<Result<Vec<_>, _>>()?).map_err(Error::Usage)? {
+            Some(line) => work(line),
+            None => render::print(HELP).map(|()| Status::Success),
+        }
+    }
+}
+
+/// ShaderMake exits with 1 whatever went wrong, and says nothing when there was nothing to do.
+pub fn build(flags: &Flags) -> Status {
+    let outcome = flags.run(|line| {
+        let start = Instant::now();
+        let (options, arguments) = line.for_build().map_err(Error::Usage)?;
+        let mut settings = process_settings(Default::default());
+        settings.threads = usize::from(arguments.is_serial);
+        settings.remote = Remote::from_environment()?.settings()?;
+        let summary = shadermake::build(&options, &arguments.output_folder, &arguments.compiler, settings)?;
+        let from_remote = summary.remote.map_or(0, |remote| remote.compiled + remote.downloaded);
+        let has_news = summary.compiled + from_remote > 0 || summary.failed > 0;
+        if has_news {
+            render::diagnostics(&summary.diagnostics);
+            render::print(&format!("built {summary} in {:.2} s\n", start.elapsed().as_secs_f64()))?;
+        }
+        render::notes(&summary.notes);
+        Ok(Status::of_shaders(summary.failed > 0))
+    });
+    outcome.unwrap_or_else(|error| {
+        render::error(&error);
+        Status::ShaderAtFault
+    })
+}
+
+pub fn import(flags: &Flags) -> Result<Status, Error> {
+    flags.run(|line| {
+        let (manifest, warnings) = shadermake::import(&line.for_import().map_err(Error::Usage)?)?;
+        render::notes(&warnings);
+        announce(&manifest)
+    })
+}

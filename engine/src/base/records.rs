@@ -1,0 +1,77 @@
+//! Every kind of record that the engine keeps in the cache.
+//!
+//! To add one, list it in [`Kind`] and implement [`Record`] for its value. The stages' results are not listed here:
+//! [`Store`](super::store::Store) keeps those for the queries.
+
+use kiln_queries::base::digest::{Digest, decode, encode};
+use kiln_storage::{Cache, Table};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// Digests of Kiln's own source. What Kiln works out is stored under them, so no release reads another's.
+pub(super) const SOURCE_DIGESTS: [&str; 2] = [kiln_queries::SOURCE_DIGEST, env!("KILN_SOURCE_DIGEST")];
+
+#[derive(Clone, Copy, Serialize)]
+pub(crate) enum Kind {
+    /// The digest of one of a compiler's files.
+    CompilerFile,
+    /// The macros that a compiler defines under some flags.
+    PredefinedMacros,
+    /// The compiler that last built a shader.
+    LastCompiler,
+    /// A shader's groups and their columns.
+    Groups,
+    /// A compiler's result for one action. Its key and its form are the same in every release.
+    Compile,
+    /// What was read from a compile's result.
+    ReadBack,
+    /// A compile that a partial build looked for in vain.
+    NotCached,
+    /// The shared cache has this compile, or all of this shader's.
+    Shared,
+    /// What is wrong between two stages of a pipeline.
+    StagePair,
+    /// What a shader's last build was made of, for `kiln why`.
+    BuildInputs,
+    /// Why the last build compiled what it did.
+    Causes,
+    /// A shader's last outputs and findings.
+    Published,
+    /// All the files that the last build wrote. Its key and its form are the same in every release.
+    OutputList,
+    /// Signatures and bindings for `kiln report`.
+    ReportFacts,
+}
+
+impl Kind {
+    /// A `Trace` row is replaced as its subject changes. The other rows never change.
+    pub fn table(self) -> Table {
+        match self {
+            Self::Compile => Table::Compile,
+            Self::ReadBack | Self::NotCached | Self::Shared => Table::Stage,
+            _ => Table::Trace,
+        }
+    }
+}
+
+/// The value of one kind of record.
+pub(crate) trait Record: Serialize + DeserializeOwned {
+    const KIND: Kind;
+    type Key: Serialize + ?Sized;
+
+    /// The key of its row in the cache. A record that later releases must find overrides this.
+    fn row(key: &Self::Key) -> Digest {
+        Digest::of(&(SOURCE_DIGESTS, Self::KIND, key))
+    }
+
+    fn load(cache: &Cache, key: &Self::Key) -> Option<Self> {
+        decode(&cache.get(Self::KIND.table(), &Self::row(key).0)?)
+    }
+
+    /// The row reaches the disk when the cache is next flushed. A value with no stored form is left out.
+    fn save(&self, cache: &Cache, key: &Self::Key) {
+        if let Ok(bytes) = encode(self) {
+            cache.put(Self::KIND.table(), Self::row(key).0, bytes);
+        }
+    }
+}

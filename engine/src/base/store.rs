@@ -1,0 +1,51 @@
+//! Joins the salsa database to the disk and the SQLite cache.
+
+use std::sync::Arc;
+
+use kiln_queries::base::digest::Digest;
+use kiln_queries::database::{Executions, Host, Work};
+use kiln_queries::syntax::lex::Source;
+use kiln_queries::syntax::preprocess::Lookup;
+use kiln_storage::{Cache, Table};
+
+use super::disk::Disk;
+use super::records::SOURCE_DIGESTS;
+
+/// Where a project's cache is, unless the user says otherwise.
+pub(crate) const DEFAULT_FOLDER: &str = ".kiln";
+/// In the cache folder, the inputs on which a compiler failed.
+pub(crate) const REPRODUCERS: &str = "reproducers";
+
+pub(crate) struct Store {
+    pub disk: Disk,
+    pub cache: Cache,
+    pub executions: Executions,
+}
+
+fn stage_row(work: Work, input: Digest) -> [u8; 32] {
+    Digest::of(&(SOURCE_DIGESTS, work.name(), input)).0
+}
+
+impl Store {
+    pub fn new(disk: Disk, cache: Cache) -> Arc<Self> {
+        Arc::new(Self { disk, cache, executions: Executions::default() })
+    }
+}
+
+impl Host for Store {
+    fn read(&self, path: &str) -> Lookup<Arc<Source>> {
+        self.disk.read(path)
+    }
+
+    fn load(&self, work: Work, input: Digest) -> Option<Vec<u8>> {
+        self.cache.get(Table::Stage, &stage_row(work, input))
+    }
+
+    fn save(&self, work: Work, input: Digest, result: Vec<u8>) {
+        self.cache.put(Table::Stage, stage_row(work, input), result);
+    }
+
+    fn executions(&self) -> &Executions {
+        &self.executions
+    }
+}

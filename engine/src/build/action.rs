@@ -1,0 +1,98 @@
+//! What the compiler is given: a slice, or a snapshot of the original files.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use kiln_queries::base::digest::Digest;
+use kiln_queries::syntax::lex::Source;
+use kiln_queries::syntax::preprocess::{Lookup, Unit, join_path};
+
+use super::{ShaderBuild, Step};
+use crate::base::disk::Disk;
+use crate::toolchain::{Action, Link, once};
+
+const SLICE_NAME: &str = "slice.hlsl";
+
+pub(super) fn for_slice(build: &ShaderBuild, text: &str) -> Action {
+    let shader = build.shader();
+    Action {
+        files: vec![(SLICE_NAME.into(), text.into())],
+        main: SLICE_NAME.into(),
+        arguments: [shader.flags(), build.compiler.backend.slice_flags(&shader.line.options)].concat(),
+        ..Action::default()
+    }
+}
+
+/// Each file stands under every spelling that found it, decoded. The compiler then reads what Kiln read, even if
+/// an include is in another letter case or a file has been saved again since.
+///
+/// Without a `unit` from the preprocessor, the files are those that a scan found for the step's group.
+pub(super) fn for_original(step: &Step, unit: Option<&Unit>, disk: &Disk) -> Action {
+    let build = step.build;
+    let mut paths: Vec<&str> = match unit {
+        Some(unit) => unit.probes.iter().map(|(path, _)| path.as_str()).collect(),
+        None => build.analyzed.groups.probes_of(step.group).into_iter().map(|(path, _)| path).collect(),
+    };
+    paths.sort_unstable();
+    let links = links(&paths, disk);
+    match unit {
+        Some(unit) => paths.retain(|path| !unit.passed_over.iter().any(|passed| passed.as_str() == *path)),
+        None => paths.retain(|path| !matches!(disk.read(path), Lookup::Unreadable(_))),
+    }
+
+    let sources: Vec<Arc<Source>> = paths.iter().filter_map(|path| disk.read(path).file().cloned()).collect();
+    let text = |path: &str| match disk.read(path) {
+        Lookup::Missing => None,
+        // It exists for `__has_include`, and is an error only if it is entered.
+        Lookup::Unreadable(_) => Some("#error Kiln cannot read this file\n".to_owned()),
+        Lookup::Found(source) | Lookup::OtherCase(source, _) => {
+            let is_spelled_twice = sources.iter().filter(|other| other.path == source.path).count() > 1;
+            // DXC's `#pragma once` goes by spelling, and Kiln's by file.
+            let guard = format!("KILN_ONCE_{:x}", Digest::of(source.path.as_str()).short());
+            let guarded = if is_spelled_twice { once::as_guard(&source.text, &guard) } else { None };
+            Some(guarded.unwrap_or_else(|| source.text.clone()))
+        }
+    };
+    let shader = build.shader();
+    Action {
+        files: paths.iter().filter_map(|&path| Some((path.to_owned(), text(path)?.into()))).collect(),
+        main: shader.file.clone(),
+        arguments: shader.full_flags(step.index, str::to_owned),
+        inputs: build.input_files.clone(),
+        links,
+    }
+}
+
+/// The links that make these paths lead where they do on the disk. There are none unless plain folders would lead
+/// elsewhere, which takes a `..` after a link.
+fn links(paths: &[&str], disk: &Disk) -> Vec<Link> {
+    let climbs = |path: &&str| path.trim_start_matches("../").contains("../");
+    if !cfg!(unix) || !paths.iter().any(climbs) {
+        return Vec::new();
+    }
+    let folders: IndexSet<&str> = paths.iter().filter_map(|path| Some(path.rsplit_once('/')?.0)).collect();
+    let (mut links, mut leaves_a_link) = (IndexSet::new(), false);
+    for folder in folders.into_iter().filter(|folder| !folder.starts_with('/')) {
+        let (mut current, mut is_in_link) = (String::new(), false);
+        for part in folder.split('/') {
+            let path = join_path(&current, part);
+            let Some(real) = disk.real_folder(&path) else { break };
+            if part == ".." {
+                leaves_a_link |= is_in_link;
+            } else if real != path {
+                is_in_link |= !real.eq_ignore_ascii_case(&path);
+                links.insert(Link { path, target: real.clone() });
+            }
+            current = real;
+        }
+    }
+    if leaves_a_link { links.into_iter().collect() } else { Vec::new() }
+}
+
+/// The key that release 0.1.0 gave the same slice, if that differs: it added no flags for slices. A binary stored there
+/// is as good, since those flags only keep warnings from being errors.
+pub(super) fn key_without_slice_flags(action: &Action, build: &ShaderBuild) -> Option<Digest> {
+    let arguments = build.shader().flags();
+    let differs = action.main == SLICE_NAME && action.arguments != arguments;
+    differs.then(|| build.compiler.seal(Action { arguments, ..action.clone() }).digest)
+}

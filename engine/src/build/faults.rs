@@ -1,0 +1,41 @@
+//! A compiler's faults as findings, with files to reproduce them.
+
+use kiln_queries::base::diagnostic::{Finding, Lint, Location};
+use kiln_queries::base::digest::Keyed;
+
+use crate::base::Context;
+use crate::base::store::REPRODUCERS;
+use crate::base::text::command_line;
+use crate::toolchain::{Action, Backend, Fault, ProbeFailure};
+
+pub(super) fn of_compile(
+    fault: &Fault,
+    action: &Keyed<Action>,
+    backend: &dyn Backend,
+    context: &Context,
+) -> Finding<Location> {
+    if context.threads.is_cancelled() {
+        return Finding::new(Lint::CompilerFault, "cancelled");
+    }
+    let finding = Finding::new(Lint::CompilerFault, fault.to_string());
+    if matches!(fault, Fault::Replaced | Fault::InputChanged { .. }) {
+        return finding.help("build again");
+    }
+    let reproducers = context.cache_folder.join(REPRODUCERS);
+    let command = command_line(backend.command(action).iter().map(String::as_str));
+    let written = action
+        .write_to(&reproducers.join(format!("{:?}", action.digest)))
+        .and_then(|folder| std::fs::write(folder.join("command.txt"), command + "\n"));
+    match written {
+        Ok(()) => finding.help(format!("its input and command line are under `{}`", reproducers.display())),
+        Err(_) => finding,
+    }
+}
+
+/// What each permutation fails with when the compiler did not tell its macros.
+pub(super) fn of_probe(failure: &ProbeFailure, backend: &dyn Backend, context: &Context) -> Finding<Location> {
+    match failure {
+        ProbeFailure::Refused(errors) => Finding::new(Lint::CompilerError, errors),
+        ProbeFailure::Fault(fault, action) => of_compile(fault, action, backend, context),
+    }
+}

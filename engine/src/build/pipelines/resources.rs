@@ -1,0 +1,135 @@
+//! A pipeline has one root signature, and one set of bindings for all its stages and permutations.
+
+use std::collections::BTreeMap;
+
+use kiln_queries::base::diagnostic::{Anchor, Finding, Lint};
+use kiln_queries::base::digest::Keyed;
+use kiln_queries::stages::linkage::Side;
+use kiln_queries::stages::root_signature::Attached;
+use kiln_queries::stages::validation::Subject;
+
+use super::{Pair, Stage};
+use crate::project::space::Set;
+
+const SIDES: [Side; 2] = [Side::Producer, Side::Consumer];
+const HELP: &str = "implicit registers are given out after dead resources are removed; give it a `register(...)`";
+
+/// One register that a resource has in some permutations.
+struct Placement {
+    register: String,
+    is_implicit: bool,
+    at: Anchor,
+    set: Set,
+}
+
+/// By the resource's name.
+fn placements(pair: &mut Pair, side: Side, stage: Stage) -> BTreeMap<String, Vec<Placement>> {
+    let mut placements: BTreeMap<String, Vec<Placement>> = BTreeMap::new();
+    let options = &stage.analyzed.shader.line.options;
+    for (bindings, set) in pair.distinct(side, &stage.linkage.bindings) {
+        let Some(bindings) = bindings else { continue };
+        if options.vulkan.is_some() || set == Set::NONE {
+            continue;
+        }
+        let validated = pair.analyzer.database.validate(Subject::new(bindings.clone(), None, options));
+        for (resource, slot) in bindings.resources.iter().zip(&validated.slots) {
+            let Some(number) = slot.register else { continue };
+            let register = format!("{}{number}", resource.class.letter());
+            let known = placements.entry(resource.name.clone()).or_default();
+            match known.iter_mut().find(|known| known.register == register && known.at == resource.at) {
+                Some(known) => known.set = pair.sets.or(known.set, set),
+                None => {
+                    known.push(Placement { register, is_implicit: resource.register.is_none(), at: resource.at, set })
+                }
+            }
+        }
+    }
+    placements
+}
+
+fn differ(a: &Placement, b: &Placement) -> bool {
+    a.register != b.register && (a.is_implicit || b.is_implicit)
+}
+
+pub(super) fn between_permutations(pair: &mut Pair, stage: Stage) {
+    for (name, placements) in placements(pair, Side::Consumer, stage) {
+        let Some(usual) = placements.iter().min_by_key(|placement| pair.sets.first(placement.set)) else { continue };
+        for moved in placements.iter().filter(|other| differ(usual, other)) {
+            let finding =
+                Finding::new(Lint::UnstableRegister, format!("the register of `{name}` differs between permutations"))
+                    .label((Side::Consumer, moved.at), format!("moves from {} to {}", usual.register, moved.register));
+            pair.note(format!("moves {name}"), finding.help(HELP), moved.set);
+        }
+    }
+}
+
+pub(super) fn between_stages(pair: &mut Pair, stages: [Stage; 2]) {
+    let [first, second] = [0, 1].map(|side| placements(pair, SIDES[side], stages[side]));
+    let [first_name, second_name] = stages.map(|stage| &stage.analyzed.shader.name);
+    for (name, ours) in &first {
+        for (a, b) in ours
+            .iter()
+            .flat_map(|a| second.get(name).into_iter().flatten().map(move |b| (a, b)))
+            .filter(|(a, b)| differ(a, b))
+        {
+            let finding =
+                Finding::new(Lint::UnstableRegister, format!("the register of `{name}` differs between stages"))
+                    .label((Side::Consumer, b.at), format!("{} in {second_name}", b.register))
+                    .label((Side::Producer, a.at), format!("{} in {first_name}", a.register));
+            let both = pair.sets.and(a.set, b.set);
+            pair.note(format!("differs {name}"), finding.help(HELP), both);
+        }
+    }
+    root_signatures(pair, stages);
+}
+
+fn root_signatures(pair: &mut Pair, stages: [Stage; 2]) {
+    let [producers, consumers] = [0, 1].map(|side| pair.distinct(SIDES[side], &stages[side].linkage.root_signature));
+    for (producer, producing) in producers {
+        for &(consumer, consuming) in &consumers {
+            let both = pair.sets.and(producing, consuming);
+            match (producer, consumer) {
+                _ if both == Set::NONE => {}
+                (Some(producer), Some(consumer)) => {
+                    if let Some(finding) = disagreement(producer, consumer) {
+                        pair.note("root signatures".into(), finding, both);
+                    }
+                }
+                (Some(given), None) => check_against(given, Side::Consumer, stages[1], both, pair),
+                (None, Some(given)) => check_against(given, Side::Producer, stages[0], both, pair),
+                (None, None) => {}
+            }
+        }
+    }
+}
+
+/// Checks a stage that has no root signature in the pairs `within` against the other stage's.
+fn check_against(given: &Keyed<Attached>, side: Side, stage: Stage, within: Set, pair: &mut Pair) {
+    for (bindings, set) in pair.distinct(side, &stage.linkage.bindings) {
+        let Some(bindings) = bindings else { continue };
+        let subject = Subject::new(bindings.clone(), Some(given.clone()), &stage.analyzed.shader.line.options);
+        let set = pair.sets.and(set, within);
+        for finding in pair
+            .analyzer
+            .database
+            .validate(subject)
+            .findings
+            .iter()
+            .filter(|finding| finding.lint.needs_root_signature())
+        {
+            let cause = format!("{} {side:?} {:?} {}", finding.lint.name(), finding.severity, finding.message);
+            pair.note(cause, finding.relocate(|&anchor| Some((side, anchor))), set);
+        }
+    }
+}
+
+fn disagreement(producer: &Attached, consumer: &Attached) -> Option<Finding<(Side, Anchor)>> {
+    if producer.compiled.bytes()? == consumer.compiled.bytes()? {
+        return None;
+    }
+    let same = producer.text.value.bytes().zip(consumer.text.value.bytes()).take_while(|(a, b)| a == b).count() as u32;
+    let finding = Finding::new(Lint::RootSignatureMismatch, "two stages of a pipeline have different root signatures")
+        .label((Side::Consumer, consumer.text.anchor(same)?), "this one")
+        .label((Side::Producer, producer.text.anchor(same)?), "differs from this one");
+    Some(finding.help("give both the same macro, or give it to only one stage"))
+}

@@ -1,0 +1,82 @@
+//! Finds each shader's compiler, and analyzes the shader with that compiler's macros.
+
+use std::sync::Arc;
+
+use kiln_queries::base::digest::Digest;
+use serde::{Deserialize, Serialize};
+
+use super::ShaderBuild;
+use crate::base::Context;
+use crate::base::error::{Error, Result};
+use crate::base::records::{Kind, Record};
+use crate::project::{Project, Shader};
+use crate::toolchain::{Compiler, Compilers};
+use crate::world::{AnalyzedShader, explore};
+
+/// The identity of the compiler that last built a shader.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct LastCompiler(pub Digest);
+
+impl Record for LastCompiler {
+    const KIND: Kind = Kind::LastCompiler;
+    /// The shader's output name.
+    type Key = str;
+}
+
+/// `recorded_compiler` tells which compiler made a shader's present outputs, if the cache does not know.
+pub(crate) fn prepare<'a>(
+    project: &'a Project,
+    compilers: &mut Compilers,
+    recorded_compiler: impl Fn(&Shader) -> Option<Digest>,
+    context: &Context,
+) -> Result<Vec<ShaderBuild<'a>>> {
+    let found = project.shaders.iter().map(|shader| compiler_for(shader, compilers, &recorded_compiler, context));
+    let found: Vec<Arc<Compiler>> = found.collect::<Result<_>>()?;
+    let (mut shaders, mut probe_failures) = (Vec::new(), Vec::new());
+    for (shader, compiler) in project.shaders.iter().zip(&found) {
+        let (predefined, failure) = match compiler.predefined(&shader.line, context.cache()) {
+            Ok(predefined) => (Some(predefined), None),
+            Err(failure) => (None, Some(failure)),
+        };
+        shaders.push(AnalyzedShader::new(shader, compiler.backend, predefined));
+        probe_failures.push(failure);
+    }
+    explore(&mut shaders, context)?;
+    let mut builds = Vec::new();
+    for ((analyzed, compiler), failure) in shaders.into_iter().zip(found).zip(probe_failures) {
+        builds.push(ShaderBuild::new(analyzed, compiler, failure, &project.levels, context.disk())?);
+    }
+    Ok(builds)
+}
+
+fn compiler_for(
+    shader: &Shader,
+    compilers: &mut Compilers,
+    recorded_compiler: impl Fn(&Shader) -> Option<Digest>,
+    context: &Context,
+) -> Result<Arc<Compiler>> {
+    let choice = compilers.choose(&shader.compiler, &shader.line.options);
+    if !shader.is_left_out()
+        && let Err(reason) = choice.backend.check_flags(&shader.flags())
+    {
+        let target = shader.target.as_ref().map(|name| format!(" for target `{name}`")).unwrap_or_default();
+        return Err(Error::Usage(format!("cannot build `{}`{target}: {reason}", shader.name)));
+    }
+    let name = shader.output_name("");
+    let last = LastCompiler::load(context.cache(), &name);
+    match compilers.find(&choice, context.cache()) {
+        Ok(compiler) => {
+            let present = LastCompiler(compiler.identity);
+            if last.as_ref() != Some(&present) {
+                present.save(context.cache(), &name);
+            }
+            Ok(compiler)
+        }
+        // Nothing is compiled for it, and the last identity still finds its binaries in the cache.
+        Err(_) if shader.is_left_out() => {
+            let identity = last.map(|last| last.0).or_else(|| recorded_compiler(shader));
+            Ok(Compiler::absent(choice.backend, identity.unwrap_or_default()))
+        }
+        Err(error) => Err(error.into()),
+    }
+}

@@ -1,0 +1,120 @@
+//! What is read from one compile's result: reflection, linkage and findings.
+
+use kiln_queries::base::diagnostic::{Basis, Finding, Location};
+use kiln_queries::base::digest::Digest;
+use kiln_queries::database::{Database, Permutation};
+use kiln_queries::formats::container::Container;
+use kiln_queries::formats::spirv;
+use kiln_queries::stages::vulkan::Need;
+use kiln_queries::syntax::slice::{Rendered, Slice};
+use serde::{Deserialize, Serialize};
+
+use super::results::StoredCompile;
+use super::why::{Fingerprint, fingerprints};
+use super::{messages, reflection};
+use crate::base::disk::Disk;
+use crate::base::records::{Kind, Record};
+use crate::project::Shader;
+use crate::toolchain::{Backend, CompileResult};
+use crate::world::{Findings, Linkage};
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct ReadBack {
+    /// None after a compiler fault.
+    pub(super) compile: Option<StoredCompile>,
+    pub action_key: Digest,
+    /// As JSON.
+    pub reflection: String,
+    /// These hold for every group with this slice, and are placed for each.
+    pub(super) anchored: Vec<Finding>,
+    pub(super) placed: Findings,
+    /// As the bytecode has it.
+    pub(super) linkage: Linkage,
+    pub(super) declarations: Vec<Fingerprint>,
+}
+
+impl Record for ReadBack {
+    const KIND: Kind = Kind::ReadBack;
+    /// The step's key.
+    type Key = Digest;
+}
+
+impl ReadBack {
+    pub(super) fn of_fault(fault: Finding<Location>) -> Self {
+        Self { placed: vec![fault], ..Self::default() }
+    }
+
+    /// Reads the messages. `rendered` is the slice that the compiler got, if it did not get the original.
+    pub(super) fn new(
+        compile: StoredCompile,
+        action_key: Digest,
+        rendered: Option<&Rendered>,
+        backend: &dyn Backend,
+        disk: &Disk,
+    ) -> Self {
+        let (mut anchored, mut placed) = match rendered {
+            Some(rendered) => (messages::on_slice(&compile.result, backend, rendered), Vec::new()),
+            None => (Vec::new(), messages::on_original(&compile.result, backend, disk)),
+        };
+        // Findings without a place need no second look at each group.
+        let unplaced = anchored.extract_if(.., |finding| finding.labels.is_empty());
+        placed.extend(unplaced.map(|finding| finding.relocate(|_| None)));
+        Self { compile: Some(compile), action_key, reflection: "null".into(), anchored, placed, ..Self::default() }
+    }
+
+    /// Reads the bytecode. `permutation` is None if Kiln does not model the compiler's language.
+    pub(super) fn reflect(
+        &mut self,
+        shader: &Shader,
+        permutation: Option<Permutation>,
+        bytecode: Option<&[u8]>,
+        database: &Database,
+    ) {
+        let slice = permutation.and_then(Permutation::slice);
+        self.declarations = slice.map(|slice| fingerprints(slice, database.pool())).unwrap_or_default();
+        match (slice, bytecode) {
+            (Some(slice), Some(bytecode)) => self.settle(database, slice, bytecode),
+            (None, Some(bytecode)) if permutation.is_none() => {
+                self.reflection = reflection::describe_opaque(&shader.line.options, bytecode).to_string();
+            }
+            _ => {}
+        }
+    }
+
+    /// Replaces what was predicted of the slice with what its bytecode shows.
+    fn settle(&mut self, database: &Database, slice: &Slice, bytecode: &[u8]) {
+        let predicted = database.analyze(slice).interface;
+        let (container, module) = (Container::parse(bytecode).ok(), spirv::reflect(bytecode));
+        let interface = match (&container, &module) {
+            (Some(container), _) => predicted.settled_by_container(container),
+            (_, Some(module)) => predicted.settled_by_module(module),
+            (None, None) => predicted.clone(),
+        };
+        let analysis = database.analyze_built(slice, &interface, bytecode);
+        self.anchored.extend(analysis.findings().filter(|finding| finding.lint.basis() == Basis::Resources).cloned());
+        if let Some((module, options)) = module.as_ref().zip(slice.options.vulkan.as_ref()) {
+            let extensions = module.extensions.iter().cloned().map(Need::Extension);
+            let capabilities = module.capabilities.iter().copied().map(Need::Capability);
+            self.placed.extend(extensions.chain(capabilities).filter_map(|need| need.refusal(options)));
+        }
+        let mut report = reflection::describe(&analysis, &slice.options, module);
+        if let Some(root_signature) = container.as_ref().and_then(|container| container.part("RTS0")) {
+            report["root_signature"] = reflection::hex(root_signature).into();
+        }
+        self.reflection = report.to_string();
+        self.linkage = Linkage::of(&analysis);
+    }
+
+    /// None after a compiler fault.
+    pub fn result(&self) -> Option<&CompileResult<Digest>> {
+        self.compile.as_ref().map(|compile| &compile.result)
+    }
+
+    pub(super) fn binary(&self) -> Option<Digest> {
+        self.result()?.binary
+    }
+
+    pub(super) fn was_refused(&self) -> bool {
+        self.result().is_some_and(|result| result.binary.is_none())
+    }
+}

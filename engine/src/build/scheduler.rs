@@ -1,0 +1,299 @@
+//! Gets each step a result: from the cache, from earlier outputs, from a remote, or from the compiler.
+
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use dashmap::{DashMap, DashSet};
+use kiln_queries::base::digest::{Digest, Keyed};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::results::StoredCompile;
+use super::shader::Plan;
+use super::step::Sealed;
+use super::why::Explainer;
+use super::{ReadBack, Results, ShaderBuild, Sharing, Step, action, faults};
+use crate::base::Context;
+use crate::base::disk::Disk;
+use crate::base::error::{Error, Result};
+use crate::base::progress::Phase;
+use crate::base::records::{Kind, Record};
+use crate::base::threads::Analyzer;
+use crate::summary::Summary;
+use crate::toolchain::{Action, CompileResult, Fault, FinishedAction};
+
+pub(crate) struct Scheduler<'a> {
+    pub context: &'a Context,
+    pub results: Results<'a>,
+    pub explainer: Explainer,
+    /// Where else to look for what the cache lacks.
+    pub earlier: Option<&'a dyn EarlierResults>,
+    /// Compile everything again, whatever is stored.
+    pub is_forced: bool,
+    /// Start no compile after one has failed.
+    pub stops_at_failure: bool,
+    sharing: Option<Sharing>,
+    /// By the step's key.
+    read_backs: FxHashMap<Digest, ReadBack>,
+    /// What a remote executor compiled in this run, by the action's key.
+    compiled_remotely: DashMap<Digest, StoredCompile>,
+    compiled_here: AtomicU64,
+    has_failure: AtomicBool,
+    notes: DashSet<&'static str>,
+}
+
+/// Results that are not in the cache under their action's key.
+pub(crate) trait EarlierResults: Sync {
+    /// `key` is that of the step's action.
+    fn find(&self, step: &Step, key: Digest, results: &Results, disk: &Disk) -> Option<CompileResult>;
+
+    /// A digest of the results that it offers. None if there are none.
+    fn offer(&self) -> Option<Digest>;
+}
+
+/// Says that a step which was not selected had no result. Looking for one costs a slice, so it is done once, and again
+/// only when the earlier results have changed.
+#[derive(Serialize, Deserialize)]
+struct NotCached {
+    offer: Option<Digest>,
+}
+
+impl Record for NotCached {
+    const KIND: Kind = Kind::NotCached;
+    /// The step's key.
+    type Key = Digest;
+}
+
+impl<'a> Scheduler<'a> {
+    pub fn new(context: &'a Context, sharing: Option<Sharing>) -> Self {
+        Self {
+            context,
+            results: Results::new(context.cache()),
+            explainer: Explainer::default(),
+            earlier: None,
+            is_forced: false,
+            stops_at_failure: false,
+            sharing,
+            read_backs: FxHashMap::default(),
+            compiled_remotely: DashMap::new(),
+            compiled_here: AtomicU64::new(0),
+            has_failure: AtomicBool::new(false),
+            notes: DashSet::new(),
+        }
+    }
+
+    /// Runs each shader's plan, then the originals of the slices that were refused, and returns the plans.
+    pub fn build<'b>(&mut self, builds: &[&'b ShaderBuild<'b>]) -> Result<Vec<Plan<'b>>> {
+        self.explainer = Explainer::new(builds, self.context.cache());
+        let plans: Vec<Plan> = builds.iter().map(|build| build.plan()).collect();
+        let steps = || plans.iter().flatten().flatten();
+        self.run(steps().copied().collect())?;
+        self.run(steps().filter_map(|step| self.fallback(step)).collect())?;
+        Ok(plans)
+    }
+
+    /// Ends the run. Every compile of `builds` has been through [`Self::build`].
+    pub fn finish(self, builds: &[&ShaderBuild], summary: &mut Summary) {
+        summary.compiled = self.compiled_here.into_inner();
+        summary.notes.extend(self.notes.into_iter().map(String::from));
+        if let Some(sharing) = self.sharing {
+            let has_stopped = self.stops_at_failure && self.has_failure.into_inner();
+            let is_complete = !has_stopped && self.read_backs.values().all(|read_back| read_back.compile.is_some());
+            sharing.finish(if is_complete { builds } else { &[] }, self.context.cache(), summary);
+        }
+    }
+
+    /// None if the step has not been run, or had no result.
+    pub(super) fn read_back(&self, step: &Step) -> Option<&ReadBack> {
+        self.read_backs.get(&step.key)
+    }
+
+    /// The step for the original source, if the compiler refused this step's slice.
+    pub(super) fn fallback<'b>(&self, step: &Step<'b>) -> Option<Step<'b>> {
+        (!step.is_original && self.read_back(step)?.was_refused()).then(|| step.original())
+    }
+
+    /// Takes what the cache knows of a step, without its bytecode and reflection. False if it knows nothing.
+    pub(super) fn recall(&mut self, step: &Step) -> bool {
+        if self.read_back(step).is_none()
+            && let Some(stored) = ReadBack::load(self.context.cache(), &step.key)
+        {
+            self.read_backs.insert(step.key, ReadBack { reflection: String::new(), ..stored });
+        }
+        self.read_back(step).is_some()
+    }
+
+    /// Afterwards each selected step has a read-back, and so has each other step that needed no compile.
+    pub(super) fn run(&mut self, mut steps: Vec<Step>) -> Result<()> {
+        let _span = tracing::info_span!("products").entered();
+        let context = self.context;
+        // Of the steps with one key the first is kept, and that must be a selected one if any is.
+        steps.sort_by_key(|step| !step.is_selected);
+        let mut seen = FxHashSet::default();
+        steps.retain(|step| self.read_back(step).is_none() && seen.insert(step.key));
+        let stored = context.threads.map(&steps, |step| self.stored_read_back(step));
+        self.accept(&steps, stored);
+        steps.retain(|step| self.read_back(step).is_none() && (step.is_selected || !self.is_known_to_be_missing(step)));
+        // The longest go first, so that no thread is left with one of them at the end.
+        steps.sort_by_key(|step| Reverse(step.cost()));
+
+        let (done, total) = (AtomicU64::new(0), steps.len() as u64);
+        for batch in steps.chunks(self.sharing.as_ref().map_or(usize::MAX, |sharing| sharing.batch_size)) {
+            let mut obtained = done.load(Ordering::Relaxed);
+            self.ask_remote(batch, |count| {
+                obtained += count as u64;
+                context.report(Phase::Compiling, obtained, total);
+            })?;
+            let read_backs = context.threads.analyze(batch, |analyzer, step| {
+                let read_back = self.run_step(step, analyzer);
+                context.report(Phase::Compiling, (done.fetch_add(1, Ordering::Relaxed) + 1).max(obtained), total);
+                read_back
+            })?;
+            // A compile that was stopped looks like a fault, and must reach no output.
+            if context.threads.is_cancelled() {
+                return Err(Error::Cancelled);
+            }
+            self.accept(batch, read_backs);
+        }
+        Ok(())
+    }
+
+    fn accept(&mut self, steps: &[Step], read_backs: Vec<Option<ReadBack>>) {
+        if let Some(sharing) = &mut self.sharing {
+            let with_results = read_backs.iter().flatten().filter(|read_back| read_back.compile.is_some());
+            sharing.offer(with_results.map(|read_back| read_back.action_key), &self.results, self.context.cache());
+        }
+        for (step, read_back) in steps.iter().zip(read_backs) {
+            self.read_backs.extend(read_back.map(|read_back| (step.key, read_back)));
+        }
+    }
+
+    fn stored_read_back(&self, step: &Step) -> Option<ReadBack> {
+        let read_back = ReadBack::load(self.context.cache(), &step.key)?;
+        self.context.cache().mark_used(Kind::Compile.table(), &read_back.action_key.0);
+        let is_usable = !self.is_forced && self.results.is_whole(read_back.compile.as_ref()?);
+        is_usable.then_some(read_back)
+    }
+
+    fn offer(&self) -> Option<Digest> {
+        self.earlier?.offer()
+    }
+
+    fn is_known_to_be_missing(&self, step: &Step) -> bool {
+        let last_look = NotCached::load(self.context.cache(), &step.key);
+        last_look.is_some_and(|last_look| self.offer().is_none() || self.offer() == last_look.offer)
+    }
+
+    /// `advance` is told how many results came.
+    fn ask_remote(&mut self, steps: &[Step], mut advance: impl FnMut(usize)) -> Result<()> {
+        let Some(sharing) = &mut self.sharing else { return Ok(()) };
+        let (context, results, is_forced) = (self.context, &self.results, self.is_forced);
+        let selected: Vec<_> =
+            steps.iter().filter(|step| step.is_selected && step.build.probe_failure.is_none()).collect();
+        let missing = context.threads.analyze(&selected, |analyzer, step| {
+            let action = step.seal(analyzer, context.disk()).action;
+            (is_forced || results.get(action.digest).is_none()).then_some((action, &*step.build.compiler))
+        })?;
+        let mut missing: Vec<_> = missing.into_iter().flatten().collect();
+        let mut keys = FxHashSet::default();
+        missing.retain(|(action, _)| keys.insert(action.digest));
+        if !is_forced {
+            let downloaded = sharing.download(missing.iter().map(|(action, _)| action.digest), context.cache());
+            advance(downloaded.len());
+            for (key, _) in results.store_all(downloaded) {
+                keys.remove(&key);
+            }
+            missing.retain(|(action, _)| keys.contains(&action.digest));
+        }
+        sharing.execute(&missing, |finished| {
+            advance(finished.len());
+            for (key, stored) in results.store_all(finished) {
+                self.compiled_remotely.insert(key, stored);
+            }
+        });
+        Ok(())
+    }
+
+    /// None if the step has no result, and is not to be compiled.
+    fn run_step(&self, step: &Step, analyzer: &Analyzer) -> Option<ReadBack> {
+        let (context, backend) = (self.context, step.build.compiler.backend);
+        if let Some(failure) = &step.build.probe_failure {
+            return step.is_selected.then(|| ReadBack::of_fault(faults::of_probe(failure, backend, context)));
+        }
+        let sealed = step.seal(analyzer, context.disk());
+        let (action_key, stored) = if let Some(found) = self.find_result(step, &sealed, analyzer) {
+            found
+        } else if !step.is_selected {
+            NotCached { offer: self.offer() }.save(context.cache(), &step.key);
+            return None;
+        } else if self.stops_at_failure && self.has_failure.load(Ordering::Relaxed) {
+            return None;
+        } else {
+            self.explainer.note_compile(step, sealed.permutation, analyzer.database.pool());
+            match self.compile(step, &sealed.action) {
+                Ok(finished) => (finished.key, self.results.store(finished)),
+                // A fault may be the machine's doing, so it is never cached.
+                Err(fault) => {
+                    self.has_failure.store(true, Ordering::Relaxed);
+                    return Some(ReadBack::of_fault(faults::of_compile(&fault, &sealed.action, backend, context)));
+                }
+            }
+        };
+        if step.is_original && step.is_selected && stored.result.binary.is_none() {
+            self.has_failure.store(true, Ordering::Relaxed);
+        }
+        let bytecode = stored.result.binary.and_then(|binary| self.results.blob(binary));
+        let mut read_back = ReadBack::new(stored, action_key, sealed.rendered.as_ref(), backend, context.disk());
+        read_back.reflect(step.build.shader(), sealed.permutation, bytecode.as_deref(), &analyzer.database);
+        read_back.save(context.cache(), &step.key);
+        Some(read_back)
+    }
+
+    /// A result that needs no compile here, and the key that it is stored under.
+    fn find_result(&self, step: &Step, sealed: &Sealed, analyzer: &Analyzer) -> Option<(Digest, StoredCompile)> {
+        let key = sealed.action.digest;
+        // Earlier releases stored whatever a compiler wrote.
+        let is_bytecode = |stored: &StoredCompile| {
+            let is_bytecode = |bytes: super::Bytes| step.build.compiler.backend.is_bytecode(&sealed.action, &bytes);
+            stored.result.binary.is_none_or(|binary| self.results.blob(binary).is_some_and(is_bytecode))
+        };
+        if step.is_selected
+            && let Some(stored) = self.compiled_remotely.get(&key).map(|stored| stored.clone()).filter(is_bytecode)
+        {
+            self.explainer.note_compile(step, sealed.permutation, analyzer.database.pool());
+            self.take_notes(step, &stored.result.messages);
+            return Some((key, stored));
+        }
+        if self.is_forced {
+            return None;
+        }
+        if let Some(stored) = self.results.get(key).filter(is_bytecode) {
+            return Some((key, stored));
+        }
+        if let Some(key) = action::key_without_slice_flags(&sealed.action, step.build)
+            && let Some(stored) = self.results.get(key).filter(is_bytecode)
+            && stored.result.binary.is_some()
+        {
+            return Some((key, stored));
+        }
+        let result = self.earlier?.find(step, key, &self.results, self.context.disk())?;
+        Some((key, self.results.store(FinishedAction { key, result, milliseconds: 0 })))
+    }
+
+    fn compile(&self, step: &Step, action: &Keyed<Action>) -> std::result::Result<FinishedAction, Fault> {
+        self.compiled_here.fetch_add(1, Ordering::Relaxed);
+        let finished = step.build.compiler.run(action)?;
+        // The result would be stored under a key that it does not belong to.
+        if let Some(path) = action.absolute_files().find(|path| self.context.disk().has_changed(path)) {
+            return Err(Fault::InputChanged { path: path.into() });
+        }
+        self.take_notes(step, &finished.result.messages);
+        Ok(finished)
+    }
+
+    fn take_notes(&self, step: &Step, messages: &str) {
+        if let Some(note) = step.build.compiler.backend.installation_note(messages) {
+            self.notes.insert(note);
+        }
+    }
+}

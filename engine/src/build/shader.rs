@@ -1,0 +1,181 @@
+//! A shader with its compiler: what each group needs compiled, and what it comes to.
+
+use std::sync::Arc;
+
+use kiln_queries::base::diagnostic::{Basis, Finding, Levels, Lint, Location};
+use kiln_queries::base::digest::Digest;
+use kiln_queries::syntax::preprocess::Lookup;
+
+use super::{Bytes, ReadBack, Scheduler, Step, verdict};
+use crate::base::disk::Disk;
+use crate::base::error::Result;
+use crate::base::threads::Analyzer;
+use crate::project::Shader;
+use crate::toolchain::{Compiler, ProbeFailure};
+use crate::world::{AnalyzedShader, Columns, Findings, GroupId, Linkage, LinkageColumns};
+
+pub(crate) struct ShaderBuild<'a> {
+    pub analyzed: AnalyzedShader<'a>,
+    pub compiler: Arc<Compiler>,
+    /// A digest of what all its compiles share: the compiler, the flags and the files that those name.
+    pub settings: Digest,
+    pub levels: &'a Levels,
+    /// The files that the compiler reads besides the source.
+    pub(super) input_files: Vec<(String, Bytes)>,
+    /// If the compiler did not tell its macros, the groups rest on assumed ones, and nothing is compiled.
+    pub(super) probe_failure: Option<ProbeFailure>,
+}
+
+/// For each group, what to compile. It is None if the group fails whatever the compiler would say.
+pub(super) type Plan<'a> = Vec<Option<Step<'a>>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Status {
+    /// With the digest of its binary.
+    Built(Digest),
+    Failed,
+    NotBuilt,
+}
+
+/// What one group came to.
+pub(crate) struct GroupResult<'a> {
+    pub status: Status,
+    /// Of the compile that decided it.
+    pub read_back: Option<&'a ReadBack>,
+    /// Of its slice, if the compiler refused that and got the original.
+    pub refused_slice: Option<&'a ReadBack>,
+    pub findings: Findings,
+}
+
+impl GroupResult<'_> {
+    pub fn binary(&self) -> Option<Digest> {
+        match self.status {
+            Status::Built(binary) => Some(binary),
+            Status::Failed | Status::NotBuilt => None,
+        }
+    }
+}
+
+impl<'a> ShaderBuild<'a> {
+    pub(super) fn new(
+        analyzed: AnalyzedShader<'a>,
+        compiler: Arc<Compiler>,
+        probe_failure: Option<ProbeFailure>,
+        levels: &'a Levels,
+        disk: &Disk,
+    ) -> Result<Self> {
+        let (flags, named) = (analyzed.shader.flags(), &analyzed.shader.line.input_files);
+        let mut paths: Vec<&str> = named.iter().map(|input| input.path.as_str()).collect();
+        if analyzed.is_opaque() {
+            // Any word of its flags may name a file, and its source may name one that is not text.
+            let binary = analyzed.groups.probes().into_iter().map(|(path, _)| path);
+            let binary = binary.filter(|path| matches!(disk.read(path), Lookup::Unreadable(_)));
+            let words = flags.iter().map(|word| word.trim_start_matches('@'));
+            paths.extend(
+                words.chain(binary.map(|path| -> &str { path })).filter(|path| disk.root().join(path).is_file()),
+            );
+        }
+        let input_files: Vec<_> =
+            paths.into_iter().map(|path| Ok((path.to_owned(), disk.read_input(path)?))).collect::<Result<_>>()?;
+        let input_flags: Vec<&String> = named.iter().map(|input| &input.flag).collect();
+        let settings = Digest::of(&(compiler.identity, &flags, input_flags, &input_files, probe_failure.is_some()));
+        Ok(Self { analyzed, compiler, settings, levels, input_files, probe_failure })
+    }
+
+    pub fn shader(&self) -> &'a Shader {
+        self.analyzed.shader
+    }
+
+    /// Tells it from the project's other shaders, and from those of other projects with the same cache.
+    pub fn record_key(&self) -> Digest {
+        Digest::of(&(&self.shader().file, self.shader().output_name("")))
+    }
+
+    /// A digest of all that decides its results, except the selection.
+    pub fn inputs(&self) -> Digest {
+        Digest::of(&(self.analyzed.groups.inputs, self.settings, self.shader().slices, self.levels))
+    }
+
+    pub fn selection(&self) -> Digest {
+        Digest::of(&self.shader().selection)
+    }
+
+    pub(super) fn plan(&'a self) -> Plan<'a> {
+        let columns = &self.analyzed.groups.columns;
+        let is_denied = |finding: &Finding<Location>| {
+            matches!(finding.lint.basis(), Basis::Fact | Basis::Doubt) && self.levels.is_error(finding)
+        };
+        let step = |group: GroupId| {
+            let trace = &columns.trace[group];
+            let is_original = !self.shader().slices || trace.needs_original || columns.slice[group].is_none();
+            let can_succeed = trace.has_all_inputs && !columns.findings[group].iter().any(is_denied);
+            (can_succeed || self.probe_failure.is_some()).then(|| Step::new(self, group, is_original))
+        };
+        self.analyzed.groups.ids().map(step).collect()
+    }
+
+    /// What each group came to, once the scheduler has run `plan`.
+    pub fn results<'s>(&self, plan: &[Option<Step>], scheduler: &'s Scheduler) -> Result<Vec<GroupResult<'s>>> {
+        let groups: Vec<GroupId> = self.analyzed.groups.ids().collect();
+        let result =
+            |analyzer: &Analyzer, &group: &GroupId| self.result(group, plan[group.index()], scheduler, analyzer);
+        scheduler.context.threads.analyze(&groups, result)
+    }
+
+    fn result<'s>(
+        &self,
+        group: GroupId,
+        step: Option<Step>,
+        scheduler: &'s Scheduler,
+        analyzer: &Analyzer,
+    ) -> GroupResult<'s> {
+        let predicted = &self.analyzed.groups.columns.findings[group];
+        let first = step.and_then(|step| scheduler.read_back(&step));
+        let (read_back, refused_slice) = match step.and_then(|step| scheduler.read_back(&scheduler.fallback(&step)?)) {
+            Some(original) => (Some(original), first),
+            None => (first, None),
+        };
+        let permutation = || self.analyzed.permutation(analyzer, self.analyzed.representative(group));
+        let mut findings = match read_back {
+            Some(read_back) if self.probe_failure.is_some() => read_back.placed.clone(),
+            Some(read_back) => {
+                verdict::findings(predicted, read_back, &self.shader().line.options, self.levels, permutation)
+            }
+            None => predicted.clone(),
+        };
+        let binary = read_back.and_then(ReadBack::binary);
+        if let (Some(slice), Some(_)) = (refused_slice, binary) {
+            findings.push(slice_rejected(slice));
+        }
+        let has_errors = findings.iter().any(|finding| self.levels.is_error(finding));
+        let was_skipped = step.is_some() && read_back.is_none();
+        let status = match binary {
+            Some(binary) if !has_errors => Status::Built(binary),
+            _ if self.analyzed.selects(group) && !was_skipped => Status::Failed,
+            _ => Status::NotBuilt,
+        };
+        GroupResult { status, read_back, refused_slice, findings }
+    }
+
+    /// For a stage of a pipeline, what each group's bytecode has. A group without any has what was predicted, but for
+    /// its resources. `results` may be empty, if nothing was built.
+    pub fn linkage(&self, results: &[GroupResult]) -> LinkageColumns {
+        let mut columns = LinkageColumns::default();
+        for group in self.analyzed.groups.ids() {
+            columns.push(match results.get(group.index()).and_then(|result| result.read_back) {
+                Some(read_back) if self.shader().is_linked && read_back.binary().is_some() => read_back.linkage.clone(),
+                _ => Linkage { bindings: None, ..self.analyzed.groups.columns.linkage.row(group) },
+            });
+        }
+        columns
+    }
+}
+
+fn slice_rejected(slice: &ReadBack) -> Finding<Location> {
+    let anchored = slice.anchored.iter().filter(|finding| finding.is_error()).map(|finding| &finding.message);
+    let reason =
+        anchored.chain(slice.placed.iter().filter(|finding| finding.is_error()).map(|finding| &finding.message)).next();
+    Finding::new(Lint::SliceRejected, "the compiler refused the slice but accepts the original source, which was used")
+        .help(format!("on the slice it said: {}", reason.map_or("", String::as_str)))
+        .help("the output is right, but this shader is rebuilt more often than it need be")
+}

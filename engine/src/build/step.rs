@@ -1,0 +1,98 @@
+//! One planned compile. It is known by its key before its text has been written out.
+
+use kiln_queries::base::digest::{Digest, Keyed};
+use kiln_queries::database::Permutation;
+use kiln_queries::syntax::slice::Rendered;
+
+use super::{ShaderBuild, action};
+use crate::base::disk::Disk;
+use crate::base::threads::Analyzer;
+use crate::project::space::Cube;
+use crate::toolchain::Action;
+use crate::world::GroupId;
+
+/// A slice or an original to compile, for one of the groups that need it.
+#[derive(Clone, Copy)]
+pub(crate) struct Step<'a> {
+    /// Steps with the same key have the same action.
+    pub key: Digest,
+    pub build: &'a ShaderBuild<'a>,
+    pub group: GroupId,
+    /// The permutation whose macros an original gets. In a build it is the one that stands for the group.
+    pub index: u64,
+    pub is_original: bool,
+    /// If not, it is never compiled, and only an earlier result can serve it.
+    pub is_selected: bool,
+}
+
+/// A step, written out.
+pub(super) struct Sealed<'t> {
+    pub action: Keyed<Action>,
+    /// The slice's text with its way back to the source, unless the compiler gets the original.
+    pub rendered: Option<Rendered>,
+    /// None if Kiln does not model the compiler's language.
+    pub permutation: Option<Permutation<'t>>,
+}
+
+impl<'a> Step<'a> {
+    pub(super) fn new(build: &'a ShaderBuild<'a>, group: GroupId, is_original: bool) -> Self {
+        Self::for_member(build, group, build.analyzed.representative(group), is_original)
+    }
+
+    fn for_member(build: &'a ShaderBuild<'a>, group: GroupId, index: u64, is_original: bool) -> Self {
+        let (analyzed, shader) = (&build.analyzed, build.shader());
+        let key = match analyzed.groups.columns.slice[group] {
+            Some(slice) if !is_original => Digest::of(&(build.settings, slice.digest)),
+            _ => {
+                let (flags, probes) = (shader.full_flags(index, str::to_owned), analyzed.groups.probes_of(group));
+                Digest::of(&(build.settings, analyzed.job.options.digest, &shader.file, flags, probes))
+            }
+        };
+        Self { key, build, group, index, is_original, is_selected: analyzed.selects(group) }
+    }
+
+    /// The same group's original source.
+    pub(super) fn original(&self) -> Self {
+        Self::new(self.build, self.group, true)
+    }
+
+    /// The original source of another selected permutation of the group, if it has one. Axis by axis, it takes
+    /// another value than this step's permutation wherever the constraints leave one.
+    pub(super) fn second_member(&self) -> Option<Self> {
+        let shader = self.build.shader();
+        let (space, (sets, selected)) = (&shader.space, shader.selected());
+        let group = self.build.analyzed.groups.cube(self.group);
+        let unread = || (0..space.axes().len()).filter(|&axis| !group.fixes(axis));
+        // A search needs a cube whose index is 0 on its free axes.
+        let cleared = unread().fold(group, |cube, axis| space.with(cube, axis, 0));
+        let mut cube = Cube { index: cleared.index, fixed: group.fixed };
+        for axis in unread() {
+            let others = (0..space.len_of(axis)).rev().filter(|&value| value != space.value(self.index, axis));
+            let mut narrower = others.map(|value| space.with(cube, axis, value));
+            cube = narrower.find(|&narrower| sets.first_in(selected, narrower).is_some()).unwrap_or(cube);
+        }
+        let index = sets.first_in(selected, cube)?;
+        (index != self.index).then(|| Self::for_member(self.build, self.group, index, true))
+    }
+
+    /// A guess at how long it takes.
+    pub(super) fn cost(&self) -> u32 {
+        self.build.analyzed.groups.columns.slice[self.group].map_or(0, |slice| slice.tokens)
+    }
+
+    pub(super) fn seal<'t>(&self, analyzer: &'t Analyzer, disk: &Disk) -> Sealed<'t> {
+        let analyzed = &self.build.analyzed;
+        let permutation = (!analyzed.is_opaque()).then(|| analyzed.permutation(analyzer, self.index));
+        let rendered = match permutation.and_then(Permutation::slice) {
+            Some(slice) if !self.is_original => {
+                Some(analyzer.database.analyze(slice).render(slice, analyzer.database.pool()))
+            }
+            _ => None,
+        };
+        let action = match &rendered {
+            Some(rendered) => action::for_slice(self.build, &rendered.text),
+            None => action::for_original(self, permutation.map(Permutation::unit), disk),
+        };
+        Sealed { action: self.build.compiler.seal(action), rendered, permutation }
+    }
+}

@@ -1,0 +1,151 @@
+//! Writes a config as a `kiln.toml`, with its brace groups as axes where they can be.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::super::starter::create_new;
+use super::config::Config;
+use super::options::Options;
+use super::permutation::{Permutation, split_define};
+use super::{command, shaders};
+use crate::base::disk::{relative_to, slashed};
+use crate::base::error::Result;
+use crate::project::UNDEFINED;
+use crate::project::manifest::FILE_NAME;
+use crate::toolchain::Choice;
+
+/// Leaves room for a number within the manifest's limit on a name's bytes.
+const LONGEST_NAME: usize = 45;
+
+/// Each macro's values. None leaves it undefined.
+type Macros<'a> = IndexMap<&'a str, IndexSet<Option<&'a str>>>;
+
+pub(super) fn write(options: &Options, config: &Config) -> Result<PathBuf> {
+    let mut groups: IndexMap<_, Vec<&Permutation>> = IndexMap::new();
+    for it in &config.permutations {
+        shaders::command_line(options, config, it, Choice::default().backend)?;
+        let all_but_defines = (&it.shader_name, &it.source, it.profile(), &it.entry, it.optimization, &it.raw_flags);
+        groups.entry((it.span.start, all_but_defines)).or_default().push(it);
+    }
+    let mut text = top_level(options, config);
+    let mut names = Names::default();
+    for group in groups.values() {
+        let shaders = if is_product(group, options) { vec![group.as_slice()] } else { group.chunks(1).collect() };
+        for members in shaders {
+            let Some(first) = members.first() else { continue };
+            text += &shader(&names.next_for(first), first, macros(members, options), options, config);
+        }
+    }
+    let path = config.folder.join(FILE_NAME);
+    create_new(&path, &text).map(|()| path)
+}
+
+fn top_level(options: &Options, config: &Config) -> String {
+    let portable = |path: &str| Some(relative_to(&config.root, Path::new(path))).filter(|path| !path.is_empty());
+    let folders: Vec<String> = config.include_folders.iter().map(|it| portable(it).unwrap_or(".".into())).collect();
+    let mut flags = vec![command::optimization(options.optimization)];
+    flags.extend(command::shared(options, "PDB/").into_iter().chain(options.raw_flags.iter().cloned()));
+    let defines: IndexMap<_, _> = options.defines.iter().map(|define| split_define(define)).collect();
+    let defines = fixed(defines.into_iter(), &mut flags);
+    let compiler = options.compiler.iter().filter_map(|path| portable(&slashed(&std::path::absolute(path).ok()?)));
+    let compiler: String = compiler.map(|path| format!("compiler = {}\n", quoted(&path))).collect();
+    [compiler, list("include", &folders), list("args", &flags), table("defines", defines)].concat()
+}
+
+fn shader(name: &str, first: &Permutation, macros: Macros, options: &Options, config: &Config) -> String {
+    let mut flags = Vec::new();
+    flags.extend((first.optimization != options.optimization).then(|| command::optimization(first.optimization)));
+    flags.extend(command::has_16_bit_types(first).then(|| "-enable-16bit-types".into()));
+    flags.extend(first.raw_flags.iter().cloned());
+    let (axes, constants): (Vec<_>, Vec<_>) = macros.into_iter().partition(|(_, values)| values.len() > 1);
+    let defines = fixed(constants.iter().filter_map(|(name, values)| Some((*name, (*values.first()?)?))), &mut flags);
+    let axis = |(name, values): &(&str, IndexSet<Option<&str>>)| {
+        let values: Vec<String> = values.iter().map(|it| value(it.unwrap_or(UNDEFINED))).collect();
+        format!("{} = [{}]", key(name), values.join(", "))
+    };
+    let file = relative_to(&config.root, Path::new(&first.source));
+    let strings = [("name", name), ("file", &file), ("entry", &first.entry), ("profile", &first.profile())]
+        .map(|(key, text)| format!("{key} = {}\n", quoted(text)));
+    let tables = [list("args", &flags), table("defines", defines), table("axes", axes.iter().map(axis).collect())];
+    format!("\n[[shader]]\n{}{}", strings.concat(), tables.concat())
+}
+
+/// A global define comes later on ShaderMake's command lines, so it hides the line's.
+fn own_defines<'a>(permutation: &'a Permutation, options: &Options) -> IndexMap<&'a str, &'a str> {
+    let is_global = |name: &str| options.defines.iter().any(|define| split_define(define).0 == name);
+    permutation.defines.iter().map(|define| split_define(define)).filter(|(name, _)| !is_global(name)).collect()
+}
+
+fn macros<'a>(members: &[&'a Permutation], options: &Options) -> Macros<'a> {
+    let rows: Vec<_> = members.iter().map(|member| own_defines(member, options)).collect();
+    let names: IndexSet<&str> = rows.iter().flat_map(|row| row.keys().copied()).collect();
+    names.into_iter().map(|name| (name, rows.iter().map(|row| row.get(name).copied()).collect())).collect()
+}
+
+/// Whether axes give just these permutations.
+fn is_product(members: &[&Permutation], options: &Options) -> bool {
+    let macros = macros(members, options);
+    let row = |member: &&Permutation| {
+        let defines = own_defines(member, options);
+        macros.keys().map(|name| defines.get(name).map(|&text| text.to_owned())).collect::<Vec<_>>()
+    };
+    let distinct = members.iter().map(row).collect::<IndexSet<_>>().len();
+    macros.values().all(|values| !values.contains(&Some(UNDEFINED)))
+        && macros.values().try_fold(1usize, |size, values| size.checked_mul(values.len())) == Some(distinct)
+}
+
+/// The shaders' names so far, in lower case.
+#[derive(Default)]
+struct Names {
+    taken: FxHashSet<String>,
+    /// The last number tried after each stem.
+    numbers: FxHashMap<String, usize>,
+}
+
+impl Names {
+    fn next_for(&mut self, permutation: &Permutation) -> String {
+        let plain = |c: char| if c.is_alphanumeric() || c == '-' { c } else { '_' };
+        let file = permutation.shader_name.rsplit('/').next().unwrap_or_default();
+        let stem: String = file.chars().take(LONGEST_NAME).map(plain).collect();
+        let number = self.numbers.entry(stem.to_lowercase()).or_default();
+        loop {
+            *number += 1;
+            let name = if *number == 1 { stem.clone() } else { format!("{stem}_{number}") };
+            if self.taken.insert(name.to_lowercase()) {
+                return name;
+            }
+        }
+    }
+}
+
+/// The entries of a `defines` table. The one value that it cannot hold goes to `flags`.
+fn fixed<'a>(defines: impl Iterator<Item = (&'a str, &'a str)>, flags: &mut Vec<String>) -> Vec<String> {
+    let (reserved, plain): (Vec<_>, Vec<_>) = defines.partition(|(_, text)| *text == UNDEFINED);
+    flags.extend(reserved.iter().map(|(name, text)| format!("-D{name}={text}")));
+    plain.iter().map(|(name, text)| format!("{} = {}", key(name), value(text))).collect()
+}
+
+fn list(name: &str, words: &[String]) -> String {
+    let words: Vec<String> = words.iter().map(|word| quoted(word)).collect();
+    if words.is_empty() { String::new() } else { format!("{name} = [{}]\n", words.join(", ")) }
+}
+
+fn table(name: &str, entries: Vec<String>) -> String {
+    if entries.is_empty() { String::new() } else { format!("{name} = {{ {} }}\n", entries.join(", ")) }
+}
+
+fn key(name: &str) -> String {
+    let is_bare = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if is_bare { name.into() } else { quoted(name) }
+}
+
+fn value(text: &str) -> String {
+    if text.parse::<i64>().is_ok_and(|number| number.to_string() == text) { text.into() } else { quoted(text) }
+}
+
+/// A JSON string is a TOML string, but for the one character that only TOML must escape.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace('\x7f', "\\u007F")
+}

@@ -1,0 +1,56 @@
+//! Stands in for NVIDIA ShaderMake: its config files and outputs, over our engine and cache.
+
+#![allow(missing_docs, reason = "ShaderMake's flags are listed in the command's help")]
+
+mod braces;
+mod command;
+mod config;
+mod formats;
+mod import;
+mod names;
+mod options;
+mod outputs;
+mod permutation;
+mod released_keys;
+mod shaders;
+mod syntax;
+
+use std::path::{Path, PathBuf};
+
+pub use options::{Forms, Options, Platform};
+use released_keys::ReleasedKeys;
+pub use syntax::{Grammar, Parsed};
+
+use crate::base::error::{Error, Result};
+use crate::session::{CompileEach, Session, Settings};
+use crate::summary::Summary;
+use crate::toolchain::Choice;
+
+/// Compiles what the cache lacks and writes the outputs that changed. `compiler` is an absolute path.
+pub fn build(options: &Options, output_folder: &Path, compiler: &Path, mut settings: Settings) -> Result<Summary> {
+    let config = config::read(options)?;
+    let blobs = outputs::blobs(options, &config)?;
+    settings.cache_folder.get_or_insert_with(|| output_folder.join(".kiln"));
+    let project = shaders::project(options, &config, &Choice::fixed(compiler.into(), options.backend()))?;
+    let released_keys = ReleasedKeys::new(options, &config, &project);
+    let how = CompileEach {
+        earlier: released_keys.as_ref().map(|keys| keys as _),
+        is_forced: options.is_forced,
+        // DXC's compiles are short and shared, so a failure does not stop the others.
+        stops_at_failure: options.backend().is_some() && !options.continues,
+    };
+    let (mut summary, results) = Session::open(&project, settings)?.compile_each(&project, &how)?;
+    summary.notes.extend(config.warnings.iter().cloned());
+    let blobs = if summary.failed == 0 || options.continues { blobs.as_slice() } else { &[] };
+    summary.notes.extend(outputs::write(options, &config.permutations, blobs, &results, output_folder)?);
+    Ok(summary)
+}
+
+/// Writes the equivalent `kiln.toml` beside the config file, and returns its path and any warnings.
+pub fn import(options: &Options) -> Result<(PathBuf, Vec<String>)> {
+    if options.backend().is_some() {
+        return Err(Error::Usage("`kiln import` writes DXC's flags; for FXC and Slang use `kiln shadermake`".into()));
+    }
+    let config = config::read(options)?;
+    Ok((import::write(options, &config)?, config.warnings))
+}

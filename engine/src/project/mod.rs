@@ -1,0 +1,117 @@
+//! What to build: each shader for each of its targets, with its permutations.
+
+pub(crate) mod manifest;
+mod selection;
+mod shader;
+pub(crate) mod space;
+
+use std::path::{Path, PathBuf};
+
+use kiln_queries::base::diagnostic::Levels;
+use kiln_queries::syntax::preprocess::join_path;
+pub use selection::Selection;
+pub(crate) use shader::Shader;
+
+use crate::base::disk::slashed;
+use crate::base::error::{Error, Result};
+use crate::toolchain::remote::RemoteSettings;
+
+/// The value that leaves a macro undefined.
+pub(crate) const UNDEFINED: &str = "undefined";
+
+/// A manifest that has been read and checked.
+#[derive(Debug)]
+pub struct Project {
+    /// As the user named it; empty for the working directory.
+    pub(crate) folder: PathBuf,
+    pub(crate) output_folder: PathBuf,
+    /// The files that this was read from.
+    pub(crate) configuration: Vec<PathBuf>,
+    pub(crate) shaders: Vec<Shader>,
+    pub(crate) pipelines: Vec<Pipeline>,
+    pub(crate) modules: Vec<Module>,
+    pub(crate) levels: Levels,
+    pub(crate) remote: RemoteSettings,
+}
+
+/// Shaders that are used together, for one target.
+#[derive(Debug)]
+pub(crate) struct Pipeline {
+    pub name: String,
+    /// Indices of the project's shaders, in the order in which they run.
+    pub stages: Vec<usize>,
+}
+
+/// A `[[module]]` of the manifest. Its paths start from the project's folder.
+#[derive(Debug)]
+pub(crate) struct Module {
+    pub name: String,
+    pub file: PathBuf,
+    pub abi: PathBuf,
+    pub is_selected: bool,
+}
+
+impl Module {
+    pub fn output_name(&self) -> String {
+        format!("{}.spv", self.name)
+    }
+}
+
+impl Project {
+    /// Reads `kiln.toml`. `path` is that file or its folder.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        manifest::load(path.as_ref())
+    }
+
+    pub(crate) fn empty(folder: PathBuf) -> Self {
+        Self {
+            output_folder: folder.join("build"),
+            folder,
+            configuration: Vec::new(),
+            shaders: Vec::new(),
+            pipelines: Vec::new(),
+            modules: Vec::new(),
+            levels: Levels::default(),
+            remote: RemoteSettings::default(),
+        }
+    }
+
+    /// Sends archives and their companions to `folder`, and not to `build/` beside the manifest.
+    pub fn set_output_folder(&mut self, folder: impl Into<PathBuf>) {
+        self.output_folder = folder.into();
+    }
+
+    pub(crate) fn output_path(&self, shader: &Shader, extension: &str) -> PathBuf {
+        self.output_folder.join(shader.output_name(extension))
+    }
+
+    /// A name may be left out where there is only one.
+    pub(crate) fn shader(&self, shader: Option<&str>, target: Option<&str>) -> Result<&Shader> {
+        let named = narrow(self.shaders.iter().collect(), "shader", shader, |shader| &shader.name)?;
+        let found = narrow(named, "target", target, Shader::target_name)?;
+        found.first().copied().ok_or_else(|| Error::Usage("the manifest has no shaders".into()))
+    }
+
+    /// A path of the project, as the user would type it.
+    pub(crate) fn shown(&self, path: &str) -> String {
+        join_path(&slashed(&self.folder), path)
+    }
+}
+
+fn narrow<'a>(
+    mut shaders: Vec<&'a Shader>,
+    what: &str,
+    wanted: Option<&str>,
+    name: fn(&Shader) -> &str,
+) -> Result<Vec<&'a Shader>> {
+    let names: indexmap::IndexSet<&str> = shaders.iter().map(|shader| name(shader)).collect();
+    match wanted {
+        Some(wanted) if !names.contains(wanted) => return Err(Error::unknown(what, wanted, names.into_iter())),
+        Some(wanted) => shaders.retain(|shader| name(shader) == wanted),
+        None if names.len() > 1 => {
+            return Err(Error::Usage(format!("choose one with `--{what}`: {}", Vec::from_iter(names).join(", "))));
+        }
+        None => {}
+    }
+    Ok(shaders)
+}

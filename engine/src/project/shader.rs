@@ -1,0 +1,112 @@
+//! One shader for one target.
+
+use std::path::Path;
+
+use kiln_queries::base::digest::Keyed;
+use kiln_queries::base::options::{CommandLine, Switches};
+use kiln_queries::syntax::preprocess::predefined::Predefined;
+use kiln_queries::syntax::preprocess::{Dialect, Job, join_path};
+
+use super::space::{Cube, Set, Sets, Space};
+use crate::base::disk::relative_to;
+use crate::toolchain::{Backend, Choice, Modelling};
+
+/// A `[[shader]]` of the manifest, with the settings of one of its targets.
+#[derive(Debug)]
+pub(crate) struct Shader {
+    pub name: String,
+    pub target: Option<String>,
+    /// Like the include folders, relative to the project's folder.
+    pub file: String,
+    pub line: CommandLine,
+    pub space: Space,
+    pub sets: Sets,
+    /// The permutations that `where` admits.
+    pub allowed: Set,
+    /// The selected ones, if not all. They have sets of their own, because `sets` is part of a cache key.
+    pub selection: Option<(Sets, Set)>,
+    pub compiler: Choice,
+    /// Whether the compiler may be given slices.
+    pub slices: bool,
+    /// Whether each permutation also gets a file of its own.
+    pub is_loose: bool,
+    /// Whether it is a stage of a pipeline.
+    pub is_linked: bool,
+}
+
+impl Shader {
+    /// `root` is the project's folder, absolute.
+    pub fn new(root: &Path, file: &str, mut line: CommandLine, space: Space) -> Self {
+        let portable = |path: &str| relative_to(root, Path::new(&join_path("", path)));
+        line.include_folders = line.include_folders.iter().map(|folder| portable(folder)).collect();
+        line.input_files.iter_mut().for_each(|input| input.path = portable(&input.path));
+        Self {
+            name: file.into(),
+            target: None,
+            file: portable(file),
+            slices: !line.options.has(Switches::NEEDS_ORIGINAL),
+            line,
+            sets: Sets::new(&space),
+            space,
+            allowed: Set::ALL,
+            selection: None,
+            compiler: Choice::default(),
+            is_loose: false,
+            is_linked: false,
+        }
+    }
+
+    /// What the front end needs, for a compiler of this kind that defines these macros.
+    pub fn job(&self, backend: &dyn Backend, predefined: Predefined) -> Keyed<Job> {
+        let dialect = match backend.modelling(&self.line.options) {
+            Modelling::Sliced(dialect) => dialect,
+            Modelling::Checked | Modelling::Opaque => Dialect::Foreign,
+        };
+        Keyed::new(Job {
+            file: self.file.clone(),
+            include_folders: self.line.include_folders.clone(),
+            defines: self.line.defines.clone(),
+            axes: self.space.axes().to_vec(),
+            predefined,
+            dialect,
+            options: Keyed::new(self.line.options.clone()),
+        })
+    }
+
+    pub fn output_name(&self, extension: &str) -> String {
+        join_path(self.target.as_deref().unwrap_or_default(), &format!("{}.{extension}", self.name))
+    }
+
+    pub fn target_name(&self) -> &str {
+        self.target.as_deref().unwrap_or("default")
+    }
+
+    pub fn selected(&self) -> (&Sets, Set) {
+        self.selection.as_ref().map_or((&self.sets, self.allowed), |(sets, set)| (sets, *set))
+    }
+
+    pub fn is_left_out(&self) -> bool {
+        matches!(self.selection, Some((_, Set::NONE)))
+    }
+
+    /// Whether any permutation of this group is selected.
+    pub fn selects(&self, group: Cube) -> bool {
+        self.selection.as_ref().is_none_or(|(sets, set)| sets.first_in(*set, group).is_some())
+    }
+
+    /// The flags that a slice is compiled with.
+    pub fn flags(&self) -> Vec<String> {
+        self.line.compiler_flags.concat()
+    }
+
+    /// The flags that compile one permutation's original source, with `show` applied to each path.
+    pub fn full_flags(&self, index: u64, show: impl Fn(&str) -> String) -> Vec<String> {
+        let fixed = self.line.defines.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let defines =
+            fixed.chain(self.space.defines(index)).flat_map(|(name, value)| ["-D".into(), format!("{name}={value}")]);
+        let folders = self.line.include_folders.iter().map(|folder| show(folder));
+        let folders = folders.flat_map(|folder| ["-I".into(), if folder.is_empty() { ".".into() } else { folder }]);
+        let inputs = self.line.input_files.iter().flat_map(|input| [input.flag.clone(), show(&input.path)]);
+        self.flags().into_iter().chain(inputs).chain(defines).chain(folders).collect()
+    }
+}

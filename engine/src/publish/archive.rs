@@ -1,0 +1,209 @@
+//! The shader archive: each distinct binary once, found in constant time. `docs/archive.md` gives the format.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use kiln_queries::base::digest::Digest;
+use kiln_queries::syntax::preprocess::Axis;
+
+use super::table::SlotTable;
+use crate::base::error::{ArchiveError, Error};
+use crate::base::text::suggest;
+use crate::project::UNDEFINED;
+
+const MAGIC: &[u8; 4] = b"KILN";
+const VERSION: u32 = 1;
+const CHECKSUM: Range<usize> = 24..56;
+const BINARY_ALIGNMENT: usize = 16;
+
+/// Slots without a binary.
+pub(crate) const EXCLUDED: u32 = u32::MAX;
+pub(crate) const FAILED: u32 = u32::MAX - 1;
+pub(crate) const NOT_BUILT: u32 = u32::MAX - 2;
+
+/// All built permutations of one shader for one target.
+#[derive(Debug)]
+pub struct Archive {
+    bytes: Vec<u8>,
+    /// Of all the bytes, once it has been asked for.
+    digest: OnceLock<Digest>,
+    axes: Vec<Axis>,
+    strides: Vec<u32>,
+    slots: Vec<u32>,
+    binaries: Vec<Range<usize>>,
+}
+
+impl Archive {
+    pub(crate) const EXTENSION: &str = "kiln";
+
+    /// Reads an archive file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(Self::from_bytes(crate::base::disk::read_bytes(path.as_ref())?)?)
+    }
+
+    /// Checks an archive that is already in memory.
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, ArchiveError> {
+        let mut reader = Reader(bytes.strip_prefix(MAGIC).ok_or(ArchiveError::NotAnArchive)?);
+        match reader.word().ok_or(ArchiveError::Damaged)? {
+            VERSION => {}
+            0 => return Err(ArchiveError::Damaged),
+            newer => return Err(ArchiveError::Newer(newer)),
+        }
+        let contents = reader.contents(bytes.len()).filter(|_| bytes[CHECKSUM] == *checksum(&bytes).as_bytes());
+        Ok(Self { bytes, ..contents.ok_or(ArchiveError::Damaged)? })
+    }
+
+    pub(crate) fn digest(&self) -> Digest {
+        *self.digest.get_or_init(|| Digest::of_bytes(&self.bytes))
+    }
+
+    /// The axes, in the manifest's order.
+    pub fn axes(&self) -> &[Axis] {
+        &self.axes
+    }
+
+    /// Each distinct binary.
+    pub fn binaries(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.binaries.iter().map(|range| &self.bytes[range.clone()])
+    }
+
+    /// The binary of the permutation that has the `values[i]`-th value on axis `i`.
+    pub fn get(&self, values: &[usize]) -> Result<&[u8], ArchiveError> {
+        if values.len() != self.axes.len()
+            || values.iter().zip(&self.axes).any(|(&value, axis)| value >= axis.values.len())
+        {
+            return Err(ArchiveError::BadKey("give the index of one value for each axis".into()));
+        }
+        let steps = values.iter().zip(&self.strides).map(|(value, &stride)| value.saturating_mul(stride as usize));
+        let slot = steps.fold(0, usize::saturating_add);
+        match *self.slots.get(slot).ok_or(ArchiveError::Damaged)? {
+            EXCLUDED => Err(ArchiveError::Excluded),
+            FAILED => Err(ArchiveError::Failed),
+            NOT_BUILT => Err(ArchiveError::NotBuilt),
+            binary => Ok(&self.bytes[self.binaries.get(binary as usize).ok_or(ArchiveError::Damaged)?.clone()]),
+        }
+    }
+
+    /// The binary for these macro values. An axis may be left out if it can be undefined, or changes nothing.
+    pub fn find(&self, defines: &[(&str, &str)]) -> Result<&[u8], ArchiveError> {
+        let names: Vec<&str> = self.axes.iter().map(|axis| axis.name.as_str()).collect();
+        if let Some((name, _)) = defines.iter().find(|(name, _)| !names.contains(name)) {
+            return Err(ArchiveError::BadKey(format!("there is no axis `{name}`; {}", suggest(name, &names))));
+        }
+        let value_of = |(axis, &stride): (&Axis, &u32)| {
+            let values: Vec<&str> = axis.values.iter().map(|value| value.as_deref().unwrap_or(UNDEFINED)).collect();
+            let given = defines.iter().rfind(|(name, _)| *name == axis.name).map(|(_, value)| *value);
+            let found = values.iter().position(|value| *value == given.unwrap_or(UNDEFINED));
+            found.or((given.is_none() && stride == 0).then_some(0)).ok_or_else(|| {
+                ArchiveError::BadKey(format!("give the axis `{}` one of its values: {}", axis.name, values.join(", ")))
+            })
+        };
+        self.get(&self.axes.iter().zip(&self.strides).map(value_of).collect::<Result<Vec<_>, _>>()?)
+    }
+}
+
+/// The first bytes of every archive.
+pub(super) fn opening() -> Vec<u8> {
+    [*MAGIC, VERSION.to_le_bytes()].concat()
+}
+
+fn checksum(bytes: &[u8]) -> blake3::Hash {
+    blake3::Hasher::new().update(&bytes[..CHECKSUM.start]).update(&bytes[CHECKSUM.end..]).finalize()
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    fn take(&mut self, length: usize) -> Option<&'a [u8]> {
+        self.0.split_off(..length)
+    }
+
+    fn word(&mut self) -> Option<u32> {
+        Some(u32::from_le_bytes(self.take(4)?.try_into().ok()?))
+    }
+
+    fn offset(&mut self) -> Option<usize> {
+        u64::from_le_bytes(self.take(8)?.try_into().ok()?).try_into().ok()
+    }
+
+    fn contents(&mut self, size: usize) -> Option<Archive> {
+        let [axes, slots, binaries, text] = [self.word()?, self.word()?, self.word()?, self.word()?];
+        self.take(CHECKSUM.len())?;
+        let shapes: Vec<(u32, u32)> = (0..axes).map(|_| Some((self.word()?, self.word()?))).collect::<Option<_>>()?;
+        let mut range = || {
+            let start = self.offset()?;
+            Some(start..start.checked_add(self.offset()?).filter(|&end| end <= size)?)
+        };
+        let binaries: Vec<_> = (0..binaries).map(|_| range()).collect::<Option<_>>()?;
+        // Binaries that shared their bytes could make a small file take a reader arbitrarily long.
+        binaries.iter().try_fold(size, |left, binary| left.checked_sub(binary.len()))?;
+        let slots = (0..slots).map(|_| self.word()).collect::<Option<_>>()?;
+        let mut strings = std::str::from_utf8(self.take(text as usize)?).ok()?.split('\0');
+        let mut axis = |count: u32| {
+            let name = strings.next()?.into();
+            Some(Axis::new(
+                name,
+                (0..count).map(|_| Some(strings.next()?.strip_prefix('=').map(String::from))).collect::<Option<_>>()?,
+            ))
+        };
+        let axes = shapes.iter().map(|&(count, _)| axis(count)).collect::<Option<_>>()?;
+        Some(Archive {
+            bytes: Vec::new(),
+            digest: OnceLock::new(),
+            axes,
+            strides: shapes.iter().map(|&(_, stride)| stride).collect(),
+            slots,
+            binaries,
+        })
+    }
+}
+
+pub(super) fn names(axes: &[Axis]) -> String {
+    let mut text = String::new();
+    for axis in axes {
+        text.extend([&axis.name, "\0"]);
+        text.extend(axis.values.iter().map(|value| value.as_ref().map_or("\0".into(), |value| format!("={value}\0"))));
+    }
+    text
+}
+
+pub(crate) fn write(axes: &[Axis], table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
+    let text = names(axes);
+    let mut bytes = MAGIC.to_vec();
+    let counts = [VERSION, axes.len() as u32, table.slots.len() as u32, binaries.len() as u32, text.len() as u32];
+    let shapes = axes.iter().zip(&table.strides).flat_map(|(axis, &stride)| [axis.values.len() as u32, stride]);
+    bytes.extend(counts.into_iter().chain([0; 8]).chain(shapes).flat_map(u32::to_le_bytes));
+    let mut end = bytes.len() + binaries.len() * 16 + table.slots.len() * 4 + text.len();
+    for binary in binaries {
+        let start = end.next_multiple_of(BINARY_ALIGNMENT);
+        bytes.extend([start as u64, binary.len() as u64].into_iter().flat_map(u64::to_le_bytes));
+        end = start + binary.len();
+    }
+    bytes.reserve(end - bytes.len());
+    bytes.extend(table.slots.iter().flat_map(|slot| slot.to_le_bytes()).chain(text.bytes()));
+    for binary in binaries {
+        bytes.resize(bytes.len().next_multiple_of(BINARY_ALIGNMENT), 0);
+        bytes.extend_from_slice(binary);
+    }
+    let checksum = checksum(&bytes);
+    bytes[CHECKSUM].copy_from_slice(checksum.as_bytes());
+    bytes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn binaries_cannot_add_up_to_more_than_the_file() {
+        let table = SlotTable { strides: Vec::new(), slots: vec![0], binaries: Default::default() };
+        let mut bytes = write(&[], &table, &[&[1; 1000], &[2]]);
+        assert_eq!(Archive::from_bytes(bytes.clone()).unwrap().binaries().len(), 2);
+        let first_entry = CHECKSUM.end..CHECKSUM.end + 16;
+        bytes.copy_within(first_entry.clone(), first_entry.end);
+        let checksum = checksum(&bytes);
+        bytes[CHECKSUM].copy_from_slice(checksum.as_bytes());
+        assert_eq!(Archive::from_bytes(bytes).err(), Some(ArchiveError::Damaged));
+    }
+}

@@ -1,0 +1,78 @@
+//! C identifiers for a project's shaders, axes and values: readable, and distinct across all its headers.
+//!
+//! Each has a prefix, which keeps it clear of keywords and macros. Where several would be the same, all of them get a
+//! suffix, so that a change to the manifest can break a name but not hand it to another value.
+
+use rustc_hash::FxHashMap;
+
+use crate::project::Shader;
+use crate::project::UNDEFINED;
+
+pub(super) struct ShaderNames {
+    pub key: String,
+    pub find: String,
+    pub axes: Vec<AxisNames>,
+}
+
+pub(super) struct AxisNames {
+    pub field: String,
+    pub enumeration: String,
+    pub values: Vec<String>,
+}
+
+/// One for each shader.
+pub(super) fn assign(shaders: &[Shader]) -> Vec<ShaderNames> {
+    let mut all: Vec<ShaderNames> = shaders.iter().map(plain_names).collect();
+    let mut global = Vec::new();
+    for (shader, names) in shaders.iter().zip(&mut all) {
+        let (shader, axes) = (shader.output_name(""), shader.space.axes());
+        separate(names.axes.iter_mut().zip(axes).map(|(names, axis)| (&mut names.field, axis.name.clone())).collect());
+        global.extend([(&mut names.key, shader.clone()), (&mut names.find, shader.clone())]);
+        for (names, axis) in names.axes.iter_mut().zip(axes) {
+            global.push((&mut names.enumeration, format!("{shader}\0{}", axis.name)));
+            for (name, value) in names.values.iter_mut().zip(&axis.values) {
+                global.push((name, format!("{shader}\0{}\0{}", axis.name, value.as_deref().unwrap_or(UNDEFINED))));
+            }
+        }
+    }
+    separate(global);
+    all
+}
+
+fn plain_names(shader: &Shader) -> ShaderNames {
+    let prefix = identifier(&["kiln", shader.target.as_deref().unwrap_or_default(), &shader.name]);
+    let axes = shader.space.axes().iter().map(|axis| {
+        let value = |value: &Option<String>| {
+            let text = value.as_deref().unwrap_or(UNDEFINED);
+            identifier(&[&prefix, &axis.name, if text.starts_with('-') { "minus" } else { "" }, text])
+        };
+        AxisNames {
+            field: identifier(&["axis", &axis.name]),
+            enumeration: identifier(&[&prefix, &axis.name]),
+            values: axis.values.iter().map(value).collect(),
+        }
+    });
+    ShaderNames { key: format!("{prefix}_key"), find: format!("{prefix}_find"), axes: axes.collect() }
+}
+
+/// Never has two underscores in a row, which C++ reserves.
+fn identifier(parts: &[&str]) -> String {
+    let words = parts.iter().flat_map(|part| part.split(|c: char| !c.is_ascii_alphanumeric()));
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
+}
+
+/// Each name comes with the exact text of what it stands for.
+fn separate(mut names: Vec<(&mut String, String)>) {
+    let mut counts: FxHashMap<String, usize> = FxHashMap::default();
+    for (name, _) in &names {
+        *counts.entry(name.to_string()).or_default() += 1;
+    }
+    for (name, meaning) in &mut names {
+        let mut is_taken = counts.get(name.as_str()).is_some_and(|&count| count > 1);
+        while is_taken {
+            name.extend(["_", &blake3::hash(meaning.as_bytes()).to_hex()[..8]]);
+            is_taken = counts.contains_key(name.as_str());
+            counts.entry(name.to_string()).or_insert(1);
+        }
+    }
+}

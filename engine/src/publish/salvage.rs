@@ -1,0 +1,78 @@
+//! Takes compiles back from the output folder, so that a partial build keeps the binaries that the cache has lost.
+//!
+//! A record lists each compile under its key in the cache, which covers its source, flags and compiler. A binary is
+//! therefore found only by the very compile that made it, and is never stale.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use kiln_queries::base::digest::Digest;
+use rustc_hash::FxHashMap;
+
+use super::record::OutputRecord;
+use super::{Archive, pdb_name};
+use crate::base::disk::{Disk, read_bytes};
+use crate::build::{EarlierResults, Results, ShaderBuild, Step};
+use crate::project::Project;
+use crate::toolchain::CompileResult;
+
+pub(crate) struct Salvage {
+    root: PathBuf,
+    /// By the name of the archive.
+    sources: FxHashMap<String, Source>,
+    /// A digest of the keys of their compiles, if they have any.
+    offer: Option<Digest>,
+}
+
+struct Source {
+    record: OutputRecord,
+    /// Read when the first is needed.
+    binaries: OnceLock<FxHashMap<Digest, Vec<u8>>>,
+}
+
+impl Salvage {
+    /// Reads the records of those shaders that are not wholly selected.
+    pub fn new(project: &Project, builds: &[&ShaderBuild]) -> Self {
+        let root = project.output_folder.clone();
+        let mut sources = FxHashMap::default();
+        for shader in builds.iter().map(|build| build.shader()).filter(|shader| shader.selection.is_some()) {
+            let name = shader.output_name(Archive::EXTENSION);
+            if let Some(record) = OutputRecord::read(&root, &name) {
+                sources.insert(name, Source { record, binaries: OnceLock::new() });
+            }
+        }
+        let mut keys: Vec<&Digest> = sources.values().flat_map(|source| source.record.compiles.keys()).collect();
+        keys.sort_unstable();
+        Self { root, offer: (!keys.is_empty()).then(|| Digest::of(&keys)), sources }
+    }
+
+    /// The result of the action with this key, if the archive `name` and its PDBs still hold all of it.
+    fn result_from(&self, name: &str, source: &Source, key: Digest) -> Option<CompileResult> {
+        let recorded = source.record.compiles.get(&key)?;
+        recorded.convert(|digest| match &recorded.pdb {
+            Some((pdb, content)) if content == digest => {
+                read_bytes(&self.root.join(pdb_name(pdb))).ok().filter(|bytes| Digest::of_bytes(bytes) == *digest)
+            }
+            _ => source.binaries.get_or_init(|| self.binaries_of(name)).get(digest).cloned(),
+        })
+    }
+
+    fn binaries_of(&self, name: &str) -> FxHashMap<Digest, Vec<u8>> {
+        let Ok(archive) = Archive::open(self.root.join(name)) else { return FxHashMap::default() };
+        archive.binaries().map(|binary| (Digest::of_bytes(binary), binary.to_vec())).collect()
+    }
+}
+
+impl EarlierResults for Salvage {
+    /// A selected step is compiled again.
+    fn find(&self, step: &Step, key: Digest, _: &Results, _: &Disk) -> Option<CompileResult> {
+        if step.is_selected {
+            return None;
+        }
+        self.sources.iter().find_map(|(name, source)| self.result_from(name, source, key))
+    }
+
+    fn offer(&self) -> Option<Digest> {
+        self.offer
+    }
+}

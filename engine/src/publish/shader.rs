@@ -1,0 +1,185 @@
+//! Writes a shader's outputs, and remembers them so that an unchanged shader costs only a look at its files.
+
+use std::time::UNIX_EPOCH;
+
+use kiln_queries::base::digest::Digest;
+use kiln_storage::Cache;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::output_list::{OutputList, Outputs};
+use super::ownership::{Earlier, Kind};
+use super::record::OutputRecord;
+use super::table::{self, SlotTable};
+use super::update::Update;
+use super::{Archive, archive, has_content, json, loose, pdb_name};
+use crate::base::error::Result;
+use crate::base::records::{self, Record};
+use crate::build::{Bytes, GroupResult, ReadBack, Results, ShaderBuild, Status};
+use crate::project::{Project, Shader};
+use crate::world::{Column, Findings, LinkageColumns};
+
+/// A shader's outputs, and the columns that a build adds to its groups.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Published {
+    inputs: Digest,
+    /// The selection, if it left some group without a binary.
+    partial_selection: Option<Digest>,
+    /// The day on which it was made.
+    day: u64,
+    pub outputs: Outputs,
+    pub findings: Column<Findings>,
+    pub linkage: LinkageColumns,
+}
+
+impl Record for Published {
+    const KIND: records::Kind = records::Kind::Published;
+    /// [`ShaderBuild::record_key`].
+    type Key = Digest;
+}
+
+impl Published {
+    /// One with no outputs, if the shader is left out and has no archive that could go stale.
+    pub fn left_out(build: &ShaderBuild, project: &Project, output_list: &OutputList) -> Option<Self> {
+        if !build.shader().is_left_out() || earlier(build.shader(), project, output_list).was_built() {
+            return None;
+        }
+        Some(Self {
+            inputs: inputs(build),
+            partial_selection: Some(build.selection()),
+            day: today(),
+            outputs: Outputs::new(),
+            findings: Column::default(),
+            linkage: build.linkage(&[]),
+        })
+    }
+
+    /// The last build's, if nothing that it read or wrote has changed since.
+    pub fn current(build: &ShaderBuild, project: &Project, cache: &Cache) -> Option<Self> {
+        let last = Self::load(cache, &build.record_key())?;
+        let is_intact = |(name, digest): (&String, &Digest)| has_content(&project.output_folder.join(name), *digest);
+        let covers = last.partial_selection.is_none_or(|selection| selection == build.selection());
+        // Once a day its compiles are read again, so that eviction sees that they are in use.
+        let is_current = covers && last.day == today() && last.inputs == inputs(build);
+        (is_current && last.outputs.iter().all(is_intact)).then_some(last)
+    }
+
+    /// Writes the outputs that have changed.
+    pub fn write(
+        build: &ShaderBuild,
+        groups: Vec<GroupResult>,
+        results: &Results,
+        project: &Project,
+        output_list: &OutputList,
+        cache: &Cache,
+    ) -> Result<Self> {
+        let shader = build.shader();
+        let _span = tracing::info_span!("publish", shader = shader.name, target = shader.target_name()).entered();
+        let outputs = write_files(build, &groups, results, &earlier(shader, project, output_list))?;
+        let has_fault = groups.iter().filter_map(|group| group.read_back).any(|read_back| read_back.result().is_none());
+        let not_built: Vec<_> =
+            build.analyzed.groups.ids().filter(|group| groups[group.index()].status == Status::NotBuilt).collect();
+        let published = Self {
+            inputs: inputs(build),
+            partial_selection: (!not_built.is_empty()).then(|| build.selection()),
+            day: today(),
+            outputs,
+            linkage: build.linkage(&groups),
+            findings: groups.into_iter().map(|group| group.findings).collect(),
+        };
+        // The next build must try again what a fault, or a stop at a failure, has left undone.
+        if !has_fault && !not_built.iter().any(|&group| build.analyzed.selects(group)) {
+            published.save(cache, &build.record_key());
+        }
+        Ok(published)
+    }
+}
+
+/// Fails, before the compiles and not after, if the archive's table will not fit, or if a file that is not Kiln's has
+/// the name of an output. Only a PDB's name is not known yet.
+pub(crate) fn check_outputs(build: &ShaderBuild, project: &Project, output_list: &mut OutputList) -> Result<()> {
+    let shader = build.shader();
+    table::lengths(shader, build.analyzed.groups.cubes().iter().copied())?;
+    let earlier = earlier(shader, project, output_list);
+    for (extension, kind) in [(Archive::EXTENSION, Kind::Archive), ("json", Kind::Json), ("h", Kind::Header)] {
+        earlier.check(&shader.output_name(extension), kind, None)?;
+    }
+    for (name, _) in loose::names(shader) {
+        earlier.check(&name, Kind::Loose, None)?;
+    }
+    if let Some(record) = earlier.record {
+        output_list.add_record(record);
+    }
+    Ok(())
+}
+
+/// The identity of the compiler that made a shader's present outputs.
+pub(crate) fn recorded_compiler(shader: &Shader, project: &Project) -> Option<Digest> {
+    Some(OutputRecord::read(&project.output_folder, &shader.output_name(Archive::EXTENSION))?.compiler)
+}
+
+fn inputs(build: &ShaderBuild) -> Digest {
+    Digest::of(&(build.inputs(), build.shader().is_loose))
+}
+
+fn earlier<'a>(shader: &Shader, project: &'a Project, output_list: &'a OutputList) -> Earlier<'a> {
+    Earlier::read(&project.output_folder, shader.output_name(Archive::EXTENSION), output_list)
+}
+
+fn write_files(build: &ShaderBuild, groups: &[GroupResult], results: &Results, earlier: &Earlier) -> Result<Outputs> {
+    let shader = build.shader();
+    let cubes = build.analyzed.groups.cubes().iter();
+    let table =
+        SlotTable::new(shader, &cubes.zip(groups).map(|(cube, group)| (*cube, group.status)).collect::<Vec<_>>())?;
+    let read_backs = read_back_of_each_binary(&table, groups);
+    let bytes_of = |digest: &Digest| results.blob(*digest).unwrap_or_default();
+    let binaries: Vec<Bytes> = table.binaries.iter().map(bytes_of).collect();
+    let binaries: Vec<&[u8]> = binaries.iter().map(|binary| &**binary).collect();
+    let archive = archive::write(shader.space.axes(), &table, &binaries);
+    let reports: Vec<&str> = read_backs.iter().map(|read_back| read_back.reflection.as_str()).collect();
+    let json = json::write(shader, &table, &reports);
+    let pdbs = read_backs.iter().filter_map(|read_back| read_back.result()?.pdb.as_ref());
+    let pdbs: Vec<(&String, Bytes)> = pdbs.map(|(name, digest)| (name, bytes_of(digest))).collect();
+
+    let mut update = Update::new(earlier, record_of(build, groups));
+    for (name, binary) in loose::files(shader, &table, &binaries) {
+        update.add(name, Kind::Loose, binary)?;
+    }
+    for (name, content) in &pdbs {
+        update.add(pdb_name(name), Kind::Pdb(name), content)?;
+    }
+    // The old archive may be all that shows the files above to be Kiln's, so it is replaced after them.
+    update.add(shader.output_name(Archive::EXTENSION), Kind::Archive, &archive)?;
+    update.add(shader.output_name("json"), Kind::Json, json.as_bytes())?;
+    update.remove_others_in(&shader.output_name(loose::FOLDER_EXTENSION))?;
+    update.write()
+}
+
+/// Slices with one binary may differ in their reflection's names. The choice must not depend on the groups' order.
+fn read_back_of_each_binary<'a>(table: &SlotTable, groups: &[GroupResult<'a>]) -> Vec<&'a ReadBack> {
+    let mut by_binary: FxHashMap<Digest, &ReadBack> = FxHashMap::default();
+    for group in groups {
+        if let (Some(binary), Some(read_back)) = (group.binary(), group.read_back) {
+            let chosen = by_binary.entry(binary).or_insert(read_back);
+            *chosen = std::cmp::min_by_key(*chosen, read_back, |read_back| &read_back.reflection);
+        }
+    }
+    table.binaries.iter().filter_map(|binary| by_binary.get(binary).copied()).collect()
+}
+
+/// A record of the compiles that gave the groups their binaries.
+fn record_of(build: &ShaderBuild, groups: &[GroupResult]) -> OutputRecord {
+    let mut record = OutputRecord { compiler: build.compiler.identity, ..OutputRecord::default() };
+    for group in groups.iter().filter(|group| group.binary().is_some()) {
+        for read_back in group.refused_slice.into_iter().chain(group.read_back) {
+            if let Some(result) = read_back.result() {
+                record.compiles.entry(read_back.action_key).or_insert_with(|| result.clone());
+            }
+        }
+    }
+    record
+}
+
+fn today() -> u64 {
+    UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() / (24 * 60 * 60))
+}

@@ -1,0 +1,69 @@
+//! The steps of `kiln build`, in order.
+
+use super::Session;
+use crate::base::error::Result;
+use crate::build::pipelines::{self, Stage};
+use crate::build::{Scheduler, ShaderBuild, modules};
+use crate::project::Project;
+use crate::publish::output_list::{OutputList, remove_leftovers};
+use crate::publish::shader::{Published, check_outputs};
+use crate::publish::{self, Salvage};
+use crate::summary::Collector;
+
+impl Session {
+    pub(super) fn build_and_publish(&mut self, project: &Project, collector: &mut Collector) -> Result<()> {
+        let sharing = self.open_remote(project)?;
+        let mut output_list = OutputList::read(project, self.context.cache());
+        let lowered = modules::lower_all(project, &self.context, collector)?;
+        let mut outputs = publish::modules::write_all(project, &lowered, &output_list)?;
+
+        let builds = self.prepare(project)?;
+        let (context, cache) = (&self.context, self.context.cache());
+        collector.summary.dependencies.add_files(builds.iter().flat_map(|build| build.compiler.files()));
+        let up_to_date = context.threads.map(&builds, |build| {
+            if let Some(left_out) = Published::left_out(build, project, &output_list) {
+                return Some(left_out);
+            }
+            let has_more_to_share = sharing.as_ref().is_some_and(|sharing| sharing.may_lack_compiles_of(build, cache));
+            if has_more_to_share { None } else { Published::current(build, project, cache) }
+        });
+        let outdated: Vec<&ShaderBuild> = builds
+            .iter()
+            .zip(&up_to_date)
+            .filter(|(_, published)| published.is_none())
+            .map(|(build, _)| build)
+            .collect();
+        for build in &outdated {
+            check_outputs(build, project, &mut output_list)?;
+        }
+
+        let salvage = Salvage::new(project, &outdated);
+        let mut scheduler = Scheduler::new(context, sharing);
+        scheduler.earlier = Some(&salvage);
+        let mut plans = scheduler.build(&outdated)?.into_iter();
+
+        let mut linkages = Vec::new();
+        for (build, published) in builds.iter().zip(up_to_date) {
+            let published = match published {
+                Some(published) => published,
+                None => {
+                    let groups = build.results(&plans.next().unwrap_or_default(), &scheduler)?;
+                    scheduler.explainer.finish_shader(build, &groups, cache);
+                    Published::write(build, groups, &scheduler.results, project, &output_list, cache)?
+                }
+            };
+            collector.add_shader(&build.analyzed, &published.findings);
+            linkages.push(published.linkage);
+            output_list.add_pdbs(&published.outputs);
+            outputs.extend(published.outputs);
+        }
+        scheduler.explainer.finish(project, cache);
+        publish::header::write_all(project, &output_list, &mut outputs)?;
+        remove_leftovers(project, &output_list, &outputs, cache);
+        scheduler.finish(&outdated, &mut collector.summary);
+
+        let stages: Vec<Stage> =
+            builds.iter().zip(&linkages).map(|(build, linkage)| Stage { analyzed: &build.analyzed, linkage }).collect();
+        pipelines::check(project, &stages, context, collector)
+    }
+}

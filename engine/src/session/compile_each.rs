@@ -1,0 +1,47 @@
+//! A build that hands back its results and writes no archives.
+
+use super::Session;
+use crate::base::error::Result;
+use crate::build::{Bytes, EarlierResults, Scheduler, ShaderBuild};
+use crate::project::Project;
+use crate::summary::Summary;
+use crate::toolchain::CompileResult;
+
+/// These set the [`Scheduler`]'s fields of the same names.
+pub(crate) struct CompileEach<'a> {
+    pub earlier: Option<&'a dyn EarlierResults>,
+    pub is_forced: bool,
+    pub stops_at_failure: bool,
+}
+
+impl Session {
+    /// Each shader must have one permutation. Returns the result of each, unless it failed.
+    pub(crate) fn compile_each(
+        &mut self,
+        project: &Project,
+        options: &CompileEach,
+    ) -> Result<(Summary, Vec<Option<CompileResult<Bytes>>>)> {
+        let mut results = Vec::new();
+        let summary = self.run(project, |session, collector| {
+            let sharing = session.open_remote(project)?;
+            let builds = session.prepare(project)?;
+            let builds: Vec<&ShaderBuild> = builds.iter().collect();
+            let (mut scheduler, cache) = (Scheduler::new(&session.context, sharing), session.context.cache());
+            scheduler.earlier = options.earlier;
+            scheduler.is_forced = options.is_forced;
+            scheduler.stops_at_failure = options.stops_at_failure;
+            let plans = scheduler.build(&builds)?;
+            for (build, plan) in builds.iter().zip(&plans) {
+                let groups = build.results(plan, &scheduler)?;
+                scheduler.explainer.finish_shader(build, &groups, cache);
+                let built = groups.first().filter(|group| group.binary().is_some());
+                results.push(built.and_then(|group| scheduler.results.with_bytes(group.read_back?.result()?)));
+                collector.add_shader(&build.analyzed, &groups.into_iter().map(|group| group.findings).collect());
+            }
+            scheduler.explainer.finish(project, cache);
+            scheduler.finish(&builds, &mut collector.summary);
+            Ok(())
+        })?;
+        Ok((summary, results))
+    }
+}

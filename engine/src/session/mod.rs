@@ -1,0 +1,167 @@
+//! A session: threads, the salsa database, the cache and the compilers, kept from one run to the next.
+//!
+//! It is the only driver. The layers below it each do one step, and know nothing of the order of the steps.
+
+mod build;
+mod compile_each;
+mod settings;
+
+use std::sync::Arc;
+
+pub(crate) use compile_each::CompileEach;
+use kiln_storage::Cache;
+pub use settings::Settings;
+
+use crate::base::Context;
+use crate::base::disk::{Disk, canonical_folder};
+use crate::base::error::{Error, Result};
+use crate::base::progress::Progress;
+use crate::base::store::{DEFAULT_FOLDER, Store};
+use crate::base::threads::Threads;
+use crate::build::pipelines::{self, Stage};
+use crate::build::recall::{Recalled, recall};
+use crate::build::why::{self, Cause};
+use crate::build::{Scheduler, ShaderBuild, Sharing, modules, prepare, verify};
+use crate::project::Project;
+use crate::publish::shader::recorded_compiler;
+use crate::summary::{Collector, Summary};
+use crate::toolchain::remote::RemoteSettings;
+use crate::toolchain::{Compilers, Limits};
+use crate::world::{AnalyzedShader, explore};
+
+/// Checks and builds a project, again and again, redoing only what changed.
+pub struct Session {
+    pub(crate) context: Context,
+    compilers: Compilers,
+    remote: RemoteSettings,
+    /// Warnings about the cache that no summary has had yet.
+    problems: Vec<String>,
+}
+
+impl Session {
+    /// Opens the cache. One that cannot be used costs a warning, and the session then keeps its results in memory.
+    pub fn open(project: &Project, settings: Settings) -> Result<Self> {
+        let cache_folder = settings.cache_folder.unwrap_or_else(|| project.folder.join(DEFAULT_FOLDER));
+        let mut problems = Vec::new();
+        let cache = Cache::open(&cache_folder).unwrap_or_else(|error| {
+            problems.push(error.to_string());
+            Cache::in_memory()
+        });
+        let store = Store::new(Disk::new(&project.folder)?, cache);
+        let threads = Threads::new(settings.threads, Arc::clone(&store))?;
+        let limits = Limits {
+            worker: settings.worker,
+            timeout: settings.timeout,
+            cancelled: threads.cancelled.clone(),
+            uses_jobserver: settings.make_flags.is_some(),
+        };
+        Ok(Self {
+            context: Context { store, threads, cache_folder, on_progress: Box::new(|_| ()) },
+            compilers: Compilers::new(settings.compiler, limits),
+            remote: settings.remote,
+            problems,
+        })
+    }
+
+    /// Calls `report` as a run proceeds, from any thread.
+    pub fn on_progress(&mut self, report: impl Fn(Progress) + Send + Sync + 'static) {
+        self.context.on_progress = Box::new(report);
+    }
+
+    /// Runs every stage but the compiler, for every permutation.
+    pub fn check(&mut self, project: &Project) -> Result<Summary> {
+        self.run(project, |session, collector| {
+            let context = &session.context;
+            modules::lower_all(project, context, collector)?;
+            let mut shaders = Vec::new();
+            for shader in &project.shaders {
+                let choice = session.compilers.choose(&shader.compiler, &shader.line.options);
+                shaders.push(AnalyzedShader::new(shader, choice.backend, None));
+            }
+            explore(&mut shaders, context)?;
+            let mut stages = Vec::new();
+            for analyzed in &shaders {
+                collector.add_shader(analyzed, &analyzed.groups.columns.findings);
+                stages.push(Stage { analyzed, linkage: &analyzed.groups.columns.linkage });
+            }
+            pipelines::check(project, &stages, context, collector)
+        })
+    }
+
+    /// Checks, compiles each distinct slice that the cache lacks, and writes the outputs that changed.
+    pub fn build(&mut self, project: &Project) -> Result<Summary> {
+        self.run(project, |session, collector| session.build_and_publish(project, collector))
+    }
+
+    /// Compiles each slice and its original source, or a `sample` of that many, and compares them. It writes no
+    /// outputs. The result is the summary's [`verification`](Summary::verification).
+    pub fn verify(&mut self, project: &Project, sample: Option<usize>) -> Result<Summary> {
+        self.run(project, |session, collector| {
+            let sharing = session.open_remote(project)?;
+            let builds = session.prepare(project)?;
+            verify::verify(&builds, sample, Scheduler::new(&session.context, sharing), collector)
+        })
+    }
+
+    /// What the last build compiled and why, the costliest first. None if there has been no build.
+    #[doc(hidden)]
+    pub fn why(&self, project: &Project) -> Option<Vec<Cause>> {
+        why::last_build(project, self.context.cache())
+    }
+
+    /// Checks with what the cache knows of the last build, and shows `inspect` each shader that is not left out.
+    pub(crate) fn check_with_last_build(
+        &mut self,
+        project: &Project,
+        mut inspect: impl FnMut(&Recalled, &Context) -> Result<()>,
+    ) -> Result<Summary> {
+        self.run(project, |session, collector| {
+            let context = &session.context;
+            modules::lower_all(project, context, collector)?;
+            let all = recall(project, context)?;
+            for recalled in all.iter().filter(|recalled| !recalled.analyzed.shader.is_left_out()) {
+                collector.add_shader(&recalled.analyzed, recalled.findings());
+                inspect(recalled, context)?;
+            }
+            let stages: Vec<Stage> = all
+                .iter()
+                .map(|recalled| Stage { analyzed: &recalled.analyzed, linkage: recalled.linkage() })
+                .collect();
+            pipelines::check(project, &stages, context, collector)
+        })
+    }
+
+    /// None unless the user has named an address.
+    fn open_remote(&self, project: &Project) -> Result<Option<Sharing>> {
+        self.remote.over(&project.remote)?.map(|plan| Sharing::open(plan, &self.compilers.limits)).transpose()
+    }
+
+    fn prepare<'a>(&mut self, project: &'a Project) -> Result<Vec<ShaderBuild<'a>>> {
+        prepare(project, &mut self.compilers, |shader| recorded_compiler(shader, project), &self.context)
+    }
+
+    /// What every run does before and after its own `work`.
+    fn run(
+        &mut self,
+        project: &Project,
+        work: impl FnOnce(&mut Self, &mut Collector) -> Result<()>,
+    ) -> Result<Summary> {
+        if canonical_folder(&project.folder)? != self.context.disk().root() {
+            return Err(Error::Usage("this session was opened for a project in another folder".into()));
+        }
+        let _span = tracing::info_span!("run").entered();
+        tracing::info_span!("refresh").in_scope(|| self.context.threads.refresh());
+        self.compilers.begin_run();
+        let mut collector = Collector::new(project);
+        let result = work(self, &mut collector);
+        let store = &self.context.store;
+        let executed = store.executions.take().into_iter().map(|(work, count)| (work.name(), count)).collect();
+        tracing::info_span!("flush cache").in_scope(|| store.cache.flush());
+        self.problems.extend(store.cache.take_problems());
+        result?;
+        collector.summary.dependencies.add_sources(project, &store.disk);
+        collector.summary.notes.append(&mut self.problems);
+        collector.summary.notes.sort();
+        Ok(Summary { executed, ..collector.finish() })
+    }
+}

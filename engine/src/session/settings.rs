@@ -1,0 +1,42 @@
+//! How a session runs.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::toolchain::remote::RemoteSettings;
+
+/// How a [`Session`](crate::Session) runs. Start from `default()` and change what you need.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// 0, the default, takes one thread per processor.
+    pub threads: usize,
+    /// By default `.kiln/` beside the manifest.
+    pub cache_folder: Option<PathBuf>,
+    /// Overrides `KILN_DXC`, the manifest and `PATH`, which are otherwise tried in that order.
+    pub compiler: Option<PathBuf>,
+    /// A program that calls [`serve_compiler_worker`](crate::serve_compiler_worker). With one, DXC's library is
+    /// loaded once per thread; without, the `dxc` executable is started for each compile.
+    pub worker: Option<PathBuf>,
+    /// For one compile. Ten minutes by default.
+    pub timeout: Duration,
+    /// The value of `MAKEFLAGS` or `CARGO_MAKEFLAGS` in this process. If it names a jobserver, each compile
+    /// beyond the first takes a token from it.
+    pub make_flags: Option<String>,
+    /// A shared cache and remote compiles.
+    pub remote: RemoteSettings,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            threads: 0,
+            cache_folder: None,
+            compiler: None,
+            worker: None,
+            timeout: Duration::from_secs(600),
+            make_flags: None,
+            remote: RemoteSettings::default(),
+        }
+    }
+}

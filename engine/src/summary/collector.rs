@@ -1,0 +1,147 @@
+//! Collects a run's summary from the world's columns: each finding once, with the permutations that have it.
+
+use indexmap::IndexMap;
+use kiln_queries::base::diagnostic::{Finding, Lint, Location};
+use kiln_queries::base::digest::Digest;
+use rustc_hash::FxHashSet;
+
+use super::Summary;
+use crate::base::diagnostic::{Diagnostic, Occurrence};
+use crate::base::text::command_line;
+use crate::project::space::{self, DetachedSet, Set, Sets};
+use crate::project::{Project, Shader};
+use crate::world::{AnalyzedShader, Column, Findings, GroupId};
+
+pub(crate) struct Collector<'a> {
+    project: &'a Project,
+    pub summary: Summary,
+    slices: FxHashSet<Digest>,
+    diagnostics: IndexMap<Finding<Location>, Vec<Occurrence>>,
+    /// The failed permutations, by the shader's output name.
+    failed: IndexMap<String, (Sets, Set)>,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(project: &'a Project) -> Self {
+        Self {
+            project,
+            summary: Summary::default(),
+            slices: FxHashSet::default(),
+            diagnostics: IndexMap::new(),
+            failed: IndexMap::new(),
+        }
+    }
+
+    /// Counts a shader's selected permutations and slices, and takes its findings.
+    pub fn add_shader(&mut self, analyzed: &AnalyzedShader, findings: &Column<Findings>) {
+        let (shader, groups) = (analyzed.shader, &analyzed.groups);
+        let (sets, selected) = shader.selected();
+        self.summary.permutations += sets.count(selected);
+        if shader.selection.is_some() {
+            let chosen = groups.ids().filter(|&group| analyzed.selects(group));
+            self.slices.extend(chosen.filter_map(|group| groups.columns.slice[group]).map(|slice| slice.digest));
+        } else {
+            self.slices.extend(groups.columns.slice.distinct().flatten().map(|slice| slice.digest));
+        }
+        if findings.distinct().any(|list| !list.is_empty()) {
+            self.add_findings(analyzed, findings);
+        }
+    }
+
+    fn add_findings(&mut self, analyzed: &AnalyzedShader, findings: &Column<Findings>) {
+        let shader = analyzed.shader;
+        let mut holders: IndexMap<&Finding<Location>, Vec<GroupId>> = IndexMap::new();
+        for (list, groups) in findings.by_value() {
+            for finding in list.iter().filter(|finding| self.project.levels.severity(finding).is_some()) {
+                holders.entry(finding).or_default().extend(&groups);
+            }
+        }
+        let (sets, selected) = shader.selected();
+        let mut sets = sets.clone();
+        for (finding, groups) in holders {
+            let set = analyzed.groups.set_of(&groups, &mut sets);
+            let set = sets.and(set, selected);
+            if set == Set::NONE {
+                continue;
+            }
+            let program: &[&str] = match finding.lint {
+                Lint::CompilerError | Lint::CompilerWarning | Lint::CompilerFault => {
+                    analyzed.backend.reproducing_program()
+                }
+                Lint::SliceRejected => &["kiln", "slice"],
+                _ => &["kiln", "reflect"],
+            };
+            let occurrence = self.occurrence(shader, &mut sets, set, program);
+            self.add_finding(finding, occurrence, shader, &sets.detach(set));
+        }
+    }
+
+    /// The selected permutations of these groups, and `program` run on one of them.
+    pub fn occurrence_in(&self, analyzed: &AnalyzedShader, groups: &[GroupId], program: &[&str]) -> Occurrence {
+        let (sets, selected) = analyzed.shader.selected();
+        let mut sets = sets.clone();
+        let set = analyzed.groups.set_of(groups, &mut sets);
+        let set = sets.and(set, selected);
+        self.occurrence(analyzed.shader, &mut sets, set, program)
+    }
+
+    fn occurrence(&self, shader: &Shader, sets: &mut Sets, set: Set, program: &[&str]) -> Occurrence {
+        let (_, selected) = shader.selected();
+        Occurrence {
+            shader: shader.name.clone(),
+            target: shader.target.clone(),
+            condition: space::describe(set, selected, sets),
+            count: sets.count(set),
+            total: sets.count(selected),
+            reproduce: self.command(program, shader, sets.first(set).unwrap_or_default()),
+        }
+    }
+
+    /// If the finding is an error, these permutations of `shader` have failed.
+    pub fn add_finding(
+        &mut self,
+        finding: &Finding<Location>,
+        occurrence: Occurrence,
+        shader: &Shader,
+        permutations: &DetachedSet,
+    ) {
+        let Some(finding) = self.project.levels.apply(finding) else { return };
+        if finding.is_error() {
+            let none_yet = || (Sets::new(&shader.space), Set::NONE);
+            let (sets, failed) = self.failed.entry(shader.output_name("")).or_insert_with(none_yet);
+            let permutations = sets.attach(permutations);
+            *failed = sets.or(*failed, permutations);
+        }
+        self.diagnostics.entry(finding).or_default().push(occurrence);
+    }
+
+    /// A SPIR-V module counts as one permutation.
+    pub fn add_module(&mut self, fault: Option<Finding<Location>>) {
+        self.summary.permutations += 1;
+        if let Some(finding) = fault {
+            self.summary.failed += 1;
+            self.diagnostics.entry(finding).or_default();
+        }
+    }
+
+    /// Runs a program on one permutation.
+    pub fn command(&self, program: &[&str], shader: &Shader, index: u64) -> String {
+        let (file, flags) =
+            (self.project.shown(&shader.file), shader.full_flags(index, |folder| self.project.shown(folder)));
+        command_line(program.iter().copied().chain([file.as_str()]).chain(flags.iter().map(String::as_str)))
+    }
+
+    pub fn finish(mut self) -> Summary {
+        self.summary.failed += self.failed.values().map(|(sets, failed)| sets.count(*failed)).sum::<u64>();
+        let order = |finding: &Finding<Location>| {
+            (finding.labels.clone(), finding.lint, finding.message.clone(), finding.help.clone())
+        };
+        self.diagnostics.sort_by_cached_key(|finding, _| order(finding));
+        let diagnostics = self.diagnostics.into_iter().map(|(finding, occurrences)| Diagnostic {
+            occurrences,
+            ..Diagnostic::new(&finding, |path| self.project.shown(path))
+        });
+        self.summary.diagnostics.extend(diagnostics);
+        Summary { slices: self.slices.len() as u64, ..self.summary }
+    }
+}

@@ -1,0 +1,41 @@
+//! What a run depended on, for a build system that decides when to run it again.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::base::disk::Disk;
+use crate::project::Project;
+
+/// The paths whose change could change a run's result. All are absolute.
+#[derive(Clone, Debug, Default)]
+pub struct Dependencies {
+    files: BTreeSet<PathBuf>,
+    absent: BTreeSet<PathBuf>,
+}
+
+impl Dependencies {
+    /// The manifest, the sources, modules and their ABIs, and the compiler's files.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(PathBuf::as_path)
+    }
+
+    /// The folders in which a new entry could shadow an include, or supply a missing one.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        let parents: BTreeSet<&Path> = self.absent.iter().filter_map(|path| path.parent()).collect();
+        let existing = parents.into_iter().filter_map(|parent| parent.ancestors().find(|folder| folder.is_dir()));
+        existing.collect::<BTreeSet<_>>().into_iter()
+    }
+
+    pub(crate) fn add_files(&mut self, files: impl IntoIterator<Item = impl AsRef<Path>>) {
+        self.files.extend(files.into_iter().filter_map(|file| std::path::absolute(file).ok()));
+    }
+
+    pub(crate) fn add_sources(&mut self, project: &Project, disk: &Disk) {
+        self.add_files(&project.configuration);
+        let modules = project.modules.iter().flat_map(|module| [&module.file, &module.abi]);
+        self.add_files(modules.map(|path| disk.root().join(path)));
+        let (found, absent) = disk.tried();
+        self.add_files(found);
+        self.absent.extend(absent);
+    }
+}

@@ -1,0 +1,110 @@
+//! One installed compiler, ready to run actions.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use kiln_queries::base::digest::{Digest, Keyed};
+
+use super::backend::Runner;
+use super::jobserver::Jobserver;
+use super::{Action, Backend, CompileResult, Deadline, Fault, FinishedAction, Installation};
+
+/// Compiles for many threads at once. It runs as many processes as it has callers, and starts none until asked.
+pub(crate) struct Compiler {
+    pub backend: &'static dyn Backend,
+    /// A digest of the content of its files.
+    pub identity: Digest,
+    /// None if it is not installed.
+    installed: Option<Installed>,
+}
+
+struct Installed {
+    installation: Installation,
+    /// The stamp of its files from just before they were hashed.
+    stamp: Vec<u8>,
+    runner: Box<dyn Runner>,
+    deadline: Deadline,
+    jobserver: Option<Arc<Jobserver>>,
+}
+
+/// How every compiler of a session runs.
+#[derive(Default)]
+pub(crate) struct Limits {
+    /// A program that calls [`serve_compiler_worker`](crate::serve_compiler_worker). Without one, no compiler's
+    /// library can be used.
+    pub worker: Option<PathBuf>,
+    /// For one compile.
+    pub timeout: Duration,
+    /// While this is set, compiles are stopped and end in a fault.
+    pub cancelled: Arc<AtomicBool>,
+    pub uses_jobserver: bool,
+}
+
+impl Compiler {
+    pub(super) fn new(
+        backend: &'static dyn Backend,
+        installation: Installation,
+        identity: Digest,
+        stamp: Vec<u8>,
+        limits: &Limits,
+    ) -> Self {
+        let installed = Installed {
+            runner: backend.start(&installation, limits.worker.as_deref()),
+            installation,
+            stamp,
+            deadline: Deadline { timeout: limits.timeout, cancelled: limits.cancelled.clone() },
+            jobserver: if limits.uses_jobserver { Jobserver::of_this_process() } else { None },
+        };
+        Self { backend, identity, installed: Some(installed) }
+    }
+
+    /// One that compiles nothing. Its identity still finds in the cache what it once compiled.
+    pub fn absent(backend: &'static dyn Backend, identity: Digest) -> Arc<Self> {
+        Arc::new(Self { backend, identity, installed: None })
+    }
+
+    pub(super) fn installation(&self) -> Option<&Installation> {
+        self.installed.as_ref().map(|installed| &installed.installation)
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        self.installation().map_or(&[], |installation| &installation.files)
+    }
+
+    /// Whether none of its files has been written since they were hashed.
+    pub(super) fn is_unchanged(&self) -> bool {
+        self.installed.as_ref().is_none_or(|installed| installed.installation.stamp() == installed.stamp)
+    }
+
+    /// Gives an action its key, which covers its files, its flags and this compiler. It is the same in every release.
+    pub fn seal(&self, action: Action) -> Keyed<Action> {
+        let Action { files, main, arguments, inputs, links } = &action;
+        let mut key = Digest::of(&(files, main, arguments, self.identity));
+        if !inputs.is_empty() || !links.is_empty() {
+            key = Digest::of(&(key, inputs, links));
+        }
+        Keyed::with_digest(key, action)
+    }
+
+    pub fn run(&self, action: &Keyed<Action>) -> Result<FinishedAction, Fault> {
+        let installed = self.installed.as_ref().ok_or_else(|| Fault::could_not_start("it is not installed"))?;
+        let _token = installed.jobserver.as_ref().map(|jobserver| jobserver.acquire());
+        let _span = tracing::info_span!("compile", file = action.main, flags = action.arguments.join(" ")).entered();
+        let start = Instant::now();
+        let result = self.run_at_once(action)?;
+        Ok(FinishedAction { key: action.digest, result, milliseconds: start.elapsed().as_millis() as u32 })
+    }
+
+    /// Runs an action that is no user's compile: it takes no token, and does not show in a trace.
+    pub(super) fn run_at_once(&self, action: &Action) -> Result<CompileResult, Fault> {
+        let installed = self.installed.as_ref().ok_or_else(|| Fault::could_not_start("it is not installed"))?;
+        let result = installed.runner.run(action, &installed.deadline)?;
+        if result.binary.as_ref().is_some_and(|binary| !self.backend.is_bytecode(action, binary)) {
+            return Err(Fault::NoBytecode { printed: result.messages });
+        }
+        // The result may be another compiler's, and would be stored under this one's key.
+        if self.is_unchanged() { Ok(result) } else { Err(Fault::Replaced) }
+    }
+}

@@ -1,0 +1,174 @@
+//! Worker processes as their parent sees them: started on demand, reused, and replaced after any fault.
+
+use std::io::{self, BufReader, PipeReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::Duration;
+use std::{env, thread};
+
+use parking_lot::Mutex;
+
+use super::flags;
+use super::protocol::{self, Reply, WORKER_FLAG, WorkerJob};
+use crate::toolchain::process::one_spawn_at_a_time;
+use crate::toolchain::{Action, CompileResult, Deadline, Fault};
+
+pub(super) struct Pool {
+    program: PathBuf,
+    library: PathBuf,
+    idle: Mutex<Vec<Worker>>,
+}
+
+pub(super) struct Worker {
+    process: Child,
+    events: Receiver<Event>,
+    jobs_done: u32,
+}
+
+/// A reply, or with `None` the end of the worker's output.
+struct Event {
+    reply: Option<Reply>,
+    printed: String,
+}
+
+/// Apart from the limit on a compile, which may be shorter than loading the library from a cold disk.
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long to wait for a killed worker's last words.
+const LAST_WORDS_TIMEOUT: Duration = Duration::from_secs(1);
+/// Bounds whatever DXC leaks. A guess: a restart costs about as much as one compile.
+const JOBS_PER_WORKER: u32 = 1000;
+
+/// DXC makes and frees many small objects. A larger thread cache saves about 2% of its instructions, and a heap on
+/// huge pages that is not given back saves about half of its time in the kernel.
+const GLIBC_TUNABLES: &str = "glibc.malloc.tcache_count=4096:glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432:\
+                              glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432";
+
+impl Pool {
+    pub fn new(program: PathBuf, library: PathBuf) -> Pool {
+        Pool { program, library, idle: Mutex::default() }
+    }
+
+    pub fn take(&self) -> Result<Worker, Fault> {
+        loop {
+            let Some(mut worker) = self.idle.lock().pop() else { return Worker::start(&self.program, &self.library) };
+            // One that was killed while idle must not cost a job.
+            if matches!(worker.process.try_wait(), Ok(None)) {
+                return Ok(worker);
+            }
+        }
+    }
+
+    pub fn compile(&self, mut worker: Worker, action: &Action, deadline: &Deadline) -> Result<CompileResult, Fault> {
+        let snapshot = flags::needs_snapshot(action).then(|| action.snapshot()).transpose()?;
+        let job = WorkerJob {
+            folder: snapshot.as_ref().map(|snapshot| snapshot.working_folder.clone().into()),
+            name: action.input_name(),
+            source: action.main_text()?.to_owned(),
+            flags: flags::with_own_outputs(action),
+        };
+        let result = worker.compile(&job, deadline)?;
+        if worker.jobs_done < JOBS_PER_WORKER {
+            self.idle.lock().push(worker);
+        }
+        Ok(result)
+    }
+}
+
+impl Worker {
+    fn start(program: &Path, library: &Path) -> Result<Worker, Fault> {
+        let mut worker = Worker::spawn(program, library).map_err(|error| Fault::of_program(program, &error))?;
+        let (reason, printed) = match worker.next_reply(&Deadline::new(START_TIMEOUT)) {
+            Ok((Reply::Ready, _)) => return Ok(worker),
+            Ok((Reply::Failed(reason), printed)) | Err(Fault::Crashed { how: reason, printed }) => (reason, printed),
+            Err(Fault::TimedOut { printed, .. }) | Ok((_, printed)) => ("the worker did not answer".into(), printed),
+            Err(fault) => return Err(fault),
+        };
+        Err(Fault::CouldNotStart { reason: format!("cannot load {}: {reason}", library.display()), printed })
+    }
+
+    fn spawn(program: &Path, library: &Path) -> io::Result<Worker> {
+        let (process, output) = one_spawn_at_a_time(|| -> io::Result<_> {
+            let (output, writer) = io::pipe()?;
+            let mut command = Command::new(program);
+            command.arg(WORKER_FLAG).arg(library).stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
+            if cfg!(target_os = "linux") && env::var_os("GLIBC_TUNABLES").is_none() {
+                command.env("GLIBC_TUNABLES", GLIBC_TUNABLES);
+            }
+            Ok((command.spawn()?, output))
+        })?;
+        let (sender, events) = mpsc::channel();
+        let worker = Worker { process, events, jobs_done: 0 };
+        // A pipe has no portable read with a time limit; a channel has.
+        thread::Builder::new().name("compiler output".into()).spawn(move || forward(output, &sender))?;
+        Ok(worker)
+    }
+
+    fn compile(&mut self, job: &WorkerJob, deadline: &Deadline) -> Result<CompileResult, Fault> {
+        if let Some(input) = &mut self.process.stdin {
+            // This fails only if the worker has died, and the end of its output tells that better.
+            let _ = protocol::send(input, job);
+        }
+        self.jobs_done += 1;
+        // Printed text stays out of an result: C's buffering could have carried it over from an earlier job.
+        match self.next_reply(deadline)? {
+            (Reply::Accepted { binary, messages, debug }, printed) => {
+                CompileResult::accepted(binary, messages, debug).map_err(|fault| with_printed(fault, &printed))
+            }
+            (Reply::Refused { status, messages }, printed) => {
+                CompileResult::refused(messages, format_args!("error code {status:#010x}"))
+                    .map_err(|fault| with_printed(fault, &printed))
+            }
+            (Reply::Failed(how), printed) => Err(Fault::Crashed { how, printed }),
+            (Reply::Ready, printed) => Err(Fault::NoOutput { printed }),
+        }
+    }
+
+    fn next_reply(&mut self, deadline: &Deadline) -> Result<(Reply, String), Fault> {
+        let event = deadline.wait(|step| {
+            Some(self.events.recv_timeout(step)).filter(|event| !matches!(event, Err(RecvTimeoutError::Timeout)))
+        });
+        match event.unwrap_or(Err(RecvTimeoutError::Timeout)) {
+            Ok(Event { reply: Some(reply), printed }) => Ok((reply, printed)),
+            Ok(Event { reply: None, printed }) => Err(Fault::Crashed { how: self.stop(), printed }),
+            Err(RecvTimeoutError::Disconnected) => Err(Fault::Crashed { how: self.stop(), printed: String::new() }),
+            Err(RecvTimeoutError::Timeout) => {
+                self.stop();
+                let printed = self.events.recv_timeout(LAST_WORDS_TIMEOUT).map(|event| event.printed);
+                Err(Fault::TimedOut { after: deadline.timeout, printed: printed.unwrap_or_default() })
+            }
+        }
+    }
+
+    /// Ends the process if it still runs, and tells how it ended.
+    fn stop(&mut self) -> String {
+        // Should the kill fail, `wait` closes stdin, which ends a worker too.
+        let _ = self.process.kill();
+        self.process.wait().map_or_else(|error| error.to_string(), |status| status.to_string())
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn with_printed(mut fault: Fault, more: &str) -> Fault {
+    if let Fault::Crashed { printed, .. } | Fault::NoOutput { printed } = &mut fault {
+        printed.push_str(more);
+    }
+    fault
+}
+
+fn forward(output: PipeReader, events: &Sender<Event>) {
+    let mut output = BufReader::new(output);
+    loop {
+        let mut printed = Vec::new();
+        let reply = protocol::receive(&mut output, &mut printed).ok();
+        let is_last = reply.is_none();
+        if events.send(Event { reply, printed: String::from_utf8_lossy(&printed).into_owned() }).is_err() || is_last {
+            return;
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Running compilers: finding one, telling its builds apart, and keeping its crashes away from ours.
+//!
+//! An [`Action`] holds all that the compiler may read, so a [`CompileResult`] is a function of the action and the
+//! compiler's identity, and may be cached. A [`Fault`] may be the machine's doing, and must not be.
+//!
+//! Each compiler has a folder with its [`Backend`]. No code outside that folder asks which compiler it has.
+
+mod action;
+mod backend;
+mod compiler;
+mod compilers;
+mod deadline;
+mod dxc;
+mod fxc;
+mod glslang;
+mod guard;
+mod identity;
+mod installation;
+mod jobserver;
+mod messages;
+pub(crate) mod once;
+mod probe;
+mod process;
+pub(crate) mod remote;
+mod result;
+pub(crate) mod scan;
+mod slang;
+mod snapshot;
+mod verbatim;
+
+pub(crate) use action::{Action, Link};
+pub(crate) use backend::{Backend, Choice, FXC, Modelling, SLANG};
+pub(crate) use compiler::{Compiler, Limits};
+pub(crate) use compilers::Compilers;
+use deadline::Deadline;
+use installation::Installation;
+pub(crate) use messages::{Message, parse_messages};
+pub(crate) use probe::ProbeFailure;
+pub(crate) use result::{CompileResult, Fault, FinishedAction};
+
+/// Returns at once, unless Kiln started this process to help it compile.
+pub(crate) fn serve_if_helper() {
+    dxc::serve_if_worker();
+    guard::serve_if_guard();
+    remote::serve_batch();
+}

@@ -1,0 +1,172 @@
+//! A shader's groups, and what is known of each.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use kiln_queries::base::diagnostic::{Finding, Location};
+use kiln_queries::base::digest::{Digest, Keyed};
+use kiln_queries::database::Analysis;
+use kiln_queries::stages::bindings::Bindings;
+use kiln_queries::stages::linkage::Ports;
+use kiln_queries::stages::root_signature::Attached;
+use kiln_queries::syntax::preprocess::Probe;
+use kiln_queries::syntax::preprocess::predefined::Predefined;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use super::column::{Column, Columns, GroupId, columns};
+use crate::base::disk::Disk;
+use crate::base::records::{Kind, Record};
+use crate::project::space::{Cube, Set, Sets};
+
+pub(crate) type Findings = Vec<Finding<Location>>;
+
+columns! {
+    /// What analysis says of each group. A new column is one line here; `visit.rs` gives it its values.
+    struct GroupColumns, row GroupRow {
+        trace: Column<Trace>,
+        /// None if preprocessing failed, or the compiler's language is not modelled.
+        slice: Column<Option<SliceInfo>>,
+        findings: Column<Findings>,
+        /// Known only for the stages of a pipeline.
+        linkage: LinkageColumns,
+    }
+}
+
+columns! {
+    /// What the checks between stages need. It is predicted in a check, and read from the bytecode in a build. Each
+    /// part is None where it is not known, and has a column of its own, since the checks go by distinct values.
+    struct LinkageColumns, row Linkage {
+        ports: Column<Option<Ports>>,
+        bindings: Column<Option<Arc<Bindings>>>,
+        root_signature: Column<Option<Keyed<Attached>>>,
+    }
+}
+
+/// How a group's source was read.
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Trace {
+    /// In the order in which they were first read.
+    pub(super) axes_read: Vec<u8>,
+    pub(super) macros_read: MacrosRead,
+    pub needs_original: bool,
+    /// Whether its probes are all that the compiler could read. They are not after most errors of preprocessing.
+    pub has_all_inputs: bool,
+}
+
+/// The predefined macros that were read, and their values then.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) struct MacrosRead {
+    /// A bit for each name.
+    pub names: u64,
+    values: Digest,
+}
+
+impl MacrosRead {
+    pub fn new(predefined: &Predefined, names: u64) -> Self {
+        Self { names, values: if names == 0 { Digest::default() } else { Digest::of(&predefined.subset(names)) } }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct SliceInfo {
+    pub digest: Digest,
+    /// Its length, as a guess at how long it takes to compile.
+    pub tokens: u32,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Groups {
+    /// A digest of everything that the columns were computed from.
+    pub inputs: Digest,
+    /// Each cube's index is the permutation that stands for the group.
+    pub(super) cubes: Vec<Cube>,
+    pub columns: GroupColumns,
+    /// Each path that any group tried, with its state then.
+    probes: IndexSet<Probe, FxBuildHasher>,
+    /// For each group, its indices into `probes`.
+    probes_by_group: Column<Vec<u32>>,
+}
+
+impl Record for Groups {
+    const KIND: Kind = Kind::Groups;
+    /// A digest of the job and its permutations.
+    type Key = Digest;
+}
+
+impl Groups {
+    pub fn len(&self) -> usize {
+        self.cubes.len()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = GroupId> + use<> {
+        (0..self.len() as u32).map(GroupId)
+    }
+
+    pub fn cube(&self, group: GroupId) -> Cube {
+        self.cubes[group.index()]
+    }
+
+    pub fn cubes(&self) -> &[Cube] {
+        &self.cubes
+    }
+
+    /// The permutations of these groups, allowed or not.
+    pub fn set_of(&self, groups: &[GroupId], sets: &mut Sets) -> Set {
+        sets.of_cubes(&mut groups.iter().map(|&group| self.cube(group)).collect::<Vec<_>>())
+    }
+
+    pub(super) fn push(&mut self, cube: Cube, probes: Vec<Probe>, row: GroupRow) {
+        let mut indices: Vec<u32> = probes.into_iter().map(|probe| self.probes.insert_full(probe).0 as u32).collect();
+        indices.sort_unstable();
+        self.cubes.push(cube);
+        self.probes_by_group.push(indices);
+        self.columns.push(row);
+    }
+
+    /// For each group, whether the files and the predefined macros that it read are still as they were.
+    pub(super) fn still_hold(&self, disk: &Disk, predefined: &Predefined) -> Vec<bool> {
+        let probe_holds: Vec<bool> =
+            self.probes.iter().map(|(path, state)| disk.state(path.as_str()) == *state).collect();
+        let files_hold = |indices: &Vec<u32>| indices.iter().all(|&index| probe_holds[index as usize]);
+        let files_hold: Vec<bool> = self.probes_by_group.distinct().map(files_hold).collect();
+        let macros_hold = |trace: &Trace| trace.macros_read == MacrosRead::new(predefined, trace.macros_read.names);
+        let macros_hold: Vec<bool> = self.columns.trace.distinct().map(macros_hold).collect();
+        let holds = |group| {
+            files_hold[self.probes_by_group.value_id(group).index()]
+                && macros_hold[self.columns.trace.value_id(group).index()]
+        };
+        self.ids().map(holds).collect()
+    }
+
+    pub(super) fn unsorted_probes_of(&self, group: GroupId) -> impl Iterator<Item = &Probe> {
+        self.probes_by_group[group].iter().map(|&index| &self.probes[index as usize])
+    }
+
+    /// The paths that a group tried, with their states.
+    pub fn probes_of(&self, group: GroupId) -> Vec<(&'static str, Digest)> {
+        sorted(self.unsorted_probes_of(group))
+    }
+
+    /// The paths that any group tried, with their states.
+    pub fn probes(&self) -> Vec<(&'static str, Digest)> {
+        sorted(self.probes.iter())
+    }
+}
+
+/// In an order that does not depend on thread timing.
+fn sorted<'a>(probes: impl Iterator<Item = &'a Probe>) -> Vec<(&'static str, Digest)> {
+    let mut probes: Vec<_> = probes.map(|(path, state)| (path.as_str(), *state)).collect();
+    probes.sort_unstable();
+    probes
+}
+
+impl Linkage {
+    pub fn of(analysis: &Analysis) -> Self {
+        Self {
+            ports: analysis.interface.entries.first().and_then(Ports::of),
+            bindings: Some(analysis.bindings.clone()),
+            root_signature: analysis.interface.root_signature.clone(),
+        }
+    }
+}

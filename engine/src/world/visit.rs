@@ -1,0 +1,72 @@
+//! Analyzes one permutation, which gives the row of its whole group.
+
+use kiln_queries::base::diagnostic::{Finding, Lint};
+use kiln_queries::base::symbol::Symbol;
+use kiln_queries::syntax::preprocess::{Lookup, Probe};
+
+use super::AnalyzedShader;
+use super::groups::{GroupRow, Linkage, MacrosRead, SliceInfo, Trace};
+use crate::base::disk::Disk;
+use crate::base::threads::Analyzer;
+use crate::toolchain::scan::{folder_of, scan};
+
+pub(super) struct Visit {
+    pub probes: Vec<Probe>,
+    pub row: GroupRow,
+}
+
+pub(super) fn visit(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, disk: &Disk) -> Visit {
+    if analyzed.is_opaque() {
+        return visit_opaque(analyzed, index, analyzer, disk);
+    }
+    let permutation = analyzed.permutation(analyzer, index);
+    let unit = permutation.unit();
+    let trace = Trace {
+        axes_read: unit.reads.axes.to_vec(),
+        macros_read: MacrosRead::new(&analyzed.job.predefined, unit.reads.predefined),
+        needs_original: unit.needs_original,
+        has_all_inputs: unit.has_all_inputs,
+    };
+    let mut row = GroupRow { trace, findings: unit.findings.clone(), ..GroupRow::default() };
+    if let Some(slice) = permutation.slice() {
+        let (analysis, pool) = (analyzer.database.analyze(slice), analyzer.database.pool());
+        let tokens = slice.declarations.iter().map(|&id| pool.declaration(id).tokens.len() as u32).sum();
+        row.slice = Some(SliceInfo { digest: slice.digest, tokens });
+        row.findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
+        if analyzed.shader.is_linked && !unit.is_guessed {
+            row.linkage = Linkage::of(&analysis);
+        }
+    }
+    Visit { probes: unit.probes.clone(), row }
+}
+
+/// The compiler may read any axis, so each permutation is a group of its own.
+fn visit_opaque(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, disk: &Disk) -> Visit {
+    let job = &analyzed.job;
+    let scan_from = |files| {
+        let folders = job.include_folders.iter().cloned().chain([String::new()]).collect();
+        scan(files, folders, |path, _| vec![folder_of(path, disk)], analyzed.backend, disk)
+    };
+    let mut found = scan_from(vec![job.file.clone()]);
+    if found.has_computed_include {
+        // Kiln's own preprocessor works out the names. If it errs, the compiler misses a file, and nothing is stale.
+        let probes = &analyzed.permutation(analyzer, index).unit().probes;
+        found = scan_from(probes.iter().map(|(path, _)| path.to_string()).collect());
+    }
+    let problem = match disk.read(&job.file) {
+        Lookup::Missing => Some("there is no such file".into()),
+        Lookup::Unreadable(reason) => Some(reason),
+        Lookup::Found(_) | Lookup::OtherCase(..) => None,
+    };
+    let unreadable = |reason| Finding::new(Lint::UnreadableFile, format!("cannot read `{}`: {reason}", job.file));
+    let trace = Trace {
+        axes_read: (0..job.axes.len() as u8).collect(),
+        needs_original: true,
+        has_all_inputs: problem.is_none(),
+        ..Trace::default()
+    };
+    Visit {
+        probes: found.states.into_iter().map(|(path, state)| (Symbol::new(&path), state)).collect(),
+        row: GroupRow { trace, findings: problem.map(unreadable).into_iter().collect(), ..GroupRow::default() },
+    }
+}
