@@ -1,16 +1,21 @@
 //! Shaderkiln's HLSL front end and analysis stages. Internal: the public API is `kiln-engine`.
 //!
-//! Each stage is a plain function on plain data, in a folder of its own. [`database`] puts a thin salsa query in
-//! front of each. Nothing here touches a disk, a process or a thread.
+//! The folders are layers. Each uses only itself and the layers above it in this table. Inside a layer, each module
+//! uses only modules to its left.
 //!
 //! ```text
-//! lex -> preprocess -> declarations (parse) -> slice -> semantic -+-> attributes -> metadata, root_signature
-//!                                                                 +-> signature -> linkage
-//!                                                                 +-> flow -+-> bindings -> validation
-//!                                                                           +-> vulkan
-//!
-//! compiled bytes -> container (DXIL), spirv, lowering
+//! base       limits, digest, symbol, diagnostic, options
+//! syntax     arithmetic, builtins, lex, parse, (declarations, preprocess, pool), slice
+//! analysis   semantic, entry_points, flow
+//! formats    signature, spirv, container
+//! stages     attributes, signature, metadata, entry, linkage, bindings, root_signature, validation, vulkan, lowering
+//! database   a thin salsa query in front of the front end and of each stage
 //! ```
+//!
+//! The one cycle is in parentheses: the pool interns declarations and macros, and the code that makes them puts them
+//! into the pool.
+//!
+//! Each stage is a plain function on plain data. Nothing here touches a disk, a process or a thread.
 
 mod analysis;
 pub mod base;

@@ -8,6 +8,7 @@ use crate::analysis::semantic::Scope;
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::digest::Keyed;
 use crate::base::options::{Options, Stage, Switches};
+use crate::formats::spirv::interface::VulkanInterface;
 use crate::stages::attributes::{Collected, EntryAttributes, Text};
 use crate::stages::bindings::Bindings;
 use crate::stages::entry::Entry;
@@ -16,7 +17,6 @@ use crate::stages::root_signature::{self, Attached};
 use crate::stages::signature::{self, Declared, EntryParameters, Io, Signature};
 use crate::stages::validation::{Subject, Validated};
 use crate::stages::vulkan;
-use crate::stages::vulkan::interface::VulkanInterface;
 use crate::syntax::pool::Pool;
 use crate::syntax::slice::{self, Rendered, Slice};
 
@@ -82,7 +82,9 @@ impl Database {
     /// As [`Self::analyze`], with a settled `interface`, and with the resources that the bytecode has.
     pub fn analyze_built<'a>(&'a self, slice: &Slice, interface: &'a Interface, bytecode: &[u8]) -> Analysis<'a> {
         let predicted = self.analyze(slice);
-        match Scope::with(slice, self.pool(), |scope| crate::stages::bindings::survivors(scope, bytecode)) {
+        match Scope::with(slice, self.pool(), |scope| {
+            crate::stages::bindings::survivors(scope, self.summaries(), bytecode)
+        }) {
             Some(survivors) => self.validated(interface, survivors.into(), slice),
             None => Analysis { interface, ..predicted },
         }

@@ -7,8 +7,7 @@ use crate::base::diagnostic::{Anchor, Finding, Location, Severity};
 use crate::base::digest::Keyed;
 use crate::base::symbol::Symbol;
 use crate::syntax::lex::Source;
-use crate::syntax::preprocess::{self, Files, Job, Lookup, Outline, Setup, Unit};
-use crate::syntax::slice::warnings::Context;
+use crate::syntax::preprocess::{self, Files, Job, Lookup, Outline, Setup, Unit, WarningContext};
 use crate::syntax::slice::{self, Slice};
 
 #[salsa::interned]
@@ -106,7 +105,7 @@ impl<'db> Permutation<'db> {
     }
 
     /// See [`Unit::draws`].
-    pub fn draws(self, context: Context, anchor: Anchor) -> bool {
+    pub fn draws(self, context: WarningContext, anchor: Anchor) -> bool {
         self.unit().draws(context, anchor, &Inputs(self.db), self.db.pool())
     }
 }

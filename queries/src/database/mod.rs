@@ -16,6 +16,7 @@ pub use front_end::Permutation;
 use rustc_hash::FxBuildHasher;
 use salsa::Setter;
 
+use crate::analysis::flow::Summaries;
 use crate::base::digest::{Digest, Keyed};
 use crate::base::symbol::Symbol;
 pub use crate::stages::entry::Entry;
@@ -90,6 +91,7 @@ struct File {
 trait Db: salsa::Database {
     fn host(&self) -> &dyn Host;
     fn shared_pool(&self) -> &Pool;
+    fn summaries(&self) -> &Summaries;
     fn file(&self, path: Symbol) -> File;
 }
 
@@ -104,6 +106,7 @@ pub struct Database {
 struct Shared {
     host: Arc<dyn Host>,
     pool: Pool,
+    summaries: Summaries,
     files: DashMap<Symbol, File, FxBuildHasher>,
 }
 
@@ -120,6 +123,10 @@ impl Db for Database {
         &self.shared.pool
     }
 
+    fn summaries(&self) -> &Summaries {
+        &self.shared.summaries
+    }
+
     fn file(&self, path: Symbol) -> File {
         let known = self.shared.files.get(&path).map(|file| *file);
         known.unwrap_or_else(|| {
@@ -132,7 +139,8 @@ impl Database {
     pub fn new(host: Arc<dyn Host>) -> Self {
         Self {
             storage: salsa::Storage::default(),
-            shared: Shared { host, pool: Pool::default(), files: DashMap::default() }.into(),
+            shared: Shared { host, pool: Pool::default(), summaries: Summaries::default(), files: DashMap::default() }
+                .into(),
         }
     }
 
@@ -140,8 +148,8 @@ impl Database {
         &self.shared.pool
     }
 
-    pub fn lowered(&self, request: &Keyed<lowering::Request>) -> Arc<lowering::Lowered> {
-        stages::lowering(self, stages::LoweringKey::new(self, request.clone())).clone()
+    pub fn lowered(&self, input: &Keyed<lowering::Input>) -> Arc<lowering::Lowered> {
+        stages::lowering(self, stages::LoweringKey::new(self, input.clone())).clone()
     }
 
     /// What keeps one stage from following another.

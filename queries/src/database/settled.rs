@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::Interface;
 use crate::formats::container::Container;
+use crate::formats::spirv::interface::{StageVariable, VulkanInterface};
 use crate::stages::entry::Entry;
 use crate::stages::signature::{ComponentType, Element, Signature};
-use crate::stages::vulkan::interface::{StageVariable, VulkanInterface};
 
 impl Interface {
     /// With the signatures and thread counts that a DXIL container has. A library's container has none.

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Db, Work};
+use crate::analysis::flow::Summaries;
 use crate::analysis::semantic::Scope;
 use crate::base::digest::{self, Digest, Keyed};
 use crate::syntax::slice::Program;
@@ -38,7 +39,7 @@ keys! {
     RootSignatureKey(crate::stages::root_signature::Source)
     SubjectKey(crate::stages::validation::Subject)
     LinkKey(crate::stages::linkage::Link)
-    LoweringKey(crate::stages::lowering::Request)
+    LoweringKey(crate::stages::lowering::Input)
 }
 
 macro_rules! stage {
@@ -55,13 +56,17 @@ fn in_scope<T>(run: fn(&Scope) -> T) -> impl Fn(&dyn Db, &Program) -> T {
     move |db, program| Scope::with(program, db.shared_pool(), run)
 }
 
+fn with_summaries<T>(run: fn(&Scope, &Summaries) -> T) -> impl Fn(&dyn Db, &Program) -> T {
+    move |db, program| Scope::with(program, db.shared_pool(), |scope| run(scope, db.summaries()))
+}
+
 stage!(attributes, Attributes, SliceKey -> crate::stages::attributes::Collected, in_scope(crate::stages::attributes::collect));
 stage!(parameters, Parameters, SliceKey -> Vec<crate::stages::signature::EntryParameters>, in_scope(crate::stages::signature::parameters));
-stage!(bindings, Bindings, SliceKey -> crate::stages::bindings::Bindings, in_scope(crate::stages::bindings::bindings));
+stage!(bindings, Bindings, SliceKey -> crate::stages::bindings::Bindings, with_summaries(crate::stages::bindings::bindings));
 stage!(metadata, Metadata, FactsKey -> crate::stages::metadata::Analyzed, |_, facts| crate::stages::metadata::analyze(facts));
 stage!(signature, Signature, DeclaredKey -> crate::stages::signature::Signature, |_, declared| crate::stages::signature::resolve(declared));
-stage!(lowering, Lowering, LoweringKey -> crate::stages::lowering::Lowered, |_, request| crate::stages::lowering::lower(request));
+stage!(lowering, Lowering, LoweringKey -> crate::stages::lowering::Lowered, |_, input| crate::stages::lowering::lower(input));
 stage!(validation, Validation, SubjectKey -> crate::stages::validation::Validated, |_, subject| crate::stages::validation::validate(subject));
 stage!(root_signature, RootSignature, RootSignatureKey -> crate::stages::root_signature::Compiled, |_, source| crate::stages::root_signature::compile(source));
-stage!(vulkan, Vulkan, SliceKey -> crate::stages::vulkan::Resources, in_scope(crate::stages::vulkan::resources));
+stage!(vulkan, Vulkan, SliceKey -> crate::stages::vulkan::Resources, with_summaries(crate::stages::vulkan::resources));
 stage!(linkage, Linkage, LinkKey -> Vec<crate::stages::linkage::Mismatch>, |_, link| crate::stages::linkage::check(link));

@@ -1,4 +1,5 @@
 //! DXIL containers and SPIR-V modules, read and written.
 
 pub mod container;
+pub mod signature;
 pub mod spirv;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use crate::base::diagnostic::Anchor;
 use crate::base::options::Stage;
+use crate::formats::spirv::interface::StageVariable;
 use crate::stages::metadata::Metadata;
 use crate::stages::signature::{Domain, Signature, Varying};
-use crate::stages::vulkan::Located;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
@@ -22,3 +22,6 @@ pub struct Entry {
     /// For Vulkan, the inputs and the outputs.
     pub stage_variables: Option<Located>,
 }
+
+/// An entry's inputs and its outputs, each with its declaration.
+pub type Located = [Vec<(StageVariable, Anchor)>; 2];

@@ -1,4 +1,4 @@
-//! What all permutations share: interned macros and declarations, and include expansions and function summaries to reuse.
+//! What all permutations share: interned macros and declarations, and the expansions of includes that can be reused.
 
 use std::borrow::Borrow;
 use std::hash::Hash;
@@ -17,7 +17,6 @@ pub struct Pool {
     macros: Arena<Arc<Macro>, Arc<Macro>>,
     declarations: Arena<Arc<[Symbol]>, Declaration>,
     pub(crate) expansions: Expansions,
-    pub(crate) summaries: crate::analysis::flow::Summaries,
 }
 
 impl Pool {

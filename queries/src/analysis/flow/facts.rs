@@ -5,8 +5,9 @@
 
 use super::spread::{Spread, mirrored};
 use super::value::Value;
-use crate::analysis::semantic::{Constant, Scalar, compare};
+use crate::analysis::semantic::{Constant, Scalar};
 use crate::base::symbol::{Symbol, sym};
+use crate::syntax::arithmetic::compare;
 
 /// Facts that are looked through for one condition. Past them, it is doubted. A guess.
 const MOST_FACTS: usize = 128;

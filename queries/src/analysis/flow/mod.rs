@@ -29,12 +29,12 @@ use spread::Spread;
 pub use summary::Summaries;
 use value::{INPUT, Sources, Taint, Value};
 
+use crate::analysis::entry_points::{all_attributes, entry_functions, text_attribute};
 use crate::analysis::semantic::{Bound, Context, Entity, Scope, Type};
 use crate::base::diagnostic::Anchor;
 use crate::base::limits::{FLOW_DEPTH, FLOW_STEPS};
 use crate::base::options::Switches;
 use crate::base::symbol::Symbol;
-use crate::stages::attributes::{all_attributes, entry_functions, text_attribute};
 use crate::syntax::parse::{Function, Modifiers, TypeName};
 
 /// Looking at this many variables, fields or scopes takes about as long as one step.
@@ -60,8 +60,9 @@ pub enum Listing {
     All,
 }
 
-pub fn trace<'a>(scope: &Scope<'a>, listing: Listing) -> Usage<'a> {
-    let mut flow = Flow::new(scope);
+/// Follows every entry point and export of a slice. `summaries` only saves work: it never changes the result.
+pub fn trace<'a>(scope: &Scope<'a>, summaries: &Summaries, listing: Listing) -> Usage<'a> {
+    let mut flow = Flow::new(scope, summaries);
     flow.has_requirements = scope.options.vulkan.is_some()
         && ["ext_extension", "ext_capability"].iter().any(|name| scope.mentions(Symbol::new(name)));
     flow.reach_keys.reserve(scope.functions.len());
@@ -116,6 +117,7 @@ type Slots<'a> = Vec<Rc<Value<'a>>>;
 
 struct Flow<'s, 'a> {
     scope: &'s Scope<'a>,
+    summaries: &'s Summaries,
     /// Static variables, then the locals of each call in progress.
     slots: Slots<'a>,
     /// False after a `return`, `break` or `continue`.
@@ -195,9 +197,10 @@ impl Control {
 }
 
 impl<'s, 'a> Flow<'s, 'a> {
-    fn new(scope: &'s Scope<'a>) -> Self {
+    fn new(scope: &'s Scope<'a>, summaries: &'s Summaries) -> Self {
         Self {
             scope,
+            summaries,
             slots: Vec::new(),
             reachable: true,
             call: Call::default(),

@@ -5,8 +5,9 @@ use super::expression::{Place, known};
 use super::facts::Relation;
 use super::spread::{self, Side, Spread};
 use super::value::Value;
-use crate::analysis::semantic::{Constant, Scalar, Type, compare};
+use crate::analysis::semantic::{Constant, Scalar, Type};
 use crate::base::symbol::{Symbol, sym};
+use crate::syntax::arithmetic::compare;
 use crate::syntax::parse::Expression;
 
 impl<'a> Flow<'_, 'a> {

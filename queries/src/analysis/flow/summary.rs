@@ -106,7 +106,7 @@ impl<'a> Flow<'_, 'a> {
             argument.constant.iter().for_each(|constant| hash_constant(constant, &mut hasher));
             converted.push(argument);
         }
-        let (summaries, key) = (&self.scope.pool.summaries.0, (reach, hasher.finish()));
+        let (summaries, key) = (&self.summaries.0, (reach, hasher.finish()));
         let known = summaries.get(&key).map(|summary| *summary);
         let summary = match known {
             Some(summary) => summary?,
@@ -141,7 +141,7 @@ impl<'a> Flow<'_, 'a> {
     }
 
     fn summarize(&mut self, bound: &Bound<'a, Function>, arguments: &[Value<'a>]) -> Option<Summary> {
-        let mut flow = Flow::new(self.scope);
+        let mut flow = Flow::new(self.scope, self.summaries);
         (flow.depth, flow.nesting, flow.steps) = (self.depth, self.nesting, self.steps);
         flow.reach_keys = std::mem::take(&mut self.reach_keys);
         let symbols = arguments.iter().enumerate().map(|(index, argument)| symbolic(index, argument));

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::{Scalar, Shape, Type, swizzle};
 use crate::base::symbol::{Symbol, sym};
+use crate::syntax::arithmetic::{compare, integer_arithmetic};
 use crate::syntax::lex::literal;
 
 /// Aggregates with more components than this are not tracked: large tables never decide a branch.
@@ -16,39 +17,6 @@ pub enum Constant {
     Float(f64, Scalar),
     /// The components of a vector or matrix, the elements of an array, or the fields of a struct.
     List(Rc<[Constant]>),
-}
-
-/// Comparisons and logical operators; None for any other.
-pub fn compare<T: PartialOrd>(operator: Symbol, a: T, b: T, zero: T) -> Option<bool> {
-    Some(match operator {
-        sym::EQUAL => a == b,
-        sym::NOT_EQUAL => a != b,
-        sym::LESS => a < b,
-        sym::GREATER => a > b,
-        sym::LESS_EQUAL => a <= b,
-        sym::GREATER_EQUAL => a >= b,
-        sym::AND => a != zero && b != zero,
-        sym::OR => a != zero || b != zero,
-        _ => return None,
-    })
-}
-
-/// Arithmetic on integers of `bits` bits, before the result is cut to size. None for a division by zero.
-pub fn integer_arithmetic(operator: Symbol, a: i128, b: i128, bits: u32) -> Option<i128> {
-    let shift = (b as u32) & (bits - 1);
-    match operator {
-        sym::PLUS => Some(a + b),
-        sym::MINUS => Some(a - b),
-        sym::STAR => Some(a.wrapping_mul(b)),
-        sym::SLASH => a.checked_div(b),
-        sym::PERCENT => a.checked_rem(b),
-        sym::AMPERSAND => Some(a & b),
-        sym::PIPE => Some(a | b),
-        sym::CARET => Some(a ^ b),
-        sym::SHIFT_LEFT => Some(a.wrapping_shl(shift)),
-        sym::SHIFT_RIGHT => Some(a >> shift),
-        _ => None,
-    }
 }
 
 impl Constant {

@@ -18,7 +18,7 @@ use crate::syntax::slice::Program;
 /// Everything that a slice declares.
 pub struct Scope<'a> {
     pub options: &'a Options,
-    pub pool: &'a Pool,
+
     /// An entry's body is seldom the same in two slices, so its tree goes with the scope and not into the pool.
     pub(crate) entry_body: &'a OnceCell<Vec<Statement>>,
     /// In source order.
@@ -69,7 +69,6 @@ impl<'a> Scope<'a> {
         let count = program.declarations.len();
         let mut scope = Self {
             options: &program.options,
-            pool,
             entry_body,
             globals: Vec::new(),
             buffers: Vec::new(),

@@ -2,11 +2,14 @@
 
 mod flags;
 mod profile;
+mod register;
 pub mod table;
 
 pub use flags::{CommandLine, FlagError, InputFile};
 pub use profile::{Profile, Stage, Version};
-use serde::{Deserialize, Serialize};
+pub use register::RegisterClass;
+pub(crate) use register::describe_range;
+use serde::Serialize;
 
 /// The settings that the front end and the stages depend on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -50,32 +53,6 @@ bitflags::bitflags! {
         /// The compiler may look up macros by names that Kiln does not know.
         const READS_ANY_MACRO = 1 << 12;
         const WARNINGS_ARE_ERRORS = 1 << 13;
-    }
-}
-
-/// The four kinds of register, in the order in which DXC lists resources.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum RegisterClass {
-    Cbv,
-    Sampler,
-    Srv,
-    Uav,
-}
-
-impl RegisterClass {
-    pub fn letter(self) -> char {
-        ['b', 's', 't', 'u'][self as usize]
-    }
-
-    pub fn from_letter(letter: char) -> Option<Self> {
-        [Self::Cbv, Self::Sampler, Self::Srv, Self::Uav].into_iter().find(|class| class.letter() == letter)
-    }
-
-    /// Splits a register such as `t3` or `T3`.
-    pub fn parse_register(text: &str) -> Option<(Self, u32)> {
-        let class = Self::from_letter(text.chars().next()?.to_ascii_lowercase())?;
-        Some((class, text.get(1..)?.parse().ok()?))
     }
 }
 

@@ -1,14 +1,14 @@
 //! The signatures and thread counts in the PSV0 part.
 
 use super::Bytes;
-use crate::stages::signature::{ComponentType, Element, Interpolation, SystemValue};
+use crate::formats::signature::{ComponentType, Element, Interpolation, SystemValue};
 
 /// Where fields stand in the runtime information, which grew with each version of the part.
 const ELEMENT_COUNTS: usize = 28;
 const THREAD_COUNTS: usize = 36;
 
 pub struct PipelineState {
-    /// In the order of [`crate::stages::signature::Io`]. No element has its `leaf` or `min_precision`, and a `bool` is a `uint32`.
+    /// In the order of [`crate::formats::signature::Io`]. No element has its `leaf` or `min_precision`, and a `bool` is a `uint32`.
     pub signatures: [Vec<Element>; 3],
     pub numthreads: Option<[u32; 3]>,
 }

@@ -5,11 +5,11 @@ use serde::Serialize;
 use super::bytes::put_words;
 use super::{Bytes, ContainerError};
 use crate::base::options::Version;
-use crate::stages::signature::{ComponentType, Domain, Element, Signature};
+use crate::formats::signature::{ComponentType, Domain, Element, Signature};
 
 const RECORD_BYTES: u32 = 32;
 
-/// In the order of [`crate::stages::signature::Io`].
+/// In the order of [`crate::formats::signature::Io`].
 pub const NAMES: [&str; 3] = ["ISG1", "OSG1", "PSG1"];
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

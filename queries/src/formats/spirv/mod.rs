@@ -2,14 +2,14 @@
 //!
 //! Inline SPIR-V may hold any opcode or enumerant, which rspirv's loader refuses, so only its names are used.
 
+pub mod interface;
 mod module;
 mod resources;
 mod stage;
 mod types;
 
+use interface::VulkanInterface;
 use module::Module;
-
-use crate::stages::vulkan::interface::VulkanInterface;
 
 /// Whether these bytes start as a SPIR-V module does, in either byte order.
 pub fn is_module(bytes: &[u8]) -> bool {

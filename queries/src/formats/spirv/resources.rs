@@ -2,12 +2,10 @@
 
 use rspirv::spirv::{Decoration, Dim, Op, StorageClass};
 
+use super::interface::{Block, Descriptor, DescriptorType, PushConstant, SpecializationConstant, VulkanInterface};
 use super::module::{Module, Variable};
 use super::spelled;
 use super::types::Type;
-use crate::stages::vulkan::interface::{
-    Block, Descriptor, DescriptorType, PushConstant, SpecializationConstant, VulkanInterface,
-};
 
 /// The `Sampled` operand of an image that is read and written without a sampler.
 const STORAGE_IMAGE: u32 = 2;

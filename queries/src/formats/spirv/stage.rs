@@ -3,10 +3,10 @@
 use rspirv::spirv::{self, BuiltIn, Decoration, ExecutionModel, StorageClass};
 use rustc_hash::FxHashMap;
 
+use super::interface::{EntryPoint, ExecutionMode, StageVariable, VulkanInterface};
 use super::module::{Module, Target};
 use super::spelled;
 use super::types::Type;
-use crate::stages::vulkan::interface::{EntryPoint, ExecutionMode, StageVariable, VulkanInterface};
 
 pub(super) fn describe(module: &Module, interface: &mut VulkanInterface) -> Option<()> {
     let mut models = FxHashMap::default();

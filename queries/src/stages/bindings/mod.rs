@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 pub use survivors::survivors;
 
-use crate::analysis::flow::{self, Found, Listing, Origin, Usage};
+use crate::analysis::flow::{self, Found, Listing, Origin, Summaries, Usage};
 pub use crate::analysis::flow::{CounterUse, Doubt};
 use crate::analysis::semantic::{Global, ObjectKind, Scope};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
@@ -65,9 +65,9 @@ impl Resource {
     }
 }
 
-pub fn bindings(scope: &Scope) -> Bindings {
+pub fn bindings(scope: &Scope, summaries: &Summaries) -> Bindings {
     let reserves = scope.options.has(Switches::RESERVE_REGISTERS);
-    let usage = flow::trace(scope, if reserves { Listing::All } else { Listing::Named });
+    let usage = flow::trace(scope, summaries, if reserves { Listing::All } else { Listing::Named });
     let mut resources = candidates(scope, &usage);
     resources.retain(|resource| resource.doubt != Some(Doubt::Unused) || reserves);
     doubt_movable(&mut resources, scope.options);

@@ -1,15 +1,15 @@
 //! Gives names and declarations to the resources that a container lists.
 
 use super::{Bindings, Doubt, Resource, candidates};
-use crate::analysis::flow::{self, Listing};
+use crate::analysis::flow::{self, Listing, Summaries};
 use crate::analysis::semantic::Scope;
 use crate::formats::container::{BoundResource, Container};
 
 /// What really survived optimization. None if the bytecode does not say.
-pub fn survivors(scope: &Scope, bytecode: &[u8]) -> Option<Bindings> {
+pub fn survivors(scope: &Scope, summaries: &Summaries, bytecode: &[u8]) -> Option<Bindings> {
     let container = Container::parse(bytecode).ok()?;
     let bound = container.resources().ok()??;
-    let mut candidates = candidates(scope, &flow::trace(scope, Listing::All));
+    let mut candidates = candidates(scope, &flow::trace(scope, summaries, Listing::All));
     let is_unplaced: Vec<bool> = candidates.iter().map(|candidate| candidate.doubt == Some(Doubt::Unplaced)).collect();
     // The reflection part names just the survivors. Without it, how sure each candidate is decides.
     if let Some(strings) = container.reflection_strings() {

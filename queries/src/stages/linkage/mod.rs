@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::Stage;
+use crate::formats::spirv::interface::StageVariable;
 use crate::stages::entry::Entry;
 use crate::stages::signature::{ComponentType, Element, Io, SystemValue};
-use crate::stages::vulkan::interface::StageVariable;
 
 /// Rows of one Vulkan variable that are compared. No device has this many locations.
 const MOST_ROWS: u32 = 64;

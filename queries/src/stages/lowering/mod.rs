@@ -13,8 +13,11 @@ use serde::{Deserialize, Serialize};
 
 use abi::Abi;
 
+pub use self::Input as Request;
+
+/// A SPIR-V module, and the ABI to give it.
 #[derive(Debug, Serialize)]
-pub struct Request {
+pub struct Input {
     pub module: Vec<u8>,
     pub abi: Abi,
 }
@@ -49,7 +52,7 @@ impl Fault {
     }
 }
 
-pub fn lower(Request { module, abi }: &Request) -> Lowered {
+pub fn lower(Input { module, abi }: &Input) -> Lowered {
     let mut module = binary::read(module)?;
     for (entry, kernel) in abi.kernels.iter().enumerate() {
         kernel::lower(&mut module, kernel).map_err(|fault| fault.of_entry(entry))?;

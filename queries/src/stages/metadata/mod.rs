@@ -118,15 +118,7 @@ pub fn analyze(facts: &Facts) -> Analyzed {
         tessellation: matches!(facts.stage, Stage::Hull | Stage::Domain).then(|| reader.tessellation()),
         mesh: (facts.stage == Stage::Mesh).then(|| reader.mesh()),
         node,
-        vulkan_modes: facts
-            .attributes
-            .iter()
-            .filter_map(|attribute| {
-                let number =
-                    if let [Argument::Number(number)] = attribute.arguments[..] { Some(number as u32) } else { None };
-                crate::stages::vulkan::mode_of_attribute(&attribute.name, number)
-            })
-            .collect(),
+        vulkan_modes: facts.attributes.iter().filter_map(vulkan_mode).collect(),
     };
     reader.clip_planes();
     (metadata, reader.findings)
@@ -155,4 +147,18 @@ pub fn module(options: &Options) -> (Module, Vec<Finding>) {
     };
     let findings = problem.map(|(message, help): (String, _)| Finding::new(Lint::ShaderModel, message).help(help));
     (Module { shader_model, dxil, validator }, findings.into_iter().collect())
+}
+
+/// The execution mode that one of the entry's `vk::` attributes asks for.
+fn vulkan_mode(attribute: &Attribute) -> Option<String> {
+    Some(match attribute.name.strip_prefix("vk::")? {
+        "spvexecutionmode" => {
+            let [Argument::Number(number)] = attribute.arguments[..] else { return None };
+            format!("{:?}", rspirv::spirv::ExecutionMode::from_u32(number as u32)?)
+        }
+        "post_depth_coverage" => "PostDepthCoverage".into(),
+        "early_and_late_tests" => "EarlyAndLateFragmentTestsAMD".into(),
+        "depth_unchanged" => "DepthUnchanged".into(),
+        _ => return None,
+    })
 }

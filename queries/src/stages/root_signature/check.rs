@@ -3,8 +3,7 @@
 use super::keywords::*;
 use super::{Item, MAX, Parameter, ParameterKind, Range, RootSignature, StaticSampler};
 use crate::base::diagnostic::{Finding, Lint};
-use crate::base::options::{RegisterClass, Version};
-use crate::stages::validation::describe_range;
+use crate::base::options::{RegisterClass, Version, describe_range};
 
 const BUDGET: u64 = 64;
 /// Past this many findings, more would only repeat them. Each is shown with its line, which may be very long.

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::declared::{Declared, Io};
+use super::declared::Declared;
 use super::interpreted::{Interpreted, spell};
 use super::point::{Point, Storage};
-use super::system_value::SystemValue;
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::options::Stage;
+use crate::formats::signature::{Io, SystemValue};
 
 /// What the leaves so far have laid claim to.
 #[derive(Default)]

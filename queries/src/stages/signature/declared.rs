@@ -4,32 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::semantic::Scalar;
 use crate::base::options::{Stage, Version};
+use crate::formats::signature::{Domain, Io};
 use crate::syntax::parse::Modifiers;
-
-/// Which of a stage's signatures is meant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Io {
-    Input,
-    Output,
-    /// A hull shader's patch constant outputs, a domain shader's other inputs, a mesh shader's primitive outputs.
-    PatchConstant,
-}
-
-impl Io {
-    pub const ALL: [Self; 3] = [Self::Input, Self::Output, Self::PatchConstant];
-
-    /// Whether a shader of this stage reads the signature, and does not write it.
-    pub fn is_read_by(self, stage: Stage) -> bool {
-        self == Self::Input || (self, stage) == (Self::PatchConstant, Stage::Domain)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Domain {
-    Isoline,
-    Triangle,
-    Quad,
-}
 
 /// One signature as the source declares it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use super::Leaf;
 use crate::analysis::semantic::{BitFieldPacker, Context, Field, Scalar, Scope, Shape, Type};
 use crate::base::diagnostic::Anchor;
-use crate::stages::vulkan::Placing;
 use crate::syntax::parse::{Modifiers, Variable};
 
 /// Indices kept per leaf. No signature has room for this many rows.
@@ -22,6 +21,19 @@ pub struct Varying {
     pub placing: Placing,
     /// Its place among all the entry's varyings, across signatures.
     pub order: u32,
+}
+
+/// What a varying's declaration says that only Vulkan reads.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Placing {
+    /// The semantic with its index, as written.
+    pub spelled: String,
+    pub location: Option<u32>,
+    /// From `vk::ext_decorate`. DXC numbers the other variables as if this one were not there.
+    pub decorated_location: Option<u32>,
+    /// `vk::index`, for dual-source blending.
+    pub index: Option<u32>,
+    pub built_in: Option<String>,
 }
 
 /// Fails with the declaration whose type or attributes are not understood.

@@ -2,15 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::declared::{Declared, Io, Leaf};
-use super::element::{ComponentType, Element};
-use super::interpolation::Interpolation;
+use super::declared::{Declared, Leaf};
 use super::pack::TARGETS;
 use super::point::{Point, Storage, legacy_system_value};
-use super::system_value::{SystemValue, is_reserved};
 use crate::analysis::semantic::Scalar;
 use crate::base::diagnostic::{Finding, Lint, closest};
 use crate::base::options::Stage;
+use crate::formats::signature::{ComponentType, Element, Interpolation, Io, SystemValue, is_reserved};
 
 #[derive(Clone, Copy)]
 pub(super) struct Interpreted<'a> {

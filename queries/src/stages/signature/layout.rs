@@ -1,17 +1,16 @@
 //! Runs the packer for a signature, and explains what it refuses.
 
-use super::declared::{Declared, Io};
-use super::element::{Element, Signature};
+use super::declared::Declared;
 use super::interpreted::{Interpreted, describe, spell};
 use super::pack::{
     PackClass, PackElement, PackError, PackErrorKind, PackMode, Placement, ROWS, STREAMS, TARGETS, pack,
     pack_like_clang,
 };
 use super::point::Point;
-use super::system_value::SystemValue;
 use crate::analysis::semantic::Scalar;
 use crate::base::diagnostic::{Finding, Lint, Severity};
 use crate::base::options::Stage;
+use crate::formats::signature::{Element, Io, Signature, SystemValue};
 
 /// The elements that need a location.
 #[derive(Default)]

@@ -1,13 +1,11 @@
 //! The rules that each leaf must obey by itself.
 
-use super::declared::{Declared, Domain};
-use super::element::ComponentType;
-use super::interpolation::Interpolation;
+use super::declared::Declared;
 use super::interpreted::Interpreted;
 use super::pack::TARGETS;
 use super::point::{Point, Storage};
-use super::system_value::SystemValue;
 use crate::base::diagnostic::{Finding, Lint};
+use crate::formats::signature::{ComponentType, Domain, Interpolation, SystemValue};
 use crate::syntax::parse::Modifiers;
 
 const LONGEST_SEMANTIC: usize = 64;

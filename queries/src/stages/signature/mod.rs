@@ -4,9 +4,7 @@
 
 mod conflicts;
 mod declared;
-mod element;
 mod flatten;
-mod interpolation;
 mod interpreted;
 mod layout;
 mod leaf_rules;
@@ -16,16 +14,14 @@ mod point;
 mod resolve;
 #[cfg(test)]
 mod resolve_tests;
-mod system_value;
 mod together;
 
-pub use declared::{Declared, Domain, Io, Leaf};
-pub use element::{ComponentType, Element, Signature};
-pub use flatten::Varying;
-pub use interpolation::Interpolation;
+pub use declared::{Declared, Leaf};
+pub use flatten::{Placing, Varying};
 pub use pack::{PackClass, PackElement, PackError, PackErrorKind, PackMode, Placement, pack};
 pub use parameters::{EntryParameters, Geometry, Primitive, Topology, parameters};
 pub use point::{SemanticKind, classify, legacy_system_value};
 pub use resolve::resolve;
-pub use system_value::SystemValue;
 pub use together::{check_matrix_target, check_together};
+
+pub use crate::formats::signature::{ComponentType, Domain, Element, Interpolation, Io, Signature, SystemValue};

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::flatten::{Varying, flatten};
 use super::{Domain, Io, Leaf, legacy_system_value};
+use crate::analysis::entry_points::{all_attributes, entry_functions, stage_of, text_attribute};
 use crate::analysis::semantic::{Bound, Context, ObjectKind, Scalar, Scope, Type};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::{Stage, Switches};
-use crate::stages::attributes::{all_attributes, entry_functions, stage_of, text_attribute};
 use crate::syntax::parse::{Function, Modifiers, Variable};
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::declared::Io;
 use super::pack::PackClass;
-use super::system_value::{SystemValue, is_reserved};
 use crate::base::options::Stage;
+use crate::formats::signature::{Io, SystemValue, is_reserved};
 
 /// What a semantic is in one signature of one stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,13 +1,12 @@
 //! From declared leaves to placed elements.
 
 use super::conflicts::{Claims, missing_factors};
-use super::declared::{Declared, Io};
-use super::element::{Element, Signature};
+use super::declared::Declared;
 use super::interpreted::Interpreted;
 use super::layout::Layout;
 use super::leaf_rules;
 use super::point::{Point, Storage};
-use super::system_value::SystemValue;
+use crate::formats::signature::{Element, Io, Signature, SystemValue};
 
 /// Interprets, checks and packs one signature as DXC does for DXIL.
 ///

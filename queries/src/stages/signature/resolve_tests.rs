@@ -1,16 +1,14 @@
 //! Signatures from declaration to findings.
 
-use super::declared::{Declared, Domain, Io, Leaf};
-use super::element::{ComponentType, Signature};
-use super::interpolation::Interpolation;
+use super::declared::{Declared, Leaf};
 use super::point::{SemanticKind, classify, legacy_system_value};
 use super::resolve::resolve;
-use super::system_value::SystemValue;
 use super::together::check_together;
 use crate::analysis::semantic::Scalar;
 use crate::base::diagnostic::Lint::{self, *};
 use crate::base::options::Stage::{self, *};
 use crate::base::options::Version;
+use crate::formats::signature::{ComponentType, Domain, Interpolation, Io, Signature, SystemValue};
 use crate::syntax::parse::Modifiers;
 
 /// Reads `modifiers type SEMANTIC`, where the type may end in `[rows]`.

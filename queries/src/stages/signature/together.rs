@@ -1,13 +1,10 @@
 //! The rules that need more than one resolved signature.
 
-use super::declared::Io;
-use super::element::Signature;
 use super::flatten::Varying;
-use super::interpolation::Interpolation;
 use super::pack::ROWS;
-use super::system_value::SystemValue;
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::options::Stage;
+use crate::formats::signature::{Interpolation, Io, Signature, SystemValue};
 
 /// Checks an entry's resolved signatures against each other. A place is a signature and one of its leaves.
 pub fn check_together(

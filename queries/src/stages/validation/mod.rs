@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::{Finding, Lint, Severity};
 use crate::base::digest::Keyed;
-use crate::base::options::{Options, Stage};
+use crate::base::options::{Options, Stage, describe_range};
 use crate::stages::bindings::{Bindings, Doubt, Resource};
 use crate::stages::root_signature::Attached;
 
@@ -197,13 +197,4 @@ impl Checker<'_> {
             );
         }
     }
-}
-
-pub(crate) fn describe_range(letter: char, (first, last): (u32, u32), space: u32) -> String {
-    let range = match last {
-        _ if first == last => format!("{letter}{first}"),
-        u32::MAX => format!("{letter}{first} and up"),
-        _ => format!("{letter}{first} to {letter}{last}"),
-    };
-    if space == 0 { range } else { format!("{range}, space {space}") }
 }

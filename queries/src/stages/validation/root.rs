@@ -1,9 +1,9 @@
 //! Resources against the root signature.
 
-use super::{Checker, describe_range};
+use super::Checker;
 use crate::analysis::semantic::ObjectKind;
 use crate::base::diagnostic::{Finding, Lint};
-use crate::base::options::{RegisterClass, Stage};
+use crate::base::options::{RegisterClass, Stage, describe_range};
 use crate::stages::root_signature::{Attached, Item, RootSignature};
 
 impl Checker<'_> {

@@ -1,12 +1,12 @@
 //! The members of uniform and push-constant blocks.
 
-use super::interface::{Block, DescriptorType, PushConstant};
 use super::layout::{Layout, Rule};
 use super::{Resources, descriptors, unbound_class};
 use crate::analysis::flow::{Doubt, Origin, Usage};
 use crate::analysis::semantic::{BitFieldPacker, Field, Global, ObjectKind, RecordType, Scalar, Scope, Shape, Type};
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::options::{VulkanLayout, VulkanOptions};
+use crate::formats::spirv::interface::{Block, DescriptorType, PushConstant};
 use crate::syntax::parse::{Annotation, Modifiers, Register};
 
 /// Adds each live block, and the range of a push constant block.

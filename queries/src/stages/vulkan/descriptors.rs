@@ -1,11 +1,11 @@
 //! The descriptors of a slice's live resources.
 
-use super::interface::{Descriptor, DescriptorType};
 use super::numbering::{Request, assign};
 use crate::analysis::flow::{Declarator, Doubt, Found, Origin, Usage};
 use crate::analysis::semantic::{ObjectKind, Scope};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::{RegisterClass, Version, VulkanOptions};
+use crate::formats::spirv::interface::{Descriptor, DescriptorType};
 use crate::syntax::parse::Item;
 
 /// Entries of a flattened array that are listed.

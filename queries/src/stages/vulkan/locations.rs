@@ -1,28 +1,11 @@
 //! Locations and built-ins of stage inputs and outputs.
 
-use serde::{Deserialize, Serialize};
-
-use super::interface::StageVariable;
-use crate::base::diagnostic::{Anchor, Finding, Lint};
+use crate::base::diagnostic::{Finding, Lint};
 use crate::base::options::{Stage, VulkanOptions};
+use crate::formats::spirv::interface::StageVariable;
+use crate::stages::entry::Located;
 use crate::stages::signature::{Io, SemanticKind, SystemValue, Varying, classify};
 use crate::syntax::parse::Modifiers;
-
-/// What a varying's declaration says that only Vulkan reads.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Placing {
-    /// The semantic with its index, as written.
-    pub spelled: String,
-    pub location: Option<u32>,
-    /// From `vk::ext_decorate`. DXC numbers the other variables as if this one were not there.
-    pub decorated_location: Option<u32>,
-    /// `vk::index`, for dual-source blending.
-    pub index: Option<u32>,
-    pub built_in: Option<String>,
-}
-
-/// An entry's inputs and its outputs, each with its declaration.
-pub type Located = [Vec<(StageVariable, Anchor)>; 2];
 
 /// `varyings` is in the order of [`Io`].
 pub fn locate(

@@ -2,22 +2,22 @@
 
 mod blocks;
 mod descriptors;
-pub mod interface;
 pub mod layout;
 mod locations;
 mod modes;
 mod numbering;
 mod requirements;
 
-use interface::{SpecializationConstant, VulkanInterface};
-pub use locations::{Located, Placing, locate};
-pub use modes::{entry_point, mode_of_attribute};
+pub use locations::locate;
+pub use modes::entry_point;
 pub use requirements::{Need, Requirement, capability_named, render_for_compiler};
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::flow::{self, Listing, Origin};
+use crate::analysis::flow::{self, Listing, Origin, Summaries};
 use crate::analysis::semantic::{Global, Scalar, Scope};
 use crate::base::diagnostic::{Finding, Lint};
+pub use crate::formats::spirv::interface;
+use crate::formats::spirv::interface::{SpecializationConstant, VulkanInterface};
 use crate::syntax::parse::Attribute;
 
 /// The part of the interface that depends on function bodies.
@@ -30,9 +30,9 @@ pub struct Resources {
     pub findings: Vec<Finding>,
 }
 
-pub fn resources(scope: &Scope) -> Resources {
+pub fn resources(scope: &Scope, summaries: &Summaries) -> Resources {
     let Some(options) = &scope.options.vulkan else { return Resources::default() };
-    let usage = flow::trace(scope, Listing::All);
+    let usage = flow::trace(scope, summaries, Listing::All);
     let mut resources = Resources {
         requirements: requirements::live(scope, &usage),
         findings: crate::stages::bindings::not_understood(scope, &usage),

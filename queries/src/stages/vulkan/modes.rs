@@ -1,7 +1,7 @@
 //! An entry's execution model and modes.
 
-use super::interface::{EntryPoint, ExecutionMode};
 use crate::base::options::{Stage, VulkanOptions};
+use crate::formats::spirv::interface::{EntryPoint, ExecutionMode};
 use crate::stages::entry::Entry;
 use crate::stages::signature::{Io, Primitive, SystemValue, Topology};
 
@@ -39,17 +39,6 @@ pub fn entry_point(entry: &Entry, options: &VulkanOptions) -> EntryPoint {
         execution_model: model.into(),
         execution_modes: modes.0,
     }
-}
-
-/// The mode that one of the entry's `vk::` attributes asks for.
-pub fn mode_of_attribute(name: &str, number: Option<u32>) -> Option<String> {
-    Some(match name.strip_prefix("vk::")? {
-        "spvexecutionmode" => format!("{:?}", rspirv::spirv::ExecutionMode::from_u32(number?)?),
-        "post_depth_coverage" => "PostDepthCoverage".into(),
-        "early_and_late_tests" => "EarlyAndLateFragmentTestsAMD".into(),
-        "depth_unchanged" => "DepthUnchanged".into(),
-        _ => return None,
-    })
 }
 
 struct Modes(Vec<ExecutionMode>);

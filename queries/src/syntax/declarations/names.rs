@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::retention::{self, Retention};
-use crate::analysis::semantic::is_pure_intrinsic;
 use crate::base::symbol::{Class, Symbol, sym};
+use crate::syntax::builtins::is_pure_intrinsic;
 use crate::syntax::lex::literal;
 use crate::syntax::parse::{Item, Modifiers, Record};
 

@@ -3,8 +3,8 @@
 //! The rule is to keep it. Each function here lists what is known to have no effect while unreferenced, so a kind,
 //! attribute or initializer that is on no list stays.
 
-use crate::analysis::semantic::{ObjectKind, Scalar, is_pure_intrinsic};
 use crate::base::symbol::{Class, Symbol, sym};
+use crate::syntax::builtins::{ObjectKind, Scalar, is_pure_intrinsic};
 use crate::syntax::parse::{Annotation, Attribute, Function, Item, Modifiers, Variable};
 
 bitflags::bitflags! {

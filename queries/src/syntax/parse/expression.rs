@@ -1,7 +1,7 @@
 //! Expressions.
 
 use super::*;
-use crate::analysis::semantic::Scalar;
+use crate::syntax::builtins::Scalar;
 
 /// The lowest precedence of all, and the lowest above `&&`.
 pub const ANY_OPERATOR: u8 = 1;

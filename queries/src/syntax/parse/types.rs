@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::expression::ABOVE_LOGICAL;
 use super::*;
-use crate::analysis::semantic::Scalar;
+use crate::syntax::builtins::Scalar;
 
 /// Words that never name a type or a value.
 pub(super) fn is_reserved(symbol: Symbol) -> bool {

@@ -1,8 +1,8 @@
 //! The arithmetic of `#if`, on tokens whose macros are already expanded.
 
-use crate::analysis::semantic::{compare, integer_arithmetic};
 use crate::base::limits;
 use crate::base::symbol::{Symbol, sym};
+use crate::syntax::arithmetic::{compare, integer_arithmetic};
 use crate::syntax::lex::literal;
 use crate::syntax::parse::{ANY_OPERATOR, binary_precedence};
 

@@ -17,6 +17,7 @@ mod setup;
 mod table;
 mod transcript;
 mod unit;
+mod warning_context;
 
 use budget::Budget;
 pub use files::{Files, Lookup, Probe, join_path};
@@ -28,6 +29,7 @@ pub use setup::{Axis, Dialect, Job, Setup, check_definition, values_at};
 use table::MacroTable;
 use unit::LineMark;
 pub use unit::{Reads, Unit};
+pub use warning_context::WarningContext;
 
 use crate::base::diagnostic::{Finding, Lint, Location};
 use crate::base::symbol::{Symbol, sym};

@@ -1,15 +1,12 @@
 //! One preprocessed permutation, and the way back from its tokens to lines of source.
 
-use std::ops::Range;
-
 use super::files::{Files, Probe};
 use super::macros::Origin;
 use crate::base::diagnostic::{Anchor, Finding, Lint, Location};
-use crate::base::symbol::{Symbol, sym};
+use crate::base::symbol::Symbol;
 use crate::syntax::declarations::{Chunk, DeclarationId, Occurrence};
-use crate::syntax::lex::{Position, Token, TokenFlags, token_length};
+use crate::syntax::lex::{Position, token_length};
 use crate::syntax::pool::Pool;
-use crate::syntax::slice::warnings::Context;
 
 #[derive(Debug)]
 pub struct Unit {
@@ -86,28 +83,7 @@ impl Unit {
         }
     }
 
-    /// Whether the original source draws a warning that the slice drew at this token.
-    pub fn draws(&self, context: Context, anchor: Anchor, files: &dyn Files, pool: &Pool) -> bool {
-        let Some(occurrence) = self.occurrence_of(anchor, pool) else { return false };
-        let (declaration, token) = (pool.declaration(occurrence.declaration), anchor.token as usize);
-        let ends_statement = |symbol: &Symbol| matches!(*symbol, sym::SEMICOLON | sym::OPEN_BRACE | sym::CLOSE_BRACE);
-        let (before, after) = declaration.tokens.split_at(token.min(declaration.tokens.len()));
-        let start = before.iter().rposition(ends_statement).map_or(0, |end| end + 1);
-        let end = before.len() + after.iter().position(ends_statement).map_or(after.len(), |end| end + 1);
-        let written = |range: Range<usize>| {
-            as_written(declaration.tokens.get(range.clone())?, occurrence.positions.get(range)?, files)
-        };
-        match context {
-            Context::Macros => written(start..end).is_some(),
-            Context::Lines => written(start..end)
-                .and_then(<[Token]>::last)
-                .is_some_and(|last| !last.flags.contains(TokenFlags::LINE_START)),
-            Context::Uses => token >= declaration.head_length,
-            Context::Function => written(declaration.head_length..occurrence.positions.len()).is_some(),
-        }
-    }
-
-    fn occurrence_of(&self, anchor: Anchor, pool: &Pool) -> Option<&Occurrence> {
+    pub(super) fn occurrence_of(&self, anchor: Anchor, pool: &Pool) -> Option<&Occurrence> {
         self.occurrences().find(|occurrence| pool.declaration(occurrence.declaration).owns(anchor))
     }
 
@@ -139,16 +115,6 @@ impl Unit {
             outlines.flat_map(|outline| &outline.tokens).filter(|token| token.symbol == symbol).map(|token| token.at);
         places.min_by_key(|at| (at.file != near.file, at.file.as_str(), near.offset.wrapping_sub(at.offset)))
     }
-}
-
-/// The tokens of a file that these are, if they stand there one after another with no macro among them.
-fn as_written<'f>(symbols: &[Symbol], positions: &[Position], files: &'f dyn Files) -> Option<&'f [Token]> {
-    let first = positions.first()?;
-    let tokens = &files.open(first.file).file()?.tokens;
-    let start = tokens.partition_point(|token| token.at.offset < first.offset);
-    let written = tokens.get(start..start + symbols.len())?;
-    let expected = symbols.iter().copied().zip(positions.iter().copied());
-    written.iter().map(|token| (token.symbol, token.at)).eq(expected).then_some(written)
 }
 
 /// The file and line of a position, as `#line` directives have changed them.

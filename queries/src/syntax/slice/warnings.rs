@@ -4,47 +4,35 @@
 //! macro's expansion or a header, or goes by line breaks, or by whether anything uses a declaration.
 
 use crate::base::options::{Options, Switches};
-
-/// What a warning depends on besides the tokens of the slice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Context {
-    /// Whether the statement was written out, or came from macros.
-    Macros,
-    /// That, and whether its `;` stands on a line of its own.
-    Lines,
-    /// Outside a function's body, on dead code and on which file holds the declaration.
-    Uses,
-    /// On macros anywhere in the function.
-    Function,
-}
+use crate::syntax::preprocess::WarningContext;
 
 /// By the name of the warning's `-W` flag.
-const WARNINGS: [(&str, Context); 21] = [
-    ("bitwise-op-parentheses", Context::Macros),
-    ("constant-logical-operand", Context::Macros),
-    ("logical-op-parentheses", Context::Macros),
-    ("parentheses-equality", Context::Macros),
-    ("self-assign", Context::Macros),
-    ("tautological-compare", Context::Macros),
-    ("tautological-constant-out-of-range-compare", Context::Macros),
-    ("tautological-overlap-compare", Context::Macros),
-    ("unused-comparison", Context::Macros),
-    ("unused-result", Context::Macros),
-    ("unused-value", Context::Macros),
-    ("empty-body", Context::Lines),
-    ("unneeded-internal-declaration", Context::Uses),
-    ("unneeded-member-function", Context::Uses),
-    ("unused-const-variable", Context::Uses),
-    ("unused-function", Context::Uses),
-    ("unused-member-function", Context::Uses),
-    ("unused-variable", Context::Uses),
-    ("unreachable-code", Context::Function),
-    ("unreachable-code-break", Context::Function),
-    ("unreachable-code-return", Context::Function),
+const WARNINGS: [(&str, WarningContext); 21] = [
+    ("bitwise-op-parentheses", WarningContext::Macros),
+    ("constant-logical-operand", WarningContext::Macros),
+    ("logical-op-parentheses", WarningContext::Macros),
+    ("parentheses-equality", WarningContext::Macros),
+    ("self-assign", WarningContext::Macros),
+    ("tautological-compare", WarningContext::Macros),
+    ("tautological-constant-out-of-range-compare", WarningContext::Macros),
+    ("tautological-overlap-compare", WarningContext::Macros),
+    ("unused-comparison", WarningContext::Macros),
+    ("unused-result", WarningContext::Macros),
+    ("unused-value", WarningContext::Macros),
+    ("empty-body", WarningContext::Lines),
+    ("unneeded-internal-declaration", WarningContext::Uses),
+    ("unneeded-member-function", WarningContext::Uses),
+    ("unused-const-variable", WarningContext::Uses),
+    ("unused-function", WarningContext::Uses),
+    ("unused-member-function", WarningContext::Uses),
+    ("unused-variable", WarningContext::Uses),
+    ("unreachable-code", WarningContext::Function),
+    ("unreachable-code-break", WarningContext::Function),
+    ("unreachable-code-return", WarningContext::Function),
 ];
 
 /// None if the original draws this warning whenever the slice does. `message` ends in its flag, as in `[-Wunused]`.
-pub fn context_of(message: &str) -> Option<Context> {
+pub fn context_of(message: &str) -> Option<WarningContext> {
     let (_, flag) = message.lines().next()?.strip_suffix(']')?.rsplit_once("-W")?;
     WARNINGS.iter().find(|(name, _)| *name == flag).map(|(_, context)| *context)
 }

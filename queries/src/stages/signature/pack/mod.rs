@@ -11,7 +11,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 use self::grid::Grid;
-use super::interpolation::Interpolation;
+use crate::formats::signature::Interpolation;
 
 pub(super) const ROWS: u32 = 32;
 pub(super) const STREAMS: u32 = 4;

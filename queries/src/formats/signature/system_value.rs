@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::declared::Domain;
+use super::Domain;
 use crate::base::options::Version;
 
 macro_rules! system_values {
@@ -99,7 +99,7 @@ impl SystemValue {
         }
     }
 
-    pub(super) fn lowest_model(self) -> Version {
+    pub(crate) fn lowest_model(self) -> Version {
         match self {
             Self::ViewId | Self::Barycentrics => Version(6, 1),
             Self::ShadingRate => Version(6, 4),
@@ -108,12 +108,12 @@ impl SystemValue {
         }
     }
 
-    pub(super) fn is_depth(self) -> bool {
+    pub(crate) fn is_depth(self) -> bool {
         matches!(self, Self::Depth | Self::DepthLessEqual | Self::DepthGreaterEqual)
     }
 
     /// How many factors of this kind a patch of `domain` has; `None` if this is no tessellation factor.
-    pub(super) fn factor_count(self, domain: Domain) -> Option<u32> {
+    pub(crate) fn factor_count(self, domain: Domain) -> Option<u32> {
         let (edges, inside) = match domain {
             Domain::Isoline => (2, 0),
             Domain::Triangle => (3, 1),
@@ -128,6 +128,6 @@ impl SystemValue {
 }
 
 /// Whether `semantic` has the prefix that is reserved for system values.
-pub(super) fn is_reserved(semantic: &str) -> bool {
+pub(crate) fn is_reserved(semantic: &str) -> bool {
     semantic.get(..3).is_some_and(|prefix| prefix.eq_ignore_ascii_case("SV_"))
 }

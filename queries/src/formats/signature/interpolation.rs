@@ -35,7 +35,7 @@ impl Interpolation {
     }
 
     /// The mode that `modifiers` ask for, if they ask for one.
-    pub(super) fn written(modifiers: Modifiers) -> Option<Self> {
+    pub(crate) fn written(modifiers: Modifiers) -> Option<Self> {
         let mode = if modifiers.contains(Modifiers::NO_INTERPOLATION) {
             Self::Constant
         } else if modifiers.contains(Modifiers::SAMPLE) {
@@ -50,7 +50,7 @@ impl Interpolation {
         Some(if modifiers.contains(Modifiers::NO_PERSPECTIVE) { mode.without_perspective() } else { mode })
     }
 
-    pub(super) fn without_perspective(self) -> Self {
+    pub(crate) fn without_perspective(self) -> Self {
         match self {
             Self::Linear => Self::LinearNoperspective,
             Self::LinearCentroid => Self::LinearNoperspectiveCentroid,
@@ -59,15 +59,15 @@ impl Interpolation {
         }
     }
 
-    pub(super) fn has_perspective(self) -> bool {
+    pub(crate) fn has_perspective(self) -> bool {
         self != self.without_perspective()
     }
 
-    pub(super) fn is_linear(self) -> bool {
+    pub(crate) fn is_linear(self) -> bool {
         self >= Self::Linear
     }
 
-    pub(super) fn is_per_sample(self) -> bool {
+    pub(crate) fn is_per_sample(self) -> bool {
         matches!(self, Self::LinearSample | Self::LinearNoperspectiveSample)
     }
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::interpolation::Interpolation;
 use super::system_value::SystemValue;
-use crate::analysis::semantic::Scalar;
 use crate::base::diagnostic::Finding;
+use crate::syntax::builtins::Scalar;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Signature {
@@ -81,7 +81,7 @@ impl ComponentType {
     }
 
     /// No signature holds 64-bit types; they are listed as 32-bit ones beside their error.
-    pub(super) fn of(scalar: Scalar) -> Self {
+    pub(crate) fn of(scalar: Scalar) -> Self {
         match scalar {
             Scalar::Bool => Self::Bool,
             Scalar::Min16Int | Scalar::Int16 => Self::Int16,

@@ -1,0 +1,11 @@
+//! The names that HLSL predefines: numeric types, object types and intrinsic functions.
+//!
+//! The parser and the slicer have no symbol table, so these are the only names whose meaning they know.
+
+mod intrinsic;
+mod object;
+mod scalar;
+
+pub use intrinsic::{Intrinsic, is_pure_intrinsic};
+pub use object::ObjectKind;
+pub use scalar::{Scalar, Shape};
