@@ -14,12 +14,12 @@ pub fn set_format(format: MessageFormat) {
     FORMAT.get_or_init(|| format);
 }
 
-/// A reader that has closed the pipe has seen all it wants.
+/// Writes to stdout. A closed pipe is no error: the reader, such as `head`, wants no more.
 pub fn print(text: &str) -> Result<(), Error> {
     print_to_reader(text).map(drop)
 }
 
-/// Returns whether anyone still reads.
+/// As [`print`], and returns false if the pipe was closed.
 pub fn print_to_reader(text: &str) -> Result<bool, Error> {
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(source) if source.kind() != ErrorKind::BrokenPipe => {
@@ -37,7 +37,9 @@ pub fn error(error: &Error) {
 }
 
 pub fn notes(notes: &[String]) {
-    notes.iter().for_each(|note| show(Group::with_title(Level::WARNING.primary_title(note))));
+    for note in notes {
+        show(Group::with_title(Level::WARNING.primary_title(note)));
+    }
 }
 
 pub fn diagnostics(diagnostics: &[Diagnostic]) {

@@ -53,7 +53,7 @@ impl Buffer {
         rows
     }
 
-    /// Spares any row that has been given a newer value since.
+    /// Removes rows that have been written, except those that were given a newer value in the meantime.
     pub fn remove(&self, rows: &[Row]) {
         for row in rows {
             if self.values.remove_if(&(row.table, row.key), |_, value| Arc::ptr_eq(value, &row.value)).is_some() {

@@ -13,7 +13,7 @@ use crate::{CacheError, Key, Table};
 pub struct Cache {
     buffer: Buffer,
     database: Option<Database>,
-    /// Set while writes fail, so that `put_now` does not sit out the busy timeout again for every row.
+    /// Set while writes fail, so that `put_now` does not wait for the busy timeout again for every row.
     writes_fail: AtomicBool,
     pub(crate) buffer_limit: usize,
     flushed_bytes: AtomicUsize,
@@ -47,7 +47,9 @@ impl Cache {
 
     /// Counts as a `get` for eviction, without the read.
     pub fn mark_used(&self, table: Table, key: &Key) {
-        self.database.iter().for_each(|database| database.mark_used(table, key));
+        if let Some(database) = &self.database {
+            database.mark_used(table, key);
+        }
     }
 
     /// Visible to `get` at once; on disk after the next flush, which a full buffer brings about.
@@ -95,19 +97,19 @@ impl Cache {
         }
     }
 
-    /// What went wrong since the last call, in words for the user. Each kind of trouble is told only once.
+    /// What went wrong since the last call, in words for the user. Each kind of problem is reported only once.
     pub fn take_problems(&self) -> Vec<String> {
         self.database.as_ref().map(|database| database.problems.take()).unwrap_or_default()
     }
 
-    /// Flushes if enough has gathered and no flush is under way; meant for a spare thread. What is left for the last
-    /// flush keeps every thread waiting, so these start early. Each rewrites pages all over its table, so they grow.
+    /// Flushes if the buffer has passed a threshold and no flush is under way. Meant for a spare thread.
+    /// The final flush blocks every thread, so the threshold starts low. Each flush rewrites pages all over its table,
+    /// so the threshold grows with the bytes flushed so far.
     pub fn flush_early(&self) {
         let threshold = self.flushed_bytes.load(Ordering::Relaxed).clamp(12 << 20, 256 << 20);
-        if let Some(database) = self
-            .database
-            .as_ref()
-            .filter(|_| self.buffer.bytes() > threshold && !self.writes_fail.load(Ordering::Relaxed))
+        if let Some(database) = &self.database
+            && self.buffer.bytes() > threshold
+            && !self.writes_fail.load(Ordering::Relaxed)
             && let Some(mut writer) = database.writer.try_lock()
         {
             self.write_buffer(database, &mut writer);

@@ -19,11 +19,12 @@ use crate::{Key, Table};
 pub(crate) struct Database {
     folder: PathBuf,
     access: Access,
-    /// Declared before the writer so that it closes last: only it can fold the log into the file.
+    /// Declared before the writer so that the writer closes last: only it can checkpoint the write-ahead log.
     readers: ThreadLocal<Connection>,
     pub writer: Mutex<Connection>,
     has_rows: [AtomicBool; Table::ALL.len()],
-    /// If the stage table was empty at first, the start of each key written since: a cold sweep misses millions of times.
+    /// If the stage table was empty when opened: the first eight bytes of each key written since. A build on an empty
+    /// cache misses millions of times, and this answers without asking SQLite.
     stage_keys: Option<DashSet<u64, FxBuildHasher>>,
     /// Rows that were read and whose `last_used` is out of date.
     stale: DashSet<(Table, Key), FxBuildHasher>,
@@ -112,7 +113,9 @@ impl Database {
             self.has_rows[table as usize].store(true, Ordering::Release);
             let mut statement = transaction.prepare_cached(table.statements().replace)?;
             for Row { key, value, .. } in run {
-                if let Some(keys) = self.stage_keys.as_ref().filter(|_| table == Table::Stage) {
+                if table == Table::Stage
+                    && let Some(keys) = &self.stage_keys
+                {
                     keys.insert(prefix(key));
                 }
                 statement.execute((key, checksum(key, value), now, value.as_slice()))?;
@@ -136,8 +139,8 @@ impl Database {
 
 /// Mapped pages skip SQLite's page cache, which all connections of a process share behind one lock.
 fn connect_reader(folder: &Path, access: Access) -> rusqlite::Result<Connection> {
-    if access == Access::Frozen {
-        return open::connect_frozen(folder);
+    if access == Access::ReadOnly {
+        return open::connect_read_only(folder);
     }
     let reader = open::connect(folder, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     reader.pragma_update(None, "mmap_size", i32::MAX)?;

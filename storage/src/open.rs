@@ -43,8 +43,8 @@ pub(crate) struct Opened {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
     Shared,
-    /// Read as it lies, without locks or the log, which need a folder that can be written.
-    Frozen,
+    /// Opened as immutable, without locks or the write-ahead log, both of which need a writable folder.
+    ReadOnly,
 }
 
 enum Obstacle {
@@ -72,7 +72,7 @@ pub(crate) fn open(folder: &Path, problems: &Problems) -> Result<Opened, CacheEr
         settled => settled,
     });
     let opened = opened.or_else(|obstacle| match obstacle {
-        Obstacle::Other(reason) => attempt_frozen(folder, &reason, problems).unwrap_or(Err(Obstacle::Other(reason))),
+        Obstacle::Other(reason) => attempt_read_only(folder, &reason, problems).unwrap_or(Err(Obstacle::Other(reason))),
         obstacle => Err(obstacle),
     });
     opened.map_err(|obstacle| {
@@ -91,7 +91,7 @@ pub(crate) fn connect(folder: &Path, access: OpenFlags) -> rusqlite::Result<Conn
     Ok(connection)
 }
 
-pub(crate) fn connect_frozen(folder: &Path) -> rusqlite::Result<Connection> {
+pub(crate) fn connect_read_only(folder: &Path) -> rusqlite::Result<Connection> {
     let path = folder.join(DATABASE);
     let path =
         percent_encoding::percent_encode(path.as_os_str().as_encoded_bytes(), percent_encoding::NON_ALPHANUMERIC);
@@ -147,8 +147,8 @@ fn attempt(folder: &Path, may_migrate: bool) -> Result<Opened, Obstacle> {
 }
 
 /// For a read-only folder or a full disk. None if there is nothing to read.
-fn attempt_frozen(folder: &Path, reason: &str, problems: &Problems) -> Option<Result<Opened, Obstacle>> {
-    let connection = connect_frozen(folder).ok()?;
+fn attempt_read_only(folder: &Path, reason: &str, problems: &Problems) -> Option<Result<Opened, Obstacle>> {
+    let connection = connect_read_only(folder).ok()?;
     match schema::version(&connection).ok()?? {
         schema::VERSION => {}
         version => return (version > schema::VERSION).then_some(Err(Obstacle::Newer(version))),
@@ -156,7 +156,7 @@ fn attempt_frozen(folder: &Path, reason: &str, problems: &Problems) -> Option<Re
     let has_rows = has_rows(&connection).ok()?;
     problems
         .note(Kind::Write, || format!("cannot write the cache in {}, so it is only read: {reason}", folder.display()));
-    Some(Ok(Opened { connection, has_rows, access: Access::Frozen }))
+    Some(Ok(Opened { connection, has_rows, access: Access::ReadOnly }))
 }
 
 fn has_rows(connection: &Connection) -> rusqlite::Result<[bool; Table::ALL.len()]> {
@@ -186,7 +186,7 @@ fn repair(folder: &Path, problems: &Problems) -> Result<Opened, Obstacle> {
 }
 
 fn set_aside(folder: &Path) -> io::Result<()> {
-    // The log goes first: a new database must never meet the old one's.
+    // Remove the write-ahead log first, so that SQLite never applies the old log to a new database.
     for name in [&format!("{DATABASE}-wal"), &format!("{DATABASE}-shm")] {
         remove_if_present(&folder.join(name))?;
     }

@@ -1,8 +1,8 @@
-//! Trouble that did not stop the cache, kept for the user.
+//! Problems that did not stop the cache, kept until they are shown to the user.
 
 use parking_lot::Mutex;
 
-/// Each kind is told once: a full disk would otherwise be told once per row.
+/// Each kind is reported once. A full disk would otherwise be reported for every row.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
     Replaced,
@@ -17,7 +17,7 @@ pub(crate) struct Problems(Mutex<Noted>);
 #[derive(Default)]
 struct Noted {
     kinds: Vec<Kind>,
-    untold: Vec<String>,
+    unreported: Vec<String>,
 }
 
 impl Problems {
@@ -25,11 +25,11 @@ impl Problems {
         let mut noted = self.0.lock();
         if !noted.kinds.contains(&kind) {
             noted.kinds.push(kind);
-            noted.untold.push(describe());
+            noted.unreported.push(describe());
         }
     }
 
     pub fn take(&self) -> Vec<String> {
-        std::mem::take(&mut self.0.lock().untold)
+        std::mem::take(&mut self.0.lock().unreported)
     }
 }

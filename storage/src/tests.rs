@@ -17,7 +17,9 @@ fn value(number: u32) -> Vec<u8> {
 fn folder_with_rows(count: u32) -> TempDir {
     let folder = tempdir().unwrap();
     let cache = Cache::open(folder.path()).unwrap();
-    (0..count).for_each(|number| cache.put(Table::Stage, key(number), value(number)));
+    for number in 0..count {
+        cache.put(Table::Stage, key(number), value(number));
+    }
     folder
 }
 
@@ -36,7 +38,9 @@ fn rows_are_visible_at_once_and_after_reopening() {
         assert!(cache.take_problems().is_empty());
     };
     for cache in [Cache::in_memory(), Cache::open(folder.path()).unwrap()] {
-        Table::ALL.into_iter().for_each(|table| cache.put(table, key(0), vec![7; table as usize]));
+        for table in Table::ALL {
+            cache.put(table, key(0), vec![7; table as usize]);
+        }
         check(&cache);
         cache.flush();
         check(&cache);

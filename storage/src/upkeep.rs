@@ -74,10 +74,12 @@ fn size(connection: &Connection) -> rusqlite::Result<u64> {
 
 fn shrink(connection: &mut Connection, limit: u64) -> rusqlite::Result<()> {
     if limit == 0 {
-        Table::ALL.iter().try_for_each(|table| connection.execute_batch(table.statements().clear))?;
+        for table in Table::ALL {
+            connection.execute_batch(table.statements().clear)?;
+        }
     }
     while size(connection)? > limit {
-        // Packing the rows may be enough, and tells what they really take.
+        // Compacting may be enough by itself, and otherwise gives the true size to evict from.
         connection.execute_batch("VACUUM")?;
         let packed = size(connection)?;
         if packed <= limit || evict(connection, 1.0 - limit as f64 / packed as f64)? == 0 {
@@ -87,24 +89,34 @@ fn shrink(connection: &mut Connection, limit: u64) -> rusqlite::Result<()> {
     connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
 }
 
+/// What eviction needs to know of a row.
+struct Candidate {
+    last_used: i64,
+    table: Table,
+    key: Key,
+    bytes: u64,
+}
+
 /// Deletes this share of the bytes, and returns how many rows that took.
 fn evict(connection: &mut Connection, share: f64) -> rusqlite::Result<usize> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let mut rows: Vec<(i64, Table, Key, u64)> = Vec::new();
+    let mut rows: Vec<Candidate> = Vec::new();
     for table in Table::ALL {
-        // Analysis is recorded as used only once a day, and is cheap to redo beside a compile.
+        // Make analysis rows look a day older, so that they go before compiler output, which costs more to redo.
         let read = |row: &rusqlite::Row| {
             let last_used = row.get::<_, i64>(0)?.saturating_sub(table.use_precision());
-            Ok((last_used, table, row.get(1)?, row.get::<_, u64>(2)? + ROW_OVERHEAD))
+            Ok(Candidate { last_used, table, key: row.get(1)?, bytes: row.get::<_, u64>(2)? + ROW_OVERHEAD })
         };
         let mut statement = transaction.prepare(table.statements().ages)?;
-        statement.query_map([], read)?.try_for_each(|row| row.map(|row| rows.push(row)))?;
+        for row in statement.query_map([], read)? {
+            rows.push(row?);
+        }
     }
     // Bytecode goes before the answer that points to it, since it is of no use without one.
-    rows.sort_unstable_by_key(|&(last_used, table, ..)| (last_used, table == Table::Compile));
-    let mut excess = (rows.iter().map(|row| row.3).sum::<u64>() as f64 * share).ceil() as u64;
+    rows.sort_unstable_by_key(|row| (row.last_used, row.table == Table::Compile));
+    let mut excess = (rows.iter().map(|row| row.bytes).sum::<u64>() as f64 * share).ceil() as u64;
     let mut evicted = 0;
-    for (_, table, key, bytes) in rows {
+    for Candidate { table, key, bytes, .. } in rows {
         if excess == 0 {
             break;
         }

@@ -16,10 +16,16 @@ const CHARACTER_WIDTH: u64 = 6;
 const COLOURS: u64 = 6;
 const MOST_CELLS: usize = 128;
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Row {
+    stream: u64,
+    /// The register, or the Vulkan location.
+    number: u64,
+}
+
 /// A run of columns in one row.
 struct Cell {
-    /// The stream, and the register or location.
-    row: (u64, u64),
+    row: Row,
     first: u64,
     columns: u64,
     name: String,
@@ -38,7 +44,7 @@ pub fn picture(signature: &Value) -> String {
         let (first, columns) = (number("start_col").unwrap_or(0), number("cols").unwrap_or(4).clamp(1, 4));
         let mode = item["interpolation"].as_str().filter(|mode| *mode != "undefined").unwrap_or_default();
         cells.extend((0..number("rows").unwrap_or(1)).take(MOST_CELLS + 1).map(|row| Cell {
-            row: (number("stream").unwrap_or(0), start + row),
+            row: Row { stream: number("stream").unwrap_or(0), number: start + row },
             first,
             columns,
             name: item["indices"].get(row as usize).map_or(semantic.clone(), |index| format!("{semantic}{index}")),
@@ -56,19 +62,20 @@ pub fn picture(signature: &Value) -> String {
 }
 
 fn svg(cells: &[Cell]) -> String {
-    let rows: BTreeSet<(u64, u64)> = cells.iter().map(|cell| cell.row).collect();
+    let rows: BTreeSet<Row> = cells.iter().map(|cell| cell.row).collect();
     if rows.is_empty() {
         return String::new();
     }
-    let top = |row: (u64, u64)| HEADER + HEIGHT * rows.range(..row).count() as u64;
+    let top = |row: Row| HEADER + HEIGHT * rows.range(..row).count() as u64;
     let (width, height) = (MARGIN + 4 * WIDTH, HEADER + HEIGHT * rows.len() as u64);
     let mut svg = format!("<svg width={width} height={height} role=img aria-label=\"Signature grid\">");
     for (column, name) in (0..).zip(['x', 'y', 'z', 'w']) {
         svg += &format!("<text class=edge x={} y=10>{name}</text>", MARGIN + column * WIDTH + WIDTH / 2);
     }
-    let has_streams = rows.iter().any(|row| row.0 > 0);
+    let has_streams = rows.iter().any(|row| row.stream > 0);
     for &row in &rows {
-        let (y, label) = (top(row), if has_streams { format!("{}:{}", row.0, row.1) } else { row.1.to_string() });
+        let (y, label) =
+            (top(row), if has_streams { format!("{}:{}", row.stream, row.number) } else { row.number.to_string() });
         svg += &format!("<text class=edge x=11 y={}>{label}</text>", y + 14);
         svg += &format!("<rect class=free x={MARGIN} y={y} width={} height={} rx=3 />", 4 * WIDTH - 2, HEIGHT - 2);
     }

@@ -72,7 +72,7 @@ pub fn page(report: &Value) -> String {
     )
 }
 
-/// Null if any shader lacks the figure.
+/// The sum of a field over all shaders. Null if any shader lacks it.
 fn json_sum(shaders: &[Value], field: &str) -> Value {
     shaders.iter().map(|shader| shader[field].as_u64()).sum::<Option<u64>>().into()
 }

@@ -7,7 +7,7 @@ pub use crate::text::{list, plain};
 
 pub const NO_BUILD: &str = "Binaries and compile times appear where the cache has a current build; run kiln build.";
 
-/// Of a list that may have been cut.
+/// The items of a list that the engine may have shortened.
 pub fn items(value: &Value) -> &[Value] {
     list(&value["items"])
 }
@@ -37,7 +37,7 @@ pub fn condition(item: &Value) -> &str {
     item["condition"].as_str().filter(|condition| !condition.is_empty()).unwrap_or("always")
 }
 
-/// How many would go if the axis were fixed; a range where that depends on the value.
+/// How many slices or binaries fixing the axis would save; a range where that depends on the value.
 pub fn saves(effect: &Value) -> String {
     let [fewest, most] = [0, 1].map(|end| count(&effect["saves"][end]));
     if fewest == most { most } else { format!("{fewest} to {most}") }
@@ -47,7 +47,7 @@ pub fn is_ignored(axis: &Value) -> bool {
     axis["slices"]["changes_nothing"] == true
 }
 
-/// What about an axis changes nothing.
+/// Says that an axis has no effect, or which of its values give the same result. Empty otherwise.
 pub fn remark(axis: &Value) -> String {
     if is_ignored(axis) {
         return "ignored".into();

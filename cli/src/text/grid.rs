@@ -27,13 +27,13 @@ pub(super) fn grids(title: &str, items: &[Value]) -> String {
         let detail = plain(&item["type"]) + &mode.unwrap_or_default();
         for (row, index) in (0..).zip(item.get("index").map_or(list(&item["indices"]), std::slice::from_ref)) {
             let name = format!("{}{index}", plain(&item["semantic"]));
-            match number("start_row").or(number("register")).filter(|_| columns > 0 && first + columns <= 4) {
-                Some(start) => {
+            match number("start_row").or(number("register")) {
+                Some(start) if columns > 0 && first + columns <= 4 => {
                     let cells =
                         streams.entry(number("stream").unwrap_or(0)).or_default().entry(start + row).or_default();
                     cells.push(Cell { first, columns, name, detail: detail.clone() });
                 }
-                None => unpacked += &format!("  not packed: {name} ({detail})\n"),
+                _ => unpacked += &format!("  not packed: {name} ({detail})\n"),
             }
         }
     }

@@ -115,11 +115,14 @@ fn root_signature(
     collected: &Collected,
     findings: &mut Vec<Finding>,
 ) -> Option<Keyed<Attached>> {
-    let texts = collected
+    if options.vulkan.is_some() {
+        return None;
+    }
+    let mut texts = collected
         .root_signature_macro
         .iter()
         .chain(collected.entries.iter().filter_map(|entry| entry.root_signature.as_ref()));
-    let attach = |text: &Text| {
+    let mut attach = |text: &Text| {
         let source = root_signature::Source {
             text: text.value.clone(),
             version: options.root_signature_version,
@@ -129,11 +132,13 @@ fn root_signature(
         findings.extend(compiled.findings.iter().map(|finding| finding.relocate(|&offset| text.anchor(offset))));
         Keyed::new(Attached { compiled, text: text.clone() })
     };
-    let mut attached = texts.filter(|_| options.vulkan.is_none()).map(attach);
     if options.is_library() {
-        attached.by_ref().for_each(drop)
+        for text in texts {
+            attach(text);
+        }
+        return None;
     }
-    attached.next()
+    texts.next().map(attach)
 }
 
 fn entry(
@@ -156,17 +161,23 @@ fn entry(
     let anchor = |io: Io, leaf: usize| varyings[io as usize].get(leaf).map(|varying| varying.at);
     let mut report =
         |finding: Finding| findings.push(if finding.labels.is_empty() { finding.at(*at) } else { finding });
-    parameters.findings.iter().cloned().for_each(&mut report);
+    for finding in &parameters.findings {
+        report(finding.clone());
+    }
     for (io, signature) in Io::ALL.into_iter().zip(&signatures) {
-        signature
-            .iter()
-            .flat_map(|signature| &signature.findings)
-            .for_each(|finding| report(finding.relocate(|&leaf| anchor(io, leaf))));
+        let Some(signature) = signature else { continue };
+        for finding in &signature.findings {
+            report(finding.relocate(|&leaf| anchor(io, leaf)));
+        }
     }
     if let [Some(input), Some(output), Some(patch)] = &signatures {
         let together = signature::check_together(*stage, input, output, patch);
-        together.iter().for_each(|finding| report(finding.relocate(|&(io, leaf)| anchor(io, leaf))));
-        signature::check_matrix_target(output, &varyings[Io::Output as usize]).into_iter().for_each(&mut report);
+        for finding in &together {
+            report(finding.relocate(|&(io, leaf)| anchor(io, leaf)));
+        }
+        if let Some(finding) = signature::check_matrix_target(output, &varyings[Io::Output as usize]) {
+            report(finding);
+        }
     }
     let facts = Facts {
         stage: *stage,
@@ -181,7 +192,9 @@ fn entry(
         }),
     };
     let (metadata, problems) = &**stages::metadata(db, FactsKey::new(db, Keyed::new(facts)));
-    problems.iter().for_each(|finding| report(finding.relocate(|index| Some(attributes.attributes.get((*index)?)?.1))));
+    for finding in problems {
+        report(finding.relocate(|index| Some(attributes.attributes.get((*index)?)?.1)));
+    }
     Entry {
         name: name.clone(),
         stage: *stage,
@@ -211,7 +224,7 @@ fn packed(
         io,
         model: options.profile.model(),
         pack_optimized: options.has(Switches::PACK_OPTIMIZED),
-        domain: parameters.domain.filter(|_| has_factors),
+        domain: if has_factors { parameters.domain } else { None },
         leaves: varyings.iter().map(|varying| varying.leaf.clone()).collect(),
     };
     Some(stages::signature(db, DeclaredKey::new(db, Keyed::new(declared))).clone())

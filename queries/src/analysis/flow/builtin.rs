@@ -37,7 +37,11 @@ fn spread_of_intrinsic(name: &str, arguments: &[Operand]) -> Spread {
 impl<'a> Flow<'_, 'a> {
     pub(super) fn intrinsic(&mut self, name: Symbol, arguments: &[Operand<'a>]) -> Value<'a> {
         let name = name.as_str();
-        let Some(intrinsic) = Intrinsic::from_name(name).filter(|_| (name, arguments.len()) != ("asuint", 3)) else {
+        // `asuint(value, low, high)` splits a double into its two `out` arguments.
+        if name == "asuint" && arguments.len() == 3 {
+            return self.effectful_intrinsic(name, arguments);
+        }
+        let Some(intrinsic) = Intrinsic::from_name(name) else {
             return self.effectful_intrinsic(name, arguments);
         };
         let types: SmallVec<[&Type; 4]> = arguments.iter().map(|(argument, _)| &argument.ty).collect();
@@ -82,7 +86,9 @@ impl<'a> Flow<'_, 'a> {
         };
         if intrinsic == Intrinsic::WritesArguments {
             let input = sources(arguments.get(..1).unwrap_or_default());
-            arguments.iter().skip(1).for_each(|output| self.overwrite(output, input));
+            for output in arguments.iter().skip(1) {
+                self.overwrite(output, input);
+            }
             return Value::new(ty, input);
         }
         let number = number_of_call(name, arguments.iter().map(|(argument, _)| argument));
@@ -108,7 +114,9 @@ impl<'a> Flow<'_, 'a> {
                 self.unknown_call(rest)
             }
             ("IgnoreHit" | "AcceptHitAndEndSearch", _) => {
-                self.slots.clone().iter().for_each(|slot| self.sink(slot.whole().doubted()));
+                for slot in self.slots.clone() {
+                    self.sink(slot.whole().doubted());
+                }
                 self.leave_function(None);
                 Value::default()
             }
@@ -182,10 +190,9 @@ impl<'a> Flow<'_, 'a> {
             ("GetDimensions", _) => {
                 // The first argument may be a mip level to read, so it keeps what it had.
                 let first = sources(arguments.get(..1).unwrap_or_default()).doubted();
-                arguments
-                    .iter()
-                    .filter(|(_, place)| matches!(place, Place::Slot { .. }))
-                    .for_each(|output| self.overwrite(output, handle.with(first)));
+                for output in arguments.iter().filter(|(_, place)| matches!(place, Place::Slot { .. })) {
+                    self.overwrite(output, handle.with(first));
+                }
                 return Operand::default();
             }
             ("IncrementCounter", _) | ("Append", Some(ObjectKind::QueueBuffer)) => {

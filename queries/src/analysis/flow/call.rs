@@ -58,11 +58,14 @@ impl<'a> Flow<'_, 'a> {
             }
         }
         let arguments = self.operands(arguments);
-        for (argument, _) in arguments.iter().filter(|_| matches!(callee, Expression::Name(..))) {
-            let Type::Record(record) = &argument.ty else { continue };
-            let mut beside = self.scope.lookup_beside(name.name, record);
-            beside.retain(|entity| matches!(entity, Entity::Function(_)));
-            add_new(&mut found, beside);
+        // Argument-dependent lookup applies only to a name without qualifiers.
+        if matches!(callee, Expression::Name(..)) {
+            for (argument, _) in &arguments {
+                let Type::Record(record) = &argument.ty else { continue };
+                let mut beside = self.scope.lookup_beside(name.name, record);
+                beside.retain(|entity| matches!(entity, Entity::Function(_)));
+                add_new(&mut found, beside);
+            }
         }
         let this = self.call.this.map(|slot| self.variable(slot));
         let value = match self.call_overloads(&found, &name, this, &arguments) {
@@ -175,7 +178,9 @@ impl<'a> Flow<'_, 'a> {
         let (function, context) = bound;
         self.reach(function.name, &function.result.ty, context, function.body.is_none());
         if function.body.is_none() {
-            function.parameters.iter().for_each(|parameter| self.reach(parameter.name, &parameter.ty, context, false));
+            for parameter in &function.parameters {
+                self.reach(parameter.name, &parameter.ty, context, false);
+            }
             let result = self.unknown_call(arguments);
             return Value { ty: self.scope.variable_type(&function.result, context), ..result };
         }
@@ -199,7 +204,8 @@ impl<'a> Flow<'_, 'a> {
         if let Some(result) = self.summarized(bound, &values) {
             return result;
         }
-        let this = this.filter(|_| context.is_in_record() && !function.result.has(Modifiers::STATIC));
+        let takes_this = context.is_in_record() && !function.result.has(Modifiers::STATIC);
+        let this = if takes_this { this } else { None };
         let outputs = self.outputs.len();
         for (slot, ((_, place), parameter)) in (self.slots.len()..).zip(arguments.iter().zip(&function.parameters)) {
             let is_entry_output = matches!(place, Place::Slot { slot, .. } if self.outputs.contains(slot));
@@ -221,7 +227,9 @@ impl<'a> Flow<'_, 'a> {
         if let Some(((_, place), changed)) = this.zip(returned.this) {
             // Through `x.Base::f()`, only the base's fields have been seen.
             if let (Place::Slot { .. }, Some(parts)) = (place, &changed.parts) {
-                parts.iter().enumerate().for_each(|(index, part)| self.store(&place.clone().part(index), part.clone()));
+                for (index, part) in parts.iter().enumerate() {
+                    self.store(&place.clone().part(index), part.clone());
+                }
             } else {
                 self.store(place, changed);
             }

@@ -135,7 +135,12 @@ impl<'a> Flow<'_, 'a> {
 
     fn name(&mut self, name: Symbol) -> Operand<'a> {
         self.spend_on(self.call.locals.len());
-        if let Some(slot) = self.local(name).or(self.call.this.filter(|_| name == sym::THIS)) {
+        if let Some(slot) = self.local(name) {
+            return self.variable(slot);
+        }
+        if name == sym::THIS
+            && let Some(slot) = self.call.this
+        {
             return self.variable(slot);
         }
         let found = self.scope.lookup(name, &self.call.context);
@@ -247,7 +252,7 @@ impl<'a> Flow<'_, 'a> {
     fn index(&mut self, base: &'a Expression, index: &'a Expression) -> Operand<'a> {
         let ((base, place), index) = (self.operand(base), self.value(index));
         let known = index.constant.as_ref().and_then(|index| usize::try_from(index.as_integer()?).ok());
-        // An index says nothing of the values that are found there.
+        // The range of an index does not limit the range of the element that it selects.
         let address = index.whole().narrowed().spread_as(Spread::Full);
         match (&base.ty, known) {
             (Type::Record(_), _) => {

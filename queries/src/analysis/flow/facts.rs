@@ -15,7 +15,7 @@ const MOST_FACTS: usize = 128;
 /// How a value was computed from others, which are named by their numbers.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Relation {
-    /// It stands for itself.
+    /// Nothing is known of how it relates to other values.
     #[default]
     Own,
     /// `subject & mask`.
@@ -24,7 +24,7 @@ pub enum Relation {
         mask: u32,
     },
     Tested(Test),
-    /// In some other way. Unused places are 0.
+    /// Computed from these values in a way that is not followed. Unused entries are 0.
     Involves([u32; 4]),
 }
 
@@ -150,7 +150,12 @@ impl Value<'_> {
 
 /// Lists of conditions that hold. They share their tails, so that one index stands for a whole list.
 #[derive(Default)]
-pub struct Facts(Vec<(Relation, FactList)>);
+pub struct Facts(Vec<FactNode>);
+
+struct FactNode {
+    fact: Relation,
+    rest: FactList,
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct FactList(Option<u32>);
@@ -160,7 +165,7 @@ impl Facts {
         if fact == Relation::Own {
             return list;
         }
-        self.0.push((fact, list));
+        self.0.push(FactNode { fact, rest: list });
         FactList(Some(self.0.len() as u32 - 1))
     }
 
@@ -170,7 +175,7 @@ impl Facts {
         let is_shared = |subject: &u32| *subject != 0 && subjects.contains(subject);
         let mut earlier = Vec::new();
         for _ in 0..MOST_FACTS {
-            let Some((fact, rest)) = list.0.map(|index| &self.0[index as usize]) else {
+            let Some(FactNode { fact, rest }) = list.0.map(|index| &self.0[index as usize]) else {
                 return match condition.as_condition(true) {
                     _ if earlier.is_empty() => false,
                     Relation::Tested(test) => !can_hold(test, &earlier) || !can_hold(test.negated(), &earlier),

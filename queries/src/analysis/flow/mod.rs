@@ -8,11 +8,13 @@ mod builtin;
 mod call;
 mod expression;
 mod facts;
+mod labels;
 mod operator;
 mod origin;
 mod overload;
 mod requirements;
 mod resources;
+mod roots;
 mod spread;
 mod statement;
 mod summary;
@@ -21,15 +23,15 @@ mod value;
 use std::rc::Rc;
 
 use facts::{FactList, Facts, Relation};
-pub use origin::{Declarator, Origin};
+pub use origin::{Declarator, ResourceOrigin};
 use requirements::Reached;
-pub use resources::{CounterUse, Doubt, Found};
+pub use resources::{CounterUse, Doubt, TracedResource};
+use roots::roots;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spread::Spread;
 pub use summary::Summaries;
 use value::{INPUT, Sources, Taint, Value};
 
-use crate::analysis::entry_points::{all_attributes, entry_functions, text_attribute};
 use crate::analysis::semantic::{Bound, Context, Entity, Scope, Type};
 use crate::base::diagnostic::Anchor;
 use crate::base::limits::{FLOW_DEPTH, FLOW_STEPS};
@@ -42,7 +44,7 @@ const ITEMS_PER_STEP: usize = 32;
 
 pub struct Usage<'a> {
     /// Every resource of each global that live code names.
-    pub resources: Vec<Found>,
+    pub resources: Vec<TracedResource>,
     /// Where the code could not be followed, and why. All resources are then listed, and none is sure.
     pub lost_at: Option<(Anchor, &'static str)>,
     pub reached: Vec<Reached<'a>>,
@@ -75,44 +77,6 @@ pub fn trace<'a>(scope: &Scope<'a>, summaries: &Summaries, listing: Listing) -> 
     flow.finish(listing)
 }
 
-/// The entry points, their patch constant functions, and what a library exports.
-fn roots<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>> {
-    let exports = &scope.options.exports;
-    // An export may be a mangled name, such as `\01?name@@YAXXZ`.
-    let words = || exports.iter().flat_map(|export| export.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    let is_listed = |function: &Function| exports.is_empty() || words().any(|word| word == function.name.as_str());
-    let mut roots = entry_functions(scope);
-    if scope.options.is_library() {
-        roots.extend(scope.functions.iter().filter(|(function, _)| is_implicit_entry(scope, function)).cloned());
-    }
-    roots.retain(|(function, _)| is_listed(function) || !scope.options.is_library());
-    let patch_functions = roots.iter().filter_map(|(entry, _)| text_attribute(scope, entry, "patchconstantfunc"));
-    let patch_functions: Vec<_> = patch_functions.filter_map(|name| scope.function_named(&name).cloned()).collect();
-    roots.extend(patch_functions);
-    if scope.options.is_library() {
-        let exported = |function: &Function| {
-            let linked = scope.options.links_every_function()
-                && !function.result.has(Modifiers::STATIC)
-                && function.template.is_none();
-            let is_marked = scope
-                .functions
-                .iter()
-                .any(|(other, _)| other.name == function.name && other.result.has(Modifiers::EXPORT));
-            function.body.is_some() && (linked || is_marked)
-        };
-        roots.extend(scope.functions.iter().filter(|(function, _)| is_listed(function) && exported(function)).cloned());
-    }
-    roots
-}
-
-/// In a library, an attribute that belongs to one stage makes a function an entry point even without `[shader]`.
-fn is_implicit_entry<'a>(scope: &Scope<'a>, function: &'a Function) -> bool {
-    const OF_ONE_STAGE: [&str; 6] =
-        ["earlydepthstencil", "maxvertexcount", "instance", "domain", "patchconstantfunc", "clipplanes"];
-    let has = |name: &str| all_attributes(scope, function).any(|(attribute, _)| attribute.is(name));
-    function.body.is_some() && OF_ONE_STAGE.into_iter().any(|name| function.attribute(name).is_some()) && !has("shader")
-}
-
 type Slots<'a> = Vec<Rc<Value<'a>>>;
 
 struct Flow<'s, 'a> {
@@ -128,7 +92,7 @@ struct Flow<'s, 'a> {
     static_slots: FxHashMap<usize, usize>,
     /// The values of globals that cannot change.
     uniforms: FxHashMap<usize, Value<'a>>,
-    resources: Vec<Found>,
+    resources: Vec<TracedResource>,
     /// Sources that have reached an effect.
     live: Taint,
     effects: u32,
@@ -190,7 +154,8 @@ impl Control {
         Self { sources: self.sources.with(condition.whole()), doubtful: self.doubtful || doubtful, ..self }
     }
 
-    /// See [`Value::or`].
+    /// The sources that surely decide whether this code runs. Empty if the optimizer may decide a condition. See
+    /// [`Value::or`].
     fn gate(self) -> Sources {
         if self.doubtful { 0 } else { self.sources.some }
     }
@@ -270,7 +235,9 @@ impl<'s, 'a> Flow<'s, 'a> {
         self.outputs = outputs.map(|(slot, _)| slot).collect();
         let returned = self.invoke(entry, None, arguments);
         self.sink(returned.result.whole());
-        returned.outputs.iter().for_each(|(_, value)| self.sink(value.whole()));
+        for (_, value) in &returned.outputs {
+            self.sink(value.whole());
+        }
     }
 
     fn numbered(&mut self, value: Value<'a>) -> Value<'a> {
@@ -285,7 +252,8 @@ impl<'s, 'a> Flow<'s, 'a> {
             || self.facts.may_decide(self.control.facts, condition)
     }
 
-    /// The gate of one more condition, whatever doubt there is about those around it.
+    /// The sources that surely decide this condition, ignoring the conditions around it. Empty if the optimizer may
+    /// decide it.
     fn gate_of(&self, condition: &Value) -> Sources {
         if self.may_decide(condition) { 0 } else { condition.whole().some }
     }
@@ -342,7 +310,10 @@ impl<'s, 'a> Flow<'s, 'a> {
     fn finish(mut self, listing: Listing) -> Usage<'a> {
         let named = self.resources.len();
         if listing == Listing::All || self.lost_at.is_some() || self.scope.has_passed_limit() {
-            (0..self.scope.globals.len()).for_each(|index| drop(self.uniform(index)));
+            // Asking for the value of a global lists its resources.
+            for index in 0..self.scope.globals.len() {
+                self.uniform(index);
+            }
         }
         if self.scope.has_passed_limit() {
             self.give_up(self.call.at, "a type or a name that this code uses is too large to work out");

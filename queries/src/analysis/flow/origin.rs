@@ -5,7 +5,7 @@ use crate::base::diagnostic::Anchor;
 use crate::syntax::parse::{Annotation, Attribute, Register};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Origin {
+pub enum ResourceOrigin {
     /// The implicit `$Globals` buffer.
     Globals,
     /// An index into the scope's buffers.
@@ -24,7 +24,7 @@ pub struct Declarator<'s, 'a> {
     pub token: u32,
 }
 
-impl Origin {
+impl ResourceOrigin {
     /// For a variable, the `cbuffer` or `tbuffer` that it is declared in.
     pub fn enclosing_buffer(self, scope: &Scope) -> Option<usize> {
         match self {

@@ -11,7 +11,7 @@ pub(super) type Candidates<'a> = SmallVec<[Bound<'a, Function>; 2]>;
 
 type Ranked<'a> = (Bound<'a, Function>, SmallVec<[Fit; 8]>);
 
-/// How well an argument suits a parameter. Only the order of the first three is relied on.
+/// How well an argument suits a parameter, best first. `Unsure` is no rank: the true fit may be better or worse.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     Exact,

@@ -46,10 +46,9 @@ impl<'a> Flow<'_, 'a> {
             self.reach(alias.variable.name, &alias.variable.ty, place, false);
         }
         if let Some(Type::Record(record)) = self.scope.path_type(path, context) {
-            record
-                .fields
-                .iter()
-                .for_each(|field| self.reach(field.variable.name, &field.variable.ty, &field.context, false));
+            for field in &record.fields {
+                self.reach(field.variable.name, &field.variable.ty, &field.context, false);
+            }
         }
         self.depth -= 1;
     }

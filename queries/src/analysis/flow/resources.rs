@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::value::{INPUT, Sources, Taint, Value};
-use super::{Flow, Origin};
+use super::{Flow, ResourceOrigin};
 use crate::analysis::semantic::{Entity, ObjectKind, Type};
 use crate::base::diagnostic::Anchor;
 use crate::base::options::{RegisterClass, Switches};
@@ -13,8 +13,8 @@ use crate::syntax::parse::Modifiers;
 const MOST_MEMBERS: usize = 4096;
 
 #[derive(Clone)]
-pub struct Found {
-    pub origin: Origin,
+pub struct TracedResource {
+    pub origin: ResourceOrigin,
     /// What follows the global's name, such as `.maps.0`.
     pub member: String,
     /// Registers of this class that earlier members of the same global take.
@@ -37,7 +37,7 @@ pub struct Found {
     named: Option<u32>,
 }
 
-impl Found {
+impl TracedResource {
     pub(super) fn forget_uses_since(&mut self, earlier: Option<&Self>) {
         match earlier {
             Some(earlier) => self.clone_from(earlier),
@@ -136,7 +136,7 @@ impl<'a> Flow<'_, 'a> {
         {
             let offset = walk.taken[class as usize];
             walk.taken[class as usize] = offset.saturating_add(count.unwrap_or(1));
-            let resource = self.resource(Origin::Variable(walk.global), object.kind, count);
+            let resource = self.resource(ResourceOrigin::Variable(walk.global), object.kind, count);
             let found = &mut self.resources[resource as usize];
             (found.member, found.offset, found.is_array) = (walk.name.clone(), offset, matches!(ty, Type::Array(..)));
             return Value { resource: Some(resource), ..Value::new(ty, Taint::of(bit(resource))) };
@@ -172,17 +172,17 @@ impl<'a> Flow<'_, 'a> {
         let global = &self.scope.globals[index];
         let (origin, kind) = match global.buffer {
             Some(buffer) if self.scope.buffers[buffer].0.is_texture_buffer => {
-                (Origin::Buffer(buffer), ObjectKind::TextureBuffer)
+                (ResourceOrigin::Buffer(buffer), ObjectKind::TextureBuffer)
             }
-            Some(buffer) => (Origin::Buffer(buffer), ObjectKind::ConstantBuffer),
+            Some(buffer) => (ResourceOrigin::Buffer(buffer), ObjectKind::ConstantBuffer),
             None if ty.without_arrays().0.object().is_some() => return Value::new(ty, Taint::default()),
             None if self.scope.stands_apart(global.variable) => {
                 if !matches!(ty, Type::Record(_)) {
                     return Value::new(ty, Taint::of(INPUT));
                 }
-                (Origin::Variable(index), ObjectKind::ConstantBuffer)
+                (ResourceOrigin::Variable(index), ObjectKind::ConstantBuffer)
             }
-            None => (Origin::Globals, ObjectKind::ConstantBuffer),
+            None => (ResourceOrigin::Globals, ObjectKind::ConstantBuffer),
         };
         let known = self.resources.iter().position(|found| found.origin == origin);
         let taint = Taint::of(bit(known.map_or_else(|| self.resource(origin, kind, Some(1)), |known| known as u32)));
@@ -193,8 +193,8 @@ impl<'a> Flow<'_, 'a> {
         Value::new(ty, taint)
     }
 
-    fn resource(&mut self, origin: Origin, kind: ObjectKind, count: Option<u32>) -> u32 {
-        self.resources.push(Found {
+    fn resource(&mut self, origin: ResourceOrigin, kind: ObjectKind, count: Option<u32>) -> u32 {
+        self.resources.push(TracedResource {
             origin,
             member: String::new(),
             offset: 0,

@@ -19,12 +19,12 @@ pub enum Spread {
 }
 
 impl Spread {
-    /// Of a value that is made of both in some way.
+    /// The spread of a value that is computed from two others.
     pub fn mixed_with(self, other: Self) -> Self {
         if (self, other) == (Self::Full, Self::Full) { Self::Full } else { Self::Limited }
     }
 
-    /// Of a value that is one or the other.
+    /// The spread of a value that is one of two others, depending on a branch.
     pub fn either(self, other: Self) -> Self {
         if self == other { self } else { Self::Limited }
     }

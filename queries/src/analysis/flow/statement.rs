@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::facts::Relation;
-use super::spread::Spread;
+use super::labels::{Case, Labels, SwitchTarget};
 use super::value::{Sources, Taint, Value};
 use super::{Call, Flow, Slots};
 use crate::analysis::semantic::{Constant, Frame, Scalar, Type};
@@ -15,7 +15,7 @@ const ROUNDS: usize = 64;
 /// Each later lookup passes a frame, so it costs more than a variable does.
 const ITEMS_PER_FRAME: usize = 8;
 
-/// Picks where the states wait that a `return`, `break` or `continue` has left.
+/// Selects the field of a call that collects the states at each `return`, each `break` or each `continue`.
 type Target<'a> = for<'c> fn(&'c mut Call<'a>) -> &'c mut Option<Slots<'a>>;
 
 /// Merges `other` into the slots that both have. True if `slots` now says less than before.
@@ -30,18 +30,6 @@ fn merge<'a>(slots: &mut [Rc<Value<'a>>], other: &[Rc<Value<'a>>], gate: Sources
 /// Such a local may size an array or stand as a template argument.
 fn is_constant_local(item: &Item) -> bool {
     matches!(item, Item::Variable(variable) if variable.ty.modifiers.contains(Modifiers::STATIC | Modifiers::CONST))
-}
-
-/// Whether the selector of a switch can take the value of each label, and some other if there is a default.
-fn reaches_every_case(selector: &Value, labels: &[u32], has_default: bool) -> bool {
-    match selector.spread_in(Some(Scalar::Uint)) {
-        Spread::Full => true,
-        Spread::Bits(bits) => {
-            let is_exhausted = labels.len() as u64 >= 1 << bits.count_ones();
-            labels.iter().all(|label| label & !bits == 0) && !(has_default && is_exhausted)
-        }
-        Spread::Limited => false,
-    }
 }
 
 impl<'a> Flow<'_, 'a> {
@@ -73,7 +61,11 @@ impl<'a> Flow<'_, 'a> {
             Statement::If(condition, then, otherwise) => self.scoped(|this| {
                 let condition = this.condition(condition);
                 let run = |this: &mut Self, branch: Option<&'a Statement>| {
-                    this.scoped(|this| branch.into_iter().for_each(|branch| this.statement(branch)))
+                    this.scoped(|this| {
+                        if let Some(branch) = branch {
+                            this.statement(branch);
+                        }
+                    })
                 };
                 match condition.truth() {
                     Some(holds) => run(this, if holds { Some(then) } else { otherwise.as_deref() }),
@@ -191,13 +183,15 @@ impl<'a> Flow<'_, 'a> {
             None => {}
             Some(other) if self.reachable => drop(merge(&mut self.slots, &other, gate)),
             Some(other) => {
-                self.slots.iter_mut().zip(other).for_each(|(slot, value)| *slot = value);
+                for (slot, value) in self.slots.iter_mut().zip(other) {
+                    *slot = value;
+                }
                 self.reachable = true;
             }
         }
     }
 
-    /// Adds the present state to those that wait at the jump's target.
+    /// Merges the current state into those that have already jumped to the same target.
     fn leave_for(&mut self, target: Target<'a>) {
         self.spend_on(self.slots.len());
         match target(&mut self.call) {
@@ -238,7 +232,9 @@ impl<'a> Flow<'_, 'a> {
     }
 
     fn repeat(&mut self, repeated: &'a Loop) {
-        repeated.start.iter().for_each(|start| self.statement(start));
+        if let Some(start) = &repeated.start {
+            self.statement(start);
+        }
         self.breakable(|this| {
             let continued = this.call.continued.take();
             // The first round runs on its own, so that what it surely does stays sure.
@@ -273,7 +269,9 @@ impl<'a> Flow<'_, 'a> {
             this.scoped(|this| this.statement(&repeated.body));
             let continued = this.call.continued.take();
             this.resume(continued, this.control.gate());
-            if let Some(step) = repeated.step.as_ref().filter(|_| this.reachable) {
+            if this.reachable
+                && let Some(step) = &repeated.step
+            {
                 this.value(step);
             }
             if !repeated.tests_first {
@@ -283,7 +281,10 @@ impl<'a> Flow<'_, 'a> {
     }
 
     fn test(&mut self, repeated: &'a Loop) {
-        let Some(condition) = repeated.condition.as_ref().filter(|_| self.reachable) else { return };
+        if !self.reachable {
+            return;
+        }
+        let Some(condition) = &repeated.condition else { return };
         let condition = self.condition(condition);
         if condition.truth().is_none() {
             self.control = self.control.and(&condition, self.may_decide(&condition));
@@ -296,40 +297,30 @@ impl<'a> Flow<'_, 'a> {
 
     fn switch(&mut self, selector: &'a Statement, body: &'a [Statement]) {
         let selector = self.condition(selector);
-        let label = |this: &mut Self, label| this.value(label).constant?.as_integer().map(|value| value as u32);
-        let labels: Vec<(usize, Option<Option<u32>>)> = (body.iter().enumerate())
-            .filter_map(|(index, statement)| match statement {
-                Statement::Case(value) => Some((index, value.as_ref().map(|value| label(self, value)))),
-                _ => None,
-            })
-            .collect();
-        let default = labels.iter().find(|(_, label)| label.is_none()).map(|(index, _)| *index);
-        let known = selector
-            .constant
-            .as_ref()
-            .and_then(Constant::as_integer)
-            .filter(|_| labels.iter().all(|(_, label)| *label != Some(None)));
-        let chosen = known.map(|value| {
-            labels.iter().find(|(_, label)| *label == Some(Some(value as u32))).map(|(index, _)| *index).or(default)
-        });
+        let labels = self.labels(body);
+        let target = labels.target(&selector);
         self.breakable(|this| {
-            if chosen.is_none() {
+            if target == SwitchTarget::Unknown {
                 let selector = Value { constant: None, ..selector.clone() };
-                let values: Option<Vec<u32>> = labels.iter().filter_map(|(_, label)| *label).collect();
-                let is_open = values.is_some_and(|values| reaches_every_case(&selector, &values, default.is_some()));
-                // With its relation made vague, any earlier test of the selector counts against it.
+                let is_open = labels.are_all_reachable(&selector);
+                // Forget the exact relation, so that any earlier test of the selector makes the switch doubtful.
                 let selector = Value { relation: Relation::involving([&selector]), ..selector };
                 this.control = this.control.and(&selector, !is_open || this.may_decide(&selector));
                 this.assume(this.control.facts, selector.relation);
             }
-            if chosen.unwrap_or(default).is_none() {
+            let may_skip_body = match target {
+                SwitchTarget::Unknown => labels.default.is_none(),
+                SwitchTarget::Label(_) => false,
+                SwitchTarget::End => true,
+            };
+            if may_skip_body {
                 this.leave_for(|call| &mut call.broken);
             }
             let entry = this.slots.clone();
             this.reachable = false;
             for (index, statement) in body.iter().enumerate() {
                 match statement {
-                    Statement::Case(_) if chosen.is_none_or(|chosen| chosen == Some(index)) => {
+                    Statement::Case(_) if target == SwitchTarget::Unknown || target == SwitchTarget::Label(index) => {
                         this.resume(Some(entry.clone()), this.control.gate())
                     }
                     // A later case may use a variable whose declaration was skipped.
@@ -338,6 +329,23 @@ impl<'a> Flow<'_, 'a> {
                 }
             }
         });
+    }
+
+    fn labels(&mut self, body: &'a [Statement]) -> Labels {
+        let mut labels = Labels::default();
+        for (index, statement) in body.iter().enumerate() {
+            match statement {
+                Statement::Case(Some(label)) => {
+                    match self.value(label).constant.as_ref().and_then(Constant::as_integer) {
+                        Some(value) => labels.cases.push(Case { index, value: value as u32 }),
+                        None => labels.has_unknown_case = true,
+                    }
+                }
+                Statement::Case(None) if labels.default.is_none() => labels.default = Some(index),
+                _ => {}
+            }
+        }
+        labels
     }
 
     fn declare_without_running(&mut self, items: &'a [Item]) {

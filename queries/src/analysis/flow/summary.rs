@@ -20,7 +20,8 @@ const MOST_PARAMETERS: usize = 32;
 #[derive(Default)]
 pub struct Summaries(DashMap<(u64, u64), Option<Summary>, FxBuildHasher>);
 
-/// In terms of two sources per argument: those that all its components have, and those that some have.
+/// What a call does, in terms of its arguments. Each argument is given two placeholder sources: one for those that all
+/// its components have, and one for those that only some have.
 #[derive(Clone, Copy)]
 struct Summary {
     result: Taint,
@@ -69,7 +70,11 @@ fn hash_constant(constant: &Constant, hasher: &mut FxHasher) {
     match constant {
         Constant::Integer(value, _) => value.hash(hasher),
         Constant::Float(value, _) => value.to_bits().hash(hasher),
-        Constant::List(items) => items.iter().for_each(|item| hash_constant(item, hasher)),
+        Constant::List(items) => {
+            for item in items.iter() {
+                hash_constant(item, hasher);
+            }
+        }
     }
 }
 
@@ -81,9 +86,10 @@ impl<'a> Flow<'_, 'a> {
         arguments: &[Value<'a>],
     ) -> Option<Value<'a>> {
         let is_plain = context.is_global() && !self.has_requirements && arguments.len() <= MOST_PARAMETERS;
-        let reach = self
-            .reach_key(function.name)
-            .filter(|_| is_plain && !function.parameters.iter().any(|parameter| parameter.has(Modifiers::OUT)))?;
+        let reach = self.reach_key(function.name)?;
+        if !is_plain || function.parameters.iter().any(|parameter| parameter.has(Modifiers::OUT)) {
+            return None;
+        }
         let result_type =
             Some(self.scope.variable_type(&function.result, context)).filter(|ty| ty.scalar().is_some())?;
         let mut hasher = FxHasher::default();
@@ -98,12 +104,16 @@ impl<'a> Flow<'_, 'a> {
         for (argument, parameter) in arguments.iter().zip(&function.parameters) {
             let ty = Some(self.scope.variable_type(parameter, context)).filter(|ty| ty.scalar().is_some())?;
             // A summary takes its arguments to be different values.
-            (argument.number == 0 || converted.iter().all(|earlier| earlier.number != argument.number)).then_some(())?;
+            if argument.number != 0 && converted.iter().any(|earlier| earlier.number == argument.number) {
+                return None;
+            }
             let argument = argument.clone().converted(&ty);
             (argument.taint.every == 0, argument.taint.some == argument.taint.every, argument.constant.is_some())
                 .hash(&mut hasher);
             argument.taint.spread.hash(&mut hasher);
-            argument.constant.iter().for_each(|constant| hash_constant(constant, &mut hasher));
+            if let Some(constant) = &argument.constant {
+                hash_constant(constant, &mut hasher);
+            }
             converted.push(argument);
         }
         let (summaries, key) = (&self.summaries.0, (reach, hasher.finish()));
@@ -112,7 +122,8 @@ impl<'a> Flow<'_, 'a> {
             Some(summary) => summary?,
             None => {
                 let summary = self.summarize(bound, &converted);
-                // Running out of steps says nothing of the function.
+                // The step limit is shared with the callers, so giving up here must not be stored as the function's
+                // summary.
                 if self.lost_at.is_some() {
                     return Some(Value::default());
                 }
@@ -134,7 +145,8 @@ impl<'a> Flow<'_, 'a> {
                 Constant::Integer(bits as i64, scalar)
             }
         });
-        // A number that is computed from a value is seldom tested beside it, but a flag or a truth often is.
+        // An integer or `bool` result is often tested together with the arguments, which the optimizer may exploit, so
+        // that relation is kept. For floats it is rare.
         let is_float = result_type.scalar().is_some_and(Scalar::is_float);
         let relation = if is_float || constant.is_some() { Relation::Own } else { Relation::involving(&converted) };
         Some(Value { constant, relation, ..Value::new(result_type, substitute(summary.result, &converted)) })
@@ -178,8 +190,10 @@ impl<'a> Flow<'_, 'a> {
         }
         self.reach_keys.insert(name, None);
         self.depth += 1;
-        let key =
-            found.iter().try_fold(1, |key, entity| self.entity_key(name, entity, key).filter(|_| self.depth < NESTING));
+        let key = found.iter().try_fold(1, |key, entity| {
+            let key = self.entity_key(name, entity, key)?;
+            if self.depth < NESTING { Some(key) } else { None }
+        });
         self.depth -= 1;
         self.reach_keys.insert(name, key);
         key

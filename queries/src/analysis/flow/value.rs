@@ -20,7 +20,7 @@ pub const SMALL_ARRAY: u32 = 16;
 /// A value with more parts than this, nested ones included, is followed as a whole.
 const MOST_PARTS: u32 = 1 << 15;
 
-/// `may` errs toward too many sources, the other two toward too few.
+/// The resources that a value comes from. `may` is an upper bound; `some` and `every` are lower bounds.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Taint {
     pub may: Sources,
@@ -28,7 +28,7 @@ pub struct Taint {
     pub some: Sources,
     /// Sources that each component surely depends on.
     pub every: Sources,
-    /// Of every component that is not constant.
+    /// What the optimizer can know of the range of each component that is not constant.
     pub spread: Spread,
 }
 
@@ -108,7 +108,7 @@ impl<'a> Value<'a> {
         if self.number == 0 { 0 } else { FxBuildHasher.hash_one((self.number, how)) as u32 | 1 }
     }
 
-    /// What tells this operand from others.
+    /// A key that is equal for operands with the same value. None if the value has no number.
     pub fn identity(&self) -> Option<u64> {
         match &self.constant {
             Some(constant) => Some(constant_identity(constant)),
@@ -237,14 +237,15 @@ impl<'a> Value<'a> {
         {
             return self.clone();
         }
-        if let Some(count) = self.part_count().filter(|_| self.parts.is_some() || other.parts.is_some())
+        if (self.parts.is_some() || other.parts.is_some())
+            && let Some(count) = self.part_count()
             && other.part_count() == Some(count)
         {
             let parts = (0..count).map(|index| self.part(index).or(&other.part(index), gate, grew));
             return Self::from_parts(self.ty.clone(), parts.collect());
         }
         let (a, b) = (self.whole(), other.whole());
-        let constant = self.constant.clone().filter(|_| self.constant == other.constant);
+        let constant = if self.constant == other.constant { self.constant.clone() } else { None };
         let taint = if gate == 0 {
             Taint { may: a.may | b.may, some: a.some & b.some, every: a.every & b.every, ..a }
         } else if a.some != b.some || (constant.is_none() && self.constant.is_some() && other.constant.is_some()) {
@@ -253,7 +254,7 @@ impl<'a> Value<'a> {
             a.with(b)
         };
         let taint = taint.spread_as(a.spread.either(b.spread));
-        let resource = self.resource.filter(|_| self.resource == other.resource);
+        let resource = if self.resource == other.resource { self.resource } else { None };
         *grew |= taint.may != a.may || taint.spread != a.spread || constant.is_some() != self.constant.is_some();
         let number = if self.number == other.number { self.number } else { 0 };
         let relation = if self.relation == other.relation { self.relation } else { Relation::involving([self, other]) };

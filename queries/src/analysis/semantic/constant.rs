@@ -75,7 +75,7 @@ impl Constant {
     /// The truth of a scalar, or of a list whose components agree.
     pub fn truth(&self) -> Option<bool> {
         match self {
-            Self::List(items) => items.iter().map(Self::truth).reduce(|a, b| a.filter(|_| a == b))?,
+            Self::List(items) => items.iter().map(Self::truth).reduce(|a, b| if a == b { a } else { None })?,
             scalar => Some(scalar.as_float()? != 0.0),
         }
     }
@@ -103,7 +103,11 @@ impl Constant {
 
     fn flatten_into(&self, components: &mut Vec<Self>) {
         match self {
-            Self::List(items) => items.iter().for_each(|item| item.flatten_into(components)),
+            Self::List(items) => {
+                for item in items.iter() {
+                    item.flatten_into(components);
+                }
+            }
             scalar => components.push(scalar.clone()),
         }
     }
@@ -195,7 +199,10 @@ impl Constant {
                 sym::PERCENT => a % b,
                 _ => return compare(operator, a, b, 0.0).map(Self::boolean),
             };
-            return Self::Float(value, Scalar::Double).to_scalar(scalar).filter(|_| value.is_finite());
+            if !value.is_finite() {
+                return None;
+            }
+            return Self::Float(value, Scalar::Double).to_scalar(scalar);
         }
         let widen = |value: &Self| {
             let value = wrap(value.as_integer()?, scalar);
@@ -258,9 +265,8 @@ fn take(components: &mut std::slice::Iter<Constant>, ty: &Type) -> Option<Consta
             }
             Constant::list(items)
         }
-        Type::Record(record) => Constant::list(
-            record.fields.iter().map(|field| take(components, &field.ty).filter(|_| !field.is_bit_field())),
-        ),
+        Type::Record(record) if record.fields.iter().any(|field| field.is_bit_field()) => None,
+        Type::Record(record) => Constant::list(record.fields.iter().map(|field| take(components, &field.ty))),
         _ => None,
     }
 }

@@ -131,8 +131,10 @@ pub(super) fn item_entities<'a>(
         Item::Alias(alias) => offer(alias.variable.name, &|| Entity::Alias((alias, context.clone()))),
         Item::Enum(enumeration) => {
             offer(enumeration.name, &|| Entity::Enum((enumeration, context.clone())));
-            for (index, member) in enumeration.members.iter().enumerate().filter(|_| !enumeration.scoped) {
-                offer(member.name, &|| Entity::Enumerator((enumeration, context.clone()), index));
+            if !enumeration.scoped {
+                for (index, member) in enumeration.members.iter().enumerate() {
+                    offer(member.name, &|| Entity::Enumerator((enumeration, context.clone()), index));
+                }
             }
         }
         _ => {}

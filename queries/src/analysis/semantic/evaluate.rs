@@ -124,7 +124,10 @@ impl<'a> Scope<'a> {
 
     fn variable_constant(&self, variable: &'a Variable, context: &Context<'a>, is_static: bool) -> Option<Typed<'a>> {
         // A global that is `const` but not `static` is a uniform; its initializer is ignored.
-        let initializer = variable.initializer.as_ref().filter(|_| is_static && variable.has(Modifiers::CONST))?;
+        if !is_static || !variable.has(Modifiers::CONST) {
+            return None;
+        }
+        let initializer = variable.initializer.as_ref()?;
         let (ty, key) = (self.variable_type(variable, context), std::ptr::from_ref(variable));
         if let Some(known) = self.constants.borrow().get(&key) {
             return Some((known.clone()?, ty));

@@ -109,7 +109,8 @@ impl<'a> Scope<'a> {
         found
     }
 
-    /// The type of each field is first looked for among the others, which in a wide struct needs an index.
+    /// False if the struct surely has no member of this name. Each field's type is first looked up among the members,
+    /// which would be quadratic in a wide struct without an index.
     fn may_declare(&self, record: &'a Record, name: Symbol, context: &Context<'a>) -> bool {
         let items = record.items.as_deref().unwrap_or_default();
         let index = || {
@@ -129,7 +130,8 @@ impl<'a> Scope<'a> {
         indices.entry(record).or_insert_with(index).as_ref().is_none_or(|names| names.contains(&name))
     }
 
-    /// Most are found without the frames, which spares looking through each earlier `using` in turn.
+    /// Resolves the target of a local `using namespace`. Looking outside the function first finds most targets without
+    /// searching each earlier `using`.
     fn used_namespace(&self, path: &'a Path, context: &Context<'a>) -> Option<u32> {
         let only_namespace = |found: Entities| if let [Entity::Namespace(used)] = *found { Some(used) } else { None };
         only_namespace(self.lookup_path(path, &Context { frames: None, ..*context }))

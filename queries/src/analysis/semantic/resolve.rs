@@ -44,7 +44,7 @@ impl<'a> Scope<'a> {
 
     fn within_limit(&self, holds: bool) -> Option<()> {
         self.passed_limit.set(self.passed_limit.get() || !holds);
-        holds.then_some(())
+        if holds { Some(()) } else { None }
     }
 
     pub fn variable_type(&self, variable: &'a Variable, context: &Context<'a>) -> Type<'a> {
@@ -91,19 +91,29 @@ impl<'a> Scope<'a> {
             ty = with_order(&ty, row_major.or_else(|| self.order_by_pragma(context, name.path.at)));
         }
         for dimension in dimensions.iter().rev() {
-            let length = dimension.as_ref().map(|length| self.count(length, context));
-            ty = match length {
-                Some(None) => return Type::Unknown,
-                _ if self.within_limit(ty.extent().depth < limits::NESTING).is_none() => return Type::Unknown,
-                _ => Type::Array(ty.into(), length.flatten()),
+            let length = match dimension {
+                Some(expression) => {
+                    let Some(length) = self.count(expression, context) else { return Type::Unknown };
+                    Some(length)
+                }
+                None => None,
             };
+            if self.within_limit(ty.extent().depth < limits::NESTING).is_none() {
+                return Type::Unknown;
+            }
+            ty = Type::Array(ty.into(), length);
         }
         ty
     }
 
     fn order_by_pragma(&self, context: &Context, token: u32) -> Option<bool> {
         let (declaration, before) = self.declarations[context.declaration as usize];
-        declaration.matrix_pragmas.iter().rfind(|(at, _)| *at < token).map(|pragma| pragma.1).or(before)
+        declaration
+            .matrix_pragmas
+            .iter()
+            .rfind(|pragma| pragma.token < token)
+            .map(|pragma| pragma.is_row_major)
+            .or(before)
     }
 
     /// None if the path names no type.
@@ -117,7 +127,9 @@ impl<'a> Scope<'a> {
     }
 
     pub fn named_type(&self, name: Symbol, context: &Context<'a>) -> Option<Type<'a>> {
-        if let Some(known) = self.global_types.borrow().get(&name).filter(|_| context.is_global()) {
+        if context.is_global()
+            && let Some(known) = self.global_types.borrow().get(&name)
+        {
             return known.clone();
         }
         let ty = self

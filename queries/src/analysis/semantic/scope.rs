@@ -18,7 +18,6 @@ use crate::syntax::slice::Program;
 /// Everything that a slice declares.
 pub struct Scope<'a> {
     pub options: &'a Options,
-
     /// An entry's body is seldom the same in two slices, so its tree goes with the scope and not into the pool.
     pub(crate) entry_body: &'a OnceCell<Vec<Statement>>,
     /// In source order.
@@ -91,10 +90,10 @@ impl<'a> Scope<'a> {
         for (index, &id) in (0..).zip(&program.declarations) {
             let declaration = pool.declaration(id);
             scope.declarations.push((declaration, row_major));
-            row_major = declaration.matrix_pragmas.last().map(|pragma| pragma.1).or(row_major);
+            row_major = declaration.matrix_pragmas.last().map(|pragma| pragma.is_row_major).or(row_major);
             scope.declare_all(&declaration.items, &Context { declaration: index, ..Context::default() }, None);
         }
-        // What was asked while declaring may have had only part of its answer.
+        // Types that were looked up during this loop saw only the earlier declarations, so they must not stay cached.
         scope.global_types.get_mut().clear();
         scope
     }

@@ -31,7 +31,7 @@ pub struct RecordType<'a> {
     pub(super) extent: Extent,
 }
 
-/// The cost of a walk through a type.
+/// How large a type is, for the limits on nesting and on fields.
 #[derive(Clone, Copy)]
 pub(super) struct Extent {
     /// Levels of structs, arrays and template arguments.
@@ -213,7 +213,9 @@ impl<'a> Field<'a> {
 /// The components that a member name such as `zyx` or `_m01_m10` picks, in row order.
 pub fn swizzle(name: Symbol, shape: Shape) -> Option<SmallVec<[usize; 4]>> {
     const LONGEST: &str = "_m00_m00_m00_m00";
-    (name.as_str().len() <= LONGEST.len()).then_some(())?;
+    if name.as_str().len() > LONGEST.len() {
+        return None;
+    }
     let Shape::Matrix { columns, .. } = shape else {
         return name.as_str().chars().map(|letter| "xyzwrgba".find(letter).map(|index| index % 4)).collect();
     };

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Severity};
 
-/// What becomes of a finding.
+/// Whether a finding is hidden, shown as a warning or treated as an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
@@ -56,7 +56,7 @@ macro_rules! lints {
                 match self { $(Lint::$variant => $name),* }
             }
 
-            /// Unless the manifest says otherwise.
+            /// The default level, which the manifest can override.
             pub fn level(self) -> Level {
                 match self { $(Lint::$variant => Level::$level),* }
             }
@@ -115,7 +115,7 @@ lints! {
 }
 
 impl Lint {
-    /// Whether it sets a resource against a root signature.
+    /// Whether this lint compares a resource with a root signature.
     pub fn needs_root_signature(self) -> bool {
         matches!(self, Self::UnboundRegister | Self::RootDescriptorKind | Self::DeniedStage)
     }
@@ -138,7 +138,7 @@ impl Lint {
     }
 }
 
-/// What a finding about one shader rests on, which decides what becomes of it once the compiler has accepted that shader.
+/// The evidence behind a finding. It decides whether the finding is kept once the compiler has accepted the shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Basis {
     /// It is true whatever the compiler says.

@@ -125,7 +125,7 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let (length, most_edits) = (word.chars().count(), word.len().div_ceil(3));
     candidates
         .into_iter()
-        // The distance takes time and memory for each pair of letters.
+        // Edit distance costs the product of the two lengths, so long words and hopeless candidates are skipped.
         .filter(|candidate| length <= LONGEST_MISSPELLING && candidate.chars().count().abs_diff(length) <= most_edits)
         .map(|candidate| (strsim::damerau_levenshtein(&word, &candidate.to_lowercase()), candidate))
         .filter(|(distance, _)| *distance <= most_edits)

@@ -1,7 +1,9 @@
 //! Reads DXC's flags.
 
 use super::table::{self, Argument, Effect};
-use super::{Options, Profile, RegisterClass, SetBinding, Switches, Version, VulkanLayout, VulkanOptions};
+use super::{
+    Options, Profile, RegisterClass, RegisterMapping, SetBinding, Switches, Version, VulkanLayout, VulkanOptions,
+};
 
 /// DXC's flags, sorted by who needs them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -235,7 +237,12 @@ impl Flag<'_> {
             "fvk-bind-counter-heap" => vulkan.heaps[2] = Some(self.set_binding(0)?),
             "fvk-bind-register" | "vkbr" => {
                 let (class, register) = self.value(0, RegisterClass::parse_register)?;
-                vulkan.registers.push(((class, register, self.number(1)?), self.set_binding(2)?));
+                vulkan.registers.push(RegisterMapping {
+                    class,
+                    register,
+                    space: self.number(1)?,
+                    target: self.set_binding(2)?,
+                });
             }
             "fvk-b-shift" | "fvk-s-shift" | "fvk-t-shift" | "fvk-u-shift" => {
                 let set = if self.text(1).eq_ignore_ascii_case("all") { None } else { Some(self.number(1)?) };

@@ -75,8 +75,16 @@ pub struct VulkanOptions {
     pub globals: Option<SetBinding>,
     /// The resource, sampler and counter heaps.
     pub heaps: [Option<SetBinding>; 3],
-    /// `-fvk-bind-register`: class, register and space, and where they go.
-    pub registers: Vec<((RegisterClass, u32, u32), SetBinding)>,
+    pub registers: Vec<RegisterMapping>,
+}
+
+/// `-fvk-bind-register`: the set and binding of one register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct RegisterMapping {
+    pub class: RegisterClass,
+    pub register: u32,
+    pub space: u32,
+    pub target: SetBinding,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

@@ -35,7 +35,7 @@ pub(super) fn sources(part: Bytes) -> Result<SourceInfo, ContainerError> {
     let numbered: Vec<&Vec<u64>> =
         records.iter().filter(|record| !matches!(record.first(), Some(&(NAME | KIND | NAMED_NODE)))).collect();
     let operands = |number: u64, code| numbered.get(number as usize)?.strip_prefix(&[code]);
-    // Any number of nodes may name one long string.
+    // Many nodes can refer to one long string, so the total size of the copies is limited.
     let unpacked = Cell::new(0);
     let string = |field: &u64| {
         let values = operands(field.checked_sub(1)?, STRING)?;

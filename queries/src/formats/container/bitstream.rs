@@ -142,11 +142,16 @@ struct Bits<'a> {
 
 impl Bits<'_> {
     fn fixed(&mut self, width: u64) -> Option<u64> {
-        (0..Some(width).filter(|&width| width <= 64)?).try_fold(0, |value, bit| {
+        if width > 64 {
+            return None;
+        }
+        let mut value = 0;
+        for bit in 0..width {
             let byte = self.bytes.get(self.position / 8)? >> (self.position % 8);
             self.position += 1;
-            Some(value | u64::from(byte & 1) << bit)
-        })
+            value |= u64::from(byte & 1) << bit;
+        }
+        Some(value)
     }
 
     fn variable(&mut self, width: u64) -> Option<u64> {

@@ -28,12 +28,11 @@ impl<'a> Bytes<'a> {
 
     /// `count` records of `size` bytes each.
     pub fn records(self, count: u32, size: u32) -> Option<impl Iterator<Item = Bytes<'a>>> {
-        Some(
-            self.slice(0, count.checked_mul(size).filter(|_| size > 0 || count == 0)?)?
-                .0
-                .chunks(size.max(1) as usize)
-                .map(Self),
-        )
+        if size == 0 && count > 0 {
+            return None;
+        }
+        let Self(bytes) = self.slice(0, count.checked_mul(size)?)?;
+        Some(bytes.chunks(size.max(1) as usize).map(Self))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::program::{self, Form};
+use super::program::{self, CanonicalForm};
 use super::renumbering::canonical_code;
 use super::runtime_data::RuntimeData;
 use super::{Bytes, Container};
@@ -79,7 +79,7 @@ fn of_containers(built: &[u8], original: &[u8]) -> Option<Differences> {
     Some(differences)
 }
 
-fn of_programs(built: &Form, original: &Form) -> Likeness {
+fn of_programs(built: &CanonicalForm, original: &CanonicalForm) -> Likeness {
     if built == original { Likeness::SameInterface } else { Likeness::Mismatch }
 }
 

@@ -14,7 +14,10 @@ pub(super) fn container(bytes: &[u8]) -> Option<Vec<u8>> {
     let block = |index: u32| file.from((index as usize).checked_mul(block_size as usize)?);
     // A stream is its size, and a list of the blocks that hold it.
     let gather = |list: Bytes, size: u32| {
-        let blocks = list.records(size.div_ceil(block_size), 4).filter(|_| size as usize <= bytes.len())?;
+        if size as usize > bytes.len() {
+            return None;
+        }
+        let blocks = list.records(size.div_ceil(block_size), 4)?;
         let mut stream = Vec::new();
         for index in blocks {
             stream.extend(block(index.word(0)?)?.slice(0, block_size.min(size - stream.len() as u32))?.0);

@@ -80,7 +80,7 @@ impl<'a> Module<'a> {
             }
             rest = after;
         }
-        // A module that was cut between two instructions shows only by what it lacks.
+        // A module that was cut between two instructions still parses, so check that its functions are all there.
         let has_entries = module.entries.iter().all(|entry| functions.contains(&entry.function));
         (has_entries && !in_function && !functions.is_empty()).then_some(module)
     }
@@ -115,7 +115,9 @@ impl<'a> Module<'a> {
                     _ => u64::from(op == Op::SpecConstantTrue),
                 };
                 self.constants.insert(word(1)?, Constant { type_id: word(0)?, bits });
-                self.specializable.extend(word(1).filter(|_| op != Op::Constant));
+                if op != Op::Constant {
+                    self.specializable.push(word(1)?);
+                }
             }
             Op::Variable => self.variables.push(Variable { pointer: word(0)?, id: word(1)?, storage_class: word(2)? }),
             _ => {
@@ -131,10 +133,10 @@ impl<'a> Module<'a> {
         Some(())
     }
 
-    /// Counts towards the description's size. None once that is beyond all reason.
+    /// Adds to the size of the description. None once that exceeds [`DESCRIPTION_BYTES`].
     pub fn charge(&self, bytes: usize) -> Option<()> {
         self.described.set(self.described.get() + bytes + BYTES_PER_ITEM);
-        (self.described.get() <= DESCRIPTION_BYTES).then_some(())
+        if self.described.get() <= DESCRIPTION_BYTES { Some(()) } else { None }
     }
 
     /// Empty if it has none.

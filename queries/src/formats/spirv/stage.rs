@@ -28,7 +28,9 @@ pub(super) fn describe(module: &Module, interface: &mut VulkanInterface) -> Opti
         };
         let Some(&model) = models.get(&variable.id) else { continue };
         let (target, mut held) = ((variable.id, None), module.pointee(variable)?);
-        if let Some(element) = held.element.filter(|_| is_arrayed(module, target, model, is_input)) {
+        if let Some(element) = held.element
+            && is_arrayed(module, target, model, is_input)
+        {
             held = module.type_of(element);
         }
         module.charge(held.operands.len())?;

@@ -7,7 +7,7 @@ use super::module::{Module, Target};
 const POINTER_BYTES: u32 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Scalar {
+pub(super) enum ScalarType {
     None,
     Bool,
     Signed(u32),
@@ -26,14 +26,14 @@ pub(super) struct Type<'a> {
     pub element: Option<u32>,
     /// The product of the array lengths; None if one is not fixed.
     pub count: Option<u32>,
-    pub scalar: Scalar,
+    pub scalar: ScalarType,
     pub components: u32,
     pub locations: u32,
     /// A matrix's depends on the member that holds it: see [`member_size`].
     size: u32,
 }
 
-impl Scalar {
+impl ScalarType {
     pub fn name(self) -> String {
         match self {
             Self::None => "struct".into(),
@@ -77,7 +77,7 @@ impl<'a> Type<'a> {
     }
 
     pub fn opaque(id: u32) -> Self {
-        let (op, scalar) = (Op::TypeOpaque, Scalar::None);
+        let (op, scalar) = (Op::TypeOpaque, ScalarType::None);
         Self { id, op, operands: &[], element: None, count: Some(1), scalar, components: 1, locations: 1, size: 0 }
     }
 
@@ -86,10 +86,12 @@ impl<'a> Type<'a> {
         let word = |index: usize| operands.get(index).copied();
         let plain = Self { op, operands, ..Self::opaque(id) };
         Some(match op {
-            Op::TypeBool => Self { scalar: Scalar::Bool, size: 4, ..plain },
-            Op::TypeInt if word(1)? == 0 => Self { scalar: Scalar::Unsigned(word(0)?), size: word(0)? / 8, ..plain },
-            Op::TypeInt => Self { scalar: Scalar::Signed(word(0)?), size: word(0)? / 8, ..plain },
-            Op::TypeFloat => Self { scalar: Scalar::Float(word(0)?), size: word(0)? / 8, ..plain },
+            Op::TypeBool => Self { scalar: ScalarType::Bool, size: 4, ..plain },
+            Op::TypeInt if word(1)? == 0 => {
+                Self { scalar: ScalarType::Unsigned(word(0)?), size: word(0)? / 8, ..plain }
+            }
+            Op::TypeInt => Self { scalar: ScalarType::Signed(word(0)?), size: word(0)? / 8, ..plain },
+            Op::TypeFloat => Self { scalar: ScalarType::Float(word(0)?), size: word(0)? / 8, ..plain },
             Op::TypePointer | Op::TypeForwardPointer => Self { size: POINTER_BYTES, ..plain },
             Op::TypeVector => {
                 let (component, components) = (module.type_of(word(0)?), word(1)?);

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 pub use survivors::survivors;
 
-use crate::analysis::flow::{self, Found, Listing, Origin, Summaries, Usage};
+use crate::analysis::flow::{self, Listing, ResourceOrigin, Summaries, TracedResource, Usage};
 pub use crate::analysis::flow::{CounterUse, Doubt};
 use crate::analysis::semantic::{Global, ObjectKind, Scope};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
@@ -110,7 +110,7 @@ fn candidates(scope: &Scope, usage: &Usage) -> Vec<Resource> {
     let member_registers = MemberRegisters::of(scope, usage);
     let mut listed: Vec<_> =
         usage.resources.iter().filter_map(|found| describe(scope, usage, found, member_registers)).collect();
-    listed.sort_by_key(|(turn, _)| *turn);
+    listed.sort_by_key(|(order, _)| *order);
     listed.into_iter().map(|(_, resource)| resource).collect()
 }
 
@@ -132,7 +132,7 @@ pub(crate) fn not_understood(scope: &Scope, usage: &Usage) -> Vec<Finding> {
 
 /// The order in which DXC gives out implicit registers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
+enum AllocationOrder {
     Globals,
     Declared {
         declaration: u32,
@@ -158,23 +158,27 @@ enum Turn {
 fn describe(
     scope: &Scope,
     usage: &Usage,
-    found: &Found,
+    found: &TracedResource,
     member_registers: MemberRegisters,
-) -> Option<(Turn, Resource)> {
+) -> Option<(AllocationOrder, Resource)> {
     let (class, declarator) = (found.kind.register_class()?, found.origin.declarator(scope)?);
     let (declaration, token) = (declarator.context.declaration, declarator.token);
     let first_use = found.first_use.unwrap_or(u32::MAX);
-    let turn = match (found.origin, found.origin.enclosing_buffer(scope)) {
-        (Origin::Globals, _) => Turn::Globals,
-        _ if found.kind == ObjectKind::TextureBuffer => Turn::TextureBuffer { declaration, token },
-        (_, Some(buffer)) => {
-            Turn::BufferMember { buffer, is_plain: found.member.is_empty(), token: Reverse(token), first_use }
-        }
-        _ if found.member.is_empty() => Turn::Declared { declaration, token },
-        _ => Turn::StructMember { first_use, offset: found.offset },
+    let order = match (found.origin, found.origin.enclosing_buffer(scope)) {
+        (ResourceOrigin::Globals, _) => AllocationOrder::Globals,
+        _ if found.kind == ObjectKind::TextureBuffer => AllocationOrder::TextureBuffer { declaration, token },
+        (_, Some(buffer)) => AllocationOrder::BufferMember {
+            buffer,
+            is_plain: found.member.is_empty(),
+            token: Reverse(token),
+            first_use,
+        },
+        _ if found.member.is_empty() => AllocationOrder::Declared { declaration, token },
+        _ => AllocationOrder::StructMember { first_use, offset: found.offset },
     };
     let Requested { register, space } = registers::requested(scope, found, &declarator, class, member_registers);
-    let has_unknown_type = matches!(found.origin, Origin::Variable(index) if usage.unknown_globals.contains(&index));
+    let has_unknown_type =
+        matches!(found.origin, ResourceOrigin::Variable(index) if usage.unknown_globals.contains(&index));
     let knows_implicit_registers = usage.unknown_globals.is_empty() && !scope.options.has(Switches::FOREIGN_BINDINGS);
     let may_be_misfiled =
         member_registers == MemberRegisters::Unknown && found.origin.enclosing_buffer(scope).is_some();
@@ -192,5 +196,5 @@ fn describe(
         decrement: found.decrement,
         at: declarator.anchor(scope),
     };
-    Some((turn, resource))
+    Some((order, resource))
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::flow::{Declarator, Doubt, Found, Origin, Usage};
+use crate::analysis::flow::{Declarator, Doubt, ResourceOrigin, TracedResource, Usage};
 use crate::analysis::semantic::{Global, ObjectKind, Scope};
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::options::RegisterClass;
@@ -36,7 +36,7 @@ impl MemberRegisters {
         };
         let mut annotated: FxHashSet<Option<usize>> = FxHashSet::default();
         for (index, global) in scope.globals.iter().enumerate() {
-            let has_register = Origin::Variable(index).declarator(scope).is_some_and(|declarator| {
+            let has_register = ResourceOrigin::Variable(index).declarator(scope).is_some_and(|declarator| {
                 declarator.registers().any(|register| matches!(register.slot, Some(('t' | 'u' | 's', _))))
             });
             if has_register && is_in_a_buffer(global) {
@@ -50,9 +50,9 @@ impl MemberRegisters {
         let mut used: FxHashSet<Option<usize>> = FxHashSet::default();
         for found in usage.resources.iter().filter(|found| found.doubt != Some(Doubt::Unused)) {
             match found.origin {
-                Origin::Globals => used.insert(None),
-                Origin::Buffer(index) => used.insert(Some(index)),
-                Origin::Variable(index) => {
+                ResourceOrigin::Globals => used.insert(None),
+                ResourceOrigin::Buffer(index) => used.insert(Some(index)),
+                ResourceOrigin::Variable(index) => {
                     let global = &scope.globals[index];
                     is_in_a_buffer(global) && used.insert(global.buffer)
                 }
@@ -76,7 +76,7 @@ impl MemberRegisters {
 /// DXC reads neither the profile in `register(ps, t0)` nor the subscript in `register(t0[2])`.
 pub(super) fn requested(
     scope: &Scope,
-    found: &Found,
+    found: &TracedResource,
     declarator: &Declarator,
     class: RegisterClass,
     member_registers: MemberRegisters,
@@ -104,8 +104,8 @@ pub(super) fn requested(
 
 /// A finding for each annotation of the slice that DXC refuses, on either target.
 pub(crate) fn check(scope: &Scope) -> Vec<Finding> {
-    let buffers = (0..scope.buffers.len()).map(Origin::Buffer);
-    let variables = (0..scope.globals.len()).map(Origin::Variable);
+    let buffers = (0..scope.buffers.len()).map(ResourceOrigin::Buffer);
+    let variables = (0..scope.globals.len()).map(ResourceOrigin::Variable);
     let mut findings = Vec::new();
     for origin in buffers.chain(variables) {
         let Some(declarator) = origin.declarator(scope) else { continue };
@@ -131,12 +131,12 @@ fn misspelling(register: &Register) -> Option<Finding> {
 }
 
 /// None where Kiln does not know which letters DXC takes.
-fn allowed_letters(scope: &Scope, origin: Origin) -> Option<&'static [char]> {
+fn allowed_letters(scope: &Scope, origin: ResourceOrigin) -> Option<&'static [char]> {
     let global = match origin {
-        Origin::Globals => return None,
-        Origin::Buffer(index) if scope.buffers[index].0.is_texture_buffer => return Some(&['t']),
-        Origin::Buffer(_) => return Some(&['b']),
-        Origin::Variable(index) => &scope.globals[index],
+        ResourceOrigin::Globals => return None,
+        ResourceOrigin::Buffer(index) if scope.buffers[index].0.is_texture_buffer => return Some(&['t']),
+        ResourceOrigin::Buffer(_) => return Some(&['b']),
+        ResourceOrigin::Variable(index) => &scope.globals[index],
     };
     use ObjectKind::*;
     match scope.variable_type(global.variable, &global.context).without_arrays().0.object()?.kind {

@@ -13,9 +13,9 @@ pub fn survivors(scope: &Scope, summaries: &Summaries, bytecode: &[u8]) -> Optio
     let is_unplaced: Vec<bool> = candidates.iter().map(|candidate| candidate.doubt == Some(Doubt::Unplaced)).collect();
     // The reflection part names just the survivors. Without it, how sure each candidate is decides.
     if let Some(strings) = container.reflection_strings() {
-        candidates
-            .iter_mut()
-            .for_each(|candidate| candidate.doubt = (!strings.contains(&candidate.name)).then_some(Doubt::Unused));
+        for candidate in &mut candidates {
+            candidate.doubt = if strings.contains(&candidate.name) { None } else { Some(Doubt::Unused) };
+        }
     }
     let default_space = scope.options.auto_binding_space.unwrap_or(0);
     let mut chosen: Vec<Option<Resource>> = vec![None; candidates.len()];
@@ -62,8 +62,14 @@ fn is_contested(candidates: &[Resource], bound: &[BoundResource], found: &BoundR
 
 fn confirmed(mut resource: Resource, found: &BoundResource) -> Resource {
     // DXC refuses a counter that goes both ways, so with bytecode in hand at most one direction is left.
-    resource.increment = resource.increment.filter(|_| found.has_counter);
-    resource.decrement = resource.decrement.filter(|_| found.has_counter && resource.increment.is_none());
-    [&mut resource.increment, &mut resource.decrement].into_iter().flatten().for_each(|call| call.is_sure = true);
+    if !found.has_counter {
+        resource.increment = None;
+    }
+    if !found.has_counter || resource.increment.is_some() {
+        resource.decrement = None;
+    }
+    for call in [&mut resource.increment, &mut resource.decrement].into_iter().flatten() {
+        call.is_sure = true;
+    }
     Resource { space: found.space, assigned: found.register, count: found.count, doubt: None, ..resource }
 }

@@ -62,9 +62,10 @@ pub(super) fn read(bytes: &[u8]) -> Result<Module> {
 fn check_framing(mut words: &[u32]) -> Result<()> {
     while let Some(first) = words.first() {
         let length = (first >> 16) as usize;
-        let Some((instruction, rest)) = words.split_at_checked(length).filter(|_| length > 0) else {
+        if length == 0 || length > words.len() {
             return Err(Fault::malformed("an instruction is cut short"));
-        };
+        }
+        let (instruction, rest) = words.split_at(length);
         if first & 0xffff == Op::SpecConstantOp as u32 && instruction.get(3).is_some_and(|&inner| needs_context(inner))
         {
             return Err(Fault::malformed("a specialization constant has an impossible operation"));

@@ -61,7 +61,9 @@ fn bind_arguments(module: &mut Module, kernel: &Kernel, range: Range<usize>) -> 
     };
     body.splice(last_leading + 1..last_leading + 1, arguments.loads);
     let signature = module.intern(Op::TypeFunction, None, vec![IdRef(result(&body[0])?.0)]);
-    body[0].operands.iter_mut().skip(1).for_each(|old| *old = IdRef(signature));
+    for old in body[0].operands.iter_mut().skip(1) {
+        *old = IdRef(signature);
+    }
     let body = pointers::retype(module, body, arguments.retyped)?;
     module.code.splice(range, body);
     Ok(arguments.globals.ids)

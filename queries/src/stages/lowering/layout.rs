@@ -141,7 +141,9 @@ impl Placer<'_> {
         let names = module.names.iter().filter(|it| subject(it) == original).cloned().collect();
         for (section, copies) in [(&mut module.annotations, kept), (&mut module.names, names)] {
             for mut copy in copies {
-                copy.operands.iter_mut().take(1).for_each(|subject| *subject = IdRef(id));
+                if let Some(subject) = copy.operands.first_mut() {
+                    *subject = IdRef(id);
+                }
                 section.push(copy);
             }
         }

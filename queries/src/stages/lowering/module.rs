@@ -194,9 +194,9 @@ impl Module {
         };
         let (id, range) = found.cloned().ok_or_else(|| {
             let closest = crate::base::diagnostic::closest(name, all.iter().filter_map(|(id, _)| self.name_of(*id)));
-            let help = match closest.filter(|_| index.is_none()) {
-                Some(closest) => format!("did you mean `{closest}`?"),
-                None => format!("it has {}; `index` picks one, counting from 0", all.len()),
+            let help = match closest {
+                Some(closest) if index.is_none() => format!("did you mean `{closest}`?"),
+                _ => format!("it has {}; `index` picks one, counting from 0", all.len()),
             };
             Fault::new(format!("the module has no {noun} for `{name}`"), help)
         })?;
@@ -211,7 +211,7 @@ impl Module {
         Ok((id, range))
     }
 
-    /// Lowering strands the types that had no layout, and a validator objects to them even when they are unused.
+    /// Lowering leaves the original types without a layout unused, and a validator rejects them even then.
     pub fn drop_unused_types(&mut self) {
         let is_droppable = |it: &Instruction| {
             use Op::{TypeArray, TypeFunction, TypePointer, TypeRuntimeArray, TypeStruct};

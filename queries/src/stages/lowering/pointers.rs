@@ -54,7 +54,7 @@ pub(super) fn retype(
         }
         rewriter.body.push(instruction);
     }
-    // Only now, since a phi may name a pointer that comes later.
+    // This check needs a second pass, since a phi may name a pointer that is defined later.
     for instruction in &rewriter.body {
         let op = instruction.class.opcode;
         let follows = matches!(

@@ -43,7 +43,7 @@ impl Reader<'_> {
             }
         }
         // DXC ignores the attribute for SPIR-V.
-        first.filter(|_| !self.facts.is_vulkan)
+        if self.facts.is_vulkan { None } else { first }
     }
 
     fn one_wave_size(&mut self, index: usize) -> Option<WaveSize> {

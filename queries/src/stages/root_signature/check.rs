@@ -32,9 +32,13 @@ pub(super) fn check(signature: &RootSignature, may_be_local: bool) -> Findings {
             table(parameter, &mut findings);
         }
     }
-    signature.samplers.iter().for_each(|sampler| findings.extend(static_sampler(sampler, signature.version)));
+    for sampler in &signature.samplers {
+        findings.extend(static_sampler(sampler, signature.version));
+    }
     overlaps(signature, &mut findings);
-    findings.extend(budget(signature).filter(|_| !is_local));
+    if !is_local {
+        findings.extend(budget(signature));
+    }
     findings.truncate(MOST_FINDINGS);
     findings
 }
@@ -86,7 +90,7 @@ fn table(table: &Parameter, findings: &mut Findings) {
             (overflows, "this range runs past the last slot of its table", "lower its `offset`"),
         ];
         findings.extend(broken(range.at, rules));
-        next = start.filter(|_| range.count != MAX).and_then(|start| start.checked_add(range.count));
+        next = if range.count == MAX { None } else { start.and_then(|start| start.checked_add(range.count)) };
     }
 }
 

@@ -116,7 +116,10 @@ pub fn compile(source: &Source) -> Compiled {
 impl Compiled {
     /// None if it has errors.
     pub fn bytes(&self) -> Option<Vec<u8>> {
-        self.signature.as_ref().filter(|_| !self.findings.iter().any(Finding::is_error)).map(serialize::serialize)
+        if self.findings.iter().any(Finding::is_error) {
+            return None;
+        }
+        self.signature.as_ref().map(serialize::serialize)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Finding, Lint};
 use crate::base::options::Stage;
 use crate::formats::signature::{Io, SystemValue};
 
-/// What the leaves so far have laid claim to.
+/// The semantics that earlier leaves have already used.
 #[derive(Default)]
 pub(super) struct Claims<'a> {
     /// The leaf that has each index of a semantic, whose name is in upper case. Streams do not clash.
@@ -67,7 +67,7 @@ impl<'a> Claims<'a> {
 
 /// The tessellation factors that a hull shader must write and does not declare.
 pub(super) fn missing_factors(declared: &Declared) -> impl Iterator<Item = Finding<usize>> {
-    let domain = declared.domain.filter(|_| (declared.stage, declared.io) == (Stage::Hull, Io::PatchConstant));
+    let domain = if (declared.stage, declared.io) == (Stage::Hull, Io::PatchConstant) { declared.domain } else { None };
     [SystemValue::TessFactor, SystemValue::InsideTessFactor].into_iter().filter_map(move |value| {
         let count = value.factor_count(domain?)?;
         let name = value.name();

@@ -68,7 +68,7 @@ impl<'a> Walk<'_, 'a> {
         if modifiers.is_empty() && variable.has(Modifiers::NORMALIZED) {
             modifiers = Modifiers::NO_INTERPOLATION;
         }
-        let semantic = variable.semantic().filter(|_| !under_semantic);
+        let semantic = if under_semantic { None } else { variable.semantic() };
         let is_named = under_semantic || semantic.is_some();
         let (first, at) = (self.varyings.len(), self.scope.anchor(context, variable.at));
         let (element, count) = ty.without_arrays();
@@ -87,9 +87,11 @@ impl<'a> Walk<'_, 'a> {
                 let name = semantic.as_str().trim_end_matches(|c: char| c.is_ascii_digit());
                 let start = semantic.as_str()[name.len()..].parse().unwrap_or(0u32);
                 varying.leaf.semantic = name.into();
-                varying.leaf.indices.iter_mut().for_each(|index| *index = index.saturating_add(start));
+                for index in &mut varying.leaf.indices {
+                    *index = index.saturating_add(start);
+                }
                 varying.at = self.scope.anchor(context, token);
-                // For Vulkan, DXC counts on by variables and not by rows.
+                // For Vulkan, DXC advances the index by one per variable, and not by one per row.
                 varying.placing.spelled = match start.saturating_add(ordinal) {
                     0 => semantic.to_string(),
                     index => format!("{name}{index}"),
@@ -100,7 +102,9 @@ impl<'a> Walk<'_, 'a> {
             self.place(variable, matches!(element, Type::Record(_)), context, first).ok_or(at)?;
             // SPIR-V stores every enum as an `int`.
             if self.scope.is_enum(&variable.ty, context) {
-                self.varyings[first..].iter_mut().for_each(|varying| varying.leaf.scalar = Scalar::Int);
+                for varying in &mut self.varyings[first..] {
+                    varying.leaf.scalar = Scalar::Int;
+                }
             }
         }
         Ok(rows.saturating_mul(count))
@@ -158,7 +162,9 @@ impl<'a> Walk<'_, 'a> {
             let rows = self.variable(field.variable, &field.ty, &field.context, modifiers, under_semantic)?;
             if under_semantic {
                 for varying in &mut self.varyings[first..] {
-                    varying.leaf.indices.iter_mut().for_each(|index| *index = index.saturating_add(offset));
+                    for index in &mut varying.leaf.indices {
+                        *index = index.saturating_add(offset);
+                    }
                 }
             }
             offset = offset.saturating_add(rows);

@@ -41,10 +41,11 @@ impl<'a> Interpreted<'a> {
         self.leaf.indices.first().copied().unwrap_or(0)
     }
 
-    /// Under an array of structs, rows outnumber the declared indices. Only render targets count on.
+    /// The semantic index of each row. Under an array of structs there are more rows than declared indices, and only
+    /// render targets get further indices for them.
     pub fn indices(&self) -> Cow<'a, [u32]> {
         if self.is(SystemValue::Target) && self.leaf.indices.len() < self.leaf.rows as usize {
-            // One too many is enough to be found out of range.
+            // One index past the last target is enough to report the error, however long the array is.
             let rows = 0..self.leaf.rows.min(TARGETS + 1);
             return rows.map(|row| self.first_index().saturating_add(row)).collect();
         }
@@ -92,7 +93,7 @@ impl<'a> Interpreted<'a> {
     }
 }
 
-/// A semantic as one would write it, where an index of 0 goes without saying.
+/// A semantic with its index. An index of 0 is left out.
 pub(super) fn spell(name: &str, index: u32) -> String {
     if index == 0 { name.into() } else { format!("{name}{index}") }
 }

@@ -14,8 +14,8 @@ const LONGEST_SEMANTIC: usize = 64;
 pub(super) fn check(declared: &Declared, item: &Interpreted) -> Option<Finding<usize>> {
     let general = check_model(declared, item).or_else(|| check_modifiers(item));
     if item.storage == Storage::Unlisted {
-        // DXC converts these to whatever type is declared, and only a compute shader minds an index.
-        return general.or_else(|| check_index(item).filter(|_| item.point == Point::ComputeIn));
+        // DXC converts these to whatever type is declared, and checks their index only in a compute shader.
+        return if item.point == Point::ComputeIn { general.or_else(|| check_index(item)) } else { general };
     }
     general
         .or_else(|| check_name(item))

@@ -73,7 +73,9 @@ struct Sorter<'s, 'a> {
 impl<'a> Sorter<'_, 'a> {
     fn entry(&mut self, (function, context): &Bound<'a, Function>) {
         self.add(Io::Output, &function.result, &self.scope.variable_type(&function.result, context), context, |_| {});
-        function.parameters.iter().for_each(|parameter| self.parameter(parameter, context));
+        for parameter in &function.parameters {
+            self.parameter(parameter, context);
+        }
         self.found.domain =
             match text_attribute(self.scope, function, "domain").map(|name| name.to_ascii_lowercase()).as_deref() {
                 Some("isoline") => Some(Domain::Isoline),
@@ -107,7 +109,7 @@ impl<'a> Sorter<'_, 'a> {
         match ty.object().map(|object| (object.kind, object.count)) {
             Some((ObjectKind::InputPatch | ObjectKind::OutputPatch, count)) => {
                 geometry.input_control_points = count;
-                geometry.input_primitive = Some(Primitive::Patch).filter(|_| self.stage == Stage::Geometry);
+                geometry.input_primitive = if self.stage == Stage::Geometry { Some(Primitive::Patch) } else { None };
                 self.add(Io::Input, parameter, &ty.element(), context, |_| {});
                 if count.is_none() {
                     self.size_not_understood(parameter, context);
@@ -186,8 +188,9 @@ impl<'a> Sorter<'_, 'a> {
                 for (place, Varying { leaf, order, .. }) in (count..).zip(&mut varyings) {
                     *order = place;
                     adjust(leaf);
-                    let legacy = legacy_system_value(&leaf.semantic, self.stage, io);
-                    if let Some(value) = legacy.filter(|_| self.scope.options.has(Switches::BACKWARDS_COMPATIBLE)) {
+                    if self.scope.options.has(Switches::BACKWARDS_COMPATIBLE)
+                        && let Some(value) = legacy_system_value(&leaf.semantic, self.stage, io)
+                    {
                         leaf.semantic = value.name().into();
                     }
                 }
@@ -210,7 +213,9 @@ impl<'a> Sorter<'_, 'a> {
         let name = text_attribute(self.scope, entry, "patchconstantfunc");
         let Some((function, context)) = name.as_ref().and_then(|name| self.patch_function_named(name)) else {
             self.found.signatures[Io::PatchConstant as usize] = None;
-            if let Some(name) = name.filter(|_| self.scope.opaque.is_empty()) {
+            if let Some(name) = name
+                && self.scope.opaque.is_empty()
+            {
                 let finding = Finding::new(
                     Lint::InvalidAttribute,
                     format!("the patch constant function `{name}` is not defined"),

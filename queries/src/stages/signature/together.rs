@@ -20,7 +20,8 @@ pub fn check_together(
     }
 }
 
-/// The promised bound is relative to the input depth, which the pixel's centre may lie too far out to have.
+/// Conservative depth is a bound relative to the input depth. The pixel's centre may lie outside the primitive, so the
+/// position must be sampled at a covered point.
 fn check_conservative_depth(input: &Signature, output: &Signature) -> Option<Finding<(Io, usize)>> {
     let depth = output.find(SystemValue::DepthLessEqual).or_else(|| output.find(SystemValue::DepthGreaterEqual))?;
     let position = input.find(SystemValue::Position)?;

@@ -43,14 +43,18 @@ pub struct Validated {
 
 impl Subject {
     pub fn new(bindings: Arc<Bindings>, root_signature: Option<Keyed<Attached>>, options: &Options) -> Self {
+        let default_space = if options.vulkan.is_some() {
+            None
+        } else if options.is_library() {
+            options.auto_binding_space
+        } else {
+            Some(options.auto_binding_space.unwrap_or(0))
+        };
         Self {
             bindings,
             root_signature,
             stage: options.profile.stage(),
-            default_space: options
-                .auto_binding_space
-                .or((!options.is_library()).then_some(0))
-                .filter(|_| options.vulkan.is_none()),
+            default_space,
             checks_registers: !options.is_library() && options.vulkan.is_none(),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::layout::{Layout, Rule};
 use super::{Resources, descriptors, unbound_class};
-use crate::analysis::flow::{Doubt, Origin, Usage};
+use crate::analysis::flow::{Doubt, ResourceOrigin, Usage};
 use crate::analysis::semantic::{BitFieldPacker, Field, Global, ObjectKind, RecordType, Scalar, Scope, Shape, Type};
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::options::{VulkanLayout, VulkanOptions};
@@ -82,7 +82,9 @@ impl<'a> Measurer<'_, 'a> {
         }
         let mut offsets = vec![0; members.len()];
         let placed = self.rule.structure(order.iter().map(|&index| (members[index].layout, members[index].offset))).1;
-        order.into_iter().zip(placed).for_each(|(index, offset)| offsets[index] = offset);
+        for (index, offset) in order.into_iter().zip(placed) {
+            offsets[index] = offset;
+        }
         let size = members
             .iter()
             .zip(&offsets)
@@ -99,11 +101,11 @@ impl<'a> Measurer<'_, 'a> {
     }
 
     /// None if a type is not understood.
-    fn members_of(&self, origin: Origin) -> Option<Vec<Member>> {
+    fn members_of(&self, origin: ResourceOrigin) -> Option<Vec<Member>> {
         match origin {
-            Origin::Globals => self.globals(|global| self.scope.is_in_globals_buffer(global)),
-            Origin::Buffer(index) => self.globals(|global| global.buffer == Some(index)),
-            Origin::Variable(index) => {
+            ResourceOrigin::Globals => self.globals(|global| self.scope.is_in_globals_buffer(global)),
+            ResourceOrigin::Buffer(index) => self.globals(|global| global.buffer == Some(index)),
+            ResourceOrigin::Variable(index) => {
                 let Global { variable, context, .. } = &self.scope.globals[index];
                 let ty = self.scope.variable_type(variable, context);
                 let ty = ty.without_arrays().0;

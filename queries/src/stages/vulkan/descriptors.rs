@@ -1,7 +1,7 @@
 //! The descriptors of a slice's live resources.
 
-use super::numbering::{Request, assign};
-use crate::analysis::flow::{Declarator, Doubt, Found, Origin, Usage};
+use super::numbering::{BindingRequest, assign};
+use crate::analysis::flow::{Declarator, Doubt, ResourceOrigin, TracedResource, Usage};
 use crate::analysis::semantic::{ObjectKind, Scope};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::{RegisterClass, Version, VulkanOptions};
@@ -41,7 +41,7 @@ struct Planner<'s, 'a> {
     scope: &'s Scope<'a>,
     options: &'s VulkanOptions,
     flattens: bool,
-    requests: Vec<Request>,
+    requests: Vec<BindingRequest>,
     planned: Vec<Planned>,
 }
 
@@ -60,8 +60,8 @@ pub(super) fn descriptors(
         requests: Vec::new(),
         planned: Vec::new(),
     };
-    let mut origins: Vec<(Declarator, Vec<&Found>)> = Vec::new();
-    let mut resources: Vec<&Found> = usage.resources.iter().collect();
+    let mut origins: Vec<(Declarator, Vec<&TracedResource>)> = Vec::new();
+    let mut resources: Vec<&TracedResource> = usage.resources.iter().collect();
     resources.sort_by_key(|found| found.origin);
     for members in resources.chunk_by(|a, b| a.origin == b.origin) {
         // Push constants and shader records have no binding.
@@ -71,7 +71,7 @@ pub(super) fn descriptors(
     // The resources inside a cbuffer are numbered before the buffer itself.
     origins.sort_by_key(|(declared, members)| {
         let token = match members[0].origin {
-            Origin::Buffer(index) => last_member(scope, index).unwrap_or(declared.token).saturating_add(1),
+            ResourceOrigin::Buffer(index) => last_member(scope, index).unwrap_or(declared.token).saturating_add(1),
             _ => declared.token,
         };
         (declared.context.declaration, token)
@@ -88,7 +88,9 @@ pub(super) fn descriptors(
         }
     }
     late.sort_by_key(|(step, ..)| *step);
-    late.into_iter().for_each(|(_, declared, found, request)| planner.counter(declared, found, request));
+    for (_, declared, found, request) in late {
+        planner.counter(declared, found, request);
+    }
     planner.heaps(usage.counts_unknown_buffer);
     planner.finish(findings)
 }
@@ -101,11 +103,11 @@ fn last_member(scope: &Scope, buffer: usize) -> Option<u32> {
 }
 
 /// The class whose shift `-fvk-auto-shift-bindings` applies. DXC has none for some kinds of resource, or for structs.
-fn shifted_class(found: &Found) -> Option<RegisterClass> {
+fn shifted_class(found: &TracedResource) -> Option<RegisterClass> {
     match (found.kind, found.origin) {
         _ if !found.member.is_empty() => None,
         (ObjectKind::AccelerationStructure | ObjectKind::SubpassInput, _) => None,
-        (ObjectKind::TextureBuffer, Origin::Variable(_)) => None,
+        (ObjectKind::TextureBuffer, ResourceOrigin::Variable(_)) => None,
         (kind, _) => kind.register_class(),
     }
 }
@@ -144,7 +146,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         )
     }
 
-    fn resource(&mut self, declared: &Declarator<'s, 'a>, members: &[&Found]) -> usize {
+    fn resource(&mut self, declared: &Declarator<'s, 'a>, members: &[&TracedResource]) -> usize {
         let annotation = declared.registers().next();
         let space = annotation.and_then(|annotation| annotation.space);
         let slot = annotation.and_then(|annotation| annotation.slot);
@@ -163,7 +165,7 @@ impl<'s, 'a> Planner<'s, 'a> {
                 .skip(1)
                 .map(|part| if part.parse::<u32>().is_ok() { format!("[{part}]") } else { format!(".{part}") });
             let name = declared.name.to_owned() + &parts.collect::<String>();
-            let entries = found.count.filter(|_| self.flattens && found.is_array);
+            let entries = if self.flattens && found.is_array { found.count } else { None };
             let is_kept = found.doubt != Some(Doubt::Unused) || self.options.preserve_bindings;
             let listed = if is_kept { entries.unwrap_or(1).min(MOST_FLATTENED) } else { 0 };
             for entry in 0..listed {
@@ -179,7 +181,7 @@ impl<'s, 'a> Planner<'s, 'a> {
             }
             offset = offset.saturating_add(entries.unwrap_or(1));
         }
-        self.requests.push(Request {
+        self.requests.push(BindingRequest {
             binding,
             set: if binding.is_some() { self.number(declared, "vk::binding", 1) } else { space },
             register,
@@ -187,18 +189,18 @@ impl<'s, 'a> Planner<'s, 'a> {
             class: shifted_class(members[0]),
             is_combined,
             count: offset,
-            forced: self.options.globals.filter(|_| members[0].origin == Origin::Globals),
+            forced: if members[0].origin == ResourceOrigin::Globals { self.options.globals } else { None },
         });
         request
     }
 
-    fn counter(&mut self, declared: &Declarator<'s, 'a>, found: &Found, buffer: usize) {
+    fn counter(&mut self, declared: &Declarator<'s, 'a>, found: &TracedResource, buffer: usize) {
         let is_moved = found.increment.or(found.decrement).is_some();
         if is_moved || found.doubt == Some(Doubt::NotFollowed) || self.options.preserve_bindings {
             self.plan(format!("counter.var.{}", declared.name), DescriptorType::StorageBuffer, found.count);
         }
         let (binding, set) = (self.number(declared, "vk::counter_binding", 0), self.requests[buffer].set);
-        self.requests.push(Request { binding, set, count: 1, ..Request::default() });
+        self.requests.push(BindingRequest { binding, set, count: 1, ..BindingRequest::default() });
     }
 
     /// A descriptor for the request that is added next.
@@ -227,11 +229,11 @@ impl<'s, 'a> Planner<'s, 'a> {
                 self.plan(name.into(), kind, None);
             }
             if is_used || fixed.is_some() {
-                self.requests.push(Request {
+                self.requests.push(BindingRequest {
                     binding: fixed.map(|fixed| fixed.binding),
                     set: Some(fixed.map_or(0, |fixed| fixed.set)),
                     count: 1,
-                    ..Request::default()
+                    ..BindingRequest::default()
                 });
             }
         }

@@ -79,9 +79,10 @@ impl Rule {
     }
 
     fn place(self, member: Layout, next: u32) -> u32 {
-        let Some(scalar) = member.vector_of.filter(|_| matches!(self, Self::Relaxed140 | Self::Relaxed430 | Self::Dx))
-        else {
-            return round_up(next, member.alignment);
+        let relaxes_vectors = matches!(self, Self::Relaxed140 | Self::Relaxed430 | Self::Dx);
+        let scalar = match member.vector_of {
+            Some(scalar) if relaxes_vectors => scalar,
+            _ => return round_up(next, member.alignment),
         };
         let offset = round_up(next, if scalar <= 4 { scalar } else { member.alignment });
         if offset % 16 + member.size.min(16) > 16 { round_up(offset, 16) } else { offset }

@@ -41,7 +41,7 @@ fn variable(stage: Stage, io: Io, Varying { leaf, placing, .. }: &Varying) -> St
     let built_in = placing.built_in.clone().or_else(|| built_in(system?, stage, io, leaf.modifiers).map(String::from));
     StageVariable {
         semantic: placing.spelled.clone(),
-        location: placing.location.filter(|_| built_in.is_none()),
+        location: if built_in.is_none() { placing.location } else { None },
         built_in,
         index: placing.index,
         scalar: leaf.scalar.stored_name().into(),

@@ -13,7 +13,7 @@ pub use modes::entry_point;
 pub use requirements::{Need, Requirement, capability_named, render_for_compiler};
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::flow::{self, Listing, Origin, Summaries};
+use crate::analysis::flow::{self, Listing, ResourceOrigin, Summaries};
 use crate::analysis::semantic::{Global, Scalar, Scope};
 use crate::base::diagnostic::{Finding, Lint};
 pub use crate::formats::spirv::interface;
@@ -62,8 +62,8 @@ pub fn resources(scope: &Scope, summaries: &Summaries) -> Resources {
 /// A finding for each attribute that gives a global or a buffer a number which Kiln cannot work out.
 fn unknown_arguments(scope: &Scope) -> Vec<Finding> {
     const NUMBERED: [&str; 3] = ["vk::binding", "vk::counter_binding", "vk::constant_id"];
-    let buffers = (0..scope.buffers.len()).map(Origin::Buffer);
-    let variables = (0..scope.globals.len()).map(Origin::Variable);
+    let buffers = (0..scope.buffers.len()).map(ResourceOrigin::Buffer);
+    let variables = (0..scope.globals.len()).map(ResourceOrigin::Variable);
     let mut findings = Vec::new();
     for declarator in buffers.chain(variables).filter_map(|origin| origin.declarator(scope)) {
         for attribute in &declarator.attributes {

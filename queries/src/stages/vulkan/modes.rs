@@ -64,7 +64,9 @@ impl Modes {
                 Some(SystemValue::StencilRef) => &["StencilRefReplacingEXT"],
                 _ => &[],
             };
-            names.iter().for_each(|name| self.add(name, &[]));
+            for name in names {
+                self.add(name, &[]);
+            }
         }
     }
 
@@ -84,7 +86,9 @@ impl Modes {
                 Topology::Line => "OutputLineStrip",
                 Topology::Triangle => "OutputTriangleStrip",
             });
-            input.into_iter().chain(output).for_each(|name| self.add(name, &[]));
+            for name in input.into_iter().chain(output) {
+                self.add(name, &[]);
+            }
         }
         if let Some(mesh) = &entry.metadata.mesh {
             let topology = match mesh.output_topology.as_deref() {

@@ -7,7 +7,7 @@ use crate::base::options::{RegisterClass, SetBinding, VulkanOptions};
 
 /// Something that takes bindings.
 #[derive(Default)]
-pub(super) struct Request {
+pub(super) struct BindingRequest {
     /// From `vk::binding` or `vk::counter_binding`.
     pub binding: Option<u32>,
     pub set: Option<u32>,
@@ -18,27 +18,28 @@ pub(super) struct Request {
     pub class: Option<RegisterClass>,
     pub is_combined: bool,
     pub count: u32,
-    /// A place that is taken as it is, and keeps nothing else out.
+    /// A set and binding that is used as given, and is not reserved against other requests.
     pub forced: Option<SetBinding>,
 }
 
 /// One answer for each request. Explicit bindings go first, then registers, then the rest in order.
-pub(super) fn assign(requests: &[Request], options: &VulkanOptions, default_set: u32) -> Vec<SetBinding> {
+pub(super) fn assign(requests: &[BindingRequest], options: &VulkanOptions, default_set: u32) -> Vec<SetBinding> {
     let shift = |class: RegisterClass, set: u32| {
         let applies =
             |shift: &&(RegisterClass, u32, Option<u32>)| shift.0 == class && shift.2.is_none_or(|only| only == set);
         options.shifts.iter().rfind(applies).map_or(0, |shift| shift.1)
     };
-    let stated = |request: &Request| {
+    let stated = |request: &BindingRequest| {
         let set = request.set.unwrap_or(default_set);
-        let mapped = options.registers.iter().find(|((class, number, space), _)| {
-            request.register == Some((*class, *number)) && *space == request.space.unwrap_or(default_set)
+        let mapped = options.registers.iter().find(|mapping| {
+            request.register == Some((mapping.class, mapping.register))
+                && mapping.space == request.space.unwrap_or(default_set)
         });
         let shifted = |(class, number): (RegisterClass, u32)| {
             number.saturating_add(shift(if request.is_combined { RegisterClass::Srv } else { class }, set))
         };
         mapped
-            .map(|(_, place)| *place)
+            .map(|mapping| mapping.target)
             .or(request.binding.or(request.register.map(shifted)).map(|binding| SetBinding { set, binding }))
     };
     let mut taken: BTreeMap<u32, Vec<Range<u32>>> = BTreeMap::new();
@@ -48,10 +49,13 @@ pub(super) fn assign(requests: &[Request], options: &VulkanOptions, default_set:
     for (request, place) in requests.iter().filter_map(|request| Some((request, stated(request)?))) {
         take(taken.entry(place.set).or_default(), place.binding, request.count);
     }
-    let mut answer = |request: &Request| {
+    let mut answer = |request: &BindingRequest| {
         request.forced.or_else(|| stated(request)).unwrap_or_else(|| {
             let set = request.set.unwrap_or(default_set);
-            let start = request.class.filter(|_| options.shift_implicit).map_or(0, |class| shift(class, set));
+            let start = match request.class {
+                Some(class) if options.shift_implicit => shift(class, set),
+                _ => 0,
+            };
             let taken = taken.entry(set).or_default();
             let binding = lowest_free(taken, start, request.count);
             take(taken, binding, request.count);

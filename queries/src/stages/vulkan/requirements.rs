@@ -123,19 +123,18 @@ fn attributes(tokens: &[Symbol]) -> impl Iterator<Item = Range<usize>> {
 /// live ones that not every DXC honours in place move to a variable of their own.
 pub fn render_for_compiler(slice: &Program, requirements: Option<&[Requirement]>, pool: &Pool) -> Rendered {
     let mut omitted = rustc_hash::FxHashSet::default();
-    for declaration in slice.declarations.iter().map(|&id| pool.declaration(id)).filter(|_| requirements.is_some()) {
-        let stays = |range: &Range<usize>| {
-            requirements
-                .into_iter()
-                .flatten()
-                .any(|live| live.is_portable && live.at == declaration.anchor(range.start as u32 + 2))
-        };
-        omitted.extend(
-            attributes(&declaration.tokens)
-                .filter(|range| !stays(range))
-                .flatten()
-                .map(|token| declaration.anchor(token as u32)),
-        );
+    if let Some(requirements) = requirements {
+        for &id in &slice.declarations {
+            let declaration = pool.declaration(id);
+            for tokens in attributes(&declaration.tokens) {
+                // The name follows `vk` and `::`.
+                let name = declaration.anchor(tokens.start as u32 + 2);
+                let stays = requirements.iter().any(|live| live.is_portable && live.at == name);
+                if !stays {
+                    omitted.extend(tokens.map(|token| declaration.anchor(token as u32)));
+                }
+            }
+        }
     }
     let mut rendered = render(slice.declarations.iter().copied(), |anchor| omitted.contains(&anchor), pool);
     let moved: std::collections::BTreeSet<_> =

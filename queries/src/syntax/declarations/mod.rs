@@ -29,8 +29,14 @@ pub struct Declaration {
     /// Tokens before a function's body; all of them for other declarations.
     pub head_length: usize,
     pub head_digest: Digest,
-    /// Each `#pragma pack_matrix` inside: its token, and whether it says `row_major`.
-    pub matrix_pragmas: Vec<(u32, bool)>,
+    pub matrix_pragmas: Vec<MatrixPragma>,
+}
+
+/// A `#pragma pack_matrix` inside a declaration.
+#[derive(Debug)]
+pub struct MatrixPragma {
+    pub token: u32,
+    pub is_row_major: bool,
 }
 
 impl Declaration {
@@ -52,7 +58,9 @@ impl Declaration {
         let digest = Digest::of_bytes(&text);
         let head_digest = if head_bytes == text.len() { digest } else { Digest::of_bytes(&text[..head_bytes]) };
         let directives = (0..).zip(tokens.iter()).filter(|(_, token)| token.class() == Class::Directive);
-        let matrix_pragmas = directives.filter_map(|(index, token)| Some((index, says_row_major(*token)?))).collect();
+        let matrix_pragmas = directives
+            .filter_map(|(index, token)| Some(MatrixPragma { token: index, is_row_major: says_row_major(*token)? }))
+            .collect();
         Self {
             names: Names::new(&items, &tokens, head_length),
             tokens,

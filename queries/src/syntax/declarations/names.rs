@@ -10,13 +10,14 @@ use crate::syntax::parse::{Item, Modifiers, Record};
 
 #[derive(Debug, Default)]
 pub struct Names {
-    /// Unqualified, so that one name keeps every overload, specialization and namesake.
+    /// Without qualifiers, so that one mention keeps every overload and specialization, in every namespace.
     pub defines: SmallVec<[Symbol; 2]>,
     /// Without repeats; those of the head come first.
     mentions: Vec<Symbol>,
     head_mentions: usize,
     pub retention: Retention,
-    /// Defines code that runs where nothing looks like a call with effects: an operator, or an intrinsic's namesake.
+    /// Defines an operator, or a function with the name of a pure intrinsic. An expression that looks pure may then run
+    /// the user's code.
     pub(crate) hides_calls: bool,
     /// Defines a static with an initializer.
     pub(crate) initializes: bool,
@@ -95,7 +96,7 @@ impl Names {
     }
 }
 
-/// Also a struct that has such a member.
+/// Whether the item is a static with an initializer, or a struct that has such a member.
 fn is_initialized_static(item: &Item) -> bool {
     match item {
         Item::Variable(variable) => variable.has(Modifiers::STATIC) && !variable.initializer_tokens.is_empty(),

@@ -5,7 +5,7 @@
 
 use crate::base::symbol::{Class, Symbol, sym};
 use crate::syntax::builtins::{ObjectKind, Scalar, is_pure_intrinsic};
-use crate::syntax::parse::{Annotation, Attribute, Function, Item, Modifiers, Variable};
+use crate::syntax::parse::{Annotation, Attribute, Function, Item, Modifiers, Variable, is_assignment};
 
 bitflags::bitflags! {
     /// The compiles in which a declaration stays. With no flag set, it is inert in all of them.
@@ -59,7 +59,7 @@ const VULKAN_DESCRIPTIVE_ATTRIBUTES: [&str; 26] = [
     "stencil_ref_unchanged_back", "stencil_ref_unchanged_front",
 ];
 
-/// Of one declaration, with all its items.
+/// The compiles in which a declaration stays, taking all of its items together.
 pub(super) fn of_declaration(items: &[Item], tokens: &[Symbol], head_length: usize) -> Retention {
     let mut retention = of_items(items, tokens);
     if tokens.iter().any(|token| token.class() == Class::Directive) {
@@ -109,7 +109,7 @@ fn of_item(item: &Item, tokens: &[Symbol]) -> Retention {
     }
 }
 
-/// What is not understood inside a struct cannot reach beyond it.
+/// A member that was not parsed cannot affect code outside its struct, unless it is a static.
 fn of_members(items: &[Item], tokens: &[Symbol]) -> Retention {
     let of_member = |item: &Item| match item {
         Item::Variable(field) if is_static(field) => of_initializer(field, tokens),
@@ -172,7 +172,7 @@ fn of_global(variable: &Variable, tokens: &[Symbol]) -> Retention {
         let is_resource = ObjectKind::from_name(type_name).is_some_and(|kind| kind.register_class().is_some());
         return if is_resource { Retention::RESOURCE } else { Retention::ALWAYS };
     }
-    // Any other type could be a subobject's under another name.
+    // A static of any other type could be a subobject declared through a typedef, which a library keeps.
     let is_private_number = variable.has(Modifiers::STATIC) && is_numeric_type(type_name);
     of_initializer(variable, tokens) | if is_private_number { Retention::empty() } else { Retention::LIBRARY }
 }
@@ -199,7 +199,7 @@ fn is_inert_token(token: Symbol, before: &[Symbol]) -> bool {
         sym::INCREMENT | sym::DECREMENT => false,
         // Vulkan gives a heap its binding at its first use, dead or not.
         _ if token.is_identifier() => !matches!(token.as_str(), "ResourceDescriptorHeap" | "SamplerDescriptorHeap"),
-        _ => crate::syntax::parse::assignment(token).is_none(),
+        _ => !is_assignment(token),
     }
 }
 

@@ -73,12 +73,12 @@ pub fn lex(file: Symbol, text: &str) -> Lexed {
     let mut splices = splices.iter().peekable();
     let mut removed = 0;
     let mut position = |offset: usize| {
-        while let Some((_, length)) = splices.next_if(|(at, _)| *at <= offset) {
-            removed += length;
+        while let Some(splice) = splices.next_if(|splice| splice.offset <= offset) {
+            removed += splice.removed_bytes;
         }
         Position { file, offset: (offset + removed) as u32 }
     };
-    // Most words of a file repeat; this spares the shared interner's locks.
+    // Most words of a file repeat, so a local table avoids taking the shared interner's locks for each.
     let mut seen = FxHashMap::default();
     let mut lexed = Lexed { tokens: Vec::with_capacity(text.len() / 6), unterminated_comment: None };
     let (mut offset, mut flags) = (0, TokenFlags::LINE_START);
@@ -139,18 +139,27 @@ fn holds_free_text(directive: &[Token]) -> bool {
 
 /// The `<name>` of an include is one token, since it may hold `//`, quotes and runs of blanks.
 fn header_name_length(directive: &[Token], text: &str) -> Option<usize> {
-    matches!(directive, [name] if name.symbol.as_str() == "include").then_some(())?;
+    if !matches!(directive, [name] if name.symbol.as_str() == "include") {
+        return None;
+    }
     text[..line_length(text)].find('>').map(|close| close + 1)
 }
 
-/// Removes each backslash that ends a line. Also returns where, in the result, how many bytes were cut.
-fn join_continued_lines(text: &str) -> (Cow<'_, str>, Vec<(usize, usize)>) {
+/// A place where two lines were joined.
+struct Splice {
+    /// In the joined text.
+    offset: usize,
+    removed_bytes: usize,
+}
+
+/// Removes each backslash that ends a line, together with the line break.
+fn join_continued_lines(text: &str) -> (Cow<'_, str>, Vec<Splice>) {
     let (mut joined, mut splices, mut copied) = (String::new(), Vec::new(), 0);
     for (backslash, _) in text.match_indices('\\') {
         if let Some(next_line) = text[backslash + 1..].trim_start_matches([' ', '\t']).strip_prefix('\n') {
             joined.push_str(&text[copied..backslash]);
             copied = text.len() - next_line.len();
-            splices.push((joined.len(), copied - backslash));
+            splices.push(Splice { offset: joined.len(), removed_bytes: copied - backslash });
         }
     }
     if splices.is_empty() { (text.into(), splices) } else { ((joined + &text[copied..]).into(), splices) }

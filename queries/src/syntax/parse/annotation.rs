@@ -28,7 +28,10 @@ impl Parser<'_> {
         // An effect's annotations.
         if self.eat(sym::LESS) {
             while !self.eat(sym::GREATER) {
-                (!self.at_end_of_block()).then(|| self.skip_group())?;
+                if self.at_end_of_block() {
+                    return None;
+                }
+                self.skip_group();
             }
         }
         Some(annotations)

@@ -24,10 +24,13 @@ pub fn binary_precedence(operator: Symbol) -> Option<u8> {
     })
 }
 
-/// For an assignment, the operator that it applies first, if any.
-pub fn assignment(operator: Symbol) -> Option<Option<Symbol>> {
-    Some(Some(match operator {
-        sym::ASSIGN => return Some(None),
+pub fn is_assignment(operator: Symbol) -> bool {
+    operator == sym::ASSIGN || compound_operator(operator).is_some()
+}
+
+/// The operator that a compound assignment applies, such as `+` for `+=`.
+fn compound_operator(assignment: Symbol) -> Option<Symbol> {
+    Some(match assignment {
         sym::PLUS_ASSIGN => sym::PLUS,
         sym::MINUS_ASSIGN => sym::MINUS,
         sym::STAR_ASSIGN => sym::STAR,
@@ -39,7 +42,7 @@ pub fn assignment(operator: Symbol) -> Option<Option<Symbol>> {
         sym::SHIFT_LEFT_ASSIGN => sym::SHIFT_LEFT,
         sym::SHIFT_RIGHT_ASSIGN => sym::SHIFT_RIGHT,
         _ => return None,
-    }))
+    })
 }
 
 fn step(operator: Symbol, operand: Expression, is_prefix: bool) -> Expression {
@@ -68,8 +71,10 @@ impl Parser<'_> {
             let then = self.enclosed(sym::COLON, Self::expression)?;
             return Some(Expression::Conditional([left, then, self.nested(Self::assignment)?].into()));
         }
-        let Some(operator) = assignment(self.peek()) else { return Some(left) };
-        self.bump();
+        if !is_assignment(self.peek()) {
+            return Some(left);
+        }
+        let operator = compound_operator(self.bump());
         Some(Expression::Assign(operator, [left, self.nested(Self::assignment)?].into()))
     }
 

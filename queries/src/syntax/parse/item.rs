@@ -208,17 +208,13 @@ impl Parser<'_> {
             }
             bases.push(self.type_path()?);
         }
-        let members = self.optional_braced_items()?;
+        let members = if self.peek() == sym::OPEN_BRACE { Some(self.braced_items()?) } else { None };
         let name = self.name_or_invented(path.as_ref().map(Path::name));
         let specialization = path.as_mut().and_then(|path| path.segments.last_mut()?.arguments.take());
         items.push(Item::Record(
             Record { name, template: template.take(), specialization, bases, items: members }.into(),
         ));
         Some(Path::simple(name, at))
-    }
-
-    fn optional_braced_items(&mut self) -> Option<Option<Vec<Item>>> {
-        if self.peek() == sym::OPEN_BRACE { self.braced_items().map(Some) } else { Some(None) }
     }
 
     fn enumeration(&mut self, items: &mut Vec<Item>) -> Option<Path> {

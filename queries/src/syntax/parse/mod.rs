@@ -13,7 +13,7 @@ mod statement;
 mod types;
 
 pub use ast::*;
-pub use expression::{ANY_OPERATOR, assignment, binary_precedence};
+pub use expression::{ANY_OPERATOR, binary_precedence, is_assignment};
 pub use item::is_technique;
 pub use modifiers::Modifiers;
 
@@ -42,7 +42,8 @@ impl Body {
     }
 }
 
-/// Tokens that backtracking may read: each of a short text many times, and each of a long one a few. A guess.
+/// How many tokens the parser may read, counting repeats: 64 times the length of a short text, and about 8 times that
+/// of a long one. The factors are guesses.
 fn fuel(tokens: usize) -> usize {
     (tokens * 64).min((1 << 18) + tokens * 8)
 }
@@ -102,7 +103,7 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, symbol: Symbol) -> Option<()> {
-        self.eat(symbol).then_some(())
+        if self.eat(symbol) { Some(()) } else { None }
     }
 
     fn identifier(&mut self) -> Option<Symbol> {
@@ -122,7 +123,7 @@ impl<'a> Parser<'a> {
     /// Counts one more level of the tree.
     fn deepen(&mut self) -> Option<()> {
         self.depth += 1;
-        (self.depth <= limits::TREE_DEPTH && self.fuel > 0).then_some(())
+        if self.depth <= limits::TREE_DEPTH && self.fuel > 0 { Some(()) } else { None }
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
@@ -137,7 +138,9 @@ impl<'a> Parser<'a> {
         let outer = std::mem::replace(&mut self.in_template, false);
         let result = parse(self);
         self.in_template = outer;
-        result.filter(|_| self.eat(close))
+        let value = result?;
+        self.expect(close)?;
+        Some(value)
     }
 
     /// A comma-separated list up to and including `close`. It may end in a comma.

@@ -26,7 +26,11 @@ impl Parser<'_> {
             match this.peek() {
                 sym::OPEN_BRACE => this.block().map(Statement::Block),
                 sym::IF | sym::FOR | sym::WHILE | sym::DO | sym::SWITCH | sym::CASE | sym::DEFAULT => this.control(),
-                _ => this.simple_statement().filter(|_| this.eat(sym::SEMICOLON)),
+                _ => {
+                    let statement = this.simple_statement()?;
+                    this.expect(sym::SEMICOLON)?;
+                    Some(statement)
+                }
             }
         })
     }
@@ -37,14 +41,12 @@ impl Parser<'_> {
             _ if self.eat(sym::BREAK) => Statement::Break,
             _ if self.eat(sym::CONTINUE) => Statement::Continue,
             _ if self.eat(sym::DISCARD) => Statement::Discard,
-            _ if self.eat(sym::RETURN) => Statement::Return(self.optional(sym::SEMICOLON, Self::expression)?),
+            _ if self.eat(sym::RETURN) => {
+                let value = if self.peek() == sym::SEMICOLON { None } else { Some(self.expression()?) };
+                Statement::Return(value)
+            }
             _ => Statement::Expression(self.expression()?),
         })
-    }
-
-    /// Nothing if `end` comes first.
-    fn optional<T>(&mut self, end: Symbol, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<Option<T>> {
-        if self.peek() == end { Some(None) } else { parse(self).map(Some) }
     }
 
     /// A declaration up to and including `end`, if the tokens read as one.
@@ -56,22 +58,29 @@ impl Parser<'_> {
                     && (self.ahead(1).is_identifier() || matches!(self.ahead(1), sym::LESS | sym::SCOPE))
             }
         };
+        if !may_be_one {
+            return None;
+        }
         let mut items = Vec::new();
-        may_be_one.then(|| self.attempt(|this| this.item(&mut items, end)))??;
+        self.attempt(|this| this.item(&mut items, end))?;
         Some(Statement::Declaration(items))
     }
 
     /// An expression or a declaration, up to and including `end`.
-    fn clause(&mut self, end: Symbol) -> Option<Option<Statement>> {
-        match self.local_declaration(end) {
-            None => self.enclosed(end, |this| this.optional(end, |this| this.expression().map(Statement::Expression))),
-            declaration => Some(declaration),
+    fn clause(&mut self, end: Symbol) -> Option<Statement> {
+        if let Some(declaration) = self.local_declaration(end) {
+            return Some(declaration);
         }
+        self.enclosed(end, Self::expression).map(Statement::Expression)
     }
 
     fn parenthesized_condition(&mut self) -> Option<Statement> {
         self.expect(sym::OPEN_PAREN)?;
-        self.clause(sym::CLOSE_PAREN)?
+        // An empty condition is an error. The `)` is read first, so that it is reported at the token that follows.
+        if self.eat(sym::CLOSE_PAREN) {
+            return None;
+        }
+        self.clause(sym::CLOSE_PAREN)
     }
 
     fn control(&mut self) -> Option<Statement> {
@@ -86,8 +95,13 @@ impl Parser<'_> {
             }
             sym::FOR => {
                 self.expect(sym::OPEN_PAREN)?;
-                let (start, condition) = (self.clause(sym::SEMICOLON)?, self.clause(sym::SEMICOLON)?);
-                let step = self.enclosed(sym::CLOSE_PAREN, |this| this.optional(sym::CLOSE_PAREN, Self::expression))?;
+                let start = if self.eat(sym::SEMICOLON) { None } else { Some(self.clause(sym::SEMICOLON)?) };
+                let condition = if self.eat(sym::SEMICOLON) { None } else { Some(self.clause(sym::SEMICOLON)?) };
+                let step = if self.eat(sym::CLOSE_PAREN) {
+                    None
+                } else {
+                    Some(self.enclosed(sym::CLOSE_PAREN, Self::expression)?)
+                };
                 Statement::Loop(Loop { start, condition, step, body: self.statement()?, tests_first: true }.into())
             }
             sym::WHILE => simple_loop(self.parenthesized_condition()?, self.statement()?, true),
@@ -101,10 +115,13 @@ impl Parser<'_> {
             sym::SWITCH => {
                 let (selector, body) = (self.parenthesized_condition()?, self.block()?);
                 // A label below the top level of its switch enters the middle of a statement, which no stage follows.
-                (!body.iter().any(hides_label)).then_some(())?;
+                if body.iter().any(hides_label) {
+                    return None;
+                }
                 Statement::Switch(selector.into(), body)
             }
-            _ => Statement::Case(self.enclosed(sym::COLON, |this| this.optional(sym::COLON, Self::assignment))?),
+            _ if self.eat(sym::COLON) => Statement::Case(None),
+            _ => Statement::Case(Some(self.enclosed(sym::COLON, Self::assignment)?)),
         })
     }
 }

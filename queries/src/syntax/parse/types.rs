@@ -6,6 +6,15 @@ use super::expression::ABOVE_LOGICAL;
 use super::*;
 use crate::syntax::builtins::Scalar;
 
+/// What a path names, which decides how a `<` after a name is read.
+#[derive(Clone, Copy)]
+enum PathKind {
+    /// It always opens template arguments.
+    Type,
+    /// It may also be a comparison.
+    Value,
+}
+
 /// Words that never name a type or a value.
 pub(super) fn is_reserved(symbol: Symbol) -> bool {
     use sym::*;
@@ -31,7 +40,11 @@ impl Parser<'_> {
 
     fn attribute(&mut self) -> Option<Attribute> {
         let start = self.position;
-        let scope = (self.ahead(1) == sym::SCOPE).then(|| (self.bump(), self.bump()).0);
+        let mut scope = None;
+        if self.ahead(1) == sym::SCOPE {
+            scope = Some(self.bump());
+            self.bump();
+        }
         let (at, name) = (self.at(), self.identifier()?);
         let arguments =
             if self.eat(sym::OPEN_PAREN) { self.list(sym::CLOSE_PAREN, Self::assignment)? } else { Vec::new() };
@@ -96,27 +109,33 @@ impl Parser<'_> {
     }
 
     pub(super) fn type_path(&mut self) -> Option<Path> {
-        self.path(|this| this.template_arguments().map(Some))
+        self.path(PathKind::Type)
     }
 
     pub(super) fn value_path(&mut self) -> Option<Path> {
-        self.path(|this| Some(this.likely_template_arguments()))
+        self.path(PathKind::Value)
     }
 
     /// Outside a type, `<` opens template arguments only if they parse and `(` or `::` follows.
     pub(super) fn likely_template_arguments(&mut self) -> Option<Vec<TemplateArgument>> {
-        self.attempt(|this| this.template_arguments().filter(|_| matches!(this.peek(), sym::OPEN_PAREN | sym::SCOPE)))
+        self.attempt(|this| {
+            let arguments = this.template_arguments()?;
+            if matches!(this.peek(), sym::OPEN_PAREN | sym::SCOPE) { Some(arguments) } else { None }
+        })
     }
 
-    /// `at_angle` reads on from a `<` after a name.
-    fn path(&mut self, at_angle: fn(&mut Self) -> Option<Option<Vec<TemplateArgument>>>) -> Option<Path> {
+    fn path(&mut self, kind: PathKind) -> Option<Path> {
         let rooted = self.eat(sym::SCOPE);
         let mut segments = SmallVec::new();
         loop {
             self.eat(sym::TEMPLATE);
             let at = self.at();
             let name = self.identifier().filter(|name| !is_reserved(*name))?;
-            let arguments = if self.peek() == sym::LESS { at_angle(self)? } else { None };
+            let arguments = match kind {
+                _ if self.peek() != sym::LESS => None,
+                PathKind::Type => Some(self.template_arguments()?),
+                PathKind::Value => self.likely_template_arguments(),
+            };
             segments.push(Segment { name, arguments });
             if self.peek() != sym::SCOPE || self.ahead(1) == sym::OPERATOR {
                 return Some(Path { rooted, segments, at });
@@ -154,7 +173,11 @@ impl Parser<'_> {
         let ends = |this: &Self| {
             this.in_template && this.at_closing_angle() || matches!(this.peek(), sym::COMMA | sym::CLOSE_PAREN)
         };
-        match self.attempt(|this| this.type_id().filter(|_| ends(this))) {
+        let ty = self.attempt(|this| {
+            let ty = this.type_id()?;
+            if ends(this) { Some(ty) } else { None }
+        });
+        match ty {
             Some(ty) => Some(TemplateArgument::Type(ty.into())),
             // Stop at a logical operator: `a < b && c > (d)` is far likelier than a template with `&&`.
             None if self.in_template => self.binary(ABOVE_LOGICAL).map(TemplateArgument::Value),

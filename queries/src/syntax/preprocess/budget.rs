@@ -11,12 +11,13 @@ const WARNING_COST: usize = 32;
 #[derive(Default)]
 pub(super) struct Budget {
     pub total: usize,
-    /// The part of that which the outermost macro call, or the directive, has taken.
+    /// The part of `total` that the current directive or outermost macro call has used.
     pub expansion: usize,
 }
 
 impl Budget {
-    /// Whether one expansion has passed its limit, which nothing before it has a share in.
+    /// Whether one expansion passed its own limit while the total is still in bounds. That failure does not depend on
+    /// the code before it.
     pub fn has_runaway(&self) -> bool {
         self.expansion > EXPANSION_TOKENS && self.total <= TOKENS
     }

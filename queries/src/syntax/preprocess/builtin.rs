@@ -68,7 +68,9 @@ impl Preprocessor<'_> {
             return Err(self.error(name.at, "`_Pragma` takes one string literal"));
         };
         let mut tokens = lex(name.at.file, &literal::unescape(text)).tokens;
-        tokens.iter_mut().for_each(|token| token.at = name.at);
+        for token in &mut tokens {
+            token.at = name.at;
+        }
         self.pragma(&tokens, name.at)
     }
 
@@ -79,7 +81,8 @@ impl Preprocessor<'_> {
         Ok(self.arguments(name, 1, true)?.pop().unwrap_or_default())
     }
 
-    /// A string can steer no `#if`, so it is enough that the compiler sees the macro.
+    /// `__DATE__` and the like are strings, which no `#if` can test. So this is no guess about branches, and it is
+    /// enough to give the compiler the original source.
     fn clock(&mut self, name: Token) -> Step<String> {
         let message = format!("Kiln cannot answer `{}`, and reads it as \"\"", name.symbol);
         let finding = self.finding(Lint::NotUnderstood, name.at, message);

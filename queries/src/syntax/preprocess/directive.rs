@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::condition::{self, ConditionError};
-use super::macros::{Form, Macro, MacroId, Origin, Part, PartKind};
+use super::macros::{Macro, MacroForm, MacroId, MacroOrigin, Part, PartKind};
 use super::outline::{Outline, Piece, PieceKind};
 use super::{LineMark, Preprocessor, Step};
 use crate::base::diagnostic::Lint;
@@ -96,16 +96,16 @@ impl<'a> Preprocessor<'a> {
         };
         let Some(definition) = self.pool.definition(self.macros.read(name.symbol)) else { return Ok(false) };
         // The answer is the same along an axis that is defined at every value.
-        if !matches!(definition.origin, Origin::Axis { always_defined: true, .. }) {
+        if !matches!(definition.origin, MacroOrigin::Axis { always_defined: true, .. }) {
             self.reads.note(definition.origin);
         }
-        Ok(definition.form != Form::Absent)
+        Ok(definition.form != MacroForm::Absent)
     }
 
     fn condition(&mut self, tokens: &[Token], at: Position) -> Step<bool> {
         // Most conditions are one macro whose value is 0 or 1.
         if let [name] = tokens
-            && let Some(Macro { form: Form::Object, body, .. }) = self.read_macro(name.symbol)
+            && let Some(Macro { form: MacroForm::Object, body, .. }) = self.read_macro(name.symbol)
             && let [Part { kind: PartKind::Token(value @ (sym::ZERO | sym::ONE)), .. }] = body[..]
         {
             return Ok(value == sym::ONE);
@@ -140,7 +140,7 @@ impl<'a> Preprocessor<'a> {
 
     fn define(&mut self, name: Symbol, definition: MacroId, piece: &Piece) -> Step<()> {
         // Overriding an axis silently makes all of its values alike. Other redefinitions are left to the compiler.
-        if let Some(Origin::Axis { .. }) = self.pool.definition(self.macros.read(name)).map(|old| old.origin)
+        if let Some(MacroOrigin::Axis { .. }) = self.pool.definition(self.macros.read(name)).map(|old| old.origin)
             && self.is_defined(Some(Token { symbol: name, flags: TokenFlags::empty(), at: piece.at }), piece.at)
                 == Ok(true)
         {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use super::budget::cost;
-use super::macros::{Form, Macro, PartKind};
+use super::macros::{Macro, MacroForm, PartKind};
 use super::{Preprocessor, Step};
 use crate::base::diagnostic::Lint;
 use crate::base::limits;
@@ -69,18 +69,19 @@ impl<'a> Preprocessor<'a> {
                 self.spent.expansion = 0;
             }
             let arguments = match definition.form {
-                Form::Builtin => return self.builtin(token).map(Some),
-                Form::Function { parameters, variadic } if self.next_is(sym::OPEN_PAREN) => {
+                MacroForm::Builtin => return self.builtin(token).map(Some),
+                MacroForm::Function { parameters, variadic } if self.next_is(sym::OPEN_PAREN) => {
                     self.arguments(token, parameters, variadic)?
                 }
-                Form::Function { .. } | Form::Absent => return Ok(Some(token)),
-                Form::Object => {
+                MacroForm::Function { .. } | MacroForm::Absent => return Ok(Some(token)),
+                MacroForm::Object => {
                     self.note_call_end(token);
                     Arguments::new()
                 }
             };
             let (replacement, owes_space) = self.substitute(token, definition, &arguments)?;
-            // Empty arguments leave nothing in the replacement, but each use of one is work.
+            // An empty argument adds no tokens but still takes time to substitute, so the body's length is the least
+            // that is charged.
             let tokens = cost(&replacement).max(definition.body.len());
             self.spend_on_expansion(tokens + self.search_cost(), token.at)?;
             self.expanding.push(token.symbol);
@@ -184,7 +185,7 @@ impl<'a> Preprocessor<'a> {
                     output.push(call.respelled(self.new_symbol(&text, call)?));
                 }
                 PartKind::Argument(parameter) => {
-                    let variadic = definition.form == Form::Function { parameters: parameter + 1, variadic: true };
+                    let variadic = definition.form == MacroForm::Function { parameters: parameter + 1, variadic: true };
                     if pastes && part.pasted && variadic && output[start - 1].symbol == sym::COMMA {
                         (pastes, owes_paste) = (false, false);
                         owes_space = arguments
@@ -230,7 +231,7 @@ impl<'a> Preprocessor<'a> {
         Ok(left.respelled(self.new_symbol(&text, call)?))
     }
 
-    /// Made-up spellings can double in length at each step, so their bytes count toward the limit.
+    /// `#` and `##` can double the length of a token at each step, so the bytes of new tokens count toward the limit.
     pub(super) fn new_symbol(&mut self, text: &str, call: Token) -> Step<Symbol> {
         self.spend_on_expansion(text.len(), call.at)?;
         Ok(Symbol::new(text))

@@ -6,7 +6,7 @@ use super::outline::Outline;
 use crate::base::digest::Digest;
 use crate::base::symbol::Symbol;
 
-/// The preprocessor's only window on the outside.
+/// The preprocessor reads files only through this trait.
 pub trait Files {
     /// What is at a path, which has forward slashes and starts from the project's folder.
     fn open(&self, path: Symbol) -> &Lookup<Arc<Outline>>;

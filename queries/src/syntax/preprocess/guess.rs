@@ -49,7 +49,7 @@ impl Guesses {
         if varies { 1 << self.questions.len().min(MOST_VARIED_QUESTIONS) } else { 1 }
     }
 
-    /// Makes warnings of the errors that may be a wrong guess's doing.
+    /// Turns the errors found after the first guess into warnings, since a wrong guess may have caused them.
     pub fn soften(&self, findings: &mut [Finding<Location>]) {
         let unsure = findings.iter_mut().skip(self.first.unwrap_or(usize::MAX));
         for finding in unsure.filter(|finding| finding.lint != Lint::LimitExceeded) {
@@ -101,7 +101,9 @@ impl<'a> Preprocessor<'a> {
         let is_too_wide = survey.scanned.len() > limits::INCLUDES;
         for (operand, is_entered) in header_operands(outline) {
             let Some(name) = HeaderName::parse(operand) else {
-                self.guesses.survey.iter_mut().for_each(|survey| survey.has_computed_include = true);
+                if let Some(survey) = &mut self.guesses.survey {
+                    survey.has_computed_include = true;
+                }
                 continue;
             };
             if let (true, Some(token)) = (is_too_wide, operand.first()) {

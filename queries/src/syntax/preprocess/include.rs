@@ -59,7 +59,8 @@ impl<'a> Preprocessor<'a> {
 
     /// DXC's order: for quotes, the folder of each open file from the innermost out; then each `-I`.
     fn search_folders(&self, angled: bool) -> Vec<&'a str> {
-        let includers = self.open_files.iter().rev().filter(|_| !angled).map(|file| folder_of(file.path));
+        let searched_files = if angled { &[] } else { self.open_files.as_slice() };
+        let includers = searched_files.iter().rev().map(|file| folder_of(file.path));
         let mut folders = Vec::new();
         for folder in includers.chain(self.setup.include_folders.iter().map(String::as_str)) {
             if !folders.contains(&folder) {

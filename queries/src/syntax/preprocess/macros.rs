@@ -23,13 +23,13 @@ impl MacroId {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Macro {
-    pub form: Form,
+    pub form: MacroForm,
     pub body: Vec<Part>,
-    pub origin: Origin,
+    pub origin: MacroOrigin,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Form {
+pub enum MacroForm {
     Object,
     Function {
         parameters: usize,
@@ -43,7 +43,7 @@ pub enum Form {
 
 /// Where a definition comes from. The sweep needs to know which of the last two kinds were read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Origin {
+pub enum MacroOrigin {
     Text,
     Axis {
         index: u8,
@@ -69,7 +69,7 @@ pub enum PartKind {
 }
 
 impl Macro {
-    pub fn without_body(form: Form, origin: Origin) -> Self {
+    pub fn without_body(form: MacroForm, origin: MacroOrigin) -> Self {
         Self { form, body: Vec::new(), origin }
     }
 
@@ -81,9 +81,9 @@ impl Macro {
         }
         let (form, names, body) = match rest {
             [open, rest @ ..] if open.symbol == sym::OPEN_PAREN && !open.after_space() => parameters(rest)?,
-            _ => (Form::Object, Vec::new(), rest),
+            _ => (MacroForm::Object, Vec::new(), rest),
         };
-        Ok((name.symbol, Self { form, body: parts(body, &names, form)?, origin: Origin::Text }))
+        Ok((name.symbol, Self { form, body: parts(body, &names, form)?, origin: MacroOrigin::Text }))
     }
 
     /// Reads a definition given as `-D name=value`.
@@ -95,7 +95,7 @@ impl Macro {
     }
 }
 
-fn parameters(mut tokens: &[Token]) -> Result<(Form, Vec<Symbol>, &[Token]), &'static str> {
+fn parameters(mut tokens: &[Token]) -> Result<(MacroForm, Vec<Symbol>, &[Token]), &'static str> {
     let mut names = Vec::new();
     loop {
         let ahead = [0, 1, 2].map(|index| tokens.get(index).map_or(sym::END, |token| token.symbol));
@@ -110,12 +110,12 @@ fn parameters(mut tokens: &[Token]) -> Result<(Form, Vec<Symbol>, &[Token]), &'s
         names.extend(name);
         tokens = &tokens[length..];
         if let Some(variadic) = variadic {
-            return Ok((Form::Function { parameters: names.len(), variadic }, names, tokens));
+            return Ok((MacroForm::Function { parameters: names.len(), variadic }, names, tokens));
         }
     }
 }
 
-fn parts(body: &[Token], parameters: &[Symbol], form: Form) -> Result<Vec<Part>, &'static str> {
+fn parts(body: &[Token], parameters: &[Symbol], form: MacroForm) -> Result<Vec<Part>, &'static str> {
     let indices: FxHashMap<Symbol, usize> = parameters.iter().copied().zip(0..).collect();
     if indices.len() < parameters.len() {
         return Err("two parameters of this macro have the same name");
@@ -132,7 +132,7 @@ fn parts(body: &[Token], parameters: &[Symbol], form: Form) -> Result<Vec<Part>,
                 pasted = true;
                 continue;
             }
-            sym::HASH if form != Form::Object => {
+            sym::HASH if form != MacroForm::Object => {
                 PartKind::Stringified(tokens.next().and_then(parameter).ok_or("`#` must be followed by a parameter")?)
             }
             symbol => parameter(token).map_or(PartKind::Token(symbol), PartKind::Argument),

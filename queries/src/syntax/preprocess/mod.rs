@@ -62,7 +62,7 @@ pub fn transcribe(setup: &Setup, files: &dyn Files, pool: &Pool) -> (Unit, Strin
     (pass.unit, transcript::print(&pass.transcript.unwrap_or_default()))
 }
 
-/// What one reading of the source leaves.
+/// The results of one pass of the preprocessor.
 struct Pass {
     unit: Unit,
     transcript: Option<Vec<Token>>,
@@ -150,7 +150,7 @@ struct Preprocessor<'a> {
     expanding: Vec<Symbol>,
     /// The last token of the outermost macro call, which is where a `__LINE__` in its replacement stands.
     call_end: Position,
-    /// How many token lists are being expanded on their own.
+    /// The nesting depth of [`Self::isolated`], which expands macro arguments and the operands of directives.
     isolation: usize,
     output: Splitter,
     /// When present, takes the tokens in place of `output`.
@@ -215,7 +215,7 @@ impl<'a> Preprocessor<'a> {
     /// A macro's name, placed at its definition, and its expansion. None if it is not defined.
     fn final_value(&mut self, name: Option<Symbol>, start: Position) -> Step<Option<(Token, Vec<Token>)>> {
         let Some(name) = name else { return Ok(None) };
-        if self.read_macro(name).is_none_or(|definition| definition.form == macros::Form::Absent) {
+        if self.read_macro(name).is_none_or(|definition| definition.form == macros::MacroForm::Absent) {
             return Ok(None);
         }
         let call = Token { symbol: name, flags: TokenFlags::empty(), at: self.find_definition(name).unwrap_or(start) };

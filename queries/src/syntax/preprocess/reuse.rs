@@ -63,7 +63,8 @@ impl<'a> Preprocessor<'a> {
         self.reuse(variants, |this| this.enter(path, outline))
     }
 
-    /// Reads the current run of text. A header that reads many axes is seldom the same twice, but its runs are.
+    /// Reads the current run of text. A header that reads many axes can seldom be reused whole, but its runs of text
+    /// often can.
     pub(super) fn read_or_reuse_text(&mut self, outline: &'a Outline) -> Step<()> {
         let is_plain = self.transcript.is_none() && self.line_marks.is_empty() && !self.setup.legacy_macros;
         let next = self.next_piece();
@@ -97,7 +98,8 @@ impl<'a> Preprocessor<'a> {
         let (entered, reads) = self.with_own_reads(read);
         entered?;
         if !self.output.cut() || self.unrepeatable != unrepeatable {
-            // It fits nothing, and only counts toward the limit, so that a hopeless case stops being recorded.
+            // This expansion cannot be reused. Store an entry whose cost is too high ever to match: it counts toward
+            // `VARIANTS`, so that recording stops for a file that is never reusable.
             variants.push(Expansion { cost: limits::TOKENS + 1, ..Expansion::default() });
         } else {
             let mut inputs: Vec<_> = self.macros.reads_since(mark).collect();

@@ -9,7 +9,8 @@ use crate::base::diagnostic::{Finding, Location};
 use crate::base::limits;
 use crate::base::symbol::Symbol;
 
-/// Those of one file. Unset until it has had one, so that other files record nothing.
+/// The expansions of one file that passed their limit. Unset until the first one, so that ordinary files pay nothing
+/// for recording.
 pub(super) type Runaways = OnceLock<Box<boxcar::Vec<Runaway>>>;
 
 #[derive(Debug)]
@@ -33,7 +34,8 @@ impl Preprocessor<'_> {
         expand: impl FnOnce(&mut Self) -> Step<T>,
     ) -> Step<T> {
         // A `#line` changes the finding's place, and a directive among a macro's arguments shares that macro's limit.
-        let known = outline.runaways.get().filter(|_| self.line_marks.is_empty() && self.spent.expansion == 0);
+        let stands_alone = self.line_marks.is_empty() && self.spent.expansion == 0;
+        let known = if stands_alone { outline.runaways.get() } else { None };
         let Some(known) = known else {
             return expand(self).inspect_err(|_| {
                 if self.spent.has_runaway() {
@@ -49,7 +51,7 @@ impl Preprocessor<'_> {
         let (before, spent, mark) = (outside_state(self), self.spent.total, self.macros.start_recording());
         let (result, reads) = self.with_own_reads(expand);
         let is_repeatable = result.is_err() && self.spent.has_runaway() && outside_state(self) == before;
-        if let Some(finding) = self.findings.last().filter(|_| is_repeatable) {
+        if is_repeatable && let Some(finding) = self.findings.last() {
             known.push(Runaway {
                 offset: piece.at.offset,
                 legacy_macros: self.setup.legacy_macros,

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::macros::{Form, Macro, MacroId, Origin};
+use super::macros::{Macro, MacroForm, MacroId, MacroOrigin};
 use super::predefined::{self, Predefined};
 use super::{builtin, join_path};
 use crate::base::digest::Keyed;
@@ -79,18 +79,19 @@ impl Setup {
         let define = |name: &str, value: Option<&str>, origin| {
             let (name, definition) = match value.map(|value| Macro::from_command_line(name, value)) {
                 Some(Ok((name, definition))) => (name, Macro { origin, ..definition }),
-                _ => (Symbol::new(name), Macro::without_body(Form::Absent, origin)),
+                _ => (Symbol::new(name), Macro::without_body(MacroForm::Absent, origin)),
             };
             (name, pool.intern_macro(definition))
         };
-        let marker = pool.intern_macro(Macro::without_body(Form::Builtin, Origin::Text));
+        let marker = pool.intern_macro(Macro::without_body(MacroForm::Builtin, MacroOrigin::Text));
         let mut macros: Vec<_> = builtin::names().map(|name| (name, marker)).collect();
         for (index, (name, value)) in predefined::NAMES.iter().zip(&job.predefined.0).enumerate() {
-            macros.push(define(name, value.as_deref(), Origin::Compiler(index as u8)));
+            macros.push(define(name, value.as_deref(), MacroOrigin::Compiler(index as u8)));
         }
-        macros.extend(job.defines.iter().map(|(name, value)| define(name, Some(value), Origin::Text)));
+        macros.extend(job.defines.iter().map(|(name, value)| define(name, Some(value), MacroOrigin::Text)));
         let axes = job.axes.iter().enumerate().map(|(index, axis)| {
-            let origin = Origin::Axis { index: index as u8, always_defined: axis.values.iter().all(Option::is_some) };
+            let origin =
+                MacroOrigin::Axis { index: index as u8, always_defined: axis.values.iter().all(Option::is_some) };
             let values = axis.values.iter().map(|value| define(&axis.name, value.as_deref(), origin).1);
             (Symbol::new(&axis.name), values.collect())
         });

@@ -89,9 +89,18 @@ impl MacroTable {
         self.writes[mark.writes..].iter().map(|&name| (name, self.peek(name)))
     }
 
-    /// Hands the reads to the enclosing recording, less those of names that it had already touched.
+    /// Ends the innermost recording. Its reads become reads of the enclosing recording, except for names that the
+    /// enclosing one had already read or written.
     pub fn end_recording(&mut self, mark: Mark) {
         self.entered = mark.outer_entered;
-        self.reads.extract_if(mark.reads.., |read| read.previously_touched >= mark.outer_entered).for_each(drop);
+        let mut kept = mark.reads;
+        for index in mark.reads..self.reads.len() {
+            let read = self.reads[index];
+            if read.previously_touched < mark.outer_entered {
+                self.reads[kept] = read;
+                kept += 1;
+            }
+        }
+        self.reads.truncate(kept);
     }
 }

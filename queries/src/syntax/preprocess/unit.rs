@@ -1,7 +1,7 @@
 //! One preprocessed permutation, and the way back from its tokens to lines of source.
 
 use super::files::{Files, Probe};
-use super::macros::Origin;
+use super::macros::MacroOrigin;
 use crate::base::diagnostic::{Anchor, Finding, Lint, Location};
 use crate::base::symbol::Symbol;
 use crate::syntax::declarations::{Chunk, DeclarationId, Occurrence};
@@ -40,11 +40,11 @@ pub struct Reads {
 }
 
 impl Reads {
-    pub(super) fn note(&mut self, origin: Origin) {
+    pub(super) fn note(&mut self, origin: MacroOrigin) {
         match origin {
-            Origin::Axis { index, .. } => self.note_axis(index),
-            Origin::Compiler(index) => self.predefined |= 1 << index,
-            Origin::Text => {}
+            MacroOrigin::Axis { index, .. } => self.note_axis(index),
+            MacroOrigin::Compiler(index) => self.predefined |= 1 << index,
+            MacroOrigin::Text => {}
         }
     }
 
@@ -55,7 +55,9 @@ impl Reads {
     }
 
     pub(super) fn extend(&mut self, other: &Self) {
-        other.axes.iter().for_each(|&index| self.note_axis(index));
+        for &index in &other.axes {
+            self.note_axis(index);
+        }
         self.predefined |= other.predefined;
     }
 }

@@ -7,16 +7,22 @@ use crate::syntax::pool::Pool;
 
 pub struct Rendered {
     pub text: String,
-    /// The line and byte column at which each token starts, both counted from 1.
-    starts: Vec<((u32, u32), Anchor)>,
+    starts: Vec<TokenStart>,
+}
+
+/// Where a token starts in the text. The line and the byte column count from 1.
+struct TokenStart {
+    line: u32,
+    column: u32,
+    anchor: Anchor,
 }
 
 impl Rendered {
     /// The token at a position that the compiler reported; without a column, the line's last.
     pub fn anchor(&self, line: u32, column: u32) -> Option<Anchor> {
         let column = if column == 0 { u32::MAX } else { column };
-        let after = self.starts.partition_point(|(start, _)| *start <= (line, column));
-        Some(self.starts.get(after.checked_sub(1)?)?.1)
+        let after = self.starts.partition_point(|start| (start.line, start.column) <= (line, column));
+        Some(self.starts.get(after.checked_sub(1)?)?.anchor)
     }
 }
 
@@ -30,13 +36,13 @@ pub fn render(
     let (mut line, mut line_start) = (1, 0);
     for declaration in declarations.map(|id| pool.declaration(id)) {
         let is_definition = declaration.is_macro_definition();
-        let mut layout = Layout::default();
+        let mut spacing = Spacing::default();
         for (index, &token) in (0..).zip(declaration.tokens.iter()) {
             let anchor = declaration.anchor(index);
             if omit(anchor) {
                 continue;
             }
-            match layout.gap_before(token) {
+            match spacing.gap_before(token) {
                 Gap::None => {}
                 Gap::Line(indent) if !is_definition => {
                     text.push('\n');
@@ -45,7 +51,7 @@ pub fn render(
                 }
                 _ => text.push(' '),
             }
-            starts.push(((line, (text.len() - line_start) as u32 + 1), anchor));
+            starts.push(TokenStart { line, column: (text.len() - line_start) as u32 + 1, anchor });
             text.push_str(token.as_str());
         }
         text.push('\n');
@@ -61,13 +67,13 @@ enum Gap {
 }
 
 #[derive(Default)]
-struct Layout {
+struct Spacing {
     previous: Option<Symbol>,
     braces: usize,
     parentheses: usize,
 }
 
-impl Layout {
+impl Spacing {
     fn gap_before(&mut self, token: Symbol) -> Gap {
         self.braces = self.braces.saturating_sub(usize::from(token == sym::CLOSE_BRACE));
         let gap = self.previous.replace(token).map_or(Gap::None, |previous| self.between(previous, token));

@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Node, NodeId, Program, Role};
+use super::{Node, NodeId, ProgramGraph, Role};
 
 /// How many edges away a colour may look. It is a guess, and enough for every shader tried.
 const MOST_COLOURING_ROUNDS: usize = 24;
@@ -17,7 +17,7 @@ const MOST_COLOURING_ROUNDS: usize = 24;
 const MOST_MERGING_ROUNDS: usize = 16;
 
 #[derive(PartialEq, Eq)]
-pub(in crate::formats::container) struct Form(Vec<NumberedNode>);
+pub(in crate::formats::container) struct CanonicalForm(Vec<NumberedNode>);
 
 #[derive(PartialEq, Eq)]
 struct NumberedNode {
@@ -26,7 +26,7 @@ struct NumberedNode {
     unordered: Vec<usize>,
 }
 
-pub(super) fn form(mut program: Program) -> Option<Form> {
+pub(super) fn form(mut program: ProgramGraph) -> Option<CanonicalForm> {
     let unordered = std::mem::take(&mut program.roots);
     let root = program.add(Node { unordered, ..Node::new("program", Role::Pure, Vec::new()) });
     merge_constants(&mut program);
@@ -42,11 +42,11 @@ pub(super) fn form(mut program: Program) -> Option<Form> {
         unordered.sort_unstable();
         Some(NumberedNode { label: program[node].label, operands: numbers_of(&program[node].operands)?, unordered })
     };
-    order.into_iter().map(numbered).collect::<Option<_>>().map(Form)
+    order.into_iter().map(numbered).collect::<Option<_>>().map(CanonicalForm)
 }
 
 /// Whether equal constants are written once or in each function depends on what else uses them, dead code included.
-fn merge_constants(program: &mut Program) {
+fn merge_constants(program: &mut ProgramGraph) {
     let mut merged: Vec<NodeId> = (0..program.nodes.len()).map(NodeId).collect();
     for _ in 0..MOST_MERGING_ROUNDS {
         let (mut known, mut has_changed) = (FxHashMap::default(), false);
@@ -68,7 +68,7 @@ fn merge_constants(program: &mut Program) {
     }
 }
 
-fn reach(program: &Program, root: NodeId) -> Vec<NodeId> {
+fn reach(program: &ProgramGraph, root: NodeId) -> Vec<NodeId> {
     let mut is_reached = vec![false; program.nodes.len()];
     let (mut pending, mut reached) = (vec![root], Vec::new());
     while let Some(node) = pending.pop() {
@@ -81,7 +81,7 @@ fn reach(program: &Program, root: NodeId) -> Vec<NodeId> {
 }
 
 /// Mixes each node's colour with those of its operands and its users, until that tells no more nodes apart.
-fn colour(program: &Program, reached: &[NodeId]) -> Vec<u64> {
+fn colour(program: &ProgramGraph, reached: &[NodeId]) -> Vec<u64> {
     let mut colours: Vec<u64> = program.nodes.iter().map(|node| node.label).collect();
     let mut distinct = 0;
     for _ in 0..MOST_COLOURING_ROUNDS {
@@ -123,7 +123,7 @@ impl Numbering {
     }
 }
 
-fn number(program: &Program, root: NodeId, colours: &[u64]) -> Numbering {
+fn number(program: &ProgramGraph, root: NodeId, colours: &[u64]) -> Numbering {
     let mut numbering = Numbering { order: Vec::new(), numbers: vec![None; program.nodes.len()] };
     numbering.meet(root);
     // Unordered operands wait, the shortest lists first, since ordered edges may number them without any tie.

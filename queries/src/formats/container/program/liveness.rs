@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Block, Function, NodeId, Program, Role};
+use super::{Block, Function, NodeId, ProgramGraph, Role};
 
 /// Each round follows at least one more variable or call. A program that needs more is taken to be all live.
 const MOST_ROUNDS: usize = 200;
@@ -21,7 +21,7 @@ impl Live {
 }
 
 struct Search<'a> {
-    program: &'a Program,
+    program: &'a ProgramGraph,
     live: Live,
     blocks: FxHashMap<NodeId, &'a Block>,
     /// Variables that a function declares, and which end with its call.
@@ -31,7 +31,7 @@ struct Search<'a> {
     has_changed: bool,
 }
 
-pub(super) fn find(program: &Program) -> Live {
+pub(super) fn find(program: &ProgramGraph) -> Live {
     let blocks = || program.functions.iter().flat_map(|function| &function.blocks);
     let instructions = blocks().flat_map(|block| block.instructions.iter().copied());
     let mut search = Search {

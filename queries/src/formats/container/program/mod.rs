@@ -2,7 +2,7 @@
 //!
 //! Each type, constant, variable, block and instruction is a node that points at its operands. `liveness` finds the
 //! instructions that can affect a result, `schedule` adds an edge wherever their order matters, and `canonical` numbers
-//! what the roots reach. Two programs with the same [`Form`] do the same operations on the same values.
+//! what the roots reach. Two programs with the same [`CanonicalForm`] do the same operations on the same values.
 
 mod canonical;
 pub(super) mod dxil;
@@ -14,11 +14,11 @@ mod write_once;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::{Index, IndexMut};
 
-pub(super) use canonical::Form;
+pub(super) use canonical::CanonicalForm;
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
-struct Program {
+struct ProgramGraph {
     nodes: Vec<Node>,
     functions: Vec<Function>,
     /// What can be seen from outside: entry points, exports and the interface. Their order means nothing.
@@ -98,14 +98,14 @@ struct Block {
     instructions: Vec<NodeId>,
 }
 
-impl Program {
+impl ProgramGraph {
     fn add(&mut self, node: Node) -> NodeId {
         self.nodes.push(node);
         NodeId(self.nodes.len() - 1)
     }
 
     /// None if the program refers to something that it does not define.
-    fn into_form(mut self) -> Option<Form> {
+    fn into_form(mut self) -> Option<CanonicalForm> {
         let live = liveness::find(&self);
         schedule::link(&mut self, &live)?;
         canonical::form(self)
@@ -143,7 +143,7 @@ impl Node {
     }
 }
 
-impl Index<NodeId> for Program {
+impl Index<NodeId> for ProgramGraph {
     type Output = Node;
 
     fn index(&self, id: NodeId) -> &Node {
@@ -151,7 +151,7 @@ impl Index<NodeId> for Program {
     }
 }
 
-impl IndexMut<NodeId> for Program {
+impl IndexMut<NodeId> for ProgramGraph {
     fn index_mut(&mut self, id: NodeId) -> &mut Node {
         &mut self.nodes[id.0]
     }
@@ -162,7 +162,7 @@ impl IndexMut<NodeId> for Program {
 struct Numbers(FxHashMap<u64, NodeId>);
 
 impl Numbers {
-    fn node(&mut self, number: u64, program: &mut Program) -> NodeId {
+    fn node(&mut self, number: u64, program: &mut ProgramGraph) -> NodeId {
         *self.0.entry(number).or_insert_with(|| program.add(Node::default()))
     }
 }

@@ -9,10 +9,10 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::liveness::Live;
-use super::{Block, Function, Node, NodeId, Program, Role, write_once};
+use super::{Block, Function, Node, NodeId, ProgramGraph, Role, write_once};
 
 /// None if a block is empty or a branch leads out of its function.
-pub(super) fn link(program: &mut Program, live: &Live) -> Option<()> {
+pub(super) fn link(program: &mut ProgramGraph, live: &Live) -> Option<()> {
     let mut replaced = FxHashMap::default();
     let escaped = write_once::escaped_variables(program, live);
     for function in std::mem::take(&mut program.functions) {
@@ -31,7 +31,7 @@ pub(super) fn link(program: &mut Program, live: &Live) -> Option<()> {
 /// `replaced` gets the nodes that others stand for. A block that only one jump leads to continues the block of that
 /// jump, and a load of a variable that only ever holds one constant is that constant.
 fn link_function(
-    program: &mut Program,
+    program: &mut ProgramGraph,
     function: &Function,
     live: &Live,
     escaped: &FxHashSet<NodeId>,
@@ -100,7 +100,7 @@ fn link_function(
 
 /// Only reachable blocks count. The function's caller counts as a predecessor of its entry.
 fn count_predecessors(
-    program: &Program,
+    program: &ProgramGraph,
     entry: NodeId,
     blocks: &FxHashMap<NodeId, &Block>,
 ) -> Option<FxHashMap<NodeId, usize>> {
@@ -127,7 +127,7 @@ struct Order<'a> {
 }
 
 impl Order<'_> {
-    fn add(&mut self, program: &mut Program, instruction: NodeId) {
+    fn add(&mut self, program: &mut ProgramGraph, instruction: NodeId) {
         let after = match program[instruction].role {
             Role::Pure | Role::Address { .. } => return,
             Role::Convergent | Role::Phi | Role::PrivateVariable => self.block,
@@ -153,7 +153,7 @@ impl Order<'_> {
     }
 
     /// Makes `instruction` the last effect, and returns a node that stands for all that was done before it.
-    fn after_everything(&mut self, program: &mut Program, instruction: NodeId) -> NodeId {
+    fn after_everything(&mut self, program: &mut ProgramGraph, instruction: NodeId) -> NodeId {
         let previous = std::mem::replace(&mut self.last_effect, instruction);
         if self.last_writes.is_empty() {
             return previous;

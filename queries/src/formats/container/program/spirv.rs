@@ -1,15 +1,15 @@
-//! Reads a SPIR-V module into a [`Program`]. Capabilities, extensions and debug information are left out.
+//! Reads a SPIR-V module into a [`ProgramGraph`]. Capabilities, extensions and debug information are left out.
 
 use rspirv::binary::{Assemble, Consumer, ParseAction, parse_bytes};
 use rspirv::dr::{Instruction, ModuleHeader, Operand};
 use rspirv::spirv::{Decoration, MemoryAccess, Op, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Block, Form, Function, Node, NodeId, Numbers, Program, Role};
+use super::{Block, CanonicalForm, Function, Node, NodeId, Numbers, ProgramGraph, Role};
 use crate::formats::container::comparison::UnusedVariables;
 
 /// None if the module is damaged, or holds what rspirv does not know.
-pub(in crate::formats::container) fn form(bytes: &[u8], unused: UnusedVariables) -> Option<Form> {
+pub(in crate::formats::container) fn form(bytes: &[u8], unused: UnusedVariables) -> Option<CanonicalForm> {
     let mut listing = Listing::default();
     if !is_safe_to_parse(bytes) {
         return None;
@@ -17,7 +17,7 @@ pub(in crate::formats::container) fn form(bytes: &[u8], unused: UnusedVariables)
     parse_bytes(bytes, &mut listing).ok()?;
     let definitions = listing.instructions.iter().filter_map(|instruction| Some((instruction.result_id?, instruction)));
     let mut reader = Reader {
-        program: Program::default(),
+        program: ProgramGraph::default(),
         ids: Numbers::default(),
         definitions: definitions.collect(),
         decorated: listing.instructions.iter().filter_map(decorated_id).collect(),
@@ -80,7 +80,7 @@ impl Consumer for Listing {
 }
 
 struct Reader<'a> {
-    program: Program,
+    program: ProgramGraph,
     ids: Numbers,
     definitions: FxHashMap<u32, &'a Instruction>,
     /// Ids with a decoration that may show outside the module.
@@ -311,7 +311,7 @@ fn is_pure(opcode: u32) -> bool {
     runs.into_iter().any(|(first, last)| (first as u32..=last as u32).contains(&opcode))
 }
 
-/// Likewise for those that read images or other invocations' values.
+/// Whether the opcode lies in one of the runs of operations that read images or other invocations' values.
 fn is_read(opcode: u32) -> bool {
     let runs = [
         (Op::ImageSampleImplicitLod, Op::ImageRead),

@@ -6,13 +6,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::liveness::Live;
-use super::{Block, Function, NodeId, Program, Role};
+use super::{Block, Function, NodeId, ProgramGraph, Role};
 
 /// Each variable costs a walk over its function's blocks. None is looked for if that would take more steps than this.
 const MOST_STEPS: usize = 1 << 22;
 
 /// The variables whose address goes anywhere but into a load or a store.
-pub(super) fn escaped_variables(program: &Program, live: &Live) -> FxHashSet<NodeId> {
+pub(super) fn escaped_variables(program: &ProgramGraph, live: &Live) -> FxHashSet<NodeId> {
     let mut escaped = FxHashSet::default();
     for node in (0..program.nodes.len()).map(NodeId).filter(|&node| live.contains(node)) {
         let mut accessed = match program[node].role {
@@ -40,7 +40,7 @@ struct Accesses {
 
 /// Each such variable of a function, with its stores. No two of them overlap, so their order does not matter.
 pub(super) fn find(
-    program: &Program,
+    program: &ProgramGraph,
     function: &Function,
     blocks: &FxHashMap<NodeId, &Block>,
     live: &Live,
@@ -86,7 +86,7 @@ pub(super) fn find(
 }
 
 /// The labels of the constants that select a part of a variable. None if anything else selects it.
-fn fixed_part(program: &Program, pointer: NodeId) -> Option<Vec<u64>> {
+fn fixed_part(program: &ProgramGraph, pointer: NodeId) -> Option<Vec<u64>> {
     let Role::Address { base } = program[pointer].role else { return Some(Vec::new()) };
     if program[base].role != Role::PrivateVariable {
         return None;
@@ -98,7 +98,7 @@ fn fixed_part(program: &Program, pointer: NodeId) -> Option<Vec<u64>> {
 
 /// The blocks that can run before `avoided` has.
 fn reached_without(
-    program: &Program,
+    program: &ProgramGraph,
     blocks: &FxHashMap<NodeId, &Block>,
     entry: NodeId,
     avoided: NodeId,

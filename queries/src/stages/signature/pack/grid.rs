@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::{COLUMNS, Dialect, Interpolation, PackClass, PackElement, Placement, ROWS};
+use super::{COLUMNS, Interpolation, PackClass, PackElement, Packer, Placement, ROWS};
 
 #[derive(Clone)]
 pub(super) struct Grid {
     cells: [[Option<Occupant>; COLUMNS as usize]; ROWS as usize],
-    dialect: Dialect,
+    packer: Packer,
 }
 
 /// What a neighbour needs to know of a placed element.
@@ -27,8 +27,8 @@ pub(super) fn contains(element: &PackElement, at: Placement) -> bool {
 }
 
 impl Grid {
-    pub fn new(dialect: Dialect) -> Self {
-        Self { cells: [[None; COLUMNS as usize]; ROWS as usize], dialect }
+    pub fn new(packer: Packer) -> Self {
+        Self { cells: [[None; COLUMNS as usize]; ROWS as usize], packer }
     }
 
     /// The lowest row, then the lowest column, at which `element` can lie wholly within `rows`.
@@ -52,7 +52,7 @@ impl Grid {
         }
         let newcomer = Occupant::new(element, at);
         // Clang does not notice when a distance drops into a hole on the left of ordinary data.
-        let ignores_order = self.dialect == Dialect::Clang && element.class == PackClass::ClipCull;
+        let ignores_order = self.packer == Packer::Clang && element.class == PackClass::ClipCull;
         let tolerates = |column: u32, occupant: Occupant| {
             let in_order = if column < at.column {
                 occupant.rank() <= newcomer.rank()

@@ -143,7 +143,7 @@ pub enum PackErrorKind {
 
 /// Whose packer to follow where DXC's and Clang's differ.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Dialect {
+enum Packer {
     Dxc,
     Clang,
 }
@@ -159,15 +159,15 @@ type Numbered = (usize, PackElement);
 ///
 /// Fails where DXC's packer finds no place, and where it finds one that its validator then rejects.
 pub fn pack(elements: &[PackElement], mode: PackMode) -> Result<Vec<Placement>, PackError> {
-    pack_as(Dialect::Dxc, elements, mode)
+    pack_as(Packer::Dxc, elements, mode)
 }
 
 /// Like [`pack`], but with Clang's treatment of clip and cull distances.
 pub(super) fn pack_like_clang(elements: &[PackElement], mode: PackMode) -> Result<Vec<Placement>, PackError> {
-    pack_as(Dialect::Clang, elements, mode)
+    pack_as(Packer::Clang, elements, mode)
 }
 
-fn pack_as(dialect: Dialect, elements: &[PackElement], mode: PackMode) -> Result<Vec<Placement>, PackError> {
+fn pack_as(packer: Packer, elements: &[PackElement], mode: PackMode) -> Result<Vec<Placement>, PackError> {
     let streams = if matches!(mode, PackMode::Stacked | PackMode::Indexed) { 1 } else { STREAMS };
     if let Some(id) = elements.iter().position(|element| element.stream >= streams) {
         return Err(PackError::new(PackErrorKind::InvalidGeometryStream, id));
@@ -180,8 +180,8 @@ fn pack_as(dialect: Dialect, elements: &[PackElement], mode: PackMode) -> Result
             _ if members.is_empty() => {}
             PackMode::Stacked => pack_stacked(&members, &mut placements)?,
             PackMode::Indexed => pack_indexed(&members, &mut placements)?,
-            PackMode::PrefixStable => prefix_stable::pack(dialect, &members, &mut placements)?,
-            PackMode::Optimized => optimized::pack(dialect, members, &mut placements)?,
+            PackMode::PrefixStable => prefix_stable::pack(packer, &members, &mut placements)?,
+            PackMode::Optimized => optimized::pack(packer, members, &mut placements)?,
         }
     }
     Ok(placements)
@@ -200,7 +200,7 @@ fn pack_stacked(members: &[Numbered], placements: &mut [Placement]) -> Result<()
 }
 
 fn pack_indexed(members: &[Numbered], placements: &mut [Placement]) -> Result<(), PackError> {
-    let mut grid = Grid::new(Dialect::Dxc);
+    let mut grid = Grid::new(Packer::Dxc);
     for &(id, element) in members {
         if element.semantic_index.saturating_add(element.rows) > TARGETS {
             return Err(PackError::new(PackErrorKind::SemanticIndexOutOfRange, id));

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use super::PackErrorKind::{ClipCullOverflow, SignatureOverflow};
 use super::grid::Grid;
-use super::{CLIP_CULL_ROWS, COLUMNS, Dialect, Numbered, PackClass, PackElement, PackError, Placement, ROWS};
+use super::{CLIP_CULL_ROWS, COLUMNS, Numbered, PackClass, PackElement, PackError, Packer, Placement, ROWS};
 
-/// In the order of their turns.
+/// In the order in which they are packed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Group {
     FullRows,
@@ -30,19 +30,16 @@ impl Group {
     }
 }
 
-pub(super) fn pack(
-    dialect: Dialect,
-    mut members: Vec<Numbered>,
-    placements: &mut [Placement],
-) -> Result<(), PackError> {
+pub(super) fn pack(packer: Packer, mut members: Vec<Numbered>, placements: &mut [Placement]) -> Result<(), PackError> {
     members.sort_unstable_by_key(|&(id, element)| {
         (Group::of(&element), element.interpolation, Reverse(element.rows), Reverse(element.columns), id)
     });
-    let mut grid = Grid::new(dialect);
+    let mut grid = Grid::new(packer);
     for group in members.chunk_by(|left, right| Group::of(&left.1) == Group::of(&right.1)) {
         if Group::of(&group[0].1) == Group::Distances {
-            // Trying them alone tells too many distances from too little room, and deals them into rows.
-            insert_all(&mut Grid::new(dialect), group, 0..CLIP_CULL_ROWS, placements)
+            // Pack the distances into an empty grid first. That separates "too many distances" from "no room left", and
+            // decides which of the two rows each is in.
+            insert_all(&mut Grid::new(packer), group, 0..CLIP_CULL_ROWS, placements)
                 .map_err(|id| PackError::new(ClipCullOverflow, id))?;
             match group.iter().find(|(_, element)| element.is_array()) {
                 Some(&(id, _)) => insert_in_adjacent_rows(&mut grid, group, placements).ok_or(id),

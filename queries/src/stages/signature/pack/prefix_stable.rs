@@ -4,11 +4,11 @@ use smallvec::SmallVec;
 
 use super::PackErrorKind::{self, ClipCullNotAdjacent, ClipCullOverflow, SignatureOverflow};
 use super::grid::Grid;
-use super::{CLIP_CULL_ROWS, COLUMNS, Dialect, Numbered, PackClass, PackElement, PackError, Placement, ROWS};
+use super::{CLIP_CULL_ROWS, COLUMNS, Numbered, PackClass, PackElement, PackError, Packer, Placement, ROWS};
 
-pub(super) fn pack(dialect: Dialect, members: &[Numbered], placements: &mut [Placement]) -> Result<(), PackError> {
-    let mut grid = Grid::new(dialect);
-    let mut distances = Distances { dialect, private: Grid::new(dialect), claimed: SmallVec::new(), first_array: None };
+pub(super) fn pack(packer: Packer, members: &[Numbered], placements: &mut [Placement]) -> Result<(), PackError> {
+    let mut grid = Grid::new(packer);
+    let mut distances = Distances { packer, private: Grid::new(packer), claimed: SmallVec::new(), first_array: None };
     for &(id, element) in members {
         let placed = if element.class == PackClass::ClipCull {
             distances.insert(id, &element, &mut grid)
@@ -27,7 +27,7 @@ pub(super) fn pack(dialect: Dialect, members: &[Numbered], placements: &mut [Pla
 
 /// The clip and cull distances so far.
 struct Distances {
-    dialect: Dialect,
+    packer: Packer,
     /// Its first two rows hold the distances as if nothing else were declared.
     private: Grid,
     /// The real row that stands for each private row in use.
@@ -49,8 +49,9 @@ impl Distances {
             let whole_rows = PackElement { rows: missing, columns: COLUMNS, ..*element };
             let claim = match self.claimed[..] {
                 [first] if element.is_array() => {
-                    // DXC settles for a later row, yet lays the array on the next one whoever else is there.
-                    let reach = if self.dialect == Dialect::Dxc { first + 2 } else { 1 };
+                    // DXC accepts a free row further down, but still puts the array on the very next row, even if that
+                    // is occupied.
+                    let reach = if self.packer == Packer::Dxc { first + 2 } else { 1 };
                     grid.insert(&whole_rows, first + 1..first + 1 + reach).ok_or(ClipCullNotAdjacent)?
                 }
                 _ => grid.insert(&whole_rows, 0..ROWS).ok_or(SignatureOverflow)?,
@@ -67,7 +68,7 @@ impl Distances {
 
 /// The judgement of DXC's validator, needed once an array lies on a row that was not claimed for it.
 fn is_valid(members: &[Numbered], placements: &[Placement]) -> bool {
-    let mut grid = Grid::new(Dialect::Dxc);
+    let mut grid = Grid::new(Packer::Dxc);
     let mut distance_rows = 0_u32;
     for &(id, element) in members {
         let at = placements[id];

@@ -1,6 +1,6 @@
 //! Reads the instructions of a DXIL function.
 
-use super::{Block, Function, Node, NodeId, Numbers, Reader, Role, Shape};
+use super::{Block, Function, Node, NodeId, Numbers, Reader, Role, TypeShape};
 use crate::formats::container::bitstream;
 
 const BLOCK_COUNT: u64 = 1;
@@ -36,7 +36,7 @@ impl Reader {
     pub(super) fn read_body(&mut self, function: NodeId, body: &bitstream::Block) -> Option<()> {
         self.value_count = self.global_count?;
         self.local_values = Numbers::default();
-        let Shape::Function { parameters, .. } = self.shape(self.functions.get(&function)?.type_number)? else {
+        let TypeShape::Function { parameters, .. } = self.shape(self.functions.get(&function)?.type_number)? else {
             return None;
         };
         for index in 0..parameters.len() {
@@ -102,7 +102,7 @@ impl Decoder<'_> {
             }
             CAST => {
                 let base = self.typed_value()?;
-                let is_pointer = matches!(self.reader.shape(*self.fields.first()?)?, Shape::Pointer);
+                let is_pointer = matches!(self.reader.shape(*self.fields.first()?)?, TypeShape::Pointer);
                 self.its_type()?;
                 if is_pointer { Role::Address { base } } else { Role::Pure }
             }
@@ -198,8 +198,8 @@ impl Decoder<'_> {
         self.literal()?;
         let type_number = self.take()?;
         let callee = self.typed_value()?;
-        let Shape::Function { result, parameters } = self.reader.shape(type_number)? else { return None };
-        *has_value = !matches!(self.reader.shape(*result)?, Shape::Void);
+        let TypeShape::Function { result, parameters } = self.reader.shape(type_number)? else { return None };
+        *has_value = !matches!(self.reader.shape(*result)?, TypeShape::Void);
         let declared = self.reader.functions.get(&callee).copied();
         if declared.is_some_and(|declared| declared.is_debug_intrinsic) {
             return Some(Role::Pure);
@@ -207,7 +207,7 @@ impl Decoder<'_> {
         let mut pointers = Vec::new();
         for parameter in parameters.clone() {
             let argument = self.value()?;
-            if matches!(self.reader.shape(parameter)?, Shape::Pointer) {
+            if matches!(self.reader.shape(parameter)?, TypeShape::Pointer) {
                 pointers.push(argument);
             }
         }

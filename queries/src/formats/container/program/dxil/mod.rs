@@ -1,11 +1,11 @@
-//! Reads the LLVM 3.7 module of a DXIL part into a [`Program`]. This file reads what stands outside functions.
+//! Reads the LLVM 3.7 module of a DXIL part into a [`ProgramGraph`]. This file reads what stands outside functions.
 
 mod body;
 mod metadata;
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, Form, Function, Node, NodeId, Numbers, Program, Role, hash};
+use super::{Block, CanonicalForm, Function, Node, NodeId, Numbers, ProgramGraph, Role, hash};
 use crate::formats::container::Bytes;
 use crate::formats::container::bitstream::{self, text};
 
@@ -17,7 +17,7 @@ const SYMBOL_BLOCK: u64 = 14;
 const TYPE_BLOCK: u64 = 17;
 
 /// None if the part is damaged, or holds a record that DXIL does not use.
-pub(in crate::formats::container) fn form(part: &[u8]) -> Option<Form> {
+pub(in crate::formats::container) fn form(part: &[u8]) -> Option<CanonicalForm> {
     let module = bitstream::read_module(Bytes(part), |_| true)?;
     let mut reader = Reader::default();
     // The stage, the shader model and the version of DXIL.
@@ -40,9 +40,9 @@ pub(in crate::formats::container) fn form(part: &[u8]) -> Option<Form> {
 
 #[derive(Default)]
 struct Reader {
-    program: Program,
+    program: ProgramGraph,
     types: Numbers,
-    shapes: Vec<Shape>,
+    shapes: Vec<TypeShape>,
     global_values: Numbers,
     /// Values from `global_count` on belong to the function being read.
     local_values: Numbers,
@@ -58,7 +58,7 @@ struct Reader {
 }
 
 /// What reading instructions needs to know of a type.
-enum Shape {
+enum TypeShape {
     Void,
     Pointer,
     Function { result: u64, parameters: Vec<u64> },
@@ -90,7 +90,7 @@ impl Reader {
         self.types.node(number, &mut self.program)
     }
 
-    fn shape(&self, number: u64) -> Option<&Shape> {
+    fn shape(&self, number: u64) -> Option<&TypeShape> {
         self.shapes.get(usize::try_from(number).ok()?)
     }
 
@@ -175,10 +175,10 @@ impl Reader {
             let name = std::mem::take(&mut name);
             self.program[id] = Node::new(("type", code, literals, without_suffix(&name)), Role::Constant, edges);
             self.shapes.push(match code {
-                VOID => Shape::Void,
-                POINTER => Shape::Pointer,
-                FUNCTION => Shape::Function { result: *inner.first()?, parameters: inner[1..].to_vec() },
-                _ => Shape::Other,
+                VOID => TypeShape::Void,
+                POINTER => TypeShape::Pointer,
+                FUNCTION => TypeShape::Function { result: *inner.first()?, parameters: inner[1..].to_vec() },
+                _ => TypeShape::Other,
             });
         }
         Some(())
