@@ -18,6 +18,8 @@ mod roots;
 mod spread;
 mod statement;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::rc::Rc;

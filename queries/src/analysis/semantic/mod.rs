@@ -4,10 +4,14 @@ mod bit_fields;
 mod constant;
 mod entity;
 mod evaluate;
+#[cfg(test)]
+pub(super) mod fixture;
 mod intrinsic;
 mod lookup;
 mod resolve;
 mod scope;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub use bit_fields::BitFieldPacker;

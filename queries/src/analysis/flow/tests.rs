@@ -1,0 +1,371 @@
+//! Which resources survive optimization. DXC must keep a `certain` one and drop an `unused` one; it may do either
+//! with a `doubtful` one.
+
+use expect_test::{Expect, expect};
+
+use super::{Doubt, Listing, Summaries, trace};
+use crate::analysis::semantic::fixture::with_scope;
+
+/// Gives the verdict on each resource, by name. The second run reuses the summaries of the first, and must agree.
+fn check(flags: &str, source: &str, expected: Expect) {
+    let summaries = Summaries::default();
+    let first = verdicts(flags, source, &summaries);
+    expected.assert_eq(&first);
+    assert_eq!(verdicts(flags, source, &summaries), first);
+}
+
+fn verdicts(flags: &str, source: &str, summaries: &Summaries) -> String {
+    with_scope(flags, source, |scope| {
+        let usage = trace(scope, summaries, Listing::All);
+        assert_eq!(usage.lost_at, None);
+        let mut lines = Vec::new();
+        for resource in &usage.resources {
+            let name = resource.origin.declarator(scope).unwrap().name;
+            let verdict = match resource.doubt {
+                None => "certain",
+                Some(Doubt::Unused) => "unused",
+                Some(_) => "doubtful",
+            };
+            lines.push(format!("{name}{}: {verdict}\n", resource.member));
+        }
+        lines.sort();
+        lines.concat()
+    })
+}
+
+#[test]
+fn only_what_reaches_an_output_is_live() {
+    check(
+        "",
+        "
+        Buffer<float> ignored, overwritten, returned;
+        float main(uint i : I) : SV_Target { ignored[0]; float x = overwritten[0]; x = returned[0]; return x; }
+        ",
+        expect![[r#"
+            ignored: unused
+            overwritten: unused
+            returned: certain
+        "#]],
+    );
+}
+
+#[test]
+fn a_write_keeps_its_target_and_its_source() {
+    check(
+        "-T cs_6_0",
+        "
+        Buffer<float> source; RWBuffer<float> target, untouched;
+        [numthreads(1, 1, 1)] void main() { target[0] = source[0]; }
+        ",
+        expect![[r#"
+            source: certain
+            target: certain
+            untouched: unused
+        "#]],
+    );
+}
+
+#[test]
+fn a_constant_condition_kills_a_branch() {
+    check(
+        "",
+        "
+        Buffer<float> dead, live; static const int QUALITY = 1;
+        float main(uint i : I) : SV_Target { if (QUALITY > 1) return dead[0]; return live[0]; }
+        ",
+        expect![[r#"
+            dead: unused
+            live: certain
+        "#]],
+    );
+}
+
+#[test]
+fn a_uniform_condition_keeps_both_branches() {
+    check(
+        "",
+        "
+        Buffer<float> a, b; cbuffer Settings { bool flag; };
+        float main(uint i : I) : SV_Target { if (flag) return a[0]; return b[0]; }
+        ",
+        expect![[r#"
+            Settings: certain
+            a: certain
+            b: certain
+        "#]],
+    );
+}
+
+#[test]
+fn a_constant_switch_falls_through_from_its_case() {
+    check(
+        "",
+        "
+        Buffer<float> a, b, c, d;
+        float main(uint i : I) : SV_Target {
+            float x = 0;
+            switch (1) { case 0: x += a[0]; case 1: x += b[0]; case 2: x += c[0]; break; default: x += d[0]; }
+            switch (7) { case 0: x += a[0]; }
+            return x;
+        }
+        ",
+        expect![[r#"
+            a: unused
+            b: certain
+            c: certain
+            d: unused
+        "#]],
+    );
+}
+
+#[test]
+fn a_case_outside_the_mask_is_doubtful() {
+    check(
+        "",
+        "
+        Buffer<float> impossible, possible;
+        float main(uint i : I) : SV_Target {
+            float x = 0;
+            switch (i) { case 2: x += possible[0]; }
+            switch (i & 1) { case 2: x += impossible[0]; }
+            return x;
+        }
+        ",
+        expect![[r#"
+            impossible: doubtful
+            possible: certain
+        "#]],
+    );
+}
+
+#[test]
+fn an_operand_that_may_cancel_is_doubtful() {
+    check(
+        "",
+        "
+        Buffer<float> cancelled, kept;
+        float main(uint i : I) : SV_Target { return cancelled[0] * 0 + kept[0] * 2; }
+        ",
+        expect![[r#"
+            cancelled: doubtful
+            kept: certain
+        "#]],
+    );
+}
+
+#[test]
+fn a_contradicted_condition_is_doubtful() {
+    check(
+        "",
+        "
+        Buffer<float> impossible; RWBuffer<float> output;
+        void main(uint i : I) { if (i > 5) { output[0] = 1; if (i < 3) output[1] = impossible[0]; } }
+        ",
+        expect![[r#"
+            impossible: doubtful
+            output: certain
+        "#]],
+    );
+}
+
+#[test]
+fn fields_are_followed_separately() {
+    check(
+        "",
+        "
+        Buffer<float> a, b; struct Pair { float first, second; };
+        float main(uint i : I) : SV_Target { Pair pair = { a[0], b[0] }; return pair.second; }
+        ",
+        expect![[r#"
+            a: unused
+            b: certain
+        "#]],
+    );
+}
+
+#[test]
+fn a_summary_depends_on_constant_arguments() {
+    check(
+        "",
+        "
+        Buffer<float> a, b, c, d;
+        float pick(bool first, float x, float y) { return first ? x : y; }
+        float main(uint i : I) : SV_Target { return pick(true, a[0], b[0]) + pick(false, c[0], d[0]); }
+        ",
+        expect![[r#"
+            a: certain
+            b: unused
+            c: unused
+            d: certain
+        "#]],
+    );
+}
+
+#[test]
+fn a_resource_is_followed_through_a_parameter() {
+    check(
+        "",
+        "
+        Buffer<float> a, b;
+        float load(Buffer<float> from, Buffer<float> other) { return from[0]; }
+        float main(uint i : I) : SV_Target { return load(a, b); }
+        ",
+        expect![[r#"
+            a: certain
+            b: unused
+        "#]],
+    );
+}
+
+#[test]
+fn an_overload_is_chosen_by_argument_type() {
+    check(
+        "",
+        "
+        Buffer<float> for_float, for_uint;
+        float load(float x) { return for_float[0]; }
+        float load(uint x) { return for_uint[0]; }
+        float main(uint i : I) : SV_Target { return load(i); }
+        ",
+        expect![[r#"
+            for_float: unused
+            for_uint: certain
+        "#]],
+    );
+}
+
+#[test]
+fn a_plain_function_beats_a_template() {
+    check(
+        "",
+        "
+        Buffer<float> generic, plain;
+        template<typename T> float load(T x) { return generic[0]; }
+        float load(uint x) { return plain[0]; }
+        float main(uint i : I) : SV_Target { return load(i); }
+        ",
+        expect![[r#"
+            generic: unused
+            plain: certain
+        "#]],
+    );
+}
+
+#[test]
+fn a_template_argument_decides_a_branch() {
+    check(
+        "",
+        "
+        Buffer<float> off, on;
+        template<bool B> float load() { if (B) return on[0]; return off[0]; }
+        float main(uint i : I) : SV_Target { return load<true>(); }
+        ",
+        expect![[r#"
+            off: unused
+            on: certain
+        "#]],
+    );
+}
+
+#[test]
+fn out_replaces_a_value_and_inout_keeps_it() {
+    check(
+        "",
+        "
+        Buffer<float> added, kept, replaced, written;
+        void set(out float x) { x = written[0]; }
+        void add(inout float x) { x += added[0]; }
+        float main(uint i : I) : SV_Target { float x = replaced[0], y = kept[0]; set(x); add(y); return x + y; }
+        ",
+        expect![[r#"
+            added: certain
+            kept: certain
+            replaced: unused
+            written: certain
+        "#]],
+    );
+}
+
+#[test]
+fn a_loop_keeps_its_bound_and_its_body() {
+    check(
+        "",
+        "
+        Buffer<float> items; cbuffer Bound { uint count; }; RWBuffer<float> output;
+        void main() { for (uint n = 0; n < count; n++) output[n] = items[n]; }
+        ",
+        expect![[r#"
+            Bound: certain
+            items: certain
+            output: certain
+        "#]],
+    );
+}
+
+#[test]
+fn code_that_a_loop_never_reaches_is_dead() {
+    check(
+        "",
+        "
+        Buffer<float> after_break, never, once;
+        float main(uint i : I) : SV_Target {
+            float x = 0;
+            while (false) x += never[0];
+            do { x += once[0]; break; x += after_break[0]; } while (true);
+            return x;
+        }
+        ",
+        expect![[r#"
+            after_break: unused
+            never: unused
+            once: certain
+        "#]],
+    );
+}
+
+#[test]
+fn a_value_carried_between_iterations_is_not_lost() {
+    // DXC keeps it. Only the first iteration gives certainty, and there the value has not reached `x` yet.
+    check(
+        "",
+        "
+        Buffer<float> late;
+        float main(uint i : I) : SV_Target {
+            float x = 0, y = 0;
+            for (uint n = 0; n < i; n++) { x = y; y = late[n]; }
+            return x;
+        }
+        ",
+        expect![[r#"
+            late: doubtful
+        "#]],
+    );
+}
+
+#[test]
+fn hlsl_2021_short_circuits() {
+    check(
+        "-HV 2021",
+        "
+        RWBuffer<float> log; bool note() { log[0] = 1; return true; }
+        float main(uint i : I) : SV_Target { return false && note(); }
+        ",
+        expect![[r#"
+            log: unused
+        "#]],
+    );
+}
+
+#[test]
+fn hlsl_2018_evaluates_both_operands() {
+    check(
+        "-HV 2018",
+        "
+        RWBuffer<float> log; bool note() { log[0] = 1; return true; }
+        float main(uint i : I) : SV_Target { return false && note(); }
+        ",
+        expect![[r#"
+            log: certain
+        "#]],
+    );
+}
