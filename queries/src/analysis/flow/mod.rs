@@ -8,22 +8,27 @@ mod builtin;
 mod call;
 mod expression;
 mod facts;
+mod labels;
 mod operator;
 mod origin;
 mod overload;
 mod requirements;
 mod resources;
+mod roots;
 mod spread;
 mod statement;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::rc::Rc;
 
 use facts::{FactList, Facts, Relation};
-pub use origin::{Declarator, Origin};
+pub use origin::{Declarator, ResourceOrigin};
 use requirements::Reached;
-pub use resources::{CounterUse, Doubt, Found};
+pub use resources::{CounterUse, Doubt, TracedResource};
+use roots::roots;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spread::Spread;
 pub use summary::Summaries;
@@ -34,7 +39,6 @@ use crate::base::diagnostic::Anchor;
 use crate::base::limits::{FLOW_DEPTH, FLOW_STEPS};
 use crate::base::options::Switches;
 use crate::base::symbol::Symbol;
-use crate::stages::attributes::{all_attributes, entry_functions, text_attribute};
 use crate::syntax::parse::{Function, Modifiers, TypeName};
 
 /// Looking at this many variables, fields or scopes takes about as long as one step.
@@ -42,7 +46,7 @@ const ITEMS_PER_STEP: usize = 32;
 
 pub struct Usage<'a> {
     /// Every resource of each global that live code names.
-    pub resources: Vec<Found>,
+    pub resources: Vec<TracedResource>,
     /// Where the code could not be followed, and why. All resources are then listed, and none is sure.
     pub lost_at: Option<(Anchor, &'static str)>,
     pub reached: Vec<Reached<'a>>,
@@ -60,8 +64,9 @@ pub enum Listing {
     All,
 }
 
-pub fn trace<'a>(scope: &Scope<'a>, listing: Listing) -> Usage<'a> {
-    let mut flow = Flow::new(scope);
+/// Follows every entry point and export of a slice. `summaries` only saves work: it never changes the result.
+pub fn trace<'a>(scope: &Scope<'a>, summaries: &Summaries, listing: Listing) -> Usage<'a> {
+    let mut flow = Flow::new(scope, summaries);
     flow.has_requirements = scope.options.vulkan.is_some()
         && ["ext_extension", "ext_capability"].iter().any(|name| scope.mentions(Symbol::new(name)));
     flow.reach_keys.reserve(scope.functions.len());
@@ -74,48 +79,11 @@ pub fn trace<'a>(scope: &Scope<'a>, listing: Listing) -> Usage<'a> {
     flow.finish(listing)
 }
 
-/// The entry points, their patch constant functions, and what a library exports.
-fn roots<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>> {
-    let exports = &scope.options.exports;
-    // An export may be a mangled name, such as `\01?name@@YAXXZ`.
-    let words = || exports.iter().flat_map(|export| export.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    let is_listed = |function: &Function| exports.is_empty() || words().any(|word| word == function.name.as_str());
-    let mut roots = entry_functions(scope);
-    if scope.options.is_library() {
-        roots.extend(scope.functions.iter().filter(|(function, _)| is_implicit_entry(scope, function)).cloned());
-    }
-    roots.retain(|(function, _)| is_listed(function) || !scope.options.is_library());
-    let patch_functions = roots.iter().filter_map(|(entry, _)| text_attribute(scope, entry, "patchconstantfunc"));
-    let patch_functions: Vec<_> = patch_functions.filter_map(|name| scope.function_named(&name).cloned()).collect();
-    roots.extend(patch_functions);
-    if scope.options.is_library() {
-        let exported = |function: &Function| {
-            let linked = scope.options.links_every_function()
-                && !function.result.has(Modifiers::STATIC)
-                && function.template.is_none();
-            let is_marked = scope
-                .functions
-                .iter()
-                .any(|(other, _)| other.name == function.name && other.result.has(Modifiers::EXPORT));
-            function.body.is_some() && (linked || is_marked)
-        };
-        roots.extend(scope.functions.iter().filter(|(function, _)| is_listed(function) && exported(function)).cloned());
-    }
-    roots
-}
-
-/// In a library, an attribute that belongs to one stage makes a function an entry point even without `[shader]`.
-fn is_implicit_entry<'a>(scope: &Scope<'a>, function: &'a Function) -> bool {
-    const OF_ONE_STAGE: [&str; 6] =
-        ["earlydepthstencil", "maxvertexcount", "instance", "domain", "patchconstantfunc", "clipplanes"];
-    let has = |name: &str| all_attributes(scope, function).any(|(attribute, _)| attribute.is(name));
-    function.body.is_some() && OF_ONE_STAGE.into_iter().any(|name| function.attribute(name).is_some()) && !has("shader")
-}
-
 type Slots<'a> = Vec<Rc<Value<'a>>>;
 
 struct Flow<'s, 'a> {
     scope: &'s Scope<'a>,
+    summaries: &'s Summaries,
     /// Static variables, then the locals of each call in progress.
     slots: Slots<'a>,
     /// False after a `return`, `break` or `continue`.
@@ -126,7 +94,7 @@ struct Flow<'s, 'a> {
     static_slots: FxHashMap<usize, usize>,
     /// The values of globals that cannot change.
     uniforms: FxHashMap<usize, Value<'a>>,
-    resources: Vec<Found>,
+    resources: Vec<TracedResource>,
     /// Sources that have reached an effect.
     live: Taint,
     effects: u32,
@@ -188,16 +156,18 @@ impl Control {
         Self { sources: self.sources.with(condition.whole()), doubtful: self.doubtful || doubtful, ..self }
     }
 
-    /// See [`Value::or`].
+    /// The sources that surely decide whether this code runs. Empty if the optimizer may decide a condition. See
+    /// [`Value::or`].
     fn gate(self) -> Sources {
         if self.doubtful { 0 } else { self.sources.some }
     }
 }
 
 impl<'s, 'a> Flow<'s, 'a> {
-    fn new(scope: &'s Scope<'a>) -> Self {
+    fn new(scope: &'s Scope<'a>, summaries: &'s Summaries) -> Self {
         Self {
             scope,
+            summaries,
             slots: Vec::new(),
             reachable: true,
             call: Call::default(),
@@ -267,7 +237,9 @@ impl<'s, 'a> Flow<'s, 'a> {
         self.outputs = outputs.map(|(slot, _)| slot).collect();
         let returned = self.invoke(entry, None, arguments);
         self.sink(returned.result.whole());
-        returned.outputs.iter().for_each(|(_, value)| self.sink(value.whole()));
+        for (_, value) in &returned.outputs {
+            self.sink(value.whole());
+        }
     }
 
     fn numbered(&mut self, value: Value<'a>) -> Value<'a> {
@@ -282,7 +254,8 @@ impl<'s, 'a> Flow<'s, 'a> {
             || self.facts.may_decide(self.control.facts, condition)
     }
 
-    /// The gate of one more condition, whatever doubt there is about those around it.
+    /// The sources that surely decide this condition, ignoring the conditions around it. Empty if the optimizer may
+    /// decide it.
     fn gate_of(&self, condition: &Value) -> Sources {
         if self.may_decide(condition) { 0 } else { condition.whole().some }
     }
@@ -339,7 +312,10 @@ impl<'s, 'a> Flow<'s, 'a> {
     fn finish(mut self, listing: Listing) -> Usage<'a> {
         let named = self.resources.len();
         if listing == Listing::All || self.lost_at.is_some() || self.scope.has_passed_limit() {
-            (0..self.scope.globals.len()).for_each(|index| drop(self.uniform(index)));
+            // Asking for the value of a global lists its resources.
+            for index in 0..self.scope.globals.len() {
+                self.uniform(index);
+            }
         }
         if self.scope.has_passed_limit() {
             self.give_up(self.call.at, "a type or a name that this code uses is too large to work out");

@@ -3,8 +3,9 @@
 //! LLVM tracks known bits and ranges, and folds a test that they decide, such as `(x & 1) == 2`. Kiln does not repeat
 //! that work. It follows only masks, and doubts any test of a number whose range the optimizer may know better.
 
-use crate::analysis::semantic::{Constant, Scalar, compare};
+use crate::analysis::semantic::{Constant, Scalar};
 use crate::base::symbol::{Symbol, sym};
+use crate::syntax::arithmetic::compare;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Spread {
@@ -18,12 +19,12 @@ pub enum Spread {
 }
 
 impl Spread {
-    /// Of a value that is made of both in some way.
+    /// The spread of a value that is computed from two others.
     pub fn mixed_with(self, other: Self) -> Self {
         if (self, other) == (Self::Full, Self::Full) { Self::Full } else { Self::Limited }
     }
 
-    /// Of a value that is one or the other.
+    /// The spread of a value that is one of two others, depending on a branch.
     pub fn either(self, other: Self) -> Self {
         if self == other { self } else { Self::Limited }
     }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::{Scalar, Shape, Type, swizzle};
 use crate::base::symbol::{Symbol, sym};
+use crate::syntax::arithmetic::{compare, integer_arithmetic};
 use crate::syntax::lex::literal;
 
 /// Aggregates with more components than this are not tracked: large tables never decide a branch.
@@ -16,39 +17,6 @@ pub enum Constant {
     Float(f64, Scalar),
     /// The components of a vector or matrix, the elements of an array, or the fields of a struct.
     List(Rc<[Constant]>),
-}
-
-/// Comparisons and logical operators; None for any other.
-pub fn compare<T: PartialOrd>(operator: Symbol, a: T, b: T, zero: T) -> Option<bool> {
-    Some(match operator {
-        sym::EQUAL => a == b,
-        sym::NOT_EQUAL => a != b,
-        sym::LESS => a < b,
-        sym::GREATER => a > b,
-        sym::LESS_EQUAL => a <= b,
-        sym::GREATER_EQUAL => a >= b,
-        sym::AND => a != zero && b != zero,
-        sym::OR => a != zero || b != zero,
-        _ => return None,
-    })
-}
-
-/// Arithmetic on integers of `bits` bits, before the result is cut to size. None for a division by zero.
-pub fn integer_arithmetic(operator: Symbol, a: i128, b: i128, bits: u32) -> Option<i128> {
-    let shift = (b as u32) & (bits - 1);
-    match operator {
-        sym::PLUS => Some(a + b),
-        sym::MINUS => Some(a - b),
-        sym::STAR => Some(a.wrapping_mul(b)),
-        sym::SLASH => a.checked_div(b),
-        sym::PERCENT => a.checked_rem(b),
-        sym::AMPERSAND => Some(a & b),
-        sym::PIPE => Some(a | b),
-        sym::CARET => Some(a ^ b),
-        sym::SHIFT_LEFT => Some(a.wrapping_shl(shift)),
-        sym::SHIFT_RIGHT => Some(a >> shift),
-        _ => None,
-    }
 }
 
 impl Constant {
@@ -107,7 +75,7 @@ impl Constant {
     /// The truth of a scalar, or of a list whose components agree.
     pub fn truth(&self) -> Option<bool> {
         match self {
-            Self::List(items) => items.iter().map(Self::truth).reduce(|a, b| a.filter(|_| a == b))?,
+            Self::List(items) => items.iter().map(Self::truth).reduce(|a, b| if a == b { a } else { None })?,
             scalar => Some(scalar.as_float()? != 0.0),
         }
     }
@@ -135,7 +103,11 @@ impl Constant {
 
     fn flatten_into(&self, components: &mut Vec<Self>) {
         match self {
-            Self::List(items) => items.iter().for_each(|item| item.flatten_into(components)),
+            Self::List(items) => {
+                for item in items.iter() {
+                    item.flatten_into(components);
+                }
+            }
             scalar => components.push(scalar.clone()),
         }
     }
@@ -227,7 +199,10 @@ impl Constant {
                 sym::PERCENT => a % b,
                 _ => return compare(operator, a, b, 0.0).map(Self::boolean),
             };
-            return Self::Float(value, Scalar::Double).to_scalar(scalar).filter(|_| value.is_finite());
+            if !value.is_finite() {
+                return None;
+            }
+            return Self::Float(value, Scalar::Double).to_scalar(scalar);
         }
         let widen = |value: &Self| {
             let value = wrap(value.as_integer()?, scalar);
@@ -290,9 +265,8 @@ fn take(components: &mut std::slice::Iter<Constant>, ty: &Type) -> Option<Consta
             }
             Constant::list(items)
         }
-        Type::Record(record) => Constant::list(
-            record.fields.iter().map(|field| take(components, &field.ty).filter(|_| !field.is_bit_field())),
-        ),
+        Type::Record(record) if record.fields.iter().any(|field| field.is_bit_field()) => None,
+        Type::Record(record) => Constant::list(record.fields.iter().map(|field| take(components, &field.ty))),
         _ => None,
     }
 }

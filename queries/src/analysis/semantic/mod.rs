@@ -4,19 +4,20 @@ mod bit_fields;
 mod constant;
 mod entity;
 mod evaluate;
+#[cfg(test)]
+pub(super) mod fixture;
 mod intrinsic;
 mod lookup;
-mod object;
 mod resolve;
-mod scalar;
 mod scope;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub use bit_fields::BitFieldPacker;
-pub use constant::{Constant, compare, integer_arithmetic};
+pub use constant::Constant;
 pub use entity::{Argument, Bound, Context, Entity, Frame, add_new};
-pub use intrinsic::{Intrinsic, is_pure_intrinsic};
-pub use object::ObjectKind;
-pub use scalar::{Scalar, Shape};
 pub use scope::{Global, Scope};
 pub use types::{Field, Object, RecordType, Type, swizzle};
+
+pub use crate::syntax::builtins::{Intrinsic, ObjectKind, Scalar, Shape};

@@ -2,11 +2,14 @@
 
 mod flags;
 mod profile;
+mod register;
 pub mod table;
 
 pub use flags::{CommandLine, FlagError, InputFile};
 pub use profile::{Profile, Stage, Version};
-use serde::{Deserialize, Serialize};
+pub use register::RegisterClass;
+pub(crate) use register::describe_range;
+use serde::Serialize;
 
 /// The settings that the front end and the stages depend on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -53,32 +56,6 @@ bitflags::bitflags! {
     }
 }
 
-/// The four kinds of register, in the order in which DXC lists resources.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum RegisterClass {
-    Cbv,
-    Sampler,
-    Srv,
-    Uav,
-}
-
-impl RegisterClass {
-    pub fn letter(self) -> char {
-        ['b', 's', 't', 'u'][self as usize]
-    }
-
-    pub fn from_letter(letter: char) -> Option<Self> {
-        [Self::Cbv, Self::Sampler, Self::Srv, Self::Uav].into_iter().find(|class| class.letter() == letter)
-    }
-
-    /// Splits a register such as `t3` or `T3`.
-    pub fn parse_register(text: &str) -> Option<(Self, u32)> {
-        let class = Self::from_letter(text.chars().next()?.to_ascii_lowercase())?;
-        Some((class, text.get(1..)?.parse().ok()?))
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct VulkanOptions {
     pub environment: Option<String>,
@@ -98,8 +75,16 @@ pub struct VulkanOptions {
     pub globals: Option<SetBinding>,
     /// The resource, sampler and counter heaps.
     pub heaps: [Option<SetBinding>; 3],
-    /// `-fvk-bind-register`: class, register and space, and where they go.
-    pub registers: Vec<((RegisterClass, u32, u32), SetBinding)>,
+    pub registers: Vec<RegisterMapping>,
+}
+
+/// `-fvk-bind-register`: the set and binding of one register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct RegisterMapping {
+    pub class: RegisterClass,
+    pub register: u32,
+    pub space: u32,
+    pub target: SetBinding,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

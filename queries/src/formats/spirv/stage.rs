@@ -3,10 +3,10 @@
 use rspirv::spirv::{self, BuiltIn, Decoration, ExecutionModel, StorageClass};
 use rustc_hash::FxHashMap;
 
+use super::interface::{EntryPoint, ExecutionMode, StageVariable, VulkanInterface};
 use super::module::{Module, Target};
 use super::spelled;
 use super::types::Type;
-use crate::stages::vulkan::interface::{EntryPoint, ExecutionMode, StageVariable, VulkanInterface};
 
 pub(super) fn describe(module: &Module, interface: &mut VulkanInterface) -> Option<()> {
     let mut models = FxHashMap::default();
@@ -28,7 +28,9 @@ pub(super) fn describe(module: &Module, interface: &mut VulkanInterface) -> Opti
         };
         let Some(&model) = models.get(&variable.id) else { continue };
         let (target, mut held) = ((variable.id, None), module.pointee(variable)?);
-        if let Some(element) = held.element.filter(|_| is_arrayed(module, target, model, is_input)) {
+        if let Some(element) = held.element
+            && is_arrayed(module, target, model, is_input)
+        {
             held = module.type_of(element);
         }
         module.charge(held.operands.len())?;

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::{Finding, Lint, Severity};
 use crate::base::digest::Keyed;
-use crate::base::options::{Options, Stage};
+use crate::base::options::{Options, Stage, describe_range};
 use crate::stages::bindings::{Bindings, Doubt, Resource};
 use crate::stages::root_signature::Attached;
 
@@ -43,14 +43,18 @@ pub struct Validated {
 
 impl Subject {
     pub fn new(bindings: Arc<Bindings>, root_signature: Option<Keyed<Attached>>, options: &Options) -> Self {
+        let default_space = if options.vulkan.is_some() {
+            None
+        } else if options.is_library() {
+            options.auto_binding_space
+        } else {
+            Some(options.auto_binding_space.unwrap_or(0))
+        };
         Self {
             bindings,
             root_signature,
             stage: options.profile.stage(),
-            default_space: options
-                .auto_binding_space
-                .or((!options.is_library()).then_some(0))
-                .filter(|_| options.vulkan.is_none()),
+            default_space,
             checks_registers: !options.is_library() && options.vulkan.is_none(),
         }
     }
@@ -197,13 +201,4 @@ impl Checker<'_> {
             );
         }
     }
-}
-
-pub(crate) fn describe_range(letter: char, (first, last): (u32, u32), space: u32) -> String {
-    let range = match last {
-        _ if first == last => format!("{letter}{first}"),
-        u32::MAX => format!("{letter}{first} and up"),
-        _ => format!("{letter}{first} to {letter}{last}"),
-    };
-    if space == 0 { range } else { format!("{range}, space {space}") }
 }

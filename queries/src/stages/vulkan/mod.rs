@@ -2,22 +2,22 @@
 
 mod blocks;
 mod descriptors;
-pub mod interface;
 pub mod layout;
 mod locations;
 mod modes;
 mod numbering;
 mod requirements;
 
-use interface::{SpecializationConstant, VulkanInterface};
-pub use locations::{Located, Placing, locate};
-pub use modes::{entry_point, mode_of_attribute};
+pub use locations::locate;
+pub use modes::entry_point;
 pub use requirements::{Need, Requirement, capability_named, render_for_compiler};
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::flow::{self, Listing, Origin};
+use crate::analysis::flow::{self, Listing, ResourceOrigin, Summaries};
 use crate::analysis::semantic::{Global, Scalar, Scope};
 use crate::base::diagnostic::{Finding, Lint};
+pub use crate::formats::spirv::interface;
+use crate::formats::spirv::interface::{SpecializationConstant, VulkanInterface};
 use crate::syntax::parse::Attribute;
 
 /// The part of the interface that depends on function bodies.
@@ -30,9 +30,9 @@ pub struct Resources {
     pub findings: Vec<Finding>,
 }
 
-pub fn resources(scope: &Scope) -> Resources {
+pub fn resources(scope: &Scope, summaries: &Summaries) -> Resources {
     let Some(options) = &scope.options.vulkan else { return Resources::default() };
-    let usage = flow::trace(scope, Listing::All);
+    let usage = flow::trace(scope, summaries, Listing::All);
     let mut resources = Resources {
         requirements: requirements::live(scope, &usage),
         findings: crate::stages::bindings::not_understood(scope, &usage),
@@ -62,8 +62,8 @@ pub fn resources(scope: &Scope) -> Resources {
 /// A finding for each attribute that gives a global or a buffer a number which Kiln cannot work out.
 fn unknown_arguments(scope: &Scope) -> Vec<Finding> {
     const NUMBERED: [&str; 3] = ["vk::binding", "vk::counter_binding", "vk::constant_id"];
-    let buffers = (0..scope.buffers.len()).map(Origin::Buffer);
-    let variables = (0..scope.globals.len()).map(Origin::Variable);
+    let buffers = (0..scope.buffers.len()).map(ResourceOrigin::Buffer);
+    let variables = (0..scope.globals.len()).map(ResourceOrigin::Variable);
     let mut findings = Vec::new();
     for declarator in buffers.chain(variables).filter_map(|origin| origin.declarator(scope)) {
         for attribute in &declarator.attributes {

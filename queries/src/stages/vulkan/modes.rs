@@ -1,7 +1,7 @@
 //! An entry's execution model and modes.
 
-use super::interface::{EntryPoint, ExecutionMode};
 use crate::base::options::{Stage, VulkanOptions};
+use crate::formats::spirv::interface::{EntryPoint, ExecutionMode};
 use crate::stages::entry::Entry;
 use crate::stages::signature::{Io, Primitive, SystemValue, Topology};
 
@@ -41,17 +41,6 @@ pub fn entry_point(entry: &Entry, options: &VulkanOptions) -> EntryPoint {
     }
 }
 
-/// The mode that one of the entry's `vk::` attributes asks for.
-pub fn mode_of_attribute(name: &str, number: Option<u32>) -> Option<String> {
-    Some(match name.strip_prefix("vk::")? {
-        "spvexecutionmode" => format!("{:?}", rspirv::spirv::ExecutionMode::from_u32(number?)?),
-        "post_depth_coverage" => "PostDepthCoverage".into(),
-        "early_and_late_tests" => "EarlyAndLateFragmentTestsAMD".into(),
-        "depth_unchanged" => "DepthUnchanged".into(),
-        _ => return None,
-    })
-}
-
 struct Modes(Vec<ExecutionMode>);
 
 impl Modes {
@@ -75,7 +64,9 @@ impl Modes {
                 Some(SystemValue::StencilRef) => &["StencilRefReplacingEXT"],
                 _ => &[],
             };
-            names.iter().for_each(|name| self.add(name, &[]));
+            for name in names {
+                self.add(name, &[]);
+            }
         }
     }
 
@@ -95,7 +86,9 @@ impl Modes {
                 Topology::Line => "OutputLineStrip",
                 Topology::Triangle => "OutputTriangleStrip",
             });
-            input.into_iter().chain(output).for_each(|name| self.add(name, &[]));
+            for name in input.into_iter().chain(output) {
+                self.add(name, &[]);
+            }
         }
         if let Some(mesh) = &entry.metadata.mesh {
             let topology = match mesh.output_topology.as_deref() {
