@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
 
+mod backends;
 mod bindings;
 mod build_systems;
 mod building;
@@ -22,6 +23,7 @@ mod layers;
 mod limits;
 mod loading;
 mod manifest;
+mod messages;
 mod originals;
 mod outputs;
 mod ownership;

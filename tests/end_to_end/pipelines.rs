@@ -96,3 +96,11 @@ fn the_clang_lint_is_off_until_asked_for() {
     project.write("kiln.toml", format!("{MANIFEST}[lints]\nclang-packing = \"warn\""));
     project.kiln("check").succeeds().says("warning[clang-packing]");
 }
+
+#[test]
+fn each_distinct_pair_of_signatures_is_checked_once() {
+    let project = project(FOG, FOG);
+    assert_eq!(project.summary("check")["executed"]["linkage"], 4);
+    project.edit("a.hlsl", "return i.a;", "return i.b;");
+    assert_eq!(project.summary("check")["executed"]["linkage"], 0);
+}

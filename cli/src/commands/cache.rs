@@ -1,48 +1,17 @@
 //! `kiln cache`.
 
-use std::path::PathBuf;
-
 use bytesize::ByteSize;
-use clap::{Args, Subcommand};
 use kiln_engine::Error;
 use kiln_engine::commands::CacheFolder;
 
+use crate::arguments::Cache;
 use crate::{Status, render};
 
-#[derive(Subcommand)]
-pub enum Request {
-    /// Say what the cache holds
-    Stats(Place),
-    /// Evict what was least recently used, down to a size
-    Gc {
-        #[command(flatten)]
-        place: Place,
-        /// Such as 500MB or 2GiB
-        #[arg(long, value_name = "SIZE", default_value = "5GB")]
-        max_size: ByteSize,
-    },
-    /// Empty the cache. The outputs stay
-    Clear(Place),
-}
-
-#[derive(Args)]
-pub struct Place {
-    /// The folder that holds kiln.toml
-    #[arg(value_name = "DIR", default_value = ".")]
-    folder: PathBuf,
-    /// Where the cache is [default: DIR/.kiln]
-    #[arg(long, value_name = "DIR")]
-    cache_dir: Option<PathBuf>,
-    /// Print what the cache holds afterwards as one JSON object
-    #[arg(long)]
-    json: bool,
-}
-
-pub fn run(request: &Request) -> Result<Status, Error> {
+pub fn run(request: &Cache) -> Result<Status, Error> {
     let (place, limit) = match request {
-        Request::Stats(place) => (place, None),
-        Request::Gc { place, max_size } => (place, Some(max_size.as_u64())),
-        Request::Clear(place) => (place, Some(0)),
+        Cache::Stats(place) => (place, None),
+        Cache::Gc { place, max_size } => (place, Some(max_size.as_u64())),
+        Cache::Clear(place) => (place, Some(0)),
     };
     let stats = CacheFolder::new(&place.folder, place.cache_dir.as_deref())?.trim(limit)?;
     render::notes(&stats.notes);

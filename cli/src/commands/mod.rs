@@ -1,9 +1,9 @@
 //! What each command does with the engine.
 
-pub mod cache;
-pub mod project;
-pub mod remote;
-pub mod shadermake;
+mod cache;
+mod project;
+mod report;
+mod shadermake;
 mod single;
 
 use std::path::Path;
@@ -11,7 +11,7 @@ use std::path::Path;
 use kiln_engine::{Error, Session};
 
 use crate::arguments::{Arguments, Command, completions};
-use crate::{Status, render, report};
+use crate::{Status, render};
 
 type Outcome = Result<Status, Error>;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use kiln_queries::base::diagnostic::{Finding, Lint, Location};
 use kiln_queries::base::digest::Keyed;
 use kiln_queries::stages::lowering::abi::{Abi, Graph, Kernel};
-use kiln_queries::stages::lowering::{Fault, Lowered, Request};
+use kiln_queries::stages::lowering::{Fault, Input, Lowered};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -28,7 +28,7 @@ struct AbiFile {
 
 /// A module and its ABI, read from their files.
 pub(crate) struct ModuleFiles {
-    pub input: Keyed<Request>,
+    pub input: Keyed<Input>,
     shown: String,
     /// Where each entry of the ABI stands. The input has no positions, so that a comment costs no work.
     entries: Vec<Location>,
@@ -49,7 +49,7 @@ impl ModuleFiles {
         };
         let path = folder.join(module);
         let module = read_bytes(&path)?;
-        Ok(Self { input: Keyed::new(Request { module, abi }), shown: slashed(&path), entries })
+        Ok(Self { input: Keyed::new(Input { module, abi }), shown: slashed(&path), entries })
     }
 
     pub fn finding(&self, fault: &Fault) -> Finding<Location> {

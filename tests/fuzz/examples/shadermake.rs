@@ -3,7 +3,7 @@
 #![no_main]
 
 #[allow(dead_code, reason = "nothing is built")]
-#[path = "../../../cli/src/commands/shadermake/flags.rs"]
+#[path = "../../../cli/src/arguments/shadermake.rs"]
 mod flags;
 
 use std::hint::black_box;

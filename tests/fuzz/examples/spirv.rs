@@ -6,7 +6,7 @@ use std::hint::black_box;
 
 use kiln_queries::formats::spirv;
 use kiln_queries::stages::lowering::abi::{Abi, Class, Graph, Kernel, Slot};
-use kiln_queries::stages::lowering::{Request, lower};
+use kiln_queries::stages::lowering::{Input, lower};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     black_box(spirv::reflect(bytes));
@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         };
         let graph = Graph { name: "main".into(), index: Some(0), arguments: slots(0), results: slots(1) };
         for (kernels, graphs) in [(vec![kernel], Vec::new()), (Vec::new(), vec![graph])] {
-            black_box(lower(&Request { module: bytes.to_vec(), abi: Abi { kernels, graphs } }).ok());
+            black_box(lower(&Input { module: bytes.to_vec(), abi: Abi { kernels, graphs } }).ok());
         }
     }
 });

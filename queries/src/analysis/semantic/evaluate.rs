@@ -47,7 +47,15 @@ impl<'a> Scope<'a> {
                 let ((left, left_type), (right, right_type)) = (operand(&sides[0])?, operand(&sides[1])?);
                 Some(with_own_type(left.binary(*operator, &right)?, left_type.common(&right_type)))
             }
-            Expression::Conditional(parts) => operand(&parts[if operand(&parts[0])?.0.truth()? { 1 } else { 2 }]),
+            Expression::Conditional(parts) => {
+                let [chosen, other] = if operand(&parts[0])?.0.truth()? { [1, 2] } else { [2, 1] };
+                let (value, ty) = operand(&parts[chosen])?;
+                // The result has the type that both arms convert to.
+                match operand(&parts[other]).map(|(_, other)| ty.common(&other)) {
+                    Some(common @ Type::Numeric(..)) => Some((value.convert(&common)?, common)),
+                    _ => Some((value, ty)),
+                }
+            }
             Expression::Cast(id, inner) => {
                 let ty = self.type_id(id, context);
                 Some((operand(inner)?.0.convert(&ty)?, ty))
@@ -58,6 +66,10 @@ impl<'a> Scope<'a> {
                 Some(ty) => Some((list(arguments)?.convert(&ty)?, ty)),
                 None => {
                     let Expression::Name(name, _) = **callee else { return None };
+                    // The user's own function may have an intrinsic's name.
+                    if !self.lookup(name, context).is_empty() {
+                        return None;
+                    }
                     let arguments: Option<Vec<_>> =
                         arguments.iter().map(|argument| self.constant(argument, context)).collect();
                     Some(with_own_type(Constant::intrinsic(name.as_str(), &arguments?)?, Type::Unknown))

@@ -279,3 +279,15 @@ fn neighbouring_bit_fields_share_an_integer_while_it_has_room() {
     packer.close();
     assert!(!packer.joins("uint16_t", 2, 1), "a plain field came between");
 }
+
+#[test]
+fn a_conditional_has_the_type_of_both_arms_and_an_own_function_is_not_folded() {
+    check(
+        "",
+        "static const float a = (true ? 1 : 2.0) / 2; int max(int x, int y) { return 0; } static const int b = max(1, 2);",
+        expect![[r#"
+            a: Float = 0.5
+            b: Int
+        "#]],
+    );
+}

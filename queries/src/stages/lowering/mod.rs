@@ -13,8 +13,6 @@ use serde::{Deserialize, Serialize};
 
 use abi::Abi;
 
-pub use self::Input as Request;
-
 /// A SPIR-V module, and the ABI to give it.
 #[derive(Debug, Serialize)]
 pub struct Input {

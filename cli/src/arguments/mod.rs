@@ -1,11 +1,13 @@
 //! The command line.
 
+pub mod remote;
+pub mod shadermake;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use bytesize::ByteSize;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-
-use crate::commands::{cache, remote, shadermake};
 
 /// Incremental builds of HLSL ubershaders.
 #[derive(Parser)]
@@ -34,7 +36,7 @@ pub enum Command {
     Verify(Verify),
     /// Show, trim or empty the cache
     #[command(subcommand, after_help = "Example:\n  kiln cache gc examples/pbr --max-size 500MB")]
-    Cache(cache::Request),
+    Cache(Cache),
     /// Say what the last build compiled, and why
     #[command(after_help = "Example:\n  kiln why examples/pbr")]
     Why(Why),
@@ -43,7 +45,7 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Show what each axis costs, with signatures, bindings and compile times. Compiles nothing
     #[command(after_help = "Example:\n  kiln report examples/pbr --html report.html")]
-    Report(crate::report::Request),
+    Report(Report),
     /// Write one built permutation's bytecode
     #[command(after_help = "Example:\n  kiln extract --shader blur -D RADIUS=4 -D HDR=1 -o blur.dxil")]
     Extract(Extract),
@@ -64,10 +66,10 @@ pub enum Command {
     Lower(Lower),
     /// Stand in for NVIDIA ShaderMake: the same flags, config files and outputs
     #[command(after_help = "Example:\n  kiln shadermake -p DXIL -c shaders.cfg -o out -B --compiler /opt/dxc/bin/dxc")]
-    Shadermake(shadermake::Flags),
+    Shadermake(ShaderMakeFlags),
     /// Write the kiln.toml for a ShaderMake config file, beside it
     #[command(after_help = "Example:\n  kiln import shaders.cfg -p SPIRV -I include")]
-    Import(shadermake::Flags),
+    Import(ShaderMakeFlags),
     /// Start a kiln.toml, with one small shader
     #[command(after_help = "Example:\n  kiln init shaders")]
     Init {
@@ -115,7 +117,7 @@ pub struct Run {
     /// Only the permutations in this file, one `shader [target] A=1 B=2` per line
     #[arg(long, value_name = "FILE")]
     pub used: Option<PathBuf>,
-    /// dxc, libdxcompiler or glslang [default: KILN_DXC, the manifest, PATH]
+    /// dxc, libdxcompiler, glslang, fxc or slangc [default: KILN_DXC, the manifest, PATH]
     #[arg(long, value_name = "PATH")]
     pub compiler: Option<PathBuf>,
     /// Give up on one compile after this long
@@ -153,6 +155,56 @@ pub struct Verify {
     pub sample: Option<usize>,
     #[command(flatten)]
     pub run: Run,
+}
+
+#[derive(Subcommand)]
+pub enum Cache {
+    /// Say what the cache holds
+    Stats(CachePlace),
+    /// Evict what was least recently used, down to a size
+    Gc {
+        #[command(flatten)]
+        place: CachePlace,
+        /// Such as 500MB or 2GiB
+        #[arg(long, value_name = "SIZE", default_value = "5GB")]
+        max_size: ByteSize,
+    },
+    /// Empty the cache. The outputs stay
+    Clear(CachePlace),
+}
+
+#[derive(Args)]
+pub struct CachePlace {
+    /// The folder that holds kiln.toml
+    #[arg(value_name = "DIR", default_value = ".")]
+    pub folder: PathBuf,
+    /// Where the cache is [default: DIR/.kiln]
+    #[arg(long, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+    /// Print what the cache holds afterwards as one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Report {
+    #[command(flatten)]
+    pub scope: Scope,
+    /// Print the whole report as one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Also write the whole report as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+}
+
+/// ShaderMake's flags are not in a form that clap reads.
+#[derive(Args)]
+#[command(disable_help_flag = true)]
+pub struct ShaderMakeFlags {
+    /// ShaderMake's flags; `--help` lists them
+    #[arg(value_name = "FLAGS", allow_hyphen_values = true, trailing_var_arg = true)]
+    pub words: Vec<OsString>,
 }
 
 #[derive(Args)]

@@ -1,31 +1,18 @@
 //! The commands that take ShaderMake's flags.
 
-mod flags;
-
 use std::ffi::OsString;
 use std::time::Instant;
 
-use clap::Args;
-use flags::CommandLine;
 use kiln_engine::Error;
 use kiln_engine::commands::shadermake;
 
 use super::project::{announce, process_settings};
-use super::remote::Remote;
+use crate::arguments::ShaderMakeFlags;
+use crate::arguments::remote::Remote;
+use crate::arguments::shadermake::{CommandLine, HELP};
 use crate::{Status, render};
 
-const HELP: &str = include_str!("help.txt");
-
-/// ShaderMake's flags are not in a form that clap reads.
-#[derive(Args)]
-#[command(disable_help_flag = true)]
-pub struct Flags {
-    /// ShaderMake's flags; `--help` lists them
-    #[arg(value_name = "FLAGS", allow_hyphen_values = true, trailing_var_arg = true)]
-    words: Vec<OsString>,
-}
-
-impl Flags {
+impl ShaderMakeFlags {
     fn run(&self, work: impl FnOnce(CommandLine) -> Result<Status, Error>) -> Result<Status, Error> {
         let text = |word: &OsString| {
             word.to_str().map(String::from).ok_or_else(|| Error::Usage(format!("`{}` is not Unicode", word.display())))
@@ -38,7 +25,7 @@ impl Flags {
 }
 
 /// ShaderMake exits with 1 whatever went wrong, and says nothing when there was nothing to do.
-pub fn build(flags: &Flags) -> Status {
+pub fn build(flags: &ShaderMakeFlags) -> Status {
     let outcome = flags.run(|line| {
         let start = Instant::now();
         let (options, arguments) = line.for_build().map_err(Error::Usage)?;
@@ -61,7 +48,7 @@ pub fn build(flags: &Flags) -> Status {
     })
 }
 
-pub fn import(flags: &Flags) -> Result<Status, Error> {
+pub fn import(flags: &ShaderMakeFlags) -> Result<Status, Error> {
     flags.run(|line| {
         let (manifest, warnings) = shadermake::import(&line.for_import().map_err(Error::Usage)?)?;
         render::notes(&warnings);

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use kiln_engine::commands::shadermake::{Forms, Grammar, Options, Parsed, Platform};
 
+pub const HELP: &str = include_str!("shadermake.txt");
+
 #[rustfmt::skip]
 const GRAMMAR: Grammar = Grammar {
     switches: &[

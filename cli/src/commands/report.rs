@@ -1,0 +1,22 @@
+//! `kiln report`.
+
+use kiln_engine::{Error, Session};
+
+use super::{project, write};
+use crate::arguments::Report;
+use crate::report::{page, terminal};
+use crate::text::{list, plain};
+use crate::{Status, progress, render};
+
+pub fn run(request: &Report) -> Result<Status, Error> {
+    let mut project = project::load(&request.scope.location)?;
+    project.select(&request.scope.selection())?;
+    let mut session = Session::open(&project, request.scope.settings())?;
+    let report = progress::during(&mut session, |session| session.report(&project))?;
+    render::notes(&list(&report["notes"]).iter().map(plain).collect::<Vec<_>>());
+    if let Some(path) = &request.html {
+        write(path, page::page(&report).as_bytes())?;
+    }
+    render::print(&if request.json { format!("{report:#}\n") } else { terminal::text(&report) })?;
+    Ok(Status::of_shaders(report["failed"] != 0))
+}

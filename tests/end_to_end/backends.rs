@@ -1,0 +1,72 @@
+//! Compilers whose language Kiln does not model get the same cache, messages and `why` as DXC.
+
+#![cfg(unix)]
+
+use crate::support::{Scratch, manifest};
+
+/// Its output is its arguments and its source. A source that says `oops` is refused in FXC's and Slang's words.
+const STUB: &str = r#"#!/bin/sh
+for word; do case $last in -Fo|-o) out=$word;; esac; last=$word; done
+if grep -q oops "$last"; then echo "$last(2,5-8): error X3004: undeclared identifier 'oops'"; exit 1; fi
+if grep -q mute "$last"; then echo "cannot load a library"; exit 1; fi
+{ echo "$@"; cat "$last" inc/*; } > "$out"
+"#;
+
+fn project(compiler: &str) -> Scratch {
+    let text =
+        format!("compiler = \"tools/{compiler}\"\n") + &manifest("ps_5_0", "axes = { A = [0, 1] }\nargs = ['-Gec']");
+    let files = [("kiln.toml", text.as_str()), ("a.hlsl", "#include \"inc/b.h\"\n"), ("inc/b.h", "first")];
+    let project = Scratch::new(&files);
+    project.script(&format!("tools/{compiler}"), STUB);
+    project
+}
+
+fn output(project: &Scratch) -> String {
+    String::from_utf8(project.extract("-D A=1")).unwrap()
+}
+
+#[test]
+fn a_manifest_can_name_each_and_only_changes_are_compiled() {
+    for (compiler, words) in [
+        ("fxc", "-T ps_5_0 -E main -D A=1 -Gec"),
+        ("slangc", "-profile ps_5_0 -target dxil -o kiln-output.bin -entry main -D A=1 -Gec"),
+    ] {
+        let project = project(compiler);
+        assert_eq!(project.summary("check")["permutations"], 2);
+        assert_eq!(project.summary("build")["compiled"], 2);
+        assert!(output(&project).contains(words) && output(&project).ends_with("first"), "{}", output(&project));
+        assert_eq!(project.summary("build")["compiled"], 0);
+        project.write("inc/b.h", "second");
+        assert_eq!(project.summary("build")["compiled"], 2);
+        assert!(output(&project).ends_with("second"));
+        assert!(project.kiln("why").succeeds().stdout.starts_with("inc/b.h changed"));
+    }
+}
+
+#[test]
+fn an_include_that_a_macro_names_and_a_file_that_is_no_text_are_inputs() {
+    let project = project("slangc");
+    project.write("a.hlsl", "#define NAME \"inc/b.h\"\n#include NAME\nimport inc.m;\n");
+    for (file, content) in [("inc/b.h", "second"), ("inc/m.slang-module", "\0one"), ("inc/m.slang-module", "\0two")] {
+        project.write(file, content);
+        assert_eq!(project.summary("build")["compiled"], 2);
+        assert!(output(&project).ends_with(content));
+        assert_eq!(project.summary("build")["compiled"], 0);
+    }
+}
+
+#[test]
+fn a_refusal_lands_on_its_line_and_is_stored_but_a_fault_is_not() {
+    let project = project("fxc");
+    project.write("a.hlsl", "\nint oops;\n");
+    let first = project.kiln("build --message-format msvc").exits(1);
+    expect_test::expect![[r#"
+        a.hlsl(2,5): error compiler-error: undeclared identifier 'oops' [X3004] [in a: 2 of 2 permutations]
+    "#]]
+    .assert_eq(&first.stderr);
+    assert_eq!(project.kiln("build --json").exits(1).json()["compiled"], 0);
+    project.write("a.hlsl", "mute");
+    for _ in 0..2 {
+        assert_eq!(project.kiln("build --json").exits(1).says("cannot load a library").json()["compiled"], 2);
+    }
+}
