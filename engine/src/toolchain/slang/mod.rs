@@ -70,12 +70,13 @@ impl Backend for Slang {
 /// `-spirv` chooses SPIR-V, as it does for DXC. Without that or `-target`, the output is DXIL.
 fn arguments(action: &Action, _: &Path) -> Vec<String> {
     let mut flags = Flags::split(&action.arguments, &SIGNS);
-    let mut words = vec!["-profile", flags.profile];
-    if !flags.others.contains(&"-target") {
-        words.extend(["-target", if flags.others.contains(&"-spirv") { "spirv" } else { "dxil" }]);
-    }
+    let mut target = if flags.others.contains(&"-spirv") { "spirv" } else { "dxil" };
     flags.others.retain(|word| *word != "-spirv");
-    words.extend(["-o", OUTPUT_FILE]);
+    if let Some(position) = flags.others.windows(2).position(|pair| pair[0] == "-target") {
+        target = flags.others.remove(position + 1);
+        flags.others.remove(position);
+    }
+    let mut words = vec!["-profile", flags.profile, "-target", target, "-o", OUTPUT_FILE];
     if !flags.profile.starts_with("lib") {
         words.extend(["-entry", flags.entry]);
     }
