@@ -9,8 +9,15 @@ use kiln_engine::{Diagnostic, Error, Label, Severity};
 use crate::arguments::MessageFormat;
 
 static FORMAT: OnceLock<MessageFormat> = OnceLock::new();
+static MOST_DIAGNOSTICS: OnceLock<usize> = OnceLock::new();
+const MOST_NOTES: usize = 20;
 
-pub fn set_format(format: MessageFormat) {
+/// With a `most_diagnostics` of 0, all are shown.
+pub fn set_format(format: MessageFormat, most_diagnostics: usize) {
+    // A program that reads JSON gets them all.
+    MOST_DIAGNOSTICS.get_or_init(|| {
+        if most_diagnostics == 0 || format == MessageFormat::Json { usize::MAX } else { most_diagnostics }
+    });
     FORMAT.get_or_init(|| format);
 }
 
@@ -37,18 +44,33 @@ pub fn error(error: &Error) {
 }
 
 pub fn notes(notes: &[String]) {
-    for note in notes {
+    for note in notes.iter().take(MOST_NOTES) {
         show(Group::with_title(Level::WARNING.primary_title(note)));
+    }
+    if notes.len() > MOST_NOTES {
+        write_line(&format!("and {} more such warnings; `--json` has them all", notes.len() - MOST_NOTES));
     }
 }
 
 pub fn diagnostics(diagnostics: &[Diagnostic]) {
-    for diagnostic in diagnostics {
+    let most = MOST_DIAGNOSTICS.get().copied().unwrap_or(usize::MAX);
+    let mut shown: Vec<&Diagnostic> = diagnostics.iter().collect();
+    let mut left_out = Vec::new();
+    if shown.len() > most {
+        shown.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
+        left_out = shown.split_off(most);
+    }
+    for diagnostic in shown {
         match FORMAT.get() {
             Some(MessageFormat::Msvc) => write_line(&diagnostic.to_string()),
             Some(MessageFormat::Json) => write_line(&serde_json::json!(diagnostic).to_string()),
             _ => with_source(diagnostic),
         }
+    }
+    if !left_out.is_empty() {
+        let errors = left_out.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+        let count = left_out.len();
+        write_line(&format!("and {count} more, {errors} of them errors; `--max-diagnostics 0` shows them all"));
     }
 }
 
@@ -59,10 +81,8 @@ fn with_source(diagnostic: &Diagnostic) {
     for (index, label) in diagnostic.labels.iter().enumerate() {
         group = with_label(group, label, if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context });
     }
-    let notes = Some(details.to_owned())
-        .filter(|details| !details.is_empty())
-        .into_iter()
-        .chain(diagnostic.occurrences.iter().map(ToString::to_string));
+    let notes =
+        Some(details.to_owned()).filter(|details| !details.is_empty()).into_iter().chain(diagnostic.occurrence_notes());
     let reproduce = diagnostic
         .occurrences
         .first()

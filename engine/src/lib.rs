@@ -49,7 +49,7 @@ pub use base::progress::{Phase, Progress};
 pub use kiln_queries::base::diagnostic::{Location, Severity};
 pub use kiln_queries::syntax::preprocess::Axis;
 pub use project::{Project, Selection};
-pub use publish::Archive;
+pub use publish::{Archive, Which};
 pub use session::{Session, Settings};
 pub use summary::{Dependencies, Difference, Summary, Verification};
 pub use toolchain::remote::{RemoteCounts, RemoteSettings};

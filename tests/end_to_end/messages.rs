@@ -14,7 +14,11 @@ fn check(rest_of_manifest: &str, source: &str, command: &str, expected: Expect) 
 
 #[test]
 fn a_mistake_in_the_manifest() {
-    check("axis = { A = [0, 1] }", PIXEL, "check", expect![[r#"
+    check(
+        "axis = { A = [0, 1] }",
+        PIXEL,
+        "check",
+        expect![[r#"
         error[configuration]: unknown key `axis`
          --> kiln.toml:4:1
           |
@@ -23,8 +27,13 @@ fn a_mistake_in_the_manifest() {
           |
           = help: did you mean `axes`?
 
-    "#]]);
-    check("axes = { A = [0, 1] }\nwhere = 'B'", PIXEL, "check", expect![[r#"
+    "#]],
+    );
+    check(
+        "axes = { A = [0, 1] }\nwhere = 'B'",
+        PIXEL,
+        "check",
+        expect![[r#"
         error[configuration]: `B` is not an axis, a value or a define of this shader
          --> kiln.toml:5:9
           |
@@ -33,12 +42,17 @@ fn a_mistake_in_the_manifest() {
           |
           = help: did you mean `A`?
 
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_mistake_in_the_preprocessor() {
-    check("axes = { A = [0, 1] }", &format!("#if A\n#include \"gone.h\"\n#endif\n{PIXEL}"), "check", expect![[r#"
+    check(
+        "axes = { A = [0, 1] }",
+        &format!("#if A\n#include \"gone.h\"\n#endif\n{PIXEL}"),
+        "check",
+        expect![[r#"
         error[include-not-found]: cannot find `gone.h`
          --> a.hlsl:2:10
           |
@@ -49,13 +63,18 @@ fn a_mistake_in_the_preprocessor() {
           = help: searched `.`; add its folder to `include` in kiln.toml, or pass `-I`
           = reproduce: kiln reflect a.hlsl -T ps_6_0 -E main -D A=1
 
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_mistake_in_a_signature_in_each_format() {
     let source = "float4 main(float a : A, float b : A) : SV_Target { return a + b; }\n";
-    check("", source, "check", expect![[r#"
+    check(
+        "",
+        source,
+        "check",
+        expect![[r#"
         error[duplicate-semantic]: `A` is used twice
          --> a.hlsl:1:36
           |
@@ -71,20 +90,35 @@ fn a_mistake_in_a_signature_in_each_format() {
           = help: remove one or change its index; arrays, matrices and structs take an index per row
           = reproduce: kiln reflect a.hlsl -T ps_6_0 -E main
 
-    "#]]);
-    check("", source, "check --message-format msvc", expect![[r#"
+    "#]],
+    );
+    check(
+        "",
+        source,
+        "check --message-format msvc",
+        expect![[r#"
         a.hlsl(1,36): error duplicate-semantic: `A` is used twice [in a] (remove one or change its index; arrays, matrices and structs take an index per row)
-    "#]]);
-    check("", source, "check --message-format json", expect![[r#"
+    "#]],
+    );
+    check(
+        "",
+        source,
+        "check --message-format json",
+        expect![[r#"
         {"name":"duplicate-semantic","severity":"error","message":"`A` is used twice","labels":[{"file":"a.hlsl","line":1,"column":36,"length":1,"text":"float4 main(float a : A, float b : A) : SV_Target { return a + b; }","message":""},{"file":"a.hlsl","line":1,"column":23,"length":1,"text":"float4 main(float a : A, float b : A) : SV_Target { return a + b; }","message":"first used here"}],"help":["remove one or change its index; arrays, matrices and structs take an index per row"],"occurrences":[{"shader":"a","target":null,"condition":"","count":1,"total":1,"reproduce":"kiln reflect a.hlsl -T ps_6_0 -E main"}]}
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_register_that_the_root_signature_lacks() {
     let source = "Buffer<float4> b : register(t1);\n[RootSignature(\"DescriptorTable(SRV(t0))\")]\n\
                   float4 main() : SV_Target { return b[0]; }\n";
-    check("", source, "check", expect![[r#"
+    check(
+        "",
+        source,
+        "check",
+        expect![[r#"
         error[unbound-register]: the root signature does not bind `b`
          --> a.hlsl:1:16
           |
@@ -100,7 +134,8 @@ fn a_register_that_the_root_signature_lacks() {
           = help: add `DescriptorTable(SRV(t1))`
           = reproduce: kiln reflect a.hlsl -T ps_6_0 -E main
 
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -122,5 +157,6 @@ fn stages_that_do_not_fit() {
            = help: declare it under the same condition in both stages
            = reproduce: kiln reflect --format text a.hlsl -T ps_6_0 -E ps -D TINT=0 -D LIGHTS=1 -D FOG=1
 
-    "#]].assert_eq(&project.kiln("check").stderr);
+    "#]]
+    .assert_eq(&project.kiln("check").stderr);
 }

@@ -18,6 +18,9 @@ pub struct Arguments {
     /// How diagnostics are written to stderr
     #[arg(long, global = true, value_enum, value_name = "FORMAT", default_value_t = MessageFormat::Human)]
     pub message_format: MessageFormat,
+    /// How many diagnostics are written to stderr as text, errors first; 0 for all
+    #[arg(long, global = true, value_name = "N", default_value_t = 100)]
+    pub max_diagnostics: usize,
 }
 
 #[derive(Subcommand)]
@@ -96,12 +99,18 @@ pub struct Location {
 pub struct Scope {
     #[command(flatten)]
     pub location: Location,
-    /// Only this shader; may be repeated
+    /// Only this shader, or those that match a pattern with * and ?; may be repeated
     #[arg(long, value_name = "NAME")]
     pub shader: Vec<String>,
     /// Only this target; may be repeated
     #[arg(long, value_name = "NAME")]
     pub target: Vec<String>,
+    /// Only this config; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub config: Vec<String>,
+    /// Define a macro for every shader, or fix the axis of that name; may be repeated
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
     /// Only the permutations for which this holds, as after `#if`
     #[arg(long = "where", value_name = "EXPR")]
     pub condition: Option<String>,
@@ -120,6 +129,9 @@ pub struct Run {
     /// dxc, libdxcompiler, glslang, fxc or slangc [default: KILN_DXC, the manifest, PATH]
     #[arg(long, value_name = "PATH")]
     pub compiler: Option<PathBuf>,
+    /// Start no more compiles once a permutation has failed
+    #[arg(long)]
+    pub fail_fast: bool,
     /// Give up on one compile after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]
     pub timeout: u32,
@@ -236,8 +248,14 @@ pub struct Extract {
     /// The target's name, if there are several
     #[arg(long, value_name = "NAME")]
     pub target: Option<String>,
-    /// An axis and its value
-    #[arg(short = 'D', value_name = "AXIS=VALUE")]
+    /// The config's name, if there are several
+    #[arg(long, value_name = "NAME")]
+    pub config: Option<String>,
+    /// A named row of the shader's list
+    #[arg(long, value_name = "NAME")]
+    pub row: Option<String>,
+    /// An axis and its value, or a macro of a row
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,
     /// The file to write
     #[arg(short, long, value_name = "FILE")]

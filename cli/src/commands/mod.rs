@@ -16,7 +16,7 @@ use crate::{Status, render};
 type Outcome = Result<Status, Error>;
 
 pub fn run(arguments: Arguments) -> Outcome {
-    render::set_format(arguments.message_format);
+    render::set_format(arguments.message_format, arguments.max_diagnostics);
     match arguments.command {
         Command::Check(run) => project::run_once(&run, "checked", Session::check),
         Command::Build(run) => project::run_once(&run, "built", Session::build),

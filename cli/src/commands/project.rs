@@ -4,14 +4,19 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use kiln_engine::commands::Rule;
-use kiln_engine::{Error, Project, Selection, Session, Settings, Summary, Watch};
+use kiln_engine::{Error, Project, Selection, Session, Settings, Summary, Watch, Which};
 
 use super::{Outcome, write};
 use crate::arguments::{self, Extract, Location, Run, Scope, Why};
 use crate::{Status, progress, render, trace};
 
-pub fn load(location: &Location) -> Result<Project, Error> {
-    let mut project = Project::load(&location.folder)?;
+/// `NAME=VALUE` or `NAME`, which means 1.
+fn split_define(define: &str) -> (&str, &str) {
+    define.split_once('=').unwrap_or((define, "1"))
+}
+
+fn load(location: &Location, defines: &[(String, String)]) -> Result<Project, Error> {
+    let mut project = Project::load_with(&location.folder, defines)?;
     if let Some(folder) = &location.out_dir {
         project.set_output_folder(folder);
     }
@@ -26,10 +31,23 @@ pub fn process_settings(mut settings: Settings) -> Settings {
 }
 
 impl Scope {
+    pub fn load(&self) -> Result<Project, Error> {
+        load(&self.location, &self.defines())
+    }
+
+    fn defines(&self) -> Vec<(String, String)> {
+        self.defines
+            .iter()
+            .map(|define| split_define(define))
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect()
+    }
+
     pub fn selection(&self) -> Selection {
         let mut selection = Selection::default();
         selection.shaders = self.shader.clone();
         selection.targets = self.target.clone();
+        selection.configs = self.config.clone();
         selection.condition = self.condition.clone();
         selection
     }
@@ -52,6 +70,7 @@ impl Run {
     fn settings(&self) -> Result<Settings, Error> {
         let mut settings = process_settings(self.scope.settings());
         settings.compiler = self.compiler.clone();
+        settings.fail_fast = self.fail_fast;
         settings.timeout = Duration::from_secs(self.timeout.into());
         settings.remote = self.remote.settings()?;
         Ok(settings)
@@ -63,7 +82,7 @@ pub fn run_once(run: &Run, verb: &str, work: impl FnOnce(&mut Session, &Project)
     let _trace = trace::start(run)?;
     let start = Instant::now();
     let rule = Rule::begin(run.depfile.clone(), run.stamp.clone())?;
-    let mut project = load(&run.scope.location)?;
+    let mut project = run.scope.load()?;
     project.select(&run.selection())?;
     let mut session = Session::open(&project, run.settings()?)?;
     let mut summary = progress::during(&mut session, |session| work(session, &project))?;
@@ -85,6 +104,7 @@ pub fn watch(arguments::Watch { check: only_checks, run }: &arguments::Watch) ->
     }
     let trace = trace::start(run)?;
     let mut watch = Watch::open(&run.scope.location.folder, run.settings()?)?;
+    watch.set_defines(run.scope.defines());
     watch.select(run.selection());
     if let Some(folder) = &run.scope.location.out_dir {
         watch.set_output_folder(folder);
@@ -122,7 +142,7 @@ pub fn watch(arguments::Watch { check: only_checks, run }: &arguments::Watch) ->
 }
 
 pub fn why(request: &Why) -> Outcome {
-    let (project, mut settings) = (load(&request.location)?, Settings::default());
+    let (project, mut settings) = (load(&request.location, &[])?, Settings::default());
     settings.cache_folder = request.location.cache_dir.clone();
     let causes = Session::open(&project, settings)?.why(&project);
     let text = match causes.ok_or_else(|| Error::Usage("the cache knows of no build; run `kiln build` first".into()))? {
@@ -134,9 +154,14 @@ pub fn why(request: &Why) -> Outcome {
 }
 
 pub fn extract(request: &Extract) -> Outcome {
-    let defines: Vec<_> =
-        request.defines.iter().map(|define| define.split_once('=').unwrap_or((define, "1"))).collect();
-    let binary = load(&request.location)?.extract(request.shader.as_deref(), request.target.as_deref(), &defines)?;
+    let defines: Vec<_> = request.defines.iter().map(|define| split_define(define)).collect();
+    let mut which = Which::default();
+    which.shader = request.shader.as_deref();
+    which.target = request.target.as_deref();
+    which.config = request.config.as_deref();
+    which.row = request.row.as_deref();
+    which.defines = &defines;
+    let binary = load(&request.location, &[])?.extract_permutation(&which)?;
     write(&request.output, &binary).map(|()| Status::Success)
 }
 

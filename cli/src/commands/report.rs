@@ -2,14 +2,14 @@
 
 use kiln_engine::{Error, Session};
 
-use super::{project, write};
+use super::write;
 use crate::arguments::Report;
 use crate::report::{page, terminal};
 use crate::text::{list, plain};
 use crate::{Status, progress, render};
 
 pub fn run(request: &Report) -> Result<Status, Error> {
-    let mut project = project::load(&request.scope.location)?;
+    let mut project = request.scope.load()?;
     project.select(&request.scope.selection())?;
     let mut session = Session::open(&project, request.scope.settings())?;
     let report = progress::during(&mut session, |session| session.report(&project))?;

@@ -5,7 +5,10 @@ use std::fmt;
 use kiln_queries::base::diagnostic::{Finding, Location, Severity};
 use serde::Serialize;
 
-use super::text::grouped;
+use super::text::{counted, grouped};
+
+/// How many occurrences of one diagnostic are spelled out in text.
+const MOST_OCCURRENCES: usize = 8;
 
 /// One distinct problem.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -72,6 +75,17 @@ impl Diagnostic {
         }
     }
 
+    /// The first few occurrences as text, and how many others there are.
+    #[doc(hidden)]
+    pub fn occurrence_notes(&self) -> Vec<String> {
+        let mut notes: Vec<String> = self.occurrences.iter().take(MOST_OCCURRENCES).map(ToString::to_string).collect();
+        let others = self.occurrences.len() - notes.len();
+        if others > 0 {
+            notes.push(format!("and in {}", counted(others as u64, "more shader")));
+        }
+        notes
+    }
+
     pub(crate) fn configuration(message: String, location: Location, help: String) -> Self {
         let labels = vec![Label { location, message: String::new() }];
         Self {
@@ -94,7 +108,7 @@ impl fmt::Display for Diagnostic {
         }
         let severity = if self.severity == Severity::Error { "error" } else { "warning" };
         write!(f, ": {severity} {}: {}", self.name, self.message.replace('\n', " "))?;
-        self.occurrences.iter().try_for_each(|occurrence| write!(f, " [{occurrence}]"))?;
+        self.occurrence_notes().iter().try_for_each(|note| write!(f, " [{note}]"))?;
         self.help.iter().try_for_each(|help| write!(f, " ({})", help.replace('\n', " ")))
     }
 }

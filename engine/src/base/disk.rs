@@ -1,5 +1,6 @@
 //! Source files as one run sees them. Each is read once, so that every stage and compile agrees on its content.
 
+use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -9,6 +10,7 @@ use kiln_queries::base::digest::Digest;
 use kiln_queries::base::limits::FILE_BYTES;
 use kiln_queries::syntax::lex::Source;
 use kiln_queries::syntax::preprocess::Lookup;
+use rustc_hash::FxHashMap;
 
 use crate::base::error::{Error, Result};
 
@@ -21,6 +23,10 @@ pub(crate) struct Disk {
     by_file: DashMap<PathBuf, Content>,
     /// The files that flags name.
     inputs: DashMap<String, Arc<[u8]>>,
+    /// For each folder that has been listed, its entries by their names in lower case.
+    listings: DashMap<PathBuf, Arc<FxHashMap<String, Vec<OsString>>>>,
+    /// Sources that Kiln makes up. A name never stands for two texts, so they are kept from run to run.
+    generated: DashMap<String, Arc<Source>>,
     observer: OnceLock<Observer>,
 }
 
@@ -31,6 +37,8 @@ impl Disk {
             by_spelling: DashMap::new(),
             by_file: DashMap::new(),
             inputs: DashMap::new(),
+            listings: DashMap::new(),
+            generated: DashMap::new(),
             observer: OnceLock::new(),
         })
     }
@@ -44,17 +52,23 @@ impl Disk {
         self.observer.get_or_init(|| Box::new(observer));
     }
 
+    /// Makes `text` the content of `path`, whatever is on the disk.
+    pub fn generate(&self, path: &str, text: &str) {
+        self.generated.entry(path.into()).or_insert_with(|| Source::new(path, text.to_owned()).into());
+    }
+
     /// Begins a new run.
     pub fn forget(&self) {
         self.by_spelling.clear();
         self.by_file.clear();
         self.inputs.clear();
+        self.listings.clear();
     }
 
     /// The files that this run found, and the paths at which it found none.
     pub fn tried(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let (mut found, mut absent) = (Vec::new(), Vec::new());
-        for entry in &self.by_spelling {
+        for entry in self.by_spelling.iter().filter(|entry| !self.generated.contains_key(entry.key())) {
             let path = self.root.join(entry.key());
             match entry.value() {
                 Lookup::Missing => absent.push(path),
@@ -107,6 +121,9 @@ impl Disk {
     }
 
     fn look_up(&self, path: &str) -> Content {
+        if let Some(source) = self.generated.get(path) {
+            return Lookup::Found(source.clone());
+        }
         match self.read_exactly(Path::new(path)) {
             Lookup::Missing => {}
             content => return content,
@@ -154,21 +171,28 @@ impl Disk {
             };
             let wanted = wanted.to_string_lossy().to_lowercase();
             let matches = |folder: &PathBuf| {
-                let names = std::fs::read_dir(self.root.join(folder))
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .map(|entry| entry.file_name());
-                names
-                    .filter(|name| name.to_string_lossy().to_lowercase() == wanted)
-                    .map(|name| folder.join(name))
-                    .collect::<Vec<_>>()
+                let listing = self.listing(folder);
+                listing.get(&wanted).into_iter().flatten().map(|name| folder.join(name)).collect::<Vec<_>>()
             };
             candidates = candidates.iter().flat_map(matches).take(64).collect();
         }
         candidates.retain(|candidate| is_wanted(&self.root.join(candidate)));
         candidates.sort();
         candidates
+    }
+
+    fn listing(&self, folder: &Path) -> Arc<FxHashMap<String, Vec<OsString>>> {
+        let list = || {
+            let mut listing: FxHashMap<String, Vec<OsString>> = FxHashMap::default();
+            for name in
+                std::fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten().map(|entry| entry.file_name())
+            {
+                listing.entry(name.to_string_lossy().to_lowercase()).or_default().push(name);
+            }
+            Arc::new(listing)
+        };
+        let known = self.listings.get(folder).map(|listing| listing.clone());
+        known.unwrap_or_else(|| self.listings.entry(folder.into()).or_insert_with(list).clone())
     }
 }
 

@@ -59,6 +59,12 @@ impl Document {
         })
     }
 
+    /// An error at `word`, which is a part of the document's own text.
+    pub fn error_at(&self, word: &str, message: impl Into<String>, help: impl Into<String>) -> Error {
+        let start = word.as_ptr().addr().saturating_sub(self.text.as_ptr().addr());
+        self.error(start..start + word.len(), message, help)
+    }
+
     pub fn error(&self, span: Range<usize>, message: impl Into<String>, help: impl Into<String>) -> Error {
         let location = Location::of_span(&self.path, &self.text, span);
         Error::Configuration(Diagnostic::configuration(message.into(), location, help.into()).into())

@@ -93,8 +93,8 @@ pub enum ArchiveError {
     /// The request names no permutation.
     #[error("{0}")]
     BadKey(String),
-    /// The shader's `where` rules the permutation out.
-    #[error("the shader's `where` excludes this permutation")]
+    /// The shader's list lacks the permutation, or its `where` rules it out.
+    #[error("the shader's `permutations` or `where` excludes this permutation")]
     Excluded,
     /// The permutation had errors.
     #[error("this permutation failed in the last build")]

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// How many choices a hint lists.
+pub(crate) const MOST_CHOICES: usize = 32;
+
 /// With commas between thousands.
 pub(crate) fn grouped(number: u64) -> String {
     match number {
@@ -20,6 +23,10 @@ pub(crate) fn suggest(word: &str, known: &[&str]) -> String {
     match kiln_queries::base::diagnostic::closest(word, known.iter().copied()) {
         Some(closest) => format!("did you mean `{closest}`?"),
         None if known.is_empty() => "there are none".into(),
+        None if known.len() > MOST_CHOICES => {
+            let others = grouped((known.len() - MOST_CHOICES) as u64);
+            format!("the choices are `{}` and {others} more", known[..MOST_CHOICES].join("`, `"))
+        }
         None => format!("the choices are `{}`", known.join("`, `")),
     }
 }

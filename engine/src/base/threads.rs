@@ -29,6 +29,8 @@ pub(crate) struct Threads {
     /// Locked only to clone or replace it.
     database: Mutex<Database>,
     tokens_held: AtomicUsize,
+    /// The most tokens that one permutation has added.
+    largest_unit: AtomicUsize,
     /// In tokens, for each 16 threads.
     pub database_capacity: usize,
     pub cancelled: Arc<AtomicBool>,
@@ -38,12 +40,18 @@ pub(crate) struct Threads {
 pub(crate) struct Analyzer<'a> {
     pub database: Database,
     tokens_held: &'a AtomicUsize,
+    largest_unit: &'a AtomicUsize,
 }
 
 impl Analyzer<'_> {
-    pub fn permutation(&self, job: &Keyed<Job>, index: u64) -> Permutation<'_> {
-        let permutation = self.database.permutation(job, index);
-        self.tokens_held.fetch_add(permutation.unit().weight + TOKENS_PER_PERMUTATION, Ordering::Relaxed);
+    /// See [`Database::listed_permutation`].
+    pub fn permutation(&self, job: &Keyed<Job>, index: u64, listed: Box<[u32]>) -> Permutation<'_> {
+        let permutation = self.database.listed_permutation(job, index, listed);
+        let weight = permutation.unit().weight;
+        self.tokens_held.fetch_add(weight + TOKENS_PER_PERMUTATION, Ordering::Relaxed);
+        if weight > self.largest_unit.load(Ordering::Relaxed) {
+            self.largest_unit.fetch_max(weight, Ordering::Relaxed);
+        }
         permutation
     }
 }
@@ -58,6 +66,7 @@ impl Threads {
             database: Database::new(store.clone()).into(),
             store,
             tokens_held: AtomicUsize::new(0),
+            largest_unit: AtomicUsize::new(0),
             database_capacity: DATABASE_CAPACITY,
             cancelled: Arc::default(),
         })
@@ -98,7 +107,11 @@ impl Threads {
                 self.pool.spawn(move || store.upgrade().iter().for_each(|store| store.cache.flush_early()));
             }
             let analyzers: Vec<_> = (0..self.count().min(tasks.len()))
-                .map(|_| Analyzer { database: self.database.lock().clone(), tokens_held: &self.tokens_held })
+                .map(|_| Analyzer {
+                    database: self.database.lock().clone(),
+                    tokens_held: &self.tokens_held,
+                    largest_unit: &self.largest_unit,
+                })
                 .collect();
             let work = |analyzer: Analyzer| {
                 let _span = tracing::info_span!("batch", tasks = tasks.len()).entered();
@@ -121,7 +134,9 @@ impl Threads {
     }
 
     fn is_database_full(&self) -> bool {
-        self.tokens_held.load(Ordering::Relaxed) >= self.database_capacity * self.count().div_ceil(16)
+        // In a new database each thread first reads the headers that all permutations share. That alone must not fill it.
+        let shared = self.largest_unit.load(Ordering::Relaxed) * (self.count() + 1);
+        self.tokens_held.load(Ordering::Relaxed) >= shared + self.database_capacity * self.count().div_ceil(16)
     }
 
     fn replace_full_database(&self) {

@@ -56,7 +56,7 @@ pub(super) fn for_original(step: &Step, unit: Option<&Unit>, disk: &Disk) -> Act
     let shader = build.shader();
     Action {
         files: paths.iter().filter_map(|&path| Some((path.to_owned(), text(path)?.into()))).collect(),
-        main: shader.file.clone(),
+        main: build.analyzed.job.file.clone(),
         arguments: shader.full_flags(step.index, str::to_owned),
         inputs: build.input_files.clone(),
         links,

@@ -7,8 +7,12 @@ use kiln_queries::syntax::preprocess::join_path;
 use kiln_queries::syntax::slice::Rendered;
 
 use crate::base::disk::Disk;
+use crate::base::text::counted;
 use crate::toolchain::{Backend, CompileResult, Message, parse_messages};
 use crate::world::Findings;
+
+/// For one message. A call that fits no overload gets a note for each.
+const MOST_NOTES: usize = 12;
 
 pub(super) fn on_slice(result: &CompileResult<Digest>, backend: &dyn Backend, rendered: &Rendered) -> Vec<Finding> {
     convert(result, backend, |message| {
@@ -48,11 +52,16 @@ fn convert<At>(
             &message.text,
         );
         finding.labels.extend(place(&message).map(|at| (at, String::new())));
-        for note in &message.notes {
+        for note in message.notes.iter().take(MOST_NOTES) {
             match place(note) {
                 Some(at) => finding.labels.push((at, note.text.clone())),
                 None => finding.help.push(note.text.clone()),
             }
+        }
+        if message.notes.len() > MOST_NOTES {
+            finding
+                .help
+                .push(format!("the compiler has {}", counted((message.notes.len() - MOST_NOTES) as u64, "more note")));
         }
         findings.push(finding);
     }

@@ -12,6 +12,7 @@ mod prepare;
 mod read_back;
 pub(crate) mod recall;
 pub(crate) mod reflection;
+mod refusals;
 mod results;
 mod scheduler;
 mod shader;
@@ -21,7 +22,7 @@ mod verdict;
 pub(crate) mod verify;
 pub(crate) mod why;
 
-pub(crate) use prepare::prepare;
+pub(crate) use prepare::{check_flags, prepare};
 pub(crate) use read_back::ReadBack;
 pub(crate) use results::{Bytes, Results};
 pub(crate) use scheduler::{EarlierResults, Scheduler};

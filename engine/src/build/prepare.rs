@@ -10,7 +10,7 @@ use crate::base::Context;
 use crate::base::error::{Error, Result};
 use crate::base::records::{Kind, Record};
 use crate::project::{Project, Shader};
-use crate::toolchain::{Compiler, Compilers};
+use crate::toolchain::{Backend, Compiler, Compilers};
 use crate::world::{AnalyzedShader, explore};
 
 /// The identity of the compiler that last built a shader.
@@ -44,9 +44,20 @@ pub(crate) fn prepare<'a>(
     explore(&mut shaders, context)?;
     let mut builds = Vec::new();
     for ((analyzed, compiler), failure) in shaders.into_iter().zip(found).zip(probe_failures) {
-        builds.push(ShaderBuild::new(analyzed, compiler, failure, &project.levels, context.disk())?);
+        builds.push(ShaderBuild::new(analyzed, compiler, failure, context.disk())?);
     }
     Ok(builds)
+}
+
+/// Fails if the compiler would refuse every permutation for its flags.
+pub(crate) fn check_flags(shader: &Shader, backend: &dyn Backend) -> Result<()> {
+    if !shader.is_left_out()
+        && let Err(reason) = backend.check_flags(&shader.flags())
+    {
+        let target = shader.target.as_ref().map(|name| format!(" for target `{name}`")).unwrap_or_default();
+        return Err(Error::Usage(format!("cannot build `{}`{target}: {reason}", shader.name)));
+    }
+    Ok(())
 }
 
 fn compiler_for(
@@ -56,12 +67,7 @@ fn compiler_for(
     context: &Context,
 ) -> Result<Arc<Compiler>> {
     let choice = compilers.choose(&shader.compiler, &shader.line.options);
-    if !shader.is_left_out()
-        && let Err(reason) = choice.backend.check_flags(&shader.flags())
-    {
-        let target = shader.target.as_ref().map(|name| format!(" for target `{name}`")).unwrap_or_default();
-        return Err(Error::Usage(format!("cannot build `{}`{target}: {reason}", shader.name)));
-    }
+    check_flags(shader, choice.backend)?;
     let name = shader.output_name("");
     let last = LastCompiler::load(context.cache(), &name);
     match compilers.find(&choice, context.cache()) {

@@ -59,7 +59,7 @@ pub(crate) fn recall<'a>(project: &'a Project, context: &Context) -> Result<Vec<
     for (analyzed, compiler) in shaders.into_iter().zip(compilers) {
         recalled.push(match compiler {
             Some(compiler) => {
-                let build = ShaderBuild::new(analyzed, compiler, None, &project.levels, context.disk())?;
+                let build = ShaderBuild::new(analyzed, compiler, None, context.disk())?;
                 Recalled { build: past_build(&build, &mut scheduler)?, analyzed: build.analyzed }
             }
             None => Recalled { analyzed, build: None },

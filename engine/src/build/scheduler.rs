@@ -12,7 +12,7 @@ use super::results::StoredCompile;
 use super::shader::Plan;
 use super::step::Sealed;
 use super::why::Explainer;
-use super::{ReadBack, Results, ShaderBuild, Sharing, Step, action, faults};
+use super::{ReadBack, Results, ShaderBuild, Sharing, Step, action, faults, refusals};
 use crate::base::Context;
 use crate::base::disk::Disk;
 use crate::base::error::{Error, Result};
@@ -39,6 +39,9 @@ pub(crate) struct Scheduler<'a> {
     compiled_remotely: DashMap<Digest, StoredCompile>,
     compiled_here: AtomicU64,
     has_failure: AtomicBool,
+    /// A slice has been refused since the originals were last asked.
+    has_refused_slice: AtomicBool,
+    has_skipped: AtomicBool,
     notes: DashSet<&'static str>,
 }
 
@@ -64,6 +67,10 @@ impl Record for NotCached {
     type Key = Digest;
 }
 
+fn inferred_key(original: &Step) -> Digest {
+    Digest::of(&("inferred", original.key))
+}
+
 impl<'a> Scheduler<'a> {
     pub fn new(context: &'a Context, sharing: Option<Sharing>) -> Self {
         Self {
@@ -78,6 +85,8 @@ impl<'a> Scheduler<'a> {
             compiled_remotely: DashMap::new(),
             compiled_here: AtomicU64::new(0),
             has_failure: AtomicBool::new(false),
+            has_refused_slice: AtomicBool::new(false),
+            has_skipped: AtomicBool::new(false),
             notes: DashSet::new(),
         }
     }
@@ -87,17 +96,35 @@ impl<'a> Scheduler<'a> {
         self.explainer = Explainer::new(builds, self.context.cache());
         let plans: Vec<Plan> = builds.iter().map(|build| build.plan()).collect();
         let steps = || plans.iter().flatten().flatten();
-        self.run(steps().copied().collect())?;
-        self.run(steps().filter_map(|step| self.fallback(step)).collect())?;
-        Ok(plans)
+        let cannot_succeed = |(build, plan): (&&ShaderBuild, &Plan)| {
+            build.analyzed.groups.ids().any(|group| plan[group.index()].is_none() && build.analyzed.selects(group))
+        };
+        *self.has_failure.get_mut() |= builds.iter().zip(&plans).any(cannot_succeed);
+        loop {
+            self.run(steps().copied().collect())?;
+            let was_interrupted = std::mem::take(self.has_refused_slice.get_mut()) && self.stops_at_failure;
+            let is_open =
+                |step: &&Step| self.fallback(step).is_some_and(|original| self.read_back(&original).is_none());
+            let mut refused: Vec<Step> = steps().filter(is_open).copied().collect();
+            // Which originals are compiled must not depend on the order in which threads found the groups.
+            refused.sort_by_key(|step| (step.build.shader().name.as_str(), step.index));
+            refusals::resolve(&refused, self)?;
+            // The originals may have been accepted, and then there is no failure to stop at.
+            if !was_interrupted || *self.has_failure.get_mut() {
+                return Ok(plans);
+            }
+        }
     }
 
     /// Ends the run. Every compile of `builds` has been through [`Self::build`].
     pub fn finish(self, builds: &[&ShaderBuild], summary: &mut Summary) {
         summary.compiled = self.compiled_here.into_inner();
         summary.notes.extend(self.notes.into_iter().map(String::from));
+        let has_stopped = self.stops_at_failure && self.has_failure.into_inner() && self.has_skipped.into_inner();
+        if has_stopped {
+            summary.notes.push("the build stopped at its first failure, and left some permutations unbuilt".into());
+        }
         if let Some(sharing) = self.sharing {
-            let has_stopped = self.stops_at_failure && self.has_failure.into_inner();
             let is_complete = !has_stopped && self.read_backs.values().all(|read_back| read_back.compile.is_some());
             sharing.finish(if is_complete { builds } else { &[] }, self.context.cache(), summary);
         }
@@ -113,10 +140,17 @@ impl<'a> Scheduler<'a> {
         (!step.is_original && self.read_back(step)?.was_refused()).then(|| step.original())
     }
 
+    /// Gives an original the read-back that other originals imply. Only [`Self::recall`] ever loads that.
+    pub(super) fn infer(&mut self, original: &Step, read_back: ReadBack) {
+        read_back.save(self.context.cache(), &inferred_key(original));
+        self.read_backs.insert(original.key, read_back);
+    }
+
     /// Takes what the cache knows of a step, without its bytecode and reflection. False if it knows nothing.
     pub(super) fn recall(&mut self, step: &Step) -> bool {
         if self.read_back(step).is_none()
-            && let Some(stored) = ReadBack::load(self.context.cache(), &step.key)
+            && let Some(stored) =
+                [inferred_key(step), step.key].iter().find_map(|key| ReadBack::load(self.context.cache(), key))
         {
             self.read_backs.insert(step.key, ReadBack { reflection: String::new(), ..stored });
         }
@@ -171,8 +205,26 @@ impl<'a> Scheduler<'a> {
     fn stored_read_back(&self, step: &Step) -> Option<ReadBack> {
         let read_back = ReadBack::load(self.context.cache(), &step.key)?;
         self.context.cache().mark_used(Kind::Compile.table(), &read_back.action_key.0);
-        let is_usable = !self.is_forced && self.results.is_whole(read_back.compile.as_ref()?);
-        is_usable.then_some(read_back)
+        if self.is_forced || !self.results.is_whole(read_back.compile.as_ref()?) {
+            return None;
+        }
+        self.note_refusal(step, &read_back);
+        Some(read_back)
+    }
+
+    fn note_refusal(&self, step: &Step, read_back: &ReadBack) {
+        if step.is_selected && read_back.was_refused() {
+            (if step.is_original { &self.has_failure } else { &self.has_refused_slice }).store(true, Ordering::Relaxed);
+        }
+    }
+
+    /// The original of a refused slice is always compiled, since it has the errors to show.
+    fn must_skip(&self, step: &Step) -> bool {
+        let has_slice = step.build.analyzed.groups.columns.slice[step.group].is_some();
+        let is_fallback = || has_slice && self.fallback(&Step::new(step.build, step.group, false)).is_some();
+        self.stops_at_failure
+            && (self.has_failure.load(Ordering::Relaxed) || self.has_refused_slice.load(Ordering::Relaxed))
+            && !(step.is_original && is_fallback())
     }
 
     fn offer(&self) -> Option<Digest> {
@@ -226,7 +278,8 @@ impl<'a> Scheduler<'a> {
         } else if !step.is_selected {
             NotCached { offer: self.offer() }.save(context.cache(), &step.key);
             return None;
-        } else if self.stops_at_failure && self.has_failure.load(Ordering::Relaxed) {
+        } else if self.must_skip(step) {
+            self.has_skipped.store(true, Ordering::Relaxed);
             return None;
         } else {
             self.explainer.note_compile(step, sealed.permutation, analyzer.database.pool());
@@ -239,13 +292,11 @@ impl<'a> Scheduler<'a> {
                 }
             }
         };
-        if step.is_original && step.is_selected && stored.result.binary.is_none() {
-            self.has_failure.store(true, Ordering::Relaxed);
-        }
         let bytecode = stored.result.binary.and_then(|binary| self.results.blob(binary));
         let mut read_back = ReadBack::new(stored, action_key, sealed.rendered.as_ref(), backend, context.disk());
         read_back.reflect(step.build.shader(), sealed.permutation, bytecode.as_deref(), &analyzer.database);
         read_back.save(context.cache(), &step.key);
+        self.note_refusal(step, &read_back);
         Some(read_back)
     }
 

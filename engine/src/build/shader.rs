@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kiln_queries::base::diagnostic::{Basis, Finding, Levels, Lint, Location};
+use kiln_queries::base::diagnostic::{Basis, Finding, Lint, Location};
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Lookup;
 
@@ -19,7 +19,6 @@ pub(crate) struct ShaderBuild<'a> {
     pub compiler: Arc<Compiler>,
     /// A digest of what all its compiles share: the compiler, the flags and the files that those name.
     pub settings: Digest,
-    pub levels: &'a Levels,
     /// The files that the compiler reads besides the source.
     pub(super) input_files: Vec<(String, Bytes)>,
     /// If the compiler did not tell its macros, the groups rest on assumed ones, and nothing is compiled.
@@ -61,7 +60,6 @@ impl<'a> ShaderBuild<'a> {
         analyzed: AnalyzedShader<'a>,
         compiler: Arc<Compiler>,
         probe_failure: Option<ProbeFailure>,
-        levels: &'a Levels,
         disk: &Disk,
     ) -> Result<Self> {
         let (flags, named) = (analyzed.shader.flags(), &analyzed.shader.line.input_files);
@@ -79,7 +77,7 @@ impl<'a> ShaderBuild<'a> {
             paths.into_iter().map(|path| Ok((path.to_owned(), disk.read_input(path)?))).collect::<Result<_>>()?;
         let input_flags: Vec<&String> = named.iter().map(|input| &input.flag).collect();
         let settings = Digest::of(&(compiler.identity, &flags, input_flags, &input_files, probe_failure.is_some()));
-        Ok(Self { analyzed, compiler, settings, levels, input_files, probe_failure })
+        Ok(Self { analyzed, compiler, settings, input_files, probe_failure })
     }
 
     pub fn shader(&self) -> &'a Shader {
@@ -93,7 +91,7 @@ impl<'a> ShaderBuild<'a> {
 
     /// A digest of all that decides its results, except the selection.
     pub fn inputs(&self) -> Digest {
-        Digest::of(&(self.analyzed.groups.inputs, self.settings, self.shader().slices, self.levels))
+        Digest::of(&(self.analyzed.groups.inputs, self.settings, self.shader().slices, &self.shader().levels))
     }
 
     pub fn selection(&self) -> Digest {
@@ -103,7 +101,7 @@ impl<'a> ShaderBuild<'a> {
     pub(super) fn plan(&'a self) -> Plan<'a> {
         let columns = &self.analyzed.groups.columns;
         let is_denied = |finding: &Finding<Location>| {
-            matches!(finding.lint.basis(), Basis::Fact | Basis::Doubt) && self.levels.is_error(finding)
+            matches!(finding.lint.basis(), Basis::Fact | Basis::Doubt) && self.shader().levels.is_error(finding)
         };
         let step = |group: GroupId| {
             let trace = &columns.trace[group];
@@ -139,7 +137,7 @@ impl<'a> ShaderBuild<'a> {
         let mut findings = match read_back {
             Some(read_back) if self.probe_failure.is_some() => read_back.placed.clone(),
             Some(read_back) => {
-                verdict::findings(predicted, read_back, &self.shader().line.options, self.levels, permutation)
+                verdict::findings(predicted, read_back, &self.shader().line.options, &self.shader().levels, permutation)
             }
             None => predicted.clone(),
         };
@@ -147,7 +145,7 @@ impl<'a> ShaderBuild<'a> {
         if let (Some(slice), Some(_)) = (refused_slice, binary) {
             findings.push(slice_rejected(slice));
         }
-        let has_errors = findings.iter().any(|finding| self.levels.is_error(finding));
+        let has_errors = findings.iter().any(|finding| self.shader().levels.is_error(finding));
         let was_skipped = step.is_some() && read_back.is_none();
         let status = match binary {
             Some(binary) if !has_errors => Status::Built(binary),

@@ -7,7 +7,7 @@ use kiln_queries::syntax::slice::Rendered;
 use super::{ShaderBuild, action};
 use crate::base::disk::Disk;
 use crate::base::threads::Analyzer;
-use crate::project::space::Cube;
+use crate::project::space::{Cube, Region};
 use crate::toolchain::Action;
 use crate::world::GroupId;
 
@@ -45,7 +45,7 @@ impl<'a> Step<'a> {
             Some(slice) if !is_original => Digest::of(&(build.settings, slice.digest)),
             _ => {
                 let (flags, probes) = (shader.full_flags(index, str::to_owned), analyzed.groups.probes_of(group));
-                Digest::of(&(build.settings, analyzed.job.options.digest, &shader.file, flags, probes))
+                Digest::of(&(build.settings, analyzed.job.options.digest, &analyzed.job.file, flags, probes))
             }
         };
         Self { key, build, group, index, is_original, is_selected: analyzed.selects(group) }
@@ -56,22 +56,26 @@ impl<'a> Step<'a> {
         Self::new(self.build, self.group, true)
     }
 
-    /// The original source of another selected permutation of the group, if it has one. Axis by axis, it takes
-    /// another value than this step's permutation wherever the constraints leave one.
+    /// The original source of another selected permutation of the group, if it has one. It takes another row, and
+    /// axis by axis another value, than this step's permutation wherever the constraints leave one.
     pub(super) fn second_member(&self) -> Option<Self> {
         let shader = self.build.shader();
         let (space, (sets, selected)) = (&shader.space, shader.selected());
-        let group = self.build.analyzed.groups.cube(self.group);
-        let unread = || (0..space.axes().len()).filter(|&axis| !group.fixes(axis));
-        // A search needs a cube whose index is 0 on its free axes.
-        let cleared = unread().fold(group, |cube, axis| space.with(cube, axis, 0));
-        let mut cube = Cube { index: cleared.index, fixed: group.fixed };
-        for axis in unread() {
-            let others = (0..space.len_of(axis)).rev().filter(|&value| value != space.value(self.index, axis));
-            let mut narrower = others.map(|value| space.with(cube, axis, value));
-            cube = narrower.find(|&narrower| sets.first_in(selected, narrower).is_some()).unwrap_or(cube);
+        let group = self.build.analyzed.groups.region(self.group);
+        let unread = || (0..space.crossed()).filter(|&axis| !group.cube.fixes(axis));
+        // A search keeps the index's values on free axes that the set does not split on.
+        let cleared = unread().fold(group.cube, |cube, axis| space.with(cube, axis, 0));
+        let mut region =
+            Region { cube: Cube { index: cleared.index, fixed: group.cube.fixed }, rows: group.rows.clone() };
+        if let Some(&row) = sets.rows_in(selected, &region).iter().rfind(|&&row| row != space.row(self.index)) {
+            region.rows = Some([row].into_iter().collect());
         }
-        let index = sets.first_in(selected, cube)?;
+        for axis in unread() {
+            let parts = space.split(&region, axis).into_iter().rev();
+            let mut others = parts.filter(|(value, _)| *value != space.value(self.index, axis)).map(|(_, part)| part);
+            region = others.find(|part| sets.first_in(selected, part).is_some()).unwrap_or(region);
+        }
+        let index = sets.first_in(selected, &region)?;
         (index != self.index).then(|| Self::for_member(self.build, self.group, index, true))
     }
 

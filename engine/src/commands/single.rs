@@ -77,14 +77,20 @@ impl<T> Answer<T> {
 }
 
 impl SingleJob {
-    /// `flags` are DXC's, with paths from the working directory.
+    /// `flags` are DXC's, with paths from the working directory, and `-include FILE` for a forced include.
     pub fn new(file: impl AsRef<Path>, flags: &[String]) -> Result<Self> {
-        let line = CommandLine::parse(flags).map_err(|error| Error::Usage(error.to_string()))?;
+        let (mut flags, mut forced_includes) = (flags.to_vec(), Vec::new());
+        while let Some(position) = flags.windows(2).position(|pair| pair[0] == "-include") {
+            forced_includes.extend(flags.drain(position..position + 2).nth(1));
+        }
+        let line = CommandLine::parse(&flags).map_err(|error| Error::Usage(error.to_string()))?;
         for (name, value) in &line.defines {
             check_definition(name, value).map_err(|problem| Error::Usage(format!("`-D {name}={value}`: {problem}")))?;
         }
         let store = Store::new(Disk::new(Path::new("."))?, kiln_storage::Cache::in_memory());
-        let shader = Shader::new(store.disk.root(), &slashed(file.as_ref()), line, Space::default());
+        let mut shader = Shader::new(store.disk.root(), &slashed(file.as_ref()), line, Space::default());
+        shader.forced_includes = forced_includes;
+        shader.generate_sources(&store.disk);
         if store.disk.read(&shader.file) == Lookup::Missing {
             return Err(Error::Usage(format!("there is no file `{}`", file.as_ref().display())));
         }
@@ -169,7 +175,7 @@ impl SingleJob {
         make: impl Fn(&Analyzer, Permutation, &Slice, &mut Findings) -> T + Sync,
     ) -> Result<Answer<T>> {
         self.run(|analyzer, job| {
-            let permutation = analyzer.permutation(job, 0);
+            let permutation = analyzer.permutation(job, 0, Box::default());
             let mut findings = permutation.unit().findings.clone();
             let value = permutation.slice().map(|slice| make(analyzer, permutation, slice, &mut findings));
             Answer::new(value, &findings)

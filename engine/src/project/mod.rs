@@ -1,5 +1,6 @@
 //! What to build: each shader for each of its targets, with its permutations.
 
+mod loose;
 pub(crate) mod manifest;
 mod selection;
 mod shader;
@@ -7,13 +8,14 @@ pub(crate) mod space;
 
 use std::path::{Path, PathBuf};
 
-use kiln_queries::base::diagnostic::Levels;
 use kiln_queries::syntax::preprocess::join_path;
+pub(crate) use loose::Loose;
 pub use selection::Selection;
 pub(crate) use shader::Shader;
 
 use crate::base::disk::slashed;
 use crate::base::error::{Error, Result};
+use crate::base::text::MOST_CHOICES;
 use crate::toolchain::remote::RemoteSettings;
 
 /// The value that leaves a macro undefined.
@@ -27,10 +29,11 @@ pub struct Project {
     pub(crate) output_folder: PathBuf,
     /// The files that this was read from.
     pub(crate) configuration: Vec<PathBuf>,
+    /// The folders in which a new file could match a pattern of the manifest.
+    pub(crate) searched_folders: Vec<PathBuf>,
     pub(crate) shaders: Vec<Shader>,
     pub(crate) pipelines: Vec<Pipeline>,
     pub(crate) modules: Vec<Module>,
-    pub(crate) levels: Levels,
     pub(crate) remote: RemoteSettings,
 }
 
@@ -60,7 +63,12 @@ impl Module {
 impl Project {
     /// Reads `kiln.toml`. `path` is that file or its folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        manifest::load(path.as_ref())
+        Self::load_with(path, &[])
+    }
+
+    /// As [`load`](Self::load), with macros that override the manifest's. One that is a shader's axis fixes that axis.
+    pub fn load_with(path: impl AsRef<Path>, defines: &[(String, String)]) -> Result<Self> {
+        manifest::load(path.as_ref(), defines, &|_| ())
     }
 
     pub(crate) fn empty(folder: PathBuf) -> Self {
@@ -71,7 +79,7 @@ impl Project {
             shaders: Vec::new(),
             pipelines: Vec::new(),
             modules: Vec::new(),
-            levels: Levels::default(),
+            searched_folders: Vec::new(),
             remote: RemoteSettings::default(),
         }
     }
@@ -86,9 +94,14 @@ impl Project {
     }
 
     /// A name may be left out where there is only one.
-    pub(crate) fn shader(&self, shader: Option<&str>, target: Option<&str>) -> Result<&Shader> {
+    pub(crate) fn shader(&self, shader: Option<&str>, target: Option<&str>, config: Option<&str>) -> Result<&Shader> {
         let named = narrow(self.shaders.iter().collect(), "shader", shader, |shader| &shader.name)?;
-        let found = narrow(named, "target", target, Shader::target_name)?;
+        let (target, config) = match target.and_then(|target| target.split_once('/')) {
+            Some((target, config)) => (Some(target), Some(config)),
+            None => (target, config),
+        };
+        let named = narrow(named, "config", config, |shader| shader.config.as_deref().unwrap_or("default"))?;
+        let found = narrow(named, "target", target, |shader| shader.target_names()[0])?;
         found.first().copied().ok_or_else(|| Error::Usage("the manifest has no shaders".into()))
     }
 
@@ -109,7 +122,9 @@ fn narrow<'a>(
         Some(wanted) if !names.contains(wanted) => return Err(Error::unknown(what, wanted, names.into_iter())),
         Some(wanted) => shaders.retain(|shader| name(shader) == wanted),
         None if names.len() > 1 => {
-            return Err(Error::Usage(format!("choose one with `--{what}`: {}", Vec::from_iter(names).join(", "))));
+            let more = if names.len() > MOST_CHOICES { ", ..." } else { "" };
+            let names: Vec<&str> = names.into_iter().take(MOST_CHOICES).collect();
+            return Err(Error::Usage(format!("choose one with `--{what}`: {}{more}", names.join(", "))));
         }
         None => {}
     }

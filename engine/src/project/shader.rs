@@ -2,22 +2,28 @@
 
 use std::path::Path;
 
-use kiln_queries::base::digest::Keyed;
+use kiln_queries::base::diagnostic::Levels;
+use kiln_queries::base::digest::{Digest, Keyed};
 use kiln_queries::base::options::{CommandLine, Switches};
 use kiln_queries::syntax::preprocess::predefined::Predefined;
 use kiln_queries::syntax::preprocess::{Dialect, Job, join_path};
 
-use super::space::{Cube, Set, Sets, Space};
-use crate::base::disk::relative_to;
+use super::Loose;
+use super::space::{Region, Set, Sets, Space};
+use crate::base::disk::{Disk, relative_to};
 use crate::toolchain::{Backend, Choice, Modelling};
 
 /// A `[[shader]]` of the manifest, with the settings of one of its targets.
 #[derive(Debug)]
 pub(crate) struct Shader {
     pub name: String,
+    /// With configs, the target's name, a `/` and the config's.
     pub target: Option<String>,
+    pub config: Option<String>,
     /// Like the include folders, relative to the project's folder.
     pub file: String,
+    /// Included before the first line of `file`, as they would be named after `#include` in the project's folder.
+    pub forced_includes: Vec<String>,
     pub line: CommandLine,
     pub space: Space,
     pub sets: Sets,
@@ -29,9 +35,15 @@ pub(crate) struct Shader {
     /// Whether the compiler may be given slices.
     pub slices: bool,
     /// Whether each permutation also gets a file of its own.
-    pub is_loose: bool,
+    pub loose: Option<Loose>,
+    pub levels: Levels,
     /// Whether it is a stage of a pipeline.
     pub is_linked: bool,
+}
+
+struct Wrapper {
+    path: String,
+    text: String,
 }
 
 impl Shader {
@@ -43,6 +55,7 @@ impl Shader {
         Self {
             name: file.into(),
             target: None,
+            config: None,
             file: portable(file),
             slices: !line.options.has(Switches::NEEDS_ORIGINAL),
             line,
@@ -51,8 +64,27 @@ impl Shader {
             allowed: Set::ALL,
             selection: None,
             compiler: Choice::default(),
-            is_loose: false,
+            loose: None,
+            levels: Levels::default(),
+            forced_includes: Vec::new(),
             is_linked: false,
+        }
+    }
+
+    /// DXC has no flag for a forced include, so a shader with any is compiled through a file that Kiln makes up.
+    fn wrapper(&self) -> Option<Wrapper> {
+        if self.forced_includes.is_empty() {
+            return None;
+        }
+        let text: String =
+            self.forced_includes.iter().chain([&self.file]).map(|name| format!("#include \"{name}\"\n")).collect();
+        Some(Wrapper { path: format!("force-include.{:?}.hlsl", Digest::of(&text)), text })
+    }
+
+    /// Lets `disk` serve the main file of its jobs.
+    pub fn generate_sources(&self, disk: &Disk) {
+        if let Some(Wrapper { path, text }) = self.wrapper() {
+            disk.generate(&path, &text);
         }
     }
 
@@ -63,7 +95,7 @@ impl Shader {
             Modelling::Checked | Modelling::Opaque => Dialect::Foreign,
         };
         Keyed::new(Job {
-            file: self.file.clone(),
+            file: self.wrapper().map_or_else(|| self.file.clone(), |wrapper| wrapper.path),
             include_folders: self.line.include_folders.clone(),
             defines: self.line.defines.clone(),
             axes: self.space.axes().to_vec(),
@@ -81,6 +113,12 @@ impl Shader {
         self.target.as_deref().unwrap_or("default")
     }
 
+    /// Its target's name without its config's, and with it.
+    pub fn target_names(&self) -> [&str; 2] {
+        let whole = self.target_name();
+        [whole.split('/').next().unwrap_or(whole), whole]
+    }
+
     pub fn selected(&self) -> (&Sets, Set) {
         self.selection.as_ref().map_or((&self.sets, self.allowed), |(sets, set)| (sets, *set))
     }
@@ -90,7 +128,7 @@ impl Shader {
     }
 
     /// Whether any permutation of this group is selected.
-    pub fn selects(&self, group: Cube) -> bool {
+    pub fn selects(&self, group: &Region) -> bool {
         self.selection.as_ref().is_none_or(|(sets, set)| sets.first_in(*set, group).is_some())
     }
 

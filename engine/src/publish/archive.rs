@@ -1,4 +1,4 @@
-//! The shader archive: each distinct binary once, found in constant time. `docs/archive.md` gives the format.
+//! The shader archive: each distinct binary once, and a table to find it. `docs/archive.md` gives the format.
 
 use std::ops::Range;
 use std::path::Path;
@@ -7,13 +7,17 @@ use std::sync::OnceLock;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Axis;
 
+use super::sparse::{self, Sparse};
 use super::table::SlotTable;
 use crate::base::error::{ArchiveError, Error};
 use crate::base::text::suggest;
 use crate::project::UNDEFINED;
+use crate::project::space::Space;
 
 const MAGIC: &[u8; 4] = b"KILN";
-const VERSION: u32 = 1;
+/// The versions of the format.
+const DENSE: u32 = 1;
+const SPARSE: u32 = 2;
 const CHECKSUM: Range<usize> = 24..56;
 const BINARY_ALIGNMENT: usize = 16;
 
@@ -29,7 +33,9 @@ pub struct Archive {
     /// Of all the bytes, once it has been asked for.
     digest: OnceLock<Digest>,
     axes: Vec<Axis>,
-    strides: Vec<u32>,
+    is_sparse: bool,
+    /// The stride of each axis, or what a sparse archive has in its place.
+    axis_fields: Vec<u32>,
     slots: Vec<u32>,
     binaries: Vec<Range<usize>>,
 }
@@ -45,20 +51,21 @@ impl Archive {
     /// Checks an archive that is already in memory.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, ArchiveError> {
         let mut reader = Reader(bytes.strip_prefix(MAGIC).ok_or(ArchiveError::NotAnArchive)?);
-        match reader.word().ok_or(ArchiveError::Damaged)? {
-            VERSION => {}
+        let is_sparse = match reader.word().ok_or(ArchiveError::Damaged)? {
+            DENSE => false,
+            SPARSE => true,
             0 => return Err(ArchiveError::Damaged),
             newer => return Err(ArchiveError::Newer(newer)),
-        }
+        };
         let contents = reader.contents(bytes.len()).filter(|_| bytes[CHECKSUM] == *checksum(&bytes).as_bytes());
-        Ok(Self { bytes, ..contents.ok_or(ArchiveError::Damaged)? })
+        Ok(Self { bytes, is_sparse, ..contents.ok_or(ArchiveError::Damaged)? })
     }
 
     pub(crate) fn digest(&self) -> Digest {
         *self.digest.get_or_init(|| Digest::of_bytes(&self.bytes))
     }
 
-    /// The axes, in the manifest's order.
+    /// The axes in the manifest's order, and then the macros of the shader's list, in the order of their first use.
     pub fn axes(&self) -> &[Axis] {
         &self.axes
     }
@@ -75,9 +82,14 @@ impl Archive {
         {
             return Err(ArchiveError::BadKey("give the index of one value for each axis".into()));
         }
-        let steps = values.iter().zip(&self.strides).map(|(value, &stride)| value.saturating_mul(stride as usize));
-        let slot = steps.fold(0, usize::saturating_add);
-        match *self.slots.get(slot).ok_or(ArchiveError::Damaged)? {
+        let slot = if self.is_sparse {
+            sparse::look_up(&self.slots, &self.axis_fields, values)
+        } else {
+            let steps =
+                values.iter().zip(&self.axis_fields).map(|(value, &stride)| value.saturating_mul(stride as usize));
+            self.slots.get(steps.fold(0, usize::saturating_add)).copied()
+        };
+        match slot.ok_or(ArchiveError::Damaged)? {
             EXCLUDED => Err(ArchiveError::Excluded),
             FAILED => Err(ArchiveError::Failed),
             NOT_BUILT => Err(ArchiveError::NotBuilt),
@@ -91,21 +103,24 @@ impl Archive {
         if let Some((name, _)) = defines.iter().find(|(name, _)| !names.contains(name)) {
             return Err(ArchiveError::BadKey(format!("there is no axis `{name}`; {}", suggest(name, &names))));
         }
-        let value_of = |(axis, &stride): (&Axis, &u32)| {
+        let crossed =
+            if self.is_sparse { sparse::crossed_axes(&self.slots, names.len()).unwrap_or(0) } else { names.len() };
+        let value_of = |(number, axis): (usize, &Axis)| {
+            let changes_nothing = axis.values.len() == 1 || (number < crossed && self.axis_fields[number] == 0);
             let values: Vec<&str> = axis.values.iter().map(|value| value.as_deref().unwrap_or(UNDEFINED)).collect();
             let given = defines.iter().rfind(|(name, _)| *name == axis.name).map(|(_, value)| *value);
             let found = values.iter().position(|value| *value == given.unwrap_or(UNDEFINED));
-            found.or((given.is_none() && stride == 0).then_some(0)).ok_or_else(|| {
+            found.or((given.is_none() && changes_nothing).then_some(0)).ok_or_else(|| {
                 ArchiveError::BadKey(format!("give the axis `{}` one of its values: {}", axis.name, values.join(", ")))
             })
         };
-        self.get(&self.axes.iter().zip(&self.strides).map(value_of).collect::<Result<Vec<_>, _>>()?)
+        self.get(&self.axes.iter().enumerate().map(value_of).collect::<Result<Vec<_>, _>>()?)
     }
 }
 
-/// The first bytes of every archive.
-pub(super) fn opening() -> Vec<u8> {
-    [*MAGIC, VERSION.to_le_bytes()].concat()
+/// The first bytes of an archive of each version.
+pub(super) fn openings() -> [Vec<u8>; 2] {
+    [DENSE, SPARSE].map(|version| [*MAGIC, version.to_le_bytes()].concat())
 }
 
 fn checksum(bytes: &[u8]) -> blake3::Hash {
@@ -152,7 +167,8 @@ impl<'a> Reader<'a> {
             bytes: Vec::new(),
             digest: OnceLock::new(),
             axes,
-            strides: shapes.iter().map(|&(_, stride)| stride).collect(),
+            is_sparse: false,
+            axis_fields: shapes.iter().map(|&(_, stride)| stride).collect(),
             slots,
             binaries,
         })
@@ -168,20 +184,30 @@ pub(super) fn names(axes: &[Axis]) -> String {
     text
 }
 
-pub(crate) fn write(axes: &[Axis], table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
+pub(super) fn write(space: &Space, table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
+    match &table.dense {
+        Some(dense) => assemble(DENSE, space.axes(), &dense.strides, &dense.slots, binaries),
+        None => {
+            let Sparse { axis_fields, slots } = Sparse::new(table, space);
+            assemble(SPARSE, space.axes(), &axis_fields, &slots, binaries)
+        }
+    }
+}
+
+fn assemble(version: u32, axes: &[Axis], axis_fields: &[u32], slots: &[u32], binaries: &[&[u8]]) -> Vec<u8> {
     let text = names(axes);
     let mut bytes = MAGIC.to_vec();
-    let counts = [VERSION, axes.len() as u32, table.slots.len() as u32, binaries.len() as u32, text.len() as u32];
-    let shapes = axes.iter().zip(&table.strides).flat_map(|(axis, &stride)| [axis.values.len() as u32, stride]);
+    let counts = [version, axes.len() as u32, slots.len() as u32, binaries.len() as u32, text.len() as u32];
+    let shapes = axes.iter().zip(axis_fields).flat_map(|(axis, &field)| [axis.values.len() as u32, field]);
     bytes.extend(counts.into_iter().chain([0; 8]).chain(shapes).flat_map(u32::to_le_bytes));
-    let mut end = bytes.len() + binaries.len() * 16 + table.slots.len() * 4 + text.len();
+    let mut end = bytes.len() + binaries.len() * 16 + slots.len() * 4 + text.len();
     for binary in binaries {
         let start = end.next_multiple_of(BINARY_ALIGNMENT);
         bytes.extend([start as u64, binary.len() as u64].into_iter().flat_map(u64::to_le_bytes));
         end = start + binary.len();
     }
     bytes.reserve(end - bytes.len());
-    bytes.extend(table.slots.iter().flat_map(|slot| slot.to_le_bytes()).chain(text.bytes()));
+    bytes.extend(slots.iter().flat_map(|slot| slot.to_le_bytes()).chain(text.bytes()));
     for binary in binaries {
         bytes.resize(bytes.len().next_multiple_of(BINARY_ALIGNMENT), 0);
         bytes.extend_from_slice(binary);
@@ -197,8 +223,7 @@ mod tests {
 
     #[test]
     fn binaries_cannot_add_up_to_more_than_the_file() {
-        let table = SlotTable { strides: Vec::new(), slots: vec![0], binaries: Default::default() };
-        let mut bytes = write(&[], &table, &[&[1; 1000], &[2]]);
+        let mut bytes = assemble(DENSE, &[], &[], &[0], &[&[1; 1000], &[2]]);
         assert_eq!(Archive::from_bytes(bytes.clone()).unwrap().binaries().len(), 2);
         let first_entry = CHECKSUM.end..CHECKSUM.end + 16;
         bytes.copy_within(first_entry.clone(), first_entry.end);

@@ -12,6 +12,8 @@ pub(super) struct ShaderNames {
     pub key: String,
     pub find: String,
     pub axes: Vec<AxisNames>,
+    /// For each name of a row, the function that gives its key.
+    pub rows: Vec<String>,
 }
 
 pub(super) struct AxisNames {
@@ -25,7 +27,8 @@ pub(super) fn assign(shaders: &[Shader]) -> Vec<ShaderNames> {
     let mut all: Vec<ShaderNames> = shaders.iter().map(plain_names).collect();
     let mut global = Vec::new();
     for (shader, names) in shaders.iter().zip(&mut all) {
-        let (shader, axes) = (shader.output_name(""), shader.space.axes());
+        let (rows, axes, shader) = (row_names(shader), shader.space.axes(), shader.output_name(""));
+        global.extend(names.rows.iter_mut().zip(rows).map(|(name, row)| (name, format!("{shader}\0@{row}"))));
         separate(names.axes.iter_mut().zip(axes).map(|(names, axis)| (&mut names.field, axis.name.clone())).collect());
         global.extend([(&mut names.key, shader.clone()), (&mut names.find, shader.clone())]);
         for (names, axis) in names.axes.iter_mut().zip(axes) {
@@ -52,7 +55,17 @@ fn plain_names(shader: &Shader) -> ShaderNames {
             values: axis.values.iter().map(value).collect(),
         }
     });
-    ShaderNames { key: format!("{prefix}_key"), find: format!("{prefix}_find"), axes: axes.collect() }
+    let rows = row_names(shader).map(|name| identifier(&[&prefix, "row", name]));
+    ShaderNames {
+        key: format!("{prefix}_key"),
+        find: format!("{prefix}_find"),
+        axes: axes.collect(),
+        rows: rows.collect(),
+    }
+}
+
+fn row_names(shader: &Shader) -> impl Iterator<Item = &String> {
+    shader.space.list().into_iter().flat_map(|list| list.names().keys())
 }
 
 /// Never has two underscores in a row, which C++ reserves.

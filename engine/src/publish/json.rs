@@ -1,24 +1,54 @@
 //! The JSON beside each archive. Its field names are a promise to users; `docs/reflection.md` lists them.
 
-use serde_json::{Value, json};
+use kiln_queries::syntax::preprocess::Axis;
+use serde_json::{Map, Value, json};
 
 use super::archive::NOT_BUILT;
 use super::table::SlotTable;
-use crate::build::reflection::fields;
 use crate::project::Shader;
+use crate::project::space::Entry;
 
-const VERSION: u32 = 1;
+/// `reports` holds the JSON of each binary. The version is the archive's.
+pub(super) fn write(shader: &Shader, table: &SlotTable, reports: &[&str]) -> String {
+    let (space, mut text) = (&shader.space, String::from("{\n"));
+    let mut field = |name: &str, value: Value| text += &format!("  \"{name}\": {value},\n");
+    field("version", json!(if table.dense.is_some() { 1 } else { 2 }));
+    field("shader", json!(shader.name));
+    field("target", json!(shader.target));
+    let binary = |slot: u32| json!((slot < NOT_BUILT).then_some(slot));
+    if let Some(dense) = &table.dense {
+        let axes = space.axes().iter().zip(&dense.strides);
+        field(
+            "axes",
+            axes.map(|(axis, stride)| json!({ "name": axis.name, "values": axis.values, "stride": stride })).collect(),
+        );
+        let slots: Vec<Option<u32>> = dense.slots.iter().map(|&slot| (slot < NOT_BUILT).then_some(slot)).collect();
+        text += &format!("  \"slots\": {},\n", serde_json::to_string(&slots).unwrap_or_default());
+    } else {
+        let axes = space.axes().iter().enumerate();
+        let axis = |(number, axis): (usize, &Axis)| json!({ "name": axis.name, "values": axis.values, "listed": number >= space.crossed() });
+        field("axes", axes.map(axis).collect());
+        let entry = |entry: &Entry| match *entry {
+            Entry::Excluded => Value::Null,
+            Entry::Value(value) => binary(table.slot(Some(value))),
+            Entry::Node(node) => json!({ "node": node }),
+        };
+        let row = |(row, root): (u32, &Entry)| {
+            let defines = space.list().into_iter().flat_map(|list| list.defines(row));
+            let defines: Map<String, Value> = defines.map(|(name, value)| (name.into(), value.into())).collect();
+            let name = space.list().and_then(|list| list.name_of(row));
+            json!({ "name": name, "defines": defines, "binary": entry(root) }).to_string()
+        };
+        text += &list("rows", (0..).zip(&table.diagram.roots).map(row), ",");
+        let nodes = table.diagram.nodes.iter();
+        let nodes = nodes
+            .map(|node| json!({ "axis": node.axis, "binaries": node.children.iter().map(entry).collect::<Value>() }));
+        text += &list("nodes", nodes.map(|node| node.to_string()), ",");
+    }
+    text + &list("binaries", reports.iter().map(|&report| report.into()), "") + "}\n"
+}
 
-/// `reports` holds the JSON of each binary, which gets a line of its own.
-pub(crate) fn write(shader: &Shader, table: &SlotTable, reports: &[&str]) -> String {
-    let axes = shader.space.axes().iter().zip(&table.strides);
-    let head = json!({
-        "version": VERSION,
-        "shader": shader.name,
-        "target": shader.target,
-        "axes": axes.map(|(axis, stride)| json!({ "name": axis.name, "values": axis.values, "stride": stride })).collect::<Value>(),
-        "slots": table.slots.iter().map(|&slot| (slot < NOT_BUILT).then_some(slot)).collect::<Value>(),
-    });
-    let lines: String = fields(head).iter().map(|(name, value)| format!("  \"{name}\": {value},\n")).collect();
-    format!("{{\n{lines}  \"binaries\": [\n    {}\n  ]\n}}\n", reports.join(",\n    "))
+/// A field whose items each have a line of their own.
+fn list(name: &str, items: impl Iterator<Item = String>, ending: &str) -> String {
+    format!("  \"{name}\": [\n    {}\n  ]{ending}\n", items.collect::<Vec<_>>().join(",\n    "))
 }

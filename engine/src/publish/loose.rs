@@ -1,13 +1,13 @@
-//! One file per permutation, in a folder beside the archive.
+//! One file per permutation.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use kiln_queries::syntax::preprocess::Axis;
+use kiln_queries::syntax::preprocess::{Axis, join_path};
 
 use super::table::SlotTable;
+use crate::project::Loose;
 use crate::project::Shader;
 use crate::project::UNDEFINED;
-use crate::project::space::Cube;
 
 pub(crate) const FOLDER_EXTENSION: &str = "loose";
 const DXIL: &str = "dxil";
@@ -17,38 +17,46 @@ const LONGEST_STEM: usize = 230;
 const DIGEST_DIGITS: usize = 16;
 
 /// The name and content of each permutation that has a binary. None unless the manifest asks for them.
-pub(crate) fn files<'a>(shader: &Shader, table: &SlotTable, binaries: &[&'a [u8]]) -> Vec<(String, &'a [u8])> {
-    let file = |(name, cube): (String, Cube)| {
-        let steps = table.strides.iter().enumerate();
-        let slot: usize = steps.map(|(axis, &stride)| shader.space.value(cube.index, axis) * stride as usize).sum();
-        Some((name, *binaries.get(*table.slots.get(slot)? as usize)?))
-    };
-    names(shader).into_iter().filter_map(file).collect()
+pub(super) fn files<'a>(shader: &Shader, table: &SlotTable, binaries: &[&'a [u8]]) -> Vec<(String, &'a [u8])> {
+    let binary = |index| binaries.get(table.slot(table.diagram.get(&shader.space, index)) as usize).copied();
+    names(shader).into_iter().filter_map(|(name, index)| Some((name, binary(index)?))).collect()
 }
 
 /// Each permutation with the name that its file has in the output folder.
-pub(crate) fn names(shader: &Shader) -> Vec<(String, Cube)> {
-    if !shader.is_loose {
-        return Vec::new();
+pub(super) fn names(shader: &Shader) -> Vec<(String, u64)> {
+    let (Some(loose), space) = (&shader.loose, &shader.space) else { return Vec::new() };
+    let members = shader.sets.members(shader.allowed).into_iter();
+    if let Loose::Pattern(pattern) = loose {
+        // The manifest was refused unless each can be filled.
+        let name = |index| {
+            Some(join_path(shader.target.as_deref().unwrap_or_default(), &shader.fill_pattern(pattern, index).ok()?))
+        };
+        return members.filter_map(|index| Some((name(index)?, index))).collect();
     }
     let folder = shader.output_name(FOLDER_EXTENSION);
     let extension = if shader.line.options.vulkan.is_some() { SPIRV } else { DXIL };
-    let spellings: Vec<Vec<Spelling>> = shader.space.axes().iter().map(spellings).collect();
-    let named = |cube: Cube| {
-        let parts: Vec<_> =
-            spellings.iter().enumerate().map(|(axis, values)| &values[shader.space.value(cube.index, axis)]).collect();
-        (format!("{folder}/{}.{extension}", stem(&parts)), cube)
+    let mut spellings: Vec<Vec<Spelling>> = space.axes().iter().map(spellings).collect();
+    mark_like_named_macros(&mut spellings[space.crossed()..]);
+    let named = |index: u64| {
+        let values = (0..space.axes().len()).map(|axis| (axis, space.value(index, axis)));
+        // A list has many macros, so a name has only those that its row defines.
+        let shown =
+            values.filter(|&(axis, value)| axis < space.crossed() || space.axes()[axis].values[value].is_some());
+        let parts: Vec<_> = shown.map(|(axis, value)| &spellings[axis][value]).collect();
+        (format!("{folder}/{}.{extension}", stem(&parts)), index)
     };
-    permutations(shader).into_iter().map(named).collect()
+    members.map(named).collect()
 }
 
-/// Prunes as it goes, since `where` may leave few of a vast number.
-fn permutations(shader: &Shader) -> Vec<Cube> {
-    let space = &shader.space;
-    (0..space.axes().len()).fold(vec![Cube::default()], |cubes, axis| {
-        let split = |cube| (0..space.len_of(axis)).map(move |value| space.with(cube, axis, value));
-        cubes.into_iter().flat_map(split).filter(|&cube| shader.sets.first_in(shader.allowed, cube).is_some()).collect()
-    })
+/// A listed macro has no fixed place in a name, so `fog` and `FOG` could pass for each other.
+fn mark_like_named_macros(macros: &mut [Vec<Spelling>]) {
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for spelling in macros.iter().flatten() {
+        *counts.entry(spelling.safe.to_lowercase()).or_default() += 1;
+    }
+    for spelling in macros.iter_mut().flatten() {
+        spelling.is_ambiguous |= counts.get(&spelling.safe.to_lowercase()) > Some(&1);
+    }
 }
 
 /// One axis with one of its values.

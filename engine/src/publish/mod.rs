@@ -13,6 +13,7 @@ mod ownership;
 mod record;
 mod salvage;
 pub(crate) mod shader;
+mod sparse;
 mod table;
 mod update;
 
@@ -20,8 +21,10 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 pub use archive::Archive;
+pub use extract::Which;
 use kiln_queries::base::digest::Digest;
 pub(crate) use salvage::Salvage;
+pub(crate) use table::check_size;
 
 use crate::base::error::{Error, Result};
 

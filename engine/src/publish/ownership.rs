@@ -18,7 +18,8 @@ use super::{archive, header, loose};
 use crate::base::disk::read_bytes;
 use crate::base::error::{Error, Result};
 
-const JSON_OPENING: &[u8] = b"{\n  \"version\": 1,\n  \"shader\": \"";
+const JSON_OPENINGS: [&[u8]; 2] =
+    [b"{\n  \"version\": 1,\n  \"shader\": \"", b"{\n  \"version\": 2,\n  \"shader\": \""];
 const BYTECODE_OPENINGS: [&[u8]; 2] = [b"DXBC", &0x0723_0203_u32.to_le_bytes()];
 
 /// What a file is for.
@@ -86,8 +87,8 @@ impl<'a> Earlier<'a> {
             return true;
         }
         match kind {
-            Kind::Archive => opens_with(found, &archive::opening()) || self.has_json(),
-            Kind::Json if opens_with(found, JSON_OPENING) => true,
+            Kind::Archive => archive::openings().iter().any(|opening| opens_with(found, opening)) || self.has_json(),
+            Kind::Json if JSON_OPENINGS.iter().any(|opening| opens_with(found, opening)) => true,
             Kind::Json => match serde_json::from_slice::<Value>(found) {
                 Ok(Value::Object(fields)) => is_reflection(&fields),
                 Ok(_) => false,
@@ -128,7 +129,7 @@ impl<'a> Earlier<'a> {
 
     fn has_json(&self) -> bool {
         let path = self.root.join(&self.name).with_extension("json");
-        read_bytes(&path).is_ok_and(|found| found.starts_with(JSON_OPENING))
+        read_bytes(&path).is_ok_and(|found| JSON_OPENINGS.iter().any(|opening| found.starts_with(opening)))
     }
 
     fn archive(&self) -> Option<&Archive> {
@@ -157,7 +158,8 @@ impl<'a> Earlier<'a> {
 
 /// Whether these are the fields of Kiln's JSON, perhaps formatted anew.
 fn is_reflection(fields: &Map<String, Value>) -> bool {
-    ["version", "shader", "axes", "slots", "binaries"].iter().all(|name| fields.contains_key(*name))
+    ["version", "shader", "axes", "binaries"].iter().all(|name| fields.contains_key(*name))
+        && (fields.contains_key("slots") || fields.contains_key("rows"))
 }
 
 fn differs_in_one_byte(found: &[u8], intact: &[u8]) -> bool {

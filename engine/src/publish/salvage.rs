@@ -20,6 +20,8 @@ pub(crate) struct Salvage {
     root: PathBuf,
     /// By the name of the archive.
     sources: FxHashMap<String, Source>,
+    /// For the key of each of their compiles, the archives that had it.
+    archives: FxHashMap<Digest, Vec<String>>,
     /// A digest of the keys of their compiles, if they have any.
     offer: Option<Digest>,
 }
@@ -41,9 +43,15 @@ impl Salvage {
                 sources.insert(name, Source { record, binaries: OnceLock::new() });
             }
         }
-        let mut keys: Vec<&Digest> = sources.values().flat_map(|source| source.record.compiles.keys()).collect();
+        let mut archives: FxHashMap<Digest, Vec<String>> = FxHashMap::default();
+        for (name, source) in &sources {
+            for key in source.record.compiles.keys() {
+                archives.entry(*key).or_default().push(name.clone());
+            }
+        }
+        let mut keys: Vec<&Digest> = archives.keys().collect();
         keys.sort_unstable();
-        Self { root, offer: (!keys.is_empty()).then(|| Digest::of(&keys)), sources }
+        Self { root, offer: (!keys.is_empty()).then(|| Digest::of(&keys)), sources, archives }
     }
 
     /// The result of the action with this key, if the archive `name` and its PDBs still hold all of it.
@@ -69,7 +77,7 @@ impl EarlierResults for Salvage {
         if step.is_selected {
             return None;
         }
-        self.sources.iter().find_map(|(name, source)| self.result_from(name, source, key))
+        self.archives.get(&key)?.iter().find_map(|name| self.result_from(name, self.sources.get(name)?, key))
     }
 
     fn offer(&self) -> Option<Digest> {

@@ -99,7 +99,7 @@ impl Published {
 /// the name of an output. Only a PDB's name is not known yet.
 pub(crate) fn check_outputs(build: &ShaderBuild, project: &Project, output_list: &mut OutputList) -> Result<()> {
     let shader = build.shader();
-    table::lengths(shader, build.analyzed.groups.cubes().iter().copied())?;
+    table::check_size(shader, build.analyzed.groups.regions())?;
     let earlier = earlier(shader, project, output_list);
     for (extension, kind) in [(Archive::EXTENSION, Kind::Archive), ("json", Kind::Json), ("h", Kind::Header)] {
         earlier.check(&shader.output_name(extension), kind, None)?;
@@ -119,7 +119,8 @@ pub(crate) fn recorded_compiler(shader: &Shader, project: &Project) -> Option<Di
 }
 
 fn inputs(build: &ShaderBuild) -> Digest {
-    Digest::of(&(build.inputs(), build.shader().is_loose))
+    let (shader, list) = (build.shader(), build.shader().space.list());
+    Digest::of(&(build.inputs(), &shader.loose, list.map(|list| list.spelling)))
 }
 
 fn earlier<'a>(shader: &Shader, project: &'a Project, output_list: &'a OutputList) -> Earlier<'a> {
@@ -128,14 +129,12 @@ fn earlier<'a>(shader: &Shader, project: &'a Project, output_list: &'a OutputLis
 
 fn write_files(build: &ShaderBuild, groups: &[GroupResult], results: &Results, earlier: &Earlier) -> Result<Outputs> {
     let shader = build.shader();
-    let cubes = build.analyzed.groups.cubes().iter();
-    let table =
-        SlotTable::new(shader, &cubes.zip(groups).map(|(cube, group)| (*cube, group.status)).collect::<Vec<_>>())?;
+    let table = SlotTable::new(shader, build.analyzed.groups.regions(), groups.iter().map(|group| group.status))?;
     let read_backs = read_back_of_each_binary(&table, groups);
     let bytes_of = |digest: &Digest| results.blob(*digest).unwrap_or_default();
     let binaries: Vec<Bytes> = table.binaries.iter().map(bytes_of).collect();
     let binaries: Vec<&[u8]> = binaries.iter().map(|binary| &**binary).collect();
-    let archive = archive::write(shader.space.axes(), &table, &binaries);
+    let archive = archive::write(&shader.space, &table, &binaries);
     let reports: Vec<&str> = read_backs.iter().map(|read_back| read_back.reflection.as_str()).collect();
     let json = json::write(shader, &table, &reports);
     let pdbs = read_backs.iter().filter_map(|read_back| read_back.result()?.pdb.as_ref());

@@ -1,4 +1,4 @@
-//! The dense table from permutations to binaries, over only the axes that make a difference.
+//! The table from a shader's permutations to its binaries.
 
 use indexmap::IndexSet;
 use kiln_queries::base::digest::Digest;
@@ -7,93 +7,124 @@ use super::archive::{EXCLUDED, FAILED, NOT_BUILT};
 use crate::base::error::{Error, Result};
 use crate::build::Status;
 use crate::project::Shader;
-use crate::project::space::{Cube, Set};
+use crate::project::space::{Cube, Entry, Region, Space, Table};
 
-const MOST_SLOTS: u64 = 1 << 26;
+/// A dense table of up to this many slots is written however few permutations it holds.
+const ALWAYS_DENSE: u64 = 1 << 20;
+/// A larger one is written if it has at most this many slots for each permutation, and not too many in all.
+const SLOTS_PER_PERMUTATION: u64 = 4;
+const MOST_DENSE_SLOTS: u64 = 1 << 26;
+/// The work that a sparse table may take, where a dense one would have too many slots.
+const MOST_STEPS: usize = 1 << 24;
 
 /// It depends only on which permutation has which binary, and not on how they were grouped.
-pub(crate) struct SlotTable {
-    /// 0 for an axis that changes nothing.
-    pub strides: Vec<u32>,
-    /// An index into `binaries`, or one of the archive's reserved numbers.
-    pub slots: Vec<u32>,
+pub(super) struct SlotTable {
+    pub diagram: Table,
+    /// For each of the diagram's values, an index into `binaries` or one of the archive's reserved numbers.
+    slot_of_value: Vec<u32>,
     /// In order of first use.
     pub binaries: IndexSet<Digest>,
+    /// None if the archive is sparse.
+    pub dense: Option<Dense>,
+}
+
+/// A slot for every combination of the axes that make a difference.
+pub(super) struct Dense {
+    /// 0 for an axis that changes nothing.
+    pub strides: Vec<u32>,
+    pub slots: Vec<u32>,
 }
 
 impl SlotTable {
-    pub fn new(shader: &Shader, groups: &[(Cube, Status)]) -> Result<Self> {
-        let space = &shader.space;
-        let lengths = lengths(shader, groups.iter().map(|(cube, _)| *cube))?;
-        let strides = strides_of(&lengths);
-        let mut statuses = IndexSet::new();
-        let mut slots = vec![EXCLUDED; lengths.iter().product()];
-        for (cube, status) in groups {
-            let number = statuses.insert_full(*status).0 as u32;
-            let mut members = vec![(0, *cube)];
-            for axis in (0..lengths.len()).filter(|&axis| lengths[axis] > 1) {
-                let own = space.value(cube.index, axis);
-                let values = if cube.fixes(axis) { own..own + 1 } else { 0..lengths[axis] };
-                let spread = |&(slot, cube): &(usize, Cube)| values.clone().map(move |value| (slot, cube, value));
-                members = members
-                    .iter()
-                    .flat_map(spread)
-                    .map(|(slot, cube, value)| (slot + value * strides[axis], space.with(cube, axis, value)))
-                    .collect();
-            }
-            for (slot, _) in members
-                .into_iter()
-                .filter(|(_, member)| shader.allowed == Set::ALL || shader.sets.contains(shader.allowed, member.index))
-            {
-                slots[slot] = number;
-            }
-        }
-        let (mut slots, lengths) = without_idle_axes(slots, lengths);
-        let mut binaries = IndexSet::new();
-        for slot in &mut slots {
-            *slot = match statuses.get_index(*slot as usize) {
-                None => EXCLUDED,
-                Some(Status::Failed) => FAILED,
-                Some(Status::NotBuilt) => NOT_BUILT,
-                Some(Status::Built(binary)) => binaries.insert_full(*binary).0 as u32,
+    /// The shader has passed [`check_size`].
+    pub fn new(shader: &Shader, regions: &[Region], statuses: impl Iterator<Item = Status>) -> Result<Self> {
+        let mut distinct = IndexSet::new();
+        let values =
+            regions.iter().zip(statuses).map(|(region, status)| (region, distinct.insert_full(status).0 as u32));
+        let diagram = Table::new(&shader.sets, shader.allowed, values, usize::MAX).ok_or_else(|| too_large(shader))?;
+        let mut dense = is_dense(shader, diagram.axes_used()).then(|| Dense::of_values(&diagram, &shader.space));
+
+        let (mut binaries, mut slot_of_value) = (IndexSet::new(), vec![EXCLUDED; distinct.len()]);
+        let mut number = |value: u32| {
+            let Some(status) = distinct.get_index(value as usize) else { return EXCLUDED };
+            slot_of_value[value as usize] = match status {
+                Status::Failed => FAILED,
+                Status::NotBuilt => NOT_BUILT,
+                Status::Built(binary) => binaries.insert_full(*binary).0 as u32,
             };
+            slot_of_value[value as usize]
+        };
+        match &mut dense {
+            Some(dense) => {
+                for slot in &mut dense.slots {
+                    *slot = number(*slot);
+                }
+            }
+            None => {
+                for entry in diagram.nodes.iter().flat_map(|node| &node.children).chain(&diagram.roots) {
+                    if let Entry::Value(value) = entry {
+                        number(*value);
+                    }
+                }
+            }
         }
-        let strides = strides_of(&lengths)
-            .into_iter()
-            .zip(&lengths)
-            .map(|(stride, &length)| if length > 1 { stride as u32 } else { 0 });
-        Ok(Self { strides: strides.collect(), slots, binaries })
+        Ok(Self { diagram, slot_of_value, binaries, dense })
+    }
+
+    /// A binary's index or a reserved number, for a value of the diagram. None stands for an excluded permutation.
+    pub fn slot(&self, value: Option<u32>) -> u32 {
+        value.map_or(EXCLUDED, |value| self.slot_of_value[value as usize])
     }
 }
 
-/// How many slots each axis takes, unless that makes too many.
-pub(crate) fn lengths(shader: &Shader, groups: impl Iterator<Item = Cube>) -> Result<Vec<usize>> {
-    let space = &shader.space;
-    let used = groups.fold(shader.sets.support(shader.allowed), |used, cube| used | cube.fixed);
-    let lengths: Vec<usize> =
-        (0..space.axes().len()).map(|axis| if used >> axis & 1 == 1 { space.len_of(axis) } else { 1 }).collect();
-    if lengths.iter().map(|&length| length as u64).product::<u64>() > MOST_SLOTS {
-        let name = &shader.name;
-        return Err(Error::Usage(format!(
-            "the axes that `{name}` reads make more than {MOST_SLOTS} combinations, too many for one archive; split the shader"
-        )));
-    }
-    Ok(lengths)
-}
-
-fn strides_of(lengths: &[usize]) -> Vec<usize> {
-    lengths.iter().scan(1, |next, length| Some(std::mem::replace(next, *next * length))).collect()
-}
-
-fn without_idle_axes(mut slots: Vec<u32>, mut lengths: Vec<usize>) -> (Vec<u32>, Vec<usize>) {
-    let mut stride = 1;
-    for length in &mut lengths {
-        let blocks = || slots.chunks(stride * *length);
-        if *length > 1 && blocks().all(|block| block.chunks(stride).all(|run| run == &block[..stride])) {
-            slots = blocks().flat_map(|block| &block[..stride]).copied().collect();
-            *length = 1;
+impl Dense {
+    /// Its slots hold the diagram's values.
+    fn of_values(diagram: &Table, space: &Space) -> Self {
+        let (mut strides, mut cubes, used) = (Vec::new(), vec![0], diagram.axes_used());
+        for axis in 0..space.crossed() {
+            if used >> axis & 1 == 0 {
+                strides.push(0);
+                continue;
+            }
+            strides.push(cubes.len() as u32);
+            let with = |value| cubes.iter().map(move |&index| space.with(Cube { index, fixed: 0 }, axis, value).index);
+            cubes = (0..space.len_of(axis)).flat_map(with).collect();
         }
-        stride *= *length;
+        Self { strides, slots: cubes.into_iter().map(|index| diagram.get(space, index).unwrap_or(EXCLUDED)).collect() }
     }
-    (slots, lengths)
+}
+
+/// How many combinations the crossed axes have whose bits are set.
+fn combinations(space: &Space, axes: u64) -> u64 {
+    (0..space.crossed()).filter(|axis| axes >> axis & 1 == 1).map(|axis| space.len_of(axis) as u64).product()
+}
+
+fn is_dense(shader: &Shader, axes_used: u64) -> bool {
+    let slots = combinations(&shader.space, axes_used);
+    let filled = shader.sets.count(shader.allowed) / combinations(&shader.space, !axes_used);
+    shader.space.list().is_none()
+        && (slots <= ALWAYS_DENSE || slots <= MOST_DENSE_SLOTS.min(filled * SLOTS_PER_PERMUTATION))
+}
+
+/// Whether some source could make the archive sparse. The manifest alone decides this.
+pub(super) fn can_be_sparse(space: &Space) -> bool {
+    space.list().is_some() || space.combinations() > ALWAYS_DENSE
+}
+
+/// Fails if the table would be too large with a binary for each of these groups.
+pub(crate) fn check_size(shader: &Shader, regions: &[Region]) -> Result<()> {
+    let used = regions.iter().fold(shader.sets.support(shader.allowed), |used, region| used | region.cube.fixed);
+    if combinations(&shader.space, used) * u64::from(shader.space.row_count()) <= MOST_DENSE_SLOTS {
+        return Ok(());
+    }
+    let table = Table::new(&shader.sets, shader.allowed, regions.iter().zip(0..), MOST_STEPS);
+    table.map(drop).ok_or_else(|| too_large(shader))
+}
+
+fn too_large(shader: &Shader) -> Error {
+    Error::Usage(format!(
+        "the table of `{}` would take more than {MOST_STEPS} steps, too many for one archive; split the shader, or list \
+         its axes in the order in which its source tests them",
+        shader.name
+    ))
 }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::cut;
+use super::listed::ListedAxes;
 use super::scope::Scope;
 use crate::project::UNDEFINED;
 use crate::project::space::Set;
@@ -27,14 +28,14 @@ struct Results<'a> {
 }
 
 /// What one axis does to slices or to binaries.
-struct Effect {
+pub(super) struct Effect {
     /// For each value, how many distinct ones are left if the axis is fixed to it.
-    left: Vec<usize>,
+    pub left: Vec<usize>,
     /// For each value, another that gives the same result wherever this one is allowed.
-    same_as: Vec<Option<usize>>,
+    pub same_as: Vec<Option<usize>>,
     /// The fewest and the most that fixing the axis removes.
-    saves: [usize; 2],
-    is_idle: bool,
+    pub saves: [usize; 2],
+    pub is_idle: bool,
 }
 
 /// One axis, and for each of its values the permutations that could take it.
@@ -54,13 +55,21 @@ pub(super) fn describe(
     let slices = Results::new(slices, failures, scope);
     let binaries = binaries.map(|binaries| Results::new(binaries, failures, scope));
     let axes = scope.analyzed.shader.space.axes().iter().enumerate();
+    let listed = |results: &Results| ListedAxes::new(results.digests, &results.outcomes, scope);
+    let (listed_slices, listed_binaries) = (listed(&slices), binaries.as_ref().and_then(listed));
     axes.map(|(number, axis)| {
-        let split = Split::new(number, scope);
-        let on_slices = slices.effect(&split, scope);
-        let on_binaries = binaries.as_ref().map(|binaries| binaries.effect(&split, scope));
+        let (mut used, on_slices, on_binaries) = match &listed_slices {
+            Some(listed) if number >= scope.sets.space().crossed() => {
+                (listed.used_values(number), listed.effect(number), listed_binaries.as_ref().map(|it| it.effect(number)))
+            }
+            _ => {
+                let split = Split::new(number, scope);
+                let on_binaries = binaries.as_ref().map(|binaries| binaries.effect(&split, scope));
+                (split.used.clone(), slices.effect(&split, scope), on_binaries)
+            }
+        };
         let spell = |value: usize| axis.values[value].as_deref().unwrap_or(UNDEFINED);
         let of_axis = |effect: &Effect| json!({ "saves": effect.saves, "changes_nothing": effect.is_idle });
-        let mut used = split.used;
         used.sort_unstable();
         let values = cut(used.into_iter(), MOST_VALUES, |value| {
             let of_value =
@@ -92,12 +101,12 @@ impl Split {
         let is_constrained = scope.sets.support(scope.selected) >> self.axis & 1 == 1;
         let (mut common, mut own) = (Handles::default(), vec![Handles::default(); self.contexts.len()]);
         for &group in &scope.groups {
-            let (cube, handle) = (scope.analyzed.groups.cube(group), column.value_id(group));
-            if cube.fixes(self.axis) {
-                own[space.value(cube.index, self.axis)].insert(handle);
+            let (region, handle) = (scope.analyzed.groups.region(group), column.value_id(group));
+            if region.cube.fixes(self.axis) {
+                own[space.value(region.cube.index, self.axis)].insert(handle);
             } else if is_constrained {
                 for &value in
-                    self.used.iter().filter(|&&value| scope.sets.first_in(self.contexts[value], cube).is_some())
+                    self.used.iter().filter(|&&value| scope.sets.first_in(self.contexts[value], region).is_some())
                 {
                     own[value].insert(handle);
                 }
@@ -128,7 +137,7 @@ impl<'a> Results<'a> {
         // Where nothing came out, nothing can be said to be the same.
         let same_as = if self.total == 0 { vec![None; left.len()] } else { self.stand_ins(split, scope) };
         let needed = split.used.iter().filter(|&&value| same_as[value].is_none()).count();
-        let is_read = scope.groups.iter().any(|&group| scope.analyzed.groups.cube(group).fixes(split.axis));
+        let is_read = scope.groups.iter().any(|&group| scope.analyzed.groups.region(group).cube.fixes(split.axis));
         let is_idle = self.total > 0 && split.used.len() > 1 && (needed == 1 || !is_read);
         Effect { left, same_as, saves, is_idle }
     }

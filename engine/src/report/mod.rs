@@ -2,6 +2,7 @@
 
 mod axes;
 mod facts;
+mod listed;
 mod scope;
 
 use std::cmp::Reverse;
@@ -53,11 +54,11 @@ fn cut<T>(items: impl ExactSizeIterator<Item = T>, most: usize, describe: impl F
 fn describe_shader(recalled: &Recalled, project: &Project, context: &Context) -> Result<Value> {
     let Recalled { analyzed, build } = recalled;
     let (shader, groups) = (analyzed.shader, &analyzed.groups);
-    let mut scope = Scope::new(analyzed);
+    let mut scope = Scope::new(analyzed, context.disk());
     let slices: Column<Option<Digest>> =
         groups.ids().map(|group| groups.columns.slice[group].map(|slice| slice.digest)).collect();
     let binaries = build.as_ref().map(|build| &build.binaries);
-    let fails = |group| recalled.findings()[group].iter().any(|finding| project.levels.is_error(finding));
+    let fails = |group| recalled.findings()[group].iter().any(|finding| shader.levels.is_error(finding));
     let failures: Vec<bool> = groups.ids().map(fails).collect();
     let mut report = json!({
         "name": shader.name,

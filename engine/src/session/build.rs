@@ -40,6 +40,7 @@ impl Session {
         let salvage = Salvage::new(project, &outdated);
         let mut scheduler = Scheduler::new(context, sharing);
         scheduler.earlier = Some(&salvage);
+        scheduler.stops_at_failure = self.fail_fast;
         let mut plans = scheduler.build(&outdated)?.into_iter();
 
         let mut linkages = Vec::new();

@@ -6,6 +6,7 @@ mod build;
 mod compile_each;
 mod settings;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) use compile_each::CompileEach;
@@ -21,8 +22,9 @@ use crate::base::threads::Threads;
 use crate::build::pipelines::{self, Stage};
 use crate::build::recall::{Recalled, recall};
 use crate::build::why::{self, Cause};
-use crate::build::{Scheduler, ShaderBuild, Sharing, modules, prepare, verify};
+use crate::build::{Scheduler, ShaderBuild, Sharing, check_flags, modules, prepare, verify};
 use crate::project::Project;
+use crate::publish::check_size;
 use crate::publish::shader::recorded_compiler;
 use crate::summary::{Collector, Summary};
 use crate::toolchain::remote::RemoteSettings;
@@ -34,6 +36,7 @@ pub struct Session {
     pub(crate) context: Context,
     compilers: Compilers,
     remote: RemoteSettings,
+    fail_fast: bool,
     /// Warnings about the cache that no summary has had yet.
     problems: Vec<String>,
 }
@@ -59,6 +62,7 @@ impl Session {
             context: Context { store, threads, cache_folder, on_progress: Box::new(|_| ()) },
             compilers: Compilers::new(settings.compiler, limits),
             remote: settings.remote,
+            fail_fast: settings.fail_fast,
             problems,
         })
     }
@@ -68,7 +72,7 @@ impl Session {
         self.context.on_progress = Box::new(report);
     }
 
-    /// Runs every stage but the compiler, for every permutation.
+    /// Runs every stage but the compiler, for every permutation. It refuses whatever project a build would.
     pub fn check(&mut self, project: &Project) -> Result<Summary> {
         self.run(project, |session, collector| {
             let context = &session.context;
@@ -76,11 +80,16 @@ impl Session {
             let mut shaders = Vec::new();
             for shader in &project.shaders {
                 let choice = session.compilers.choose(&shader.compiler, &shader.line.options);
+                check_flags(shader, choice.backend)?;
+                for input in &shader.line.input_files {
+                    context.disk().read_input(&input.path)?;
+                }
                 shaders.push(AnalyzedShader::new(shader, choice.backend, None));
             }
             explore(&mut shaders, context)?;
             let mut stages = Vec::new();
             for analyzed in &shaders {
+                check_size(analyzed.shader, analyzed.groups.regions())?;
                 collector.add_shader(analyzed, &analyzed.groups.columns.findings);
                 stages.push(Stage { analyzed, linkage: &analyzed.groups.columns.linkage });
             }
@@ -150,9 +159,13 @@ impl Session {
             return Err(Error::Usage("this session was opened for a project in another folder".into()));
         }
         let _span = tracing::info_span!("run").entered();
+        for shader in &project.shaders {
+            shader.generate_sources(self.context.disk());
+        }
         tracing::info_span!("refresh").in_scope(|| self.context.threads.refresh());
         self.compilers.begin_run();
-        let mut collector = Collector::new(project);
+        let mut collector = Collector::new(project, self.context.store.clone());
+        collector.summary.notes.extend(missing_include_folders(project, self.context.disk()));
         let result = work(self, &mut collector);
         let store = &self.context.store;
         let executed = store.executions.take().into_iter().map(|(work, count)| (work.name(), count)).collect();
@@ -164,4 +177,14 @@ impl Session {
         collector.summary.notes.sort();
         Ok(Summary { executed, ..collector.finish() })
     }
+}
+
+/// Warnings about a manifest's include folders. ShaderMake's users pass folders that come and go, and get none.
+fn missing_include_folders(project: &Project, disk: &Disk) -> Vec<String> {
+    if project.configuration.is_empty() {
+        return Vec::new();
+    }
+    let folders: BTreeSet<&String> = project.shaders.iter().flat_map(|shader| &shader.line.include_folders).collect();
+    let missing = folders.into_iter().filter(|folder| disk.real_folder(folder).is_none());
+    missing.map(|folder| format!("the include folder `{}` does not exist", project.shown(folder))).collect()
 }

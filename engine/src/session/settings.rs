@@ -23,6 +23,8 @@ pub struct Settings {
     /// The value of `MAKEFLAGS` or `CARGO_MAKEFLAGS` in this process. If it names a jobserver, each compile
     /// beyond the first takes a token from it.
     pub make_flags: Option<String>,
+    /// Whether a build starts no more compiles once a permutation has failed.
+    pub fail_fast: bool,
     /// A shared cache and remote compiles.
     pub remote: RemoteSettings,
 }
@@ -36,6 +38,7 @@ impl Default for Settings {
             worker: None,
             timeout: Duration::from_secs(600),
             make_flags: None,
+            fail_fast: false,
             remote: RemoteSettings::default(),
         }
     }

@@ -1,19 +1,23 @@
 //! Collects a run's summary from the world's columns: each finding once, with the permutations that have it.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use kiln_queries::base::diagnostic::{Finding, Lint, Location};
 use kiln_queries::base::digest::Digest;
 use rustc_hash::FxHashSet;
 
-use super::Summary;
+use super::{Summary, suspects::suspects};
 use crate::base::diagnostic::{Diagnostic, Occurrence};
+use crate::base::store::Store;
 use crate::base::text::command_line;
-use crate::project::space::{self, DetachedSet, Set, Sets};
+use crate::project::space::{self, DetachedSet, Set, Sets, Suspects};
 use crate::project::{Project, Shader};
 use crate::world::{AnalyzedShader, Column, Findings, GroupId};
 
 pub(crate) struct Collector<'a> {
     project: &'a Project,
+    store: Arc<Store>,
     pub summary: Summary,
     slices: FxHashSet<Digest>,
     diagnostics: IndexMap<Finding<Location>, Vec<Occurrence>>,
@@ -22,9 +26,10 @@ pub(crate) struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(project: &'a Project) -> Self {
+    pub fn new(project: &'a Project, store: Arc<Store>) -> Self {
         Self {
             project,
+            store,
             summary: Summary::default(),
             slices: FxHashSet::default(),
             diagnostics: IndexMap::new(),
@@ -52,7 +57,7 @@ impl<'a> Collector<'a> {
         let shader = analyzed.shader;
         let mut holders: IndexMap<&Finding<Location>, Vec<GroupId>> = IndexMap::new();
         for (list, groups) in findings.by_value() {
-            for finding in list.iter().filter(|finding| self.project.levels.severity(finding).is_some()) {
+            for finding in list.iter().filter(|finding| shader.levels.severity(finding).is_some()) {
                 holders.entry(finding).or_default().extend(&groups);
             }
         }
@@ -71,7 +76,8 @@ impl<'a> Collector<'a> {
                 Lint::SliceRejected => &["kiln", "slice"],
                 _ => &["kiln", "reflect"],
             };
-            let occurrence = self.occurrence(shader, &mut sets, set, program);
+            let suspects = suspects(analyzed, &groups, &finding.labels, &self.store.disk);
+            let occurrence = self.occurrence(shader, &mut sets, set, &suspects, program);
             self.add_finding(finding, occurrence, shader, &sets.detach(set));
         }
     }
@@ -82,15 +88,22 @@ impl<'a> Collector<'a> {
         let mut sets = sets.clone();
         let set = analyzed.groups.set_of(groups, &mut sets);
         let set = sets.and(set, selected);
-        self.occurrence(analyzed.shader, &mut sets, set, program)
+        self.occurrence(analyzed.shader, &mut sets, set, &suspects(analyzed, groups, &[], &self.store.disk), program)
     }
 
-    fn occurrence(&self, shader: &Shader, sets: &mut Sets, set: Set, program: &[&str]) -> Occurrence {
+    fn occurrence(
+        &self,
+        shader: &Shader,
+        sets: &mut Sets,
+        set: Set,
+        suspects: &Suspects,
+        program: &[&str],
+    ) -> Occurrence {
         let (_, selected) = shader.selected();
         Occurrence {
             shader: shader.name.clone(),
             target: shader.target.clone(),
-            condition: space::describe(set, selected, sets),
+            condition: space::describe(set, selected, suspects, sets),
             count: sets.count(set),
             total: sets.count(selected),
             reproduce: self.command(program, shader, sets.first(set).unwrap_or_default()),
@@ -105,7 +118,7 @@ impl<'a> Collector<'a> {
         shader: &Shader,
         permutations: &DetachedSet,
     ) {
-        let Some(finding) = self.project.levels.apply(finding) else { return };
+        let Some(finding) = shader.levels.apply(finding) else { return };
         if finding.is_error() {
             let none_yet = || (Sets::new(&shader.space), Set::NONE);
             let (sets, failed) = self.failed.entry(shader.output_name("")).or_insert_with(none_yet);
@@ -128,6 +141,17 @@ impl<'a> Collector<'a> {
     pub fn command(&self, program: &[&str], shader: &Shader, index: u64) -> String {
         let (file, flags) =
             (self.project.shown(&shader.file), shader.full_flags(index, |folder| self.project.shown(folder)));
+        let forced = shader.forced_includes.iter().map(|name| {
+            let is_beside_manifest = self.store.disk.root().join(name).is_file();
+            ["-include".into(), if is_beside_manifest { self.project.shown(name) } else { name.clone() }]
+        });
+        let flags: Vec<String> = flags.into_iter().chain(forced.flatten()).collect();
+        // Only Kiln's own commands take a forced include.
+        let program = if shader.forced_includes.is_empty() || program.first() == Some(&"kiln") {
+            program
+        } else {
+            &["kiln", "slice"]
+        };
         command_line(program.iter().copied().chain([file.as_str()]).chain(flags.iter().map(String::as_str)))
     }
 

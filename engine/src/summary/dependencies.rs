@@ -19,7 +19,7 @@ impl Dependencies {
         self.files.iter().map(PathBuf::as_path)
     }
 
-    /// The folders in which a new entry could shadow an include, or supply a missing one.
+    /// The folders in which a new entry could shadow an include, supply a missing one, or match a pattern.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         let parents: BTreeSet<&Path> = self.absent.iter().filter_map(|path| path.parent()).collect();
         let existing = parents.into_iter().filter_map(|parent| parent.ancestors().find(|folder| folder.is_dir()));
@@ -37,5 +37,12 @@ impl Dependencies {
         let (found, absent) = disk.tried();
         self.add_files(found);
         self.absent.extend(absent);
+        // A build changes its own output folder, which would then always look newer than the build.
+        let outputs = dunce::canonicalize(&project.output_folder).ok();
+        for folder in project.searched_folders.iter().filter_map(|folder| dunce::canonicalize(folder).ok()) {
+            if outputs.as_ref().is_none_or(|outputs| !folder.starts_with(outputs) || disk.root().starts_with(outputs)) {
+                self.absent.insert(folder.join("*"));
+            }
+        }
     }
 }

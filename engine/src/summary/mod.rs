@@ -2,6 +2,7 @@
 
 mod collector;
 mod dependencies;
+mod suspects;
 mod verification;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use std::fmt;
 pub(crate) use collector::Collector;
 pub use dependencies::Dependencies;
 use serde::Serialize;
+pub(crate) use suspects::{axes_around, suspects};
 pub use verification::{Difference, Verification};
 
 use crate::base::diagnostic::Diagnostic;

@@ -96,6 +96,7 @@ pub(crate) enum Modelling {
     Opaque,
 }
 
+#[cfg(feature = "remote")]
 pub(super) fn by_name(name: &str) -> Option<&'static dyn Backend> {
     ALL.into_iter().find(|backend| backend.name() == name)
 }

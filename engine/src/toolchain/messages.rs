@@ -1,5 +1,8 @@
 //! Reading the compiler's messages.
 
+/// The text of the note for each include that led to a message.
+pub(crate) const INCLUDED_FROM: &str = "included from here";
+
 /// An error or warning of the compiler's.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Message {
@@ -39,7 +42,7 @@ pub(crate) fn parse_messages(printed: &str) -> Vec<Message> {
     let mut includes = Vec::new();
     for line in without_echoes(printed) {
         if let Some(place) = line.strip_prefix("In file included from ") {
-            includes.insert(0, placed(place.trim_end_matches(':'), "included from here"));
+            includes.insert(0, placed(place.trim_end_matches(':'), INCLUDED_FROM));
             continue;
         }
         match (labelled(line), parsed.last_mut()) {

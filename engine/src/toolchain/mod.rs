@@ -34,7 +34,7 @@ pub(crate) use compiler::{Compiler, Limits};
 pub(crate) use compilers::Compilers;
 use deadline::Deadline;
 use installation::Installation;
-pub(crate) use messages::{Message, parse_messages};
+pub(crate) use messages::{INCLUDED_FROM, Message, parse_messages};
 pub(crate) use probe::ProbeFailure;
 pub(crate) use result::{CompileResult, Fault, FinishedAction};
 

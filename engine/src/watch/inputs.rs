@@ -4,7 +4,7 @@
 //! paths that were tried count, which leaves out the outputs and the cache.
 
 use std::cell::Cell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -17,6 +17,7 @@ use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 
 use crate::base::error::{Error, Result};
+use crate::project::manifest::EntryPattern;
 
 /// One save is often several events: this long without any ends it.
 const QUIET: Duration = Duration::from_millis(25);
@@ -27,10 +28,18 @@ const MOST_LINKS: u32 = 64;
 pub(super) struct Inputs {
     root: PathBuf,
     /// Locked apart from `folders`: adding a watch waits for the thread that reads these.
-    paths: Arc<Mutex<HashSet<String>>>,
+    paths: Arc<Mutex<Wanted>>,
     folders: Mutex<Folders>,
     changes: Mutex<Receiver<()>>,
     cancelled: Arc<AtomicBool>,
+}
+
+/// What a change must concern to count. The paths are in lower case.
+#[derive(Default)]
+struct Wanted {
+    paths: HashSet<String>,
+    /// For each folder, the patterns that its entries were matched against.
+    patterns: HashMap<String, Vec<EntryPattern>>,
 }
 
 struct Folders {
@@ -50,7 +59,7 @@ struct Search {
 impl Inputs {
     /// A change sets `cancelled` at once.
     pub fn new(root: &Path, cancelled: Arc<AtomicBool>) -> Result<Self> {
-        let paths: Arc<Mutex<HashSet<String>>> = Arc::default();
+        let paths: Arc<Mutex<Wanted>> = Arc::default();
         let (sender, changes) = mpsc::sync_channel(1);
         let (wanted, flag) = (paths.clone(), cancelled.clone());
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
@@ -126,7 +135,19 @@ impl Inputs {
     fn add_entry(&self, path: &Path) {
         let folder = path.parent().and_then(|folder| dunce::canonicalize(folder).ok());
         let Some((folder, name)) = folder.zip(path.file_name()) else { return };
-        self.paths.lock().extend([folded(&folder.join(name)), folded(&folder)]);
+        self.paths.lock().paths.extend([folded(&folder.join(name)), folded(&folder)]);
+        self.watch(folder);
+    }
+
+    /// Call it before listing `folder`.
+    pub fn add_entries(&self, folder: &Path, pattern: &EntryPattern) {
+        self.add(folder);
+        let Ok(folder) = dunce::canonicalize(folder) else { return };
+        self.paths.lock().patterns.entry(folded(&folder)).or_default().push(pattern.clone());
+        self.watch(folder);
+    }
+
+    fn watch(&self, folder: PathBuf) {
         let mut folders = self.folders.lock();
         // Each run asks again, since a folder that was deleted and made anew has lost its watch.
         if folders.current.insert(folder.clone())
@@ -147,7 +168,7 @@ impl Inputs {
     }
 
     pub fn begin_run(&self) {
-        self.paths.lock().clear();
+        *self.paths.lock() = Wanted::default();
         let Folders { current, earlier, problems, .. } = &mut *self.folders.lock();
         earlier.extend(current.drain());
         problems.clear();
@@ -176,7 +197,7 @@ fn other_spellings(folder: &Path, name: &OsStr) -> Vec<PathBuf> {
     names.filter(|other| other != name && folded(Path::new(other)) == wanted).map(|other| folder.join(other)).collect()
 }
 
-fn concerns(event: &Event, paths: &HashSet<String>) -> bool {
+fn concerns(event: &Event, wanted: &Wanted) -> bool {
     let is_change = |path: &Path| match event.kind {
         EventKind::Access(_) => false,
         EventKind::Modify(ModifyKind::Name(_)) => true,
@@ -184,5 +205,9 @@ fn concerns(event: &Event, paths: &HashSet<String>) -> bool {
         EventKind::Modify(_) => !path.is_dir(),
         _ => true,
     };
-    event.need_rescan() || event.paths.iter().any(|path| paths.contains(&folded(path)) && is_change(path))
+    let is_wanted = |path: &Path| {
+        let patterns = path.parent().and_then(|folder| wanted.patterns.get(&folded(folder)));
+        wanted.paths.contains(&folded(path)) || patterns.into_iter().flatten().any(|pattern| pattern.concerns(path))
+    };
+    event.need_rescan() || event.paths.iter().any(|path| is_wanted(path) && is_change(path))
 }

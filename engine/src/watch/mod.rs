@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use inputs::Inputs;
 
 use crate::base::error::{Error, Result};
-use crate::project::{Project, Selection, manifest};
+use crate::project::manifest::{self, Input};
+use crate::project::{Project, Selection};
 use crate::session::{Session, Settings};
 use crate::summary::Summary;
 
@@ -23,6 +24,7 @@ pub struct Watch {
     manifest: PathBuf,
     output_folder: Option<PathBuf>,
     selection: Selection,
+    defines: Vec<(String, String)>,
     session: Session,
     inputs: Arc<Inputs>,
     is_stale: bool,
@@ -52,6 +54,7 @@ impl Watch {
             manifest,
             output_folder: None,
             selection: Selection::default(),
+            defines: Vec::new(),
             session,
             inputs,
             is_stale: true,
@@ -61,6 +64,12 @@ impl Watch {
     /// As [`Project::set_output_folder`].
     pub fn set_output_folder(&mut self, folder: impl Into<PathBuf>) {
         self.output_folder = Some(folder.into());
+        self.is_stale = true;
+    }
+
+    /// As [`Project::load_with`].
+    pub fn set_defines(&mut self, defines: Vec<(String, String)>) {
+        self.defines = defines;
         self.is_stale = true;
     }
 
@@ -96,7 +105,10 @@ impl Watch {
 
     fn load(&self) -> Result<Project> {
         self.selection.used.iter().chain([&self.manifest]).for_each(|path| self.inputs.add(path));
-        let mut project = Project::load(&self.path)?;
+        let mut project = manifest::load(&self.path, &self.defines, &|input| match input {
+            Input::File(path) => self.inputs.add(path),
+            Input::Entries(folder, pattern) => self.inputs.add_entries(folder, pattern),
+        })?;
         for path in project.modules.iter().flat_map(|module| [&module.file, &module.abi]) {
             self.inputs.add(&project.folder.join(path));
         }

@@ -6,7 +6,7 @@ use super::AnalyzedShader;
 use super::visit::visit;
 use crate::base::Context;
 use crate::base::error::{Error, Result};
-use crate::project::space::Cube;
+use crate::project::space::{Cube, Region};
 
 /// Groups in one shader. Each takes about a hundred bytes and some tens of microseconds.
 pub(super) const MOST_GROUPS: u64 = 1 << 24;
@@ -20,8 +20,8 @@ pub(super) fn too_many(analyzed: &AnalyzedShader) -> Error {
 /// Whether a shader of nothing but such groups would be past the limit.
 pub(super) fn is_suspect(analyzed: &AnalyzedShader, group: Cube) -> bool {
     let space = &analyzed.shader.space;
-    let read = (0..space.axes().len()).filter(|&axis| group.fixes(axis));
-    read.map(|axis| space.len_of(axis) as u64).product::<u64>() > MOST_GROUPS
+    let read = (0..space.crossed()).filter(|&axis| group.fixes(axis));
+    read.map(|axis| space.len_of(axis) as u64).product::<u64>() * u64::from(space.row_count()) > MOST_GROUPS
 }
 
 /// Refuses the shader if every sampled permutation is in a group of at most half the mean size that the limit allows.
@@ -34,8 +34,10 @@ pub(super) fn refuse_if_hopeless(analyzed: &AnalyzedShader, context: &Context) -
         let reads = context.threads.analyze(&[index], |analyzer, &index| {
             visit(analyzed, index, analyzer, context.disk()).row.trace.axes_read
         })?;
-        let fix = |cube, axis: u8| shader.space.with(cube, axis.into(), shader.space.value(index, axis.into()));
-        let group = sets.of_cubes(&mut [reads.concat().into_iter().fold(Cube::default(), fix)]);
+        let fix = |region: Region, axis: u16| {
+            shader.space.narrow(&region, axis.into(), shader.space.value(index, axis.into())).unwrap_or(region)
+        };
+        let group = sets.of_regions([&reads.concat().into_iter().fold(Region::default(), fix)]);
         let members = sets.and(group, shader.allowed);
         if total / sets.count(members).max(1) < 2 * MOST_GROUPS {
             return Ok(());

@@ -1,7 +1,9 @@
 //! Finds a shader's groups without listing its permutations.
 //!
-//! One permutation of a cube is preprocessed. Fixing the axes that it read gives its group; each other value of
-//! each of those axes gives a smaller cube to explore. An axis that nothing reads is never split.
+//! One permutation of a region is preprocessed. Fixing the axes that it read gives its group; each other value of
+//! each of those axes gives a smaller region to explore. An axis that nothing reads is never split.
+
+use std::sync::Arc;
 
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Job;
@@ -16,7 +18,7 @@ use crate::base::Context;
 use crate::base::error::Result;
 use crate::base::progress::Phase;
 use crate::base::records::Record;
-use crate::project::space::Cube;
+use crate::project::space::{Cube, Region};
 
 /// How many groups each thread explores before results are merged.
 const TASKS_PER_THREAD: usize = 1024;
@@ -35,20 +37,21 @@ struct Explorer {
     needs_census: bool,
 }
 
-/// A cube to explore.
-#[derive(Clone, Copy)]
+/// A region to explore.
 struct Task {
     shader: usize,
-    cube: Cube,
+    region: Region,
+    /// Listed axes on which all its rows are known to agree, in ascending order.
+    settled: Arc<[u16]>,
     /// Its first allowed permutation.
     first: u64,
 }
 
 /// What came of a task.
 struct Found {
-    group: Cube,
+    group: Region,
     visit: Visit,
-    /// Tasks that cover the rest of the cube.
+    /// Tasks that cover the rest of the region.
     rest: Vec<Task>,
 }
 
@@ -59,7 +62,7 @@ pub(crate) fn explore(shaders: &mut [AnalyzedShader], context: &Context) -> Resu
     let mut pending = Vec::new();
     for (index, explorer) in explorers.iter().enumerate() {
         if !explorer.is_current {
-            pending.extend(Task::new(index, &shaders[index], Cube::default()));
+            pending.extend(Task::new(index, &shaders[index], Region::default(), Arc::default()));
         }
     }
     let mut done = 0;
@@ -73,7 +76,7 @@ pub(crate) fn explore(shaders: &mut [AnalyzedShader], context: &Context) -> Resu
         })?;
         for (task, Found { group, visit, rest }) in tasks.iter().zip(results) {
             let analyzed = &mut shaders[task.shader];
-            explorers[task.shader].check_limit(analyzed, group, context)?;
+            explorers[task.shader].check_limit(analyzed, group.cube, context)?;
             analyzed.groups.push(group, visit.probes, visit.row);
             pending.extend(rest);
         }
@@ -86,23 +89,37 @@ pub(crate) fn explore(shaders: &mut [AnalyzedShader], context: &Context) -> Resu
 }
 
 impl Task {
-    /// None if the cube has no allowed permutation.
-    fn new(shader: usize, analyzed: &AnalyzedShader, cube: Cube) -> Option<Self> {
-        Some(Self { shader, cube, first: analyzed.shader.sets.first_in(analyzed.shader.allowed, cube)? })
+    /// None if the region has no allowed permutation.
+    fn new(shader: usize, analyzed: &AnalyzedShader, region: Region, settled: Arc<[u16]>) -> Option<Self> {
+        let first = analyzed.shader.sets.first_in(analyzed.shader.allowed, &region)?;
+        Some(Self { shader, region, settled, first })
     }
 
     fn split(&self, analyzed: &AnalyzedShader, visit: Visit) -> Found {
         let space = &analyzed.shader.space;
-        let (mut cube, mut rest) = (self.cube, Vec::new());
-        let axes_read = visit.row.trace.axes_read.iter().map(|&axis| usize::from(axis));
-        for axis in axes_read.filter(|&axis| !self.cube.fixes(axis)) {
-            let own = space.value(self.first, axis);
-            for value in (0..space.len_of(axis)).filter(|&value| value != own) {
-                rest.extend(Self::new(self.shader, analyzed, space.with(cube, axis, value)));
+        let (mut group, mut rest, mut settled) = (self.region.clone(), Vec::new(), self.settled.to_vec());
+        for &read in &visit.row.trace.axes_read {
+            let axis = usize::from(read);
+            if axis < space.crossed() {
+                if group.cube.fixes(axis) {
+                    continue;
+                }
+            } else {
+                let Err(position) = settled.binary_search(&read) else { continue };
+                settled.insert(position, read);
             }
-            cube = space.with(cube, axis, own);
+            let own = space.value(self.first, axis);
+            for (value, part) in space.split(&group, axis) {
+                if value == own {
+                    group = part;
+                } else {
+                    let settled = if settled.is_empty() { Arc::default() } else { settled.as_slice().into() };
+                    rest.extend(Self::new(self.shader, analyzed, part, settled));
+                }
+            }
         }
-        Found { group: Cube { index: self.first, ..cube }, visit, rest }
+        group.cube.index = self.first;
+        Found { group, visit, rest }
     }
 }
 
@@ -111,7 +128,8 @@ impl Explorer {
         let AnalyzedShader { shader, backend, job, .. } = analyzed;
         // Predefined macros are part of each trace and not of the key, so that `check` and `build` share their work.
         let job_without_macros = Job { predefined: Predefined(Vec::new()), ..Job::clone(job) };
-        let key = Digest::of(&(job_without_macros, backend.name(), &shader.sets, shader.allowed, shader.is_linked));
+        let permutations = (shader.space.list_digest(), &shader.sets, shader.allowed);
+        let key = Digest::of(&(job_without_macros, backend.name(), permutations, shader.is_linked));
         let (mut is_current, mut reusable) = (false, FxHashMap::default());
         let earlier = Groups::load(context.cache(), &key);
         if let Some(earlier) = &earlier {
@@ -119,7 +137,7 @@ impl Explorer {
             is_current = !holds.contains(&false);
             if !is_current {
                 let holding = earlier.ids().filter(|group| holds[group.index()]);
-                reusable = holding.map(|group| (earlier.cube(group).index, group)).collect();
+                reusable = holding.map(|group| (earlier.region(group).cube.index, group)).collect();
             }
         }
         let needs_census = !is_current && shader.sets.count(shader.allowed) > MOST_GROUPS;
@@ -152,8 +170,8 @@ impl Explorer {
         }
         let names_read = groups.columns.trace.distinct().fold(0, |names, trace| names | trace.macros_read.names);
         let macros_read = MacrosRead::new(&analyzed.job.predefined, names_read);
-        // The cubes count because their order depends on the number of threads, and other records rely on that order.
-        groups.inputs = Digest::of(&(self.key, groups.probes(), macros_read, &groups.cubes));
+        // The regions count because their order depends on the number of threads, and other records rely on that order.
+        groups.inputs = Digest::of(&(self.key, groups.probes(), macros_read, &groups.regions));
         groups.save(context.cache(), &self.key);
     }
 }

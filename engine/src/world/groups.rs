@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::column::{Column, Columns, GroupId, columns};
 use crate::base::disk::Disk;
 use crate::base::records::{Kind, Record};
-use crate::project::space::{Cube, Set, Sets};
+use crate::project::space::{Region, Set, Sets};
 
 pub(crate) type Findings = Vec<Finding<Location>>;
 
@@ -47,7 +47,7 @@ columns! {
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Trace {
     /// In the order in which they were first read.
-    pub(super) axes_read: Vec<u8>,
+    pub axes_read: Vec<u16>,
     pub(super) macros_read: MacrosRead,
     pub needs_original: bool,
     /// Whether its probes are all that the compiler could read. They are not after most errors of preprocessing.
@@ -79,8 +79,8 @@ pub(crate) struct SliceInfo {
 pub(crate) struct Groups {
     /// A digest of everything that the columns were computed from.
     pub inputs: Digest,
-    /// Each cube's index is the permutation that stands for the group.
-    pub(super) cubes: Vec<Cube>,
+    /// The index of each one's cube is the permutation that stands for the group.
+    pub(super) regions: Vec<Region>,
     pub columns: GroupColumns,
     /// Each path that any group tried, with its state then.
     probes: IndexSet<Probe, FxBuildHasher>,
@@ -96,30 +96,30 @@ impl Record for Groups {
 
 impl Groups {
     pub fn len(&self) -> usize {
-        self.cubes.len()
+        self.regions.len()
     }
 
     pub fn ids(&self) -> impl Iterator<Item = GroupId> + use<> {
         (0..self.len() as u32).map(GroupId)
     }
 
-    pub fn cube(&self, group: GroupId) -> Cube {
-        self.cubes[group.index()]
+    pub fn region(&self, group: GroupId) -> &Region {
+        &self.regions[group.index()]
     }
 
-    pub fn cubes(&self) -> &[Cube] {
-        &self.cubes
+    pub fn regions(&self) -> &[Region] {
+        &self.regions
     }
 
     /// The permutations of these groups, allowed or not.
     pub fn set_of(&self, groups: &[GroupId], sets: &mut Sets) -> Set {
-        sets.of_cubes(&mut groups.iter().map(|&group| self.cube(group)).collect::<Vec<_>>())
+        sets.of_regions(groups.iter().map(|&group| self.region(group)))
     }
 
-    pub(super) fn push(&mut self, cube: Cube, probes: Vec<Probe>, row: GroupRow) {
+    pub(super) fn push(&mut self, region: Region, probes: Vec<Probe>, row: GroupRow) {
         let mut indices: Vec<u32> = probes.into_iter().map(|probe| self.probes.insert_full(probe).0 as u32).collect();
         indices.sort_unstable();
-        self.cubes.push(cube);
+        self.regions.push(region);
         self.probes_by_group.push(indices);
         self.columns.push(row);
     }

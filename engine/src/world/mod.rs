@@ -42,21 +42,22 @@ impl<'a> AnalyzedShader<'a> {
 
     /// What the front end makes of one permutation.
     pub fn permutation<'t>(&self, analyzer: &'t Analyzer, index: u64) -> Permutation<'t> {
-        analyzer.permutation(&self.job, index)
+        let space = &self.shader.space;
+        analyzer.permutation(&self.job, index % space.combinations(), space.listed_values(index))
     }
 
     /// The permutation that stands for a group.
     pub fn representative(&self, group: GroupId) -> u64 {
-        self.groups.cube(group).index
+        self.groups.region(group).cube.index
     }
 
     /// The group that holds a permutation.
     pub fn group_of(&self, index: u64) -> Option<GroupId> {
-        self.groups.ids().find(|&group| self.shader.space.holds(self.groups.cube(group), index))
+        self.groups.ids().find(|&group| self.shader.space.holds(self.groups.region(group), index))
     }
 
     /// Whether any permutation of the group is selected.
     pub fn selects(&self, group: GroupId) -> bool {
-        self.shader.selects(self.groups.cube(group))
+        self.shader.selects(self.groups.region(group))
     }
 }

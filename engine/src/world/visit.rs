@@ -60,7 +60,7 @@ fn visit_opaque(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, disk
     };
     let unreadable = |reason| Finding::new(Lint::UnreadableFile, format!("cannot read `{}`: {reason}", job.file));
     let trace = Trace {
-        axes_read: (0..job.axes.len() as u8).collect(),
+        axes_read: (0..job.axes.len() as u16).collect(),
         needs_original: true,
         has_all_inputs: problem.is_none(),
         ..Trace::default()

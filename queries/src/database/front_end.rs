@@ -26,6 +26,7 @@ struct PermutationKey<'db> {
     job: JobKey<'db>,
     #[returns(copy)]
     index: u64,
+    listed: Box<[u32]>,
 }
 
 /// Keyed on content, so that a file is lexed once however its includes spell it.
@@ -48,7 +49,9 @@ fn setup<'db>(db: &'db dyn Db, key: JobKey<'db>) -> Setup {
 #[salsa::tracked(no_eq)]
 fn unit<'db>(db: &'db dyn Db, key: PermutationKey<'db>) -> Unit {
     db.host().executions().count(Work::Preprocess);
-    let values = preprocess::values_at(&key.job(db).job(db).axes, key.index(db));
+    let (axes, listed) = (&key.job(db).job(db).axes, key.listed(db));
+    let crossed = &axes[..axes.len().saturating_sub(listed.len())];
+    let values = preprocess::values_at(crossed, key.index(db)).chain(listed.iter().map(|&value| value as usize));
     preprocess::preprocess(setup(db, key.job(db)), values, &Inputs(db), db.shared_pool())
 }
 
@@ -80,7 +83,12 @@ impl Database {
     }
 
     pub fn permutation(&self, job: &Keyed<Job>, index: u64) -> Permutation<'_> {
-        Permutation { db: self, key: PermutationKey::new(self, JobKey::new(self, job), index) }
+        self.listed_permutation(job, index, Box::default())
+    }
+
+    /// `listed` has the values of the job's last axes, and `index` numbers the combination of the others.
+    pub fn listed_permutation(&self, job: &Keyed<Job>, index: u64, listed: Box<[u32]>) -> Permutation<'_> {
+        Permutation { db: self, key: PermutationKey::new(self, JobKey::new(self, job), index, listed) }
     }
 }
 

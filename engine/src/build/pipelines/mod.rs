@@ -114,7 +114,7 @@ impl Task<'_> {
         if self.distance == 1 {
             varyings(&mut pair, self.earlier, self.later);
         }
-        let checked = Checked { inputs, problems: pair.problems(self.blamed()) };
+        let checked = Checked { inputs, problems: pair.problems(self.blamed(), context.disk()) };
         checked.save(context.cache(), &key);
         Ok(checked.problems)
     }

@@ -5,18 +5,21 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 use kiln_queries::base::diagnostic::{Anchor, Finding};
 use kiln_queries::stages::linkage::Side;
-use kiln_queries::syntax::preprocess::Axis;
 
 use super::Problem;
+use crate::base::disk::Disk;
 use crate::base::error::{Error, Result};
 use crate::base::threads::Analyzer;
 use crate::project::Shader;
-use crate::project::space::{self, Set, Sets, Space};
+use crate::project::space::{self, Import, Set, Sets, Suspects};
+use crate::summary::axes_around;
 use crate::world::{AnalyzedShader, Column};
 
 pub(super) struct Pair<'a> {
     pub analyzer: &'a Analyzer<'a>,
     stages: [&'a AnalyzedShader<'a>; 2],
+    /// From the space of each stage.
+    imports: [Import; 2],
     pub sets: Sets,
     allowed: Set,
     /// By their cause.
@@ -36,46 +39,33 @@ impl<'a> Pair<'a> {
         consumer: &'a AnalyzedShader,
         analyzer: &'a Analyzer,
     ) -> Result<Self> {
-        let mut axes: Vec<Axis> = producer.shader.space.axes().to_vec();
-        for axis in consumer.shader.space.axes() {
-            match axes.iter_mut().find(|shared| shared.name == axis.name) {
-                Some(shared) => shared.values.retain(|value| axis.values.contains(value)),
-                None => axes.push(axis.clone()),
-            }
-        }
-        let problem =
-            |problem: String| Error::Usage(format!("cannot pair the stages of the pipeline `{name}`: {problem}"));
-        if let Some(axis) = axes.iter().find(|axis| axis.values.is_empty()) {
-            return Err(problem(format!("they have no value of `{}` in common", axis.name)));
-        }
-        let mut sets = Sets::new(&Space::new(axes).map_err(problem)?);
+        let stages = [producer, consumer];
+        let space = producer.shader.space.join(&consumer.shader.space);
+        let space = space
+            .map_err(|problem| Error::Usage(format!("cannot pair the stages of the pipeline `{name}`: {problem}")))?;
+        let imports = stages.map(|analyzed| Import::new(&analyzed.shader.space, &space));
+        let (mut sets, mut allowed) = (Sets::new(&space), Set::ALL);
         let has_selected = !(producer.shader.is_left_out() && consumer.shader.is_left_out());
-        let [first, second] = [producer, consumer].map(|AnalyzedShader { shader, .. }| {
+        for (AnalyzedShader { shader, .. }, import) in stages.into_iter().zip(&imports) {
             // A selected stage must still fit one that is left out.
             let (own, set) =
                 if shader.is_left_out() && has_selected { (&shader.sets, shader.allowed) } else { shader.selected() };
-            sets.import(own, set)
-        });
-        Ok(Self {
-            analyzer,
-            stages: [producer, consumer],
-            allowed: sets.and(first, second),
-            sets,
-            faults: IndexMap::new(),
-        })
+            let set = import.carry(own, set, &mut sets);
+            allowed = sets.and(allowed, set);
+        }
+        Ok(Self { analyzer, stages, imports, sets, allowed, faults: IndexMap::new() })
     }
 
     /// Each distinct value in a column of one stage, with the pairs in which that stage has it.
     pub fn distinct<'c, T: Eq + Hash>(&mut self, side: Side, column: &'c Column<T>) -> Vec<(&'c T, Set)> {
         let AnalyzedShader { shader, groups, .. } = self.stages[side as usize];
-        let mut own = shader.sets.clone();
-        let rows = column.by_value().into_iter();
-        rows.map(|(value, members)| {
+        let (mut own, mut values) = (Sets::new(&shader.space), Vec::new());
+        for (value, members) in column.by_value() {
             let set = groups.set_of(&members, &mut own);
-            let set = self.sets.import(&own, set);
-            (value, self.sets.and(set, self.allowed))
-        })
-        .collect()
+            let set = self.imports[side as usize].carry(&own, set, &mut self.sets);
+            values.push((value, self.sets.and(set, self.allowed)));
+        }
+        values
     }
 
     /// Notes a fault in the pairs `set`. Faults with one cause are reported once, as the first pair has them.
@@ -89,11 +79,11 @@ impl<'a> Pair<'a> {
     }
 
     /// The faults, placed in the source. They fail permutations of `blamed`.
-    pub fn problems(mut self, blamed: &Shader) -> Vec<Problem> {
-        std::mem::take(&mut self.faults).into_values().map(|fault| self.problem(fault, blamed)).collect()
+    pub fn problems(mut self, blamed: &Shader, disk: &Disk) -> Vec<Problem> {
+        std::mem::take(&mut self.faults).into_values().map(|fault| self.problem(fault, blamed, disk)).collect()
     }
 
-    fn problem(&mut self, Fault { finding, first, set }: Fault, blamed: &Shader) -> Problem {
+    fn problem(&mut self, Fault { finding, first, set }: Fault, blamed: &Shader, disk: &Disk) -> Problem {
         let indices = self.stages.map(|analyzed| analyzed.shader.space.translate(self.sets.space(), first));
         let locate = |side: usize, anchor| {
             let analyzed = self.stages[side];
@@ -103,10 +93,11 @@ impl<'a> Pair<'a> {
         let finding = finding
             .relocate(|&(side, anchor)| locate(side as usize, anchor).or_else(|| locate(1 - side as usize, anchor)));
         let mut blamed_sets = Sets::new(&blamed.space);
-        let blamed_set = blamed_sets.import(&self.sets, set);
+        let blamed_set = Import::new(self.sets.space(), &blamed.space).carry(&self.sets, set, &mut blamed_sets);
+        let suspects = Suspects { around: axes_around(&finding.labels, self.sets.space(), disk), read: Vec::new() };
         Problem {
             finding,
-            condition: space::describe(set, self.allowed, &mut self.sets),
+            condition: space::describe(set, self.allowed, &suspects, &mut self.sets),
             count: self.sets.count(set),
             total: self.sets.count(self.allowed),
             example: indices[1],

@@ -1,4 +1,4 @@
-//! Writes a config as a `kiln.toml`, with its brace groups as axes where they can be.
+//! Writes a config as a `kiln.toml`, with one shader for the lines that differ only in their defines.
 
 use std::path::{Path, PathBuf};
 
@@ -26,16 +26,17 @@ pub(super) fn write(options: &Options, config: &Config) -> Result<PathBuf> {
     let mut groups: IndexMap<_, Vec<&Permutation>> = IndexMap::new();
     for it in &config.permutations {
         shaders::command_line(options, config, it, Choice::default().backend)?;
-        let all_but_defines = (&it.shader_name, &it.source, it.profile(), &it.entry, it.optimization, &it.raw_flags);
-        groups.entry((it.span.start, all_but_defines)).or_default().push(it);
+        groups.entry((&it.source, &it.entry, it.profile(), it.optimization, &it.raw_flags)).or_default().push(it);
     }
     let mut text = top_level(options, config);
     let mut names = Names::default();
     for group in groups.values() {
-        let shaders = if is_product(group, options) { vec![group.as_slice()] } else { group.chunks(1).collect() };
-        for members in shaders {
+        // Neither an axis nor a row can give a macro the very word that leaves it undefined.
+        let is_reserved =
+            macros(group, options).values().any(|values| values.len() > 1 && values.contains(&Some(UNDEFINED)));
+        for members in group.chunks(if is_reserved { 1 } else { group.len() }) {
             let Some(first) = members.first() else { continue };
-            text += &shader(&names.next_for(first), first, macros(members, options), options, config);
+            text += &shader(&names.next_for(first), first, members, options, config);
         }
     }
     let path = config.folder.join(FILE_NAME);
@@ -54,12 +55,13 @@ fn top_level(options: &Options, config: &Config) -> String {
     [compiler, list("include", &folders), list("args", &flags), table("defines", defines)].concat()
 }
 
-fn shader(name: &str, first: &Permutation, macros: Macros, options: &Options, config: &Config) -> String {
+fn shader(name: &str, first: &Permutation, members: &[&Permutation], options: &Options, config: &Config) -> String {
     let mut flags = Vec::new();
     flags.extend((first.optimization != options.optimization).then(|| command::optimization(first.optimization)));
     flags.extend(command::has_16_bit_types(first).then(|| "-enable-16bit-types".into()));
     flags.extend(first.raw_flags.iter().cloned());
-    let (axes, constants): (Vec<_>, Vec<_>) = macros.into_iter().partition(|(_, values)| values.len() > 1);
+    let (axes, constants): (Vec<_>, Vec<_>) =
+        macros(members, options).into_iter().partition(|(_, values)| values.len() > 1);
     let defines = fixed(constants.iter().filter_map(|(name, values)| Some((*name, (*values.first()?)?))), &mut flags);
     let axis = |(name, values): &(&str, IndexSet<Option<&str>>)| {
         let values: Vec<String> = values.iter().map(|it| value(it.unwrap_or(UNDEFINED))).collect();
@@ -68,8 +70,24 @@ fn shader(name: &str, first: &Permutation, macros: Macros, options: &Options, co
     let file = relative_to(&config.root, Path::new(&first.source));
     let strings = [("name", name), ("file", &file), ("entry", &first.entry), ("profile", &first.profile())]
         .map(|(key, text)| format!("{key} = {}\n", quoted(text)));
-    let tables = [list("args", &flags), table("defines", defines), table("axes", axes.iter().map(axis).collect())];
+    let permutations = if is_product(members, options) {
+        table("axes", axes.iter().map(axis).collect())
+    } else {
+        rows(members, &axes.iter().map(|(name, _)| *name).collect(), options)
+    };
+    let tables = [list("args", &flags), table("defines", defines), permutations];
     format!("\n[[shader]]\n{}{}", strings.concat(), tables.concat())
+}
+
+/// The list of what each member defines of the macros that vary.
+fn rows(members: &[&Permutation], varying: &FxHashSet<&str>, options: &Options) -> String {
+    let row = |member: &&Permutation| {
+        let defines = own_defines(member, options).into_iter().filter(|(name, _)| varying.contains(name));
+        let entries: Vec<String> = defines.map(|(name, text)| format!("{} = {}", key(name), value(text))).collect();
+        if entries.is_empty() { "    {},\n".into() } else { format!("    {{ {} }},\n", entries.join(", ")) }
+    };
+    let rows: IndexSet<String> = members.iter().map(row).collect();
+    format!("permutations = [\n{}]\n", rows.into_iter().collect::<String>())
 }
 
 /// A global define comes later on ShaderMake's command lines, so it hides the line's.
@@ -92,8 +110,7 @@ fn is_product(members: &[&Permutation], options: &Options) -> bool {
         macros.keys().map(|name| defines.get(name).map(|&text| text.to_owned())).collect::<Vec<_>>()
     };
     let distinct = members.iter().map(row).collect::<IndexSet<_>>().len();
-    macros.values().all(|values| !values.contains(&Some(UNDEFINED)))
-        && macros.values().try_fold(1usize, |size, values| size.checked_mul(values.len())) == Some(distinct)
+    macros.values().try_fold(1usize, |size, values| size.checked_mul(values.len())) == Some(distinct)
 }
 
 /// The shaders' names so far, in lower case.

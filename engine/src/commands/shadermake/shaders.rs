@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use kiln_queries::base::diagnostic::{Level, Lint};
+use kiln_queries::base::diagnostic::{Level, Levels, Lint};
 use kiln_queries::base::options::CommandLine;
 use kiln_queries::syntax::preprocess::check_definition;
 use rustc_hash::FxHashMap;
@@ -21,6 +21,9 @@ use crate::toolchain::{Backend, Choice, Modelling};
 pub(super) fn project(options: &Options, config: &Config, compiler: &Choice) -> Result<Project> {
     let mut project = Project::empty(config.folder.clone());
     let working_folder = canonical_folder(Path::new(""))?;
+    // What ShaderMake built must still build, and there is no `[lints]` table to overrule a check with.
+    let denied = Lint::ALL.iter().filter(|lint| lint.level() == Level::Deny);
+    let levels = Levels(denied.map(|&lint| (lint, Level::Warn)).collect());
     let mut uses = FxHashMap::default();
     for permutation in &config.permutations {
         let mut line = command_line(options, config, permutation, compiler.backend)?;
@@ -34,11 +37,9 @@ pub(super) fn project(options: &Options, config: &Config, compiler: &Choice) -> 
         shader.name = if count == 1 { name } else { format!("{name} #{count}") };
         shader.target = Some(options.platform.name().into());
         shader.compiler = compiler.clone();
+        shader.levels = levels.clone();
         project.shaders.push(shader);
     }
-    // What ShaderMake built must still build, and there is no `[lints]` table to overrule a check with.
-    let denied = Lint::ALL.iter().filter(|lint| lint.level() == Level::Deny);
-    project.levels.0.extend(denied.map(|&lint| (lint, Level::Warn)));
     Ok(project)
 }
 

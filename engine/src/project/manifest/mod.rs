@@ -1,6 +1,11 @@
 //! Reads `kiln.toml` into a [`Project`].
 
+mod files;
+mod flags;
+mod list;
+mod macros;
 mod module;
+mod names;
 mod pipeline;
 mod remote;
 mod schema;
@@ -8,7 +13,10 @@ mod shader;
 
 use std::path::{Path, PathBuf};
 
-use kiln_queries::base::diagnostic::{Level, Lint};
+pub(crate) use files::EntryPattern;
+use kiln_queries::base::diagnostic::{Level, Levels, Lint};
+use kiln_queries::syntax::preprocess::check_definition;
+use names::{LooseNames, Names};
 use toml::Spanned;
 
 use super::Project;
@@ -29,39 +37,73 @@ pub(crate) fn locate(path: &Path) -> Result<PathBuf> {
     Ok(file)
 }
 
-pub(crate) fn load(path: &Path) -> Result<Project> {
+/// Something that is about to be read, besides the manifest itself.
+pub(crate) enum Input<'a> {
+    File(&'a Path),
+    /// Some entries of a folder.
+    Entries(&'a Path, &'a EntryPattern),
+}
+
+/// A manifest that is being read, and the project so far.
+struct Reader<'a> {
+    document: &'a Document,
+    manifest: &'a schema::Manifest,
+    /// From the command line.
+    defines: &'a [(String, String)],
+    observer: &'a dyn Fn(Input),
+    /// The project's folder, absolute.
+    root: PathBuf,
+    project: Project,
+    loose_names: LooseNames,
+}
+
+/// `defines` override the manifest's.
+pub(crate) fn load(path: &Path, defines: &[(String, String)], observer: &dyn Fn(Input)) -> Result<Project> {
+    for (name, value) in defines {
+        check_definition(name, value).map_err(|problem| Error::Usage(format!("`-D {name}={value}`: {problem}")))?;
+    }
     let file = locate(path)?;
-    let document = Document::read(&file)?;
-    let manifest: schema::Manifest = document.parse_toml()?;
-    let folder: PathBuf = file.parent().unwrap_or(Path::new("")).into();
-    let reader =
-        shader::Reader { document: &document, manifest: &manifest, folder: &folder, root: canonical_folder(&folder)? };
-    let mut project = Project::empty(folder.clone());
+    let document = &Document::read(&file)?;
+    let manifest: &schema::Manifest = &document.parse_toml()?;
+    let mut project = Project::empty(file.parent().unwrap_or(Path::new("")).into());
     project.configuration.push(file);
-    let mut names = Vec::new();
-    for target in &manifest.target {
-        check_name(&document, &target.name, &names)?;
-        names.push(target.name.get_ref());
+    for tables in [&manifest.target, &manifest.config] {
+        let mut names = Names::default();
+        tables.iter().try_for_each(|table| names.add_without_folder(&table.name, document))?;
     }
-    let mut names: Vec<String> = Vec::new();
-    for shader in &manifest.shader {
-        let name = reader.name_of(shader);
-        check_name(&document, &name, &names.iter().map(String::as_str).collect::<Vec<_>>())?;
-        project.shaders.extend(reader.shaders(name.get_ref(), shader)?);
-        names.push(name.into_inner());
+    // A mistake there counts even if there is no shader.
+    levels(manifest.lints.iter(), document)?;
+
+    let root = canonical_folder(&project.folder)?;
+    let mut reader =
+        Reader { document, manifest, defines, observer, root, project, loose_names: LooseNames::default() };
+    let files = files::of_tables(&manifest.shader, &mut reader)?;
+    let (default_names, mut names) = (files::DefaultNames::new(&manifest.shader, &files), Names::default());
+    for (table, files) in manifest.shader.iter().zip(&files) {
+        let shared = reader.shared(table)?;
+        for file in files {
+            let name = default_names.name_of(table, file);
+            names.add(&name, document)?;
+            reader.add_shaders(name.get_ref(), file, &shared)?;
+        }
     }
-    project.remote = remote::read(&manifest.remote, &document)?;
-    project.modules = module::read(&manifest.module, &document)?;
-    for table in &manifest.pipeline {
-        project.pipelines.extend(pipeline::read(table, &project.shaders, &document)?);
-    }
+    let mut project = reader.project;
+    project.remote = remote::read(&manifest.remote, document)?;
+    project.modules = module::read(&manifest.module, document)?;
+    project.pipelines = pipeline::read_all(&manifest.pipeline, &project.shaders, document)?;
     for &stage in project.pipelines.iter().flat_map(|pipeline| &pipeline.stages) {
         project.shaders[stage].is_linked = true;
     }
-    for (name, &level) in &manifest.lints {
-        project.levels.0.extend(lint(name, level, &document)?.map(|lint| (lint, level)));
-    }
     Ok(project)
+}
+
+/// Where a lint is named twice, the first counts.
+fn levels<'a>(named: impl Iterator<Item = (&'a Spanned<String>, &'a Level)>, document: &Document) -> Result<Levels> {
+    let mut levels = Levels::default();
+    for (name, &level) in named {
+        levels.0.extend(lint(name, level, document)?.map(|lint| (lint, level)));
+    }
+    Ok(levels)
 }
 
 /// None if the level is the only one that the lint can have.
@@ -79,25 +121,4 @@ fn lint(name: &Spanned<String>, level: Level, document: &Document) -> Result<Opt
             Err(document.error(name.span(), format!("`{text}` is always an error"), "it leaves nothing to build"))
         }
     }
-}
-
-/// Names become file names, so they must not lead out of the output folder.
-fn check_name(document: &Document, name: &Spanned<String>, earlier: &[&str]) -> Result<()> {
-    let text = name.get_ref();
-    if text.is_empty()
-        || text.len() > 200
-        || text.starts_with('.')
-        || text.contains(|c: char| c.is_control() || "/\\:".contains(c))
-    {
-        let help = "a name becomes a file name: it cannot start with a dot, or hold `/`, `\\` or `:`";
-        return Err(document.error(name.span(), format!("`{text}` cannot be a name"), help));
-    }
-    if earlier.iter().any(|other| other.eq_ignore_ascii_case(text)) {
-        return Err(document.error(
-            name.span(),
-            format!("the name `{text}` is used twice"),
-            "give each a `name` of its own; letter case does not count",
-        ));
-    }
-    Ok(())
 }

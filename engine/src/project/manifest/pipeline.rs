@@ -1,5 +1,6 @@
 //! `[[pipeline]]` tables.
 
+use indexmap::IndexMap;
 use kiln_queries::base::options::Stage;
 
 use super::{Document, schema};
@@ -17,13 +18,39 @@ const FOLLOWS: [(Stage, &[Stage]); 5] = [
     (Stage::Pixel, &[Stage::Vertex, Stage::Domain, Stage::Geometry, Stage::Mesh]),
 ];
 
+/// For each shader's name, its index for each of its targets.
+type Indices<'a> = IndexMap<&'a str, IndexMap<Option<&'a str>, usize>>;
+
+pub(super) fn read_all(
+    tables: &[schema::PipelineTable],
+    shaders: &[Shader],
+    document: &Document,
+) -> Result<Vec<Pipeline>> {
+    let (mut indices, mut pipelines) = (Indices::new(), Vec::new());
+    for (index, shader) in shaders.iter().enumerate() {
+        indices.entry(&shader.name).or_default().insert(shader.target.as_deref(), index);
+    }
+    for table in tables {
+        pipelines.extend(read(table, shaders, &indices, document)?);
+    }
+    Ok(pipelines)
+}
+
 /// One pipeline for each target that all its stages are built for.
-pub(super) fn read(table: &schema::PipelineTable, shaders: &[Shader], document: &Document) -> Result<Vec<Pipeline>> {
+fn read(
+    table: &schema::PipelineTable,
+    shaders: &[Shader],
+    indices: &Indices,
+    document: &Document,
+) -> Result<Vec<Pipeline>> {
     let names = table.stages.get_ref();
-    let known: indexmap::IndexSet<&str> = shaders.iter().map(|shader| shader.name.as_str()).collect();
-    if let Some(wrong) = names.iter().find(|name| !known.contains(name.get_ref().as_str())) {
-        let help = suggest(wrong.get_ref(), &Vec::from_iter(known));
-        return Err(document.error(wrong.span(), format!("there is no shader `{}`", wrong.get_ref()), help));
+    let mut by_stage = Vec::new();
+    for name in names {
+        let Some(by_target) = indices.get(name.get_ref().as_str()) else {
+            let help = suggest(name.get_ref(), &indices.keys().copied().collect::<Vec<_>>());
+            return Err(document.error(name.span(), format!("there is no shader `{}`", name.get_ref()), help));
+        };
+        by_stage.push(by_target);
     }
     let name = table
         .name
@@ -31,11 +58,9 @@ pub(super) fn read(table: &schema::PipelineTable, shaders: &[Shader], document: 
         .unwrap_or_else(|| names.iter().map(|name| name.get_ref().as_str()).collect::<Vec<_>>().join(" + "));
     let stage = |index: usize| shaders[index].line.options.profile.stage();
     let mut pipelines = Vec::new();
-    for target in shaders.iter().map(|shader| &shader.target).collect::<indexmap::IndexSet<_>>() {
-        let find = |name: &toml::Spanned<String>| {
-            shaders.iter().position(|shader| shader.name == *name.get_ref() && shader.target == *target)
-        };
-        let Some(mut stages) = names.iter().map(find).collect::<Option<Vec<_>>>() else { continue };
+    for target in by_stage.first().into_iter().flat_map(|by_target| by_target.keys()) {
+        let stages = by_stage.iter().map(|by_target| by_target.get(target).copied());
+        let Some(mut stages) = stages.collect::<Option<Vec<_>>>() else { continue };
         stages.sort_by_key(|&index| FOLLOWS.iter().position(|(later, _)| Some(*later) == stage(index)));
         let follows = |pair: &[usize]| {
             FOLLOWS.iter().any(|(later, earlier)| {
@@ -53,7 +78,7 @@ pub(super) fn read(table: &schema::PipelineTable, shaders: &[Shader], document: 
         }
         pipelines.push(Pipeline { name: name.clone(), stages });
     }
-    if pipelines.is_empty() {
+    if pipelines.is_empty() && !names.is_empty() {
         return Err(document.error(
             table.stages.span(),
             "these shaders have no target in common",

@@ -1,26 +1,35 @@
 //! The shape of `kiln.toml`. `docs/manifest.md` describes each key.
 
+use std::fmt;
+
 use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use toml::{Spanned, Value};
 
 pub(super) type Defines = IndexMap<Spanned<String>, Spanned<Value>>;
+pub(super) type Lints = IndexMap<Spanned<String>, kiln_queries::base::diagnostic::Level>;
 pub(super) type Words = Vec<Spanned<String>>;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct Manifest {
     #[serde(default)]
     pub include: Vec<String>,
+    #[serde(default)]
+    pub force_include: Words,
     #[serde(default)]
     pub args: Words,
     #[serde(default)]
     pub defines: Defines,
     pub compiler: Option<String>,
     pub slice: Option<bool>,
-    pub loose: Option<Spanned<bool>>,
+    pub loose: Option<Spanned<Value>>,
     #[serde(default)]
     pub target: Vec<TargetTable>,
+    #[serde(default)]
+    pub config: Vec<TargetTable>,
     #[serde(default)]
     pub shader: Vec<ShaderTable>,
     #[serde(default)]
@@ -28,7 +37,7 @@ pub(super) struct Manifest {
     #[serde(default)]
     pub module: Vec<ModuleTable>,
     #[serde(default)]
-    pub lints: IndexMap<Spanned<String>, kiln_queries::base::diagnostic::Level>,
+    pub lints: Lints,
     #[serde(default)]
     pub remote: RemoteTable,
 }
@@ -61,39 +70,112 @@ pub(super) struct ModuleTable {
     pub abi: std::path::PathBuf,
 }
 
+/// A `[[target]]` or a `[[config]]`.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct TargetTable {
     pub name: Spanned<String>,
     #[serde(default)]
     pub include: Vec<String>,
     #[serde(default)]
+    pub force_include: Words,
+    #[serde(default)]
     pub args: Words,
     #[serde(default)]
     pub defines: Defines,
     pub compiler: Option<String>,
+    pub model: Option<Spanned<String>>,
     pub extensions: Option<Vec<String>>,
     pub capabilities: Option<Vec<Spanned<Value>>>,
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct ShaderTable {
     pub name: Option<Spanned<String>>,
-    pub file: Spanned<String>,
+    pub file: Spanned<Files>,
     pub entry: Option<String>,
     pub profile: Spanned<String>,
     #[serde(default)]
     pub include: Vec<String>,
+    #[serde(default)]
+    pub force_include: Words,
     #[serde(default)]
     pub args: Words,
     #[serde(default)]
     pub defines: Defines,
     #[serde(default)]
     pub axes: IndexMap<Spanned<String>, Vec<Spanned<Value>>>,
+    pub permutations: Option<Spanned<Permutations>>,
+    #[serde(default)]
+    pub lints: Lints,
     #[serde(rename = "where")]
     pub constraint: Option<Spanned<String>>,
     pub targets: Option<Words>,
-    pub loose: Option<Spanned<bool>>,
+    pub loose: Option<Spanned<Value>>,
     pub slice: Option<bool>,
+}
+
+// Serde's untagged enums would lose the positions of what is inside them, so these two have visitors.
+
+/// Paths or patterns.
+pub(super) enum Files {
+    One(String),
+    Several(Words),
+}
+
+pub(super) enum Permutations {
+    Path(String),
+    Rows(Vec<Spanned<Defines>>),
+    NamedRows(IndexMap<Spanned<String>, Defines>),
+}
+
+impl<'de> Deserialize<'de> for Files {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct FilesVisitor;
+
+        impl<'de> Visitor<'de> for FilesVisitor {
+            type Value = Files;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a string, or an array of them")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<Files, E> {
+                Ok(Files::One(text.into()))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Files, A::Error> {
+                Deserialize::deserialize(SeqAccessDeserializer::new(items)).map(Files::Several)
+            }
+        }
+        deserializer.deserialize_any(FilesVisitor)
+    }
+}
+
+impl<'de> Deserialize<'de> for Permutations {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct PermutationsVisitor;
+
+        impl<'de> Visitor<'de> for PermutationsVisitor {
+            type Value = Permutations;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("the path of a list, an array of tables, or a table of tables")
+            }
+
+            fn visit_str<E>(self, path: &str) -> Result<Permutations, E> {
+                Ok(Permutations::Path(path.into()))
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, rows: A) -> Result<Permutations, A::Error> {
+                Deserialize::deserialize(SeqAccessDeserializer::new(rows)).map(Permutations::Rows)
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, rows: A) -> Result<Permutations, A::Error> {
+                Deserialize::deserialize(MapAccessDeserializer::new(rows)).map(Permutations::NamedRows)
+            }
+        }
+        deserializer.deserialize_any(PermutationsVisitor)
+    }
 }

@@ -1,163 +1,163 @@
-//! One `[[shader]]` table, combined with each of its targets.
+//! One file of a `[[shader]]` table, combined with each of its targets and configs.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use kiln_queries::base::options::{CommandLine, FlagError};
-use kiln_queries::syntax::preprocess::{Axis, check_definition, join_path};
+use kiln_queries::base::diagnostic::Levels;
+use kiln_queries::syntax::preprocess::{Axis, join_path};
 use toml::{Spanned, Value};
 
-use super::Document;
-use super::schema::{Defines, Manifest, ShaderTable, TargetTable};
+use super::files::SourceFile;
+use super::schema::{ShaderTable, TargetTable};
+use super::{Reader, flags, levels, list, macros};
 use crate::base::disk::slashed;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::text::suggest;
-use crate::project::space::{self, Space};
-use crate::project::{Shader, UNDEFINED};
+use crate::project::space::{self, List, Set, Space};
+use crate::project::{Loose, Shader, UNDEFINED};
 use crate::toolchain::Choice;
 
 /// For one shader and target.
 const MOST_LOOSE_FILES: u64 = 10_000;
 
-pub(super) struct Reader<'a> {
-    pub document: &'a Document,
-    pub manifest: &'a Manifest,
-    /// The manifest's folder as the user named it, and absolute.
-    pub folder: &'a Path,
-    pub root: PathBuf,
+/// What all the shaders of one table share.
+pub(super) struct Shared<'a> {
+    table: &'a ShaderTable,
+    space: Space,
+    levels: Levels,
+    /// Each is a target and a config, as far as there are any.
+    variants: Vec<Vec<&'a TargetTable>>,
 }
 
-impl Reader<'_> {
-    /// By default the file's stem, with as much of the entry and profile as it takes to tell shaders apart.
-    pub fn name_of(&self, table: &ShaderTable) -> Spanned<String> {
-        let parts = |table: &ShaderTable| {
-            let file = table.file.get_ref().replace('\\', "/");
-            let stem = Path::new(&file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            [stem, table.entry.clone().unwrap_or_else(|| "main".into()), table.profile.get_ref().clone()]
-        };
-        table.name.clone().unwrap_or_else(|| {
-            let own = parts(table);
-            let unnamed = || self.manifest.shader.iter().filter(|other| other.name.is_none());
-            let is_unique =
-                |&length: &usize| unnamed().filter(|other| parts(other)[..length] == own[..length]).count() == 1;
-            Spanned::new(table.file.span(), own[..(1..3).find(is_unique).unwrap_or(3)].join("_"))
-        })
+impl<'a> Reader<'a> {
+    pub(super) fn shared(&mut self, table: &'a ShaderTable) -> Result<Shared<'a>> {
+        let axes = table.axes.iter().map(|(name, values)| macros::axis(self.document, name, values, table));
+        let axes: Vec<Axis> = axes.collect::<Result<_>>()?;
+        let list: Option<Arc<List>> = list::read(table, self)?;
+        let space = Space::new(axes, list).map_err(|problem| {
+            self.document.error(table.file.span(), problem, "split the shader, or list its `permutations`")
+        })?;
+        let levels = levels(table.lints.iter().chain(&self.manifest.lints), self.document)?;
+        Ok(Shared { table, space, levels, variants: self.variants(table)? })
     }
 
-    pub fn shaders(&self, name: &str, table: &ShaderTable) -> Result<Vec<Shader>> {
-        let known: Vec<&str> = self.manifest.target.iter().map(|target| target.name.get_ref().as_str()).collect();
+    fn variants(&self, table: &ShaderTable) -> Result<Vec<Vec<&'a TargetTable>>> {
+        let (targets, configs) = (&self.manifest.target, &self.manifest.config);
+        let known: Vec<&str> = targets.iter().map(|target| target.name.get_ref().as_str()).collect();
         if let Some(wrong) = table.targets.iter().flatten().find(|name| !known.contains(&name.get_ref().as_str())) {
-            return Err(self.document.error(
-                wrong.span(),
-                format!("there is no target `{}`", wrong.get_ref()),
-                suggest(wrong.get_ref(), &known),
-            ));
-        }
-        if known.is_empty() {
-            return Ok(vec![self.shader(name, table, None)?]);
+            let message = format!("there is no target `{}`", wrong.get_ref());
+            return Err(self.document.error(wrong.span(), message, suggest(wrong.get_ref(), &known)));
         }
         let is_wanted = |target: &&TargetTable| table.targets.as_ref().is_none_or(|names| names.contains(&target.name));
-        self.manifest.target.iter().filter(is_wanted).map(|target| self.shader(name, table, Some(target))).collect()
+        let mut variants = vec![Vec::new()];
+        if !targets.is_empty() {
+            variants = targets.iter().filter(is_wanted).map(|target| vec![target]).collect();
+        }
+        if !configs.is_empty() {
+            let with_each_config = |target: &Vec<&'a TargetTable>| {
+                configs.iter().map(|config| [&target[..], &[config]].concat()).collect::<Vec<_>>()
+            };
+            variants = variants.iter().flat_map(with_each_config).collect();
+        }
+        Ok(variants)
     }
 
-    fn shader(&self, name: &str, table: &ShaderTable, target: Option<&TargetTable>) -> Result<Shader> {
-        let compiler = self.compiler(target);
-        let mut line = self.command_line(table, target, &compiler)?;
-        let folders =
-            table.include.iter().chain(target.iter().flat_map(|target| &target.include)).chain(&self.manifest.include);
-        line.include_folders.extend(folders.cloned());
-        for defines in [Some(&self.manifest.defines), target.map(|target| &target.defines), Some(&table.defines)]
-            .into_iter()
-            .flatten()
+    pub(super) fn add_shaders(&mut self, name: &str, file: &SourceFile, shared: &Shared) -> Result<()> {
+        for layers in &shared.variants {
+            let mut shader = self.shader(file, shared, layers)?;
+            shader.name = name.into();
+            self.narrow(&mut shader, shared.table)?;
+            self.set_loose(&mut shader, shared.table)?;
+            self.project.shaders.push(shader);
+        }
+        Ok(())
+    }
+
+    fn shader(&self, file: &SourceFile, shared: &Shared, layers: &[&TargetTable]) -> Result<Shader> {
+        let (manifest, document, table) = (self.manifest, self.document, shared.table);
+        let compiler =
+            match layers.iter().rev().find_map(|layer| layer.compiler.as_ref()).or(manifest.compiler.as_ref()) {
+                Some(name) => Choice::named(name, Path::new(".").join(join_path(&slashed(&self.project.folder), name))),
+                None => Choice::default(),
+            };
+        let mut line = flags::command_line(&manifest.args, table, layers, compiler.backend, document)?;
+        let folders = table.include.iter().chain(layers.iter().rev().flat_map(|layer| &layer.include));
+        line.include_folders.extend(folders.chain(&manifest.include).cloned());
+        for defines in
+            [&manifest.defines].into_iter().chain(layers.iter().map(|layer| &layer.defines)).chain([&table.defines])
         {
-            self.define(defines, &mut line.defines)?;
+            macros::define(document, defines, &mut line.defines)?;
         }
-        if let Some((vulkan, target)) = line.options.vulkan.as_mut().zip(target) {
-            vulkan.extensions = target.extensions.clone();
-            vulkan.capabilities = target
-                .capabilities
-                .as_ref()
-                .map(|list| list.iter().map(|value| self.capability(value)).collect())
-                .transpose()?;
+        for (name, value) in self.defines {
+            line.defines.retain(|(earlier, _)| earlier != name);
+            line.defines.extend((value != UNDEFINED).then(|| (name.clone(), value.clone())));
         }
-        let axes =
-            table.axes.iter().map(|(name, values)| self.axis(name, values, table)).collect::<Result<Vec<_>>>()?;
-        line.defines.retain(|(name, _)| axes.iter().all(|axis| axis.name != *name));
-        let space = Space::new(axes).map_err(|problem| {
-            self.document.error(table.file.span(), problem, "split the shader, or fix some axes with `defines`")
-        })?;
-        let mut shader = Shader::new(&self.root, table.file.get_ref(), line, space);
+        line.defines.retain(|(name, _)| shared.space.axis_named(name).is_none());
+        if let Some(vulkan) = &mut line.options.vulkan {
+            vulkan.extensions = layers.iter().rev().find_map(|layer| layer.extensions.clone());
+            let capabilities = layers.iter().rev().find_map(|layer| layer.capabilities.as_ref());
+            vulkan.capabilities =
+                capabilities.map(|list| list.iter().map(|value| self.capability(value)).collect()).transpose()?;
+        }
+        let mut shader = Shader::new(&self.root, &file.path, line, shared.space.clone());
+        let forced = manifest.force_include.iter().chain(layers.iter().flat_map(|layer| &layer.force_include));
+        for name in forced.chain(&table.force_include) {
+            if [name.get_ref(), &shader.file].iter().any(|path| path.contains(|c: char| c == '"' || c.is_control())) {
+                let help = "neither it nor the shader's file can have a quote or a line break in its name";
+                return Err(document.error(name.span(), "this cannot be written after `#include`", help));
+            }
+            shader.forced_includes.push(join_path("", name.get_ref()));
+        }
+        let names: Vec<&str> = layers.iter().map(|layer| layer.name.get_ref().as_str()).collect();
+        shader.target = (!names.is_empty()).then(|| names.join("/"));
+        if !manifest.config.is_empty() {
+            shader.config = names.last().map(|&name| name.into());
+        }
+        shader.compiler = compiler;
+        shader.levels = shared.levels.clone();
+        shader.slices &= table.slice.or(manifest.slice).unwrap_or(true);
+        Ok(shader)
+    }
+
+    /// Applies `where`, and the command line's defines of axes.
+    fn narrow(&self, shader: &mut Shader, table: &ShaderTable) -> Result<()> {
         if let Some(text) = &table.constraint {
             shader.allowed = space::constraint(text.get_ref(), &shader.space, &shader.line.defines, &mut shader.sets)
                 .map_err(|problem| self.document.error(text.span(), problem.message, problem.help))?;
         }
-        shader.name = name.into();
-        shader.target = target.map(|target| target.name.get_ref().clone());
-        shader.compiler = compiler;
-        shader.slices &= table.slice.or(self.manifest.slice).unwrap_or(true);
-        shader.is_loose = self.is_loose(table, &shader)?;
-        Ok(shader)
+        for (name, wanted) in self.defines {
+            let Some(axis) = shader.space.axis_named(name) else { continue };
+            let values = &shader.space.axes()[axis].values;
+            let value = values.iter().position(|value| value.as_deref().unwrap_or(UNDEFINED) == wanted);
+            let having = value.map_or(Set::NONE, |value| shader.sets.having(axis, value));
+            shader.allowed = shader.sets.and(shader.allowed, having);
+            if shader.allowed == Set::NONE {
+                let shader = &shader.name;
+                return Err(Error::Usage(format!(
+                    "`{name}` is an axis of `{shader}`, and no permutation has {name}={wanted}"
+                )));
+            }
+        }
+        Ok(())
     }
 
-    fn is_loose(&self, table: &ShaderTable, shader: &Shader) -> Result<bool> {
-        let Some(key) = table.loose.as_ref().or(self.manifest.loose.as_ref()).filter(|key| *key.get_ref()) else {
-            return Ok(false);
+    fn set_loose(&mut self, shader: &mut Shader, table: &ShaderTable) -> Result<()> {
+        let Some(key) = table.loose.as_ref().or(self.manifest.loose.as_ref()) else { return Ok(()) };
+        let error = |message: String, help: &str| self.document.error(key.span(), message, help);
+        let pattern_hint = "write `true`, or a pattern that tells the files apart, such as \"{name}{defines}.cso\"";
+        shader.loose = match key.get_ref() {
+            Value::Boolean(false) => return Ok(()),
+            Value::Boolean(true) => Some(Loose::InFolder),
+            Value::String(pattern) => Some(Loose::Pattern(pattern.replace('\\', "/"))),
+            _ => return Err(error("`loose` is a boolean or a string".into(), pattern_hint)),
         };
         let count = shader.sets.count(shader.allowed);
         if count > MOST_LOOSE_FILES {
             let message =
                 format!("`{}` would have {count} loose files, and the limit is {MOST_LOOSE_FILES}", shader.name);
-            return Err(self.document.error(
-                key.span(),
-                message,
-                "narrow it with `where`, or load it from its archive",
-            ));
+            return Err(error(message, "narrow it with `where`, or load it from its archive"));
         }
-        Ok(true)
-    }
-
-    fn compiler(&self, target: Option<&TargetTable>) -> Choice {
-        match target.and_then(|target| target.compiler.as_ref()).or(self.manifest.compiler.as_ref()) {
-            Some(name) => Choice::named(name, Path::new(".").join(join_path(&slashed(self.folder), name))),
-            None => Choice::default(),
-        }
-    }
-
-    fn command_line(
-        &self,
-        table: &ShaderTable,
-        target: Option<&TargetTable>,
-        compiler: &Choice,
-    ) -> Result<CommandLine> {
-        let written: Vec<_> =
-            self.manifest.args.iter().chain(&table.args).chain(target.iter().flat_map(|target| &target.args)).collect();
-        let mut words = vec![
-            "-T".into(),
-            table.profile.get_ref().clone(),
-            "-E".into(),
-            table.entry.clone().unwrap_or_else(|| "main".into()),
-        ];
-        words.extend(written.iter().map(|word| word.get_ref().clone()));
-        let line = compiler.backend.parse_flags(&words).map_err(|error| {
-            let culprit = match &error {
-                FlagError::MissingValue(word, _)
-                | FlagError::Stray(word)
-                | FlagError::Output(word)
-                | FlagError::Untracked(word)
-                | FlagError::Undefine(word)
-                | FlagError::BadValue { flag: word, .. } => {
-                    written.iter().find(|written| written.get_ref().contains(word))
-                }
-                _ => None,
-            };
-            let span = culprit.map_or(table.profile.span(), |word| word.span());
-            self.document.error(span, error.to_string(), "`profile` and `args` are written as on DXC's command line")
-        })?;
-        for (name, value) in &line.defines {
-            check_definition(name, value).map_err(|problem| {
-                self.document.error(table.file.span(), problem, format!("see `-D {name}` in `args`"))
-            })?;
-        }
-        Ok(line)
+        self.loose_names.add(shader).map_err(|problem| error(problem, pattern_hint))
     }
 
     fn capability(&self, value: &Spanned<Value>) -> Result<u32> {
@@ -169,63 +169,5 @@ impl Reader<'_> {
                 "give its number, or its name as in \"Float16\"",
             )
         })
-    }
-
-    fn define(&self, defines: &Defines, all: &mut Vec<(String, String)>) -> Result<()> {
-        for (name, value) in defines {
-            all.retain(|(earlier, _)| earlier != name.get_ref());
-            all.extend(self.value(name, value)?.map(|value| (name.get_ref().clone(), value)));
-        }
-        Ok(())
-    }
-
-    fn axis(&self, name: &Spanned<String>, written: &[Spanned<Value>], table: &ShaderTable) -> Result<Axis> {
-        let error = |message: &str, help| {
-            Err(self.document.error(name.span(), format!("the axis `{}` {message}", name.get_ref()), help))
-        };
-        if written.is_empty() {
-            return error("has no values", "list at least one, as in `[0, 1]`");
-        }
-        if table.defines.contains_key(name) {
-            return error("is also among this shader's `defines`", "remove one of the two");
-        }
-        let mut values = indexmap::IndexSet::new();
-        for value in written {
-            if !values.insert(self.value(name, value)?) {
-                return error("has a value twice", "remove one of the two");
-            }
-        }
-        Ok(Axis::new(name.get_ref().clone(), values.into_iter().collect()))
-    }
-
-    fn value(&self, name: &Spanned<String>, value: &Spanned<Value>) -> Result<Option<String>> {
-        let is_name = |text: &str| {
-            !text.starts_with(|c: char| c.is_ascii_digit()) && text.chars().all(|c| c.is_alphanumeric() || c == '_')
-        };
-        if !name.get_ref().split('(').next().is_some_and(|name| !name.is_empty() && is_name(name)) {
-            return Err(self.document.error(
-                name.span(),
-                format!("`{}` cannot be a macro's name", name.get_ref()),
-                "use letters, digits and `_`",
-            ));
-        }
-        let text = match value.get_ref() {
-            Value::String(text) if text == UNDEFINED => return Ok(None),
-            Value::String(text) => text.clone(),
-            Value::Integer(number) => number.to_string(),
-            Value::Float(number) => format!("{number:?}"),
-            Value::Boolean(truth) => u8::from(*truth).to_string(),
-            _ => {
-                return Err(self.document.error(
-                    value.span(),
-                    "a macro's value must be a number, a string or a boolean",
-                    "lists of values go under `axes`",
-                ));
-            }
-        };
-        check_definition(name.get_ref(), &text).map_err(|problem| {
-            self.document.error(value.span(), problem, "the value is read as the body of a `#define`")
-        })?;
-        Ok(Some(text))
     }
 }

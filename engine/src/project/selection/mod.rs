@@ -4,6 +4,7 @@ mod used;
 
 use std::path::PathBuf;
 
+use glob::Pattern;
 use indexmap::IndexSet;
 
 use crate::base::error::{Error, Result};
@@ -14,10 +15,12 @@ use crate::project::{Project, Shader};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Selection {
-    /// Names of shaders or modules. Empty for all.
+    /// Names of shaders or modules, or patterns with `*` and `?`. Empty for all.
     pub shaders: Vec<String>,
-    /// Names of targets. Empty for all.
+    /// Names of targets, or patterns. Empty for all.
     pub targets: Vec<String>,
+    /// Names of configs, or patterns. Empty for all.
+    pub configs: Vec<String>,
     /// An expression like the manifest's `where`. It does not narrow a shader that lacks one of its names.
     pub condition: Option<String>,
     /// A file with a line `shader [target] A=1 B=2` for each permutation that is wanted.
@@ -27,12 +30,19 @@ pub struct Selection {
 impl Project {
     /// Limits compiles, counts and diagnostics to `selection`, in place of any earlier one.
     pub fn select(&mut self, selection: &Selection) -> Result<()> {
-        let shaders = self.shaders.iter().map(|shader| shader.name.as_str());
-        check_names("shader", &selection.shaders, shaders.chain(self.modules.iter().map(|module| &*module.name)))?;
-        check_names("target", &selection.targets, self.shaders.iter().map(Shader::target_name))?;
-        let admits = |names: &[String], name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
+        let names =
+            self.shaders.iter().map(|shader| &*shader.name).chain(self.modules.iter().map(|module| &*module.name));
+        let shaders = Chosen::new("shader", &selection.shaders, names)?;
+        let targets = Chosen::new("target", &selection.targets, self.shaders.iter().flat_map(Shader::target_names))?;
+        let configs = Chosen::new(
+            "config",
+            &selection.configs,
+            self.shaders.iter().filter_map(|shader| shader.config.as_deref()),
+        )?;
         let start = |shader: &Shader| {
-            let is_named = admits(&selection.shaders, &shader.name) && admits(&selection.targets, shader.target_name());
+            let is_named = shaders.admits([shader.name.as_str()])
+                && targets.admits(shader.target_names())
+                && configs.admits(shader.config.as_deref());
             (shader.sets.clone(), if is_named { shader.allowed } else { Set::NONE })
         };
         let mut chosen: Vec<(Sets, Set)> = self.shaders.iter().map(start).collect();
@@ -41,26 +51,50 @@ impl Project {
         }
         if let Some(path) = &selection.used {
             self.configuration.push(path.clone());
-            for ((sets, set), mut cubes) in chosen.iter_mut().zip(used::read(path, &self.shaders)?) {
-                let listed = sets.of_cubes(&mut cubes);
+            for ((sets, set), regions) in chosen.iter_mut().zip(used::read(path, &self.shaders)?) {
+                let listed = sets.of_regions(&regions);
                 *set = sets.and(*set, listed);
             }
         }
         for (shader, chosen) in self.shaders.iter_mut().zip(chosen) {
             shader.selection = (chosen.1 != shader.allowed).then_some(chosen);
         }
-        let takes_modules = selection.targets.is_empty() && selection.used.is_none();
+        let takes_modules = selection.targets.is_empty() && selection.configs.is_empty() && selection.used.is_none();
         for module in &mut self.modules {
-            module.is_selected = takes_modules && admits(&selection.shaders, &module.name);
+            module.is_selected = takes_modules && shaders.admits([module.name.as_str()]);
         }
         Ok(())
     }
 }
 
-fn check_names<'a>(what: &str, wanted: &[String], known: impl Iterator<Item = &'a str>) -> Result<()> {
-    let known: IndexSet<&str> = known.collect();
-    let unknown = wanted.iter().find(|name| !known.contains(name.as_str()));
-    unknown.map_or(Ok(()), |name| Err(Error::unknown(what, name, known.into_iter())))
+/// The names that were asked for. None for all.
+struct Chosen(Option<IndexSet<String>>);
+
+impl Chosen {
+    /// Each of `wanted` must be one of the `known` names, or else a pattern that matches some.
+    fn new<'a>(what: &str, wanted: &[String], known: impl Iterator<Item = &'a str>) -> Result<Self> {
+        if wanted.is_empty() {
+            return Ok(Self(None));
+        }
+        let (known, mut chosen): (IndexSet<&str>, _) = (known.collect(), IndexSet::new());
+        for word in wanted {
+            let matching: Vec<&str> = match Pattern::new(word) {
+                _ if known.contains(word.as_str()) => vec![word],
+                Ok(pattern) => known.iter().copied().filter(|name| pattern.matches(name)).collect(),
+                Err(_) => Vec::new(),
+            };
+            if matching.is_empty() {
+                return Err(Error::unknown(what, word, known.into_iter()));
+            }
+            chosen.extend(matching.into_iter().map(String::from));
+        }
+        Ok(Self(Some(chosen)))
+    }
+
+    /// Whether something that goes by these names is chosen.
+    fn admits<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> bool {
+        self.0.as_ref().is_none_or(|chosen| names.into_iter().any(|name| chosen.contains(name)))
+    }
 }
 
 fn narrow_by(condition: &str, shaders: &[Shader], chosen: &mut [(Sets, Set)]) -> Result<()> {

@@ -2,38 +2,111 @@
 
 use std::path::Path;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
 
 use crate::base::document::Document;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::text::suggest;
-use crate::project::Shader;
-use crate::project::UNDEFINED;
-use crate::project::space::Cube;
+use crate::project::space::{Cube, Region};
+use crate::project::{Shader, UNDEFINED};
 
-/// For each shader, the cubes that the file lists.
-pub(super) fn read(path: &Path, shaders: &[Shader]) -> Result<Vec<Vec<Cube>>> {
+/// For each shader, the regions that the file lists.
+pub(super) fn read(path: &Path, shaders: &[Shader]) -> Result<Vec<Vec<Region>>> {
     let document = Document::read_lines(path)?;
-    let mut cubes = vec![Vec::new(); shaders.len()];
+    let mut by_name: IndexMap<&str, Vec<Candidate>> = IndexMap::new();
+    for (index, shader) in shaders.iter().enumerate() {
+        let axes = shader.space.axes().iter().enumerate().map(|(number, axis)| (axis.name.as_str(), number)).collect();
+        by_name.entry(&shader.name).or_default().push(Candidate { index, shader, axes });
+    }
+    let mut regions = vec![Vec::new(); shaders.len()];
     for line in document.text.lines() {
         let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#')).peekable();
-        let Some(shader) = words.next() else { continue };
-        let all = shaders.iter().enumerate().map(|(index, shader)| Match { index, shader, cube: Cube::default() });
-        let mut line = Line { document: &document, matches: all.collect() };
-        line.keep("shader", shader, |shader| vec![&shader.name])?;
-        if let Some(target) = words.next_if(|word| !word.contains('=')) {
-            line.keep("target", target, |shader| vec![shader.target_name()])?;
+        let Some(name) = words.next() else { continue };
+        let Some(candidates) = by_name.get(name) else {
+            let help = suggest(name, &by_name.keys().copied().collect::<Vec<_>>());
+            return Err(document.error_at(name, format!("there is no shader `{name}`"), help));
+        };
+        let matches = candidates.iter().map(|candidate| Match { candidate, values: IndexMap::new(), row: None });
+        let mut line = Line { document: &document, matches: matches.collect() };
+        if let Some(target) =
+            words.next_if(|word| !word.contains('=') && candidates.iter().all(|it| it.is_no_row_word(word)))
+        {
+            line.keep(
+                "target",
+                target,
+                |it| it.shader.target_names().contains(&target),
+                |it| it.shader.target_names().into(),
+            )?;
         }
-        words.try_for_each(|word| line.fix(word))?;
-        line.matches.iter().for_each(|found| cubes[found.index].push(found.cube));
+        words.try_for_each(|word| line.read(word))?;
+        for found in &line.matches {
+            let missing = || {
+                document.error_at(name, format!("`{name}` has no such row"), "a macro that is left out is undefined")
+            };
+            regions[found.candidate.index].push(found.region().ok_or_else(missing)?);
+        }
     }
-    Ok(cubes)
+    Ok(regions)
+}
+
+/// A shader for one target.
+struct Candidate<'a> {
+    index: usize,
+    shader: &'a Shader,
+    /// The number of each axis.
+    axes: FxHashMap<&'a str, usize>,
+}
+
+impl<'a> Candidate<'a> {
+    fn is_no_row_word(&self, word: &str) -> bool {
+        !word.starts_with('@') && !self.is_listed(word)
+    }
+
+    fn is_listed(&self, name: &str) -> bool {
+        self.axes.get(name).is_some_and(|&axis| axis >= self.shader.space.crossed())
+    }
+
+    /// An axis's values, or the one of a define.
+    fn values_of(&self, name: &str) -> Vec<&'a str> {
+        match self.axes.get(name) {
+            Some(&axis) => self.shader.space.axes()[axis]
+                .values
+                .iter()
+                .map(|value| value.as_deref().unwrap_or(UNDEFINED))
+                .collect(),
+            None => {
+                self.shader.line.defines.iter().filter(|define| define.0 == name).map(|define| &*define.1).collect()
+            }
+        }
+    }
 }
 
 struct Match<'a> {
-    index: usize,
-    shader: &'a Shader,
-    cube: Cube,
+    candidate: &'a Candidate<'a>,
+    /// For each axis that the line names, the index of its value.
+    values: IndexMap<usize, usize>,
+    /// The row that the line names.
+    row: Option<u32>,
+}
+
+impl Match<'_> {
+    /// A line that sets any macro of a list names one row, as a line of that list would. None if there is no such row.
+    fn region(&self) -> Option<Region> {
+        let space = &self.candidate.shader.space;
+        let mut cube = Cube::default();
+        for (&axis, &value) in self.values.iter().filter(|(axis, _)| **axis < space.crossed()) {
+            cube = space.with(cube, axis, value);
+        }
+        let mut row = self.row;
+        if row.is_none() && self.values.keys().any(|&axis| axis >= space.crossed()) {
+            // A macro that all rows define alike may be left out too.
+            let by_default =
+                |axis: usize| (space.axes()[axis].values[0].is_none() || space.len_of(axis) == 1).then_some(0);
+            row = Some(space.find_row(|axis| self.values.get(&axis).copied().or_else(|| by_default(axis)))?);
+        }
+        Some(Region { cube, rows: row.map(|row| [row].into_iter().collect()) })
+    }
 }
 
 /// What the words of one line so far can mean.
@@ -43,49 +116,64 @@ struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    /// `word` is a part of the document's text.
-    fn error(&self, word: &str, message: String, help: impl Into<String>) -> Error {
-        let start = word.as_ptr().addr() - self.document.text.as_ptr().addr();
-        self.document.error(start..start + word.len(), message, help)
-    }
-
-    fn keep(&mut self, what: &str, word: &str, choices: impl Fn(&'a Shader) -> Vec<&'a str>) -> Result<()> {
-        if !self.matches.iter().any(|found| choices(found.shader).contains(&word)) {
-            let known: IndexSet<&str> = self.matches.iter().flat_map(|found| choices(found.shader)).collect();
-            return Err(self.error(
+    /// Keeps the matches that have `word`. If none has, the error suggests one of their `choices`.
+    fn keep(
+        &mut self,
+        what: &str,
+        word: &str,
+        has: impl Fn(&Candidate) -> bool,
+        choices: impl Fn(&'a Candidate) -> Vec<&'a str>,
+    ) -> Result<()> {
+        if !self.matches.iter().any(|found| has(found.candidate)) {
+            let known: IndexSet<&str> = self.matches.iter().flat_map(|found| choices(found.candidate)).collect();
+            return Err(self.document.error_at(
                 word,
                 format!("there is no {what} `{word}`"),
                 suggest(word, &Vec::from_iter(known)),
             ));
         }
-        self.matches.retain(|found| choices(found.shader).contains(&word));
+        self.matches.retain(|found| has(found.candidate));
         Ok(())
     }
 
-    fn fix(&mut self, word: &str) -> Result<()> {
-        let Some((name, value)) = word.split_once('=') else {
-            return Err(self.error(word, format!("`{word}` has no value"), "write `shader [target] A=1 B=2`"));
-        };
-        self.keep("axis", name, |shader| {
-            let axes = shader.space.axes().iter().map(|axis| axis.name.as_str());
-            axes.chain(shader.line.defines.iter().map(|define| define.0.as_str())).collect()
-        })?;
-        let axis_of = |shader: &Shader| shader.space.axes().iter().position(|axis| axis.name == name);
-        let values = |shader: &'a Shader| -> Vec<&'a str> {
-            match axis_of(shader) {
-                Some(axis) => {
-                    shader.space.axes()[axis].values.iter().map(|value| value.as_deref().unwrap_or(UNDEFINED)).collect()
-                }
-                None => shader.line.defines.iter().filter(|define| define.0 == name).map(|define| &*define.1).collect(),
-            }
-        };
-        self.keep("value", value, values)?;
-        if self.matches.iter().any(|found| axis_of(found.shader).is_some_and(|axis| found.cube.fixes(axis))) {
-            return Err(self.error(name, format!("`{name}` is given twice"), "write a line for each value"));
+    fn read(&mut self, word: &str) -> Result<()> {
+        match (word.strip_prefix('@'), word.split_once('=')) {
+            (Some(name), _) => self.name_row(name),
+            (_, Some((name, value))) => self.fix(name, value),
+            _ if self.matches.iter().any(|found| found.candidate.is_listed(word)) => self.fix(word, "1"),
+            _ => Err(self.document.error_at(word, format!("`{word}` has no value"), "write `shader [target] A=1 B=2`")),
         }
-        for Match { shader, cube, .. } in &mut self.matches {
-            if let Some((axis, value)) = axis_of(shader).zip(values(shader).iter().position(|own| *own == value)) {
-                *cube = shader.space.with(*cube, axis, value);
+    }
+
+    fn name_row(&mut self, name: &str) -> Result<()> {
+        let row_of = |it: &Candidate| it.shader.space.list()?.names().get(name).copied();
+        let names = |it: &'a Candidate| {
+            it.shader.space.list().iter().flat_map(|list| list.names().keys().map(String::as_str)).collect()
+        };
+        self.keep("row", name, |it| row_of(it).is_some(), names)?;
+        for found in &mut self.matches {
+            found.row = row_of(found.candidate);
+        }
+        Ok(())
+    }
+
+    fn fix(&mut self, name: &str, value: &str) -> Result<()> {
+        let names = |it: &'a Candidate| {
+            let axes = it.shader.space.axes().iter().map(|axis| axis.name.as_str());
+            axes.chain(it.shader.line.defines.iter().map(|define| define.0.as_str())).collect()
+        };
+        self.keep("axis", name, |it| !it.values_of(name).is_empty(), names)?;
+        self.keep("value", value, |it| it.values_of(name).contains(&value), |it| it.values_of(name))?;
+        for Match { candidate, values, .. } in &mut self.matches {
+            let position = candidate.values_of(name).iter().position(|own| *own == value);
+            if let (Some(&axis), Some(position)) = (candidate.axes.get(name), position)
+                && values.insert(axis, position).is_some()
+            {
+                return Err(self.document.error_at(
+                    name,
+                    format!("`{name}` is given twice"),
+                    "write a line for each value",
+                ));
             }
         }
         Ok(())

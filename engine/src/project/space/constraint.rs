@@ -5,7 +5,7 @@ use kiln_queries::syntax::lex::{lex, literal};
 use kiln_queries::syntax::preprocess::condition::{self, ConditionError};
 use rustc_hash::FxHashMap;
 
-use super::{Cube, Set, Sets, Space};
+use super::{Region, Set, Sets, Space};
 use crate::base::text::suggest;
 
 /// Tokens read for one expression. Each term of its top-level `&&` is read once for each case that it splits into.
@@ -162,30 +162,33 @@ fn solve(
     sets: &mut Sets,
 ) -> Result<Set, ConstraintError> {
     let (space, cost) = (sets.space(), tokens.len().max(LEAST_CASE_COST));
-    let (mut pending, mut holding) = (vec![Cube::default()], Vec::new());
-    while let Some(mut cube) = pending.pop() {
+    let (mut pending, mut holding) = (vec![Region::default()], Vec::new());
+    while let Some(mut region) = pending.pop() {
         if (pending.len() + 1).saturating_mul(cost) > *tokens_left {
             return Err(ConstraintError::too_complex());
         }
         *tokens_left -= cost;
         let result = condition::evaluate(tokens, &mut |name| match meanings.get(&name) {
             Some(Meaning::Varying(axis, values)) => {
-                if !cube.fixes(*axis) {
-                    pending.extend((1..values.len()).map(|value| space.with(cube, *axis, value)));
-                    cube = space.with(cube, *axis, 0);
+                if region.cube.fixes(*axis) {
+                    return values[space.value(region.cube.index, *axis)];
                 }
-                values[space.value(cube.index, *axis)]
+                let mut parts = space.split(&region, *axis).into_iter();
+                let Some((value, first)) = parts.next() else { return 0 };
+                pending.extend(parts.map(|(_, part)| part));
+                region = first;
+                values[value]
             }
             Some(Meaning::Fixed(value)) => *value,
             None => 0,
         });
         match result {
-            Ok(holds) => holding.extend(holds.then_some(cube)),
-            Err(ConditionError { message, .. }) if sets.first_in(relevant, cube).is_some() => {
+            Ok(holds) => holding.extend(holds.then_some(region)),
+            Err(ConditionError { message, .. }) if sets.first_in(relevant, &region).is_some() => {
                 return Err(ConstraintError { message, help: "write it as you would after `#if`".into() });
             }
             Err(_) => {}
         }
     }
-    Ok(sets.of_cubes(&mut holding))
+    Ok(sets.of_regions(&holding))
 }

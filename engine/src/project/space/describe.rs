@@ -1,6 +1,6 @@
 //! Says in few words which permutations a set holds.
 
-use super::{Cube, Set, Sets};
+use super::{Cube, Set, Sets, smallest};
 
 /// Terms joined by "or" before the rest is summed up.
 const MOST_TERMS: usize = 4;
@@ -9,15 +9,28 @@ const MOST_TERMS: usize = 4;
 const MOST_VALUES: usize = 256;
 
 /// For each axis, which values are admitted.
-type Term = Vec<Vec<bool>>;
+pub(super) type Term = Vec<Vec<bool>>;
+
+/// The axes that are likely to be the cause. In a list many macros go together, and several conditions fit.
+#[derive(Default)]
+pub(crate) struct Suspects {
+    /// Those of the `#if`s around the place in question.
+    pub around: Vec<usize>,
+    /// Those that the preprocessor read.
+    pub read: Vec<usize>,
+}
 
 /// Such as `SKINNED=1 and LIGHTS=8`. Empty if `set` is all of `allowed`; what is not allowed counts either way.
-pub(crate) fn describe(set: Set, allowed: Set, sets: &mut Sets) -> String {
+pub(crate) fn describe(set: Set, allowed: Set, suspects: &Suspects, sets: &mut Sets) -> String {
     let outside = sets.without(allowed, set);
     let mut uncovered = sets.and(set, allowed);
     let mut terms: Vec<Term> = Vec::new();
     while uncovered != Set::NONE && terms.len() < MOST_TERMS {
-        let Some(term) = next_term(uncovered, outside, sets) else { break };
+        let term = match sets.space().list() {
+            Some(_) => smallest::next_term(uncovered, outside, suspects, sets),
+            None => next_term(uncovered, outside, sets),
+        };
+        let Some(term) = term else { break };
         let covered = set_of(&term, sets);
         uncovered = sets.without(uncovered, covered);
         terms.push(term);
@@ -43,7 +56,7 @@ pub(crate) fn describe(set: Set, allowed: Set, sets: &mut Sets) -> String {
     joined.chain((uncovered != Set::NONE).then(|| "in other cases".into())).collect::<Vec<_>>().join(" or ")
 }
 
-fn set_of(term: &Term, sets: &mut Sets) -> Set {
+pub(super) fn set_of(term: &Term, sets: &mut Sets) -> Set {
     sets.product(|axis, value| term[axis][value])
 }
 
@@ -58,7 +71,8 @@ fn next_term(uncovered: Set, outside: Set, sets: &mut Sets) -> Option<Term> {
     let build = |admits: &dyn Fn(usize, usize) -> bool| -> Term {
         (0..space.axes().len()).map(|axis| (0..space.len_of(axis)).map(|value| admits(axis, value)).collect()).collect()
     };
-    let hull = build(&|axis, value| sets.first_in(uncovered, space.with(Cube::default(), axis, value)).is_some());
+    let hull =
+        build(&|axis, value| sets.first_in(uncovered, &space.with(Cube::default(), axis, value).into()).is_some());
     let first = sets.first(uncovered)?;
     let start = if avoids(&hull, outside, sets) {
         hull.clone()
@@ -91,9 +105,10 @@ fn widen(term: &mut Term, axis: usize, change: impl Fn(&mut Vec<bool>), outside:
 }
 
 fn spell(term: &Term, sets: &Sets) -> Vec<String> {
-    let constrained = sets.space().axes().iter().zip(term).filter(|(_, admitted)| admitted.contains(&false));
+    let constrained =
+        sets.space().axes().iter().zip(term).enumerate().filter(|(_, (_, admitted))| admitted.contains(&false));
     constrained
-        .map(|(axis, admitted)| {
+        .map(|(number, (axis, admitted))| {
             let those = |wanted| {
                 axis.values
                     .iter()
@@ -104,6 +119,8 @@ fn spell(term: &Term, sets: &Sets) -> Vec<String> {
             };
             match (those(true).as_slice(), those(false).as_slice()) {
                 ([None], _) => format!("{} is undefined", axis.name),
+                // As a list writes it.
+                ([Some("1")], [None]) if number >= sets.space().crossed() => axis.name.clone(),
                 ([Some(only)], _) => format!("{}={only}", axis.name),
                 (_, [None]) => format!("{} is defined", axis.name),
                 (values, _) => {

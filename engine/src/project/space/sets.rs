@@ -1,10 +1,10 @@
-//! Sets of permutations, as reduced decision diagrams over the axes.
+//! Sets of permutations, as reduced decision diagrams over the crossed axes. A leaf is a set of rows.
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Cube, Space};
+use super::{Cube, Region, Rows, Space};
 
 /// A handle into [`Sets`]. Equal sets have equal handles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -18,11 +18,12 @@ impl Set {
 /// The handle of the first node, after the two that have none.
 const FIRST_NODE: u32 = 2;
 
-/// Splits on one axis; its children split only on later ones.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-struct Node {
-    axis: usize,
-    children: Box<[Set]>,
+enum Node {
+    /// Its children split only on later axes.
+    Split { axis: usize, children: Box<[Set]> },
+    /// Some of the rows, but not all.
+    Leaf(Rows),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -30,9 +31,9 @@ pub(crate) struct Sets {
     #[serde(skip)]
     space: Space,
     nodes: IndexSet<Node, FxBuildHasher>,
-    /// Children that combining sets may still work out. See [`Self::within`].
+    /// How many more children may be worked out. See [`Self::within`].
     #[serde(skip)]
-    room: usize,
+    steps_left: usize,
 }
 
 /// A set with its own nodes, so that it can be stored and added to other [`Sets`] of the same space.
@@ -42,18 +43,23 @@ pub(crate) struct DetachedSet {
     root: Set,
 }
 
-type Operation = fn(bool, bool) -> bool;
+#[derive(Clone, Copy, PartialEq)]
+enum Operation {
+    And,
+    Or,
+    Without,
+}
 
 impl Sets {
     pub fn new(space: &Space) -> Self {
-        Self { space: space.clone(), nodes: IndexSet::default(), room: usize::MAX }
+        Self { space: space.clone(), nodes: IndexSet::default(), steps_left: usize::MAX }
     }
 
     /// None if `work` takes more than this many steps. Some sets have only exponentially large diagrams.
     pub fn within<T>(&mut self, steps: usize, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        self.room = steps;
+        self.steps_left = steps;
         let result = work(self);
-        (std::mem::replace(&mut self.room, usize::MAX) > 0).then_some(result)
+        (std::mem::replace(&mut self.steps_left, usize::MAX) > 0).then_some(result)
     }
 
     pub fn space(&self) -> &Space {
@@ -61,138 +67,193 @@ impl Sets {
     }
 
     fn node(&self, set: Set) -> Option<&Node> {
-        self.nodes.get_index((set.0 as usize).checked_sub(FIRST_NODE as usize)?)
+        self.nodes.get_index(set.0.checked_sub(FIRST_NODE)? as usize)
+    }
+
+    /// The first axis that a set splits on, with a child for each value. None for a leaf.
+    pub(super) fn branches(&self, set: Set) -> Option<(usize, &[Set])> {
+        match self.node(set)? {
+            Node::Split { axis, children } => Some((*axis, children)),
+            Node::Leaf(_) => None,
+        }
+    }
+
+    /// A leaf's rows, as a region of the whole cube.
+    pub(super) fn leaf_region(&self, leaf: Set) -> Region {
+        let rows = match self.node(leaf) {
+            Some(Node::Leaf(rows)) => Some(rows.clone()),
+            _ => (leaf == Set::NONE).then(Rows::default),
+        };
+        Region { cube: Cube::default(), rows }
+    }
+
+    pub(super) fn leaf_has(&self, leaf: Set, row: u32) -> bool {
+        matches!(self.node(leaf), Some(Node::Leaf(rows)) if rows.contains(row)) || leaf == Set::ALL
+    }
+
+    fn intern(&mut self, node: Node) -> Set {
+        Set(self.nodes.insert_full(node).0 as u32 + FIRST_NODE)
     }
 
     /// The children must not split on `axis` or an earlier one.
     fn split(&mut self, axis: usize, children: Box<[Set]>) -> Set {
         match *children {
             [first, ref rest @ ..] if rest.iter().all(|&child| child == first) => first,
-            _ => Set(self.nodes.insert_full(Node { axis, children }).0 as u32 + FIRST_NODE),
+            _ => self.intern(Node::Split { axis, children }),
+        }
+    }
+
+    fn leaf(&mut self, rows: Rows) -> Set {
+        match rows.len() as u32 {
+            0 => Set::NONE,
+            count if count == self.space.row_count() => Set::ALL,
+            _ => self.intern(Node::Leaf(rows)),
         }
     }
 
     /// The permutations whose value on each axis passes the test.
     pub fn product(&mut self, admits: impl Fn(usize, usize) -> bool) -> Set {
-        (0..self.space.axes().len()).rev().fold(Set::ALL, |rest, axis| {
-            let children = (0..self.space.len_of(axis)).map(|value| if admits(axis, value) { rest } else { Set::NONE });
-            self.split(axis, children.collect())
-        })
-    }
-
-    pub fn of_cubes(&mut self, cubes: &mut [Cube]) -> Set {
-        self.of_cubes_from(0, cubes)
-    }
-
-    fn of_cubes_from(&mut self, axis: usize, cubes: &mut [Cube]) -> Set {
-        if cubes.is_empty() {
-            return Set::NONE;
+        let space = self.space.clone();
+        let is_narrowed = |&axis: &usize| !(0..space.len_of(axis)).all(|value| admits(axis, value));
+        let narrowed: Vec<usize> = (space.crossed()..space.axes().len()).filter(is_narrowed).collect();
+        let is_admitted = |&row: &u32| narrowed.iter().all(|&axis| admits(axis, space.row_value(row, axis)));
+        let mut set = if narrowed.is_empty() {
+            Set::ALL
+        } else {
+            self.leaf((0..space.row_count()).filter(is_admitted).collect())
+        };
+        for axis in (0..space.crossed()).rev() {
+            let children = (0..space.len_of(axis)).map(|value| if admits(axis, value) { set } else { Set::NONE });
+            set = self.split(axis, children.collect());
         }
-        // A cube that fixes no further axis holds all the others.
-        if axis == self.space.axes().len() || cubes.iter().any(|cube| cube.fixed >> axis == 0) {
+        set
+    }
+
+    /// The permutations that have this value on this axis.
+    pub fn having(&mut self, axis: usize, value: usize) -> Set {
+        self.product(|other, other_value| other != axis || other_value == value)
+    }
+
+    pub fn of_regions<'a>(&mut self, regions: impl IntoIterator<Item = &'a Region>) -> Set {
+        self.of_regions_from(0, &mut regions.into_iter().collect::<Vec<_>>())
+    }
+
+    fn of_regions_from(&mut self, axis: usize, regions: &mut [&Region]) -> Set {
+        let fixes_no_more = |region: &Region| region.cube.fixed.checked_shr(axis as u32).unwrap_or(0) == 0;
+        if regions.iter().any(|region| fixes_no_more(region) && region.rows.is_none()) {
             return Set::ALL;
+        }
+        if regions.iter().all(|region| fixes_no_more(region)) {
+            return self.leaf(regions.iter().flat_map(|region| self.space.rows_of(region)).collect());
         }
         if !self.spend(axis) {
             return Set::NONE;
         }
-        let key = |space: &Space, cube: &Cube| cube.fixes(axis).then(|| space.value(cube.index, axis));
-        cubes.sort_unstable_by_key(|cube| key(&self.space, cube));
-        let (mut children, mut free, mut rest) = (vec![Set::NONE; self.space.len_of(axis)], Set::NONE, cubes);
-        while let Some(value) = rest.first().map(|cube| key(&self.space, cube)) {
-            let (run, later) = rest.split_at_mut(rest.partition_point(|cube| key(&self.space, cube) == value));
-            *value.map_or(&mut free, |value| &mut children[value]) = self.of_cubes_from(axis + 1, run);
-            rest = later;
+        let space = self.space.clone();
+        let value_of = |region: &&Region| region.cube.fixes(axis).then(|| space.value(region.cube.index, axis));
+        regions.sort_unstable_by_key(value_of);
+        let (mut children, mut free) = (vec![Set::NONE; space.len_of(axis)], Set::NONE);
+        for run in regions.chunk_by_mut(|a, b| value_of(a) == value_of(b)) {
+            match value_of(&run[0]) {
+                Some(value) => children[value] = self.of_regions_from(axis + 1, run),
+                None => free = self.of_regions_from(axis + 1, run),
+            }
         }
         let fixed = self.split(axis, children.into());
         self.or(fixed, free)
     }
 
     pub fn and(&mut self, a: Set, b: Set) -> Set {
-        self.combine(a, b, |a, b| a && b, &mut FxHashMap::default())
+        self.combine(a, b, Operation::And, &mut FxHashMap::default())
     }
 
     pub fn or(&mut self, a: Set, b: Set) -> Set {
-        self.combine(a, b, |a, b| a || b, &mut FxHashMap::default())
+        self.combine(a, b, Operation::Or, &mut FxHashMap::default())
     }
 
     pub fn without(&mut self, a: Set, b: Set) -> Set {
-        self.combine(a, b, |a, b| a && !b, &mut FxHashMap::default())
+        self.combine(a, b, Operation::Without, &mut FxHashMap::default())
     }
 
     fn combine(&mut self, a: Set, b: Set, operation: Operation, known: &mut FxHashMap<(Set, Set), Set>) -> Set {
-        let Some(axis) = [a, b].iter().filter_map(|&set| Some(self.node(set)?.axis)).min() else {
-            return if operation(a == Set::ALL, b == Set::ALL) { Set::ALL } else { Set::NONE };
-        };
-        if b == Set::NONE && operation(true, false) {
-            return a;
+        use Operation::{And, Or, Without};
+        match (operation, a, b) {
+            (And, Set::NONE, _) | (And, _, Set::NONE) | (Without, Set::NONE, _) | (Without, _, Set::ALL) => {
+                return Set::NONE;
+            }
+            (Or, Set::ALL, _) | (Or, _, Set::ALL) => return Set::ALL,
+            (And, Set::ALL, other)
+            | (And, other, Set::ALL)
+            | (Or, Set::NONE, other)
+            | (Or | Without, other, Set::NONE) => {
+                return other;
+            }
+            _ => {}
         }
         if let Some(&set) = known.get(&(a, b)) {
             return set;
         }
-        if !self.spend(axis) {
-            return Set::NONE;
-        }
-        let children = (0..self.space.len_of(axis))
-            .map(|value| self.combine(self.child(a, axis, value), self.child(b, axis, value), operation, known));
-        let children = children.collect();
-        let set = self.split(axis, children);
+        let set = match [a, b].iter().filter_map(|&set| Some(self.branches(set)?.0)).min() {
+            None => self.combine_leaves(a, b, operation),
+            Some(axis) if !self.spend(axis) => return Set::NONE,
+            Some(axis) => {
+                let children = (0..self.space.len_of(axis))
+                    .map(|value| self.combine(self.child(a, axis, value), self.child(b, axis, value), operation, known))
+                    .collect();
+                self.split(axis, children)
+            }
+        };
         known.insert((a, b), set);
         set
     }
 
-    /// Counts the children of one node. False once there is no room left.
+    fn combine_leaves(&mut self, a: Set, b: Set, operation: Operation) -> Set {
+        let (first, second) = (self.leaf_region(a), self.leaf_region(b));
+        let rows = match (operation, &first.rows, &second.rows) {
+            (Operation::And, Some(first), Some(second)) => first.common(second).collect(),
+            (Operation::Or, ..) => self.space.rows_of(&first).chain(self.space.rows_of(&second)).collect(),
+            _ => self
+                .space
+                .rows_of(&first)
+                .filter(|&row| self.leaf_has(b, row) == (operation == Operation::And))
+                .collect(),
+        };
+        self.leaf(rows)
+    }
+
+    /// Counts the children of one node. False once no step is left.
     fn spend(&mut self, axis: usize) -> bool {
-        self.room = self.room.saturating_sub(self.space.len_of(axis));
-        self.room > 0
+        self.steps_left = self.steps_left.saturating_sub(self.space.len_of(axis));
+        self.steps_left > 0
     }
 
-    fn child(&self, set: Set, axis: usize, value: usize) -> Set {
-        self.node(set).filter(|node| node.axis == axis).map_or(set, |node| node.children[value])
+    /// The set must not split on an earlier axis.
+    pub(super) fn child(&self, set: Set, axis: usize, value: usize) -> Set {
+        match self.branches(set) {
+            Some((own, children)) if own == axis => children[value],
+            _ => set,
+        }
     }
 
-    /// The permutations that would be members if they had this value on this axis.
+    /// The permutations that would be members if they had this value on this crossed axis.
     pub fn given(&mut self, set: Set, axis: usize, value: usize) -> Set {
         self.given_with(set, axis, value, &mut FxHashMap::default())
     }
 
     fn given_with(&mut self, set: Set, axis: usize, value: usize, known: &mut FxHashMap<Set, Set>) -> Set {
-        let Some(node) = self.node(set).filter(|node| node.axis < axis).cloned() else {
+        let Some((own, children)) = self.branches(set).filter(|(own, _)| *own < axis) else {
             return self.child(set, axis, value);
         };
         if let Some(&given) = known.get(&set) {
             return given;
         }
-        let children = node.children.iter().map(|&child| self.given_with(child, axis, value, known)).collect();
-        let given = self.split(node.axis, children);
+        let mut children: Box<[Set]> = children.into();
+        for child in &mut children {
+            *child = self.given_with(*child, axis, value, known);
+        }
+        let given = self.split(own, children);
         known.insert(set, given);
         given
-    }
-
-    /// A set of another space. Axes match by name and values by text; an axis that this space lacks may be anything.
-    pub fn import(&mut self, other: &Self, set: Set) -> Set {
-        self.import_with(other, set, &mut FxHashMap::default())
-    }
-
-    fn import_with(&mut self, other: &Self, set: Set, known: &mut FxHashMap<Set, Set>) -> Set {
-        let Some(node) = other.node(set) else { return set };
-        if let Some(&imported) = known.get(&set) {
-            return imported;
-        }
-        let theirs = &other.space.axes()[node.axis];
-        let own = self.space.axes().iter().position(|axis| axis.name == theirs.name);
-        let mut imported = Set::NONE;
-        for (value, &child) in theirs.values.iter().zip(&node.children) {
-            let mut part = self.import_with(other, child, known);
-            if let Some(own) = own {
-                let choices =
-                    self.space.axes()[own].values.iter().map(|own| if own == value { Set::ALL } else { Set::NONE });
-                let has_value = self.split(own, choices.collect());
-                part = self.and(part, has_value);
-            }
-            imported = self.or(imported, part);
-        }
-        known.insert(set, imported);
-        imported
     }
 
     pub fn detach(&self, set: Set) -> DetachedSet {
@@ -212,24 +273,29 @@ impl Sets {
         set: Set,
         known: &mut FxHashMap<Set, Set>,
     ) -> Set {
-        let Some(node) = node_of(set) else { return set };
         if let Some(&copied) = known.get(&set) {
             return copied;
         }
-        let children = node.children.iter().map(|&child| self.copy(node_of, child, known)).collect();
-        let copied = self.split(node.axis, children);
+        let copied = match node_of(set) {
+            None => return set,
+            Some(Node::Leaf(rows)) => self.leaf(rows.clone()),
+            Some(Node::Split { axis, children }) => {
+                let children = children.iter().map(|&child| self.copy(node_of, child, known)).collect();
+                self.split(*axis, children)
+            }
+        };
         known.insert(set, copied);
         copied
     }
 
     pub fn first(&self, set: Set) -> Option<u64> {
-        self.first_in(set, Cube::default())
+        self.first_in(set, &Region::default())
     }
 
-    /// The member that has `rank` others before it, with the first axis changing slowest.
+    /// The member that has `rank` others before it, with the first axis changing slowest and the row fastest.
     pub fn nth(&self, mut set: Set, mut rank: u64) -> u64 {
         let (mut cube, mut known) = (Cube::default(), FxHashMap::default());
-        for axis in 0..self.space.axes().len() {
+        for axis in 0..self.space.crossed() {
             for value in 0..self.space.len_of(axis) {
                 let child = self.child(set, axis, value);
                 let count = self.count_from(axis + 1, child, &mut known);
@@ -240,14 +306,24 @@ impl Sets {
                 rank -= count;
             }
         }
-        cube.index
+        self.space.in_row(cube.index, self.space.rows_of(&self.leaf_region(set)).nth(rank as usize).unwrap_or(0))
     }
 
-    pub fn contains(&self, mut set: Set, index: u64) -> bool {
-        while let Some(node) = self.node(set) {
-            set = node.children[self.space.value(index, node.axis)];
+    /// Every member, in the order of [`Self::nth`]. The caller has made sure that they are few.
+    pub fn members(&self, set: Set) -> Vec<u64> {
+        let mut parts = vec![(Cube::default(), set)];
+        for axis in 0..self.space.crossed() {
+            let split = |(cube, set)| {
+                (0..self.space.len_of(axis))
+                    .map(move |value| (self.space.with(cube, axis, value), self.child(set, axis, value)))
+            };
+            parts = parts.into_iter().flat_map(split).filter(|(_, set)| *set != Set::NONE).collect();
         }
-        set == Set::ALL
+        let mut members = Vec::new();
+        for (cube, leaf) in parts {
+            members.extend(self.space.rows_of(&self.leaf_region(leaf)).map(|row| self.space.in_row(cube.index, row)));
+        }
+        members
     }
 
     pub fn count(&self, set: Set) -> u64 {
@@ -255,48 +331,86 @@ impl Sets {
     }
 
     fn count_from(&self, axis: usize, set: Set, known: &mut FxHashMap<Set, u64>) -> u64 {
-        let node = self.node(set);
-        let skipped: u64 = (axis..node.map_or(self.space.axes().len(), |node| node.axis))
-            .map(|axis| self.space.len_of(axis) as u64)
-            .product();
-        let Some(node) = node else { return if set == Set::ALL { skipped } else { 0 } };
-        let own = known
-            .get(&set)
-            .copied()
-            .unwrap_or_else(|| node.children.iter().map(|&child| self.count_from(node.axis + 1, child, known)).sum());
-        known.insert(set, own);
+        let next_axis = self.branches(set).map_or(self.space.crossed(), |(axis, _)| axis);
+        let skipped: u64 = (axis..next_axis).map(|axis| self.space.len_of(axis) as u64).product();
+        let own = match (self.node(set), known.get(&set)) {
+            (None, _) => u64::from(set == Set::ALL) * u64::from(self.space.row_count()),
+            (Some(Node::Leaf(rows)), _) => rows.len() as u64,
+            (_, Some(&count)) => count,
+            (Some(Node::Split { children, .. }), None) => {
+                let count = children.iter().map(|&child| self.count_from(next_axis + 1, child, known)).sum();
+                known.insert(set, count);
+                count
+            }
+        };
         own * skipped
     }
 
-    /// The member of the cube with the earliest values. The cube's index must be 0 on its free axes.
-    pub fn first_in(&self, set: Set, cube: Cube) -> Option<u64> {
-        self.search(set, cube, &mut FxHashSet::default())
+    /// The member of the region with the earliest values. On a free axis that the set does not split on, it has the
+    /// value of the cube's index.
+    pub fn first_in(&self, set: Set, region: &Region) -> Option<u64> {
+        self.search(set, region.cube, region, &mut FxHashSet::default())
     }
 
-    fn search(&self, set: Set, cube: Cube, dead_ends: &mut FxHashSet<Set>) -> Option<u64> {
-        let Some(node) = self.node(set) else { return (set == Set::ALL).then_some(cube.index) };
-        if dead_ends.contains(&set) {
+    fn search(&self, set: Set, cube: Cube, region: &Region, dead_ends: &mut FxHashSet<Set>) -> Option<u64> {
+        if set == Set::NONE || dead_ends.contains(&set) {
             return None;
         }
-        let own = self.space.value(cube.index, node.axis);
-        let mut values = if cube.fixes(node.axis) { own..own + 1 } else { 0..node.children.len() };
-        let found = values
-            .find_map(|value| self.search(node.children[value], self.space.with(cube, node.axis, value), dead_ends));
-        dead_ends.extend(found.is_none().then_some(set));
+        let found = match (self.node(set), &region.rows) {
+            (Some(Node::Split { axis, children }), _) => {
+                let own = self.space.value(cube.index, *axis);
+                let mut values = if cube.fixes(*axis) { own..own + 1 } else { 0..children.len() };
+                values.find_map(|value| {
+                    self.search(children[value], self.space.with(cube, *axis, value), region, dead_ends)
+                })
+            }
+            (Some(Node::Leaf(own)), Some(rows)) => {
+                own.common(rows).next().map(|row| self.space.in_row(cube.index, row))
+            }
+            (Some(Node::Leaf(rows)), None) | (None, Some(rows)) => {
+                rows.first().map(|&row| self.space.in_row(cube.index, row))
+            }
+            (None, None) => Some(self.space.in_row(cube.index, 0)),
+        };
+        if found.is_none() {
+            dead_ends.insert(set);
+        }
         found
     }
 
-    /// A bit for each axis that membership depends on.
-    pub fn support(&self, set: Set) -> u64 {
-        let (mut pending, mut seen, mut axes) = (vec![set], FxHashSet::default(), 0);
-        while let Some(set) = pending.pop() {
-            if let Some(node) = self.node(set)
-                && seen.insert(set)
-            {
-                axes |= 1 << node.axis;
-                pending.extend(&node.children);
+    /// The rows in which the set has a member of the region.
+    pub fn rows_in(&self, set: Set, region: &Region) -> Rows {
+        let mut rows = Vec::new();
+        for leaf in self.reachable(set, region.cube).into_iter().filter(|&set| self.branches(set).is_none()) {
+            match (self.node(leaf), &region.rows) {
+                (Some(Node::Leaf(own)), None) => rows.extend(own.iter()),
+                _ => rows.extend(self.space.rows_of(region).filter(|&row| self.leaf_has(leaf, row))),
             }
         }
-        axes
+        rows.into_iter().collect()
+    }
+
+    /// A bit for each crossed axis that membership depends on.
+    pub fn support(&self, set: Set) -> u64 {
+        let splits = self.reachable(set, Cube::default()).into_iter().filter_map(|set| self.branches(set));
+        splits.fold(0, |axes, (axis, _)| axes | 1 << axis)
+    }
+
+    /// The set's nodes that the cube's permutations pass through.
+    fn reachable(&self, set: Set, cube: Cube) -> FxHashSet<Set> {
+        let (mut pending, mut seen) = (vec![set], FxHashSet::default());
+        while let Some(set) = pending.pop() {
+            if set == Set::NONE || !seen.insert(set) {
+                continue;
+            }
+            match self.branches(set) {
+                Some((axis, children)) if cube.fixes(axis) => {
+                    pending.push(children[self.space.value(cube.index, axis)])
+                }
+                Some((_, children)) => pending.extend(children),
+                None => {}
+            }
+        }
+        seen
     }
 }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::files::{Lookup, folder_of, join_path};
+use super::files::{Lookup, Probe, folder_of, join_path};
 use super::macros::MacroId;
 use super::outline::Outline;
 use super::{OpenFile, Preprocessor, Step};
 use crate::base::diagnostic::{Finding, Lint, Location};
+use crate::base::digest::Digest;
 use crate::base::limits;
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::lex::{Position, Token, spell};
@@ -14,6 +15,30 @@ use crate::syntax::lex::{Position, Token, spell};
 pub(super) struct HeaderName {
     text: String,
     angled: bool,
+}
+
+/// What the searches for quoted names so far owe to the folders of the open files. An expansion that found nothing in
+/// its includers' folders can serve includers in other folders.
+#[derive(Default)]
+pub(super) struct Searches {
+    pub misses: Vec<Miss>,
+    /// The names that no open file's folder had.
+    pub passed_all: Vec<Symbol>,
+    /// For each other search, the depth of the open file whose folder had the name. The main file's is 0.
+    pub found_at: Vec<usize>,
+}
+
+/// A path in the folder of the open file at this depth, with no file there.
+#[derive(Clone, Copy)]
+pub(super) struct Miss {
+    path: Symbol,
+    pub depth: usize,
+}
+
+impl Miss {
+    pub fn probe(self) -> Probe {
+        (self.path, Digest::default())
+    }
 }
 
 impl HeaderName {
@@ -70,26 +95,73 @@ impl<'a> Preprocessor<'a> {
         folders
     }
 
+    /// Where a quoted name would be beside each open file, from the innermost out.
+    pub(super) fn beside_open_files(&self, name: &str) -> Vec<Miss> {
+        let (mut folders, mut paths) = (Vec::new(), Vec::new());
+        for (depth, file) in self.open_files.iter().enumerate().rev() {
+            let folder = folder_of(file.path);
+            if !folders.contains(&folder) {
+                folders.push(folder);
+                paths.push(Miss { path: Symbol::new(&join_path(folder, name)), depth });
+            }
+        }
+        paths
+    }
+
+    pub(super) fn is_missing(&self, miss: &Miss) -> bool {
+        matches!(self.files.open(miss.path), Lookup::Missing)
+    }
+
     /// The first file with exactly this name; failing that, the first whose name differs in case.
     pub(super) fn search(&mut self, name: &HeaderName) -> Option<(Symbol, &'a Lookup<Arc<Outline>>)> {
-        let mut folders = self.search_folders(name.angled);
+        let mut other_case = Vec::new();
+        if !name.angled {
+            let first_miss = self.searches.misses.len();
+            for beside in self.beside_open_files(&name.text) {
+                if self.is_missing(&beside) {
+                    self.searches.misses.push(beside);
+                    continue;
+                }
+                // These are not tried again when the search is reused.
+                self.probes.extend(self.searches.misses.drain(first_miss..).map(Miss::probe));
+                self.searches.found_at.push(beside.depth);
+                if let Some(found) = self.try_path(beside.path, name, &mut other_case) {
+                    return Some(found);
+                }
+            }
+            self.searches.passed_all.push(Symbol::new(&name.text));
+        }
+        let mut folders: Vec<&str> = self.setup.include_folders.iter().map(String::as_str).collect();
         if folders.is_empty() && name.text.starts_with('/') {
             folders.push("");
         }
-        let mut other_case = Vec::new();
         for folder in folders {
-            let path = Symbol::new(&join_path(folder, &name.text));
-            match self.probe(path) {
-                Lookup::Missing => {}
-                lookup if name.is_misspelled(lookup) => other_case.push((path, lookup)),
-                lookup => {
-                    self.unrepeatable += other_case.len() as u32;
-                    self.passed_over.extend(other_case.iter().map(|(path, _)| path));
-                    return Some((path, lookup));
-                }
+            if let Some(found) = self.try_path(Symbol::new(&join_path(folder, &name.text)), name, &mut other_case) {
+                return Some(found);
             }
         }
         other_case.first().copied()
+    }
+
+    /// The file at `path`, if it has exactly this name. One in another letter case is added to `other_case`.
+    fn try_path(
+        &mut self,
+        path: Symbol,
+        name: &HeaderName,
+        other_case: &mut Vec<(Symbol, &'a Lookup<Arc<Outline>>)>,
+    ) -> Option<(Symbol, &'a Lookup<Arc<Outline>>)> {
+        match self.probe(path) {
+            Lookup::Missing => None,
+            lookup if name.is_misspelled(lookup) => {
+                other_case.push((path, lookup));
+                None
+            }
+            lookup => {
+                self.unrepeatable += other_case.len() as u32;
+                self.passed_over.extend(other_case.iter().map(|(path, _)| path));
+                Some((path, lookup))
+            }
+        }
     }
 
     /// As [`Self::search`], with a warning if the name is in the wrong letter case.

@@ -41,12 +41,12 @@ pub enum MacroForm {
     Absent,
 }
 
-/// Where a definition comes from. The sweep needs to know which of the last two kinds were read.
+/// Where a definition comes from. Grouping needs to know which of the last two kinds were read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MacroOrigin {
     Text,
     Axis {
-        index: u8,
+        index: u16,
         always_defined: bool,
     },
     /// An index into [`super::predefined::NAMES`].

@@ -22,6 +22,7 @@ mod warning_context;
 use budget::Budget;
 pub use files::{Files, Lookup, Probe, join_path};
 use guess::Guesses;
+use include::Searches;
 pub(crate) use macros::{Macro, MacroId};
 pub use outline::Outline;
 pub(crate) use reuse::Expansions;
@@ -42,7 +43,7 @@ pub fn preprocess(setup: &Setup, values: impl Iterator<Item = usize> + Clone, fi
     let mut unit = run(setup, values.clone(), files, pool, None, Guesses::default()).unit;
     let is_foreign = setup.dialect == Dialect::Foreign;
     if unit.is_guessed || is_foreign || setup.reads_any_macro {
-        unit.reads.extend(&Reads { axes: (0..setup.axes.len() as u8).collect(), predefined: 0 });
+        unit.reads.extend(&Reads { axes: (0..setup.axes.len() as u16).collect(), predefined: 0 });
     }
     if unit.is_guessed || is_foreign {
         (unit.needs_original, unit.has_all_inputs) = (true, true);
@@ -96,6 +97,7 @@ fn run(
         output: Splitter::with_room(),
         transcript,
         probes: Vec::with_capacity(32),
+        searches: Searches::default(),
         reads: Reads::default(),
         findings: Vec::new(),
         line_marks: Vec::new(),
@@ -110,7 +112,8 @@ fn run(
         spent: Budget::default(),
     };
     let failed = preprocessor.run().is_err();
-    let Preprocessor { output, mut probes, mut findings, guesses, .. } = preprocessor;
+    let Preprocessor { output, mut probes, mut findings, guesses, searches, .. } = preprocessor;
+    probes.extend(searches.misses.iter().map(|miss| miss.probe()));
     probes.sort_unstable();
     probes.dedup();
     guesses.soften(&mut findings);
@@ -155,7 +158,9 @@ struct Preprocessor<'a> {
     output: Splitter,
     /// When present, takes the tokens in place of `output`.
     transcript: Option<Vec<Token>>,
+    /// The paths tried so far, but for the misses in `searches`.
     probes: Vec<Probe>,
+    searches: Searches,
     reads: Reads,
     findings: Vec<Finding<Location>>,
     line_marks: Vec<LineMark>,

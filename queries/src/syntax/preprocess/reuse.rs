@@ -1,6 +1,6 @@
 //! Reuses the expansion of an include, or of a run of text, whenever the macros and files that it read are unchanged.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use dashmap::DashMap;
 use rustc_hash::{FxBuildHasher, FxHasher};
@@ -23,7 +23,7 @@ const SHORTEST_RUN: usize = 24;
 
 #[derive(Default)]
 pub struct Expansions {
-    /// By the file's digest and a hash of the folders that its own includes would be searched in.
+    /// By the file's digest and a hash of its own folder and the include folders.
     indices: DashMap<(Digest, u64), usize, FxBuildHasher>,
     variants: boxcar::Vec<Variants>,
 }
@@ -35,6 +35,10 @@ pub(super) struct Expansion {
     /// Defined macros come first, since they are the likeliest to differ.
     inputs: Vec<(Symbol, MacroId)>,
     probes: Vec<Probe>,
+    /// Names that it looked for in vain beside its includers. They must be missing beside other includers too.
+    not_beside_includers: Vec<Symbol>,
+    /// If it found a file beside an includer, a hash of all their folders, which must then be the same.
+    includers: Option<u64>,
     reads: Reads,
     outputs: Vec<(Symbol, MacroId)>,
     chunks: Vec<Chunk>,
@@ -59,7 +63,7 @@ impl<'a> Preprocessor<'a> {
         if !self.output.cut() || self.transcript.is_some() || self.guesses.survey.is_some() {
             return self.enter(path, outline);
         }
-        let variants = self.pool.expansions.of((outline.source.digest, self.search_context(path)));
+        let variants = self.pool.expansions.of((outline.source.digest, self.own_context(path)));
         self.reuse(variants, |this| this.enter(path, outline))
     }
 
@@ -93,6 +97,9 @@ impl<'a> Preprocessor<'a> {
         }
         let mark = self.macros.start_recording();
         let (probes, findings, chunks) = (self.probes.len(), self.findings.len(), self.output.chunks().len());
+        let searches = &self.searches;
+        let (misses, passed_all, found_at) =
+            (searches.misses.len(), searches.passed_all.len(), searches.found_at.len());
         let (unrepeatable, spent, includes) = (self.unrepeatable, self.spent.total, self.includes);
         let outer_deepest = std::mem::replace(&mut self.deepest, self.open_files.len());
         let (entered, reads) = self.with_own_reads(read);
@@ -105,11 +112,21 @@ impl<'a> Preprocessor<'a> {
             let mut inputs: Vec<_> = self.macros.reads_since(mark).collect();
             inputs.sort_by_key(|(_, value)| *value == MacroId::UNDEFINED);
             let mut probes = self.probes[probes..].to_vec();
+            let depth = self.open_files.len();
+            probes.extend(
+                self.searches.misses[misses..].iter().filter(|miss| miss.depth >= depth).map(|miss| miss.probe()),
+            );
+            let mut not_beside_includers = self.searches.passed_all[passed_all..].to_vec();
+            not_beside_includers.sort_unstable();
+            not_beside_includers.dedup();
+            let needs_includers = self.searches.found_at[found_at..].iter().any(|&found| found < depth);
             probes.sort_unstable();
             probes.dedup();
             variants.push(Expansion {
                 inputs,
                 probes,
+                not_beside_includers,
+                includers: needs_includers.then(|| self.includers_context()),
                 reads,
                 outputs: self.macros.writes_since(mark).collect(),
                 chunks: self.output.chunks()[chunks..].to_vec(),
@@ -124,26 +141,44 @@ impl<'a> Preprocessor<'a> {
         Ok(())
     }
 
+    /// A hash of all that decides where the includes of the file at `path` are found.
     pub(super) fn search_context(&self, path: Symbol) -> u64 {
+        FxBuildHasher.hash_one((self.own_context(path), self.includers_context()))
+    }
+
+    fn own_context(&self, path: Symbol) -> u64 {
+        let setup = self.setup;
+        FxBuildHasher.hash_one((
+            folder_of(path),
+            &setup.include_folders,
+            setup.legacy_macros,
+            setup.ignore_line_directives,
+        ))
+    }
+
+    fn includers_context(&self) -> u64 {
         let mut hasher = FxHasher::default();
         let mut previous = None;
-        for folder in self.open_files.iter().map(|file| file.path).chain([path]).map(folder_of) {
+        for folder in self.open_files.iter().map(|file| folder_of(file.path)) {
             if previous.replace(folder) != Some(folder) {
                 folder.hash(&mut hasher);
             }
         }
-        (&self.setup.include_folders, self.setup.legacy_macros, self.setup.ignore_line_directives).hash(&mut hasher);
         hasher.finish()
     }
 
     fn fits(&self, expansion: &Expansion) -> bool {
         let state = |path| self.files.open(path).state(|outline| outline.source.digest);
+        let is_not_beside =
+            |name: &Symbol| self.beside_open_files(name.as_str()).iter().all(|miss| self.is_missing(miss));
         // One that would pass a limit is read again, so that it stops just where it would without reuse.
         self.spent.total + expansion.cost <= limits::TOKENS
             && self.includes + expansion.includes <= limits::INCLUDES
             && self.open_files.len() + expansion.depth < limits::INCLUDE_DEPTH
             && self.macros.holds(&expansion.inputs)
             && expansion.probes.iter().all(|&(path, expected)| state(path) == expected)
+            && expansion.includers.is_none_or(|includers| includers == self.includers_context())
+            && expansion.not_beside_includers.iter().all(is_not_beside)
     }
 
     fn replay(&mut self, expansion: &Expansion) {
@@ -158,6 +193,13 @@ impl<'a> Preprocessor<'a> {
         }
         self.reads.extend(&expansion.reads);
         self.probes.extend(&expansion.probes);
+        for &name in &expansion.not_beside_includers {
+            let misses = self.beside_open_files(name.as_str());
+            self.searches.misses.extend(misses);
+            self.searches.passed_all.push(name);
+        }
+        // Which includer's folder it needs is not kept, so it is taken to be the outermost.
+        self.searches.found_at.extend(expansion.includers.map(|_| 0));
         self.findings.extend_from_slice(&expansion.findings);
         self.output.append(&expansion.chunks);
     }

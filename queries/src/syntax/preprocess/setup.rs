@@ -16,7 +16,7 @@ pub struct Job {
     pub file: String,
     pub include_folders: Vec<String>,
     pub defines: Vec<(String, String)>,
-    /// At most 64.
+    /// The macros that a list of permutations sets come last.
     pub axes: Vec<Axis>,
     pub predefined: Predefined,
     pub dialect: Dialect,
@@ -91,7 +91,7 @@ impl Setup {
         macros.extend(job.defines.iter().map(|(name, value)| define(name, Some(value), MacroOrigin::Text)));
         let axes = job.axes.iter().enumerate().map(|(index, axis)| {
             let origin =
-                MacroOrigin::Axis { index: index as u8, always_defined: axis.values.iter().all(Option::is_some) };
+                MacroOrigin::Axis { index: index as u16, always_defined: axis.values.iter().all(Option::is_some) };
             let values = axis.values.iter().map(|value| define(&axis.name, value.as_deref(), origin).1);
             (Symbol::new(&axis.name), values.collect())
         });

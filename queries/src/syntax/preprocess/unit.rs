@@ -34,7 +34,7 @@ pub struct Unit {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reads {
     /// In the order in which they were first read.
-    pub axes: smallvec::SmallVec<[u8; 24]>,
+    pub axes: smallvec::SmallVec<[u16; 24]>,
     /// A bit for each of [`super::predefined::NAMES`].
     pub predefined: u64,
 }
@@ -48,7 +48,7 @@ impl Reads {
         }
     }
 
-    fn note_axis(&mut self, index: u8) {
+    fn note_axis(&mut self, index: u16) {
         if !self.axes.contains(&index) {
             self.axes.push(index);
         }

@@ -1,0 +1,74 @@
+//! What to do about refused slices. One typo refuses thousands, and their originals would all say the same.
+//!
+//! So an original is compiled only for a slice with an error that no earlier slice had. If the originals confirm all
+//! of a slice's errors, it is refused with their wording, which can point into macros. Otherwise the slice itself may
+//! be at fault, and its own original decides.
+
+use kiln_queries::base::diagnostic::{Finding, Location};
+use rustc_hash::FxHashMap;
+
+use super::{ReadBack, Scheduler, Step};
+use crate::base::error::Result;
+use crate::toolchain::INCLUDED_FROM;
+use crate::world::Findings;
+
+/// An error's message, and its file, line and column if it has a place.
+type Identity = (String, Option<(String, u32, u32)>);
+
+fn identity(error: &Finding<Location>) -> Identity {
+    (error.message.clone(), error.labels.first().map(|(at, _)| (at.file.clone(), at.line, at.column)))
+}
+
+/// Gives each of these steps, whose slices were refused, a read-back for its original.
+pub(super) fn resolve(refused: &[Step], scheduler: &mut Scheduler) -> Result<()> {
+    let errors: Vec<Vec<Identity>> = scheduler.context.threads.analyze(refused, |analyzer, step| {
+        let Some(read_back) = scheduler.read_back(step) else { return Vec::new() };
+        let anchored = read_back
+            .anchored
+            .iter()
+            .map(|finding| step.build.analyzed.permutation(analyzer, step.index).place(finding));
+        anchored.chain(read_back.placed.clone()).filter(Finding::is_error).map(|error| identity(&error)).collect()
+    })?;
+    let mut witnesses: FxHashMap<&Identity, Step> = FxHashMap::default();
+    for (step, errors) in refused.iter().zip(&errors).filter(|(step, _)| step.is_selected) {
+        for error in errors {
+            witnesses.entry(error).or_insert_with(|| step.original());
+        }
+    }
+    scheduler.run(witnesses.values().copied().collect())?;
+
+    let (mut inferred, mut unsettled) = (Vec::new(), Vec::new());
+    for (step, errors) in refused.iter().zip(&errors) {
+        let confirm = |error| confirmed(error, scheduler.read_back(witnesses.get(error)?)?);
+        match (errors.iter().map(confirm).collect::<Option<Findings>>(), scheduler.read_back(step)) {
+            (Some(placed), Some(slice)) if !placed.is_empty() => {
+                let declarations = slice.declarations.clone();
+                let read_back =
+                    ReadBack { compile: slice.compile.clone(), placed, declarations, ..ReadBack::default() };
+                inferred.push((step.original(), read_back));
+            }
+            _ => unsettled.push(step.original()),
+        }
+    }
+    scheduler.run(unsettled)?;
+    for (original, read_back) in inferred {
+        scheduler.infer(&original, read_back);
+    }
+    Ok(())
+}
+
+/// The original's wording of a slice's error, without the includes that led there, which differ between shaders.
+fn confirmed((message, place): &Identity, original: &ReadBack) -> Option<Finding<Location>> {
+    if !original.was_refused() {
+        return None;
+    }
+    let is_same_line = |error: &&Finding<Location>| {
+        let own = error.labels.first().map(|(at, _)| (&at.file, at.line));
+        own == place.as_ref().map(|(file, line, _)| (file, *line))
+    };
+    let same_message = || original.placed.iter().filter(|error| error.is_error() && error.message == *message);
+    let exact = same_message().find(|error| identity(error).1 == *place);
+    let mut error = exact.or_else(|| same_message().find(is_same_line)).or_else(|| same_message().next())?.clone();
+    error.labels.retain(|(_, text)| text != INCLUDED_FROM);
+    Some(error)
+}

@@ -1,0 +1,76 @@
+//! A shader's command line: its profile and entry, and the `args` of each level.
+
+use kiln_queries::base::options::{CommandLine, FlagError, Profile, Version};
+use kiln_queries::syntax::preprocess::check_definition;
+use toml::Spanned;
+
+use super::schema::{ShaderTable, TargetTable, Words};
+use crate::base::document::Document;
+use crate::base::error::Result;
+use crate::toolchain::Backend;
+
+/// `layers` are the target and the config, as far as there are any.
+pub(super) fn command_line(
+    top_level: &Words,
+    table: &ShaderTable,
+    layers: &[&TargetTable],
+    backend: &dyn Backend,
+    document: &Document,
+) -> Result<CommandLine> {
+    let mut profile = table.profile.get_ref().clone();
+    for model in layers.iter().filter_map(|layer| layer.model.as_ref()) {
+        profile = with_model(&profile, model, document)?;
+    }
+    let shared = || layers.iter().flat_map(|layer| &layer.args);
+    let written: Vec<_> = top_level.iter().chain(&table.args).chain(shared()).collect();
+    let mut words =
+        vec!["-T".into(), profile.clone(), "-E".into(), table.entry.clone().unwrap_or_else(|| "main".into())];
+    words.extend(written.iter().map(|word| word.get_ref().clone()));
+    let line = backend.parse_flags(&words).map_err(|error| {
+        let culprit = match &error {
+            FlagError::MissingValue(word, _)
+            | FlagError::Stray(word)
+            | FlagError::Output(word)
+            | FlagError::Untracked(word)
+            | FlagError::Undefine(word)
+            | FlagError::BadValue { flag: word, .. } => written.iter().find(|written| written.get_ref().contains(word)),
+            _ => None,
+        };
+        let span = culprit.map_or(table.profile.span(), |word| word.span());
+        document.error(span, error.to_string(), "`profile` and `args` are written as on DXC's command line")
+    })?;
+    for (name, value) in &line.defines {
+        check_definition(name, value)
+            .map_err(|problem| document.error(table.file.span(), problem, format!("see `-D {name}` in `args`")))?;
+    }
+    let names_profile = |word: &&Spanned<String>| word.get_ref().starts_with("-T") || word.get_ref().starts_with("/T");
+    if Profile::parse(&profile).is_some_and(|own| own.stage() != line.options.profile.stage())
+        && !table.args.iter().any(|word| names_profile(&word))
+        && let Some(word) = shared().chain(top_level).find(names_profile)
+    {
+        let message = format!("this `-T` would compile a `{}` shader as another stage", table.profile.get_ref());
+        return Err(document.error(
+            word.span(),
+            message,
+            "to change the shader model, give the target `model = \"6_6\"`",
+        ));
+    }
+    Ok(line)
+}
+
+/// `model` is such as `6_6`, which sets the shader model, or `>=6_6`, which raises it.
+fn with_model(profile: &str, model: &Spanned<String>, document: &Document) -> Result<String> {
+    let least = model.get_ref().strip_prefix(">=");
+    let text = least.unwrap_or(model.get_ref()).trim().replace('.', "_");
+    let Some(Profile::Shader(_, wanted @ Version(major, minor))) = Profile::parse(&format!("ps_{text}")) else {
+        let message = format!("`{}` is not a shader model", model.get_ref());
+        return Err(document.error(model.span(), message, "write `6_6` to set it, or `>=6_6` to raise it"));
+    };
+    let stage = profile.split('_').next().unwrap_or_default();
+    Ok(match Profile::parse(profile) {
+        Some(Profile::Shader(_, own)) if least.is_some() && own >= wanted => profile.into(),
+        Some(Profile::RootSignature(_)) => profile.into(),
+        None if profile != stage => profile.into(),
+        _ => format!("{stage}_{major}_{minor}"),
+    })
+}

@@ -1,0 +1,135 @@
+//! A shader's `permutations`: rows in the manifest, or in a text file.
+
+use std::sync::Arc;
+
+use kiln_queries::syntax::preprocess::{check_definition, join_path};
+use toml::Spanned;
+
+use super::macros::{NAME_HINT, is_macro_name, value};
+use super::schema::{Defines, Permutations, ShaderTable};
+use super::{Input, Reader};
+use crate::base::document::Document;
+use crate::base::error::Result;
+use crate::project::UNDEFINED;
+use crate::project::space::{List, ListBuilder};
+
+const ROW_HINT: &str = "a row reads like `DEFERRED LIGHTS=4`, perhaps after a `name:`; `{}` defines nothing";
+const ROW_NAME_HINT: &str = "a row's name has letters, digits, `_` and `-`";
+
+pub(super) fn read(table: &ShaderTable, reader: &mut Reader) -> Result<Option<Arc<List>>> {
+    let Some(permutations) = &table.permutations else { return Ok(None) };
+    let (manifest, mut rows) = (reader.document, RowReader { table, list: ListBuilder::default() });
+    match permutations.get_ref() {
+        Permutations::Rows(all) => {
+            all.iter().try_for_each(|row| rows.add_table(None, row.get_ref(), row.span(), manifest))?;
+        }
+        Permutations::NamedRows(all) => {
+            all.iter().try_for_each(|(name, row)| rows.add_table(Some(name.get_ref()), row, name.span(), manifest))?;
+        }
+        Permutations::Path(path) => {
+            let path = reader.project.folder.join(join_path("", path));
+            (reader.observer)(Input::File(&path));
+            let unreadable = |error: crate::base::error::Error| {
+                manifest.error(
+                    permutations.span(),
+                    error.to_string(),
+                    "a list's path starts from the manifest's folder",
+                )
+            };
+            let document = Document::read_lines(&path).map_err(unreadable)?;
+            reader.project.configuration.push(path);
+            document.text.lines().try_for_each(|line| rows.add_line(line, &document))?;
+        }
+    }
+    let empty = || manifest.error(permutations.span(), "this list has no rows", "`{}` is a row that defines nothing");
+    rows.list.finish().ok_or_else(empty).map(Some)
+}
+
+struct RowReader<'a> {
+    table: &'a ShaderTable,
+    list: ListBuilder,
+}
+
+impl RowReader<'_> {
+    fn add_table(
+        &mut self,
+        name: Option<&str>,
+        row: &Defines,
+        span: std::ops::Range<usize>,
+        manifest: &Document,
+    ) -> Result<()> {
+        if let Some(name) = name.filter(|name| !is_row_name(name)) {
+            return Err(manifest.error(span, format!("`{name}` cannot be a row's name"), ROW_NAME_HINT));
+        }
+        let mut defines = Vec::new();
+        for (name, written) in row {
+            if let Some(problem) = self.conflict(name.get_ref()) {
+                return Err(manifest.error(name.span(), problem, "remove one of the two"));
+            }
+            defines.push((name.get_ref().as_str(), value(manifest, name, written)?));
+        }
+        let defines = defines.iter().map(|(name, value)| (*name, value.as_deref()));
+        self.list.add(name, defines).map_err(|problem| manifest.error(span, problem, ROW_HINT))
+    }
+
+    fn add_line(&mut self, line: &str, document: &Document) -> Result<()> {
+        let mut is_quoted = false;
+        let is_gap = |c: char| {
+            is_quoted ^= c == '"';
+            c.is_whitespace() && !is_quoted
+        };
+        let words = line.split(is_gap).filter(|word| !word.is_empty());
+        let mut words = words.take_while(|word| !word.starts_with('#') && !word.starts_with("//")).peekable();
+        if words.peek().is_none() {
+            return Ok(());
+        }
+        let name =
+            words.next_if(|word| word.ends_with(':') && !word.contains('=')).map(|word| word.trim_end_matches(':'));
+        if let Some(name) = name.filter(|name| !is_row_name(name)) {
+            return Err(document.error_at(name, format!("`{name}` cannot be a row's name"), ROW_NAME_HINT));
+        }
+        let mut defines = Vec::new();
+        for word in words.filter(|word| *word != "{}") {
+            let (name, value) = word.split_once('=').unwrap_or((word, "1"));
+            if !self.list.has_seen(name, value) {
+                self.check_define(word, name, value, document)?;
+            }
+            defines.push((name, (value != UNDEFINED).then_some(value)));
+        }
+        self.list.add(name, defines).map_err(|problem| document.error_at(line, problem, ROW_HINT))
+    }
+
+    fn check_define(&self, word: &str, name: &str, value: &str, document: &Document) -> Result<()> {
+        if !is_macro_name(name) {
+            let shown = if name.is_empty() { word } else { name };
+            return Err(document.error_at(
+                word,
+                format!("`{shown}` cannot be a macro's name"),
+                format!("{NAME_HINT}; {ROW_HINT}"),
+            ));
+        }
+        if let Some(problem) = self.conflict(name) {
+            return Err(document.error_at(word, problem, "remove one of the two"));
+        }
+        // Rows that were copied from TOML or C would otherwise define something else than was meant.
+        if value.ends_with([',', ';']) {
+            return Err(document.error_at(word, format!("the value of `{name}` ends in punctuation"), ROW_HINT));
+        }
+        check_definition(name, value)
+            .map_err(|problem| document.error_at(word, problem, "the value is read as the body of a `#define`"))
+    }
+
+    fn conflict(&self, name: &str) -> Option<String> {
+        let is_same = |key: &Spanned<String>| key.get_ref() == name;
+        let key = match (self.table.axes.keys().any(is_same), self.table.defines.keys().any(is_same)) {
+            (true, _) => "axes",
+            (_, true) => "defines",
+            _ => return None,
+        };
+        Some(format!("`{name}` is also among this shader's `{key}`"))
+    }
+}
+
+fn is_row_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
+}

@@ -1,0 +1,70 @@
+//! Names become file names, so they must not lead out of the output folder, nor be another output's.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use toml::Spanned;
+
+use crate::base::document::Document;
+use crate::base::error::Result;
+use crate::project::{Loose, Shader};
+
+const LONGEST_NAME: usize = 200;
+const HINT: &str = "a name becomes a file name: it cannot start with a dot, or hold `\\` or `:`";
+
+/// The names so far of one kind of table.
+#[derive(Default)]
+pub(super) struct Names(FxHashSet<String>);
+
+impl Names {
+    /// A `/` in the name leads into a folder.
+    pub fn add(&mut self, name: &Spanned<String>, document: &Document) -> Result<()> {
+        let text = name.get_ref();
+        if !is_path_of_plain_names(text) {
+            return Err(document.error(name.span(), format!("`{text}` cannot be a name"), HINT));
+        }
+        if !self.0.insert(text.to_lowercase()) {
+            let help = "give each a `name` of its own; letter case does not count";
+            return Err(document.error(name.span(), format!("the name `{text}` is used twice"), help));
+        }
+        Ok(())
+    }
+
+    pub fn add_without_folder(&mut self, name: &Spanned<String>, document: &Document) -> Result<()> {
+        if name.get_ref().contains('/') {
+            let message = format!("`{}` cannot be a name", name.get_ref());
+            return Err(document.error(name.span(), message, "only the name of a shader or a module can hold a `/`"));
+        }
+        self.add(name, document)
+    }
+}
+
+fn is_path_of_plain_names(path: &str) -> bool {
+    let is_plain = |name: &str| (1..=LONGEST_NAME).contains(&name.len()) && !name.starts_with('.');
+    path.split('/').all(is_plain) && !path.contains(|c: char| c.is_control() || "\\:".contains(c))
+}
+
+/// The files that patterns have named so far, in lower case, each with the shader that it is for.
+#[derive(Default)]
+pub(super) struct LooseNames(FxHashMap<String, String>);
+
+impl LooseNames {
+    /// An error says what is wrong with the shader's pattern.
+    pub fn add(&mut self, shader: &Shader) -> std::result::Result<(), String> {
+        let Some(Loose::Pattern(pattern)) = &shader.loose else { return Ok(()) };
+        for index in shader.sets.members(shader.allowed) {
+            let name = shader.fill_pattern(pattern, index)?;
+            let folded = format!("{}/{name}", shader.target_name()).to_lowercase();
+            if !is_path_of_plain_names(&name) || [".kiln", ".json", ".h"].iter().any(|ending| folded.ends_with(ending))
+            {
+                return Err(format!("`{name}` cannot be the name of a loose file"));
+            }
+            match self.0.insert(folded, shader.name.clone()) {
+                Some(other) if other == shader.name => {
+                    return Err(format!("two permutations of `{other}` would be `{name}`"));
+                }
+                Some(other) => return Err(format!("both `{other}` and `{}` would write `{name}`", shader.name)),
+                None => {}
+            }
+        }
+        Ok(())
+    }
+}
