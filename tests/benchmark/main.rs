@@ -22,7 +22,9 @@ fn main() -> ExitCode {
     }
     let words: Vec<&str> = words[1..].iter().map(String::as_str).filter(|word| *word != "--bench").collect();
     let [generator, corpus, only @ ..] = words.as_slice() else {
-        eprintln!("usage: cargo bench -- WORKLOAD.py CORPUS [fsr2] [uber8] [uber16] [uber20] [remote]");
+        eprintln!(
+            "usage: cargo bench -- WORKLOAD.py CORPUS [fsr2] [uber8] [uber16] [uber20] [folders] [tree] [remote]"
+        );
         return ExitCode::FAILURE;
     };
     let bench = Bench::new(generator);
@@ -41,6 +43,12 @@ fn main() -> ExitCode {
         if wants("uber20") {
             uber_20(&bench.workload("uber", "20"), cold);
         }
+    }
+    if wants("folders") {
+        growth(&bench, "folders", 600);
+    }
+    if wants("tree") {
+        growth(&bench, "tree", 100);
     }
     #[cfg(feature = "remote")]
     if wants("remote") {
@@ -103,14 +111,24 @@ fn uber_16(project: &Workload) -> f64 {
 fn uber_20(project: &Workload, uber_16: f64) {
     let (seconds, memory) = project.cold_with_memory("check");
     at_most("uber 20", "cold `check`", seconds, ("uber 16", uber_16), 20.0);
-    for (case, bytes, limit) in [("peak memory", memory, 1.5), ("cache size", Some(project.cache_bytes()), 1.0)] {
-        let gigabytes = bytes.map(|bytes| bytes as f64 / 1e9);
-        let shown = gigabytes.map_or("not measured".into(), |gigabytes| format!("{gigabytes:.2} GB"));
-        row(
-            "uber 20",
-            case,
-            [shown, String::new(), String::new(), format!("at most {limit} GB")],
-            gigabytes.is_none_or(|size| size <= limit),
-        );
+    size("uber 20", "peak memory", memory, 1.5);
+    size("uber 20", "cache size", Some(project.cache_bytes()), 1.0);
+}
+
+/// Compares a workload with one of ten times its size, by processor time.
+fn growth(bench: &Bench, kind: &str, count: usize) {
+    let [small, large] = [count, 10 * count].map(|count| bench.workload(kind, &count.to_string()));
+    let (name, baseline) = (format!("{kind} {}", 10 * count), format!("{kind} {count}"));
+    for (case, is_cold) in [("cold `check`", true), ("`check`, nothing changed", false)] {
+        let [small, large] = [&small, &large].map(|project| project.processor_time("check", is_cold));
+        at_most(&name, case, large, (&baseline, small), 13.0);
     }
+    size(&name, "peak memory", large.cold_with_memory("check").1, 0.5);
+}
+
+fn size(workload: &str, case: &str, bytes: Option<u64>, most_gigabytes: f64) {
+    let gigabytes = bytes.map(|bytes| bytes as f64 / 1e9);
+    let shown = gigabytes.map_or("not measured".into(), |gigabytes| format!("{gigabytes:.2} GB"));
+    let cells = [shown, String::new(), String::new(), format!("at most {most_gigabytes} GB")];
+    row(workload, case, cells, gigabytes.is_none_or(|size| size <= most_gigabytes));
 }

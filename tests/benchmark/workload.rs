@@ -35,6 +35,13 @@ fn timed(work: impl FnOnce()) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
+/// In seconds, for the processes that this one has waited for.
+fn processor_time_of_children() -> Option<f64> {
+    let status = fs::read_to_string("/proc/self/stat").ok()?;
+    let user_and_system = status.rsplit_once(") ")?.1.split(' ').skip(13).take(2);
+    user_and_system.map(|ticks| Some(ticks.parse::<f64>().ok()? / 100.0)).sum()
+}
+
 impl Bench {
     pub fn new(generator: &str) -> Self {
         let folder = TempDir::new().unwrap();
@@ -84,6 +91,20 @@ impl Workload<'_> {
 
     pub fn cold(&self, arguments: &str, runs: usize) -> f64 {
         self.median(arguments, runs, |_| self.clean())
+    }
+
+    /// The mean processor time of a run, in seconds. Where the system does not tell that, it is the elapsed time.
+    pub fn processor_time(&self, arguments: &str, is_cold: bool) -> f64 {
+        let (mut runs, mut elapsed, before) = (0.0, 0.0, processor_time_of_children());
+        // The system counts in hundredths of a second, so short runs are repeated.
+        while runs < 3.0 || elapsed < 2.0 {
+            if is_cold {
+                self.clean();
+            }
+            elapsed += timed(|| run(&mut self.kiln(arguments)));
+            runs += 1.0;
+        }
+        processor_time_of_children().zip(before).map_or(elapsed, |(after, before)| after - before) / runs
     }
 
     /// Seconds, and the peak resident size in bytes where the system tells it.

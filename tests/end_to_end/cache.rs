@@ -90,3 +90,13 @@ fn an_upgrade_keeps_the_compiles_and_redoes_the_analysis() {
         assert_eq!(project.extract("-D MODE=EXACT -D FOG=1"), project.read("EXACT.dxil"));
     }
 }
+
+#[test]
+fn an_archive_of_the_second_format_opens() {
+    let folder = workspace().join("tests/fixtures/archive-2");
+    let archive = kiln_engine::Archive::open(folder.join("fog.kiln")).unwrap();
+    let binary = |name: &str| std::fs::read(folder.join(name)).unwrap();
+    assert!(archive.find(&[("FOG", "1"), ("Q", "2")]).unwrap() == binary("2.dxil"));
+    assert!(archive.find(&[("LIGHTS", "4"), ("Q", "2")]).unwrap() == binary("0.dxil"));
+    assert_eq!(archive.find(&[("FOG", "1"), ("LIGHTS", "4"), ("Q", "1")]), Err(kiln_engine::ArchiveError::Excluded));
+}

@@ -109,12 +109,19 @@ fn axes_and_permutations() {
 }
 
 #[test]
-fn combinations_in_one_archive() {
-    let settings = format!("{}where = \"{}\"", axes(27, "[0, 1]"), joined(27, " && ", |n| format!("A{n}")));
-    let Some(scratch) = Scratch::with_dxc(&[("a.hlsl", MAIN), ("kiln.toml", &manifest("ps_6_0", &settings))]) else {
-        return;
-    };
-    scratch.kiln("build").exits(2).says("more than 67108864 combinations");
+fn steps_for_one_archives_table() {
+    // The axis that the source tests first comes last, so the table must tell every `A` and `B` apart before it.
+    let values = format!("[{}]", joined(1 << 13, ", ", |n| n.to_string()));
+    let settings = format!("axes = {{ A = {values}, B = {values}, C = [0, 1, 2] }}");
+    let source = format!("#if C == 0\nstatic int a = A;\n#elif C == 1\nstatic int b = B;\n#endif\n{MAIN}");
+    check(&source, &settings).exits(2).says("too many for one archive");
+}
+
+#[test]
+fn macros_in_one_list() {
+    let row = |count| format!("permutations = [{{ {} }}]", joined(count, ", ", |n| format!("M{n} = 1")));
+    check(MAIN, &row(4096)).succeeds();
+    check(MAIN, &row(4097)).exits(2).says("at most 4096 macros");
 }
 
 #[test]

@@ -24,7 +24,7 @@ static size_t load(const char *path) {
 "#;
 
 /// Builds and runs it as C99 and as C++. False if there are no compilers.
-fn run_c(project: &Scratch, source: &str) -> bool {
+pub fn run_c(project: &Scratch, source: &str) -> bool {
     let (Some(c), Some(cpp)) = (program("cc"), program("c++")) else { return false };
     project.write("main.c", format!("{PRELUDE}{source}"));
     for (compiler, language) in [(cpp, "-x c++ -std=c++11"), (c, "-std=c99")] {

@@ -127,10 +127,12 @@ fn bad_configs_get_a_place_and_write_nothing() {
 
 #[test]
 fn import_keeps_the_permutations_and_overwrites_nothing() {
-    let config = "a.hlsl -T ps -D A={0,1} {,-DB=1} -D C='\\\\'\na.hlsl -T ps -D {A=1,A=2 -DB=3}\n";
+    let config = "a.hlsl -T ps -D A={0,1} {,-DB=1} -D C='\\\\'\n\
+                  a.hlsl -T ps -m 6_6 -D A=1\na.hlsl -T ps -m 6_6 -D A=2 -DB=3\n";
     let scratch = Scratch::new(&[("s.cfg", config), ("a.hlsl", SHADER)]);
     scratch.kiln("import s.cfg -p SPIRV -I . -D G").succeeds();
     assert!(scratch.text("kiln.toml").contains("axes = { A = [0, 1], B = [\"undefined\", 1] }"));
+    assert!(scratch.text("kiln.toml").contains("permutations = [\n    { A = 1 },\n    { A = 2, B = 3 },\n]"));
     assert_eq!(scratch.summary("check")["permutations"], 6);
     scratch.kiln("import s.cfg").exits(2).says("already exists");
 }

@@ -166,3 +166,17 @@ fn a_trace_has_the_phases_and_each_compile() {
     let count = |name| events.iter().filter(|event| event["name"] == name && event["ph"] == "B").count();
     assert_eq!(["run", "analyze", "compile", "write"].map(count), [1, 1, 1, 3]);
 }
+
+#[test]
+fn a_list_and_the_files_that_a_pattern_matches_are_followed() {
+    let text = "[[shader]]\nfile = 'fx/**/*.hlsl'\nprofile = 'ps_6_0'\npermutations = 'rows.txt'";
+    let project = Scratch::new(&[("kiln.toml", text), ("fx/a.hlsl", SHADER), ("rows.txt", "A, B")]);
+    let watch = Watching::start(&project, &["--check"]);
+    watch.until("rows.txt");
+    project.write("rows.txt", "A\nB");
+    watch.until("\"permutations\":2");
+    project.write("fx/b.hlsl", SHADER);
+    watch.until("\"permutations\":4");
+    project.write("fx/new/c.hlsl", SHADER);
+    watch.until("\"permutations\":6");
+}

@@ -13,9 +13,9 @@ use super::schema::{Files, ShaderTable};
 use super::{Input, Reader};
 use crate::base::error::Result;
 
-/// As with includes, letter case does not count. A wildcard matches no hidden file.
+/// Letter case counts on every system, or `*CS.hlsl` would match `physics.hlsl`. A wildcard matches no hidden file.
 const MATCHING: MatchOptions =
-    MatchOptions { case_sensitive: false, require_literal_separator: true, require_literal_leading_dot: true };
+    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
 
 /// One source file of a table.
 pub(super) struct SourceFile {

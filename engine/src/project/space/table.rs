@@ -115,14 +115,14 @@ impl Builder<'_> {
             return Some(entry);
         }
         let space = self.sets.space();
-        self.steps_left = self.steps_left.checked_sub(space.len_of(axis))?;
-        let (mut by_value, mut is_shared) = (vec![Vec::new(); space.len_of(axis)], false);
+        let shared = key.1.iter().filter(|&&group| !self.groups[group as usize].0.fixes(axis)).count();
+        self.steps_left = self.steps_left.checked_sub(space.len_of(axis) * (1 + shared))?;
+        let mut by_value = vec![Vec::new(); space.len_of(axis)];
         for &group in &key.1 {
             let cube = self.groups[group as usize].0;
             if cube.fixes(axis) {
                 by_value[space.value(cube.index, axis)].push(group);
             } else {
-                is_shared = true;
                 by_value.iter_mut().for_each(|groups| groups.push(group));
             }
         }
@@ -132,7 +132,7 @@ impl Builder<'_> {
                 axis + 1,
                 groups,
                 self.sets.child(members, axis, value),
-                may_repeat || is_shared,
+                may_repeat || shared > 0,
             )?);
         }
         let entry = if children.iter().all(|&child| child == children[0]) {
