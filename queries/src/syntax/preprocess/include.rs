@@ -12,6 +12,9 @@ use crate::base::limits;
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::lex::{Position, Token, spell};
 
+/// A path that a search tried, and what is there.
+type Candidate<'a> = (Symbol, &'a Lookup<Arc<Outline>>);
+
 pub(super) struct HeaderName {
     text: String,
     angled: bool,
@@ -113,7 +116,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// The first file with exactly this name; failing that, the first whose name differs in case.
-    pub(super) fn search(&mut self, name: &HeaderName) -> Option<(Symbol, &'a Lookup<Arc<Outline>>)> {
+    pub(super) fn search(&mut self, name: &HeaderName) -> Option<Candidate<'a>> {
         let mut other_case = Vec::new();
         if !name.angled {
             let first_miss = self.searches.misses.len();
@@ -148,8 +151,8 @@ impl<'a> Preprocessor<'a> {
         &mut self,
         path: Symbol,
         name: &HeaderName,
-        other_case: &mut Vec<(Symbol, &'a Lookup<Arc<Outline>>)>,
-    ) -> Option<(Symbol, &'a Lookup<Arc<Outline>>)> {
+        other_case: &mut Vec<Candidate<'a>>,
+    ) -> Option<Candidate<'a>> {
         match self.probe(path) {
             Lookup::Missing => None,
             lookup if name.is_misspelled(lookup) => {
@@ -165,7 +168,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// As [`Self::search`], with a warning if the name is in the wrong letter case.
-    fn find(&mut self, name: &HeaderName, at: Position) -> Step<Option<(Symbol, &'a Lookup<Arc<Outline>>)>> {
+    fn find(&mut self, name: &HeaderName, at: Position) -> Step<Option<Candidate<'a>>> {
         let found = self.search(name);
         if let Some((_, lookup @ Lookup::OtherCase(_, spelling))) = found
             && name.is_misspelled(lookup)
