@@ -89,6 +89,10 @@ fn what_a_killed_server_leaves_undone_is_compiled_here() {
 #[test]
 fn an_action_that_no_worker_takes_is_given_up() {
     let Some(server) = server() else { return };
+    // Storing the runner can take a busy server longer than the short time-out below, so another build sends it first.
+    let earlier = checkout();
+    earlier.edit("kiln.toml", "[1, 2, 3, 4]", "[5]");
+    assert_eq!(build(&earlier, &format!("--remote-executor {} --remote-read-only", server.url), None), "remote=1");
     let stage =
         api::ExecuteOperationMetadata { stage: api::execution_stage::Value::Queued.into(), ..Default::default() };
     let metadata = Some(Any { type_url: String::new(), value: stage.encode_to_vec() });

@@ -85,7 +85,7 @@ impl Client {
         self.wait(action_cache::fetch(&self.cache, keys))
     }
 
-    /// Hands over each batch's answers as they arrive. A action may get none.
+    /// Hands over each batch's answers as they arrive. An action may get none.
     pub fn execute(&self, compiler: &Compiler, jobs: &[&Keyed<Action>], keep: impl FnMut(Vec<FinishedAction>)) {
         if let Some(executor) = &self.executor {
             self.wait(executor.execute(compiler, jobs, keep));

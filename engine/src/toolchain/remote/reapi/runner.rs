@@ -38,7 +38,7 @@ pub(crate) fn serve_batch() {
     }
 }
 
-/// A action that ends in a fault gets no file.
+/// An action that ends in a fault gets no file.
 fn run() -> Result<(), Box<dyn std::error::Error>> {
     let batch: Batch = decode(&fs::read(BATCH_FILE)?).ok_or("the batch is damaged")?;
     let backend = backend::by_name(&batch.backend).ok_or("the batch names no known compiler")?;
