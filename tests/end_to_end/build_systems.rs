@@ -3,7 +3,7 @@
 #[cfg(unix)]
 use std::{fs, path::Path, time::Duration, time::SystemTime};
 
-use crate::support::{KILN, Scratch, manifest, program, workspace};
+use crate::support::{KILN, Scratch, dxc_library, manifest, program, workspace};
 
 #[cfg(unix)]
 const FOLDER: &str = "my shaders #1 $x";
@@ -96,6 +96,49 @@ fn the_cmake_example_builds_and_loads_a_shader() {
     project.edit("shaders/tint.hlsli", "0.5", "0.25");
     let output = build();
     assert!(output.contains("2 compiled") && !output.contains("Building C"), "{output}");
+}
+
+/// Projects run ShaderMake in two ways: by a variable that its CMake file resets, and by the name of its target.
+#[test]
+fn one_line_of_cmake_puts_kiln_in_shadermakes_place() {
+    let (Some(cmake), Some(_), Some(_)) = (program("cmake"), program("ninja"), program("cc")) else { return };
+    let game = r#"
+        cmake_minimum_required(VERSION 3.15)
+        project(Game C)
+        include("${SWAP}" OPTIONAL)
+        add_subdirectory(tool)
+        set(flags -p DXIL -c "${CMAKE_SOURCE_DIR}/s.cfg" -B --compiler "${DXC}")
+        add_custom_target(by_path ALL COMMAND ${SHADERMAKE_PATH} ${flags} -o one DEPENDS ${SHADERMAKE_PATH} VERBATIM)
+        add_custom_target(by_name ALL COMMAND ShaderMake ${flags} -o two DEPENDS ShaderMake by_path VERBATIM)"#;
+    let tool = r#"
+        cmake_minimum_required(VERSION 3.15)
+        project(ShaderMake C)
+        add_executable(ShaderMake main.c)
+        set(SHADERMAKE_PATH no-such-program CACHE INTERNAL "")"#;
+    let files = [
+        ("CMakeLists.txt", game),
+        ("tool/CMakeLists.txt", tool),
+        ("tool/main.c", "int main(void) { return 1; }"),
+        ("s.cfg", "a.hlsl -T ps -D A={0,1}"),
+        ("a.hlsl", "float4 main() : SV_Target { return A; }"),
+    ];
+    for variable in ["CMAKE_PROJECT_INCLUDE", "SWAP"] {
+        let (Some(project), Some(dxc)) = (Scratch::with_dxc(&files), dxc_library()) else { return };
+        let swap = workspace().join("cmake/KilnShaderMake.cmake");
+        let settings = format!("'-DKILN={KILN}' '-DDXC={}' '-D{variable}={}'", dxc.display(), swap.display());
+        project.run(&cmake, &format!("-G Ninja -B 'out dir' {settings}")).succeeds();
+        let build = || project.run(&cmake, "--build 'out dir'").succeeds().stdout;
+        // Both use one cache, so the second finds the first's compiles.
+        assert_eq!(build().matches("2 compiled").count(), 1);
+        assert_eq!(Vec::from_iter(project.tree("out dir/one").into_keys()), ["a.dxil"]);
+        assert_eq!(project.tree("out dir/one"), project.tree("out dir/two"));
+
+        project.run(&cmake, "-B 'out dir'").succeeds();
+        project.edit("a.hlsl", "return A", "return A + 2");
+        assert_eq!(build().matches("2 compiled").count(), 1);
+        assert_eq!(project.tree("out dir/one"), project.tree("out dir/two"));
+        assert!(project.kiln("why 'out dir'").succeeds().stdout.contains("`main` in a.hlsl changed: 2 slices"));
+    }
 }
 
 #[cfg(unix)]

@@ -210,3 +210,37 @@ fn a_config_may_end_its_lines_in_a_bare_cr() {
     crate::support::Ran::of(&mut command).succeeds();
     assert!(["out/a.dxil", "out/b.dxil"].iter().all(|name| scratch.read(name).starts_with(b"DXBC")));
 }
+
+#[test]
+fn permutations_with_the_same_code_share_a_pdb_without_a_warning() {
+    let Some(scratch) = project("a.hlsl -T ps -D A={0,1} -D UNREAD={0,1}") else { return };
+    compiles(make(&scratch, "-b --PDB"), 4);
+    assert_eq!(scratch.tree("out/PDB").len(), 2);
+    assert_eq!(make(&scratch, "-b --PDB").succeeds().stderr, "");
+}
+
+#[test]
+fn the_cache_can_live_elsewhere_and_explains_each_config() {
+    let Some(scratch) = project("a.hlsl -T ps -D A={0,1}") else { return };
+    scratch.write("b.hlsl", SHADER.replace('A', "A + 2"));
+    scratch.write("other.cfg", "b.hlsl -T ps -D A=1");
+    let run_both = |first, second| {
+        compiles(make(&scratch, "-B --cache-dir kept/.kiln"), first);
+        compiles(make(&scratch, "-B --cache-dir kept/.kiln -c other.cfg"), second);
+    };
+    run_both(2, 1);
+    assert_eq!(Vec::from_iter(scratch.tree("out").into_keys()), ["a.dxil", "b.dxil"]);
+    scratch.edit("a.hlsl", "return A", "return A + 5");
+    scratch.edit("b.hlsl", "2", "3");
+    run_both(2, 1);
+    for place in ["kept", "--cache-dir kept/.kiln"] {
+        assert_eq!(
+            scratch.kiln(&format!("why {place}")).succeeds().stdout,
+            "`main` in a.hlsl changed: 2 slices of a for dxil\n`main` in b.hlsl changed: 1 slice of b for dxil\n"
+        );
+    }
+    run_both(0, 0);
+    assert_eq!(scratch.kiln("why kept").succeeds().stdout, "the last build had nothing to do\n");
+    assert_eq!(scratch.kiln("cache stats kept --json").succeeds().json()["compiles"], 6);
+    scratch.kiln("why out").exits(2).says("kiln.toml");
+}

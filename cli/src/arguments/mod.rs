@@ -4,7 +4,7 @@ pub mod remote;
 pub mod shadermake;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
@@ -325,7 +325,12 @@ pub fn completions(shell: clap_complete::Shell) -> String {
 }
 
 pub fn parse() -> Arguments {
-    Arguments::parse_from(own_options_first(std::env::args_os().collect()))
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let program = words.first().and_then(|word| Path::new(word).file_stem());
+    if program.is_some_and(|name| name.eq_ignore_ascii_case("ShaderMake")) {
+        words.insert(1, "shadermake".into());
+    }
+    Arguments::parse_from(own_options_first(words))
 }
 
 /// DXC's flags are not in a form that clap reads. Those of ours, which all start with `--`, may stand among them.

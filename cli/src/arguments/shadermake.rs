@@ -16,7 +16,7 @@ const GRAMMAR: Grammar = Grammar {
     valued: &[
         "platform", "config", "out", "compiler", "shaderModel", "optimization", "define", "include", "compilerOptions",
         "sourceDir", "outputExt", "relaxedInclude", "retryCount", "project", "vulkanVersion", "spirvExt",
-        "vulkanMemoryLayout", "sRegShift", "tRegShift", "bRegShift", "uRegShift",
+        "vulkanMemoryLayout", "sRegShift", "tRegShift", "bRegShift", "uRegShift", "cache-dir",
     ],
     letters: &[
         ('h', "help"), ('p', "platform"), ('c', "config"), ('o', "out"), ('b', "binary"), ('B', "binaryBlob"),
@@ -35,6 +35,7 @@ pub struct BuildArguments {
     pub output_folder: PathBuf,
     /// Absolute.
     pub compiler: PathBuf,
+    pub cache_folder: Option<PathBuf>,
     pub is_serial: bool,
 }
 
@@ -58,7 +59,8 @@ impl CommandLine {
         let named: &Path = options.compiler.as_deref().ok_or("name the compiler with `--compiler PATH`")?;
         let missing = || format!("there is no compiler at `{}`; PATH is not searched", named.display());
         let compiler = std::path::absolute(named).ok().filter(|path| path.exists()).ok_or_else(missing)?;
-        Ok((options, BuildArguments { output_folder, compiler, is_serial: parsed.has("serial") }))
+        let cache_folder = parsed.last("cache-dir").map(PathBuf::from);
+        Ok((options, BuildArguments { output_folder, compiler, cache_folder, is_serial: parsed.has("serial") }))
     }
 
     /// The config file may also stand alone.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use kiln_engine::commands::Rule;
+use kiln_engine::commands::{CacheFolder, Rule, shadermake};
 use kiln_engine::{Error, Project, Selection, Session, Settings, Summary, Watch, Which};
 
 use super::{Outcome, write};
@@ -142,9 +142,18 @@ pub fn watch(arguments::Watch { check: only_checks, run }: &arguments::Watch) ->
 }
 
 pub fn why(request: &Why) -> Outcome {
-    let (project, mut settings) = (load(&request.location, &[])?, Settings::default());
-    settings.cache_folder = request.location.cache_dir.clone();
-    let causes = Session::open(&project, settings)?.why(&project);
+    let location = &request.location;
+    let cache = CacheFolder::new(&location.folder, location.cache_dir.as_deref())?;
+    let causes = match load(location, &[]) {
+        Ok(project) => {
+            let mut settings = Settings::default();
+            settings.cache_folder = location.cache_dir.clone();
+            Session::open(&project, settings)?.why(&project).or_else(|| shadermake::why(cache.path()))
+        }
+        Err(error @ Error::Configuration(_)) => return Err(error),
+        // `kiln shadermake` has no manifest.
+        Err(error) => Some(shadermake::why(cache.path()).ok_or(error)?),
+    };
     let text = match causes.ok_or_else(|| Error::Usage("the cache knows of no build; run `kiln build` first".into()))? {
         causes if request.json => format!("{:#}\n", serde_json::json!(causes)),
         causes if causes.is_empty() => "the last build had nothing to do\n".into(),

@@ -41,6 +41,8 @@ pub(crate) enum Kind {
     OutputList,
     /// Signatures and bindings for `kiln report`.
     ReportFacts,
+    /// The runs of `kiln shadermake` that `kiln why` can explain.
+    ShaderMakeRuns,
 }
 
 impl Kind {

@@ -40,7 +40,7 @@ impl fmt::Display for Cause {
 /// The causes of one build, the costliest first.
 impl Record for Vec<Cause> {
     const KIND: Kind = Kind::Causes;
-    /// The output names of the project's shaders.
+    /// The output names of the project's shaders, or the name of a run that has no manifest.
     type Key = Vec<String>;
 }
 
@@ -91,13 +91,18 @@ fn name_of(shader: &Shader) -> ShaderName {
     (shader.name.clone(), shader.target.clone())
 }
 
-fn project_key(project: &Project) -> Vec<String> {
+pub(crate) fn project_key(project: &Project) -> Vec<String> {
     project.shaders.iter().map(|shader| shader.output_name("")).collect()
 }
 
 /// None if the project, as it now lists its shaders, has not been built.
 pub(crate) fn last_build(project: &Project, cache: &Cache) -> Option<Vec<Cause>> {
     Record::load(cache, &project_key(project))
+}
+
+/// As [`last_build`], for a run that has no manifest.
+pub(crate) fn last_run(name: &str, cache: &Cache) -> Option<Vec<Cause>> {
+    Record::load(cache, &vec![name.to_string()])
 }
 
 impl Explainer {
@@ -149,7 +154,7 @@ impl Explainer {
     }
 
     /// Stores the causes of this build.
-    pub fn finish(&self, project: &Project, cache: &Cache) {
+    pub fn finish(&self, key: Vec<String>, cache: &Cache) {
         let mut causes = Vec::new();
         for ((shader, target), reasons) in std::mem::take(&mut *self.counts.lock()) {
             for (reason, slices) in reasons {
@@ -158,8 +163,8 @@ impl Explainer {
         }
         causes.sort_by_key(|cause| std::cmp::Reverse(cause.slices));
         // A build with nothing to do should not have to write.
-        if last_build(project, cache).as_ref() != Some(&causes) {
-            causes.save(cache, &project_key(project));
+        if Vec::<Cause>::load(cache, &key).as_ref() != Some(&causes) {
+            causes.save(cache, &key);
         }
     }
 }

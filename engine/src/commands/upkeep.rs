@@ -34,10 +34,20 @@ pub struct CacheStats {
 }
 
 impl CacheFolder {
-    /// `project` is the manifest or its folder, and counts only if no cache folder is named.
+    /// `project` is the manifest, its folder, or another folder with a cache in it, as `kiln shadermake` leaves.
+    /// It counts only if no cache folder is named.
     pub fn new(project: &Path, named: Option<&Path>) -> Result<Self> {
-        let beside_manifest = || Ok(manifest::locate(project)?.with_file_name(DEFAULT_FOLDER));
-        named.map_or_else(beside_manifest, |folder| Ok(folder.into())).map(Self)
+        let inside = project.join(DEFAULT_FOLDER);
+        match named {
+            Some(folder) => Ok(Self(folder.into())),
+            None if inside.is_dir() => Ok(Self(inside)),
+            None => Ok(Self(manifest::locate(project)?.with_file_name(DEFAULT_FOLDER))),
+        }
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.0
     }
 
     /// Counts what is there. With a limit, it first evicts down to that many bytes, and removes the reproducers.

@@ -3,6 +3,7 @@
 use super::Session;
 use crate::base::error::Result;
 use crate::build::pipelines::{self, Stage};
+use crate::build::why::project_key;
 use crate::build::{Scheduler, ShaderBuild, modules};
 use crate::project::Project;
 use crate::publish::output_list::{OutputList, remove_leftovers};
@@ -58,7 +59,7 @@ impl Session {
             output_list.add_pdbs(&published.outputs);
             outputs.extend(published.outputs);
         }
-        scheduler.explainer.finish(project, cache);
+        scheduler.explainer.finish(project_key(project), cache);
         publish::header::write_all(project, &output_list, &mut outputs)?;
         remove_leftovers(project, &output_list, &outputs, cache);
         scheduler.finish(&outdated, &mut collector.summary);

@@ -7,8 +7,10 @@ use crate::project::Project;
 use crate::summary::Summary;
 use crate::toolchain::CompileResult;
 
-/// These set the [`Scheduler`]'s fields of the same names.
 pub(crate) struct CompileEach<'a> {
+    /// What `kiln why` finds this run by.
+    pub name: &'a str,
+    // The rest set the scheduler's fields of the same names.
     pub earlier: Option<&'a dyn EarlierResults>,
     pub is_forced: bool,
     pub stops_at_failure: bool,
@@ -38,7 +40,7 @@ impl Session {
                 results.push(built.and_then(|group| scheduler.results.with_bytes(group.read_back?.result()?)));
                 collector.add_shader(&build.analyzed, &groups.into_iter().map(|group| group.findings).collect());
             }
-            scheduler.explainer.finish(project, cache);
+            scheduler.explainer.finish(vec![options.name.into()], cache);
             scheduler.finish(&builds, &mut collector.summary);
             Ok(())
         })?;

@@ -14,14 +14,17 @@ mod permutation;
 mod released_keys;
 mod shaders;
 mod syntax;
+mod why;
 
 use std::path::{Path, PathBuf};
 
 pub use options::{Forms, Options, Platform};
 use released_keys::ReleasedKeys;
 pub use syntax::{Grammar, Parsed};
+pub use why::why;
 
 use crate::base::error::{Error, Result};
+use crate::base::store::DEFAULT_FOLDER;
 use crate::session::{CompileEach, Session, Settings};
 use crate::summary::Summary;
 use crate::toolchain::Choice;
@@ -30,16 +33,19 @@ use crate::toolchain::Choice;
 pub fn build(options: &Options, output_folder: &Path, compiler: &Path, mut settings: Settings) -> Result<Summary> {
     let config = config::read(options)?;
     let blobs = outputs::blobs(options, &config)?;
-    settings.cache_folder.get_or_insert_with(|| output_folder.join(".kiln"));
+    let cache_folder = settings.cache_folder.get_or_insert_with(|| output_folder.join(DEFAULT_FOLDER)).clone();
+    let name = why::run_name(options, output_folder);
     let project = shaders::project(options, &config, &Choice::fixed(compiler.into(), options.backend()))?;
     let released_keys = ReleasedKeys::new(options, &config, &project);
     let how = CompileEach {
+        name: &name,
         earlier: released_keys.as_ref().map(|keys| keys as _),
         is_forced: options.is_forced,
         // DXC's compiles are short and shared, so a failure does not stop the others.
         stops_at_failure: options.backend().is_some() && !options.continues,
     };
     let (mut summary, results) = Session::open(&project, settings)?.compile_each(&project, &how)?;
+    why::list_run(&name, &cache_folder);
     summary.notes.extend(config.warnings.iter().cloned());
     let blobs = if summary.failed == 0 || options.continues { blobs.as_slice() } else { &[] };
     summary.notes.extend(outputs::write(options, &config.permutations, blobs, &results, output_folder)?);

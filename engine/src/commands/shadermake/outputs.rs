@@ -54,7 +54,11 @@ pub(super) fn write(
         writer.forms(options.loose, &name, &permutation.key(), binary)?;
         if let Some((file, content)) = pdb {
             let beside = name.rsplit_once('/').map_or("", |(beside, _)| beside);
-            writer.file(join_path(beside, &format!("PDB/{}", file.replace(['/', '\\'], "_"))), content)?;
+            let path = join_path(beside, &format!("PDB/{}", file.replace(['/', '\\'], "_")));
+            // A PDB is named by the hash of its code. Permutations with the same code share the first one's.
+            if !writer.written.contains_key(&path) {
+                writer.file(path, content)?;
+            }
         }
     }
     for (name, members) in blobs {

@@ -43,6 +43,11 @@ pub(super) fn project(options: &Options, config: &Config, compiler: &Choice) -> 
     Ok(project)
 }
 
+/// The name that the config gives a shader of [`project`].
+pub(super) fn without_defines(name: &str) -> &str {
+    name.split_once(" {").map_or(name, |(name, _)| name)
+}
+
 pub(super) fn command_line(
     options: &Options,
     config: &Config,
