@@ -2,7 +2,7 @@
 
 #![cfg(unix)]
 
-use crate::support::{Scratch, manifest};
+use crate::support::{Scratch, manifest, slangc};
 
 /// Its output is its arguments and its source. A source that says `oops` is refused in FXC's and Slang's words.
 const STUB: &str = r#"#!/bin/sh
@@ -69,4 +69,34 @@ fn a_refusal_lands_on_its_line_and_is_stored_but_a_fault_is_not() {
     for _ in 0..2 {
         assert_eq!(project.kiln("build --json").exits(1).says("cannot load a library").json()["compiled"], 2);
     }
+}
+
+#[test]
+fn the_real_slang_builds_through_an_import_and_its_errors_land_in_the_module() {
+    let Some(slangc) = slangc() else { return };
+    let shader = manifest("ps_6_0", "axes = { A = [1, 2] }\nargs = ['-spirv', '-O0']");
+    let project = Scratch::new(&[
+        ("kiln.toml", &format!("compiler = '{}'\ninclude = ['lib']\n{shader}", slangc.display())),
+        ("a.hlsl", "import tint;\nfloat4 main() : SV_Target { return tinted(A); }\n"),
+        ("lib/tint.slang", "module tint;\npublic float4 tinted(float v) { return v * 0.5; } // error: none\n"),
+    ]);
+    let builds_as_slangc_does = |compiles: u64| {
+        assert_eq!(project.summary("build")["compiled"], compiles);
+        project.run(&slangc, "a.hlsl -profile ps_6_0 -entry main -target spirv -O0 -D A=2 -I lib -o a.spv").succeeds();
+        assert_eq!(project.extract("-D A=2"), project.read("a.spv"));
+    };
+    builds_as_slangc_does(2);
+    builds_as_slangc_does(0);
+    project.edit("lib/tint.slang", "0.5", "0.25");
+    builds_as_slangc_does(2);
+
+    project.edit("lib/tint.slang", "0.25", "scale");
+    expect_test::expect![[r#"
+        a.hlsl(1,8): error compiler-error: import of module 'tint' failed because of a compilation error [E39999] [in a: 2 of 2 permutations]
+        lib/tint.slang(2,44): error compiler-error: undefined identifier 'scale' [E30015] [in a: 2 of 2 permutations]
+    "#]]
+    .assert_eq(&project.kiln("build --message-format msvc").exits(1).stderr);
+    let summary = project.kiln("build --json").exits(1).json();
+    let command = summary["diagnostics"][0]["occurrences"][0]["reproduce"].as_str().unwrap();
+    project.run(&slangc, command.strip_prefix("slangc ").unwrap()).says("undefined identifier 'scale'");
 }

@@ -36,6 +36,11 @@ pub fn dxc_library() -> Option<PathBuf> {
     }
 }
 
+#[cfg(unix)]
+pub fn slangc() -> Option<PathBuf> {
+    present(Some(workspace().join("target/tools/slang/slangc")), "slangc (run .ci/install-tools)")
+}
+
 /// A real Remote Execution server.
 #[cfg(feature = "remote")]
 pub fn buildbox() -> Option<PathBuf> {

@@ -77,7 +77,7 @@ impl<'a> Collector<'a> {
                 _ => &["kiln", "reflect"],
             };
             let suspects = suspects(analyzed, &groups, &finding.labels, &self.store.disk);
-            let occurrence = self.occurrence(shader, &mut sets, set, &suspects, program);
+            let occurrence = self.occurrence(analyzed, &mut sets, set, &suspects, program);
             self.add_finding(finding, occurrence, shader, &sets.detach(set));
         }
     }
@@ -88,17 +88,18 @@ impl<'a> Collector<'a> {
         let mut sets = sets.clone();
         let set = analyzed.groups.set_of(groups, &mut sets);
         let set = sets.and(set, selected);
-        self.occurrence(analyzed.shader, &mut sets, set, &suspects(analyzed, groups, &[], &self.store.disk), program)
+        self.occurrence(analyzed, &mut sets, set, &suspects(analyzed, groups, &[], &self.store.disk), program)
     }
 
     fn occurrence(
         &self,
-        shader: &Shader,
+        analyzed: &AnalyzedShader,
         sets: &mut Sets,
         set: Set,
         suspects: &Suspects,
         program: &[&str],
     ) -> Occurrence {
+        let shader = analyzed.shader;
         let (_, selected) = shader.selected();
         Occurrence {
             shader: shader.name.clone(),
@@ -106,7 +107,7 @@ impl<'a> Collector<'a> {
             condition: space::describe(set, selected, suspects, sets),
             count: sets.count(set),
             total: sets.count(selected),
-            reproduce: self.command(program, shader, sets.first(set).unwrap_or_default()),
+            reproduce: self.command(program, analyzed, sets.first(set).unwrap_or_default()),
         }
     }
 
@@ -138,7 +139,8 @@ impl<'a> Collector<'a> {
     }
 
     /// Runs a program on one permutation.
-    pub fn command(&self, program: &[&str], shader: &Shader, index: u64) -> String {
+    pub fn command(&self, program: &[&str], analyzed: &AnalyzedShader, index: u64) -> String {
+        let shader = analyzed.shader;
         let (file, flags) =
             (self.project.shown(&shader.file), shader.full_flags(index, |folder| self.project.shown(folder)));
         let forced = shader.forced_includes.iter().map(|name| {
@@ -147,10 +149,12 @@ impl<'a> Collector<'a> {
         });
         let flags: Vec<String> = flags.into_iter().chain(forced.flatten()).collect();
         // Only Kiln's own commands take a forced include.
-        let program = if shader.forced_includes.is_empty() || program.first() == Some(&"kiln") {
-            program
+        let (program, flags) = if program.first() == Some(&"kiln") {
+            (program, flags)
+        } else if shader.forced_includes.is_empty() {
+            (program, analyzed.backend.reproducing_flags(flags))
         } else {
-            &["kiln", "slice"]
+            (["kiln", "slice"].as_slice(), flags)
         };
         command_line(program.iter().copied().chain([file.as_str()]).chain(flags.iter().map(String::as_str)))
     }

@@ -70,6 +70,11 @@ pub(crate) trait Backend: Debug + Sync + std::panic::RefUnwindSafe {
     /// The program that shows the user one of its messages again, given the shader's file and flags.
     fn reproducing_program(&self) -> &'static [&'static str];
 
+    /// A shader's flags as [`Self::reproducing_program`] spells them.
+    fn reproducing_flags(&self, flags: Vec<String>) -> Vec<String> {
+        flags
+    }
+
     /// Whether `binary` is of the kind that the action asks for.
     fn is_bytecode(&self, action: &Action, binary: &[u8]) -> bool;
 

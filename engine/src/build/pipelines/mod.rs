@@ -79,7 +79,7 @@ pub(crate) fn check(project: &Project, stages: &[Stage], context: &Context, coll
     for (task, problems) in tasks.iter().zip(results) {
         let later = task.later.analyzed.shader;
         for Problem { finding, condition, count, total, example, blamed } in problems? {
-            let reproduce = collector.command(&["kiln", "reflect", "--format", "text"], later, example);
+            let reproduce = collector.command(&["kiln", "reflect", "--format", "text"], task.later.analyzed, example);
             let (shader, target) = (task.pipeline.into(), later.target.clone());
             let occurrence = Occurrence { shader, target, condition, count, total, reproduce };
             collector.add_finding(&finding, occurrence, task.blamed(), &blamed);

@@ -56,9 +56,12 @@ impl Backend for Slang {
         [vec!["slangc".into()], arguments(action, Path::new(""))].concat()
     }
 
-    /// `slangc` spells the profile and the entry point otherwise, so this shows only which permutation it is.
     fn reproducing_program(&self) -> &'static [&'static str] {
-        &["kiln", "preprocess"]
+        &["slangc"]
+    }
+
+    fn reproducing_flags(&self, flags: Vec<String>) -> Vec<String> {
+        translate(&flags)
     }
 
     /// `-target` can ask for many kinds of output.
@@ -67,9 +70,13 @@ impl Backend for Slang {
     }
 }
 
-/// `-spirv` chooses SPIR-V, as it does for DXC. Without that or `-target`, the output is DXIL.
 fn arguments(action: &Action, _: &Path) -> Vec<String> {
-    let mut flags = Flags::split(&action.arguments, &SIGNS);
+    [translate(&action.arguments), vec![action.input_name()]].concat()
+}
+
+/// `-spirv` chooses SPIR-V, as it does for DXC. Without that or `-target`, the output is DXIL.
+fn translate(flags: &[String]) -> Vec<String> {
+    let mut flags = Flags::split(flags, &SIGNS);
     let mut target = if flags.others.contains(&"-spirv") { "spirv" } else { "dxil" };
     flags.others.retain(|word| *word != "-spirv");
     if let Some(position) = flags.others.windows(2).position(|pair| pair[0] == "-target") {
@@ -82,16 +89,29 @@ fn arguments(action: &Action, _: &Path) -> Vec<String> {
     }
     words.extend(flags.defines_and_includes());
     words.extend(&flags.others);
-    [owned(&words), vec![action.input_name()]].concat()
+    owned(&words)
 }
 
-/// Later releases print `error[E30015]: text`, and the place on the next line as `--> file:line:column`.
+/// Later releases print `error[E30015]: text`, then the place as `--> file:line:column`, then the source line with
+/// carets under it. The text after the carets is the fuller one.
 fn reword(printed: &str) -> String {
+    let lines: Vec<&str> = printed.lines().collect();
     let mut reworded = String::new();
-    let mut lines = printed.lines().peekable();
-    while let Some(line) = lines.next() {
-        let Some(message) = verbatim::reword_numbered(line) else { continue };
-        if let Some(place) = lines.peek().and_then(|next| next.trim_start().strip_prefix("--> ")) {
+    for (index, line) in lines.iter().enumerate() {
+        let is_closing_line = line.starts_with("fatal error") && line.ends_with("compilation ceased");
+        let is_excerpt = line.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()).starts_with('|');
+        if is_excerpt || (is_closing_line && !reworded.is_empty()) {
+            continue;
+        }
+        let following = &lines[index + 1..];
+        let place = following.first().and_then(|next| next.trim_start().strip_prefix("--> "));
+        let detail = following.get(3).and_then(|carets| carets.split_once("^ ")).map(|(_, detail)| detail);
+        let line = match (place, detail, line.split_once(": ")) {
+            (Some(_), Some(detail), Some((severity, _))) => format!("{severity}: {}", detail.trim_end_matches('.')),
+            _ => line.to_string(),
+        };
+        let Some(message) = verbatim::reword_numbered(&line) else { continue };
+        if let Some(place) = place {
             reworded += &format!("{place}: ");
         }
         reworded += &message;
