@@ -17,8 +17,12 @@ endif()
 
 # Serves projects that run the target `ShaderMake` by name: its executable is overwritten once it is linked.
 function(_kiln_replace_executable)
+    if(NOT TARGET ShaderMake)
+        return()
+    endif()
+    get_target_property(type ShaderMake TYPE)
     get_target_property(is_replaced ShaderMake KILN_REPLACES)
-    if(is_replaced)
+    if(is_replaced OR NOT type STREQUAL "EXECUTABLE")
         return()
     endif()
     set_target_properties(ShaderMake PROPERTIES KILN_REPLACES TRUE)
