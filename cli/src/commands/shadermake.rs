@@ -1,8 +1,6 @@
 //! The commands that take ShaderMake's flags.
 
 use std::ffi::OsString;
-use std::io::ErrorKind;
-use std::path::PathBuf;
 use std::time::Instant;
 
 use kiln_engine::Error;
@@ -26,17 +24,6 @@ impl ShaderMakeFlags {
     }
 }
 
-/// A build system that runs us as ShaderMake cannot add a flag. It names the cache in a file beside the program.
-fn cache_folder_of_program() -> Result<Option<PathBuf>, Error> {
-    let Ok(program) = std::env::current_exe() else { return Ok(None) };
-    let path = program.with_file_name("kiln-cache-dir.txt");
-    match std::fs::read_to_string(&path) {
-        Ok(text) => Ok(Some(program.with_file_name("").join(text.trim_start_matches('\u{feff}').trim()))),
-        Err(source) if source.kind() == ErrorKind::NotFound => Ok(None),
-        Err(source) => Err(Error::Io { action: "read", path, source }),
-    }
-}
-
 /// ShaderMake exits with 1 whatever went wrong, and says nothing when there was nothing to do.
 pub fn build(flags: &ShaderMakeFlags) -> Status {
     let outcome = flags.run(|line| {
@@ -44,9 +31,9 @@ pub fn build(flags: &ShaderMakeFlags) -> Status {
         let (options, arguments) = line.for_build().map_err(Error::Usage)?;
         let mut settings = process_settings(Default::default());
         settings.threads = usize::from(arguments.is_serial);
-        settings.cache_folder = match arguments.cache_folder {
-            Some(folder) => Some(folder),
-            None => cache_folder_of_program()?,
+        settings.cache_folder = match (arguments.cache_folder, std::env::current_exe()) {
+            (None, Ok(program)) => shadermake::cache_folder_of(&program)?,
+            (named, _) => named,
         };
         settings.remote = Remote::from_environment()?.settings()?;
         let summary = shadermake::build(&options, &arguments.output_folder, &arguments.compiler, settings)?;

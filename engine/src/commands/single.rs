@@ -10,7 +10,7 @@ use kiln_queries::database::Permutation;
 use kiln_queries::formats::container::signature_part;
 use kiln_queries::formats::container::source_info::SourceInfo;
 use kiln_queries::stages::signature::Io;
-use kiln_queries::syntax::preprocess::{Job, Lookup, check_definition};
+use kiln_queries::syntax::preprocess::{Job, Lookup};
 use kiln_queries::syntax::slice::Slice;
 
 use crate::base::diagnostic::Diagnostic;
@@ -20,6 +20,7 @@ use crate::base::store::Store;
 use crate::base::threads::{Analyzer, Threads};
 use crate::build::reflection;
 use crate::project::Shader;
+use crate::project::manifest::check_defines;
 use crate::project::space::Space;
 use crate::world::{AnalyzedShader, Findings};
 
@@ -84,9 +85,7 @@ impl SingleJob {
             forced_includes.extend(flags.drain(position..position + 2).nth(1));
         }
         let line = CommandLine::parse(&flags).map_err(|error| Error::Usage(error.to_string()))?;
-        for (name, value) in &line.defines {
-            check_definition(name, value).map_err(|problem| Error::Usage(format!("`-D {name}={value}`: {problem}")))?;
-        }
+        check_defines(&line.defines)?;
         let store = Store::new(Disk::new(Path::new("."))?, kiln_storage::Cache::in_memory());
         let mut shader = Shader::new(store.disk.root(), &slashed(file.as_ref()), line, Space::default());
         shader.forced_includes = forced_includes;

@@ -15,14 +15,14 @@ pub(super) fn write(shader: &Shader, table: &SlotTable, reports: &[&str]) -> Str
     field("version", json!(if table.dense.is_some() { 1 } else { 2 }));
     field("shader", json!(shader.name));
     field("target", json!(shader.target));
-    let binary = |slot: u32| json!((slot < NOT_BUILT).then_some(slot));
+    let binary = |slot: u32| (slot < NOT_BUILT).then_some(slot);
     if let Some(dense) = &table.dense {
         let axes = space.axes().iter().zip(&dense.strides);
         field(
             "axes",
             axes.map(|(axis, stride)| json!({ "name": axis.name, "values": axis.values, "stride": stride })).collect(),
         );
-        let slots: Vec<Option<u32>> = dense.slots.iter().map(|&slot| (slot < NOT_BUILT).then_some(slot)).collect();
+        let slots: Vec<Option<u32>> = dense.slots.iter().copied().map(binary).collect();
         text += &format!("  \"slots\": {},\n", serde_json::to_string(&slots).unwrap_or_default());
     } else {
         let axes = space.axes().iter().enumerate();
@@ -30,7 +30,7 @@ pub(super) fn write(shader: &Shader, table: &SlotTable, reports: &[&str]) -> Str
         field("axes", axes.map(axis).collect());
         let entry = |entry: &Entry| match *entry {
             Entry::Excluded => Value::Null,
-            Entry::Value(value) => binary(table.slot(Some(value))),
+            Entry::Value(value) => json!(binary(table.slot(Some(value)))),
             Entry::Node(node) => json!({ "node": node }),
         };
         let row = |(row, root): (u32, &Entry)| {

@@ -25,6 +25,10 @@ pub(crate) fn suspects(
 
 /// The axes that are named in the conditionals around these places.
 pub(crate) fn axes_around(labels: &[(Location, String)], space: &Space, disk: &Disk) -> Vec<usize> {
+    // Only a list's conditions are chosen by suspects.
+    if space.list().is_none() {
+        return Vec::new();
+    }
     let mut axes = Vec::new();
     for (location, _) in labels {
         let content = disk.read(&location.file);

@@ -3,7 +3,8 @@
 //! An [`Action`] holds all that the compiler may read, so a [`CompileResult`] is a function of the action and the
 //! compiler's identity, and may be cached. A [`Fault`] may be the machine's doing, and must not be.
 //!
-//! Each compiler has a folder with its [`Backend`]. No code outside that folder asks which compiler it has.
+//! Each compiler has a folder with its [`Backend`]. No code outside that folder asks which compiler it has, except
+//! `kiln shadermake`, whose flags name the compiler and differ with it.
 
 mod action;
 mod backend;

@@ -14,7 +14,7 @@ pub(super) const OUTPUT_FILE: &str = "kiln-output.bin";
 /// Given a folder, DXC names the PDB after the shader's hash, which is how debuggers look for it.
 pub(super) const DEBUG_FOLDER: &str = "kiln-debug/";
 
-/// A longer run of `../` in a text is no include path, and padding for it would only overflow the path deadline.
+/// A longer run of `../` in a text is no include path, and padding for it would only overflow the path limit.
 const LONGEST_CLIMB_IN_TEXT: usize = 32;
 
 pub(super) struct Snapshot {

@@ -14,7 +14,7 @@ use super::options::{Forms, Options};
 use super::permutation::Permutation;
 use crate::base::error::{Error, Result};
 use crate::build::Bytes;
-use crate::publish::write_if_changed;
+use crate::publish::{pdb_name, write_if_changed};
 use crate::toolchain::CompileResult;
 
 /// A shader's name, and the indices of its permutations.
@@ -54,7 +54,7 @@ pub(super) fn write(
         writer.forms(options.loose, &name, &permutation.key(), binary)?;
         if let Some((file, content)) = pdb {
             let beside = name.rsplit_once('/').map_or("", |(beside, _)| beside);
-            let path = join_path(beside, &format!("PDB/{}", file.replace(['/', '\\'], "_")));
+            let path = join_path(beside, &pdb_name(file));
             // A PDB is named by the hash of its code. Permutations with the same code share the first one's.
             if !writer.written.contains_key(&path) {
                 writer.file(path, content)?;

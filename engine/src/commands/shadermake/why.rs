@@ -10,6 +10,7 @@ use super::options::Options;
 use super::shaders::without_defines;
 use crate::base::records::{Kind, Record};
 use crate::build::why::{Cause, last_run};
+use crate::session::Session;
 
 /// The names of the runs that have used a cache.
 #[derive(Default, Serialize, Deserialize)]
@@ -29,7 +30,13 @@ pub(super) fn run_name(options: &Options, output_folder: &Path) -> String {
 
 /// A build system starts several runs at once, so the list is read and written in one quick step. A name that is still
 /// lost to another process is added by the next run.
-pub(super) fn list_run(name: &str, cache_folder: &Path) {
+pub(super) fn list_run(name: &str, session: Session) {
+    if Runs::load(session.context.cache(), &()).is_some_and(|runs| runs.0.contains(name)) {
+        return;
+    }
+    // The session may not see what other processes have written since it began, so the cache is opened anew.
+    let cache_folder = session.context.cache_folder.clone();
+    drop(session);
     // The session has already warned of a cache that cannot be opened.
     let Ok(cache) = Cache::open(cache_folder) else { return };
     let mut runs = Runs::load(&cache, &()).unwrap_or_default();

@@ -154,7 +154,7 @@ impl DefaultNames {
     }
 
     fn parts(table: &ShaderTable, file: &SourceFile) -> [String; 3] {
-        [file.stem.clone(), table.entry.clone().unwrap_or_else(|| "main".into()), table.profile.get_ref().clone()]
+        [file.stem.clone(), table.entry().into(), table.profile.get_ref().clone()]
     }
 
     /// In a `name`, `{file}` stands for what the default would begin with.

@@ -23,8 +23,7 @@ pub(super) fn command_line(
     }
     let shared = || layers.iter().flat_map(|layer| &layer.args);
     let written: Vec<_> = top_level.iter().chain(&table.args).chain(shared()).collect();
-    let mut words =
-        vec!["-T".into(), profile.clone(), "-E".into(), table.entry.clone().unwrap_or_else(|| "main".into())];
+    let mut words = vec!["-T".into(), profile.clone(), "-E".into(), table.entry().into()];
     words.extend(written.iter().map(|word| word.get_ref().clone()));
     let line = backend.parse_flags(&words).map_err(|error| {
         let culprit = match &error {

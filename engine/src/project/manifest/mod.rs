@@ -59,9 +59,7 @@ struct Reader<'a> {
 
 /// `defines` override the manifest's.
 pub(crate) fn load(path: &Path, defines: &[(String, String)], observer: &dyn Fn(Input)) -> Result<Project> {
-    for (name, value) in defines {
-        check_definition(name, value).map_err(|problem| Error::Usage(format!("`-D {name}={value}`: {problem}")))?;
-    }
+    check_defines(defines)?;
     let file = locate(path)?;
     let document = &Document::read(&file)?;
     let manifest: &schema::Manifest = &document.parse_toml()?;
@@ -95,6 +93,14 @@ pub(crate) fn load(path: &Path, defines: &[(String, String)], observer: &dyn Fn(
         project.shaders[stage].is_linked = true;
     }
     Ok(project)
+}
+
+/// Checks what `-D` defines on Kiln's own command line.
+pub(crate) fn check_defines(defines: &[(String, String)]) -> Result<()> {
+    for (name, value) in defines {
+        check_definition(name, value).map_err(|problem| Error::Usage(format!("`-D {name}={value}`: {problem}")))?;
+    }
+    Ok(())
 }
 
 /// Where a lint is named twice, the first counts.

@@ -116,6 +116,12 @@ pub(super) struct ShaderTable {
     pub slice: Option<bool>,
 }
 
+impl ShaderTable {
+    pub fn entry(&self) -> &str {
+        self.entry.as_deref().unwrap_or("main")
+    }
+}
+
 // Serde's untagged enums would lose the positions of what is inside them, so these two have visitors.
 
 /// Paths or patterns.

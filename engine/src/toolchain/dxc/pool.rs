@@ -110,7 +110,7 @@ impl Worker {
             let _ = protocol::send(input, job);
         }
         self.jobs_done += 1;
-        // Printed text stays out of an result: C's buffering could have carried it over from an earlier job.
+        // Printed text stays out of a result: C's buffering could have carried it over from an earlier job.
         match self.next_reply(deadline)? {
             (Reply::Accepted { binary, messages, debug }, printed) => {
                 CompileResult::accepted(binary, messages, debug).map_err(|fault| with_printed(fault, &printed))

@@ -36,9 +36,9 @@ impl MemberRegisters {
         };
         let mut annotated: FxHashSet<Option<usize>> = FxHashSet::default();
         for (index, global) in scope.globals.iter().enumerate() {
-            let has_register = ResourceOrigin::Variable(index).declarator(scope).is_some_and(|declarator| {
-                declarator.registers().any(|register| matches!(register.slot, Some(('t' | 'u' | 's', _))))
-            });
+            let has_register = ResourceOrigin::Variable(index)
+                .declarator(scope)
+                .is_some_and(|declarator| declarator.registers().any(|register| register.is_for_resource()));
             if has_register && is_in_a_buffer(global) {
                 annotated.insert(global.buffer);
             }

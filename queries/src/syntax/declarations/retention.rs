@@ -154,9 +154,10 @@ fn of_function(function: &Function) -> Retention {
 }
 
 fn has_resource_register(variable: &Variable) -> bool {
-    variable.annotations.iter().any(|annotation| {
-        matches!(annotation, Annotation::Register(register) if matches!(register.slot, Some(('t' | 'u' | 's', _))))
-    })
+    variable
+        .annotations
+        .iter()
+        .any(|annotation| matches!(annotation, Annotation::Register(register) if register.is_for_resource()))
 }
 
 fn is_static(variable: &Variable) -> bool {

@@ -86,6 +86,13 @@ pub struct Register {
     pub at: u32,
 }
 
+impl Register {
+    /// Whether it names the register of a texture, a UAV or a sampler.
+    pub fn is_for_resource(&self) -> bool {
+        matches!(self.slot, Some(('t' | 'u' | 's', _)))
+    }
+}
+
 #[derive(Debug)]
 pub struct Attribute {
     pub is_vulkan: bool,
