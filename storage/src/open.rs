@@ -86,9 +86,19 @@ pub(crate) fn open(folder: &Path, problems: &Problems) -> Result<Opened, CacheEr
 }
 
 pub(crate) fn connect(folder: &Path, access: OpenFlags) -> rusqlite::Result<Connection> {
-    let connection = Connection::open_with_flags(folder.join(DATABASE), access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    let connection = Connection::open_with_flags(database_path(folder), access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     Ok(connection)
+}
+
+/// SQLite hands its path to Windows as it is, where a long one works only in the form that `canonicalize` gives.
+fn database_path(folder: &Path) -> PathBuf {
+    const LONGEST_PLAIN_PATH: usize = 230;
+    let is_long = || std::path::absolute(folder).is_ok_and(|path| path.as_os_str().len() > LONGEST_PLAIN_PATH);
+    match folder.canonicalize() {
+        Ok(verbatim) if cfg!(windows) && is_long() => verbatim.join(DATABASE),
+        _ => folder.join(DATABASE),
+    }
 }
 
 pub(crate) fn connect_read_only(folder: &Path) -> rusqlite::Result<Connection> {

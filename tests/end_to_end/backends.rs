@@ -1,4 +1,4 @@
-//! Compilers whose language Kiln does not model get the same cache, messages and `why` as DXC.
+//! What Kiln does not model, Slang or FXC with an unknown flag, gets the same cache, messages and `why` as DXC.
 
 #![cfg(unix)]
 
@@ -14,7 +14,7 @@ if grep -q mute "$last"; then echo "cannot load a library"; exit 1; fi
 
 fn project(compiler: &str) -> Scratch {
     let text =
-        format!("compiler = \"tools/{compiler}\"\n") + &manifest("ps_5_0", "axes = { A = [0, 1] }\nargs = ['-Gec']");
+        format!("compiler = \"tools/{compiler}\"\n") + &manifest("ps_5_0", "axes = { A = [0, 1] }\nargs = ['-Ni']");
     let files = [("kiln.toml", text.as_str()), ("a.hlsl", "#include \"inc/b.h\"\n"), ("inc/b.h", "first")];
     let project = Scratch::new(&files);
     project.script(&format!("tools/{compiler}"), STUB);
@@ -28,8 +28,8 @@ fn output(project: &Scratch) -> String {
 #[test]
 fn a_manifest_can_name_each_and_only_changes_are_compiled() {
     for (compiler, words) in [
-        ("fxc", "-T ps_5_0 -E main -D A=1 -Gec"),
-        ("slangc", "-profile ps_5_0 -target dxil -o kiln-output.bin -entry main -D A=1 -Gec"),
+        ("fxc", "-T ps_5_0 -E main -D A=1 -Ni"),
+        ("slangc", "-profile ps_5_0 -target dxil -o kiln-output.bin -entry main -D A=1 -Ni"),
     ] {
         let project = project(compiler);
         assert_eq!(project.summary("check")["permutations"], 2);
@@ -41,6 +41,17 @@ fn a_manifest_can_name_each_and_only_changes_are_compiled() {
         assert!(output(&project).ends_with("second"));
         assert!(project.kiln("why").succeeds().stdout.starts_with("inc/b.h changed"));
     }
+}
+
+#[test]
+fn the_fxc_executable_gets_slices() {
+    let project = project("fxc");
+    project.edit("kiln.toml", "'-Ni'", "'/Ges'");
+    project.write("inc/b.h", "");
+    project.write("a.hlsl", "float dead() { return A; }\nfloat4 main() : SV_Target { return 1; }\n");
+    project.script("tools/fxc", &STUB.replace(" inc/*", ""));
+    assert_eq!(project.summary("build")["compiled"], 1);
+    assert!(output(&project).contains("-T ps_5_0 -E main /Ges") && !output(&project).contains("dead"));
 }
 
 #[test]

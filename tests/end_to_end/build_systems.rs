@@ -82,6 +82,7 @@ fn a_path_that_no_depfile_can_name_makes_the_rule_always_run() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs cmake, ninja and cc")]
 fn the_cmake_example_builds_and_loads_a_shader() {
     let (Some(cmake), Some(_), Some(_)) = (program("cmake"), program("ninja"), program("cc")) else { return };
     let Some(project) = Scratch::with_dxc(&[]) else { return };
@@ -100,6 +101,7 @@ fn the_cmake_example_builds_and_loads_a_shader() {
 
 /// Projects run ShaderMake in two ways: by a variable that its CMake file resets, and by the name of its target.
 #[test]
+#[cfg_attr(windows, ignore = "needs cmake, ninja and cc")]
 fn one_line_of_cmake_puts_kiln_in_shadermakes_place() {
     let (Some(cmake), Some(_), Some(_)) = (program("cmake"), program("ninja"), program("cc")) else { return };
     let game = r#"

@@ -76,6 +76,7 @@ fn released_archives_and_caches_open_whole() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the fixtures hold what DXC for Linux made")]
 fn an_upgrade_keeps_the_compiles_and_redoes_the_analysis() {
     // The caches hold the answers of the DXC that `.ci/install-tools` installs.
     let Some(library) = crate::support::installed_dxc_library() else { return };

@@ -92,6 +92,7 @@ fn example() -> Option<Scratch> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs cc")]
 fn c_and_rust_load_what_dxc_makes_of_each_permutation() {
     let Some(project) = example() else { return };
     project.edit("kiln.toml", "[0, 1]", "[1]");
@@ -108,6 +109,7 @@ fn c_and_rust_load_the_whole_example() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs cc")]
 fn headers_take_any_name_and_outlast_edits_to_code() {
     let axes = r#"axes = { A = [1, -1], errno = ["NULL"], class = ["a+b", "a-b"], key = [0], "é" = [0], "è" = [0], T = ['"<script>*/??/"', 'x\', "'\"'"] }"#;
     let names = ["a-b", "a_b", "1 <script>'*??", "plain"];
@@ -142,6 +144,7 @@ fn headers_take_any_name_and_outlast_edits_to_code() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs cc")]
 fn the_lookup_refuses_other_axes_bad_keys_and_damage() {
     let text = manifest("ps_6_0", "axes = { A = [1, 2, 3] }");
     let Some(project) = Scratch::with_dxc(&[("kiln.toml", &text), ("a.hlsl", SOURCE)]) else { return };

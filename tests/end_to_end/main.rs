@@ -16,6 +16,9 @@ mod explaining;
 #[cfg(target_os = "linux")]
 mod faults;
 mod files;
+#[cfg(windows)]
+mod fxc;
+#[cfg(unix)]
 mod glslang;
 mod incremental;
 mod last_word;
@@ -31,7 +34,7 @@ mod ownership;
 mod pipelines;
 mod predictions;
 mod refusals;
-#[cfg(feature = "remote")]
+#[cfg(all(feature = "remote", target_os = "linux"))]
 mod remote;
 mod report;
 mod selection;
@@ -43,3 +46,5 @@ mod support;
 mod verifying;
 mod vulkan;
 mod watch;
+#[cfg(windows)]
+mod windows;

@@ -1,6 +1,8 @@
 //! Where a slice could give another binary, the compiler gets the original source and every file that it reads.
 
-use crate::support::{KILN, Ran, Scratch, manifest, program};
+#[cfg(unix)]
+use crate::support::{KILN, Ran};
+use crate::support::{Scratch, manifest, program};
 
 const PLAIN: &str = "float4 main() : SV_Target { return 1; }\n";
 const LOADS: &str = "Texture2D image;\nfloat4 main() : SV_Target { return image.Load(0); }\n";
@@ -156,6 +158,7 @@ fn the_snapshot_climbs_out_of_a_linked_folder_as_the_disk_does() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs glslang")]
 fn glslang_reads_the_source_with_its_own_preprocessor_and_numbers_dead_code() {
     let Some(glslang) = program("glslang") else { return };
     let source = "#define FANCY true\nTexture2D early, late;\nfloat4 dead() { return late.Load(0); }\n\

@@ -161,7 +161,7 @@ fn emitted_sources_come_back_from_a_container() {
         );
         assert!(report["arguments"].as_array().unwrap().contains(&json!({ "name": "D", "value": "A=2" })));
     }
-    project.kiln("inspect a.h").exits(2).says("not a DXIL container");
+    project.kiln("inspect a.h").exits(2).says("not a DXIL or DXBC container");
 }
 
 #[test]

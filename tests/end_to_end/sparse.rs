@@ -55,6 +55,7 @@ fn compare_with_c(project: &Scratch, keys: &[Vec<usize>]) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs cc")]
 fn a_few_permutations_of_many_axes_take_little_room() {
     let axes: String = (0..26).map(|number| format!("M{number} = [0, 1], ")).collect();
     let pairs = (0..26).flat_map(|a| (0..a).map(move |b| format!("!(M{a} && M{b})")));
@@ -83,6 +84,7 @@ fn a_few_permutations_of_many_axes_take_little_room() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs cc")]
 fn rows_over_many_macros_are_found_from_c_and_rust() {
     let mut random = fastrand::Rng::with_seed(2);
     let mut row = |number| {

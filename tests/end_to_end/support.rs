@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use serde_json::Value;
@@ -10,8 +11,10 @@ use tempfile::TempDir;
 
 pub const KILN: &str = env!("CARGO_BIN_EXE_kiln");
 
+/// Under Wine, the path that Cargo gives lacks a drive.
 pub fn workspace() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+    static WORKSPACE: LazyLock<PathBuf> = LazyLock::new(|| std::path::absolute(env!("CARGO_MANIFEST_DIR")).unwrap());
+    WORKSPACE.parent().unwrap()
 }
 
 fn present(path: Option<PathBuf>, name: &str) -> Option<PathBuf> {
@@ -26,7 +29,13 @@ fn present(path: Option<PathBuf>, name: &str) -> Option<PathBuf> {
 }
 
 pub fn installed_dxc_library() -> Option<PathBuf> {
-    present(Some(workspace().join("target/tools/dxc/libdxcompiler.so")), "DXC (run .ci/install-tools)")
+    let library = if cfg!(windows) { "windows/dxcompiler.dll" } else { "dxc/libdxcompiler.so" };
+    present(Some(workspace().join("target/tools").join(library)), "DXC (run .ci/install-tools)")
+}
+
+#[cfg(windows)]
+pub fn fxc_library() -> Option<PathBuf> {
+    present(Some(workspace().join("target/tools/windows/d3dcompiler_47.dll")), "FXC (run .ci/install-tools)")
 }
 
 pub fn dxc_library() -> Option<PathBuf> {
@@ -42,7 +51,7 @@ pub fn slangc() -> Option<PathBuf> {
 }
 
 /// A real Remote Execution server.
-#[cfg(feature = "remote")]
+#[cfg(all(feature = "remote", target_os = "linux"))]
 pub fn buildbox() -> Option<PathBuf> {
     program("bwrap")?;
     present(Some(workspace().join("target/tools/buildbox/buildbox-casd")), "buildbox-casd (run .ci/install-tools)")
@@ -52,7 +61,7 @@ pub fn buildbox() -> Option<PathBuf> {
 pub fn dxc_executable() -> Option<PathBuf> {
     dxc_library()?;
     let path = Path::new(KILN).with_file_name("examples").join(format!("dxc{}", env::consts::EXE_SUFFIX));
-    present(Some(path), "the stand-in dxc (run `cargo build --examples`)")
+    present(std::path::absolute(path).ok(), "the stand-in dxc (run `cargo build --examples`)")
 }
 
 pub struct Scratch {

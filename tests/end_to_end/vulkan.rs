@@ -15,6 +15,7 @@ fn sweep(declarations: &str, usage: &str, language: &str) -> Option<Scratch> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs spirv-val")]
 fn only_the_permutations_that_reach_a_carrier_declare_its_requirements() {
     let Some(validator) = program("spirv-val") else { return };
     let instruction = "NEEDS [[vk::ext_instruction(127)]] float f(float x);";

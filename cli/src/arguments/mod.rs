@@ -126,7 +126,7 @@ pub struct Run {
     /// Only the permutations in this file, one `shader [target] A=1 B=2` per line
     #[arg(long, value_name = "FILE")]
     pub used: Option<PathBuf>,
-    /// dxc, libdxcompiler, glslang, fxc or slangc [default: KILN_DXC, the manifest, PATH]
+    /// dxc, libdxcompiler, glslang, fxc, d3dcompiler_47.dll or slangc [default: KILN_DXC, the manifest, PATH]
     #[arg(long, value_name = "PATH")]
     pub compiler: Option<PathBuf>,
     /// Start no more compiles once a permutation has failed
@@ -156,6 +156,9 @@ pub struct Watch {
     /// Only check; compile nothing
     #[arg(long)]
     pub check: bool,
+    /// Look for changes twice a second, where the system sends no word of them, as on a network share
+    #[arg(long)]
+    pub poll: bool,
     #[command(flatten)]
     pub run: Run,
 }
@@ -276,6 +279,9 @@ pub struct Lower {
 
 #[derive(Args)]
 pub struct Single {
+    /// Read the source and the flags as this compiler would, such as fxc. It need not be installed
+    #[arg(long, value_name = "NAME")]
+    pub compiler: Option<PathBuf>,
     /// The source file, and DXC's flags such as -T, -E, -D and -I
     #[arg(value_name = "FILE AND FLAGS", required = true, allow_hyphen_values = true)]
     pub words: Vec<String>,

@@ -98,12 +98,15 @@ pub fn run_once(run: &Run, verb: &str, work: impl FnOnce(&mut Session, &Project)
     Ok(Status::of_shaders(!summary.is_success()))
 }
 
-pub fn watch(arguments::Watch { check: only_checks, run }: &arguments::Watch) -> Outcome {
+pub fn watch(arguments::Watch { check: only_checks, poll, run }: &arguments::Watch) -> Outcome {
     if run.depfile.is_some() || run.stamp.is_some() {
         return Err(Error::Usage("`--depfile` and `--stamp` are for `kiln build` and `kiln check`".into()));
     }
     let trace = trace::start(run)?;
     let mut watch = Watch::open(&run.scope.location.folder, run.settings()?)?;
+    if *poll {
+        watch.poll_every(Duration::from_millis(500));
+    }
     watch.set_defines(run.scope.defines());
     watch.select(run.selection());
     if let Some(folder) = &run.scope.location.out_dir {

@@ -62,8 +62,8 @@ pub fn reflect(request: &Reflect) -> Outcome {
 /// The file stands first, or last as on DXC's own command line.
 fn shader(single: &Single) -> Result<SingleJob, Error> {
     match single.words.as_slice() {
-        [file, flags @ ..] if !file.starts_with('-') => SingleJob::new(file, flags),
-        [flags @ .., file] if !file.starts_with('-') => SingleJob::new(file, flags),
+        [file, flags @ ..] if !file.starts_with('-') => SingleJob::new(file, flags, single.compiler.as_deref()),
+        [flags @ .., file] if !file.starts_with('-') => SingleJob::new(file, flags, single.compiler.as_deref()),
         _ => Err(Error::Usage("name the source file before the flags".into())),
     }
 }

@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::base::limits::FILE_BYTES;
 use kiln_queries::syntax::lex::Source;
-use kiln_queries::syntax::preprocess::Lookup;
+use kiln_queries::syntax::preprocess::{Lookup, Spelling};
 use rustc_hash::FxHashMap;
 
 use crate::base::error::{Error, Result};
@@ -73,7 +73,7 @@ impl Disk {
             match entry.value() {
                 Lookup::Missing => absent.push(path),
                 Lookup::OtherCase(_, spelling) => {
-                    found.push(self.root.join(spelling));
+                    found.push(self.root.join(&spelling.on_disk));
                     absent.push(path);
                 }
                 _ => found.push(path),
@@ -112,7 +112,7 @@ impl Disk {
         } else {
             self.spellings_on_disk(Path::new(path), Path::is_dir).into_iter().next()?
         };
-        Some(relative_to(&self.root, &dunce::canonicalize(self.root.join(spelled)).ok()?))
+        Some(relative_to(&self.root, &real_path(self.root.join(spelled)).ok()?))
     }
 
     pub fn read(&self, path: &str) -> Content {
@@ -124,14 +124,17 @@ impl Disk {
         if let Some(source) = self.generated.get(path) {
             return Lookup::Found(source.clone());
         }
-        match self.read_exactly(Path::new(path)) {
-            Lookup::Missing => {}
+        let is_found_by_system = match self.read_exactly(Path::new(path)) {
+            Lookup::Missing => false,
+            Lookup::Found(_) if self.is_in_other_case(Path::new(path)) => true,
             content => return content,
-        }
+        };
         match self.spellings_on_disk(Path::new(path), Path::is_file).as_slice() {
             [] => Lookup::Missing,
             [only] => match self.read_exactly(only) {
-                Lookup::Found(source) => Lookup::OtherCase(source, slashed(only)),
+                Lookup::Found(source) => {
+                    Lookup::OtherCase(source, Spelling { on_disk: slashed(only), is_found_by_system })
+                }
                 other => other,
             },
             [first, second, ..] => Lookup::Unreadable(format!(
@@ -147,7 +150,7 @@ impl Disk {
         if let Some(observer) = self.observer.get() {
             observer(&path);
         }
-        match dunce::canonicalize(path) {
+        match real_path(path) {
             Ok(file) if file.is_file() => self.by_file.entry(file.clone()).or_insert_with(|| self.load(&file)).clone(),
             Err(error) if error.kind() == ErrorKind::PermissionDenied => Lookup::Unreadable(error.to_string()),
             _ => Lookup::Missing,
@@ -159,6 +162,20 @@ impl Disk {
             Ok(text) => Lookup::Found(Source::new(&relative_to(&self.root, file), text).into()),
             Err(error) => Lookup::Unreadable(error.to_string()),
         }
+    }
+
+    /// Whether a volume that ignores letter case has found `path` under another spelling.
+    fn is_in_other_case(&self, path: &Path) -> bool {
+        let mut differs = false;
+        for entry in path.ancestors() {
+            let (Some(folder), Some(name)) = (entry.parent(), entry.file_name()) else { continue };
+            match self.listing(folder).get(&name.to_string_lossy().to_lowercase()) {
+                Some(spellings) => differs |= !spellings.iter().any(|spelling| spelling == name),
+                // The folder cannot be listed, or this is a short name such as `PROGRA~1`.
+                None => return false,
+            }
+        }
+        differs
     }
 
     /// The files or folders that Windows would open for this path.
@@ -196,8 +213,33 @@ impl Disk {
     }
 }
 
+/// The absolute path with links followed, in the form that other programs accept.
+pub(crate) fn real_path(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    let path = path.as_ref();
+    match path.canonicalize() {
+        Ok(real) => Ok(without_verbatim_prefix(real)),
+        // The drivers of some RAM disks cannot tell a file's final name.
+        Err(error) if cfg!(windows) && error.kind() != ErrorKind::NotFound && path.exists() => {
+            std::path::absolute(path)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// `\\?\C:\a` as `C:\a`, and `\\?\UNC\host\share` as `\\host\share`. Rust puts the prefix back where a path is too long.
+pub(crate) fn without_verbatim_prefix(path: PathBuf) -> PathBuf {
+    let mut components = path.components();
+    let Some(Component::Prefix(prefix)) = components.next() else { return path };
+    let root = match prefix.kind() {
+        Prefix::VerbatimDisk(letter) => format!("{}:", char::from(letter)),
+        Prefix::VerbatimUNC(host, share) => format!(r"\\{}\{}", host.display(), share.display()),
+        _ => return path,
+    };
+    [root.as_ref()].into_iter().chain(components.map(Component::as_os_str)).collect()
+}
+
 pub(crate) fn canonical_folder(folder: &Path) -> Result<PathBuf> {
-    dunce::canonicalize(Path::new(".").join(folder)).map_err(Error::io("open", folder))
+    real_path(Path::new(".").join(folder)).map_err(Error::io("open", folder))
 }
 
 /// UTF-8, or UTF-16 with a byte order mark. Other bytes become U+FFFD, which is harmless in a comment.
@@ -235,4 +277,16 @@ pub(crate) fn relative_to(root: &Path, path: &Path) -> String {
 
 pub(crate) fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace('\\', "/")
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drives_and_shares_lose_the_verbatim_prefix() {
+        for (verbatim, plain) in [(r"\\?\C:\a\b", r"C:\a\b"), (r"\\?\UNC\host\share\a", r"\\host\share\a")] {
+            assert_eq!(without_verbatim_prefix(verbatim.into()).as_os_str(), plain);
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::lex::Source;
-use kiln_queries::syntax::preprocess::{Lookup, Unit, join_path};
+use kiln_queries::syntax::preprocess::{Dialect, Lookup, Unit, join_path};
 
 use super::{ShaderBuild, Step};
 use crate::base::disk::Disk;
@@ -47,9 +47,10 @@ pub(super) fn for_original(step: &Step, unit: Option<&Unit>, disk: &Disk) -> Act
         Lookup::Unreadable(_) => Some("#error Kiln cannot read this file\n".to_owned()),
         Lookup::Found(source) | Lookup::OtherCase(source, _) => {
             let is_spelled_twice = sources.iter().filter(|other| other.path == source.path).count() > 1;
-            // DXC's `#pragma once` goes by spelling, and Kiln's by file.
+            // DXC's `#pragma once` goes by spelling, and Kiln's by file. FXC has none.
+            let needs_guard = is_spelled_twice && build.analyzed.job.dialect != Dialect::Fxc;
             let guard = format!("KILN_ONCE_{:x}", Digest::of(source.path.as_str()).short());
-            let guarded = if is_spelled_twice { once::as_guard(&source.text, &guard) } else { None };
+            let guarded = if needs_guard { once::as_guard(&source.text, &guard) } else { None };
             Some(guarded.unwrap_or_else(|| source.text.clone()))
         }
     };

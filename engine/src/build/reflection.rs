@@ -1,7 +1,7 @@
 //! Reflection as JSON. Its field names are a promise to users; `docs/reflection.md` lists them.
 
-use kiln_queries::base::options::Options;
-use kiln_queries::database::{Analysis, Entry};
+use kiln_queries::base::options::{Options, Switches};
+use kiln_queries::database::{Analysis, Entry, Packing};
 use kiln_queries::formats::spirv;
 use kiln_queries::stages::bindings::Doubt;
 use kiln_queries::stages::signature::{Element, Io};
@@ -13,7 +13,9 @@ use serde_json::{Map, Value, json};
 pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<VulkanInterface>) -> Value {
     let interface = analysis.interface;
     let mut report = entry_fields(interface.entries.first().filter(|_| !options.is_library()));
-    let is_dxil = options.vulkan.is_none();
+    let is_dxbc = options.has(Switches::DXBC);
+    let is_dxil = options.vulkan.is_none() && !is_dxbc;
+    let model = if is_dxbc { options.profile.written_model() } else { interface.module.shader_model };
     let root_signature = interface.root_signature.as_ref().and_then(|attached| attached.compiled.bytes());
     let resources = analysis.bindings.resources.iter().zip(&analysis.validated.slots);
     let resources = resources.filter(|(resource, _)| resource.doubt != Some(Doubt::Unused)).map(|(resource, slot)| {
@@ -29,7 +31,7 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Vul
     });
     report.extend(fields(json!({
         "stage": options.profile.stage(),
-        "shader_model": interface.module.shader_model.to_string(),
+        "shader_model": model.to_string(),
         "dxil_version": is_dxil.then(|| interface.module.dxil.to_string()),
         "validator_version": is_dxil.then(|| interface.module.validator.to_string()),
         "resources": resources.collect::<Value>(),
@@ -71,7 +73,8 @@ fn fields(object: Value) -> Map<String, Value> {
 fn entry_fields(entry: Option<&Entry>) -> Map<String, Value> {
     let signature = |io: Io| match entry {
         Some(entry) => {
-            entry.signatures[io as usize].as_ref().map(|signature| signature.elements.iter().map(element).collect())
+            let elements = &entry.signatures[io as usize].as_ref()?.elements;
+            Some(elements.iter().map(|each| element(each, entry.packing)).collect())
         }
         None => Some(Vec::new()),
     };
@@ -87,7 +90,8 @@ fn entry_fields(entry: Option<&Entry>) -> Map<String, Value> {
     report
 }
 
-fn element(element: &Element) -> Value {
+fn element(element: &Element, packing: Packing) -> Value {
+    let start = element.start.filter(|_| packing != Packing::UnknownDxbc);
     json!({
         "semantic": element.semantic,
         "indices": element.indices,
@@ -95,8 +99,8 @@ fn element(element: &Element) -> Value {
         "interpolation": element.interpolation,
         "rows": element.rows,
         "cols": element.columns,
-        "start_row": element.start.map(|start| start.0),
-        "start_col": element.start.map(|start| start.1),
+        "start_row": start.map(|start| start.0),
+        "start_col": start.map(|start| start.1),
         "stream": element.stream,
     })
 }

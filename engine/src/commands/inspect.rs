@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::base::error::{Error, Result};
 use crate::publish::Archive;
 
-/// Describes a DXIL container, a SPIR-V module, a PDB or an archive, in the JSON that `docs/reflection.md` lists.
+/// Describes a DXIL or DXBC container, a SPIR-V module, a PDB or an archive, in the JSON that `docs/reflection.md` lists.
 pub fn inspect(path: impl AsRef<Path>) -> Result<Value> {
     let path = path.as_ref();
     let bytes = crate::base::disk::read_bytes(path)?;
@@ -33,18 +33,17 @@ fn binary(bytes: &[u8]) -> std::result::Result<Value, String> {
 
 fn container(bytes: &[u8]) -> std::result::Result<Value, ContainerError> {
     let container = Container::parse(bytes)?;
-    let [inputs, outputs, patch_constants] =
-        signature_part::NAMES.map(|name| container.part(name).map_or(Ok(Vec::new()), signature_part::read));
+    let [inputs, outputs, patch_constants] = signature_part::read_all(&container)?;
     let sources = container.sources()?.unwrap_or_default();
     Ok(json!({
-        "format": "dxil",
+        "format": if container.is_dxbc() { "dxbc" } else { "dxil" },
         "size": bytes.len(),
         "stage": container.program().map(|(stage, _)| stage),
         "shader_model": container.program().map(|(_, model)| model.to_string()),
         "parts": container.parts().map(|(name, data)| json!({ "name": name, "size": data.len() })).collect::<Value>(),
-        "inputs": inputs?,
-        "outputs": outputs?,
-        "patch_constants": patch_constants?,
+        "inputs": inputs,
+        "outputs": outputs,
+        "patch_constants": patch_constants,
         "resources": container.resources()?.unwrap_or_default(),
         "sources": sources.files.iter().map(|(name, text)| json!({ "name": name, "text": text })).collect::<Value>(),
         "arguments": sources.arguments.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect::<Value>(),

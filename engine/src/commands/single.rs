@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use kiln_queries::base::diagnostic::{Levels, Severity};
 use kiln_queries::base::digest::Keyed;
-use kiln_queries::base::options::CommandLine;
+use kiln_queries::base::options::Switches;
 use kiln_queries::database::Permutation;
 use kiln_queries::formats::container::signature_part;
 use kiln_queries::formats::container::source_info::SourceInfo;
@@ -22,6 +22,7 @@ use crate::build::reflection;
 use crate::project::Shader;
 use crate::project::manifest::check_defines;
 use crate::project::space::Space;
+use crate::toolchain::{Choice, Modelling};
 use crate::world::{AnalyzedShader, Findings};
 
 /// One source file with its flags.
@@ -79,12 +80,18 @@ impl<T> Answer<T> {
 
 impl SingleJob {
     /// `flags` are DXC's, with paths from the working directory, and `-include FILE` for a forced include.
-    pub fn new(file: impl AsRef<Path>, flags: &[String]) -> Result<Self> {
+    /// With a `compiler`, whose name alone counts, the flags are that compiler's and the source is read as it would.
+    pub fn new(file: impl AsRef<Path>, flags: &[String], compiler: Option<&Path>) -> Result<Self> {
+        let compiler = compiler.map_or_else(Choice::default, |path| Choice::fixed(path.into(), None));
         let (mut flags, mut forced_includes) = (flags.to_vec(), Vec::new());
         while let Some(position) = flags.windows(2).position(|pair| pair[0] == "-include") {
             forced_includes.extend(flags.drain(position..position + 2).nth(1));
         }
-        let line = CommandLine::parse(&flags).map_err(|error| Error::Usage(error.to_string()))?;
+        let line = compiler.backend.parse_flags(&flags).map_err(|error| Error::Usage(error.to_string()))?;
+        if compiler.backend.modelling(&line.options) == Modelling::Opaque {
+            let name = compiler.backend.name();
+            return Err(Error::Usage(format!("Kiln does not model {name} with this profile and these flags")));
+        }
         check_defines(&line.defines)?;
         let store = Store::new(Disk::new(Path::new("."))?, kiln_storage::Cache::in_memory());
         let mut shader = Shader::new(store.disk.root(), &slashed(file.as_ref()), line, Space::default());
@@ -93,13 +100,14 @@ impl SingleJob {
         if store.disk.read(&shader.file) == Lookup::Missing {
             return Err(Error::Usage(format!("there is no file `{}`", file.as_ref().display())));
         }
-        let flags = shader.line.compiler_flags.iter().map(|flag| (flag[0][1..].to_owned(), flag[1..].join(" ")));
+        let flags = shader.line.compiler_flags.iter().filter_map(|flag| flag.split_first());
+        let flags = flags.map(|(name, values)| (name.chars().skip(1).collect(), values.join(" ")));
         let defines = shader.line.defines.iter().map(|(name, value)| ("D".into(), format!("{name}={value}")));
         let folders = shader.line.include_folders.iter().map(|folder| ("I".into(), folder.clone()));
         let arguments =
             [(String::new(), shader.file.clone())].into_iter().chain(flags).chain(defines).chain(folders).collect();
         Ok(Self {
-            job: AnalyzedShader::new(&shader, shader.compiler.backend, None).job,
+            job: AnalyzedShader::new(&shader, compiler.backend, None).job,
             arguments,
             threads: Threads::new(1, store.clone())?,
             store,
@@ -153,11 +161,10 @@ impl SingleJob {
                     return Some(info.write(part == Part::CompressedSources));
                 }
             };
-            let entry = analysis
-                .interface
-                .entries
-                .first()
-                .filter(|_| slice.options.vulkan.is_none() && !slice.options.is_library())?;
+            if slice.options.vulkan.is_some() || slice.options.is_library() || slice.options.has(Switches::DXBC) {
+                return None;
+            }
+            let entry = analysis.interface.entries.first()?;
             let is_input = io.is_read_by(entry.stage);
             Some(signature_part::write(
                 entry.signatures[io as usize].as_ref()?,

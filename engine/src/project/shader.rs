@@ -94,6 +94,10 @@ impl Shader {
             Modelling::Sliced(dialect) => dialect,
             Modelling::Checked | Modelling::Opaque => Dialect::Foreign,
         };
+        let mut options = self.line.options.clone();
+        if dialect == Dialect::Fxc {
+            options.switches |= Switches::DXBC | Switches::RESERVE_REGISTERS;
+        }
         Keyed::new(Job {
             file: self.wrapper().map_or_else(|| self.file.clone(), |wrapper| wrapper.path),
             include_folders: self.line.include_folders.clone(),
@@ -101,7 +105,7 @@ impl Shader {
             axes: self.space.axes().to_vec(),
             predefined,
             dialect,
-            options: Keyed::new(self.line.options.clone()),
+            options: Keyed::new(options),
         })
     }
 

@@ -10,8 +10,6 @@ use crate::project::Shader;
 use crate::project::UNDEFINED;
 
 pub(crate) const FOLDER_EXTENSION: &str = "loose";
-const DXIL: &str = "dxil";
-const SPIRV: &str = "spv";
 /// File systems allow 255 bytes, and a digest and an extension may follow.
 const LONGEST_STEM: usize = 230;
 const DIGEST_DIGITS: usize = 16;
@@ -34,7 +32,7 @@ pub(super) fn names(shader: &Shader) -> Vec<(String, u64)> {
         return members.filter_map(|index| Some((name(index)?, index))).collect();
     }
     let folder = shader.output_name(FOLDER_EXTENSION);
-    let extension = if shader.line.options.vulkan.is_some() { SPIRV } else { DXIL };
+    let extension = shader.compiler.backend.extension(&shader.line.options);
     let mut spellings: Vec<Vec<Spelling>> = space.axes().iter().map(spellings).collect();
     mark_like_named_macros(&mut spellings[space.crossed()..]);
     let named = |index: u64| {
@@ -97,7 +95,7 @@ fn stem(parts: &[&Spelling]) -> String {
 /// Whether a permutation of these axes could have a file at this path.
 pub(super) fn could_be_named(axes: &[Axis], path: &str) -> bool {
     let name = path.rsplit_once('/').map_or(path, |(_, name)| name);
-    let Some((stem, DXIL | SPIRV)) = name.rsplit_once('.') else { return false };
+    let Some((stem, "dxil" | "spv")) = name.rsplit_once('.') else { return false };
     if axes.is_empty() {
         return stem == "default";
     }

@@ -17,8 +17,10 @@ mod sparse;
 mod table;
 mod update;
 
+use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
+use std::time::Duration;
 
 pub use archive::Archive;
 pub use extract::Which;
@@ -32,6 +34,8 @@ const PDB_FOLDER: &str = "PDB/";
 const TEMPORARY_PREFIX: &str = ".kiln-partial-";
 /// Each build removes the temporary files that it finds, and one may be ours.
 const TRIES: usize = 16;
+/// Between two tries to replace a file. The pauses double, so all of them take about twice as long.
+const LONGEST_PAUSE: Duration = Duration::from_millis(2048);
 
 pub(crate) fn has_content(path: &Path, digest: Digest) -> bool {
     std::fs::read(path).is_ok_and(|bytes| Digest::of_bytes(&bytes) == digest)
@@ -57,15 +61,32 @@ fn replace_if_changed(path: &Path, content: &[u8]) -> Result<()> {
     let write = || {
         let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
         std::fs::create_dir_all(&folder)?;
-        let mut builder = tempfile::Builder::new();
-        // Temporary files are private by default; an output should follow the umask like any other file.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.prefix(TEMPORARY_PREFIX).tempfile_in(folder)?;
+        // An output is an ordinary file, and the crate's own are private or marked as temporary.
+        let mut file =
+            tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, |path| File::create_new(path))?;
         file.write_all(content)?;
-        file.persist(path).map(drop).map_err(|error| error.error)
+        rename(&file.into_temp_path(), path)
     };
     let is_final =
         |result: &std::io::Result<()>| !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
     (1..TRIES).map(|_| write()).find(is_final).unwrap_or_else(write).map_err(Error::io("write", path))
+}
+
+/// Windows refuses to replace a file that another program holds open, as a virus scanner or a game does for a moment.
+fn rename(from: &Path, to: &Path) -> std::io::Result<()> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    let mut pause = Duration::from_millis(1);
+    loop {
+        match std::fs::rename(from, to) {
+            Err(error) if cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)) => {
+                if pause > LONGEST_PAUSE {
+                    return Err(std::io::Error::other(format!("{error}; another program may be holding it open")));
+                }
+                std::thread::sleep(pause);
+                pause *= 2;
+            }
+            result => return result,
+        }
+    }
 }

@@ -10,6 +10,7 @@ use kiln_storage::Cache;
 
 use super::record::OutputRecord;
 use super::{PDB_FOLDER, TEMPORARY_PREFIX, has_content};
+use crate::base::disk::real_path;
 use crate::base::records::{Kind, Record};
 use crate::project::Project;
 
@@ -37,7 +38,7 @@ pub(crate) struct OutputList {
 
 fn key(project: &Project) -> Vec<OsString> {
     let places = project.configuration.first().into_iter().chain([&project.output_folder]);
-    places.map(|path| dunce::canonicalize(path).unwrap_or_default().into_os_string()).collect()
+    places.map(|path| real_path(path).unwrap_or_default().into_os_string()).collect()
 }
 
 impl OutputList {

@@ -35,10 +35,12 @@ impl<'a> Update<'a> {
     /// Removes Kiln's other files from `folder`, and the folder if they were all that it held.
     pub fn remove_others_in(&self, folder: &str) -> Result<()> {
         let path = self.earlier.root.join(folder);
-        for entry in path.read_dir().into_iter().flatten().flatten() {
-            let name = format!("{folder}/{}", entry.file_name().to_string_lossy());
+        // Windows does not remove a folder while it is being listed.
+        let entries: Vec<_> = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+        for entry in entries {
+            let name = format!("{folder}/{}", entry.to_string_lossy());
             if !self.files.contains_key(&name) && self.earlier.may_remove(&name) {
-                remove(&entry.path())?;
+                remove(&path.join(entry))?;
                 // This fails as long as the folder holds anything.
                 let _ = std::fs::remove_dir(&path);
             }

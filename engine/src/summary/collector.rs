@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use kiln_queries::base::diagnostic::{Finding, Lint, Location};
 use kiln_queries::base::digest::Digest;
+use kiln_queries::syntax::preprocess::Dialect;
 use rustc_hash::FxHashSet;
 
 use super::{Summary, suspects::suspects};
@@ -156,7 +157,9 @@ impl<'a> Collector<'a> {
         } else {
             (["kiln", "slice"].as_slice(), flags)
         };
-        command_line(program.iter().copied().chain([file.as_str()]).chain(flags.iter().map(String::as_str)))
+        let is_read_as_fxc = program.first() == Some(&"kiln") && analyzed.job.dialect == Dialect::Fxc;
+        let program = [program, if is_read_as_fxc { &["--compiler", "fxc"] } else { &[] }].concat();
+        command_line(program.into_iter().chain([file.as_str()]).chain(flags.iter().map(String::as_str)))
     }
 
     pub fn finish(mut self) -> Summary {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::base::disk::Disk;
+use crate::base::disk::{Disk, real_path};
 use crate::project::Project;
 
 /// The paths whose change could change a run's result. All are absolute.
@@ -38,8 +38,8 @@ impl Dependencies {
         self.add_files(found);
         self.absent.extend(absent);
         // A build changes its own output folder, which would then always look newer than the build.
-        let outputs = dunce::canonicalize(&project.output_folder).ok();
-        for folder in project.searched_folders.iter().filter_map(|folder| dunce::canonicalize(folder).ok()) {
+        let outputs = real_path(&project.output_folder).ok();
+        for folder in project.searched_folders.iter().filter_map(|folder| real_path(folder).ok()) {
             if outputs.as_ref().is_none_or(|outputs| !folder.starts_with(outputs) || disk.root().starts_with(outputs)) {
                 self.absent.insert(folder.join("*"));
             }

@@ -7,6 +7,7 @@ use kiln_queries::base::options::{CommandLine, FlagError, Options};
 use kiln_queries::syntax::preprocess::Dialect;
 use kiln_queries::syntax::preprocess::predefined::{NAMES, Predefined};
 
+use super::worker::Loader;
 use super::{Action, CompileResult, Deadline, Fault, Installation, dxc, fxc, glslang, slang};
 use crate::base::error::CompilerError;
 
@@ -64,6 +65,11 @@ pub(crate) trait Backend: Debug + Sync + std::panic::RefUnwindSafe {
     /// `worker` is a program that can load a compiler's library. No process is started yet.
     fn start(&self, installation: &Installation, worker: Option<&Path>) -> Box<dyn Runner>;
 
+    /// How a worker loads its library, if it has one.
+    fn loader(&self) -> Option<Loader> {
+        None
+    }
+
     /// The command line that does the same compile, in the folder that the action was written to.
     fn command(&self, action: &Action) -> Vec<String>;
 
@@ -73,6 +79,11 @@ pub(crate) trait Backend: Debug + Sync + std::panic::RefUnwindSafe {
     /// A shader's flags as [`Self::reproducing_program`] spells them.
     fn reproducing_flags(&self, flags: Vec<String>) -> Vec<String> {
         flags
+    }
+
+    /// For a file that holds one binary.
+    fn extension(&self, options: &Options) -> &'static str {
+        if options.vulkan.is_some() { "spv" } else { "dxil" }
     }
 
     /// Whether `binary` is of the kind that the action asks for.
@@ -101,7 +112,6 @@ pub(crate) enum Modelling {
     Opaque,
 }
 
-#[cfg(feature = "remote")]
 pub(super) fn by_name(name: &str) -> Option<&'static dyn Backend> {
     ALL.into_iter().find(|backend| backend.name() == name)
 }

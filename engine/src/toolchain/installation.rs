@@ -2,6 +2,9 @@
 
 use std::env::{self, consts};
 use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::base::disk::real_path;
 
 /// A compiler on this machine: an executable, a library, or both. Its paths are absolute.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +27,17 @@ const LOADER_PATH_VARIABLES: &[&str] = if cfg!(windows) {
 };
 
 impl Installation {
+    /// Starts its executable, which then loads [`Self::library`] whatever other folders the environment names.
+    pub(super) fn command(&self) -> Option<Command> {
+        let mut command = Command::new(self.executable.as_ref()?);
+        if let Some(folder) = self.library.as_deref().and_then(Path::parent) {
+            let others = env::var_os(LOADER_PATH_VARIABLES[0]).filter(|list| !list.is_empty());
+            let folders = [folder.to_owned()].into_iter().chain(others.iter().flat_map(env::split_paths));
+            command.envs(env::join_paths(folders).map(|list| (LOADER_PATH_VARIABLES[0], list)));
+        }
+        Some(command)
+    }
+
     /// Also counts the libraries around the executable whose names begin with one of `prefixes`.
     pub(super) fn with_libraries(mut self, prefixes: &[&str]) -> Installation {
         let is_wanted = |file: &PathBuf| {
@@ -62,7 +76,7 @@ pub(super) fn is_library(path: &Path) -> bool {
 /// Where a file's companions may stand. A link's target comes first, as it does for the loader.
 pub(super) fn folders_around(file: &Path) -> Vec<PathBuf> {
     let mut folders = Vec::new();
-    for file in dunce::canonicalize(file).ok().as_deref().into_iter().chain([file]) {
+    for file in real_path(file).ok().as_deref().into_iter().chain([file]) {
         let mut above = file.ancestors().skip(1);
         folders.extend(above.next().map(Path::to_owned));
         folders.extend(above.next().into_iter().flat_map(|prefix| [prefix.join("lib"), prefix.join("lib64")]));

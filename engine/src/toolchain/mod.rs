@@ -22,12 +22,14 @@ mod messages;
 pub(crate) mod once;
 mod probe;
 mod process;
+mod program;
 pub(crate) mod remote;
 mod result;
 pub(crate) mod scan;
 mod slang;
 mod snapshot;
 mod verbatim;
+mod worker;
 
 pub(crate) use action::{Action, Link};
 pub(crate) use backend::{Backend, Choice, FXC, Modelling, SLANG};
@@ -41,7 +43,17 @@ pub(crate) use result::{CompileResult, Fault, FinishedAction};
 
 /// Returns at once, unless Kiln started this process to help it compile.
 pub(crate) fn serve_if_helper() {
-    dxc::serve_if_worker();
+    serve_if_worker();
     guard::serve_if_guard();
     remote::serve_batch();
+}
+
+fn serve_if_worker() {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    if let [flag, library, name] = arguments.as_slice()
+        && flag == worker::protocol::WORKER_FLAG
+        && let Some(load) = name.to_str().and_then(backend::by_name).and_then(Backend::loader)
+    {
+        worker::serve(load, library.into());
+    }
 }

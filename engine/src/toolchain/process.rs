@@ -6,8 +6,6 @@ use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-
 use super::guard::Guard;
 use super::{Deadline, Fault};
 
@@ -39,8 +37,7 @@ fn run(mut command: Command, scratch: &Path, deadline: &Deadline) -> io::Result<
     // Unlike a pipe, a file needs no thread to drain it, and no grandchild can keep us waiting by holding it open.
     let mut log: File = tempfile::tempfile_in(scratch)?;
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
-    let _guard = Guard::over(&mut command, scratch);
-    let mut child = one_spawn_at_a_time(|| command.spawn())?;
+    let (mut child, _guard) = Guard::spawn(&mut command, scratch)?;
     let status = wait(&mut child, deadline);
     if !matches!(status, Ok(Some(_))) {
         child.kill()?;
@@ -62,12 +59,4 @@ fn wait(child: &mut Child, deadline: &Deadline) -> io::Result<Option<ExitStatus>
         child.try_wait().transpose()
     });
     status.transpose()
-}
-
-/// macOS marks a new pipe close-on-exec in a second step. A child started in between would hold it open, and so hide
-/// the death of a worker from us, or ours from the worker.
-pub(super) fn one_spawn_at_a_time<T>(spawn: impl FnOnce() -> T) -> T {
-    static SPAWNING: Mutex<()> = Mutex::new(());
-    let _guard = cfg!(target_os = "macos").then(|| SPAWNING.lock());
-    spawn()
 }

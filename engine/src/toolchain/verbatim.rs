@@ -1,21 +1,6 @@
 //! What the backends share whose flags Kiln hands on as they are written.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-
 use kiln_queries::base::options::{CommandLine, FlagError, Profile};
-
-use super::backend::Runner;
-use super::installation::loader_path;
-use super::{Action, CompileResult, Deadline, Fault, Installation, dxc, process};
-
-/// The beginnings of the names of the libraries that do these compilers' work.
-const LIBRARIES: [&str; 2] = ["slang", "d3dcompiler"];
-
-/// The program, with its own libraries and DXC's, which Slang loads to make DXIL.
-pub(super) fn find(path: &Path) -> Option<Installation> {
-    Some(dxc::find::around(path, &loader_path())?.with_libraries(&LIBRARIES))
-}
 
 /// A command line, with the flags that Kiln knows set apart.
 #[derive(Default)]
@@ -31,7 +16,7 @@ pub(super) struct Flags<'a> {
 impl<'a> Flags<'a> {
     /// `signs` are the characters that can begin a flag.
     pub fn split(words: &'a [String], signs: &[char]) -> Self {
-        let mut flags = Self::default();
+        let mut flags = Self { entry: "main", ..Self::default() };
         let mut words = words.iter().map(String::as_str);
         while let Some(word) = words.next() {
             let mut value = |joined: &'a str| if joined.is_empty() { words.next().unwrap_or_default() } else { joined };
@@ -46,12 +31,13 @@ impl<'a> Flags<'a> {
         flags
     }
 
-    /// `bare_value` is what the compiler defines a macro as when `-D` gives it no value.
-    pub fn to_command_line(&self, bare_value: &str) -> Result<CommandLine, FlagError> {
+    /// `bare_value` is what the compiler defines a macro as when `-D` gives it no value. `like_dxc` are those of its
+    /// other flags that mean what they do to DXC.
+    pub fn to_command_line(&self, bare_value: &str, like_dxc: &[&str]) -> Result<CommandLine, FlagError> {
         // The compiler has profiles that DXC lacks. Like a root signature's, they are of no stage that Kiln knows.
         let known_profile = if Profile::parse(self.profile).is_some() { self.profile } else { "rootsig_1_1" };
         let mut known = vec!["-T", known_profile, "-E", self.entry];
-        known.extend(self.others.iter().find(|word| **word == "-spirv"));
+        known.extend(like_dxc);
         let mut line = CommandLine::parse(&owned(&known))?;
         line.compiler_flags = vec![owned(&["-T", self.profile]), owned(&["-E", self.entry]), owned(&self.others)];
         line.include_folders = owned(&self.include_folders);
@@ -71,36 +57,6 @@ impl<'a> Flags<'a> {
 
 pub(super) fn owned(words: &[&str]) -> Vec<String> {
     words.iter().map(|&word| word.into()).collect()
-}
-
-/// Runs one process for each action.
-pub(super) struct Program {
-    pub path: PathBuf,
-    /// All its arguments, given the folder that it runs in.
-    pub arguments: fn(&Action, &Path) -> Vec<String>,
-    /// Rewords what it printed as DXC would print it.
-    pub reword: fn(&str) -> String,
-}
-
-impl Runner for Program {
-    fn run(&self, action: &Action, deadline: &Deadline) -> Result<CompileResult, Fault> {
-        let snapshot = action.snapshot()?;
-        let folder = &snapshot.working_folder;
-        let mut command = Command::new(&self.path);
-        command.args((self.arguments)(action, folder)).current_dir(folder);
-        let (status, printed) = process::run_to_end(command, snapshot.root.path(), deadline)?;
-        // The folder's name differs for each compile, and must not reach a stored message.
-        let printed = printed.replace(&format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR), "");
-        let messages = (self.reword)(&printed);
-        if !status.success() {
-            let crashed = |_| Fault::Crashed { how: status.to_string(), printed };
-            return CompileResult::refused(messages, status).map_err(crashed);
-        }
-        match snapshot.read_pdb() {
-            Ok(pdb) => CompileResult::accepted(snapshot.read_binary(), messages, pdb),
-            Err(_) => Err(Fault::NoOutput { printed }),
-        }
-    }
 }
 
 /// Rewords a line such as `a.hlsl(3,4-9): error X3004: text`. None if it is no such message.

@@ -9,13 +9,15 @@ use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::Duration;
 
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 
+use super::poll::Poller;
+use crate::base::disk::{real_path, without_verbatim_prefix};
 use crate::base::error::{Error, Result};
 use crate::project::manifest::EntryPattern;
 
@@ -31,7 +33,22 @@ pub(super) struct Inputs {
     paths: Arc<Mutex<Wanted>>,
     folders: Mutex<Folders>,
     changes: Mutex<Receiver<()>>,
+    alarm: Alarm,
+}
+
+/// Tells of a change.
+#[derive(Clone)]
+struct Alarm {
     cancelled: Arc<AtomicBool>,
+    sender: SyncSender<()>,
+}
+
+impl Alarm {
+    fn raise(&self) {
+        self.cancelled.store(true, Ordering::SeqCst);
+        // A full channel already says it.
+        let _ = self.sender.try_send(());
+    }
 }
 
 /// What a change must concern to count. The paths are in lower case.
@@ -42,8 +59,17 @@ struct Wanted {
     patterns: HashMap<String, Vec<EntryPattern>>,
 }
 
+impl Wanted {
+    fn has(&self, path: &Path) -> bool {
+        let patterns = path.parent().and_then(|folder| self.patterns.get(&folded(folder)));
+        self.paths.contains(&folded(path)) || patterns.into_iter().flatten().any(|pattern| pattern.concerns(path))
+    }
+}
+
 struct Folders {
     watcher: RecommendedWatcher,
+    /// If there is one, it takes the watcher's place.
+    poller: Option<Poller>,
     current: HashSet<PathBuf>,
     earlier: HashSet<PathBuf>,
     problems: BTreeSet<String>,
@@ -61,18 +87,32 @@ impl Inputs {
     pub fn new(root: &Path, cancelled: Arc<AtomicBool>) -> Result<Self> {
         let paths: Arc<Mutex<Wanted>> = Arc::default();
         let (sender, changes) = mpsc::sync_channel(1);
-        let (wanted, flag) = (paths.clone(), cancelled.clone());
+        let alarm = Alarm { cancelled, sender };
+        let (wanted, own_alarm) = (paths.clone(), alarm.clone());
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
             // After an error, events may have been lost.
             if event.ok().is_none_or(|event| concerns(&event, &wanted.lock())) {
-                flag.store(true, Ordering::SeqCst);
-                // A full channel already says it.
-                let _ = sender.try_send(());
+                own_alarm.raise();
             }
         });
         let watcher = watcher.map_err(|error| Error::Usage(format!("cannot watch files: {error}")))?;
-        let folders = Folders { watcher, current: HashSet::new(), earlier: HashSet::new(), problems: BTreeSet::new() };
-        Ok(Self { root: root.into(), paths, folders: folders.into(), changes: changes.into(), cancelled })
+        let folders = Folders {
+            watcher,
+            poller: None,
+            current: HashSet::new(),
+            earlier: HashSet::new(),
+            problems: BTreeSet::new(),
+        };
+        Ok(Self { root: root.into(), paths, folders: folders.into(), changes: changes.into(), alarm })
+    }
+
+    pub fn poll_every(&self, interval: Duration) {
+        let (wanted, alarm) = (self.paths.clone(), self.alarm.clone());
+        self.folders.lock().poller = Some(Poller::start(interval, move |path| {
+            if wanted.lock().has(path) {
+                alarm.raise();
+            }
+        }));
     }
 
     /// Call it before reading `path`, so that no change falls between the two.
@@ -125,7 +165,7 @@ impl Inputs {
         if let Ok(target) = entry.read_link() {
             if let Some(left) = search.links_left.get().checked_sub(1) {
                 search.links_left.set(left);
-                self.follow(folder.into(), &dunce::simplified(&target).join(rest), search);
+                self.follow(folder.into(), &without_verbatim_prefix(target).join(rest), search);
             }
         } else if is_folder() {
             self.follow(entry, rest, search);
@@ -133,7 +173,7 @@ impl Inputs {
     }
 
     fn add_entry(&self, path: &Path) {
-        let folder = path.parent().and_then(|folder| dunce::canonicalize(folder).ok());
+        let folder = path.parent().and_then(|folder| real_path(folder).ok());
         let Some((folder, name)) = folder.zip(path.file_name()) else { return };
         self.paths.lock().paths.extend([folded(&folder.join(name)), folded(&folder)]);
         self.watch(folder);
@@ -142,18 +182,26 @@ impl Inputs {
     /// Call it before listing `folder`.
     pub fn add_entries(&self, folder: &Path, pattern: &EntryPattern) {
         self.add(folder);
-        let Ok(folder) = dunce::canonicalize(folder) else { return };
+        let Ok(folder) = real_path(folder) else { return };
         self.paths.lock().patterns.entry(folded(&folder)).or_default().push(pattern.clone());
         self.watch(folder);
     }
 
     fn watch(&self, folder: PathBuf) {
-        let mut folders = self.folders.lock();
+        let Folders { watcher, poller, current, earlier, problems } = &mut *self.folders.lock();
         // Each run asks again, since a folder that was deleted and made anew has lost its watch.
-        if folders.current.insert(folder.clone())
-            && let Err(error) = folders.watcher.watch(&folder, RecursiveMode::NonRecursive)
-        {
-            folders.problems.insert(format!("cannot watch `{}`: {error}", folder.display()));
+        if !current.insert(folder.clone()) {
+            return;
+        }
+        if let Some(poller) = poller {
+            return poller.watch(&folder);
+        }
+        // Only Linux merges a second watch of a folder with the first.
+        if !cfg!(target_os = "linux") && earlier.contains(&folder) {
+            let _ = watcher.unwatch(&folder);
+        }
+        if let Err(error) = watcher.watch(&folder, RecursiveMode::NonRecursive) {
+            problems.insert(format!("cannot watch `{}`: {error}; try `--poll`", folder.display()));
         }
     }
 
@@ -172,15 +220,19 @@ impl Inputs {
         let Folders { current, earlier, problems, .. } = &mut *self.folders.lock();
         earlier.extend(current.drain());
         problems.clear();
-        self.cancelled.store(false, Ordering::SeqCst);
+        self.alarm.cancelled.store(false, Ordering::SeqCst);
     }
 
     /// Lets go of the folders that the run did not need, and tells of those that could not be watched.
     pub fn end_run(&self) -> BTreeSet<String> {
-        let Folders { watcher, current, earlier, problems } = &mut *self.folders.lock();
-        let unneeded: Vec<_> = earlier.drain().filter(|folder| !current.contains(folder)).collect();
-        // This fails only for a folder that is gone.
-        unneeded.iter().for_each(|folder| drop(watcher.unwatch(folder)));
+        let Folders { watcher, poller, current, earlier, problems } = &mut *self.folders.lock();
+        for folder in earlier.drain().filter(|folder| !current.contains(folder)) {
+            match poller {
+                Some(poller) => poller.unwatch(&folder),
+                // This fails only for a folder that is gone.
+                None => drop(watcher.unwatch(&folder)),
+            }
+        }
         std::mem::take(problems)
     }
 }
@@ -205,9 +257,5 @@ fn concerns(event: &Event, wanted: &Wanted) -> bool {
         EventKind::Modify(_) => !path.is_dir(),
         _ => true,
     };
-    let is_wanted = |path: &Path| {
-        let patterns = path.parent().and_then(|folder| wanted.patterns.get(&folded(folder)));
-        wanted.paths.contains(&folded(path)) || patterns.into_iter().flatten().any(|pattern| pattern.concerns(path))
-    };
-    event.need_rescan() || event.paths.iter().any(|path| is_wanted(path) && is_change(path))
+    event.need_rescan() || event.paths.iter().any(|path| wanted.has(path) && is_change(path))
 }

@@ -1,6 +1,7 @@
 //! Runs a session again whenever something that it read changes.
 
 mod inputs;
+mod poll;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -64,6 +65,13 @@ impl Watch {
     /// As [`Project::set_output_folder`].
     pub fn set_output_folder(&mut self, folder: impl Into<PathBuf>) {
         self.output_folder = Some(folder.into());
+        self.is_stale = true;
+    }
+
+    /// Looks for changes at this interval, where the system sends no word of them: on a network share, or on a
+    /// Windows drive under WSL.
+    pub fn poll_every(&mut self, interval: Duration) {
+        self.inputs.poll_every(interval);
         self.is_stale = true;
     }
 

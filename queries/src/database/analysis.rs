@@ -11,7 +11,7 @@ use crate::base::options::{Options, Stage, Switches};
 use crate::formats::spirv::interface::VulkanInterface;
 use crate::stages::attributes::{Collected, EntryAttributes, Text};
 use crate::stages::bindings::Bindings;
-use crate::stages::entry::Entry;
+use crate::stages::entry::{Entry, Packing};
 use crate::stages::metadata::{self, Facts, Module};
 use crate::stages::root_signature::{self, Attached};
 use crate::stages::signature::{self, Declared, EntryParameters, Io, Signature};
@@ -105,7 +105,11 @@ fn interface<'db>(db: &'db dyn Db, key: SliceKey<'db>) -> Interface {
     let pairs = collected.entries.iter().zip(stages::parameters(db, key).iter());
     let entries =
         pairs.map(|(attributes, parameters)| entry(db, options, attributes, parameters, &mut findings)).collect();
-    Interface { module, entries, root_signature: root_signature(db, options, collected, &mut findings), findings }
+    let root_signature = root_signature(db, options, collected, &mut findings);
+    if options.has(Switches::DXBC) {
+        findings.retain(|finding| finding.lint.holds_for_fxc());
+    }
+    Interface { module, entries, root_signature, findings }
 }
 
 /// The macro's if there is one, or else the entry's. Those of a library's entries are only checked.
@@ -204,6 +208,7 @@ fn entry(
         varyings,
         domain: parameters.domain,
         stage_variables,
+        packing: if options.has(Switches::DXBC) { Packing::UnknownDxbc } else { Packing::Dxil },
     }
 }
 

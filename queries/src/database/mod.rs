@@ -19,7 +19,7 @@ use salsa::Setter;
 use crate::analysis::flow::Summaries;
 use crate::base::digest::{Digest, Keyed};
 use crate::base::symbol::Symbol;
-pub use crate::stages::entry::Entry;
+pub use crate::stages::entry::{Entry, Packing};
 use crate::stages::linkage::{Link, Mismatch};
 use crate::stages::lowering;
 use crate::stages::validation::{Subject, Validated};

@@ -5,16 +5,19 @@ use std::sync::Arc;
 use super::Interface;
 use crate::formats::container::Container;
 use crate::formats::spirv::interface::{StageVariable, VulkanInterface};
-use crate::stages::entry::Entry;
-use crate::stages::signature::{ComponentType, Element, Signature};
+use crate::stages::entry::{Entry, Packing};
+use crate::stages::signature::{ComponentType, Element, Interpolation, Signature};
 
 impl Interface {
-    /// With the signatures and thread counts that a DXIL container has. A library's container has none.
+    /// With the signatures and thread counts that a container has. A library's container has none.
     pub fn settled_by_container(&self, container: &Container) -> Interface {
         let mut interface = self.clone();
         if let (Some(state), Some(entry)) = (container.pipeline_state(), interface.entries.first_mut()) {
             for (predicted, built) in entry.signatures.iter_mut().zip(state.signatures) {
                 *predicted = Some(settled_signature(predicted.as_deref(), built));
+            }
+            if container.is_dxbc() {
+                entry.packing = Packing::Dxbc;
             }
             entry.metadata.numthreads = state.numthreads.or(entry.metadata.numthreads);
         }
@@ -47,13 +50,18 @@ fn settled_signature(predicted: Option<&Signature>, mut elements: Vec<Element>) 
     for element in &mut elements {
         let is_same = |other: &&Element| {
             other.semantic.eq_ignore_ascii_case(&element.semantic)
-                && (other.indices.first(), other.stream) == (element.indices.first(), element.stream)
+                && other.stream == element.stream
+                && element.indices.first().is_none_or(|index| other.indices.contains(index))
         };
         let Some(declared) = predicted.iter().find(is_same) else {
             element.leaf = u32::MAX;
             continue;
         };
         element.leaf = declared.leaf;
+        // FXC's signatures do not hold it.
+        if element.interpolation == Interpolation::Undefined {
+            element.interpolation = declared.interpolation;
+        }
         element.min_precision = declared.min_precision;
         if (declared.component, element.component) == (ComponentType::Bool, ComponentType::Uint32) {
             element.component = ComponentType::Bool;

@@ -21,6 +21,17 @@ pub struct Entry {
     pub domain: Option<Domain>,
     /// For Vulkan, the inputs and the outputs.
     pub stage_variables: Option<Located>,
+    pub packing: Packing,
+}
+
+/// Whose rules placed the elements of an entry's signatures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub enum Packing {
+    Dxil,
+    /// As FXC's bytecode has them.
+    Dxbc,
+    /// Kiln does not predict where FXC puts them. Their rows and columns say only whether they take any room.
+    UnknownDxbc,
 }
 
 /// An entry's inputs and its outputs, each with its declaration.

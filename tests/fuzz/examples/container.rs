@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(container) = Container::parse(bytes) else { return };
     black_box((container.parts().count(), container.program(), container.resources().ok()));
     black_box(container.reflection_strings());
-    black_box(signature_part::NAMES.map(|name| container.part(name).map(signature_part::read)));
+    black_box(signature_part::read_all(&container).ok());
     if let Ok(Some(sources)) = container.sources() {
         let written = SourceInfo::read(&sources.write(false));
         assert_eq!(written.map(|written| written.files), Ok(sources.files));

@@ -11,7 +11,7 @@ use super::command;
 use super::config::Config;
 use super::options::Options;
 use super::permutation::Permutation;
-use crate::base::disk::{Disk, slashed};
+use crate::base::disk::{Disk, real_path, slashed};
 use crate::build::{EarlierResults, Results, Step};
 use crate::project::Project;
 use crate::toolchain::scan::scan;
@@ -43,8 +43,8 @@ impl<'a> ReleasedKeys<'a> {
         let folders = words.iter().enumerate().filter_map(named_folder).chain([".".into()]);
         let folders = folders.filter_map(|folder| Some(slashed(&std::path::absolute(folder).ok()?))).collect();
         let real_folders = |path: &str, file: &Source| {
-            let spelled = Path::new(path).parent().and_then(|folder| dunce::canonicalize(folder).ok());
-            let target = dunce::canonicalize(disk.root().join(file.path.as_str())).ok();
+            let spelled = Path::new(path).parent().and_then(|folder| real_path(folder).ok());
+            let target = real_path(disk.root().join(file.path.as_str())).ok();
             spelled.as_deref().into_iter().chain(target.as_deref().and_then(Path::parent)).map(slashed).collect()
         };
         let found = scan(vec![permutation.source.clone()], folders, real_folders, backend, disk);

@@ -15,7 +15,7 @@ use crate::base::disk::{canonical_folder, relative_to, slashed};
 use crate::base::error::Result;
 use crate::project::space::Space;
 use crate::project::{Project, Shader};
-use crate::toolchain::{Backend, Choice, Modelling};
+use crate::toolchain::{Backend, Choice};
 
 /// It has one shader for each permutation, in their order.
 pub(super) fn project(options: &Options, config: &Config, compiler: &Choice) -> Result<Project> {
@@ -27,7 +27,7 @@ pub(super) fn project(options: &Options, config: &Config, compiler: &Choice) -> 
     let mut uses = FxHashMap::default();
     for permutation in &config.permutations {
         let mut line = command_line(options, config, permutation, compiler.backend)?;
-        if compiler.backend.modelling(&line.options) == Modelling::Opaque && working_folder != config.root {
+        if options.backend().is_some() && working_folder != config.root {
             keep_working_folder(&mut line, &working_folder, &config.root);
         }
         let mut shader = Shader::new(&config.root, &permutation.source, line, Space::default());

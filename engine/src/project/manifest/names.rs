@@ -21,6 +21,10 @@ impl Names {
         if !is_path_of_plain_names(text) {
             return Err(document.error(name.span(), format!("`{text}` cannot be a name"), HINT));
         }
+        if is_refused_by_the_system(text) {
+            let hint = "Windows keeps `aux`, `con`, `nul`, `prn`, `com1` and their kin for devices, and `<>\"|?*` too";
+            return Err(document.error(name.span(), format!("`{text}` cannot be a name on Windows"), hint));
+        }
         if !self.0.insert(text.to_lowercase()) {
             let help = "give each a `name` of its own; letter case does not count";
             return Err(document.error(name.span(), format!("the name `{text}` is used twice"), help));
@@ -42,6 +46,16 @@ fn is_path_of_plain_names(path: &str) -> bool {
     path.split('/').all(is_plain) && !path.contains(|c: char| c.is_control() || "\\:".contains(c))
 }
 
+/// Other systems take these names, and a manifest that only they build may use them.
+fn is_refused_by_the_system(path: &str) -> bool {
+    let is_device = |name: &str| {
+        let stem = name.split('.').next().unwrap_or_default().trim_end().to_lowercase();
+        let port = stem.strip_suffix(|c: char| c.is_ascii_digit() || "¹²³".contains(c));
+        matches!(stem.as_str(), "aux" | "con" | "nul" | "prn") || matches!(port, Some("com" | "lpt"))
+    };
+    cfg!(windows) && (path.contains(['<', '>', '"', '|', '?', '*']) || path.split('/').any(is_device))
+}
+
 /// The files that patterns have named so far, in lower case, each with the shader that it is for.
 #[derive(Default)]
 pub(super) struct LooseNames(FxHashMap<String, String>);
@@ -53,8 +67,8 @@ impl LooseNames {
         for index in shader.sets.members(shader.allowed) {
             let name = shader.fill_pattern(pattern, index)?;
             let folded = format!("{}/{name}", shader.target_name()).to_lowercase();
-            if !is_path_of_plain_names(&name) || [".kiln", ".json", ".h"].iter().any(|ending| folded.ends_with(ending))
-            {
+            let is_another_output = [".kiln", ".json", ".h"].iter().any(|ending| folded.ends_with(ending));
+            if !is_path_of_plain_names(&name) || is_refused_by_the_system(&name) || is_another_output {
                 return Err(format!("`{name}` cannot be the name of a loose file"));
             }
             match self.0.insert(folded, shader.name.clone()) {

@@ -307,12 +307,3 @@ fn use_utf8_locale() {
     // SAFETY: the name is a C string, and only the thread that loads and calls DXC uses the locale.
     unsafe { setlocale(LC_CTYPE, c"C.UTF-8".as_ptr()) };
 }
-
-/// Ends the process without running the library's destructors, which could hang or crash under a compiling thread.
-pub(crate) fn exit_at_once() -> ! {
-    // SAFETY: every C runtime has `_exit` with this signature, and it has no preconditions.
-    unsafe extern "C" {
-        safe fn _exit(status: i32) -> !;
-    }
-    _exit(0)
-}

@@ -4,6 +4,7 @@ use std::env::{self, consts};
 use std::path::{Path, PathBuf};
 
 use super::ffi::VALIDATOR;
+use crate::base::disk::real_path;
 use crate::base::error::CompilerError;
 use crate::toolchain::Installation;
 use crate::toolchain::installation::{folders_around, is_library, loader_path, with_multiarch};
@@ -34,7 +35,8 @@ fn with_validator(mut found: Installation, validator: PathBuf) -> Result<Install
     Ok(Installation { library: None, local_part: Some("the validator that DXC_DXIL_DLL_PATH names"), ..found })
 }
 
-/// The program at `path`, with the DXC libraries that it may load.
+/// The program at `path`, with the DXC libraries that it may load. The system takes a library from `loader_path` only
+/// if none is beside the compiler, and then the first.
 pub(in crate::toolchain) fn around(path: &Path, loader_path: &[PathBuf]) -> Option<Installation> {
     let library_name = format!("{}dxcompiler{}", consts::DLL_PREFIX, consts::DLL_SUFFIX);
     let named = std::path::absolute(locate(path, &library_name)?).ok()?;
@@ -49,11 +51,17 @@ pub(in crate::toolchain) fn around(path: &Path, loader_path: &[PathBuf]) -> Opti
 
     let mut candidates: Vec<PathBuf> = executable.iter().chain(&library).cloned().collect();
     if executable.is_some() {
-        candidates.extend(files_named(&library_name, &folders).chain(files_named(&library_name, loader_path)));
+        candidates.extend(files_named(&library_name, &folders));
     }
-    candidates.extend(files_named(VALIDATOR, &folders).chain(files_named(VALIDATOR, loader_path)));
+    if library.is_none() {
+        candidates.extend(files_named(&library_name, loader_path).next());
+    }
+    candidates.extend(files_named(VALIDATOR, &folders));
+    if !library.as_ref().is_some_and(|library| library.with_file_name(VALIDATOR).is_file()) {
+        candidates.extend(files_named(VALIDATOR, loader_path).next());
+    }
     let mut files = Vec::new();
-    for file in candidates.iter().filter_map(|file| dunce::canonicalize(file).ok()) {
+    for file in candidates.iter().filter_map(|file| real_path(file).ok()) {
         if !files.contains(&file) {
             files.push(file);
         }
@@ -77,6 +85,6 @@ fn locate(path: &Path, library_name: &str) -> Option<PathBuf> {
     if path.is_file() { Some(path.to_owned()) } else { which::which(path).ok() }
 }
 
-fn files_named(name: &str, folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+pub(in crate::toolchain) fn files_named(name: &str, folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
     folders.iter().map(move |folder| folder.join(name)).filter(|file| file.is_file())
 }

@@ -1,27 +1,24 @@
 //! DXC. Its library runs in worker processes; without one, its executable runs once for each action.
 
-mod executable;
 mod ffi;
 pub(super) mod find;
 mod flags;
+mod library;
 mod library_call;
-mod pool;
-mod protocol;
 #[cfg(test)]
 mod tests;
-mod worker;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use kiln_queries::base::options::{CommandLine, Options};
 use kiln_queries::syntax::preprocess::Dialect;
 use kiln_queries::syntax::preprocess::predefined::Predefined;
 use kiln_queries::syntax::slice::warnings;
-use pool::Pool;
-pub(super) use worker::serve_if_worker;
 
 use super::backend::{Runner, has_stem};
+use super::program::Program;
+use super::worker::{Loader, Pool, WorkerJob};
 use super::{Action, Backend, CompileResult, Deadline, Fault, Installation, Modelling};
 use crate::base::error::CompilerError;
 
@@ -67,10 +64,14 @@ impl Backend for Dxc {
     fn start(&self, installation: &Installation, worker: Option<&Path>) -> Box<dyn Runner> {
         let library = worker.zip(installation.library.as_deref());
         Box::new(DxcRunner {
-            executable: installation.executable.clone(),
-            pool: library.map(|(worker, library)| Pool::new(worker.into(), library.into())),
+            executable: Program::new(installation, arguments, str::to_owned),
+            pool: library.map(|(worker, library)| Pool::new(worker.into(), library.into(), self.name())),
             library_failed: AtomicBool::new(false),
         })
+    }
+
+    fn loader(&self) -> Option<Loader> {
+        Some(library::load)
     }
 
     fn command(&self, action: &Action) -> Vec<String> {
@@ -92,8 +93,12 @@ impl Backend for Dxc {
     }
 }
 
+fn arguments(action: &Action, _: &Path) -> Vec<String> {
+    [flags::with_own_outputs(action), vec![action.input_name()]].concat()
+}
+
 struct DxcRunner {
-    executable: Option<PathBuf>,
+    executable: Program,
     pool: Option<Pool>,
     library_failed: AtomicBool,
 }
@@ -105,19 +110,24 @@ impl Runner for DxcRunner {
         {
             match pool.take() {
                 Ok(worker) => {
-                    let result = pool.compile(worker, action, deadline)?;
+                    let snapshot = flags::needs_snapshot(action).then(|| action.snapshot()).transpose()?;
+                    let job = WorkerJob {
+                        folder: snapshot.as_ref().map(|snapshot| snapshot.working_folder.clone().into()),
+                        name: action.input_name(),
+                        source: action.main_text()?.to_owned(),
+                        flags: flags::with_own_outputs(action),
+                        includes: Vec::new(),
+                    };
+                    let result = pool.compile(worker, &job, deadline)?;
                     // A few flags, such as `-extractrootsignature`, are known only to the executable.
-                    if self.executable.is_none() || !result.messages.starts_with("Unknown argument") {
+                    if !self.executable.exists() || !result.messages.starts_with("Unknown argument") {
                         return Ok(result);
                     }
                 }
-                Err(fault) if self.executable.is_none() => return Err(fault),
+                Err(fault) if !self.executable.exists() => return Err(fault),
                 Err(_) => self.library_failed.store(true, Ordering::Relaxed),
             }
         }
-        match &self.executable {
-            Some(path) => executable::compile(path, action, deadline),
-            None => Err(Fault::could_not_start("a compiler library needs a worker program; name a `dxc` executable")),
-        }
+        self.executable.run(action, deadline)
     }
 }

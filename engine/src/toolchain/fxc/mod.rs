@@ -1,17 +1,28 @@
-//! FXC, for Direct3D 11 and earlier. One `fxc` process runs for each action.
+//! FXC, for Direct3D 11 and earlier. Its library runs in worker processes, or `fxc.exe` once for each action.
 
-use std::path::{MAIN_SEPARATOR_STR, Path};
+mod ffi;
+mod flags;
+mod library;
 
-use kiln_queries::base::options::{CommandLine, FlagError, Options, Profile, Version};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
+
+use flags::SIGNS;
+use kiln_queries::base::options::{CommandLine, FlagError, Options, Profile, Stage, Switches, Version};
+use kiln_queries::syntax::preprocess::Dialect;
 
 use super::backend::{Runner, has_stem};
+use super::dxc::find::{around, files_named};
+use super::installation::{is_library, loader_path};
+use super::program::Program;
 use super::snapshot::{DEBUG_FOLDER, OUTPUT_FILE};
-use super::verbatim::{self, Flags, Program, owned};
-use super::{Action, Backend, Installation, Modelling};
+use super::verbatim::{self, Flags, owned};
+use super::worker::{Loader, Pool, WorkerJob};
+use super::{Action, Backend, CompileResult, Deadline, Fault, Installation, Modelling};
+use crate::base::disk::real_path;
 use crate::base::error::CompilerError;
 
-const SIGNS: [char; 2] = ['-', '/'];
-const ADVICE: &str = "It comes with the Windows SDK. Put it on PATH, or give its path with `--compiler PATH`.";
+const LIBRARY: &str = "d3dcompiler_47.dll";
+const ADVICE: &str = "Windows has d3dcompiler_47.dll, and the Windows SDK has fxc.exe. Name either with `--compiler`.";
 
 #[derive(Debug)]
 pub(super) struct Fxc;
@@ -22,29 +33,47 @@ impl Backend for Fxc {
     }
 
     fn is_named_by(&self, path: &Path) -> bool {
-        has_stem(path, &["fxc"])
+        has_stem(path, &["fxc", "d3dcompiler_47"])
     }
 
     fn can_compile(&self, options: &Options) -> bool {
         options.vulkan.is_none() && matches!(options.profile, Profile::Shader(_, model) if model < Version(6, 0))
     }
 
-    fn modelling(&self, _: &Options) -> Modelling {
-        Modelling::Opaque
+    /// Effects, libraries, Direct3D 9 and flags that Kiln does not know are left to FXC.
+    fn modelling(&self, options: &Options) -> Modelling {
+        let has_entry = options.profile.stage().is_some_and(|stage| stage != Stage::Library);
+        if has_entry && self.can_compile(options) && !options.has(Switches::READS_ANY_MACRO) {
+            Modelling::Sliced(Dialect::Fxc)
+        } else {
+            Modelling::Opaque
+        }
     }
 
     fn parse_flags(&self, words: &[String]) -> Result<CommandLine, FlagError> {
-        Flags::split(words, &SIGNS).to_command_line("1")
+        flags::parse(words)
     }
 
     fn find(&self, path: Option<&Path>) -> Result<Installation, CompilerError> {
         let path = path.unwrap_or(Path::new("fxc"));
-        verbatim::find(path).ok_or_else(|| CompilerError::Missing { name: "FXC", path: path.into(), advice: ADVICE })
+        let found = if is_library(path) { find_library(path) } else { find_executable(path) };
+        found.ok_or_else(|| CompilerError::Missing { name: "FXC", path: path.into(), advice: ADVICE })
     }
 
-    fn start(&self, installation: &Installation, _: Option<&Path>) -> Box<dyn Runner> {
-        let reword = |printed: &str| printed.lines().filter_map(verbatim::reword_numbered).collect();
-        Box::new(Program { path: installation.executable.clone().unwrap_or_default(), arguments, reword })
+    fn start(&self, installation: &Installation, worker: Option<&Path>) -> Box<dyn Runner> {
+        match (worker, &installation.library) {
+            (Some(worker), Some(library)) => {
+                Box::new(LibraryRunner(Pool::new(worker.into(), library.clone(), self.name())))
+            }
+            _ => {
+                let reword = |printed: &str| printed.lines().filter_map(verbatim::reword_numbered).collect();
+                Box::new(Program::new(installation, arguments, reword))
+            }
+        }
+    }
+
+    fn loader(&self) -> Option<Loader> {
+        Some(library::load)
     }
 
     fn command(&self, action: &Action) -> Vec<String> {
@@ -55,9 +84,49 @@ impl Backend for Fxc {
         &["fxc"]
     }
 
+    fn extension(&self, _: &Options) -> &'static str {
+        "dxbc"
+    }
+
     /// Effects and Direct3D 9 bytecode are no containers.
     fn is_bytecode(&self, _: &Action, _: &[u8]) -> bool {
         true
+    }
+}
+
+/// A bare name is looked for as Windows would look for it.
+fn find_library(path: &Path) -> Option<Installation> {
+    let is_bare_name = path.file_name() == Some(path.as_os_str());
+    let library = real_path(if is_bare_name && !path.is_file() { system_library()? } else { path.into() }).ok()?;
+    Some(Installation { library: Some(library.clone()), files: vec![library], ..Installation::default() })
+}
+
+fn find_executable(path: &Path) -> Option<Installation> {
+    // It never loads DXC, whose files count only so that results which are stored under this identity stay in use.
+    let mut found = Installation { library: None, ..around(path, &[])? }.with_libraries(&["d3dcompiler"]);
+    if !found.executable.as_ref()?.with_file_name(LIBRARY).is_file() {
+        found.files.extend(system_library());
+    }
+    Some(found)
+}
+
+fn system_library() -> Option<PathBuf> {
+    let system = std::env::var_os("SystemRoot").map(|root| Path::new(&root).join("System32"));
+    files_named(LIBRARY, &system.into_iter().chain(loader_path()).collect::<Vec<_>>()).next()
+}
+
+struct LibraryRunner(Pool);
+
+impl Runner for LibraryRunner {
+    fn run(&self, action: &Action, deadline: &Deadline) -> Result<CompileResult, Fault> {
+        let job = WorkerJob {
+            folder: None,
+            name: action.main.clone(),
+            source: action.main_text()?.into(),
+            flags: action.arguments.clone(),
+            includes: action.files.iter().map(|(path, text)| (path.clone(), text.to_string())).collect(),
+        };
+        self.0.compile(self.0.take()?, &job, deadline)
     }
 }
 

@@ -7,9 +7,11 @@ use std::path::Path;
 use kiln_queries::base::options::{CommandLine, FlagError, Options};
 
 use super::backend::{Runner, has_stem};
+use super::installation::loader_path;
+use super::program::Program;
 use super::snapshot::OUTPUT_FILE;
-use super::verbatim::{self, Flags, Program, owned};
-use super::{Action, Backend, Installation, Modelling};
+use super::verbatim::{self, Flags, owned};
+use super::{Action, Backend, Installation, Modelling, dxc};
 use crate::base::error::CompilerError;
 
 const SIGNS: [char; 1] = ['-'];
@@ -36,7 +38,8 @@ impl Backend for Slang {
     }
 
     fn parse_flags(&self, words: &[String]) -> Result<CommandLine, FlagError> {
-        Flags::split(words, &SIGNS).to_command_line("")
+        let flags = Flags::split(words, &SIGNS);
+        flags.to_command_line("", if flags.others.contains(&"-spirv") { &["-spirv"] } else { &[] })
     }
 
     fn imports(&self, code: &str) -> Vec<String> {
@@ -45,11 +48,14 @@ impl Backend for Slang {
 
     fn find(&self, path: Option<&Path>) -> Result<Installation, CompilerError> {
         let path = path.unwrap_or(Path::new("slangc"));
-        verbatim::find(path).ok_or_else(|| CompilerError::Missing { name: "Slang", path: path.into(), advice: ADVICE })
+        // It loads DXC to make DXIL, and FXC to make DXBC.
+        let found =
+            dxc::find::around(path, &loader_path()).map(|found| found.with_libraries(&["slang", "d3dcompiler"]));
+        found.ok_or_else(|| CompilerError::Missing { name: "Slang", path: path.into(), advice: ADVICE })
     }
 
     fn start(&self, installation: &Installation, _: Option<&Path>) -> Box<dyn Runner> {
-        Box::new(Program { path: installation.executable.clone().unwrap_or_default(), arguments, reword })
+        Box::new(Program::new(installation, arguments, reword))
     }
 
     fn command(&self, action: &Action) -> Vec<String> {

@@ -120,6 +120,11 @@ impl Lint {
         matches!(self, Self::UnboundRegister | Self::RootDescriptorKind | Self::DeniedStage)
     }
 
+    /// Whether a stage's finding of this kind is also true for FXC, which has other rules for signatures and registers.
+    pub(crate) fn holds_for_fxc(self) -> bool {
+        matches!(self, Self::MissingEntryPoint | Self::MissingSemantic | Self::MissingAttribute)
+    }
+
     pub fn basis(self) -> Basis {
         match self {
             Self::WarningDirective

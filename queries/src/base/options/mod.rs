@@ -53,6 +53,8 @@ bitflags::bitflags! {
         /// The compiler may look up macros by names that Kiln does not know.
         const READS_ANY_MACRO = 1 << 12;
         const WARNINGS_ARE_ERRORS = 1 << 13;
+        /// FXC compiles it, so the rules of DXIL do not apply.
+        const DXBC = 1 << 14;
     }
 }
 

@@ -129,8 +129,12 @@ impl Profile {
 
     /// The shader model. DXC raises older profiles to 6.0.
     pub fn model(self) -> Version {
+        self.written_model().max(Version(6, 0))
+    }
+
+    pub fn written_model(self) -> Version {
         match self {
-            Self::Shader(_, version) => version.max(Version(6, 0)),
+            Self::Shader(_, version) => version,
             Self::RootSignature(_) => Version(6, 0),
         }
     }

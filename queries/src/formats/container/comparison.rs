@@ -35,7 +35,7 @@ pub enum UnusedVariables {
 }
 
 /// Reflection, hashes and debug information. Nothing that runs the shader reads them.
-const DESCRIBING_PARTS: [&str; 6] = ["STAT", "HASH", "ILDB", "ILDN", "PDBI", "SRCI"];
+const DESCRIBING_PARTS: [&str; 8] = ["STAT", "HASH", "ILDB", "ILDN", "PDBI", "SRCI", "SDBG", "SPDB"];
 
 type Differences = Vec<(String, Likeness)>;
 

@@ -1,9 +1,10 @@
-//! DXIL containers and their parts, read and written.
+//! The containers of DXIL and of FXC's DXBC, and their parts, read and written.
 
 mod bitcode;
 mod bitstream;
 mod bytes;
 pub mod comparison;
+mod dxbc;
 mod pdb;
 mod pipeline_state;
 mod program;
@@ -23,7 +24,7 @@ use crate::base::options::{Stage, Version};
 /// Why bytes could not be read.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ContainerError {
-    #[error("it is not a DXIL container, a SPIR-V module or a Kiln archive")]
+    #[error("it is not a DXIL or DXBC container, a SPIR-V module or a Kiln archive")]
     Unrecognized,
     #[error("its {0} is cut short or damaged")]
     Damaged(&'static str),
@@ -72,26 +73,44 @@ impl Container {
         self.parts.iter().find(|part| part.0 == name.as_bytes()).map(|(_, range)| &self.bytes[range.clone()])
     }
 
+    /// Whether FXC made it.
+    pub fn is_dxbc(&self) -> bool {
+        self.dxbc_program().is_some()
+    }
+
+    fn dxbc_program(&self) -> Option<&[u8]> {
+        dxbc::PROGRAM_PARTS.iter().find_map(|name| self.part(name))
+    }
+
     pub fn program(&self) -> Option<(Stage, Version)> {
-        let word = Bytes(self.part("DXIL").or(self.part("ILDB"))?).word(0)?;
-        Some((Stage::from_kind(word >> 16)?, Version(word >> 4 & 15, word & 15)))
+        dxbc::version(Bytes(self.part("DXIL").or(self.part("ILDB")).or(self.dxbc_program())?))
     }
 
     /// None for a library, and for a validator before 1.1.
     pub fn pipeline_state(&self) -> Option<PipelineState> {
-        pipeline_state::read(Bytes(self.part("PSV0")?))
+        match self.dxbc_program() {
+            Some(program) => dxbc::pipeline_state(self, Bytes(program)),
+            None => pipeline_state::read(Bytes(self.part("PSV0")?)),
+        }
     }
 
     /// The resources that survived optimization. None if no part lists them.
     pub fn resources(&self) -> Result<Option<Vec<BoundResource>>, ContainerError> {
-        let validation = self
-            .part("PSV0")
-            .map(|part| resources::from_validation_info(Bytes(part)).ok_or(ContainerError::Damaged("PSV0 part")));
-        let runtime = || {
-            self.part("RDAT")
-                .map(|part| resources::from_runtime_data(Bytes(part)).ok_or(ContainerError::Damaged("RDAT part")))
+        type Reader = fn(Bytes) -> Option<Vec<BoundResource>>;
+        let readers: [(&str, &str, Reader); 3] = [
+            ("PSV0", "PSV0 part", resources::from_validation_info),
+            ("RDAT", "RDAT part", resources::from_runtime_data),
+            ("RDEF", "RDEF part", dxbc::resources),
+        ];
+        let read = |(name, what, read): (&str, _, Reader)| {
+            Some(read(Bytes(self.part(name)?)).ok_or(ContainerError::Damaged(what)))
         };
-        validation.or_else(runtime).transpose()
+        readers.into_iter().find_map(read).transpose()
+    }
+
+    /// The name of its PDB.
+    pub fn debug_name(&self) -> Option<String> {
+        Bytes(self.part("ILDN")?).name(4)
     }
 
     /// Every string in the reflection part, the resources' names among them.

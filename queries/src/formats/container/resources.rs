@@ -7,7 +7,7 @@ use crate::base::options::RegisterClass;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct BoundResource {
-    /// Only libraries keep names.
+    /// Only libraries and DXBC keep names.
     pub name: Option<String>,
     pub class: RegisterClass,
     /// None where a library leaves it to the linker.

@@ -1,16 +1,20 @@
-//! The ISG1, OSG1 and PSG1 parts: one record for each row of each element.
+//! The ISG1, OSG1 and PSG1 parts, and the older forms that FXC writes: one record for each row of each element.
 
 use serde::Serialize;
 
 use super::bytes::put_words;
-use super::{Bytes, ContainerError};
+use super::{Bytes, Container, ContainerError};
 use crate::base::options::Version;
 use crate::formats::signature::{ComponentType, Domain, Element, Signature};
 
 const RECORD_BYTES: u32 = 32;
 
-/// In the order of [`crate::formats::signature::Io`].
-pub const NAMES: [&str; 3] = ["ISG1", "OSG1", "PSG1"];
+/// In the order of [`crate::formats::signature::Io`], each part's names and the size of a record in it.
+const FORMS: [&[(&str, u32)]; 3] = [
+    &[("ISG1", RECORD_BYTES), ("ISGN", 24)],
+    &[("OSG1", RECORD_BYTES), ("OSG5", 28), ("OSGN", 24)],
+    &[("PSG1", RECORD_BYTES), ("PCSG", 24)],
+];
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Record {
@@ -22,6 +26,8 @@ pub struct Record {
     pub register: Option<u32>,
     pub mask: u8,
     pub stream: u32,
+    #[serde(skip)]
+    pub is_min_precision: bool,
 }
 
 /// The usage byte depends on the optimized code, so this says that every column is read, or written.
@@ -80,21 +86,32 @@ fn type_codes(element: &Element, has_bool: bool) -> (u32, u32) {
     (component, if element.min_precision { precision } else { 0 })
 }
 
-pub fn read(part: &[u8]) -> Result<Vec<Record>, ContainerError> {
+/// The inputs, the outputs and the patch constants.
+pub fn read_all(container: &Container) -> Result<[Vec<Record>; 3], ContainerError> {
+    let mut all: [Vec<Record>; 3] = Default::default();
+    for (records, forms) in all.iter_mut().zip(FORMS) {
+        if let Some((part, size)) = forms.iter().find_map(|&(name, size)| Some((container.part(name)?, size))) {
+            *records = read(Bytes(part), size).ok_or(ContainerError::Damaged("signature part"))?;
+        }
+    }
+    Ok(all)
+}
+
+/// A record of 28 bytes lacks the precision at its end, and one of 24 also the stream at its start.
+fn read(part: Bytes, size: u32) -> Option<Vec<Record>> {
     const TYPES: [&str; 10] =
         ["unknown", "uint32", "int32", "float32", "uint16", "int16", "float16", "uint64", "int64", "float64"];
-    let part = Bytes(part);
     let record = |record: Bytes| {
+        let (stream, fields) = if size > 24 { (record.word(0)?, record.from(4)?) } else { (0, record) };
         Some(Record {
-            semantic: part.name(record.word(4)?)?,
-            index: record.word(8)?,
-            component: TYPES.get(record.word(16)? as usize)?,
-            register: Some(record.word(20)?).filter(|&register| register != u32::MAX),
-            mask: record.word(24)? as u8,
-            stream: record.word(0)?,
+            semantic: part.name(fields.word(0)?)?,
+            index: fields.word(4)?,
+            component: TYPES.get(fields.word(12)? as usize)?,
+            register: Some(fields.word(16)?).filter(|&register| register != u32::MAX),
+            mask: fields.word(20)? as u8,
+            stream,
+            is_min_precision: fields.word(24).is_some_and(|precision| precision != 0),
         })
     };
-    let records =
-        || part.from(part.word(4)? as usize)?.records(part.word(0)?, RECORD_BYTES)?.map(record).collect::<Option<_>>();
-    records().ok_or(ContainerError::Damaged("signature part"))
+    part.from(part.word(4)? as usize)?.records(part.word(0)?, size)?.map(record).collect()
 }

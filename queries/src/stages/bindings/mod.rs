@@ -70,6 +70,13 @@ pub fn bindings(scope: &Scope, summaries: &Summaries) -> Bindings {
     let usage = flow::trace(scope, summaries, if reserves { Listing::All } else { Listing::Named });
     let mut resources = candidates(scope, &usage);
     resources.retain(|resource| resource.doubt != Some(Doubt::Unused) || reserves);
+    if scope.options.has(Switches::DXBC) {
+        // FXC has another optimizer, and other rules for registers.
+        for resource in resources.iter_mut().filter(|resource| resource.doubt != Some(Doubt::Unused)) {
+            resource.doubt = Some(Doubt::Unplaced);
+        }
+        return Bindings { resources, findings: Vec::new() };
+    }
     doubt_movable(&mut resources, scope.options);
     let mut findings = not_understood(scope, &usage);
     findings.extend(check_registers(scope));

@@ -10,6 +10,10 @@ pub fn survivors(scope: &Scope, summaries: &Summaries, bytecode: &[u8]) -> Optio
     let container = Container::parse(bytecode).ok()?;
     let bound = container.resources().ok()??;
     let mut candidates = candidates(scope, &flow::trace(scope, summaries, Listing::All));
+    if container.is_dxbc() {
+        let resources = bound.iter().map(|found| by_name(&candidates, found)).collect();
+        return Some(Bindings { resources, findings: Vec::new() });
+    }
     let is_unplaced: Vec<bool> = candidates.iter().map(|candidate| candidate.doubt == Some(Doubt::Unplaced)).collect();
     // The reflection part names just the survivors. Without it, how sure each candidate is decides.
     if let Some(strings) = container.reflection_strings() {
@@ -51,6 +55,18 @@ pub fn survivors(scope: &Scope, summaries: &Summaries, bytecode: &[u8]) -> Optio
         }
     }
     Some(Bindings { resources: chosen.into_iter().flatten().chain(unknown).collect(), findings: Vec::new() })
+}
+
+/// FXC names each resource. Before shader model 5.1, it lists the elements of an array one by one, as `maps[2]`.
+fn by_name(candidates: &[Resource], found: &BoundResource) -> Resource {
+    let unknown = Resource::unknown(found);
+    let without_indices = |name: &str| name.split(['[', ']']).step_by(2).collect::<String>();
+    let is_declaration = |candidate: &&Resource| {
+        let name = without_indices(&unknown.name);
+        candidate.class == found.class && candidate.name.rsplit("::").next() == name.rsplit("::").next()
+    };
+    let declared = candidates.iter().find(is_declaration).unwrap_or(&unknown);
+    confirmed(Resource { name: unknown.name.clone(), ..declared.clone() }, found)
 }
 
 /// Whether some of the likely candidates of this class have not survived.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::Stage;
 use crate::formats::spirv::interface::StageVariable;
-use crate::stages::entry::Entry;
+use crate::stages::entry::{Entry, Packing};
 use crate::stages::signature::{ComponentType, Element, Io, SystemValue};
 
 /// Rows of one Vulkan variable that are compared. No device has this many locations.
@@ -23,6 +23,7 @@ pub struct Link {
 pub struct Ports {
     stage: Stage,
     is_vulkan: bool,
+    packing: Packing,
     at: Anchor,
     inputs: Vec<Port>,
     outputs: Vec<Port>,
@@ -61,6 +62,7 @@ impl Ports {
         let mut ports = Self {
             stage: entry.stage,
             is_vulkan: entry.stage_variables.is_some(),
+            packing: entry.packing,
             at: entry.at,
             inputs: Vec::new(),
             outputs: Vec::new(),
@@ -129,7 +131,9 @@ pub fn check(link: &Link) -> Vec<Mismatch> {
         }
     }
     // Direct3D links a mesh shader's outputs by name alone.
-    if mismatches.is_empty() && (producer.stage != Stage::Mesh || producer.is_vulkan) {
+    let goes_by_place = producer.stage != Stage::Mesh || producer.is_vulkan;
+    let knows_places = ![producer.packing, consumer.packing].contains(&Packing::UnknownDxbc);
+    if mismatches.is_empty() && goes_by_place && knows_places {
         mismatches.extend(consumer.inputs.iter().find_map(|input| link.displaced(input)));
     }
     mismatches
@@ -161,6 +165,10 @@ impl Link {
             return (!input.is_optional).then(|| Mismatch { cause: format!("missing {name}"), finding });
         };
         let is_narrower = output.component == input.component && input.columns < output.columns;
+        // With DXBC, a stage may read the first columns of an output.
+        if is_narrower && self.consumer.packing != Packing::Dxil {
+            return None;
+        }
         let lint = if is_narrower { Lint::NarrowerInput } else { Lint::StageMismatch };
         let describe = |port: &Port| format!("{} x {}", port.columns, port.component);
         ((output.columns, &output.component) != (input.columns, &input.component)).then(|| Mismatch {

@@ -1,13 +1,16 @@
 //! Macros that the preprocessor computes: `__LINE__`, `__has_include`, `_Pragma` and the like.
 
-use super::{Preprocessor, Step};
+use super::{Dialect, Preprocessor, Step, fxc};
 use crate::base::diagnostic::Lint;
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::lex::{Token, TokenFlags, lex, literal, spell};
 
-pub(super) fn names() -> impl Iterator<Item = Symbol> {
+pub(super) fn names(dialect: Dialect) -> Vec<Symbol> {
+    if dialect == Dialect::Fxc {
+        return [sym::FILE, sym::LINE].into_iter().chain(fxc::PREDEFINED.map(Symbol::new)).collect();
+    }
     let rare = ["__BASE_FILE__", "__has_include_next", "__has_declspec_attribute", "__is_identifier"];
-    COMMON.into_iter().chain(rare.into_iter().chain(CLOCKS).map(Symbol::new))
+    COMMON.into_iter().chain(rare.into_iter().chain(CLOCKS).map(Symbol::new)).collect()
 }
 
 const CLOCKS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
@@ -31,6 +34,10 @@ impl Preprocessor<'_> {
     /// The token that stands for a builtin macro. `_Pragma` is left for [`Self::pragma_operator`].
     pub(super) fn builtin(&mut self, name: Token) -> Step<Token> {
         let text = match name.symbol {
+            other if self.is_fxc() && other != sym::LINE => {
+                self.leave_to_fxc(&format!("`{other}`"), name.at)?;
+                "0".into()
+            }
             sym::PRAGMA_OPERATOR => return Ok(name),
             sym::FILE => literal::quote(self.presumed(name.at).0),
             sym::LINE if name.flags.contains(TokenFlags::FROM_MACRO) => self.presumed(self.call_end).1.to_string(),

@@ -15,12 +15,19 @@ pub struct ConditionError {
 
 /// Evaluates an expression. `name` gives an identifier's value, and is asked only where the value matters.
 pub fn evaluate(tokens: &[Symbol], name: &mut dyn FnMut(Symbol) -> i64) -> Result<bool, ConditionError> {
-    let mut evaluator = Evaluator { tokens, position: 0, depth: 0, name };
-    let value = evaluator.conditional(true)?;
-    match evaluator.peek() {
-        sym::END => Ok(value.bits != 0),
-        extra => Err(evaluator.error(format!("expected an operator, found `{extra}`"))),
+    Evaluator { tokens, position: 0, depth: 0, name, is_fxc: false }.whole()
+}
+
+/// FXC computes with unsigned numbers of 32 bits, lacks some operators, and takes `true` for an unknown name.
+pub(super) fn evaluate_as_fxc(tokens: &[Symbol]) -> Result<bool, ConditionError> {
+    let is_lacking = |token: &Symbol| {
+        let is_too_large = literal::integer(token.as_str()).is_some_and(|integer| integer.value > u32::MAX.into());
+        is_too_large || matches!(token.as_str(), "%" | "~" | "<<" | ">>" | ",") || token.as_str().starts_with("0b")
+    };
+    if let Some(token) = tokens.iter().position(is_lacking) {
+        return Err(ConditionError { message: format!("FXC cannot read `{}`", tokens[token]), token });
     }
+    Evaluator { tokens, position: 0, depth: 0, name: &mut |_| 0, is_fxc: true }.whole()
 }
 
 #[derive(Clone, Copy)]
@@ -40,11 +47,24 @@ struct Evaluator<'a> {
     position: usize,
     depth: usize,
     name: &'a mut dyn FnMut(Symbol) -> i64,
+    is_fxc: bool,
 }
 
 type Evaluated = Result<Number, ConditionError>;
 
 impl Evaluator<'_> {
+    fn whole(mut self) -> Result<bool, ConditionError> {
+        let value = self.conditional(true)?;
+        match self.peek() {
+            sym::END => Ok(value.bits != 0),
+            extra => Err(self.error(format!("expected an operator, found `{extra}`"))),
+        }
+    }
+
+    fn narrowed(&self, number: Number) -> Number {
+        if self.is_fxc { Number { bits: (number.bits as u32).into(), unsigned: true } } else { number }
+    }
+
     fn peek(&self) -> Symbol {
         self.tokens.get(self.position).copied().unwrap_or(sym::END)
     }
@@ -90,7 +110,8 @@ impl Evaluator<'_> {
         }
         let holds = condition.bits != 0;
         self.nested(|this| {
-            let then = this.sequence(live && holds)?;
+            // FXC wants brackets around a `?` that stands before the `:` of another.
+            let then = if this.is_fxc { this.binary(ANY_OPERATOR, live)? } else { this.sequence(live && holds)? };
             this.expect(sym::COLON)?;
             let otherwise = this.conditional(live && !holds)?;
             let bits = if holds { then.bits } else { otherwise.bits };
@@ -106,8 +127,8 @@ impl Evaluator<'_> {
             let decided = (operator == sym::AND && left.bits == 0) || (operator == sym::OR && left.bits != 0);
             let right = self.binary(precedence + 1, live && !decided)?;
             left = match apply(operator, left, right) {
-                Some(value) => value,
-                None if live => return Err(self.error("division by zero")),
+                Some(value) => self.narrowed(value),
+                None if live || self.is_fxc => return Err(self.error("division by zero")),
                 None => Number { unsigned: left.unsigned || right.unsigned, ..left },
             };
         }
@@ -119,7 +140,7 @@ impl Evaluator<'_> {
             operator @ (sym::PLUS | sym::MINUS | sym::TILDE | sym::BANG) => {
                 let value = self.nested(|this| this.unary(live))?;
                 return Ok(match operator {
-                    sym::MINUS => Number { bits: value.bits.wrapping_neg(), ..value },
+                    sym::MINUS => self.narrowed(Number { bits: value.bits.wrapping_neg(), ..value }),
                     sym::TILDE => Number { bits: !value.bits, ..value },
                     sym::BANG => Number::signed(value.bits == 0),
                     _ => value,
@@ -130,6 +151,7 @@ impl Evaluator<'_> {
                 return self.expect(sym::CLOSE_PAREN).map(|()| value);
             }
             sym::END => return Err(self.error("expected a value at the end of the expression")),
+            sym::TRUE if self.is_fxc => Number::signed(0),
             token @ (sym::ZERO | sym::FALSE | sym::ONE | sym::TRUE) => {
                 Number::signed(matches!(token, sym::ONE | sym::TRUE))
             }
@@ -143,7 +165,7 @@ impl Evaluator<'_> {
             },
         };
         self.position += 1;
-        Ok(value)
+        Ok(self.narrowed(value))
     }
 }
 

@@ -20,6 +20,9 @@ impl<'a> Preprocessor<'a> {
             file.next_piece += 1;
             let tokens = &outline.tokens[piece.tokens.clone()];
             self.begin(piece, in_macro_call)?;
+            if self.is_fxc() {
+                self.check_directive_for_fxc(piece, tokens, in_macro_call)?;
+            }
             match piece.kind {
                 PieceKind::Text => {
                     self.text = tokens;
@@ -94,6 +97,9 @@ impl<'a> Preprocessor<'a> {
         let Some(name) = name.filter(|name| name.symbol.is_identifier()) else {
             return Err(self.error(at, "expected the name of a macro"));
         };
+        if self.is_fxc() {
+            self.check_name_for_fxc(name.symbol, at)?;
+        }
         let Some(definition) = self.pool.definition(self.macros.read(name.symbol)) else { return Ok(false) };
         // The answer is the same along an axis that is defined at every value.
         if !matches!(definition.origin, MacroOrigin::Axis { always_defined: true, .. }) {
@@ -114,6 +120,9 @@ impl<'a> Preprocessor<'a> {
         let mut positions: SmallVec<[Position; 16]> = SmallVec::new();
         self.isolated(tokens, |this| {
             while let Some(token) = this.next_expanded()? {
+                if this.is_fxc() {
+                    this.check_token_for_fxc(token)?;
+                }
                 symbols.push(if token.symbol == sym::DEFINED {
                     this.defined_operator(token.at)?
                 } else {
@@ -123,7 +132,12 @@ impl<'a> Preprocessor<'a> {
             }
             Ok(())
         })?;
-        condition::evaluate(&symbols, &mut |_| 0).map_err(|ConditionError { message, token }| {
+        let holds = if self.is_fxc() {
+            condition::evaluate_as_fxc(&symbols)
+        } else {
+            condition::evaluate(&symbols, &mut |_| 0)
+        };
+        holds.map_err(|ConditionError { message, token }| {
             self.error(positions.get(token).copied().unwrap_or(at), format!("{message} in this condition"))
         })
     }
@@ -154,8 +168,9 @@ impl<'a> Preprocessor<'a> {
     pub(super) fn pragma(&mut self, tokens: &[Token], at: Position) -> Step<()> {
         let name = tokens.first().map_or("", |name| name.symbol.as_str());
         match name {
-            "" | "mark" | "region" | "endregion" => {}
-            "once" => {
+            "" => {}
+            "mark" | "region" | "endregion" if !self.is_fxc() => {}
+            "once" if !self.is_fxc() => {
                 if let Some(file) = self.open_files.last() {
                     self.macros.write(file.outline.once, self.setup.marker);
                 }

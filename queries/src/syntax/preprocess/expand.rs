@@ -21,7 +21,10 @@ impl<'a> Preprocessor<'a> {
     /// Expands the current run of text into the output.
     pub(super) fn read_text(&mut self) -> Step<()> {
         while let Some(token) = self.next_expanded()? {
-            if token.symbol == sym::PRAGMA_OPERATOR {
+            if self.is_fxc() {
+                self.check_token_for_fxc(token)?;
+                self.emit(token);
+            } else if token.symbol == sym::PRAGMA_OPERATOR {
                 self.pragma_operator(token)?;
             } else {
                 self.emit(token);
@@ -49,9 +52,13 @@ impl<'a> Preprocessor<'a> {
         Some(Token { flags: token.flags | space, ..*token })
     }
 
-    pub(super) fn next_is(&self, symbol: Symbol) -> bool {
+    pub(super) fn peek(&self) -> Option<Token> {
         let pending = self.pending.iter().rev().filter(|token| !token.flags.contains(TokenFlags::MACRO_END));
-        pending.chain(self.text).next().is_some_and(|token| token.symbol == symbol)
+        pending.chain(self.text).next().copied()
+    }
+
+    pub(super) fn next_is(&self, symbol: Symbol) -> bool {
+        self.peek().is_some_and(|token| token.symbol == symbol)
     }
 
     /// The next token that is not a macro call.
@@ -67,6 +74,10 @@ impl<'a> Preprocessor<'a> {
             }
             if self.expanding.is_empty() && self.isolation == 0 {
                 self.spent.expansion = 0;
+            }
+            let is_call = |form| matches!(form, MacroForm::Function { .. }) && self.next_is(sym::OPEN_PAREN);
+            if self.is_fxc() && (definition.form == MacroForm::Object || is_call(definition.form)) {
+                self.check_call_for_fxc(token, definition)?;
             }
             let arguments = match definition.form {
                 MacroForm::Builtin => return self.builtin(token).map(Some),
@@ -167,6 +178,12 @@ impl<'a> Preprocessor<'a> {
     fn substitute(&mut self, call: Token, definition: &Macro, arguments: &Arguments) -> Step<(Vec<Token>, bool)> {
         let mut output: Vec<Token> = Vec::with_capacity(definition.body.len() * 2);
         let mut expanded: SmallVec<[Option<Cow<[Token]>>; 4]> = arguments.iter().map(|_| None).collect();
+        if self.is_fxc() {
+            for (written, slot) in arguments.iter().zip(&mut expanded) {
+                let tokens = slot.insert(self.expand_all(written)?);
+                self.check_argument_for_fxc(call, written, tokens)?;
+            }
+        }
         // Where the run of parts joined by `##` began. An empty argument leaves nothing there to paste onto.
         let mut operand_start = 0;
         // Legacy expansion has no such rule: there a `##` beside an empty argument joins the nearest tokens.
@@ -181,7 +198,17 @@ impl<'a> Preprocessor<'a> {
             match part.kind {
                 PartKind::Token(symbol) => output.push(call.respelled(symbol)),
                 PartKind::Stringified(parameter) => {
-                    let text = stringify(arguments.get(parameter).map_or(&[], Vec::as_slice));
+                    let written = arguments.get(parameter).map_or(&[][..], Vec::as_slice);
+                    let text = match expanded.get(parameter) {
+                        Some(Some(tokens)) if self.is_fxc() => {
+                            let is_from_macro = |token: &Token| token.flags.contains(TokenFlags::FROM_MACRO);
+                            if tokens.len() > 1 && (**tokens != *written || tokens.iter().any(is_from_macro)) {
+                                self.leave_to_fxc("`#` before several tokens that come from a macro", call.at)?;
+                            }
+                            stringify(tokens)
+                        }
+                        _ => stringify(written),
+                    };
                     output.push(call.respelled(self.new_symbol(&text, call)?));
                 }
                 PartKind::Argument(parameter) => {
@@ -209,7 +236,7 @@ impl<'a> Preprocessor<'a> {
                 first.flags.set(TokenFlags::AFTER_SPACE, std::mem::take(&mut owes_space));
                 first.flags.set(TokenFlags::LINE_START, start == 0 && call.flags.contains(TokenFlags::LINE_START));
                 owes_paste = false;
-                if pastes {
+                if pastes && !(self.is_fxc() && self.fxc_keeps_apart(output[start - 1], output[start], call)?) {
                     let right = output.remove(start);
                     output[start - 1] = self.paste(output[start - 1], right, call)?;
                 }

@@ -17,10 +17,18 @@ pub trait Files {
 pub enum Lookup<T> {
     Missing,
     Found(T),
-    /// Found only by ignoring letter case. Also holds the path as the disk spells it.
-    OtherCase(T, String),
+    /// Found only by ignoring letter case.
+    OtherCase(T, Spelling),
     /// Why the file cannot be used.
     Unreadable(String),
+}
+
+/// A path as the disk spells it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spelling {
+    pub on_disk: String,
+    /// Whether the volume ignores letter case, so that the compiler would find the file too.
+    pub is_found_by_system: bool,
 }
 
 impl<T> Lookup<T> {
@@ -45,7 +53,10 @@ impl<T> Lookup<T> {
         match self {
             Self::Missing => Digest::default(),
             Self::Found(file) => digest(file),
-            Self::OtherCase(file, spelling) => Digest::of(&(digest(file), spelling)),
+            Self::OtherCase(file, Spelling { on_disk, is_found_by_system }) => {
+                let state = Digest::of(&(digest(file), on_disk));
+                if *is_found_by_system { Digest::of(&state) } else { state }
+            }
             Self::Unreadable(reason) => Digest::of(reason),
         }
     }

@@ -66,7 +66,7 @@ impl HeaderName {
 
     /// Whether the file was found only by ignoring the letter case of the name itself, and not of a folder before it.
     fn is_misspelled<T>(&self, lookup: &Lookup<T>) -> bool {
-        matches!(lookup, Lookup::OtherCase(_, spelling) if !spelling.ends_with(&join_path("", &self.text)))
+        matches!(lookup, Lookup::OtherCase(_, spelling) if !spelling.on_disk.ends_with(&join_path("", &self.text)))
     }
 }
 
@@ -143,10 +143,14 @@ impl<'a> Preprocessor<'a> {
                 return Some(found);
             }
         }
+        // FXC's last resort for a name in angle brackets is to look where it would for one in quotes.
+        if name.angled && other_case.is_empty() && self.is_fxc() {
+            return self.search(&HeaderName { text: name.text.clone(), angled: false });
+        }
         other_case.first().copied()
     }
 
-    /// The file at `path`, if it has exactly this name. One in another letter case is added to `other_case`.
+    /// The file at `path`, if the system finds it by this name. One that only Kiln finds is added to `other_case`.
     fn try_path(
         &mut self,
         path: Symbol,
@@ -155,7 +159,7 @@ impl<'a> Preprocessor<'a> {
     ) -> Option<Candidate<'a>> {
         match self.probe(path) {
             Lookup::Missing => None,
-            lookup if name.is_misspelled(lookup) => {
+            lookup @ Lookup::OtherCase(_, spelling) if !spelling.is_found_by_system && name.is_misspelled(lookup) => {
                 other_case.push((path, lookup));
                 None
             }
@@ -173,7 +177,7 @@ impl<'a> Preprocessor<'a> {
         if let Some((_, lookup @ Lookup::OtherCase(_, spelling))) = found
             && name.is_misspelled(lookup)
         {
-            let message = format!("`{}` is spelled `{spelling}` on disk", name.text);
+            let message = format!("`{}` is spelled `{}` on disk", name.text, spelling.on_disk);
             let help = "match the letter case: other tools will not find this file on Linux";
             self.warn(self.finding(Lint::IncludeCase, at, message).help(help), at)?;
         }
@@ -236,7 +240,12 @@ impl<'a> Preprocessor<'a> {
             return Err(self.stop(Finding::new(Lint::LimitExceeded, message).help("keep large tables in a buffer")));
         }
         if let Some((at, problem)) = outline.fault {
-            return Err(self.error(at, problem));
+            return Err(self.stop(self.finding(Lint::Preprocessor, at, problem)));
+        }
+        if self.is_fxc()
+            && let Some(at) = outline.odd_continuation
+        {
+            self.leave_to_fxc("a `\\` inside a word, or with blanks after it", at)?;
         }
         self.open_files.push(OpenFile { path, outline, next_piece: 0, first_mark: self.line_marks.len() });
         self.survey_open_file()?;

@@ -24,6 +24,7 @@ impl MacroId {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Macro {
     pub form: MacroForm,
+    pub parameters: Vec<Symbol>,
     pub body: Vec<Part>,
     pub origin: MacroOrigin,
 }
@@ -70,7 +71,7 @@ pub enum PartKind {
 
 impl Macro {
     pub fn without_body(form: MacroForm, origin: MacroOrigin) -> Self {
-        Self { form, body: Vec::new(), origin }
+        Self { form, parameters: Vec::new(), body: Vec::new(), origin }
     }
 
     /// Reads what follows `#define`.
@@ -83,7 +84,7 @@ impl Macro {
             [open, rest @ ..] if open.symbol == sym::OPEN_PAREN && !open.after_space() => parameters(rest)?,
             _ => (MacroForm::Object, Vec::new(), rest),
         };
-        Ok((name.symbol, Self { form, body: parts(body, &names, form)?, origin: MacroOrigin::Text }))
+        Ok((name.symbol, Self { form, body: parts(body, &names, form)?, parameters: names, origin: MacroOrigin::Text }))
     }
 
     /// Reads a definition given as `-D name=value`.

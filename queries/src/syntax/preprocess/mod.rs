@@ -1,4 +1,6 @@
-//! DXC's preprocessor. It turns one permutation into interned declarations, and records all that it read.
+//! The preprocessor. It turns one permutation into interned declarations, and records all that it read.
+//!
+//! It follows DXC. The module `fxc` has what differs for FXC.
 
 mod budget;
 mod builtin;
@@ -6,6 +8,7 @@ pub mod condition;
 mod directive;
 mod expand;
 mod files;
+mod fxc;
 mod guess;
 mod include;
 mod macros;
@@ -20,7 +23,7 @@ mod unit;
 mod warning_context;
 
 use budget::Budget;
-pub use files::{Files, Lookup, Probe, join_path};
+pub use files::{Files, Lookup, Probe, Spelling, join_path};
 use guess::Guesses;
 use include::Searches;
 pub(crate) use macros::{Macro, MacroId};
@@ -290,6 +293,10 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn error(&mut self, at: Position, message: impl Into<String>) -> Stopped {
+        // FXC accepts some of what DXC refuses.
+        if self.is_fxc() {
+            self.note_guess();
+        }
         self.stop(self.finding(Lint::Preprocessor, at, message))
     }
 }

@@ -17,6 +17,8 @@ pub struct Outline {
     pub(super) pieces: Vec<Piece>,
     /// A fault that no permutation can skip, such as a missing `#endif`.
     pub(super) fault: Option<(Position, &'static str)>,
+    /// Where a backslash continues a line in a way that FXC reads differently.
+    pub(super) odd_continuation: Option<Position>,
     /// The pseudo-macro that `#pragma once` defines. No identifier can spell it.
     pub(super) once: Symbol,
     pub(super) runaways: Runaways,
@@ -72,6 +74,8 @@ impl Outline {
         let fault = comment.or(link_conditionals(&mut pieces).err());
         Self {
             once: Symbol::new(&format!("<once>{}", source.path)),
+            odd_continuation: super::fxc::odd_continuation(&source.text)
+                .map(|offset| Position { file: source.path, offset: offset as u32 }),
             source,
             tokens: lexed.tokens,
             pieces,

@@ -151,6 +151,7 @@ impl<'a> Preprocessor<'a> {
         FxBuildHasher.hash_one((
             folder_of(path),
             &setup.include_folders,
+            setup.dialect,
             setup.legacy_macros,
             setup.ignore_line_directives,
         ))

@@ -25,9 +25,10 @@ pub struct Job {
 }
 
 /// Whose preprocessor will read the source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Dialect {
     Dxc,
+    Fxc,
     /// One that Kiln does not model, and that may take other branches.
     Foreign,
 }
@@ -84,7 +85,7 @@ impl Setup {
             (name, pool.intern_macro(definition))
         };
         let marker = pool.intern_macro(Macro::without_body(MacroForm::Builtin, MacroOrigin::Text));
-        let mut macros: Vec<_> = builtin::names().map(|name| (name, marker)).collect();
+        let mut macros: Vec<_> = builtin::names(job.dialect).into_iter().map(|name| (name, marker)).collect();
         for (index, (name, value)) in predefined::NAMES.iter().zip(&job.predefined.0).enumerate() {
             macros.push(define(name, value.as_deref(), MacroOrigin::Compiler(index as u8)));
         }
@@ -95,9 +96,14 @@ impl Setup {
             let values = axis.values.iter().map(|value| define(&axis.name, value.as_deref(), origin).1);
             (Symbol::new(&axis.name), values.collect())
         });
+        let mut include_folders: Vec<String> = job.include_folders.iter().map(|folder| join_path("", folder)).collect();
+        // FXC also looks in the folder that it runs in.
+        if job.dialect == Dialect::Fxc {
+            include_folders.push(String::new());
+        }
         Self {
             file: Symbol::new(&join_path("", &job.file)),
-            include_folders: job.include_folders.iter().map(|folder| join_path("", folder)).collect(),
+            include_folders,
             macros,
             axes: axes.collect(),
             root_signature_macro: job.options.macro_read_by_compiler().map(Symbol::new),
@@ -105,7 +111,7 @@ impl Setup {
             reads_any_macro: job.options.has(Switches::READS_ANY_MACRO),
             dialect: job.dialect,
             marker,
-            legacy_macros: job.options.has(Switches::LEGACY_MACROS),
+            legacy_macros: job.options.has(Switches::LEGACY_MACROS) || job.dialect == Dialect::Fxc,
             ignore_line_directives: job.options.has(Switches::IGNORE_LINE_DIRECTIVES),
         }
     }

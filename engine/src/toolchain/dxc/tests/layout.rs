@@ -12,12 +12,13 @@ use super::super::ffi::VALIDATOR;
 use super::super::library_call::LibraryCall;
 use super::super::{find, flags};
 use super::{action, words};
+use crate::base::disk::real_path;
 use crate::base::error::CompilerError;
 
 fn write(path: PathBuf, text: &str) -> PathBuf {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(&path, text).unwrap();
-    dunce::canonicalize(path).unwrap()
+    real_path(path).unwrap()
 }
 
 fn install(root: &Path) -> [PathBuf; 3] {
@@ -52,13 +53,16 @@ fn a_link_leads_to_the_library_beside_its_target() {
 }
 
 #[test]
-fn libraries_on_the_loader_path_count_but_are_not_loaded() {
+fn only_the_libraries_that_the_system_would_take_from_the_loader_path_count() {
     let root = tempdir().unwrap();
     let [_, library, validator] = install(&root.path().join("sdk"));
     let lone = write(root.path().join("lone/bin/dxc"), "");
-    let installation = find::around(&lone, &[root.path().join("sdk/lib")]).unwrap();
+    let other = install(&root.path().join("other"));
+    let loader_path = [root.path().join("sdk/lib"), root.path().join("other/lib")];
+    let installation = find::around(&lone, &loader_path).unwrap();
     assert_eq!(installation.files, [lone, library, validator]);
     assert_eq!(installation.library, None);
+    assert_eq!(find::around(&other[0], &loader_path).unwrap().files, other);
 }
 
 #[test]

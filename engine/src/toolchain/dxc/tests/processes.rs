@@ -9,10 +9,10 @@ use std::time::Duration;
 use kiln_queries::base::options::CommandLine;
 use tempfile::{TempDir, tempdir};
 
-use super::super::protocol::{self, Reply, WorkerJob};
-use super::super::{Dxc, find, flags, worker};
+use super::super::{Dxc, find, flags, library};
 use super::{action, words};
 use crate::toolchain::backend::Runner;
+use crate::toolchain::worker::{self, Reply, WorkerJob, protocol};
 use crate::toolchain::{Backend, CompileResult, Compiler, Deadline, Fault, Limits, ProbeFailure, parse_messages};
 
 const PATIENT: Duration = Duration::from_secs(120);
@@ -22,7 +22,7 @@ const PIXEL: &str = "float4 main() : SV_Target { return 1; }\n";
 #[test]
 fn worker_entry() {
     if let Some(library) = std::env::var_os("KILN_TEST_WORKER_LIBRARY") {
-        worker::serve(library.into());
+        worker::serve(library::load, library.into());
     }
 }
 
@@ -126,7 +126,7 @@ fn a_busy_worker_ends_with_its_input() {
     let mut worker = command.spawn().unwrap();
     let mut output = BufReader::new(worker.stdout.take().unwrap());
     assert!(matches!(protocol::receive(&mut output, &mut Vec::new()), Ok(Reply::Ready)));
-    let job = WorkerJob { folder: None, name: "a.hlsl".into(), source: "hang".into(), flags: Vec::new() };
+    let job = WorkerJob { name: "a.hlsl".into(), source: "hang".into(), ..WorkerJob::default() };
     protocol::send(worker.stdin.as_mut().unwrap(), &job).unwrap();
     // The mock prints once it is compiling; `wait` then closes the pipe, as the parent's death would.
     io::Read::read_exact(&mut output, &mut [0]).unwrap();

@@ -1,6 +1,6 @@
 //! What a worker and its parent say to each other.
 //!
-//! Jobs go to the worker's stdin. Replies share its stdout with whatever DXC prints, so each frame follows a marker.
+//! Jobs go to the worker's stdin. Replies share its stdout with whatever the compiler prints, so each frame follows a marker.
 //! The compiling thread writes the replies too, so nothing is printed in the middle of one.
 
 use std::ffi::OsString;
@@ -9,7 +9,7 @@ use std::io::{self, BufRead, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(super) const WORKER_FLAG: &str = "--compiler-worker";
+pub(crate) const WORKER_FLAG: &str = "--compiler-worker";
 
 /// Not valid UTF-8, so no echo of a shader can contain it.
 const MARKER: &[u8] = b"\xFF\xFEkiln frame 1\xFF\n";
@@ -17,17 +17,19 @@ const MARKER: &[u8] = b"\xFF\xFEkiln frame 1\xFF\n";
 /// Printed text beyond this many bytes is dropped.
 const PRINTED_LIMIT: usize = 1 << 20;
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct WorkerJob {
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct WorkerJob {
     /// The snapshot to work in. Without one the compiler may read no files.
     pub folder: Option<OsString>,
     pub name: String,
     pub source: String,
     pub flags: Vec<String>,
+    /// Paths and texts, for a library that takes its includes from memory.
+    pub includes: Vec<(String, String)>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Reply {
+pub(crate) enum Reply {
     /// The library has loaded.
     Ready,
     Accepted {
@@ -43,14 +45,14 @@ pub(super) enum Reply {
     Failed(String),
 }
 
-pub(super) fn send(output: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+pub(crate) fn send(output: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
     let body = postcard::to_stdvec(message).map_err(io::Error::other)?;
     output.write_all(&[MARKER, &(body.len() as u64).to_le_bytes(), &body].concat())?;
     output.flush()
 }
 
 /// Reads the next frame, and adds what came before it to `printed`.
-pub(super) fn receive<T: DeserializeOwned>(input: &mut impl BufRead, printed: &mut Vec<u8>) -> io::Result<T> {
+pub(crate) fn receive<T: DeserializeOwned>(input: &mut impl BufRead, printed: &mut Vec<u8>) -> io::Result<T> {
     loop {
         printed.truncate(PRINTED_LIMIT);
         if input.read_until(b'\n', printed)? == 0 {

@@ -1,12 +1,12 @@
-//! Ends a compiler's process, and all that it started, even if ours is killed.
-//!
 //! A guard is this program again, leading a process group that the compiler joins. When its stdin ends, we are gone,
-//! and it kills the group. Only Unix has groups; elsewhere a compile under way runs to its end.
+//! and it kills the group.
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
 use std::{env, fs, io};
+
+use super::one_spawn_at_a_time;
 
 const FLAG: &str = "--compiler-guard";
 
@@ -14,7 +14,7 @@ const FLAG: &str = "--compiler-guard";
 static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
 /// Dropping it kills the group.
-pub(super) struct Guard(Child);
+pub(crate) struct Guard(Child);
 
 /// Returns at once, unless this process was started as a guard.
 pub(crate) fn serve_if_guard() {
@@ -26,20 +26,23 @@ pub(crate) fn serve_if_guard() {
         kill_group(std::process::id());
         std::process::exit(0);
     }
-    if cfg!(unix)
-        && let Ok(program) = env::current_exe()
-    {
+    if let Ok(program) = env::current_exe() {
         PROGRAM.get_or_init(|| program);
     }
 }
 
 impl Guard {
-    /// Puts `command` under a new guard, which also removes `scratch` if we die. None if there can be none.
-    pub fn over(command: &mut Command, scratch: &Path) -> Option<Self> {
+    /// Starts `command` under a new guard, if there can be one. The guard also removes `scratch` if we die.
+    pub fn spawn(command: &mut Command, scratch: &Path) -> io::Result<(Child, Option<Self>)> {
+        let guard = Self::over(command, scratch);
+        Ok((one_spawn_at_a_time(|| command.spawn())?, guard))
+    }
+
+    fn over(command: &mut Command, scratch: &Path) -> Option<Self> {
         let mut guard = Command::new(PROGRAM.get()?);
         guard.arg(FLAG).arg(scratch).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         join_group(&mut guard, 0);
-        let guard = super::process::one_spawn_at_a_time(|| guard.spawn()).ok()?;
+        let guard = one_spawn_at_a_time(|| guard.spawn()).ok()?;
         join_group(command, guard.id());
         Some(Self(guard))
     }
@@ -54,20 +57,12 @@ impl Drop for Guard {
 }
 
 /// With 0, the process leads a new group.
-#[cfg(unix)]
 fn join_group(command: &mut Command, leader: u32) {
     std::os::unix::process::CommandExt::process_group(command, leader.cast_signed());
 }
 
-#[cfg(unix)]
 fn kill_group(leader: u32) {
     use rustix::process::{Pid, Signal, kill_process_group};
     // It fails only if the group is gone.
     let _ = Pid::from_raw(leader.cast_signed()).map(|leader| kill_process_group(leader, Signal::KILL));
 }
-
-#[cfg(not(unix))]
-fn join_group(_: &mut Command, _: u32) {}
-
-#[cfg(not(unix))]
-fn kill_group(_: u32) {}

@@ -1,7 +1,7 @@
 //! Worker processes as their parent sees them: started on demand, reused, and replaced after any fault.
 
 use std::io::{self, BufReader, PipeReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
@@ -9,18 +9,19 @@ use std::{env, thread};
 
 use parking_lot::Mutex;
 
-use super::flags;
 use super::protocol::{self, Reply, WORKER_FLAG, WorkerJob};
-use crate::toolchain::process::one_spawn_at_a_time;
-use crate::toolchain::{Action, CompileResult, Deadline, Fault};
+use crate::toolchain::guard::one_spawn_at_a_time;
+use crate::toolchain::{CompileResult, Deadline, Fault};
 
-pub(super) struct Pool {
+pub(crate) struct Pool {
     program: PathBuf,
     library: PathBuf,
+    /// The name of the library's backend.
+    backend: &'static str,
     idle: Mutex<Vec<Worker>>,
 }
 
-pub(super) struct Worker {
+pub(crate) struct Worker {
     process: Child,
     events: Receiver<Event>,
     jobs_done: u32,
@@ -36,7 +37,7 @@ struct Event {
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long to wait for a killed worker's last words.
 const LAST_WORDS_TIMEOUT: Duration = Duration::from_secs(1);
-/// Bounds whatever DXC leaks. A guess: a restart costs about as much as one compile.
+/// Bounds whatever the compiler leaks. A guess: a restart costs about as much as one compile.
 const JOBS_PER_WORKER: u32 = 1000;
 
 /// DXC makes and frees many small objects. A larger thread cache saves about 2% of its instructions, and a heap on
@@ -45,13 +46,13 @@ const GLIBC_TUNABLES: &str = "glibc.malloc.tcache_count=4096:glibc.malloc.hugetl
                               glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432";
 
 impl Pool {
-    pub fn new(program: PathBuf, library: PathBuf) -> Pool {
-        Pool { program, library, idle: Mutex::default() }
+    pub fn new(program: PathBuf, library: PathBuf, backend: &'static str) -> Pool {
+        Pool { program, library, backend, idle: Mutex::default() }
     }
 
     pub fn take(&self) -> Result<Worker, Fault> {
         loop {
-            let Some(mut worker) = self.idle.lock().pop() else { return Worker::start(&self.program, &self.library) };
+            let Some(mut worker) = self.idle.lock().pop() else { return Worker::start(self) };
             // One that was killed while idle must not cost a job.
             if matches!(worker.process.try_wait(), Ok(None)) {
                 return Ok(worker);
@@ -59,15 +60,8 @@ impl Pool {
         }
     }
 
-    pub fn compile(&self, mut worker: Worker, action: &Action, deadline: &Deadline) -> Result<CompileResult, Fault> {
-        let snapshot = flags::needs_snapshot(action).then(|| action.snapshot()).transpose()?;
-        let job = WorkerJob {
-            folder: snapshot.as_ref().map(|snapshot| snapshot.working_folder.clone().into()),
-            name: action.input_name(),
-            source: action.main_text()?.to_owned(),
-            flags: flags::with_own_outputs(action),
-        };
-        let result = worker.compile(&job, deadline)?;
+    pub fn compile(&self, mut worker: Worker, job: &WorkerJob, deadline: &Deadline) -> Result<CompileResult, Fault> {
+        let result = worker.compile(job, deadline)?;
         if worker.jobs_done < JOBS_PER_WORKER {
             self.idle.lock().push(worker);
         }
@@ -76,22 +70,23 @@ impl Pool {
 }
 
 impl Worker {
-    fn start(program: &Path, library: &Path) -> Result<Worker, Fault> {
-        let mut worker = Worker::spawn(program, library).map_err(|error| Fault::of_program(program, &error))?;
+    fn start(pool: &Pool) -> Result<Worker, Fault> {
+        let mut worker = Worker::spawn(pool).map_err(|error| Fault::of_program(&pool.program, &error))?;
         let (reason, printed) = match worker.next_reply(&Deadline::new(START_TIMEOUT)) {
             Ok((Reply::Ready, _)) => return Ok(worker),
             Ok((Reply::Failed(reason), printed)) | Err(Fault::Crashed { how: reason, printed }) => (reason, printed),
             Err(Fault::TimedOut { printed, .. }) | Ok((_, printed)) => ("the worker did not answer".into(), printed),
             Err(fault) => return Err(fault),
         };
-        Err(Fault::CouldNotStart { reason: format!("cannot load {}: {reason}", library.display()), printed })
+        Err(Fault::CouldNotStart { reason: format!("cannot load {}: {reason}", pool.library.display()), printed })
     }
 
-    fn spawn(program: &Path, library: &Path) -> io::Result<Worker> {
+    fn spawn(pool: &Pool) -> io::Result<Worker> {
         let (process, output) = one_spawn_at_a_time(|| -> io::Result<_> {
             let (output, writer) = io::pipe()?;
-            let mut command = Command::new(program);
-            command.arg(WORKER_FLAG).arg(library).stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
+            let mut command = Command::new(&pool.program);
+            command.arg(WORKER_FLAG).arg(&pool.library).arg(pool.backend);
+            command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
             if cfg!(target_os = "linux") && env::var_os("GLIBC_TUNABLES").is_none() {
                 command.env("GLIBC_TUNABLES", GLIBC_TUNABLES);
             }

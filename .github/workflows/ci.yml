@@ -1,0 +1,74 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  RUSTUP_TOOLCHAIN: "1.95"
+
+jobs:
+  # The packages that .ci/install-tools names are Debian's.
+  linux:
+    runs-on: ubuntu-24.04
+    container:
+      image: rust:1.95-bookworm
+      # The tests of a full disk and of the remote start sandboxes of their own.
+      options: --privileged
+    steps:
+      - uses: actions/checkout@v4
+      - run: apt-get update && apt-get install -y python3-pip
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: rustup toolchain install --profile minimal --component clippy,rustfmt "$RUSTUP_TOOLCHAIN"
+      - run: .ci/run
+
+  windows:
+    runs-on: windows-2022
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: rustup toolchain install --profile minimal "$RUSTUP_TOOLCHAIN"
+      - run: .ci/install-tools
+      - run: cargo test --all-features
+        env:
+          KILN_REQUIRE_TOOLS: "1"
+
+  # No registry has DXC for macOS, so the tests that need a compiler skip.
+  macos:
+    runs-on: macos-14
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install --profile minimal "$RUSTUP_TOOLCHAIN"
+      - run: cargo test --all-features
+
+  package:
+    needs: [linux, windows, macos]
+    strategy:
+      matrix:
+        os: [ubuntu-22.04, windows-2022, macos-14]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install --profile minimal "$RUSTUP_TOOLCHAIN"
+      - run: cargo install --locked --path cli --features remote --root kiln --no-track
+      - run: cp -r README.md LICENSE-* cmake docs kiln
+      - run: kiln/bin/kiln check examples/pbr
+      # An artifact does not keep the permission to execute, and a tar file does.
+      - run: tar -czf "kiln-$RUNNER_OS-$RUNNER_ARCH.tar.gz" kiln
+      - uses: actions/upload-artifact@v4
+        with:
+          name: kiln-${{ runner.os }}-${{ runner.arch }}
+          path: kiln-*.tar.gz
