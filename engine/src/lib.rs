@@ -13,7 +13,7 @@
 //! ```
 //!
 //! A faulty shader is an ordinary result: it shows in the [`Summary`]. An [`Error`] means that the work could not be
-//! done at all. Read what a build wrote with [`Archive`], and follow changes with [`Watch`].
+//! done at all. Read what a build wrote with [`Archive`] or [`Pack`], and follow changes with [`Watch`].
 //!
 //! What is documented here keeps working in later releases. The `remote` feature adds the client behind
 //! [`RemoteSettings`].
@@ -49,7 +49,7 @@ pub use base::progress::{Phase, Progress};
 pub use kiln_queries::base::diagnostic::{Location, Severity};
 pub use kiln_queries::syntax::preprocess::Axis;
 pub use project::{Project, Selection};
-pub use publish::{Archive, Which};
+pub use publish::{Archive, Pack, Which};
 pub use session::{Session, Settings};
 pub use summary::{Dependencies, Difference, Summary, Verification};
 pub use toolchain::remote::{RemoteCounts, RemoteSettings};

@@ -8,7 +8,8 @@
 //! syntax     arithmetic, builtins, lex, parse, (declarations, preprocess, pool), slice
 //! analysis   semantic, entry_points, flow
 //! formats    signature, spirv, container
-//! stages     attributes, signature, metadata, entry, linkage, bindings, root_signature, validation, vulkan, lowering
+//! stages     attributes, signature, metadata, entry, linkage, bindings, root_signature, validation, layout, vulkan,
+//!            lowering
 //! database   a thin salsa query in front of the front end and of each stage
 //! ```
 //!

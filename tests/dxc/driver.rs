@@ -1,5 +1,6 @@
 //! One compile per process over a real `libdxcompiler`: the one that `KILN_TEST_DXCOMPILER` names, or else the one
 //! beside this program. Takes DXC's flags, and writes the outputs of `-Fo`, `-Fd` and `-P` (with `-Fi`).
+//! With `-dumpbin` it prints a container's listing.
 
 #[allow(dead_code, reason = "the engine uses the rest")]
 #[path = "../../engine/src/toolchain/dxc/ffi.rs"]
@@ -47,6 +48,11 @@ fn compile(dxc: &Dxc, words: Vec<String>) -> Result<ExitCode, String> {
     let mut arguments = table::split(&words);
     let name = take_input(&mut arguments).ok_or("the input file is missing")?;
     let source = fs::read(name).map_err(|error| format!("cannot read {name}: {error}"))?;
+    if arguments.iter().any(|argument| argument.name() == Some("dumpbin")) {
+        let input = Input { name, source: &source, arguments: &[], reads_files: false };
+        print!("{}", String::from_utf8_lossy(&dxc.run(&input, &Operation::Disassemble)?.object));
+        return Ok(ExitCode::SUCCESS);
+    }
     let preprocessed = arguments
         .iter()
         .any(|argument| argument.name() == Some("P"))

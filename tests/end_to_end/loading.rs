@@ -25,16 +25,20 @@ static size_t load(const char *path) {
 
 /// Builds and runs it as C99 and as C++. False if there are no compilers.
 pub fn run_c(project: &Scratch, source: &str) -> bool {
+    run_c_with(project, source, "")
+}
+
+pub fn run_c_with(project: &Scratch, source: &str, flags: &str) -> bool {
     let (Some(c), Some(cpp)) = (program("cc"), program("c++")) else { return false };
     project.write("main.c", format!("{PRELUDE}{source}"));
     for (compiler, language) in [(cpp, "-x c++ -std=c++11"), (c, "-std=c99")] {
-        project.run(compiler, &format!("{language} {STRICT} main.c -o main")).succeeds();
+        project.run(compiler, &format!("{language} {STRICT} main.c -o main {flags}")).succeeds();
         project.run(project.root.join("main"), "").succeeds();
     }
     true
 }
 
-fn permutations(axes: &[Axis]) -> Vec<Vec<usize>> {
+pub fn permutations(axes: &[Axis]) -> Vec<Vec<usize>> {
     axes.iter().fold(vec![Vec::new()], |keys, axis| {
         keys.iter().flat_map(|key| (0..axis.values.len()).map(move |value| [key, &[value][..]].concat())).collect()
     })
@@ -84,7 +88,7 @@ fn check_example(project: &Scratch, step: usize) {
     }
 }
 
-fn example() -> Option<Scratch> {
+pub fn example() -> Option<Scratch> {
     dxc_executable()?;
     let project = Scratch::with_dxc(&[])?;
     project.copy_from(&workspace().join("examples/pbr"));

@@ -50,6 +50,16 @@ pub fn slangc() -> Option<PathBuf> {
     present(Some(workspace().join("target/tools/slang/slangc")), "slangc (run .ci/install-tools)")
 }
 
+pub fn has_zstd_header() -> bool {
+    present(Some("/usr/include/zstd.h".into()), "zstd.h (run .ci/install-tools)").is_some()
+}
+
+/// A Vulkan driver that runs on the CPU.
+#[cfg(target_os = "linux")]
+pub fn lavapipe() -> Option<PathBuf> {
+    present(Some(workspace().join("target/tools/lavapipe/lib/libvulkan_lvp.so")), "lavapipe (run .ci/install-tools)")
+}
+
 /// A real Remote Execution server.
 #[cfg(all(feature = "remote", target_os = "linux"))]
 pub fn buildbox() -> Option<PathBuf> {

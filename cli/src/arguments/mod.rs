@@ -55,7 +55,7 @@ pub enum Command {
     /// Print one shader's signatures, resources and metadata
     #[command(after_help = "Example:\n  kiln reflect blur.hlsl -T cs_6_6 -E main -D RADIUS=4")]
     Reflect(Reflect),
-    /// Print the signatures, bindings and sources in a DXIL container, a PDB or an archive
+    /// Print the signatures, bindings and sources in a container, a PDB, an archive or a pack
     #[command(after_help = "Example:\n  kiln inspect build/blur.kiln")]
     Inspect(Inspect),
     /// Print the live code of one shader, as the compiler gets it
@@ -132,6 +132,9 @@ pub struct Run {
     /// Start no more compiles once a permutation has failed
     #[arg(long)]
     pub fail_fast: bool,
+    /// For a running game: a permutation that fails or is left out keeps its last good binary, marked as stale
+    #[arg(long)]
+    pub keep_stale: bool,
     /// Give up on one compile after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]
     pub timeout: u32,

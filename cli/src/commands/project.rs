@@ -71,6 +71,7 @@ impl Run {
         let mut settings = process_settings(self.scope.settings());
         settings.compiler = self.compiler.clone();
         settings.fail_fast = self.fail_fast;
+        settings.keep_stale = self.keep_stale;
         settings.timeout = Duration::from_secs(self.timeout.into());
         settings.remote = self.remote.settings()?;
         Ok(settings)

@@ -37,6 +37,8 @@ pub(crate) enum Kind {
     Causes,
     /// A shader's last outputs and findings.
     Published,
+    /// A file that is made of a whole target's shaders: host structs, or a pack.
+    TargetFiles,
     /// All the files that the last build wrote. Its key and its form are the same in every release.
     OutputList,
     /// Signatures and bindings for `kiln report`.

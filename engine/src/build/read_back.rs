@@ -8,15 +8,15 @@ use kiln_queries::formats::spirv;
 use kiln_queries::stages::vulkan::Need;
 use kiln_queries::syntax::slice::{Rendered, Slice};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::results::StoredCompile;
 use super::why::{Fingerprint, fingerprints};
 use super::{messages, reflection};
 use crate::base::disk::Disk;
 use crate::base::records::{Kind, Record};
-use crate::project::Shader;
 use crate::toolchain::{Backend, CompileResult};
-use crate::world::{Findings, Linkage};
+use crate::world::{AnalyzedShader, Findings, Linkage};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct ReadBack {
@@ -65,27 +65,33 @@ impl ReadBack {
     /// Reads the bytecode. `permutation` is None if Kiln does not model the compiler's language.
     pub(super) fn reflect(
         &mut self,
-        shader: &Shader,
+        analyzed: &AnalyzedShader,
         permutation: Option<Permutation>,
         bytecode: Option<&[u8]>,
         database: &Database,
     ) {
         let slice = permutation.and_then(Permutation::slice);
         self.declarations = slice.map(|slice| fingerprints(slice, database.pool())).unwrap_or_default();
-        match (slice, bytecode) {
-            (Some(slice), Some(bytecode)) => self.settle(database, slice, bytecode),
-            (None, Some(bytecode)) if permutation.is_none() => {
-                self.reflection = reflection::describe_opaque(&shader.line.options, bytecode).to_string();
-            }
-            _ => {}
+        let Some(bytecode) = bytecode else { return };
+        let container = Container::parse(bytecode).ok();
+        let mut report = match slice {
+            Some(slice) => self.settle(database, slice, bytecode, container.as_ref()),
+            None if permutation.is_none() => reflection::describe_opaque(&analyzed.shader.line.options, bytecode),
+            None => return,
+        };
+        if slice.is_some() && !analyzed.has_known_layouts() {
+            report["buffers"] = Value::Null;
         }
+        report["shader_hash"] = container.as_ref().and_then(Container::shader_hash).map(reflection::hex).into();
+        report["pdb"] = self.result().and_then(|result| Some(result.pdb.as_ref()?.0.as_str())).into();
+        self.reflection = report.to_string();
     }
 
-    /// Replaces what was predicted of the slice with what its bytecode shows.
-    fn settle(&mut self, database: &Database, slice: &Slice, bytecode: &[u8]) {
+    /// Replaces what was predicted of the slice with what its bytecode shows, and returns the reflection.
+    fn settle(&mut self, database: &Database, slice: &Slice, bytecode: &[u8], container: Option<&Container>) -> Value {
         let predicted = database.analyze(slice).interface;
-        let (container, module) = (Container::parse(bytecode).ok(), spirv::reflect(bytecode));
-        let interface = match (&container, &module) {
+        let module = spirv::reflect(bytecode);
+        let interface = match (container, &module) {
             (Some(container), _) => predicted.settled_by_container(container),
             (_, Some(module)) => predicted.settled_by_module(module),
             (None, None) => predicted.clone(),
@@ -98,11 +104,11 @@ impl ReadBack {
             self.placed.extend(extensions.chain(capabilities).filter_map(|need| need.refusal(options)));
         }
         let mut report = reflection::describe(&analysis, &slice.options, module);
-        if let Some(root_signature) = container.as_ref().and_then(|container| container.part("RTS0")) {
+        if let Some(root_signature) = container.and_then(|container| container.part("RTS0")) {
             report["root_signature"] = reflection::hex(root_signature).into();
         }
-        self.reflection = report.to_string();
         self.linkage = Linkage::of(&analysis);
+        report
     }
 
     /// None after a compiler fault.

@@ -1,12 +1,13 @@
 //! Reflection as JSON. Its field names are a promise to users; `docs/reflection.md` lists them.
 
 use kiln_queries::base::options::{Options, Switches};
-use kiln_queries::database::{Analysis, Entry, Packing};
+use kiln_queries::database::{Analysis, Entry, Packing, ResourceTypes};
 use kiln_queries::formats::spirv;
 use kiln_queries::stages::bindings::Doubt;
+use kiln_queries::stages::layout::{Content, Layout, Member};
 use kiln_queries::stages::signature::{Element, Io};
 use kiln_queries::stages::vulkan::Need;
-use kiln_queries::stages::vulkan::interface::VulkanInterface;
+use kiln_queries::stages::vulkan::interface::{Descriptor, VulkanInterface};
 use serde_json::{Map, Value, json};
 
 /// One slice. `built` is the interface of its SPIR-V module, if it has been compiled.
@@ -19,7 +20,7 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Vul
     let root_signature = interface.root_signature.as_ref().and_then(|attached| attached.compiled.bytes());
     let resources = analysis.bindings.resources.iter().zip(&analysis.validated.slots);
     let resources = resources.filter(|(resource, _)| resource.doubt != Some(Doubt::Unused)).map(|(resource, slot)| {
-        json!({
+        let mut described = fields(json!({
             "name": resource.name,
             "class": resource.class,
             "space": slot.space,
@@ -27,7 +28,9 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Vul
             "count": resource.count,
             "kind": resource.kind,
             "certain": resource.doubt.is_none(),
-        })
+        }));
+        described.extend(type_fields(analysis.types, &resource.name));
+        described
     });
     report.extend(fields(json!({
         "stage": options.profile.stage(),
@@ -35,6 +38,7 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Vul
         "dxil_version": is_dxil.then(|| interface.module.dxil.to_string()),
         "validator_version": is_dxil.then(|| interface.module.validator.to_string()),
         "resources": resources.collect::<Value>(),
+        "buffers": buffers(analysis, built.as_ref()),
         "root_signature": root_signature.as_deref().map(hex),
     })));
     if let Some(interface) = built.or_else(|| analysis.vulkan_interface(options)) {
@@ -46,6 +50,12 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Vul
                 }
             });
         let mut vulkan = fields(json!(interface));
+        let descriptor = |descriptor: &Descriptor| {
+            let mut described = fields(json!(descriptor));
+            described.extend(type_fields(analysis.types, &descriptor.name));
+            described
+        };
+        vulkan.insert("descriptors".into(), interface.descriptors.iter().map(descriptor).collect());
         vulkan.insert("requirements".into(), requirements.collect());
         report.insert("vulkan".into(), vulkan.into());
     }
@@ -53,6 +63,47 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Vul
         report.insert("entries".into(), interface.entries.iter().map(|entry| entry_fields(Some(entry))).collect());
     }
     report.into()
+}
+
+fn type_fields(types: &ResourceTypes, name: &str) -> Map<String, Value> {
+    let ty = types.resource(name);
+    fields(json!({
+        "dimension": ty.and_then(|ty| ty.dimension.as_ref()),
+        "element_type": ty.and_then(|ty| ty.element.as_ref()),
+        "comparison": ty.and_then(|ty| ty.is_comparison),
+    }))
+}
+
+fn buffers(analysis: &Analysis, built: Option<&VulkanInterface>) -> Value {
+    let Some(built) = built else {
+        return analysis.live_buffers().map(|(name, buffer)| layout(name, &buffer.layout)).collect();
+    };
+    let bound = built.descriptors.iter().map(|descriptor| &descriptor.name);
+    let names: indexmap::IndexSet<&String> = bound.chain(built.blocks.iter().map(|block| &block.name)).collect();
+    names.into_iter().filter_map(|name| Some(layout(name, &analysis.types.buffer(name)?.layout))).collect()
+}
+
+fn layout(name: &str, layout: &Layout) -> Value {
+    let named = layout.members.iter().filter(|member| !member.name.is_empty());
+    json!({ "name": name, "kind": layout.kind, "size": layout.size, "members": named.map(member).collect::<Value>() })
+}
+
+fn member(Member { name, offset, size, dimensions, content }: &Member) -> Value {
+    let mut described = fields(json!({ "name": name, "offset": offset, "size": size, "type": content.type_name() }));
+    if !dimensions.is_empty() {
+        let (counts, strides): (Vec<u32>, Vec<u32>) = dimensions.iter().map(|each| (each.count, each.stride)).unzip();
+        described.extend(fields(json!({ "array_counts": counts, "array_strides": strides })));
+    }
+    described.extend(fields(match content {
+        Content::Vector { .. } => Value::Null,
+        Content::Matrix { is_row_major, vectors, .. } => json!({
+            "matrix_order": if *is_row_major { "row_major" } else { "column_major" },
+            "matrix_stride": vectors.stride,
+        }),
+        Content::Bits { shift, width, .. } => json!({ "bit_offset": shift, "bit_width": width }),
+        Content::Struct { members, .. } => json!({ "members": members.iter().map(member).collect::<Value>() }),
+    }));
+    described.into()
 }
 
 /// A binary whose source Kiln does not read.

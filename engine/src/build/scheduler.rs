@@ -294,7 +294,7 @@ impl<'a> Scheduler<'a> {
         };
         let bytecode = stored.result.binary.and_then(|binary| self.results.blob(binary));
         let mut read_back = ReadBack::new(stored, action_key, sealed.rendered.as_ref(), backend, context.disk());
-        read_back.reflect(step.build.shader(), sealed.permutation, bytecode.as_deref(), &analyzer.database);
+        read_back.reflect(&step.build.analyzed, sealed.permutation, bytecode.as_deref(), &analyzer.database);
         read_back.save(context.cache(), &step.key);
         self.note_refusal(step, &read_back);
         Some(read_back)

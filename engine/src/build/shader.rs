@@ -32,6 +32,8 @@ pub(super) type Plan<'a> = Vec<Option<Step<'a>>>;
 pub(crate) enum Status {
     /// With the digest of its binary.
     Built(Digest),
+    /// It has no binary of its own, and keeps the one with this index in the earlier archive.
+    Stale(u32),
     Failed,
     NotBuilt,
 }
@@ -50,7 +52,7 @@ impl GroupResult<'_> {
     pub fn binary(&self) -> Option<Digest> {
         match self.status {
             Status::Built(binary) => Some(binary),
-            Status::Failed | Status::NotBuilt => None,
+            Status::Stale(_) | Status::Failed | Status::NotBuilt => None,
         }
     }
 }

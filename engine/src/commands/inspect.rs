@@ -7,9 +7,9 @@ use kiln_queries::formats::spirv;
 use serde_json::{Value, json};
 
 use crate::base::error::{Error, Result};
-use crate::publish::Archive;
+use crate::publish::{Archive, Pack, pack};
 
-/// Describes a DXIL or DXBC container, a SPIR-V module, a PDB or an archive, in the JSON that `docs/reflection.md` lists.
+/// Describes a DXIL or DXBC container, a SPIR-V module, a PDB, an archive or a pack, in the JSON that `docs/reflection.md` lists.
 pub fn inspect(path: impl AsRef<Path>) -> Result<Value> {
     let path = path.as_ref();
     let bytes = crate::base::disk::read_bytes(path)?;
@@ -17,6 +17,13 @@ pub fn inspect(path: impl AsRef<Path>) -> Result<Value> {
         let archive = Archive::from_bytes(bytes)?;
         let binaries: std::result::Result<Vec<_>, _> = archive.binaries().map(binary).collect();
         binaries.map(|binaries| json!({ "format": "archive", "axes": archive.axes(), "binaries": binaries }))
+    } else if bytes.starts_with(pack::MAGIC) {
+        let pack = Pack::from_bytes(bytes)?;
+        let shader = |name| {
+            let index = pack.index(name)?;
+            Ok(json!({ "name": name, "axes": index.axes(), "binary_count": index.binaries().len() }))
+        };
+        Ok(json!({ "format": "pack", "shaders": pack.shaders().map(shader).collect::<Result<Value>>()? }))
     } else {
         binary(&bytes)
     };

@@ -1,5 +1,6 @@
 //! What to build: each shader for each of its targets, with its permutations.
 
+mod extras;
 mod loose;
 pub(crate) mod manifest;
 mod selection;
@@ -8,6 +9,7 @@ pub(crate) mod space;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use extras::{Compression, Extras, Language, SymbolFolder};
 use kiln_queries::syntax::preprocess::join_path;
 pub(crate) use loose::Loose;
 pub use selection::Selection;
@@ -91,6 +93,28 @@ impl Project {
 
     pub(crate) fn output_path(&self, shader: &Shader, extension: &str) -> PathBuf {
         self.output_folder.join(shader.output_name(extension))
+    }
+
+    /// Where a shader's PDBs go, from the output folder.
+    pub(crate) fn symbol_folder(&self, shader: &Shader) -> String {
+        match &shader.extras.symbols {
+            SymbolFolder::FromOutputs(folder) => folder.clone(),
+            SymbolFolder::FromProject(folder) => {
+                let absolute = |path: &Path| std::path::absolute(Path::new(".").join(path)).unwrap_or(path.into());
+                let folder = absolute(&self.folder.join(folder));
+                // After a link, `..` would not lead back out of the output folder.
+                slashed(folder.strip_prefix(absolute(&self.output_folder)).unwrap_or(&folder))
+            }
+        }
+    }
+
+    /// The indices of the shaders of each target and config.
+    pub(crate) fn shaders_by_target(&self) -> indexmap::IndexMap<&str, Vec<usize>> {
+        let mut targets: indexmap::IndexMap<&str, Vec<usize>> = indexmap::IndexMap::new();
+        for (index, shader) in self.shaders.iter().enumerate() {
+            targets.entry(shader.target.as_deref().unwrap_or_default()).or_default().push(index);
+        }
+        targets
     }
 
     /// A name may be left out where there is only one.

@@ -8,8 +8,8 @@ use kiln_queries::base::options::{CommandLine, Switches};
 use kiln_queries::syntax::preprocess::predefined::Predefined;
 use kiln_queries::syntax::preprocess::{Dialect, Job, join_path};
 
-use super::Loose;
 use super::space::{Region, Set, Sets, Space};
+use super::{Extras, Loose};
 use crate::base::disk::{Disk, relative_to};
 use crate::toolchain::{Backend, Choice, Modelling};
 
@@ -36,6 +36,7 @@ pub(crate) struct Shader {
     pub slices: bool,
     /// Whether each permutation also gets a file of its own.
     pub loose: Option<Loose>,
+    pub extras: Extras,
     pub levels: Levels,
     /// Whether it is a stage of a pipeline.
     pub is_linked: bool,
@@ -57,7 +58,7 @@ impl Shader {
             target: None,
             config: None,
             file: portable(file),
-            slices: !line.options.has(Switches::NEEDS_ORIGINAL),
+            slices: !line.options.switches.intersects(Switches::NEEDS_ORIGINAL | Switches::DEBUG_INFORMATION),
             line,
             sets: Sets::new(&space),
             space,
@@ -65,6 +66,7 @@ impl Shader {
             selection: None,
             compiler: Choice::default(),
             loose: None,
+            extras: Extras::default(),
             levels: Levels::default(),
             forced_includes: Vec::new(),
             is_linked: false,

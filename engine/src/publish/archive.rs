@@ -18,8 +18,10 @@ const MAGIC: &[u8; 4] = b"KILN";
 /// The versions of the format.
 const DENSE: u32 = 1;
 const SPARSE: u32 = 2;
-const CHECKSUM: Range<usize> = 24..56;
-const BINARY_ALIGNMENT: usize = 16;
+/// After the last binary, if any are stale. Their count follows.
+const STALE_MARK: &[u8; 4] = b"STAL";
+pub(super) const CHECKSUM: Range<usize> = 24..56;
+pub(super) const BINARY_ALIGNMENT: usize = 16;
 
 /// Slots without a binary.
 pub(crate) const EXCLUDED: u32 = u32::MAX;
@@ -75,8 +77,45 @@ impl Archive {
         self.binaries.iter().map(|range| &self.bytes[range.clone()])
     }
 
+    /// Whether `kiln build --keep-stale` kept the binary with this index from an earlier source.
+    pub fn is_stale(&self, index: usize) -> bool {
+        index + self.stale_count() >= self.binaries.len()
+    }
+
+    fn stale_count(&self) -> usize {
+        let rest = self.binaries.last().and_then(|last| self.bytes[last.end..].strip_prefix(STALE_MARK));
+        rest.and_then(|count| Some(u32::from_le_bytes(count.try_into().ok()?) as usize)).unwrap_or(0)
+    }
+
     /// The binary of the permutation that has the `values[i]`-th value on axis `i`.
     pub fn get(&self, values: &[usize]) -> Result<&[u8], ArchiveError> {
+        Ok(self.binary(self.index_at(values)?))
+    }
+
+    /// The binary for these macro values. An axis may be left out if it can be undefined, or changes nothing.
+    pub fn find(&self, defines: &[(&str, &str)]) -> Result<&[u8], ArchiveError> {
+        Ok(self.binary(self.index_of(defines)?))
+    }
+
+    /// `index` is one that a lookup gave.
+    pub(super) fn binary(&self, index: usize) -> &[u8] {
+        &self.bytes[self.binaries[index].clone()]
+    }
+
+    /// Whether some two permutations that differ only on this axis may have different binaries.
+    pub(super) fn depends_on(&self, axis: usize) -> bool {
+        let all = self.axes.len();
+        let crossed = if self.is_sparse { sparse::crossed_axes(&self.slots, all).unwrap_or(0) } else { all };
+        self.axes[axis].values.len() > 1 && (axis >= crossed || self.axis_fields[axis] != 0)
+    }
+
+    /// The same table, with other bytes in place of each binary.
+    pub(super) fn with_binaries(&self, binaries: &[&[u8]]) -> Vec<u8> {
+        let version = if self.is_sparse { SPARSE } else { DENSE };
+        assemble(version, &self.axes, &self.axis_fields, &self.slots, binaries, self.stale_count())
+    }
+
+    pub(super) fn index_at(&self, values: &[usize]) -> Result<usize, ArchiveError> {
         if values.len() != self.axes.len()
             || values.iter().zip(&self.axes).any(|(&value, axis)| value >= axis.values.len())
         {
@@ -93,28 +132,26 @@ impl Archive {
             EXCLUDED => Err(ArchiveError::Excluded),
             FAILED => Err(ArchiveError::Failed),
             NOT_BUILT => Err(ArchiveError::NotBuilt),
-            binary => Ok(&self.bytes[self.binaries.get(binary as usize).ok_or(ArchiveError::Damaged)?.clone()]),
+            index if (index as usize) < self.binaries.len() => Ok(index as usize),
+            _ => Err(ArchiveError::Damaged),
         }
     }
 
-    /// The binary for these macro values. An axis may be left out if it can be undefined, or changes nothing.
-    pub fn find(&self, defines: &[(&str, &str)]) -> Result<&[u8], ArchiveError> {
+    /// As [`find`](Self::find), but gives the binary's place among [`binaries`](Self::binaries), and so in the JSON.
+    pub fn index_of(&self, defines: &[(&str, &str)]) -> Result<usize, ArchiveError> {
         let names: Vec<&str> = self.axes.iter().map(|axis| axis.name.as_str()).collect();
         if let Some((name, _)) = defines.iter().find(|(name, _)| !names.contains(name)) {
             return Err(ArchiveError::BadKey(format!("there is no axis `{name}`; {}", suggest(name, &names))));
         }
-        let crossed =
-            if self.is_sparse { sparse::crossed_axes(&self.slots, names.len()).unwrap_or(0) } else { names.len() };
         let value_of = |(number, axis): (usize, &Axis)| {
-            let changes_nothing = axis.values.len() == 1 || (number < crossed && self.axis_fields[number] == 0);
             let values: Vec<&str> = axis.values.iter().map(|value| value.as_deref().unwrap_or(UNDEFINED)).collect();
             let given = defines.iter().rfind(|(name, _)| *name == axis.name).map(|(_, value)| *value);
             let found = values.iter().position(|value| *value == given.unwrap_or(UNDEFINED));
-            found.or((given.is_none() && changes_nothing).then_some(0)).ok_or_else(|| {
+            found.or((given.is_none() && !self.depends_on(number)).then_some(0)).ok_or_else(|| {
                 ArchiveError::BadKey(format!("give the axis `{}` one of its values: {}", axis.name, values.join(", ")))
             })
         };
-        self.get(&self.axes.iter().enumerate().map(value_of).collect::<Result<Vec<_>, _>>()?)
+        self.index_at(&self.axes.iter().enumerate().map(value_of).collect::<Result<Vec<_>, _>>()?)
     }
 }
 
@@ -123,22 +160,22 @@ pub(super) fn openings() -> [Vec<u8>; 2] {
     [DENSE, SPARSE].map(|version| [*MAGIC, version.to_le_bytes()].concat())
 }
 
-fn checksum(bytes: &[u8]) -> blake3::Hash {
+pub(super) fn checksum(bytes: &[u8]) -> blake3::Hash {
     blake3::Hasher::new().update(&bytes[..CHECKSUM.start]).update(&bytes[CHECKSUM.end..]).finalize()
 }
 
-struct Reader<'a>(&'a [u8]);
+pub(super) struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
-    fn take(&mut self, length: usize) -> Option<&'a [u8]> {
+    pub fn take(&mut self, length: usize) -> Option<&'a [u8]> {
         self.0.split_off(..length)
     }
 
-    fn word(&mut self) -> Option<u32> {
+    pub fn word(&mut self) -> Option<u32> {
         Some(u32::from_le_bytes(self.take(4)?.try_into().ok()?))
     }
 
-    fn offset(&mut self) -> Option<usize> {
+    pub fn offset(&mut self) -> Option<usize> {
         u64::from_le_bytes(self.take(8)?.try_into().ok()?).try_into().ok()
     }
 
@@ -186,15 +223,23 @@ pub(super) fn names(axes: &[Axis]) -> String {
 
 pub(super) fn write(space: &Space, table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
     match &table.dense {
-        Some(dense) => assemble(DENSE, space.axes(), &dense.strides, &dense.slots, binaries),
+        Some(dense) => assemble(DENSE, space.axes(), &dense.strides, &dense.slots, binaries, table.stale_count()),
         None => {
             let Sparse { axis_fields, slots } = Sparse::new(table, space);
-            assemble(SPARSE, space.axes(), &axis_fields, &slots, binaries)
+            assemble(SPARSE, space.axes(), &axis_fields, &slots, binaries, table.stale_count())
         }
     }
 }
 
-fn assemble(version: u32, axes: &[Axis], axis_fields: &[u32], slots: &[u32], binaries: &[&[u8]]) -> Vec<u8> {
+/// The last `stale` of the binaries are stale.
+fn assemble(
+    version: u32,
+    axes: &[Axis],
+    axis_fields: &[u32],
+    slots: &[u32],
+    binaries: &[&[u8]],
+    stale: usize,
+) -> Vec<u8> {
     let text = names(axes);
     let mut bytes = MAGIC.to_vec();
     let counts = [version, axes.len() as u32, slots.len() as u32, binaries.len() as u32, text.len() as u32];
@@ -212,6 +257,9 @@ fn assemble(version: u32, axes: &[Axis], axis_fields: &[u32], slots: &[u32], bin
         bytes.resize(bytes.len().next_multiple_of(BINARY_ALIGNMENT), 0);
         bytes.extend_from_slice(binary);
     }
+    if stale > 0 {
+        bytes.extend([*STALE_MARK, (stale as u32).to_le_bytes()].as_flattened());
+    }
     let checksum = checksum(&bytes);
     bytes[CHECKSUM].copy_from_slice(checksum.as_bytes());
     bytes
@@ -223,7 +271,7 @@ mod tests {
 
     #[test]
     fn binaries_cannot_add_up_to_more_than_the_file() {
-        let mut bytes = assemble(DENSE, &[], &[], &[0], &[&[1; 1000], &[2]]);
+        let mut bytes = assemble(DENSE, &[], &[], &[0], &[&[1; 1000], &[2]], 0);
         assert_eq!(Archive::from_bytes(bytes.clone()).unwrap().binaries().len(), 2);
         let first_entry = CHECKSUM.end..CHECKSUM.end + 16;
         bytes.copy_within(first_entry.clone(), first_entry.end);

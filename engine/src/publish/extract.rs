@@ -45,6 +45,11 @@ impl Project {
             shader.line.defines.iter().any(|fixed| fixed.0 == name && fixed.1 == value)
         };
         varying.extend(defines.iter().filter(|define| !is_fixed(define)));
-        Ok(Archive::open(path)?.find(&varying)?.to_vec())
+        let archive = Archive::open(path)?;
+        let index = archive.index_of(&varying)?;
+        if archive.is_stale(index) {
+            return Err(Error::Usage("this permutation has only a stale binary, which `--keep-stale` kept".into()));
+        }
+        Ok(archive.binary(index).to_vec())
     }
 }

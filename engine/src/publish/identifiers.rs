@@ -69,13 +69,13 @@ fn row_names(shader: &Shader) -> impl Iterator<Item = &String> {
 }
 
 /// Never has two underscores in a row, which C++ reserves.
-fn identifier(parts: &[&str]) -> String {
+pub(super) fn identifier(parts: &[&str]) -> String {
     let words = parts.iter().flat_map(|part| part.split(|c: char| !c.is_ascii_alphanumeric()));
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
 }
 
 /// Each name comes with the exact text of what it stands for.
-fn separate(mut names: Vec<(&mut String, String)>) {
+pub(super) fn separate(mut names: Vec<(&mut String, String)>) {
     let mut counts: FxHashMap<String, usize> = FxHashMap::default();
     for (name, _) in &names {
         *counts.entry(name.to_string()).or_default() += 1;

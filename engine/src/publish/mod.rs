@@ -1,4 +1,4 @@
-//! What a build leaves on disk: archives, JSON, headers and loose files.
+//! What a build leaves on disk: archives, JSON, headers, loose files, host structs and packs.
 
 mod archive;
 pub(crate) mod damage;
@@ -10,11 +10,15 @@ mod loose;
 pub(crate) mod modules;
 pub(crate) mod output_list;
 mod ownership;
+pub(crate) mod pack;
 mod record;
 mod salvage;
 pub(crate) mod shader;
 mod sparse;
+mod stale;
+pub(crate) mod structs;
 mod table;
+mod target_files;
 mod update;
 
 use std::fs::File;
@@ -25,12 +29,14 @@ use std::time::Duration;
 pub use archive::Archive;
 pub use extract::Which;
 use kiln_queries::base::digest::Digest;
+use kiln_queries::syntax::preprocess::join_path;
+pub use pack::Pack;
 pub(crate) use salvage::Salvage;
 pub(crate) use table::check_size;
+pub(crate) use target_files::TargetFiles;
 
 use crate::base::error::{Error, Result};
 
-const PDB_FOLDER: &str = "PDB/";
 const TEMPORARY_PREFIX: &str = ".kiln-partial-";
 /// Each build removes the temporary files that it finds, and one may be ours.
 const TRIES: usize = 16;
@@ -42,21 +48,21 @@ pub(crate) fn has_content(path: &Path, digest: Digest) -> bool {
 }
 
 /// Where the PDB goes that the compiler gave this name.
-pub(crate) fn pdb_name(debug_name: &str) -> String {
-    format!("{PDB_FOLDER}{}", debug_name.replace(['/', '\\', ':'], "_").trim_start_matches('.'))
+pub(crate) fn pdb_name(folder: &str, debug_name: &str) -> String {
+    join_path(folder, debug_name.replace(['/', '\\', ':'], "_").trim_start_matches('.'))
 }
 
 /// Replaces a file in one step, and leaves it untouched if it already has this content.
 pub(crate) fn write_if_changed(path: &Path, content: &[u8]) -> Result<()> {
     let _span = tracing::info_span!("write", file = %path.display()).entered();
-    replace_if_changed(path, content)
+    replace_if_changed(path, content).map(drop)
 }
 
-/// The same, without a span in the trace.
-fn replace_if_changed(path: &Path, content: &[u8]) -> Result<()> {
+/// The same, without a span in the trace. Returns whether it wrote.
+fn replace_if_changed(path: &Path, content: &[u8]) -> Result<bool> {
     let same_size = path.metadata().is_ok_and(|metadata| metadata.len() == content.len() as u64);
     if same_size && std::fs::read(path).is_ok_and(|old| old == content) {
-        return Ok(());
+        return Ok(false);
     }
     let write = || {
         let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
@@ -69,7 +75,8 @@ fn replace_if_changed(path: &Path, content: &[u8]) -> Result<()> {
     };
     let is_final =
         |result: &std::io::Result<()>| !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
-    (1..TRIES).map(|_| write()).find(is_final).unwrap_or_else(write).map_err(Error::io("write", path))
+    (1..TRIES).map(|_| write()).find(is_final).unwrap_or_else(write).map_err(Error::io("write", path))?;
+    Ok(true)
 }
 
 /// Windows refuses to replace a file that another program holds open, as a virus scanner or a game does for a moment.

@@ -35,6 +35,7 @@ pub(crate) fn write_all(project: &Project, results: &[Arc<Lowered>], output_list
             // An earlier output would look current.
             Err(_) if earlier.may_remove(&earlier.name) => {
                 update::remove(&path)?;
+                output_list.note_change(&earlier.name);
                 update::remove(&project.output_folder.join(OutputRecord::name_for(&earlier.name)))?;
             }
             Err(_) => {}

@@ -7,10 +7,12 @@ use std::path::Path;
 
 use kiln_queries::base::digest::Digest;
 use kiln_storage::Cache;
+use parking_lot::Mutex;
 
 use super::record::OutputRecord;
-use super::{PDB_FOLDER, TEMPORARY_PREFIX, has_content};
+use super::{TEMPORARY_PREFIX, has_content, replace_if_changed};
 use crate::base::disk::real_path;
+use crate::base::error::Result;
 use crate::base::records::{Kind, Record};
 use crate::project::Project;
 
@@ -34,6 +36,8 @@ pub(crate) struct OutputList {
     earlier: Outputs,
     /// The PDBs of this build so far. Shaders with the same bytecode give theirs the same name.
     pdbs: Outputs,
+    /// The outputs that this build has written or removed so far.
+    changed: Mutex<BTreeSet<String>>,
 }
 
 fn key(project: &Project) -> Vec<OsString> {
@@ -43,7 +47,31 @@ fn key(project: &Project) -> Vec<OsString> {
 
 impl OutputList {
     pub fn read(project: &Project, cache: &Cache) -> Self {
-        Self { earlier: Outputs::load(cache, &key(project)).unwrap_or_default(), pdbs: Outputs::new() }
+        Self {
+            earlier: Outputs::load(cache, &key(project)).unwrap_or_default(),
+            pdbs: Outputs::new(),
+            changed: Mutex::default(),
+        }
+    }
+
+    /// Writes the output `name` into the folder `root`, unless it already has this content.
+    pub(super) fn write(&self, root: &Path, name: &str, content: &[u8]) -> Result<()> {
+        let path = root.join(name);
+        let _span = tracing::info_span!("write", file = %path.display()).entered();
+        if replace_if_changed(&path, content)? {
+            self.note_change(name);
+        }
+        Ok(())
+    }
+
+    pub(super) fn note_change(&self, name: &str) {
+        if !OutputRecord::is_name(name) {
+            self.changed.lock().insert(name.into());
+        }
+    }
+
+    pub fn into_changed(self) -> Vec<String> {
+        self.changed.into_inner().into_iter().collect()
     }
 
     pub fn digest_of(&self, name: &str) -> Option<Digest> {
@@ -60,7 +88,7 @@ impl OutputList {
     }
 
     pub fn add_pdbs(&mut self, outputs: &Outputs) {
-        let pdbs = outputs.iter().filter(|(name, _)| name.starts_with(PDB_FOLDER));
+        let pdbs = outputs.iter().filter(|(name, _)| name.ends_with(".pdb"));
         self.pdbs.extend(pdbs.map(|(name, digest)| (name.clone(), *digest)));
     }
 }
@@ -79,7 +107,9 @@ pub(crate) fn remove_leftovers(project: &Project, output_list: &OutputList, outp
         for (name, digest) in earlier.iter().filter(|(name, _)| !outputs.contains_key(*name) && !is_renamed(name)) {
             let path = root.join(name);
             if has_content(&path, *digest) && fs::remove_file(&path).is_ok() {
-                let _ = path.ancestors().skip(1).take_while(|folder| folder != root).try_for_each(fs::remove_dir);
+                output_list.note_change(name);
+                let is_inside = |folder: &&Path| folder != root && folder.starts_with(root) && !folder.ends_with("..");
+                let _ = path.ancestors().skip(1).take_while(is_inside).try_for_each(fs::remove_dir);
             }
         }
         outputs.save(cache, &key(project));

@@ -14,7 +14,7 @@ use super::Archive;
 use super::damage::{contains, could_be_text, is_blank, is_remnant_of, opens_with};
 use super::output_list::OutputList;
 use super::record::OutputRecord;
-use super::{archive, header, loose};
+use super::{archive, header, loose, pack};
 use crate::base::disk::read_bytes;
 use crate::base::error::{Error, Result};
 
@@ -32,6 +32,7 @@ pub(crate) enum Kind<'a> {
     /// With the name that the compiler gave it.
     Pdb(&'a str),
     Module,
+    Pack,
 }
 
 /// What is known of the files that earlier builds wrote for one archive or module.
@@ -40,7 +41,7 @@ pub(crate) struct Earlier<'a> {
     /// The name of the archive or module.
     pub name: String,
     pub record: Option<OutputRecord>,
-    output_list: &'a OutputList,
+    pub output_list: &'a OutputList,
     archive: OnceCell<Option<Archive>>,
 }
 
@@ -107,6 +108,7 @@ impl<'a> Earlier<'a> {
             }
             // A binary holds the name of its PDB.
             Kind::Pdb(debug_name) => self.binaries().any(|binary| contains(binary, debug_name.as_bytes())),
+            Kind::Pack => opens_with(found, pack::MAGIC),
             Kind::Module => wanted.is_some_and(|wanted| self.is_earlier_lowering(found, wanted)),
         }
     }
@@ -132,7 +134,7 @@ impl<'a> Earlier<'a> {
         read_bytes(&path).is_ok_and(|found| JSON_OPENINGS.iter().any(|opening| found.starts_with(opening)))
     }
 
-    fn archive(&self) -> Option<&Archive> {
+    pub fn archive(&self) -> Option<&Archive> {
         self.archive.get_or_init(|| Archive::open(self.root.join(&self.name)).ok()).as_ref()
     }
 

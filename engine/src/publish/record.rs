@@ -37,6 +37,10 @@ impl OutputRecord {
         }
     }
 
+    pub fn is_name(name: &str) -> bool {
+        name.ends_with(".record") && name.rsplit('/').next().is_some_and(|file| file.starts_with('.'))
+    }
+
     /// The record of the file `output` in the output folder `root`. None if it is absent or damaged.
     pub fn read(root: &Path, output: &str) -> Option<Self> {
         let bytes = read_bytes(&root.join(Self::name_for(output))).ok()?;

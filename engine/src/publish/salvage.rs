@@ -28,6 +28,7 @@ pub(crate) struct Salvage {
 
 struct Source {
     record: OutputRecord,
+    symbol_folder: String,
     /// Read when the first is needed.
     binaries: OnceLock<FxHashMap<Digest, Vec<u8>>>,
 }
@@ -40,7 +41,10 @@ impl Salvage {
         for shader in builds.iter().map(|build| build.shader()).filter(|shader| shader.selection.is_some()) {
             let name = shader.output_name(Archive::EXTENSION);
             if let Some(record) = OutputRecord::read(&root, &name) {
-                sources.insert(name, Source { record, binaries: OnceLock::new() });
+                sources.insert(
+                    name,
+                    Source { record, symbol_folder: project.symbol_folder(shader), binaries: OnceLock::new() },
+                );
             }
         }
         let mut archives: FxHashMap<Digest, Vec<String>> = FxHashMap::default();
@@ -59,7 +63,9 @@ impl Salvage {
         let recorded = source.record.compiles.get(&key)?;
         recorded.convert(|digest| match &recorded.pdb {
             Some((pdb, content)) if content == digest => {
-                read_bytes(&self.root.join(pdb_name(pdb))).ok().filter(|bytes| Digest::of_bytes(bytes) == *digest)
+                read_bytes(&self.root.join(pdb_name(&source.symbol_folder, pdb)))
+                    .ok()
+                    .filter(|bytes| Digest::of_bytes(bytes) == *digest)
             }
             _ => source.binaries.get_or_init(|| self.binaries_of(name)).get(digest).cloned(),
         })

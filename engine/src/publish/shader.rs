@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::output_list::{OutputList, Outputs};
 use super::ownership::{Earlier, Kind};
 use super::record::OutputRecord;
+use super::stale::LastGood;
 use super::table::{self, SlotTable};
 use super::update::Update;
 use super::{Archive, archive, has_content, json, loose, pdb_name};
@@ -25,6 +26,8 @@ pub(crate) struct Published {
     inputs: Digest,
     /// The selection, if it left some group without a binary.
     partial_selection: Option<Digest>,
+    /// Whether groups without a binary kept their last good one. None if there were no such groups.
+    kept_stale: Option<bool>,
     /// The day on which it was made.
     day: u64,
     pub outputs: Outputs,
@@ -45,8 +48,9 @@ impl Published {
             return None;
         }
         Some(Self {
-            inputs: inputs(build),
+            inputs: inputs(build, project),
             partial_selection: Some(build.selection()),
+            kept_stale: None,
             day: today(),
             outputs: Outputs::new(),
             findings: Column::default(),
@@ -55,12 +59,13 @@ impl Published {
     }
 
     /// The last build's, if nothing that it read or wrote has changed since.
-    pub fn current(build: &ShaderBuild, project: &Project, cache: &Cache) -> Option<Self> {
+    pub fn current(build: &ShaderBuild, project: &Project, keeps_stale: bool, cache: &Cache) -> Option<Self> {
         let last = Self::load(cache, &build.record_key())?;
         let is_intact = |(name, digest): (&String, &Digest)| has_content(&project.output_folder.join(name), *digest);
-        let covers = last.partial_selection.is_none_or(|selection| selection == build.selection());
+        let covers = last.partial_selection.is_none_or(|selection| selection == build.selection())
+            && last.kept_stale.is_none_or(|kept| kept == keeps_stale);
         // Once a day its compiles are read again, so that eviction sees that they are in use.
-        let is_current = covers && last.day == today() && last.inputs == inputs(build);
+        let is_current = covers && last.day == today() && last.inputs == inputs(build, project);
         (is_current && last.outputs.iter().all(is_intact)).then_some(last)
     }
 
@@ -71,16 +76,22 @@ impl Published {
         results: &Results,
         project: &Project,
         output_list: &OutputList,
+        keeps_stale: bool,
         cache: &Cache,
     ) -> Result<Self> {
         let shader = build.shader();
         let _span = tracing::info_span!("publish", shader = shader.name, target = shader.target_name()).entered();
-        let outputs = write_files(build, &groups, results, &earlier(shader, project, output_list))?;
+        let earlier = earlier(shader, project, output_list);
+        let kept_stale = groups.iter().any(|group| group.binary().is_none()).then_some(keeps_stale);
+        let last_good = if kept_stale == Some(true) { LastGood::read(shader, &earlier) } else { None };
+        let outputs =
+            write_files(build, &groups, results, &earlier, last_good.as_ref(), &project.symbol_folder(shader))?;
         let has_fault = groups.iter().filter_map(|group| group.read_back).any(|read_back| read_back.result().is_none());
         let not_built: Vec<_> =
             build.analyzed.groups.ids().filter(|group| groups[group.index()].status == Status::NotBuilt).collect();
         let published = Self {
-            inputs: inputs(build),
+            inputs: inputs(build, project),
+            kept_stale,
             partial_selection: (!not_built.is_empty()).then(|| build.selection()),
             day: today(),
             outputs,
@@ -118,24 +129,42 @@ pub(crate) fn recorded_compiler(shader: &Shader, project: &Project) -> Option<Di
     Some(OutputRecord::read(&project.output_folder, &shader.output_name(Archive::EXTENSION))?.compiler)
 }
 
-fn inputs(build: &ShaderBuild) -> Digest {
+fn inputs(build: &ShaderBuild, project: &Project) -> Digest {
     let (shader, list) = (build.shader(), build.shader().space.list());
-    Digest::of(&(build.inputs(), &shader.loose, list.map(|list| list.spelling)))
+    Digest::of(&(build.inputs(), &shader.loose, project.symbol_folder(shader), list.map(|list| list.spelling)))
 }
 
 fn earlier<'a>(shader: &Shader, project: &'a Project, output_list: &'a OutputList) -> Earlier<'a> {
     Earlier::read(&project.output_folder, shader.output_name(Archive::EXTENSION), output_list)
 }
 
-fn write_files(build: &ShaderBuild, groups: &[GroupResult], results: &Results, earlier: &Earlier) -> Result<Outputs> {
+fn write_files(
+    build: &ShaderBuild,
+    groups: &[GroupResult],
+    results: &Results,
+    earlier: &Earlier,
+    last_good: Option<&LastGood>,
+    symbol_folder: &str,
+) -> Result<Outputs> {
     let shader = build.shader();
-    let table = SlotTable::new(shader, build.analyzed.groups.regions(), groups.iter().map(|group| group.status))?;
+    let (mut whole, mut parts) = (Vec::new(), Vec::new());
+    for (region, group) in build.analyzed.groups.regions().iter().zip(groups) {
+        match last_good {
+            Some(last_good) if group.binary().is_none() => parts.extend(last_good.split(region, group.status)),
+            _ => whole.push((region, group.status)),
+        }
+    }
+    let table = SlotTable::new(shader, whole.into_iter().chain(parts.iter().map(|(part, status)| (part, *status))))?;
     let read_backs = read_back_of_each_binary(&table, groups);
     let bytes_of = |digest: &Digest| results.blob(*digest).unwrap_or_default();
-    let binaries: Vec<Bytes> = table.binaries.iter().map(bytes_of).collect();
-    let binaries: Vec<&[u8]> = binaries.iter().map(|binary| &**binary).collect();
+    let built: Vec<Bytes> = table.binaries.iter().map(bytes_of).collect();
+    let stale = last_good.into_iter().flat_map(|last_good| table.stale.iter().map(move |&index| (last_good, index)));
+    let stale_binaries = stale.clone().map(|(last_good, index)| last_good.archive.binary(index as usize));
+    let binaries: Vec<&[u8]> = built.iter().map(|binary| &**binary).chain(stale_binaries).collect();
     let archive = archive::write(&shader.space, &table, &binaries);
-    let reports: Vec<&str> = read_backs.iter().map(|read_back| read_back.reflection.as_str()).collect();
+    let stale_reports: Vec<String> = stale.map(|(last_good, index)| last_good.report(index)).collect();
+    let reports = read_backs.iter().map(|read_back| &read_back.reflection).chain(&stale_reports);
+    let reports: Vec<&str> = reports.map(String::as_str).collect();
     let json = json::write(shader, &table, &reports);
     let pdbs = read_backs.iter().filter_map(|read_back| read_back.result()?.pdb.as_ref());
     let pdbs: Vec<(&String, Bytes)> = pdbs.map(|(name, digest)| (name, bytes_of(digest))).collect();
@@ -145,7 +174,7 @@ fn write_files(build: &ShaderBuild, groups: &[GroupResult], results: &Results, e
         update.add(name, Kind::Loose, binary)?;
     }
     for (name, content) in &pdbs {
-        update.add(pdb_name(name), Kind::Pdb(name), content)?;
+        update.add(pdb_name(symbol_folder, name), Kind::Pdb(name), content)?;
     }
     // The old archive may be all that shows the files above to be Kiln's, so it is replaced after them.
     update.add(shader.output_name(Archive::EXTENSION), Kind::Archive, &archive)?;

@@ -23,7 +23,9 @@ pub(super) struct SlotTable {
     /// For each of the diagram's values, an index into `binaries` or one of the archive's reserved numbers.
     slot_of_value: Vec<u32>,
     /// In order of first use.
-    pub binaries: IndexSet<Digest>,
+    pub binaries: Vec<Digest>,
+    /// These follow `binaries`. Each is an index into the earlier archive.
+    pub stale: Vec<u32>,
     /// None if the archive is sparse.
     pub dense: Option<Dense>,
 }
@@ -37,38 +39,45 @@ pub(super) struct Dense {
 
 impl SlotTable {
     /// The shader has passed [`check_size`].
-    pub fn new(shader: &Shader, regions: &[Region], statuses: impl Iterator<Item = Status>) -> Result<Self> {
+    pub fn new<'a>(shader: &Shader, statuses: impl Iterator<Item = (&'a Region, Status)>) -> Result<Self> {
         let mut distinct = IndexSet::new();
-        let values =
-            regions.iter().zip(statuses).map(|(region, status)| (region, distinct.insert_full(status).0 as u32));
+        let values = statuses.map(|(region, status)| (region, distinct.insert_full(status).0 as u32));
         let diagram = Table::new(&shader.sets, shader.allowed, values, usize::MAX).ok_or_else(|| too_large(shader))?;
         let mut dense = is_dense(shader, diagram.axes_used()).then(|| Dense::of_values(&diagram, &shader.space));
 
-        let (mut binaries, mut slot_of_value) = (IndexSet::new(), vec![EXCLUDED; distinct.len()]);
-        let mut number = |value: u32| {
-            let Some(status) = distinct.get_index(value as usize) else { return EXCLUDED };
-            slot_of_value[value as usize] = match status {
+        let entries = diagram.nodes.iter().flat_map(|node| &node.children).chain(&diagram.roots);
+        let used: IndexSet<u32> = match &dense {
+            Some(dense) => dense.slots.iter().copied().filter(|&value| value != EXCLUDED).collect(),
+            None => {
+                entries.filter_map(|entry| if let Entry::Value(value) = entry { Some(*value) } else { None }).collect()
+            }
+        };
+        let mut used: Vec<usize> = used.into_iter().map(|value| value as usize).collect();
+        used.sort_by_key(|&value| matches!(distinct[value], Status::Stale(_)));
+        let (mut binaries, mut stale, mut slot_of_value) = (Vec::new(), Vec::new(), vec![EXCLUDED; distinct.len()]);
+        for value in used {
+            let next = (binaries.len() + stale.len()) as u32;
+            slot_of_value[value] = match distinct[value] {
                 Status::Failed => FAILED,
                 Status::NotBuilt => NOT_BUILT,
-                Status::Built(binary) => binaries.insert_full(*binary).0 as u32,
+                Status::Built(binary) => {
+                    binaries.push(binary);
+                    next
+                }
+                Status::Stale(index) => {
+                    stale.push(index);
+                    next
+                }
             };
-            slot_of_value[value as usize]
-        };
-        match &mut dense {
-            Some(dense) => {
-                for slot in &mut dense.slots {
-                    *slot = number(*slot);
-                }
-            }
-            None => {
-                for entry in diagram.nodes.iter().flat_map(|node| &node.children).chain(&diagram.roots) {
-                    if let Entry::Value(value) = entry {
-                        number(*value);
-                    }
-                }
-            }
         }
-        Ok(Self { diagram, slot_of_value, binaries, dense })
+        for slot in dense.iter_mut().flat_map(|dense| &mut dense.slots) {
+            *slot = slot_of_value.get(*slot as usize).copied().unwrap_or(EXCLUDED);
+        }
+        Ok(Self { diagram, slot_of_value, binaries, stale, dense })
+    }
+
+    pub fn stale_count(&self) -> usize {
+        self.stale.len()
     }
 
     /// A binary's index or a reserved number, for a value of the diagram. None stands for an excluded permutation.

@@ -9,7 +9,7 @@ use kiln_queries::base::digest::Digest;
 use super::output_list::Outputs;
 use super::ownership::{Earlier, Kind};
 use super::record::OutputRecord;
-use super::{replace_if_changed, write_if_changed};
+use super::replace_if_changed;
 use crate::base::error::{Error, Result};
 
 /// The files to write, and the record that will list them.
@@ -41,6 +41,7 @@ impl<'a> Update<'a> {
             let name = format!("{folder}/{}", entry.to_string_lossy());
             if !self.files.contains_key(&name) && self.earlier.may_remove(&name) {
                 remove(&path.join(entry))?;
+                self.earlier.output_list.note_change(&name);
                 // This fails as long as the folder holds anything.
                 let _ = std::fs::remove_dir(&path);
             }
@@ -64,7 +65,7 @@ impl<'a> Update<'a> {
         let record_name = OutputRecord::name_for(&self.earlier.name);
         replace_if_changed(&root.join(&record_name), &meanwhile.to_bytes()?)?;
         for (name, content) in &self.files {
-            write_if_changed(&root.join(name), content)?;
+            self.earlier.output_list.write(root, name, content)?;
         }
         let record = self.record.to_bytes()?;
         replace_if_changed(&root.join(&record_name), &record)?;

@@ -8,7 +8,7 @@ use crate::build::{Scheduler, ShaderBuild, modules};
 use crate::project::Project;
 use crate::publish::output_list::{OutputList, remove_leftovers};
 use crate::publish::shader::{Published, check_outputs};
-use crate::publish::{self, Salvage};
+use crate::publish::{self, Salvage, TargetFiles};
 use crate::summary::Collector;
 
 impl Session {
@@ -26,7 +26,7 @@ impl Session {
                 return Some(left_out);
             }
             let has_more_to_share = sharing.as_ref().is_some_and(|sharing| sharing.may_lack_compiles_of(build, cache));
-            if has_more_to_share { None } else { Published::current(build, project, cache) }
+            if has_more_to_share { None } else { Published::current(build, project, self.keep_stale, cache) }
         });
         let outdated: Vec<&ShaderBuild> = builds
             .iter()
@@ -51,7 +51,7 @@ impl Session {
                 None => {
                     let groups = build.results(&plans.next().unwrap_or_default(), &scheduler)?;
                     scheduler.explainer.finish_shader(build, &groups, cache);
-                    Published::write(build, groups, &scheduler.results, project, &output_list, cache)?
+                    Published::write(build, groups, &scheduler.results, project, &output_list, self.keep_stale, cache)?
                 }
             };
             collector.add_shader(&build.analyzed, &published.findings);
@@ -61,7 +61,12 @@ impl Session {
         }
         scheduler.explainer.finish(project_key(project), cache);
         publish::header::write_all(project, &output_list, &mut outputs)?;
+        let mut files = TargetFiles { project, output_list: &output_list, cache, outputs: &mut outputs };
+        let analyzed: Vec<_> = builds.iter().map(|build| &build.analyzed).collect();
+        collector.summary.notes.extend(publish::structs::write_all(&mut files, &analyzed, &context.threads)?);
+        publish::pack::write_all(&mut files, &context.threads)?;
         remove_leftovers(project, &output_list, &outputs, cache);
+        collector.summary.changed = Some(output_list.into_changed());
         scheduler.finish(&outdated, &mut collector.summary);
 
         let stages: Vec<Stage> =

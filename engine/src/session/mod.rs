@@ -37,6 +37,7 @@ pub struct Session {
     compilers: Compilers,
     remote: RemoteSettings,
     fail_fast: bool,
+    keep_stale: bool,
     /// Warnings about the cache that no summary has had yet.
     problems: Vec<String>,
 }
@@ -63,6 +64,7 @@ impl Session {
             compilers: Compilers::new(settings.compiler, limits),
             remote: settings.remote,
             fail_fast: settings.fail_fast,
+            keep_stale: settings.keep_stale,
             problems,
         })
     }

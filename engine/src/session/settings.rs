@@ -25,6 +25,8 @@ pub struct Settings {
     pub make_flags: Option<String>,
     /// Whether a build starts no more compiles once a permutation has failed.
     pub fail_fast: bool,
+    /// Whether a permutation that failed, or was left out, keeps its last good binary, marked as stale.
+    pub keep_stale: bool,
     /// A shared cache and remote compiles.
     pub remote: RemoteSettings,
 }
@@ -39,6 +41,7 @@ impl Default for Settings {
             timeout: Duration::from_secs(600),
             make_flags: None,
             fail_fast: false,
+            keep_stale: false,
             remote: RemoteSettings::default(),
         }
     }

@@ -34,6 +34,11 @@ pub(crate) trait Backend: Debug + Sync + std::panic::RefUnwindSafe {
         CommandLine::parse(words)
     }
 
+    /// The flags to add to `words` so that it writes a PDB, if one `is_wanted` or `words` imply it.
+    fn symbol_flags(&self, _words: &[String], _is_wanted: bool) -> Vec<&'static str> {
+        Vec::new()
+    }
+
     /// Says once, before any work, why every compile with these flags would fail.
     fn check_flags(&self, _flags: &[String]) -> Result<(), String> {
         Ok(())

@@ -129,7 +129,8 @@ impl Explorer {
         // Predefined macros are part of each trace and not of the key, so that `check` and `build` share their work.
         let job_without_macros = Job { predefined: Predefined(Vec::new()), ..Job::clone(job) };
         let permutations = (shader.space.list_digest(), &shader.sets, shader.allowed);
-        let key = Digest::of(&(job_without_macros, backend.name(), permutations, shader.is_linked));
+        let optional_columns = (shader.is_linked, !shader.extras.structs.is_empty());
+        let key = Digest::of(&(job_without_macros, backend.name(), permutations, optional_columns));
         let (mut is_current, mut reusable) = (false, FxHashMap::default());
         let earlier = Groups::load(context.cache(), &key);
         if let Some(earlier) = &earlier {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use kiln_queries::base::diagnostic::{Finding, Location};
 use kiln_queries::base::digest::{Digest, Keyed};
-use kiln_queries::database::Analysis;
+use kiln_queries::base::symbol::Symbol;
+use kiln_queries::database::{Analysis, Buffer};
 use kiln_queries::stages::bindings::Bindings;
 use kiln_queries::stages::linkage::Ports;
 use kiln_queries::stages::root_signature::Attached;
@@ -28,6 +29,9 @@ columns! {
         /// None if preprocessing failed, or the compiler's language is not modelled.
         slice: Column<Option<SliceInfo>>,
         findings: Column<Findings>,
+        live_buffers: Column<Vec<BufferUse>>,
+        /// Live or not. Known only where host structs are written.
+        declared_buffers: Column<Vec<BufferUse>>,
         /// Known only for the stages of a pipeline.
         linkage: LinkageColumns,
     }
@@ -40,6 +44,24 @@ columns! {
         ports: Column<Option<Ports>>,
         bindings: Column<Option<Arc<Bindings>>>,
         root_signature: Column<Option<Keyed<Attached>>>,
+    }
+}
+
+/// A buffer with one layout. The layout itself is large, and is worked out again in the few cases that need it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct BufferUse {
+    pub name: Symbol,
+    pub layout: Digest,
+}
+
+impl BufferUse {
+    /// Sorted by name, and without repeats.
+    pub fn list<'a>(buffers: impl Iterator<Item = &'a Buffer>) -> Vec<Self> {
+        let mut list: Vec<Self> =
+            buffers.map(|buffer| Self { name: buffer.name, layout: buffer.layout.digest }).collect();
+        list.sort_unstable_by_key(|used| used.name.as_str());
+        list.dedup();
+        list
     }
 }
 

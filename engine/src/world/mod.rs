@@ -11,9 +11,9 @@ mod visit;
 
 pub(crate) use column::{Column, Columns, GroupId, ValueId};
 pub(crate) use explore::explore;
-pub(crate) use groups::{Findings, Groups, Linkage, LinkageColumns};
+pub(crate) use groups::{BufferUse, Findings, Groups, Linkage, LinkageColumns};
 use kiln_queries::base::digest::Keyed;
-use kiln_queries::database::Permutation;
+use kiln_queries::database::{Buffer, Permutation};
 use kiln_queries::syntax::preprocess::Job;
 use kiln_queries::syntax::preprocess::predefined::Predefined;
 
@@ -38,6 +38,19 @@ impl<'a> AnalyzedShader<'a> {
 
     pub fn is_opaque(&self) -> bool {
         self.backend.modelling(&self.shader.line.options) == Modelling::Opaque
+    }
+
+    /// Other compilers place members by rules of their own.
+    pub fn has_known_layouts(&self) -> bool {
+        matches!(self.backend.modelling(&self.shader.line.options), Modelling::Sliced(_))
+    }
+
+    /// The buffer that a group's [`BufferUse`] stands for.
+    pub fn buffer(&self, group: GroupId, used: BufferUse, analyzer: &Analyzer) -> Option<Buffer> {
+        let permutation = self.permutation(analyzer, self.representative(group));
+        let is_it = |buffer: &&Buffer| buffer.layout.digest == used.layout;
+        let live = analyzer.database.analyze(permutation.slice()?).types.buffer(used.name.as_str()).filter(is_it);
+        live.or_else(|| permutation.resource_types().buffer(used.name.as_str()).filter(is_it)).cloned()
     }
 
     /// What the front end makes of one permutation.

@@ -5,7 +5,7 @@ use kiln_queries::base::symbol::Symbol;
 use kiln_queries::syntax::preprocess::{Lookup, Probe};
 
 use super::AnalyzedShader;
-use super::groups::{GroupRow, Linkage, MacrosRead, SliceInfo, Trace};
+use super::groups::{BufferUse, GroupRow, Linkage, MacrosRead, SliceInfo, Trace};
 use crate::base::disk::Disk;
 use crate::base::threads::Analyzer;
 use crate::toolchain::scan::{folder_of, scan};
@@ -33,6 +33,12 @@ pub(super) fn visit(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, 
         let tokens = slice.declarations.iter().map(|&id| pool.declaration(id).tokens.len() as u32).sum();
         row.slice = Some(SliceInfo { digest: slice.digest, tokens });
         row.findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
+        if analyzed.has_known_layouts() {
+            row.live_buffers = BufferUse::list(analysis.live_buffers().map(|(_, buffer)| buffer));
+            if !analyzed.shader.extras.structs.is_empty() {
+                row.declared_buffers = BufferUse::list(permutation.resource_types().buffers());
+            }
+        }
         if analyzed.shader.is_linked && !unit.is_guessed {
             row.linkage = Linkage::of(&analysis);
         }

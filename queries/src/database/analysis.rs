@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::stages::{self, DeclaredKey, FactsKey, RootSignatureKey, SliceKey};
-use super::{Database, Db};
+use super::{Buffer, Database, Db, ResourceTypes};
 use crate::analysis::semantic::Scope;
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::digest::Keyed;
 use crate::base::options::{Options, Stage, Switches};
 use crate::formats::spirv::interface::VulkanInterface;
 use crate::stages::attributes::{Collected, EntryAttributes, Text};
-use crate::stages::bindings::Bindings;
+use crate::stages::bindings::{Bindings, Doubt};
 use crate::stages::entry::{Entry, Packing};
 use crate::stages::metadata::{self, Facts, Module};
 use crate::stages::root_signature::{self, Attached};
@@ -27,6 +27,9 @@ pub struct Analysis<'db> {
     pub validated: &'db Validated,
     /// For Vulkan, in place of the two above.
     pub vulkan: Option<&'db vulkan::Resources>,
+    pub types: &'db ResourceTypes,
+    /// One for each live block whose layout is not known.
+    unknown_blocks: Vec<Finding>,
 }
 
 /// The part that no function body affects.
@@ -40,8 +43,18 @@ pub struct Interface {
 
 impl Analysis<'_> {
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
-        let vulkan = self.vulkan.into_iter().flat_map(|vulkan| &vulkan.findings);
+        let vulkan = self.vulkan.into_iter().flat_map(|vulkan| &vulkan.findings).chain(&self.unknown_blocks);
         self.interface.findings.iter().chain(&self.bindings.findings).chain(&self.validated.findings).chain(vulkan)
+    }
+
+    /// The buffers that may be live, each with the name of its resource, descriptor or block.
+    pub fn live_buffers(&self) -> impl Iterator<Item = (&str, &Buffer)> {
+        let resources = self.bindings.resources.iter().filter(|resource| resource.doubt != Some(Doubt::Unused));
+        let descriptors = self.vulkan.into_iter().flat_map(|vulkan| &vulkan.interface.descriptors);
+        let blocks = self.vulkan.into_iter().flat_map(|vulkan| &vulkan.blocks);
+        let bound = resources.map(|resource| &resource.name).chain(descriptors.map(|descriptor| &descriptor.name));
+        let unbound = blocks.filter(|block| !block.has_descriptor()).map(|block| &block.name);
+        bound.chain(unbound).filter_map(|name| Some((name.as_str(), self.types.buffer(name)?)))
     }
 
     /// The text that the compiler gets.
@@ -52,6 +65,11 @@ impl Analysis<'_> {
     /// As predicted from the source.
     pub fn vulkan_interface(&self, options: &Options) -> Option<VulkanInterface> {
         let (mut interface, options) = (self.vulkan?.interface.clone(), options.vulkan.as_ref()?);
+        for block in &self.vulkan?.blocks {
+            if let Some(buffer) = self.types.buffer(&block.name) {
+                block.add_to(&mut interface, &buffer.layout);
+            }
+        }
         for entry in &self.interface.entries {
             interface.entry_points.push(vulkan::entry_point(entry, options));
             for (all, own) in
@@ -67,16 +85,16 @@ impl Analysis<'_> {
 impl Database {
     pub fn analyze(&self, slice: &Slice) -> Analysis<'_> {
         let interface = interface(self, SliceKey::new(self, slice::interface(slice, self.pool())));
+        let types = self.resource_types(slice.declarations.iter().copied(), &slice.options);
         if slice.options.vulkan.is_some() {
             const NOTHING: &Validated = &Validated { slots: Vec::new(), findings: Vec::new() };
-            return Analysis {
-                interface,
-                bindings: Arc::default(),
-                validated: NOTHING,
-                vulkan: Some(stages::vulkan(self, SliceKey::new(self, slice))),
-            };
+            let vulkan = stages::vulkan(self, SliceKey::new(self, slice));
+            let unknown_blocks =
+                vulkan.blocks.iter().filter(|block| types.buffer(&block.name).is_none()).map(unknown_block).collect();
+            let (bindings, vulkan) = (Arc::default(), Some(&**vulkan));
+            return Analysis { interface, bindings, validated: NOTHING, vulkan, types, unknown_blocks };
         }
-        self.validated(interface, stages::bindings(self, SliceKey::new(self, slice)).clone(), slice)
+        self.validated(interface, stages::bindings(self, SliceKey::new(self, slice)).clone(), types, slice)
     }
 
     /// As [`Self::analyze`], with a settled `interface`, and with the resources that the bytecode has.
@@ -85,15 +103,34 @@ impl Database {
         match Scope::with(slice, self.pool(), |scope| {
             crate::stages::bindings::survivors(scope, self.summaries(), bytecode)
         }) {
-            Some(survivors) => self.validated(interface, survivors.into(), slice),
+            Some(survivors) => self.validated(interface, survivors.into(), predicted.types, slice),
             None => Analysis { interface, ..predicted },
         }
     }
 
-    fn validated<'db>(&'db self, interface: &'db Interface, bindings: Arc<Bindings>, slice: &Slice) -> Analysis<'db> {
+    fn validated<'db>(
+        &'db self,
+        interface: &'db Interface,
+        bindings: Arc<Bindings>,
+        types: &'db ResourceTypes,
+        slice: &Slice,
+    ) -> Analysis<'db> {
         let subject = Subject::new(bindings.clone(), interface.root_signature.clone(), &slice.options);
-        Analysis { interface, bindings, validated: self.validate(subject), vulkan: None }
+        Analysis {
+            interface,
+            bindings,
+            validated: self.validate(subject),
+            vulkan: None,
+            types,
+            unknown_blocks: Vec::new(),
+        }
     }
+}
+
+fn unknown_block(block: &vulkan::LiveBlock) -> Finding {
+    let message = format!("the type or offset of a member of `{}` was not understood", block.name);
+    let help = "its offsets are not reported; `kiln build` reads them from the module";
+    Finding::new(Lint::NotUnderstood, message).at(block.at).help(help)
 }
 
 #[salsa::tracked]

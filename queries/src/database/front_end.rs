@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Database, Db, File, Work};
+use super::{Database, Db, File, ResourceTypes, Work};
 use crate::base::diagnostic::{Anchor, Finding, Location, Severity};
 use crate::base::digest::Keyed;
 use crate::base::symbol::Symbol;
@@ -100,6 +100,12 @@ impl<'db> Permutation<'db> {
     /// None if preprocessing failed.
     pub fn slice(self) -> Option<&'db Slice> {
         sliced(self.db, self.key).as_ref()
+    }
+
+    /// Of all that the permutation declares, live or not.
+    pub fn resource_types(self) -> &'db ResourceTypes {
+        let options = &self.key.job(self.db).job(self.db).options;
+        self.db.resource_types(self.unit().declarations(), options)
     }
 
     pub fn locate(self, anchor: Anchor) -> Option<Location> {

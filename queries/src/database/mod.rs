@@ -3,6 +3,7 @@
 //! Queries never fan out. The engine does that, with a clone of the database for each job.
 
 mod analysis;
+mod buffers;
 mod front_end;
 mod settled;
 mod stages;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use analysis::{Analysis, Interface};
+pub use buffers::{Buffer, ResourceTypes};
 use dashmap::DashMap;
 pub use front_end::Permutation;
 use rustc_hash::FxBuildHasher;
@@ -61,6 +63,8 @@ work! {
     Bindings "bindings"
     RootSignature "root_signature"
     Validation "validation"
+    Buffers "buffers"
+    Layout "layout"
     Vulkan "vulkan"
     Lowering "lowering"
     Linkage "linkage"

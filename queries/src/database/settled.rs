@@ -21,6 +21,7 @@ impl Interface {
             }
             entry.metadata.numthreads = state.numthreads.or(entry.metadata.numthreads);
         }
+        interface.module.validator = container.validator_version().unwrap_or(interface.module.validator);
         // Another root signature than the predicted one has no source to point at.
         if let (Some(built), Some(predicted)) = (container.part("RTS0"), &interface.root_signature)
             && predicted.compiled.bytes().as_deref() != Some(built)

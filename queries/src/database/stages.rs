@@ -38,6 +38,7 @@ keys! {
     DeclaredKey(crate::stages::signature::Declared)
     RootSignatureKey(crate::stages::root_signature::Source)
     SubjectKey(crate::stages::validation::Subject)
+    DefinitionKey(crate::stages::layout::Definition)
     LinkKey(crate::stages::linkage::Link)
     LoweringKey(crate::stages::lowering::Input)
 }
@@ -68,5 +69,7 @@ stage!(signature, Signature, DeclaredKey -> crate::stages::signature::Signature,
 stage!(lowering, Lowering, LoweringKey -> crate::stages::lowering::Lowered, |_, input| crate::stages::lowering::lower(input));
 stage!(validation, Validation, SubjectKey -> crate::stages::validation::Validated, |_, subject| crate::stages::validation::validate(subject));
 stage!(root_signature, RootSignature, RootSignatureKey -> crate::stages::root_signature::Compiled, |_, source| crate::stages::root_signature::compile(source));
+stage!(buffers, Buffers, SliceKey -> crate::stages::layout::Declared, in_scope(crate::stages::layout::declared));
+stage!(layout, Layout, DefinitionKey -> Keyed<crate::stages::layout::Layout>, |_, definition| Keyed::new(crate::stages::layout::lay_out(definition)));
 stage!(vulkan, Vulkan, SliceKey -> crate::stages::vulkan::Resources, with_summaries(crate::stages::vulkan::resources));
 stage!(linkage, Linkage, LinkKey -> Vec<crate::stages::linkage::Mismatch>, |_, link| crate::stages::linkage::check(link));

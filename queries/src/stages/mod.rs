@@ -3,6 +3,7 @@
 pub(crate) mod attributes;
 pub mod bindings;
 pub(crate) mod entry;
+pub mod layout;
 pub mod linkage;
 pub mod lowering;
 pub(crate) mod metadata;

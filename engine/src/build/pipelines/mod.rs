@@ -1,14 +1,16 @@
-//! Checks between the stages of a `[[pipeline]]`.
+//! Checks between the stages of a `[[pipeline]]`, and of buffer layouts between permutations and targets too.
 //!
 //! They work on pairs of distinct interfaces, each with the set of permutations that has it, and never on pairs of
 //! permutations. Each pair of stages is a task of its own, whose result is stored until one of the two changes.
 
+mod layouts;
 mod pair;
 mod resources;
 
 use kiln_queries::base::diagnostic::{Finding, Location};
 use kiln_queries::base::digest::Digest;
 use kiln_queries::stages::linkage::{Link, Side};
+use layouts::Across;
 use pair::Pair;
 use serde::{Deserialize, Serialize};
 
@@ -28,13 +30,22 @@ pub(crate) struct Stage<'a> {
     pub linkage: &'a LinkageColumns,
 }
 
-/// Two stages of a pipeline, or one stage twice.
+/// Two stages of a pipeline, one shader for two targets, or one shader twice.
 struct Task<'a> {
-    pipeline: &'a str,
+    /// The pipeline's name, or the shader's.
+    name: &'a str,
     earlier: Stage<'a>,
     later: Stage<'a>,
-    /// 1 if the later one follows straight after the earlier.
-    distance: usize,
+    check: Check,
+}
+
+#[derive(Clone, Copy, Serialize)]
+enum Check {
+    /// The distance is 1 if the later stage follows straight after the earlier.
+    Linkage {
+        distance: usize,
+    },
+    Layouts(Across),
 }
 
 /// What is wrong between two stages.
@@ -47,8 +58,8 @@ struct Checked {
 
 impl Record for Checked {
     const KIND: Kind = Kind::StagePair;
-    /// The pipeline's name, and the two shaders' output names.
-    type Key = [String; 3];
+    /// A digest of the task's name, its check, and the two shaders' output names.
+    type Key = Digest;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,25 +78,47 @@ struct Problem {
 /// `stages` has one for each of the project's shaders.
 pub(crate) fn check(project: &Project, stages: &[Stage], context: &Context, collector: &mut Collector) -> Result<()> {
     let _span = tracing::info_span!("pipelines").entered();
-    let mut tasks = Vec::new();
-    for pipeline in &project.pipelines {
-        for (position, &earlier) in pipeline.stages.iter().enumerate() {
-            for (distance, &later) in pipeline.stages[position..].iter().enumerate() {
-                tasks.push(Task { pipeline: &pipeline.name, earlier: stages[earlier], later: stages[later], distance });
-            }
-        }
-    }
+    let tasks = tasks(project, stages);
     let results = context.threads.analyze(&tasks, |analyzer, task| task.run(analyzer, context))?;
     for (task, problems) in tasks.iter().zip(results) {
         let later = task.later.analyzed.shader;
         for Problem { finding, condition, count, total, example, blamed } in problems? {
             let reproduce = collector.command(&["kiln", "reflect", "--format", "text"], task.later.analyzed, example);
-            let (shader, target) = (task.pipeline.into(), later.target.clone());
+            let (shader, target) = (task.name.into(), later.target.clone());
             let occurrence = Occurrence { shader, target, condition, count, total, reproduce };
             collector.add_finding(&finding, occurrence, task.blamed(), &blamed);
         }
     }
     Ok(())
+}
+
+fn tasks<'a>(project: &'a Project, stages: &[Stage<'a>]) -> Vec<Task<'a>> {
+    let mut tasks = Vec::new();
+    let mut add = |name, earlier: usize, later: usize, check| {
+        let (earlier, later) = (stages[earlier], stages[later]);
+        if matches!(check, Check::Linkage { .. }) || layouts::may_differ([earlier.analyzed, later.analyzed]) {
+            tasks.push(Task { name, earlier, later, check });
+        }
+    };
+    for pipeline in &project.pipelines {
+        for (position, &earlier) in pipeline.stages.iter().enumerate() {
+            for (distance, &later) in pipeline.stages[position..].iter().enumerate() {
+                add(&pipeline.name, earlier, later, Check::Linkage { distance });
+                if distance > 0 {
+                    add(&pipeline.name, earlier, later, Check::Layouts(Across::Stages));
+                }
+            }
+        }
+    }
+    let mut first_targets = rustc_hash::FxHashMap::default();
+    for (index, shader) in project.shaders.iter().enumerate().filter(|(_, shader)| !shader.is_left_out()) {
+        add(&shader.name, index, index, Check::Layouts(Across::Permutations));
+        let first = *first_targets.entry(&shader.name).or_insert(index);
+        if first != index {
+            add(&shader.name, first, index, Check::Layouts(Across::Targets));
+        }
+    }
+    tasks
 }
 
 impl Task<'_> {
@@ -97,22 +130,23 @@ impl Task<'_> {
 
     fn run(&self, analyzer: &Analyzer, context: &Context) -> Result<Vec<Problem>> {
         let stages = [self.earlier, self.later];
-        let [earlier_name, later_name] = stages.map(|stage| stage.analyzed.shader.output_name(""));
-        let key = [self.pipeline.into(), earlier_name, later_name];
+        let key = Digest::of(&(self.name, self.check, stages.map(|stage| stage.analyzed.shader.output_name(""))));
         let states =
             stages.map(|Stage { analyzed, linkage }| (analyzed.groups.inputs, &analyzed.shader.selection, linkage));
-        let inputs = Digest::of(&(states, self.distance));
+        let inputs = Digest::of(&states);
         if let Some(checked) = Checked::load(context.cache(), &key).filter(|checked| checked.inputs == inputs) {
             return Ok(checked.problems);
         }
-        let mut pair = Pair::new(self.pipeline, self.earlier.analyzed, self.later.analyzed, analyzer)?;
-        if self.distance == 0 {
-            resources::between_permutations(&mut pair, self.earlier);
-        } else {
-            resources::between_stages(&mut pair, stages);
-        }
-        if self.distance == 1 {
-            varyings(&mut pair, self.earlier, self.later);
+        let mut pair = Pair::new(self.name, self.earlier.analyzed, self.later.analyzed, analyzer)?;
+        match self.check {
+            Check::Linkage { distance: 0 } => resources::between_permutations(&mut pair, self.earlier),
+            Check::Linkage { distance } => {
+                resources::between_stages(&mut pair, stages);
+                if distance == 1 {
+                    varyings(&mut pair, self.earlier, self.later);
+                }
+            }
+            Check::Layouts(across) => layouts::check(&mut pair, across, stages.map(|stage| stage.analyzed)),
         }
         let checked = Checked { inputs, problems: pair.problems(self.blamed(), context.disk()) };
         checked.save(context.cache(), &key);

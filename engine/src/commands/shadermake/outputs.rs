@@ -14,6 +14,7 @@ use super::options::{Forms, Options};
 use super::permutation::Permutation;
 use crate::base::error::{Error, Result};
 use crate::build::Bytes;
+use crate::project::SymbolFolder;
 use crate::publish::{pdb_name, write_if_changed};
 use crate::toolchain::CompileResult;
 
@@ -54,7 +55,7 @@ pub(super) fn write(
         writer.forms(options.loose, &name, &permutation.key(), binary)?;
         if let Some((file, content)) = pdb {
             let beside = name.rsplit_once('/').map_or("", |(beside, _)| beside);
-            let path = join_path(beside, &pdb_name(file));
+            let path = join_path(beside, &pdb_name(SymbolFolder::DEFAULT, file));
             // A PDB is named by the hash of its code. Permutations with the same code share the first one's.
             if !writer.written.contains_key(&path) {
                 writer.file(path, content)?;

@@ -15,6 +15,7 @@ pub(super) fn command_line(
     table: &ShaderTable,
     layers: &[&TargetTable],
     backend: &dyn Backend,
+    wants_symbols: bool,
     document: &Document,
 ) -> Result<CommandLine> {
     let mut profile = table.profile.get_ref().clone();
@@ -25,6 +26,7 @@ pub(super) fn command_line(
     let written: Vec<_> = top_level.iter().chain(&table.args).chain(shared()).collect();
     let mut words = vec!["-T".into(), profile.clone(), "-E".into(), table.entry().into()];
     words.extend(written.iter().map(|word| word.get_ref().clone()));
+    words.extend(backend.symbol_flags(&words, wants_symbols).into_iter().map(String::from));
     let line = backend.parse_flags(&words).map_err(|error| {
         let culprit = match &error {
             FlagError::MissingValue(word, _)

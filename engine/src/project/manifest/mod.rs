@@ -1,5 +1,6 @@
 //! Reads `kiln.toml` into a [`Project`].
 
+mod extras;
 mod files;
 mod flags;
 mod list;

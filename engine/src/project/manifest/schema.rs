@@ -8,6 +8,8 @@ use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::{Spanned, Value};
 
+use crate::project::Language;
+
 pub(super) type Defines = IndexMap<Spanned<String>, Spanned<Value>>;
 pub(super) type Lints = IndexMap<Spanned<String>, kiln_queries::base::diagnostic::Level>;
 pub(super) type Words = Vec<Spanned<String>>;
@@ -26,6 +28,9 @@ pub(super) struct Manifest {
     pub compiler: Option<String>,
     pub slice: Option<bool>,
     pub loose: Option<Spanned<Value>>,
+    pub symbols: Option<Spanned<Value>>,
+    pub pack: Option<Spanned<Value>>,
+    pub structs: Option<Vec<Language>>,
     #[serde(default)]
     pub target: Vec<TargetTable>,
     #[serde(default)]
@@ -85,6 +90,10 @@ pub(super) struct TargetTable {
     pub defines: Defines,
     pub compiler: Option<String>,
     pub model: Option<Spanned<String>>,
+    pub slice: Option<bool>,
+    pub symbols: Option<Spanned<Value>>,
+    pub pack: Option<Spanned<Value>>,
+    pub structs: Option<Vec<Language>>,
     pub extensions: Option<Vec<String>>,
     pub capabilities: Option<Vec<Spanned<Value>>>,
 }

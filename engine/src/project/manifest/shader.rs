@@ -4,12 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use kiln_queries::base::diagnostic::Levels;
+use kiln_queries::base::options::Switches;
 use kiln_queries::syntax::preprocess::{Axis, join_path};
 use toml::{Spanned, Value};
 
 use super::files::SourceFile;
 use super::schema::{ShaderTable, TargetTable};
-use super::{Reader, flags, levels, list, macros};
+use super::{Reader, extras, flags, levels, list, macros};
 use crate::base::disk::slashed;
 use crate::base::error::{Error, Result};
 use crate::base::text::suggest;
@@ -80,7 +81,8 @@ impl<'a> Reader<'a> {
                 Some(name) => Choice::named(name, Path::new(".").join(join_path(&slashed(&self.project.folder), name))),
                 None => Choice::default(),
             };
-        let mut line = flags::command_line(&manifest.args, table, layers, compiler.backend, document)?;
+        let wants_symbols = extras::asks_for_symbols(manifest, layers);
+        let mut line = flags::command_line(&manifest.args, table, layers, compiler.backend, wants_symbols, document)?;
         let folders = table.include.iter().chain(layers.iter().rev().flat_map(|layer| &layer.include));
         line.include_folders.extend(folders.chain(&manifest.include).cloned());
         for defines in
@@ -115,7 +117,10 @@ impl<'a> Reader<'a> {
         }
         shader.compiler = compiler;
         shader.levels = shared.levels.clone();
-        shader.slices &= table.slice.or(manifest.slice).unwrap_or(true);
+        shader.extras = extras::read(manifest, layers, &shader.line, document)?;
+        if let Some(slices) = table.slice.or(layers.iter().rev().find_map(|layer| layer.slice)).or(manifest.slice) {
+            shader.slices = slices && !shader.line.options.has(Switches::NEEDS_ORIGINAL);
+        }
         Ok(shader)
     }
 

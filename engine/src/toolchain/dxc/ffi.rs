@@ -45,6 +45,9 @@ pub(crate) enum Operation<'a> {
     },
     #[allow(dead_code, reason = "only the stand-in `dxc` preprocesses")]
     Preprocess,
+    /// The source is a container, and the object its listing.
+    #[allow(dead_code, reason = "only the tests disassemble")]
+    Disassemble,
 }
 
 pub(crate) struct Output {
@@ -99,6 +102,7 @@ methods! {
     LIBRARY_INCLUDE_HANDLER = 6: fn(Out) -> i32;
     COMPILER_COMPILE = 0: fn(Raw, Wide, Wide, Wide, *const Wide, u32, Raw, u32, Raw, Out) -> i32;
     COMPILER_PREPROCESS = 1: fn(Raw, Wide, *const Wide, u32, Raw, u32, Raw, Out) -> i32;
+    COMPILER_DISASSEMBLE = 2: fn(Raw, Out) -> i32;
     COMPILER_COMPILE_WITH_DEBUG = 3: fn(Raw, Wide, Wide, Wide, *const Wide, u32, Raw, u32, Raw, Out, Out, Out) -> i32;
     RESULT_STATUS = 0: fn(*mut i32) -> i32;
     RESULT_OBJECT = 1: fn(Out) -> i32;
@@ -200,6 +204,12 @@ impl Dxc {
             Operation::Preprocess => unsafe {
                 let preprocess = compiler.method(self.first_slot, COMPILER_PREPROCESS);
                 Object::receive(|out| preprocess(this, source, name, words, count, none, 0, includes, out))?
+            },
+            // SAFETY: as for `Preprocess`, and the listing is an `IDxcBlob`.
+            Operation::Disassemble => unsafe {
+                let disassemble = compiler.method(self.first_slot, COMPILER_DISASSEMBLE);
+                let object = self.bytes(&Object::receive(|out| disassemble(this, source, out))?);
+                return Ok(Output { status: 0, object, messages: String::new(), debug: None });
             },
             Operation::Compile { entry, profile, wants_debug } => {
                 let (entry, profile) = (wide(entry)?, wide(profile)?);

@@ -26,6 +26,22 @@ pub(super) fn with_own_outputs(action: &Action) -> Vec<String> {
     words
 }
 
+/// `-Zs` makes nothing but a PDB, so it implies one. SPIR-V has none.
+pub(super) fn for_symbols(words: &[String], is_wanted: bool) -> Vec<&'static str> {
+    let arguments = table::split(words);
+    let has = |name| arguments.iter().any(|argument| argument.name() == Some(name));
+    let mut flags = Vec::new();
+    if (is_wanted || has("Zs")) && !has("spirv") {
+        if !has("Zi") && !has("Zs") {
+            flags.push("-Zi");
+        }
+        if !has("Fd") {
+            flags.extend(["-Fd", "PDB/"]);
+        }
+    }
+    flags
+}
+
 /// SPIR-V's debug information quotes the source from the disk, even when it was handed over in memory.
 pub(super) fn needs_snapshot(action: &Action) -> bool {
     let is_debug = |name: &str| name == "Zi" || name.starts_with("fspv-debug");

@@ -42,6 +42,10 @@ impl Backend for Dxc {
         Modelling::Sliced(Dialect::Dxc)
     }
 
+    fn symbol_flags(&self, words: &[String], is_wanted: bool) -> Vec<&'static str> {
+        flags::for_symbols(words, is_wanted)
+    }
+
     fn assumed_macros(&self, options: &Options) -> Predefined {
         Predefined::assumed(options)
     }

@@ -54,6 +54,12 @@ impl Backend for Fxc {
         flags::parse(words)
     }
 
+    /// Unlike DXC, FXC leaves the debug information in the binary too, unless it is told to strip it.
+    fn symbol_flags(&self, words: &[String], is_wanted: bool) -> Vec<&'static str> {
+        let has_pdb = words.iter().any(|word| word.strip_prefix(SIGNS) == Some("Fd"));
+        if is_wanted && !has_pdb { vec!["-Zi", "-Qstrip_debug", "-Fd", "PDB/"] } else { Vec::new() }
+    }
+
     fn find(&self, path: Option<&Path>) -> Result<Installation, CompilerError> {
         let path = path.unwrap_or(Path::new("fxc"));
         let found = if is_library(path) { find_library(path) } else { find_executable(path) };

@@ -112,6 +112,7 @@ lints! {
     CompilerFault "compiler-fault" Fatal
     SliceRejected "slice-rejected" Warn
     InvalidRegister "invalid-register" Deny
+    LayoutDiffers "layout-differs" Warn
 }
 
 impl Lint {

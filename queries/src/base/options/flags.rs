@@ -95,6 +95,7 @@ impl CommandLine {
     ) -> Result<(), FlagError> {
         self.options.switches |= match effect {
             Effect::Inert | Effect::Modelled => Switches::empty(),
+            Effect::AsksForDebug => Switches::DEBUG_INFORMATION,
             Effect::NeedsOriginal | Effect::ReadsFile => Switches::NEEDS_ORIGINAL,
             Effect::ReadsAnyMacro => Switches::NEEDS_ORIGINAL | Switches::READS_ANY_MACRO,
             Effect::WritesFile => return Err(FlagError::Output(flag.name.into())),
@@ -281,7 +282,7 @@ mod tests {
         for flags in ["-O3 -WX -Wno-conversion -Qstrip_debug", "-spirv -fspv-extension=KHR -fvk-invert-y", "/Ges"] {
             assert!(!needs_original(flags), "{flags}");
         }
-        for flags in ["-Zi", "-fspv-preserve-interface", "-Oconfig=-O", "-fnew-flag", "-fnew-flag 3", "-setprivate a"] {
+        for flags in ["-fspv-preserve-interface", "-Oconfig=-O", "-fnew-flag", "-fnew-flag 3", "-setprivate a"] {
             assert!(needs_original(flags), "{flags}");
         }
     }

@@ -55,6 +55,7 @@ bitflags::bitflags! {
         const WARNINGS_ARE_ERRORS = 1 << 13;
         /// FXC compiles it, so the rules of DXIL do not apply.
         const DXBC = 1 << 14;
+        const DEBUG_INFORMATION = 1 << 15;
     }
 }
 

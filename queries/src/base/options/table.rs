@@ -7,6 +7,8 @@ pub enum Effect {
     Inert,
     /// The preprocessor, the slicer or a stage reads it from [`super::Options`].
     Modelled,
+    /// It asks for debug information, which describes the text that the compiler is given.
+    AsksForDebug,
     /// The output can depend on dead code, or on the text itself.
     NeedsOriginal,
     /// As `NeedsOriginal`, and the compiler may also look up any macro by its name.
@@ -40,7 +42,7 @@ pub struct Flag {
     pub effect: Effect,
 }
 
-use Effect::{Inert, Modelled, NeedsOriginal, ReadsAnyMacro, ReadsFile, Unsupported, WritesFile};
+use Effect::{AsksForDebug, Inert, Modelled, NeedsOriginal, ReadsAnyMacro, ReadsFile, Unsupported, WritesFile};
 use Form::{Joined, JoinedOrSeparate, Separate, Switch};
 
 #[rustfmt::skip]
@@ -92,15 +94,12 @@ const TABLE: &[(Effect, Form, &[&str])] = &[
         "Qstrip_rootsignature", "Zsb", "extractrootsignature",
     ]),
 
-    // Debug information holds the source.
-    (NeedsOriginal, Switch, &[
-        "Qembed_debug", "Qpdb_in_private", "Qsource_in_debug_module", "Zi", "Zs", "Zss", "preserve-intermediate-values",
-    ]),
-    (NeedsOriginal, Joined, &["fspv-debug="]),
-    // Kiln chooses where the PDB goes, so this names no file of the user's.
-    (NeedsOriginal, JoinedOrSeparate, &["Fd"]),
+    (AsksForDebug, Switch, &["Qembed_debug", "Qpdb_in_private", "Qsource_in_debug_module", "Zi", "Zs", "Zss"]),
+    (AsksForDebug, Joined, &["fspv-debug="]),
+    // The compiler is given a folder of Kiln's in its place.
+    (AsksForDebug, JoinedOrSeparate, &["Fd"]),
     // These keep dead code in the output.
-    (NeedsOriginal, Switch, &["fcgl", "fspv-preserve-interface"]),
+    (NeedsOriginal, Switch, &["fcgl", "fspv-preserve-interface", "preserve-intermediate-values"]),
     (NeedsOriginal, Joined, &["Oconfig=", "fdxc-unused-resource-bindings=", "fhlsl-unused-resource-bindings="]),
     (NeedsOriginal, Separate(1), &["binding-table-define"]),
     // These report on the whole source, or make something other than a shader of it.

@@ -1,4 +1,4 @@
-//! Just enough of LLVM 3.7's bitcode to find strings and embedded sources in a module's metadata.
+//! Just enough of LLVM 3.7's bitcode to find strings, versions and embedded sources in a module's metadata.
 
 use std::cell::Cell;
 
@@ -8,12 +8,15 @@ use super::bitstream::{self, Record, text};
 use super::source_info::SourceInfo;
 use super::{Bytes, ContainerError};
 use crate::base::limits::INFLATED_BYTES;
+use crate::base::options::Version;
 
 /// What a string counts as besides its bytes.
 const STRING_COST: u64 = 64;
 
 const METADATA_BLOCK: u64 = 15;
+const CONSTANT_BLOCK: u64 = 11;
 const STRING: u64 = 1;
+const VALUE: u64 = 2;
 const NODE: u64 = 3;
 const NAME: u64 = 4;
 const KIND: u64 = 6;
@@ -29,11 +32,45 @@ pub(super) fn strings(part: Bytes) -> Option<FxHashSet<String>> {
     Some(metadata(part)?.iter().filter_map(|record| record.strip_prefix(&[STRING]).map(text)).collect())
 }
 
+/// Each record but these defines the next metadata number.
+fn numbered(records: &[Record]) -> Vec<&Record> {
+    records.iter().filter(|record| !matches!(record.first(), Some(&(NAME | KIND | NAMED_NODE)))).collect()
+}
+
+/// The numbers of the nodes in the list with this name.
+fn named_list<'a>(records: &'a [Record], name: &str) -> &'a [u64] {
+    let pair = records.windows(2).find(|pair| pair[0].strip_prefix(&[NAME]).is_some_and(|values| text(values) == name));
+    pair.and_then(|pair| pair[1].get(1..)).unwrap_or_default()
+}
+
+pub(super) fn validator_version(part: Bytes) -> Option<Version> {
+    const GLOBALS: [u64; 3] = [7, 8, 9];
+    const SET_TYPE: u64 = 1;
+    const ZERO: u64 = 2;
+    const INTEGER: u64 = 4;
+    let module = bitstream::read_module(part, |block| matches!(block, METADATA_BLOCK | CONSTANT_BLOCK))?;
+    let records = &module.blocks_of(METADATA_BLOCK).next()?.records;
+    let numbered = numbered(records);
+    let operands = |number: u64, code| numbered.get(number as usize)?.strip_prefix(&[code]);
+    // Values are numbered through the variables, functions and aliases, and then the constants.
+    let globals = module.own_records().filter(|(code, _)| GLOBALS.contains(code)).count();
+    let integer = |field: u64| {
+        let value = *operands(field.checked_sub(1)?, VALUE)?.get(1)? as usize;
+        let mut constants = module.records_in(CONSTANT_BLOCK).filter(|(code, _)| *code != SET_TYPE);
+        match constants.nth(value.checked_sub(globals)?)? {
+            (ZERO, _) => Some(0),
+            // The lowest bit is the sign.
+            (INTEGER, &[bits]) => u32::try_from(bits >> 1).ok(),
+            _ => None,
+        }
+    };
+    let &[major, minor] = operands(*named_list(records, "dx.valver").first()?, NODE)? else { return None };
+    Some(Version(integer(major)?, integer(minor)?))
+}
+
 pub(super) fn sources(part: Bytes) -> Result<SourceInfo, ContainerError> {
     let records = metadata(part).ok_or(ContainerError::Damaged("ILDB part"))?;
-    // Each record but these defines the next metadata number.
-    let numbered: Vec<&Vec<u64>> =
-        records.iter().filter(|record| !matches!(record.first(), Some(&(NAME | KIND | NAMED_NODE)))).collect();
+    let numbered = numbered(&records);
     let operands = |number: u64, code| numbered.get(number as usize)?.strip_prefix(&[code]);
     // Many nodes can refer to one long string, so the total size of the copies is limited.
     let unpacked = Cell::new(0);
@@ -44,9 +81,7 @@ pub(super) fn sources(part: Bytes) -> Result<SourceInfo, ContainerError> {
     };
     let strings = |node: u64| operands(node, NODE)?.iter().map(string).collect::<Option<Vec<String>>>();
     let named = |name: &str| {
-        let pair =
-            records.windows(2).find(|pair| pair[0].strip_prefix(&[NAME]).is_some_and(|values| text(values) == name));
-        let mut nodes = pair.and_then(|pair| pair[1].get(1..)).unwrap_or_default().to_vec();
+        let mut nodes = named_list(&records, name).to_vec();
         nodes.dedup();
         nodes.into_iter().filter_map(strings)
     };

@@ -108,6 +108,16 @@ impl Container {
         readers.into_iter().find_map(read).transpose()
     }
 
+    /// The version of the validator that the program was made for.
+    pub fn validator_version(&self) -> Option<Version> {
+        bitcode::validator_version(Bytes(self.part("DXIL")?))
+    }
+
+    /// What debuggers and crash dumps know the shader by: DXIL's shader hash, or the checksum of DXBC.
+    pub fn shader_hash(&self) -> Option<&[u8]> {
+        if self.is_dxbc() { self.bytes.get(4..20) } else { self.part("HASH")?.get(4..20) }
+    }
+
     /// The name of its PDB.
     pub fn debug_name(&self) -> Option<String> {
         Bytes(self.part("ILDN")?).name(4)

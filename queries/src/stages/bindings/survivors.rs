@@ -4,6 +4,7 @@ use super::{Bindings, Doubt, Resource, candidates};
 use crate::analysis::flow::{self, Listing, Summaries};
 use crate::analysis::semantic::Scope;
 use crate::formats::container::{BoundResource, Container};
+use crate::stages::layout::without_indices;
 
 /// What really survived optimization. None if the bytecode does not say.
 pub fn survivors(scope: &Scope, summaries: &Summaries, bytecode: &[u8]) -> Option<Bindings> {
@@ -60,11 +61,9 @@ pub fn survivors(scope: &Scope, summaries: &Summaries, bytecode: &[u8]) -> Optio
 /// FXC names each resource. Before shader model 5.1, it lists the elements of an array one by one, as `maps[2]`.
 fn by_name(candidates: &[Resource], found: &BoundResource) -> Resource {
     let unknown = Resource::unknown(found);
-    let without_indices = |name: &str| name.split(['[', ']']).step_by(2).collect::<String>();
-    let is_declaration = |candidate: &&Resource| {
-        let name = without_indices(&unknown.name);
-        candidate.class == found.class && candidate.name.rsplit("::").next() == name.rsplit("::").next()
-    };
+    let name = without_indices(&unknown.name);
+    let is_declaration =
+        |candidate: &&Resource| candidate.class == found.class && without_indices(&candidate.name) == name;
     let declared = candidates.iter().find(is_declaration).unwrap_or(&unknown);
     confirmed(Resource { name: unknown.name.clone(), ..declared.clone() }, found)
 }

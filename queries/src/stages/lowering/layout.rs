@@ -6,14 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::module::{Module, id_at, ids, literal_at, statement, subject};
 use super::{Fault, Result};
-use crate::stages::vulkan::layout::{Layout, Rule};
+use crate::stages::layout::{Footprint, Rule};
 
 const MAX_DEPTH: u32 = 255;
 
 #[derive(Clone, Copy)]
 struct Placed {
     id: Word,
-    layout: Layout,
+    layout: Footprint,
     /// For a matrix or an array of them. The enclosing struct carries it.
     matrix_stride: Option<u32>,
     is_unsized: bool,

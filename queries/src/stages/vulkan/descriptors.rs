@@ -6,6 +6,7 @@ use crate::analysis::semantic::{ObjectKind, Scope};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::{RegisterClass, Version, VulkanOptions};
 use crate::formats::spirv::interface::{Descriptor, DescriptorType};
+use crate::stages::layout::BufferKind;
 use crate::syntax::parse::Item;
 
 /// Entries of a flattened array that are listed.
@@ -65,7 +66,8 @@ pub(super) fn descriptors(
     resources.sort_by_key(|found| found.origin);
     for members in resources.chunk_by(|a, b| a.origin == b.origin) {
         // Push constants and shader records have no binding.
-        let bound = members[0].origin.declarator(scope).filter(|it| super::unbound_class(&it.attributes).is_none());
+        let bound =
+            members[0].origin.declarator(scope).filter(|it| BufferKind::from_attributes(&it.attributes).is_none());
         origins.extend(bound.map(|declared| (declared, members.to_vec())));
     }
     // The resources inside a cbuffer are numbered before the buffer itself.

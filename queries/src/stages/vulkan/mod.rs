@@ -2,12 +2,12 @@
 
 mod blocks;
 mod descriptors;
-pub mod layout;
 mod locations;
 mod modes;
 mod numbering;
 mod requirements;
 
+pub use blocks::LiveBlock;
 pub use locations::locate;
 pub use modes::entry_point;
 pub use requirements::{Need, Requirement, capability_named, render_for_compiler};
@@ -18,13 +18,13 @@ use crate::analysis::semantic::{Global, Scalar, Scope};
 use crate::base::diagnostic::{Finding, Lint};
 pub use crate::formats::spirv::interface;
 use crate::formats::spirv::interface::{SpecializationConstant, VulkanInterface};
-use crate::syntax::parse::Attribute;
 
 /// The part of the interface that depends on function bodies.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Resources {
-    /// Without entry points, inputs and outputs.
+    /// Without entry points, inputs, outputs and blocks.
     pub interface: VulkanInterface,
+    pub blocks: Vec<LiveBlock>,
     /// None if the code could not be followed.
     pub requirements: Option<Vec<Requirement>>,
     pub findings: Vec<Finding>,
@@ -41,7 +41,7 @@ pub fn resources(scope: &Scope, summaries: &Summaries) -> Resources {
     resources.findings.extend(crate::stages::bindings::check_registers(scope));
     resources.findings.extend(unknown_arguments(scope));
     resources.interface.descriptors = descriptors::descriptors(scope, &usage, options, &mut resources.findings);
-    blocks::add(&mut resources, scope, &usage, options);
+    resources.blocks = blocks::live(scope, &usage, options);
     resources.interface.specialization_constants =
         scope.globals.iter().filter_map(|global| specialization_constant(scope, global)).collect();
     let mut seen = std::collections::BTreeSet::new();
@@ -79,15 +79,6 @@ fn unknown_arguments(scope: &Scope) -> Vec<Finding> {
         }
     }
     findings
-}
-
-/// The storage class of a block that has no descriptor.
-fn unbound_class(attributes: &[&Attribute]) -> Option<&'static str> {
-    attributes.iter().filter(|attribute| attribute.is_vulkan).find_map(|attribute| match attribute.name.as_str() {
-        "push_constant" => Some("PushConstant"),
-        "shader_record_nv" | "shader_record_ext" => Some("ShaderRecordBufferKHR"),
-        _ => None,
-    })
 }
 
 fn specialization_constant<'a>(

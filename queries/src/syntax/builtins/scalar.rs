@@ -75,6 +75,35 @@ impl Scalar {
         }
     }
 
+    /// The usual name of a numeric type, such as `float4x3`.
+    pub fn spelled(self, shape: Shape) -> String {
+        let name = match self {
+            Self::Bool => "bool",
+            Self::LiteralInt | Self::Int => "int",
+            Self::Uint => "uint",
+            Self::Min16Int => "min16int",
+            Self::Min16Uint => "min16uint",
+            Self::Int16 => "int16_t",
+            Self::Uint16 => "uint16_t",
+            Self::Int64 => "int64_t",
+            Self::Uint64 => "uint64_t",
+            Self::LiteralFloat | Self::Float => "float",
+            Self::Min16Float => "min16float",
+            Self::WideHalf => "half",
+            Self::Float16 => "float16_t",
+            Self::Double => "double",
+        };
+        match shape {
+            Shape::Scalar => name.into(),
+            Shape::Vector(count) => format!("{name}{count}"),
+            Shape::Matrix { rows, columns } => format!("{name}{rows}x{columns}"),
+        }
+    }
+
+    pub(crate) fn is_min_precision(self) -> bool {
+        matches!(self, Self::Min16Int | Self::Min16Uint | Self::Min16Float)
+    }
+
     /// What the type means once `-enable-16bit-types` is given.
     pub fn native(self) -> Self {
         match self {

@@ -13,10 +13,12 @@ use crate::base::symbol::Symbol;
 use crate::syntax::declarations::{Declaration, DeclarationId, Names, Retention};
 use crate::syntax::pool::Pool;
 
-/// The rules in which a whole slice and its interface differ.
+/// The rules in which a whole slice and its parts differ.
 pub(super) struct Closure {
     /// A declaration with any of these flags is a root.
     pub kept: Retention,
+    /// Whether the entry point is a root.
+    pub has_entry: bool,
     /// The names that a kept declaration keeps in turn.
     pub mentions: fn(&Declaration) -> &[Symbol],
     /// What a kept declaration adds to the digest of the result.
@@ -64,7 +66,9 @@ impl Closure {
         for root in candidates.iter().filter(|candidate| candidate.is_live) {
             pending.extend((self.mentions)(root.declaration));
         }
-        pending.extend(entry.rsplit("::").next().map(Symbol::new));
+        if self.has_entry {
+            pending.extend(entry.rsplit("::").next().map(Symbol::new));
+        }
         while let Some(name) = pending.pop() {
             for index in definitions.take(name) {
                 let candidate = &mut candidates[index];

@@ -42,6 +42,7 @@ pub fn slice(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<
     }
     let closure = Closure {
         kept,
+        has_entry: true,
         mentions: |declaration| declaration.names.mentions(),
         digest: |declaration| declaration.digest,
     };
@@ -51,12 +52,22 @@ pub fn slice(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<
 /// What the entry points' attributes and parameters depend on. No function body is part of its digest.
 pub fn interface(slice: &Slice, pool: &Pool) -> Slice {
     let exported = if slice.options.is_library() { Retention::EXPORTED } else { Retention::empty() };
-    let closure = Closure {
-        kept: Retention::DIRECTIVE | exported,
+    heads(Retention::DIRECTIVE | exported, true).of(slice.declarations.iter().copied(), &slice.options, pool)
+}
+
+/// What the types of the resources and uniforms among these declarations depend on.
+pub fn resources(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
+    heads(Retention::DIRECTIVE | Retention::ALWAYS | Retention::RESOURCE, false).of(declarations, options, pool)
+}
+
+/// A closure that does not look into function bodies.
+fn heads(kept: Retention, has_entry: bool) -> Closure {
+    Closure {
+        kept,
+        has_entry,
         mentions: |declaration| declaration.names.head_mentions(),
         digest: |declaration| {
             if declaration.matrix_pragmas.is_empty() { declaration.head_digest } else { declaration.digest }
         },
-    };
-    closure.of(slice.declarations.iter().copied(), &slice.options, pool)
+    }
 }

@@ -1,7 +1,7 @@
-//! Buffer layout, for HLSL's types and SPIR-V's alike.
+//! The rules for placing members, for HLSL's types and SPIR-V's alike.
 
 /// How members are placed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Rule {
     Std140,
     Std430,
@@ -10,12 +10,13 @@ pub enum Rule {
     Relaxed430,
     /// Direct3D's constant buffers.
     Dx,
+    /// Also Direct3D's structured buffers.
     Scalar,
 }
 
-/// A type that has been laid out. Sizes saturate.
+/// The room that a type takes. Sizes saturate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Layout {
+pub struct Footprint {
     pub size: u32,
     pub alignment: u32,
     /// Between the elements of an array, or the vectors of a matrix; otherwise 0.
@@ -24,7 +25,7 @@ pub struct Layout {
     vector_of: Option<u32>,
 }
 
-fn round_up(size: u32, alignment: u32) -> u32 {
+pub(super) fn round_up(size: u32, alignment: u32) -> u32 {
     size.checked_next_multiple_of(alignment.max(1)).unwrap_or(u32::MAX)
 }
 
@@ -35,9 +36,9 @@ impl Rule {
     }
 
     /// A scalar is a vector of length 1.
-    pub fn vector(self, scalar_size: u32, length: u32) -> Layout {
+    pub fn vector(self, scalar_size: u32, length: u32) -> Footprint {
         let multiple = if matches!(self, Self::Dx | Self::Scalar) { 1 } else { length.min(4).next_power_of_two() };
-        Layout {
+        Footprint {
             size: scalar_size.saturating_mul(length),
             alignment: scalar_size.saturating_mul(multiple),
             stride: 0,
@@ -46,11 +47,11 @@ impl Rule {
     }
 
     /// A matrix is an array of its vectors. A runtime array has length 0.
-    pub fn array(self, element: Layout, length: u32) -> Layout {
+    pub fn array(self, element: Footprint, length: u32) -> Footprint {
         let alignment = element.alignment.max(self.aggregate_alignment());
         let stride = round_up(element.size, alignment);
         let last = if self == Self::Dx { element.size } else { stride };
-        Layout {
+        Footprint {
             size: length.checked_sub(1).map_or(0, |rest| stride.saturating_mul(rest).saturating_add(last)),
             alignment,
             stride,
@@ -59,7 +60,7 @@ impl Rule {
     }
 
     /// Each member may have an offset of its own. Also returns the offsets.
-    pub fn structure(self, members: impl IntoIterator<Item = (Layout, Option<u32>)>) -> (Layout, Vec<u32>) {
+    pub fn structure(self, members: impl IntoIterator<Item = (Footprint, Option<u32>)>) -> (Footprint, Vec<u32>) {
         let (mut next, mut end, mut alignment, mut offsets) = (0, 0, self.aggregate_alignment(), Vec::new());
         for (member, given) in members {
             let offset = given.unwrap_or_else(|| self.place(member, next));
@@ -68,7 +69,7 @@ impl Rule {
             offsets.push(offset);
         }
         (
-            Layout {
+            Footprint {
                 size: if self == Self::Dx { end } else { round_up(end, alignment) },
                 alignment,
                 stride: 0,
@@ -78,7 +79,8 @@ impl Rule {
         )
     }
 
-    fn place(self, member: Layout, next: u32) -> u32 {
+    /// Where a member goes, if the one before it ends at `next`.
+    pub(super) fn place(self, member: Footprint, next: u32) -> u32 {
         let relaxes_vectors = matches!(self, Self::Relaxed140 | Self::Relaxed430 | Self::Dx);
         let scalar = match member.vector_of {
             Some(scalar) if relaxes_vectors => scalar,

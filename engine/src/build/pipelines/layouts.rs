@@ -1,0 +1,158 @@
+//! One host struct fills a buffer in every permutation, stage and target, so its members must stay where they are.
+
+use indexmap::IndexMap;
+use kiln_queries::base::diagnostic::{Finding, Lint};
+use kiln_queries::base::digest::Digest;
+use kiln_queries::base::symbol::Symbol;
+use kiln_queries::database::Buffer;
+use kiln_queries::stages::layout::{BufferKind, Content, Layout, Member};
+use kiln_queries::stages::linkage::Side;
+use rustc_hash::FxHashMap;
+
+use super::Pair;
+use crate::project::space::Set;
+use crate::world::{AnalyzedShader, BufferUse, GroupId};
+
+/// What two layouts are compared across.
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+pub(super) enum Across {
+    Permutations,
+    Stages,
+    Targets,
+}
+
+/// Whether some buffer has more than one layout in these shaders. It is cheap, and nearly always false.
+pub(super) fn may_differ(shaders: [&AnalyzedShader; 2]) -> bool {
+    let mut layouts: FxHashMap<Symbol, Digest> = FxHashMap::default();
+    let mut uses = shaders.into_iter().flat_map(|shader| shader.groups.columns.live_buffers.distinct().flatten());
+    uses.any(|used| *layouts.entry(used.name).or_insert(used.layout) != used.layout)
+}
+
+/// One layout of a buffer, and the pairs in which one side has it.
+struct Variant<'a> {
+    used: BufferUse,
+    set: Set,
+    shader: &'a AnalyzedShader<'a>,
+    example: GroupId,
+}
+
+impl Variant<'_> {
+    fn buffer(&self, pair: &Pair) -> Option<Buffer> {
+        self.shader.buffer(self.example, self.used, pair.analyzer)
+    }
+}
+
+/// By the buffer's name, in the order of their first permutations.
+fn variants<'a>(pair: &mut Pair, side: Side, shader: &'a AnalyzedShader<'a>) -> IndexMap<Symbol, Vec<Variant<'a>>> {
+    let column = &shader.groups.columns.live_buffers;
+    let mut by_name: IndexMap<Symbol, Vec<Variant>> = IndexMap::new();
+    for ((uses, set), (_, groups)) in pair.distinct(side, column).into_iter().zip(column.by_value()) {
+        let Some(&example) = groups.first().filter(|_| set != Set::NONE) else { continue };
+        for &used in uses {
+            let known = by_name.entry(used.name).or_default();
+            match known.iter_mut().find(|known| known.used == used) {
+                Some(known) => known.set = pair.sets.or(known.set, set),
+                None => known.push(Variant { used, set, shader, example }),
+            }
+        }
+    }
+    for known in by_name.values_mut() {
+        known.sort_by_key(|variant| pair.sets.first(variant.set));
+    }
+    by_name
+}
+
+pub(super) fn check(pair: &mut Pair, across: Across, [first, second]: [&AnalyzedShader; 2]) {
+    let seconds = variants(pair, Side::Consumer, second);
+    for (name, firsts) in variants(pair, Side::Producer, first) {
+        // Within one shader, the first permutation's layout is the one that the others are held to.
+        let compared = if across == Across::Permutations { &firsts[..1] } else { &firsts };
+        for (usual, other) in
+            compared.iter().flat_map(|a| seconds.get(&name).into_iter().flatten().map(move |b| (a, b)))
+        {
+            let set = if across == Across::Permutations { other.set } else { pair.sets.and(usual.set, other.set) };
+            if set == Set::NONE || usual.used == other.used {
+                continue;
+            }
+            let (Some(before), Some(after)) = (usual.buffer(pair), other.buffer(pair)) else { continue };
+            let Some(Difference { subject, states }) = difference(&before.layout, &after.layout) else { continue };
+            let (what, [here, there]) = match across {
+                Across::Permutations => {
+                    ("permutations", ["in the first permutation that uses it".into(), "here".into()])
+                }
+                Across::Stages => ("stages", [first, second].map(|each| format!("in {}", each.shader.name))),
+                Across::Targets => {
+                    ("targets", [first, second].map(|each| format!("for {}", each.shader.target_name())))
+                }
+            };
+            let finding = Finding::new(Lint::LayoutDiffers, format!("the layout of `{name}` differs between {what}"))
+                .label(
+                    (Side::Consumer, after.at),
+                    format!("{subject} {} {there}, and {} {here}", states[1], states[0]),
+                );
+            pair.note(format!("{name} {subject}"), finding.help(advice(across)), set);
+        }
+    }
+}
+
+fn advice(across: Across) -> &'static str {
+    match across {
+        Across::Permutations => "take the members out of the `#if`, or put them last",
+        Across::Stages => "declare it once, in a header that both stages include",
+        Across::Targets => "pad it so that the rules agree, or give the Vulkan target `-fvk-use-dx-layout`",
+    }
+}
+
+struct Difference {
+    subject: String,
+    /// What is true of the subject in each layout.
+    states: [String; 2],
+}
+
+/// None if one host struct can serve both: if all members that both have agree, and so do the strides.
+fn difference(a: &Layout, b: &Layout) -> Option<Difference> {
+    first_moved(&a.members, &b.members, "").or_else(|| {
+        let are_strides = a.kind == BufferKind::Structured && b.kind == BufferKind::Structured;
+        let states = [a, b].map(|layout| format!("is {}", layout.size));
+        (are_strides && a.size != b.size).then(|| Difference { subject: "the stride".into(), states })
+    })
+}
+
+fn first_moved(a: &[Member], b: &[Member], path: &str) -> Option<Difference> {
+    let others: FxHashMap<&str, &Member> = b.iter().map(|member| (member.name.as_str(), member)).collect();
+    a.iter().find_map(|a| {
+        let (b, path) = (*others.get(a.name.as_str())?, format!("{path}{}", a.name));
+        let subject = if path.is_empty() { "the element".into() } else { format!("`{path}`") };
+        let by = |describe: fn(&Member) -> String| {
+            let states = [a, b].map(describe);
+            (states[0] != states[1]).then(|| Difference { subject: subject.clone(), states })
+        };
+        let inside = || match (&a.content, &b.content) {
+            (Content::Struct { members: a, .. }, Content::Struct { members: b, .. }) => {
+                first_moved(a, b, &format!("{path}."))
+            }
+            _ => None,
+        };
+        by(|member| format!("is at {}", member.offset)).or_else(|| by(storage)).or_else(inside).or_else(|| by(strides))
+    })
+}
+
+fn storage(member: &Member) -> String {
+    match member.content {
+        Content::Vector { scalar, shape } => format!("is {} x {}", shape.components(), scalar.stored_name()),
+        Content::Matrix { scalar, is_row_major, vectors, length } => {
+            let order = if is_row_major { "rows" } else { "columns" };
+            format!("is {} {order} of {length} x {}, {} apart", vectors.count, scalar.stored_name(), vectors.stride)
+        }
+        Content::Bits { shift, width, .. } => format!("is {width} bits from bit {shift}"),
+        Content::Struct { .. } => "is a struct".into(),
+    }
+}
+
+fn strides(member: &Member) -> String {
+    let strides = member.dimensions.iter().filter(|each| each.count != 1).map(|each| each.stride.to_string());
+    match strides.collect::<Vec<_>>().join(" and ") {
+        none if none.is_empty() => "has one item".into(),
+        strides => format!("has a stride of {strides}"),
+    }
+}

@@ -1,0 +1,44 @@
+//! What a build writes for an engine besides the archives.
+
+use serde::{Deserialize, Serialize};
+
+/// Those of one target and config.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Extras {
+    pub symbols: SymbolFolder,
+    pub pack: Option<Compression>,
+    /// The languages to write host structs in.
+    pub structs: Vec<Language>,
+}
+
+/// Where PDBs go.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) enum SymbolFolder {
+    FromOutputs(String),
+    FromProject(String),
+}
+
+impl SymbolFolder {
+    pub const DEFAULT: &str = "PDB";
+}
+
+impl Default for SymbolFolder {
+    fn default() -> Self {
+        Self::FromOutputs(Self::DEFAULT.into())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) enum Compression {
+    None,
+    Zstd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Language {
+    C,
+    #[serde(rename = "c++", alias = "cpp")]
+    Cpp,
+    Rust,
+}

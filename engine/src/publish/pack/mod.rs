@@ -1,0 +1,49 @@
+//! The pack: all the shaders of a target in one file, with each binary once. `docs/archive.md` gives the format.
+
+mod read;
+mod write;
+
+use kiln_queries::base::digest::Digest;
+use kiln_queries::syntax::preprocess::join_path;
+pub use read::Pack;
+
+use super::ownership::Kind;
+use super::{Archive, TargetFiles, header};
+use crate::base::error::Result;
+use crate::base::threads::Threads;
+
+pub(crate) const MAGIC: &[u8; 4] = b"KPAK";
+const VERSION: u32 = 1;
+/// A damaged pack can ask a reader for no more memory than this.
+const LARGEST_BINARY: usize = 64 << 20;
+
+/// Packs the archives among the outputs, for each target that asks for it.
+pub(crate) fn write_all(files: &mut TargetFiles, threads: &Threads) -> Result<()> {
+    let project = files.project;
+    for (target, shaders) in project.shaders_by_target() {
+        let shaders: Vec<_> = shaders.into_iter().map(|index| &project.shaders[index]).collect();
+        let Some(compression) = shaders.iter().find_map(|shader| shader.extras.pack) else { continue };
+        let digest_of = |shader: &crate::project::Shader| files.outputs.get(&shader.output_name(Archive::EXTENSION));
+        let mut built: Vec<_> = shaders.into_iter().filter_map(|shader| Some((shader, *digest_of(shader)?))).collect();
+        if built.is_empty() {
+            continue;
+        }
+        built.sort_by_key(|(shader, _)| &shader.name);
+        let contents: Vec<_> = built.iter().map(|(shader, digest)| (&shader.name, digest)).collect();
+        let names = [("shaders.kilnpack", Kind::Pack), ("shaders.kilnpack.h", Kind::Header)];
+        files.update(
+            &names.map(|(name, kind)| (join_path(target, name), kind)),
+            Digest::of(&(compression, contents)),
+            || {
+                let mut archives = Vec::new();
+                for (shader, _) in &built {
+                    archives
+                        .push((shader.name.as_str(), Archive::open(project.output_path(shader, Archive::EXTENSION))?));
+                }
+                let reader = format!("{}\n\n{}\n{}", header::FIRST_LINE, header::READERS, include_str!("../c/pack.h"));
+                Ok(vec![write::write(&archives, compression, threads)?, reader.into()])
+            },
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! The layout of each buffer that a program declares, and the types of its other resources.
+
+use rustc_hash::FxHashMap;
+
+use super::stages::{self, DefinitionKey, SliceKey};
+use super::{Database, Db};
+use crate::base::diagnostic::Anchor;
+use crate::base::digest::Keyed;
+use crate::base::options::Options;
+use crate::base::symbol::Symbol;
+use crate::stages::layout::{DeclaredBuffer, Layout, ResourceType, without_indices};
+use crate::syntax::declarations::DeclarationId;
+use crate::syntax::slice;
+
+/// By name. A name that stands for two different things, as it may in two namespaces, has None.
+#[derive(Debug, Default, PartialEq)]
+pub struct ResourceTypes {
+    buffers: FxHashMap<String, Option<Buffer>>,
+    resources: FxHashMap<String, Option<ResourceType>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    pub name: Symbol,
+    pub at: Anchor,
+    pub layout: Keyed<Layout>,
+}
+
+impl ResourceTypes {
+    /// `name` is as a compiler gives it. None if there is no such buffer, or if its layout is not known.
+    pub fn buffer(&self, name: &str) -> Option<&Buffer> {
+        self.buffers.get(&*without_indices(name))?.as_ref()
+    }
+
+    pub fn resource(&self, name: &str) -> Option<&ResourceType> {
+        self.resources.get(&*without_indices(name))?.as_ref()
+    }
+
+    /// In no order.
+    pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
+        self.buffers.values().flatten()
+    }
+}
+
+impl Database {
+    pub(super) fn resource_types(
+        &self,
+        declarations: impl Iterator<Item = DeclarationId>,
+        options: &Keyed<Options>,
+    ) -> &ResourceTypes {
+        resource_types(self, SliceKey::new(self, slice::resources(declarations, options, self.pool())))
+    }
+}
+
+#[salsa::tracked]
+fn resource_types<'db>(db: &'db dyn Db, key: SliceKey<'db>) -> ResourceTypes {
+    let (declared, mut types) = (stages::buffers(db, key), ResourceTypes::default());
+    for DeclaredBuffer { name, at, definition } in &declared.buffers {
+        let layout = definition.as_ref().map(|definition| stages::layout(db, DefinitionKey::new(db, definition)));
+        let buffer = layout.map(|layout| Buffer { name: Symbol::new(name), at: *at, layout: Keyed::clone(layout) });
+        let known = types.buffers.entry(name.clone()).or_insert_with(|| buffer.clone());
+        known.take_if(|known| buffer.is_none_or(|buffer| buffer.layout != known.layout));
+    }
+    for resource in &declared.resources {
+        let known = types.resources.entry(resource.name.clone()).or_insert_with(|| Some(resource.clone()));
+        known.take_if(|known| known != resource);
+    }
+    types
+}

@@ -1,0 +1,197 @@
+//! The buffers and other resources that a program declares, whether or not its code uses them.
+
+use serde::{Deserialize, Serialize};
+
+use super::definition::{self, Body, Compiler};
+use super::{Definition, Rule};
+use crate::analysis::flow::ResourceOrigin;
+use crate::analysis::semantic::{Field, Global, Object, ObjectKind, Scope, Type};
+use crate::base::diagnostic::Anchor;
+use crate::base::digest::Keyed;
+use crate::base::options::{Options, Switches, VulkanLayout};
+use crate::syntax::parse::Modifiers;
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Declared {
+    pub buffers: Vec<DeclaredBuffer>,
+    pub resources: Vec<ResourceType>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeclaredBuffer {
+    /// Such as `material.weights` for one in a struct. It has no indices of arrays.
+    pub name: String,
+    pub at: Anchor,
+    /// None if a type is not understood.
+    pub definition: Option<Keyed<Definition>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BufferKind {
+    Constant,
+    Texture,
+    Structured,
+    PushConstant,
+    ShaderRecord,
+}
+
+/// What a resource's type says besides its kind.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ResourceType {
+    /// As for a [`DeclaredBuffer`].
+    pub name: String,
+    /// Such as `2d_array`, `cube` or `buffer`.
+    pub dimension: Option<String>,
+    pub element: Option<String>,
+    /// For a sampler, whether it compares.
+    pub is_comparison: Option<bool>,
+}
+
+pub fn declared(scope: &Scope) -> Declared {
+    let mut declared = Declared::default();
+    let origins = [ResourceOrigin::Globals].into_iter().chain((0..scope.buffers.len()).map(ResourceOrigin::Buffer));
+    for origin in origins {
+        let Some(declarator) = origin.declarator(scope) else { continue };
+        let (kind, body) = match origin {
+            ResourceOrigin::Buffer(index) => {
+                let is_texture = scope.buffers[index].0.is_texture_buffer;
+                let fields = variables(scope, |global| global.buffer == Some(index));
+                (if is_texture { BufferKind::Texture } else { BufferKind::Constant }, fields.map(Body::Variables))
+            }
+            _ => {
+                (BufferKind::Constant, variables(scope, |global| scope.is_in_globals_buffer(global)).map(Body::Globals))
+            }
+        };
+        let kind = unbound_kind(origin, scope).unwrap_or(kind);
+        declared.add_buffer(declarator.name, declarator.anchor(scope), kind, body, scope.options);
+    }
+    for (index, Global { variable, context, is_static, .. }) in scope.globals.iter().enumerate() {
+        if *is_static || variable.has(Modifiers::GROUPSHARED) {
+            continue;
+        }
+        let (ty, at) = (scope.base_type(variable, context), scope.anchor(context, variable.at));
+        let ty = ty.without_arrays().0;
+        match unbound_kind(ResourceOrigin::Variable(index), scope) {
+            Some(kind) => {
+                let value = definition::data_type(scope, ty.object().map_or(ty, |object| &object.element));
+                declared.add_buffer(variable.name.as_str(), at, kind, value.map(Body::Value), scope.options);
+            }
+            None => declared.add_resources_in(ty, variable.name.as_str(), at, scope),
+        }
+    }
+    declared
+}
+
+fn variables<'a>(scope: &Scope<'a>, belongs: impl Fn(&Global<'a>) -> bool) -> Option<Vec<definition::DataField>> {
+    let field = |Global { variable, context, .. }: &Global<'a>| Field {
+        variable,
+        ty: scope.variable_type(variable, context),
+        context: context.clone(),
+    };
+    let is_data = |global: &&Global<'a>| !global.variable.has(Modifiers::STATIC | Modifiers::GROUPSHARED);
+    let members = scope.globals.iter().filter(is_data).filter(|global| belongs(global));
+    definition::fields(scope, &members.map(field).collect::<Vec<_>>())
+}
+
+/// The kind of a Vulkan buffer that has no descriptor.
+fn unbound_kind(origin: ResourceOrigin, scope: &Scope) -> Option<BufferKind> {
+    scope.options.vulkan.as_ref()?;
+    BufferKind::from_attributes(&origin.declarator(scope)?.attributes)
+}
+
+impl BufferKind {
+    /// None unless a `vk::` attribute takes the buffer out of the descriptor sets.
+    pub(crate) fn from_attributes(attributes: &[&crate::syntax::parse::Attribute]) -> Option<Self> {
+        attributes.iter().filter(|attribute| attribute.is_vulkan).find_map(|attribute| match attribute.name.as_str() {
+            "push_constant" => Some(Self::PushConstant),
+            "shader_record_nv" | "shader_record_ext" => Some(Self::ShaderRecord),
+            _ => None,
+        })
+    }
+
+    fn rule(self, options: &Options) -> Rule {
+        let [constant, texture, other] = match options.vulkan.as_ref().map(|vulkan| vulkan.layout) {
+            None | Some(VulkanLayout::Dx) => [Rule::Dx, Rule::Dx, Rule::Scalar],
+            Some(VulkanLayout::Relaxed) => [Rule::Relaxed140, Rule::Relaxed430, Rule::Relaxed430],
+            Some(VulkanLayout::Gl) => [Rule::Std140, Rule::Std430, Rule::Std430],
+            Some(VulkanLayout::Scalar) => [Rule::Scalar; 3],
+        };
+        match self {
+            Self::Constant => constant,
+            Self::Texture => texture,
+            Self::Structured | Self::PushConstant | Self::ShaderRecord => other,
+        }
+    }
+}
+
+impl Declared {
+    fn add_buffer(&mut self, name: &str, at: Anchor, kind: BufferKind, body: Option<Body>, options: &Options) {
+        let compiler = match options.vulkan {
+            Some(_) => Compiler::Spirv,
+            None if options.has(Switches::DXBC) => Compiler::Dxbc,
+            None => Compiler::Dxil,
+        };
+        let definition = body.map(|body| Keyed::new(Definition { kind, rule: kind.rule(options), compiler, body }));
+        self.buffers.push(DeclaredBuffer { name: name.into(), at, definition });
+    }
+
+    fn add_resources_in<'a>(&mut self, ty: &Type<'a>, name: &str, at: Anchor, scope: &Scope<'a>) {
+        match ty.without_arrays().0 {
+            Type::Object(object) if ty.without_arrays().0.is_resource() => {
+                self.resources.push(ResourceType::of(object, name));
+                let kind = match object.kind {
+                    ObjectKind::ConstantBuffer => BufferKind::Constant,
+                    ObjectKind::TextureBuffer => BufferKind::Texture,
+                    ObjectKind::StructuredBuffer | ObjectKind::RwStructuredBuffer | ObjectKind::QueueBuffer => {
+                        BufferKind::Structured
+                    }
+                    _ => return,
+                };
+                let body = definition::data_type(scope, &object.element).map(Body::Value);
+                self.add_buffer(name, at, kind, body, scope.options);
+            }
+            Type::Record(record) => {
+                for field in record.fields.iter().filter(|field| field.ty.contains(&Type::is_resource)) {
+                    self.add_resources_in(&field.ty, &format!("{name}.{}", field.variable.name), at, scope);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl ResourceType {
+    fn of(object: &Object, name: &str) -> Self {
+        use ObjectKind::*;
+        let spelled = object.name.as_str();
+        let dimension = match object.kind {
+            Texture | RwTexture | FeedbackTexture | SampledTexture => spelled
+                .split_once("Texture")
+                .map(|(_, shape)| shape.replace("MS", "_ms").replace("Array", "_array").to_lowercase()),
+            SubpassInput => Some(if spelled.ends_with("MS") { "2d_ms" } else { "2d" }.into()),
+            TypedBuffer | RwTypedBuffer | StructuredBuffer | RwStructuredBuffer | QueueBuffer | RawBuffer
+            | RwRawBuffer => Some("buffer".into()),
+            _ => None,
+        };
+        let element = match (object.kind, &object.element) {
+            (Sampler | RawBuffer | RwRawBuffer | AccelerationStructure | FeedbackTexture, _) => None,
+            (_, Type::Numeric(scalar, shape, _)) => Some(scalar.spelled(*shape)),
+            (_, Type::Record(record)) => Some(record.definition.name.to_string()),
+            _ => None,
+        };
+        let is_comparison = (object.kind == Sampler).then(|| spelled == "SamplerComparisonState");
+        Self { name: name.into(), dimension, element, is_comparison }
+    }
+}
+
+/// The name that a resource was declared with, without its namespace. DXIL writes an index as `maps.0`, and the others
+/// as `maps[0]`.
+pub fn without_indices(name: &str) -> std::borrow::Cow<'_, str> {
+    let name = name.rsplit("::").next().unwrap_or(name);
+    if !name.contains(['.', '[']) {
+        return name.into();
+    }
+    let is_name = |part: &&str| !part.bytes().all(|byte| byte.is_ascii_digit());
+    name.split(['.', '[', ']']).filter(is_name).collect::<Vec<_>>().join(".").into()
+}

@@ -1,0 +1,201 @@
+//! From a buffer's types to offsets, sizes and strides.
+
+use super::definition::{Body, Compiler, DataField, DataType};
+use super::rule::round_up;
+use super::{BufferKind, Content, Definition, Dimension, Footprint, Layout, Member, Rule, Scalar, Shape};
+use crate::analysis::semantic::BitFieldPacker;
+
+pub fn lay_out(definition: &Definition) -> Layout {
+    let placer = Placer { rule: definition.rule, compiler: definition.compiler };
+    let kind = definition.kind;
+    let (mut members, stride) = match &definition.body {
+        Body::Variables(fields) | Body::Globals(fields) => {
+            (placer.variables(fields, matches!(definition.body, Body::Globals(_))), None)
+        }
+        Body::Value(ty) => {
+            let (member, footprint) = placer.value(ty);
+            let stride = placer.rule.array(footprint, 1).stride;
+            match member {
+                Member { content: Content::Struct { members, .. }, dimensions, .. } if dimensions.is_empty() => {
+                    (members, Some(stride))
+                }
+                whole => (vec![whole], Some(stride)),
+            }
+        }
+    };
+    make_absolute(&mut members, 0);
+    let end = members.iter().map(|member| member.offset.saturating_add(member.size)).max().unwrap_or(0);
+    Layout { kind, size: stride.filter(|_| kind == BufferKind::Structured).unwrap_or(end), members }
+}
+
+fn make_absolute(members: &mut [Member], start: u32) {
+    for member in members {
+        member.offset = member.offset.saturating_add(start);
+        if let Content::Struct { members, .. } = &mut member.content {
+            make_absolute(members, member.offset);
+        }
+    }
+}
+
+/// What two bit fields must have in common to share an integer.
+#[derive(Clone, Copy, PartialEq)]
+enum Sharing {
+    /// Direct3D's rule.
+    Size,
+    /// SPIR-V's, for the members and offsets of a struct.
+    StoredType,
+    /// SPIR-V's, for the room that the struct takes in another. DXC tells even a typedef from the type that it names.
+    WrittenType,
+}
+
+struct Placer {
+    rule: Rule,
+    compiler: Compiler,
+}
+
+/// Members without offsets yet.
+struct Unplaced<'a> {
+    members: Vec<Member>,
+    /// One for each member that has storage of its own.
+    slots: Vec<Slot<'a>>,
+}
+
+struct Slot<'a> {
+    field: &'a DataField,
+    footprint: Footprint,
+}
+
+impl Unplaced<'_> {
+    /// `offsets` has one for each slot.
+    fn at(mut self, offsets: Vec<u32>) -> Vec<Member> {
+        let (mut offsets, mut offset) = (offsets.into_iter(), 0);
+        for member in &mut self.members {
+            if member.has_own_storage() {
+                offset = offsets.next().unwrap_or(offset);
+            }
+            member.offset = offset;
+        }
+        self.members
+    }
+}
+
+impl Placer {
+    /// A member without a name, at offset 0.
+    fn value(&self, ty: &DataType) -> (Member, Footprint) {
+        let (content, footprint) = match ty {
+            &DataType::Numeric { scalar, shape, is_row_major } => self.numeric(scalar, shape, is_row_major),
+            DataType::Struct { name, fields } => {
+                let (members, footprint) = self.structure(fields);
+                (Content::Struct { name: name.clone(), size: footprint.size, members }, footprint)
+            }
+            DataType::Array(element, count) => {
+                let (mut member, inner) = self.value(element);
+                let footprint = self.rule.array(inner, *count);
+                member.dimensions.insert(0, Dimension { count: *count, stride: footprint.stride });
+                return (Member { size: footprint.size, ..member }, footprint);
+            }
+        };
+        (Member { name: String::new(), offset: 0, size: footprint.size, dimensions: Vec::new(), content }, footprint)
+    }
+
+    fn numeric(&self, scalar: Scalar, shape: Shape, is_row_major: bool) -> (Content, Footprint) {
+        let rule = self.rule;
+        let vector = (Content::Vector { scalar, shape }, rule.vector(scalar.size(), shape.components()));
+        let Shape::Matrix { rows, columns } = shape else { return vector };
+        let (count, length) = if is_row_major { (rows, columns) } else { (columns, rows) };
+        // SPIR-V has no matrix with one row or column, and spreads out only a row under Direct3D's rule.
+        let is_spread = rule == Rule::Dx && (self.compiler != Compiler::Spirv || rows == 1);
+        if count == 1 || (length == 1 && !is_spread) {
+            return vector;
+        }
+        let footprint = rule.array(rule.vector(scalar.size(), length), count);
+        let vectors = Dimension { count, stride: footprint.stride };
+        (Content::Matrix { scalar, is_row_major, vectors, length }, footprint)
+    }
+
+    fn structure(&self, fields: &[DataField]) -> (Vec<Member>, Footprint) {
+        let place = |slots: &[Slot]| self.rule.structure(slots.iter().map(|slot| (slot.footprint, slot.field.offset)));
+        let unplaced = self.unplaced(fields);
+        let (mut footprint, offsets) = place(&unplaced.slots);
+        if self.compiler == Compiler::Spirv && fields.iter().any(|field| field.bits.is_some()) {
+            let values = fields.iter().zip(&unplaced.members).map(|(field, member)| (field, member.clone()));
+            let mut own_footprints = unplaced.slots.iter().filter(|slot| slot.field.bits.is_none());
+            let values = values.filter_map(|(field, member)| match member.content {
+                Content::Bits { scalar, .. } => Some((field, member, self.rule.vector(scalar.size(), 1))),
+                _ => Some((field, member, own_footprints.next()?.footprint)),
+            });
+            footprint = place(&share_integers(values, Sharing::WrittenType).slots).0;
+        }
+        (unplaced.at(offsets), footprint)
+    }
+
+    fn unplaced<'a>(&self, fields: &'a [DataField]) -> Unplaced<'a> {
+        let values = fields.iter().map(|field| {
+            let (member, footprint) = self.value(&field.ty);
+            (field, Member { name: field.name.clone(), ..member }, footprint)
+        });
+        share_integers(values, if self.compiler == Compiler::Spirv { Sharing::StoredType } else { Sharing::Size })
+    }
+
+    fn variables(&self, fields: &[DataField], is_globals: bool) -> Vec<Member> {
+        let unplaced = self.unplaced(fields);
+        let slots = &unplaced.slots;
+        // Variables with a fixed offset are placed in order of that, and the others after them.
+        let mut order: Vec<usize> = (0..slots.len()).collect();
+        if is_globals || self.compiler != Compiler::Spirv {
+            order.sort_by_key(|&index| slots[index].field.offset.unwrap_or(u32::MAX));
+        }
+        let (mut offsets, mut next, mut is_narrow_row) = (vec![0; slots.len()], 0, false);
+        for index in order {
+            let Slot { field, footprint } = slots[index];
+            if self.compiler != Compiler::Spirv && field.offset.is_none() && starts_row(&field.ty, &mut is_narrow_row) {
+                next = round_up(next, 16);
+            }
+            offsets[index] = field.offset.unwrap_or_else(|| self.rule.place(footprint, next));
+            next = offsets[index].saturating_add(footprint.size);
+        }
+        unplaced.at(offsets)
+    }
+}
+
+/// Direct3D keeps variables of minimum precision out of the rows of other variables. `is_narrow_row` says which kind
+/// the present row holds.
+fn starts_row(ty: &DataType, is_narrow_row: &mut bool) -> bool {
+    match ty {
+        DataType::Numeric { scalar, .. } => {
+            std::mem::replace(is_narrow_row, scalar.is_min_precision()) != scalar.is_min_precision()
+        }
+        DataType::Struct { .. } => {
+            *is_narrow_row = false;
+            false
+        }
+        DataType::Array(..) => false,
+    }
+}
+
+fn share_integers<'a>(
+    values: impl Iterator<Item = (&'a DataField, Member, Footprint)>,
+    sharing: Sharing,
+) -> Unplaced<'a> {
+    let mut unplaced = Unplaced { members: Vec::new(), slots: Vec::new() };
+    let (mut packer, mut next_bit) = (BitFieldPacker::default(), 0u32);
+    for (field, mut member, footprint) in values {
+        if let (Some((width, written)), Some(scalar)) = (&field.bits, member.content.scalar()) {
+            let key = match sharing {
+                Sharing::Size => ("", ""),
+                Sharing::StoredType => ("", scalar.stored_name()),
+                Sharing::WrittenType => (written.as_str(), scalar.stored_name()),
+            };
+            let shift = if packer.joins((key, scalar.size()), scalar.size(), *width) { next_bit } else { 0 };
+            next_bit = shift.saturating_add(*width);
+            member.content = Content::Bits { scalar, shift, width: *width };
+        } else {
+            packer.close();
+        }
+        if member.has_own_storage() {
+            unplaced.slots.push(Slot { field, footprint });
+        }
+        unplaced.members.push(member);
+    }
+    unplaced
+}

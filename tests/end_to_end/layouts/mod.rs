@@ -1,0 +1,189 @@
+//! Buffer layouts: against DXC, between permutations, and as host structs.
+
+#[cfg(target_os = "linux")]
+mod gpu;
+#[cfg(target_os = "linux")]
+mod host_structs;
+mod judge;
+mod random;
+
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, dxc_executable, manifest, work};
+
+const SHADER: &str = "\
+cbuffer C { float a; float w[2]; float b; }
+struct Vertex { float3 p; float3 n; row_major float2x3 m; uint low : 3; uint high : 5; };
+StructuredBuffer<Vertex> vertices : register(t1);
+Texture2DArray<uint2> maps : register(t2);
+TextureCube sky : register(t3);
+SamplerComparisonState shadow : register(s4);
+float4 main(uint i : I) : SV_Target { return vertices[i].p.x * b * maps[uint3(i, i, i)].x * sky.SampleCmp(shadow, 1, 1); }
+";
+
+pub fn generators(seed: u64) -> impl Iterator<Item = (String, random::Generator)> {
+    let rules = [
+        "",
+        "-Zpr",
+        "-spirv",
+        "-spirv -fvk-use-gl-layout",
+        "-spirv -fvk-use-dx-layout",
+        "-spirv -fvk-use-scalar-layout",
+    ];
+    let all = rules.into_iter().flat_map(|rule| [(rule, false), (rule, true)]);
+    all.zip(0..).map(move |((rule, has_16_bit_types), index)| {
+        let flags = format!("-HV 2021 {rule} {}", if has_16_bit_types { "-enable-16bit-types" } else { "" });
+        let rng = fastrand::Rng::with_seed(seed * 100 + index);
+        (flags, random::Generator { rng, is_vulkan: rule.contains("spirv"), has_16_bit_types })
+    })
+}
+
+/// What Kiln's layouts for these arguments get wrong. None if DXC refuses them.
+fn differences(project: &Scratch, arguments: &str) -> Option<Vec<String>> {
+    if project.run(dxc_executable().unwrap(), &format!("{arguments} -Fo judged.bin")).code != Some(0) {
+        return None;
+    }
+    let reflection = project.kiln(&format!("reflect {arguments}")).json();
+    Some(judge::differences(&judge::of_kiln(&reflection), &judge::of_dxc(project, "judged.bin")))
+}
+
+#[test]
+fn random_structs_are_laid_out_as_dxc_does() {
+    let (Some(_), Some(project)) = (dxc_executable(), Scratch::with_dxc(&[])) else { return };
+    let number = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
+    let (mut judged, mut wrong) = (0, Vec::new());
+    for (flags, mut generator) in generators(number("KILN_TEST_SEED", 1)) {
+        for _ in 0..number("KILN_TEST_PROGRAMS", 8) {
+            let source = generator.shader();
+            project.write("a.hlsl", &source);
+            // The validator refuses some layouts that DXC makes.
+            let Some(found) = differences(&project, &format!("a.hlsl -T cs_6_2 -Vd {flags}")) else { continue };
+            judged += 1;
+            if !found.is_empty() {
+                wrong.push(format!("{flags}\n{source}{}\n", found.join("\n")));
+            }
+        }
+    }
+    wrong.sort_by_key(String::len);
+    assert!(wrong.is_empty(), "{} of {judged} are wrong:\n{}", wrong.len(), wrong[..wrong.len().min(12)].join("\n"));
+    assert!(judged >= 80, "DXC accepted only {judged}");
+}
+
+#[test]
+#[ignore = "needs KILN_TEST_JOBS, a file with DXC's arguments for one shader on each line"]
+fn given_shaders_are_laid_out_as_dxc_does() {
+    let (Some(_), Some(project)) = (dxc_executable(), Scratch::with_dxc(&[])) else { return };
+    let jobs = std::fs::read_to_string(std::env::var("KILN_TEST_JOBS").unwrap()).unwrap();
+    let results: Vec<_> = jobs.lines().filter_map(|job| Some((job, differences(&project, job)?))).collect();
+    let wrong: Vec<_> = results.iter().filter(|(_, found)| !found.is_empty()).collect();
+    println!("{} of {} were judged", results.len(), jobs.lines().count());
+    assert!(wrong.is_empty(), "{} are wrong: {wrong:#?}", wrong.len());
+}
+
+fn built(project: &Scratch, name: &str) -> Value {
+    serde_json::from_slice::<Value>(&project.read(&format!("build/{name}.json"))).unwrap()["binaries"][0].take()
+}
+
+#[test]
+fn a_stripped_binary_still_has_its_layouts_and_types() {
+    let text = "[[target]]\nname = 'dx'\nargs = ['-Qstrip_reflect']\n[[target]]\nname = 'vk'\nargs = ['-spirv']\n";
+    let text = format!("{text}{}", manifest("ps_6_0", "args = ['-HV', '2021']"));
+    let Some(project) = Scratch::with_dxc(&[("kiln.toml", &text), ("a.hlsl", SHADER)]) else { return };
+    project.summary("build");
+    let (dx, vk) = (built(&project, "dx/a"), built(&project, "vk/a"));
+    assert_eq!(
+        dx["buffers"],
+        json!([
+            {"name": "C", "kind": "constant", "size": 40, "members": [
+                {"name": "a", "offset": 0, "size": 4, "type": "float"},
+                {"name": "w", "offset": 16, "size": 20, "type": "float", "array_counts": [2], "array_strides": [16]},
+                {"name": "b", "offset": 36, "size": 4, "type": "float"}]},
+            {"name": "vertices", "kind": "structured", "size": 52, "members": [
+                {"name": "p", "offset": 0, "size": 12, "type": "float3"},
+                {"name": "n", "offset": 12, "size": 12, "type": "float3"},
+                {"name": "m", "offset": 24, "size": 24, "type": "float2x3", "matrix_order": "row_major", "matrix_stride": 12},
+                {"name": "low", "offset": 48, "size": 4, "type": "uint", "bit_offset": 0, "bit_width": 3},
+                {"name": "high", "offset": 48, "size": 4, "type": "uint", "bit_offset": 3, "bit_width": 5}]}
+        ])
+    );
+    assert_eq!((&vk["buffers"][0]["members"][2]["offset"], &vk["buffers"][1]["size"]), (&json!(48), &json!(80)));
+    for resources in [&dx["resources"], &vk["vulkan"]["descriptors"]] {
+        let types = |name: &str| {
+            let resource = resources.as_array().unwrap().iter().find(|resource| resource["name"] == name).unwrap();
+            json!([resource["dimension"], resource["element_type"], resource["comparison"]])
+        };
+        assert_eq!(types("maps"), json!(["2d_array", "uint2", null]));
+        assert_eq!(types("sky"), json!(["cube", "float4", null]));
+        assert_eq!(types("vertices"), json!(["buffer", "Vertex", null]));
+        assert_eq!(types("shadow"), json!([null, null, true]));
+    }
+}
+
+#[test]
+fn a_build_gives_the_validator_that_was_used() {
+    let (Some(dxc), Some(project)) = (dxc_executable(), Scratch::with_dxc(&[("a.hlsl", SHADER)])) else { return };
+    for args in ["", ", '-validator-version', '1.6'", ", '-validator-version', '0.0'"] {
+        project.write("kiln.toml", manifest("ps_6_0", &format!("args = ['-HV', '2021'{args}]")));
+        project.summary("build");
+        project.extract("");
+        let listing = project.run(&dxc, "-dumpbin extracted.bin").stdout;
+        let node = listing.split("!dx.valver = !{").nth(1).unwrap().split('}').next().unwrap();
+        let version = built(&project, "a")["validator_version"].as_str().unwrap().replace('.', ", i32 ");
+        assert!(listing.contains(&format!("\n{node} = !{{i32 {version}}}")), "{version}");
+    }
+}
+
+#[test]
+fn editing_a_function_lays_nothing_out_and_touches_no_struct() {
+    for args in ["", "'-spirv'"] {
+        let text = format!("structs = ['c', 'rust']\n{}", manifest("ps_6_0", &format!("args = [{args}]")));
+        let source = "struct S { float3 v; float f() { return v.x; } };\ncbuffer A { S s; }\ncbuffer B { float b; }\n\
+                      float4 main() : SV_Target { return s.f() + b; }";
+        let Some(project) = Scratch::with_dxc(&[("kiln.toml", &text), ("a.hlsl", source)]) else { return };
+        assert_eq!(project.summary("build")["executed"]["layout"], 2);
+        let changes_structs = |summary: &Value| summary["changed"].to_string().contains("buffers.kiln");
+        // A method, a plain edit, and one that leaves a buffer unused.
+        for (old, new) in [("v.x", "v.y"), ("+ b", "* b"), (" * b", "")] {
+            project.edit("a.hlsl", old, new);
+            let summary = project.summary("build");
+            assert!(
+                summary["compiled"] == 1 && !work(&summary).contains("layout") && !changes_structs(&summary),
+                "{summary}"
+            );
+        }
+        let before = project.read("build/buffers.kiln.h");
+        project.edit("a.hlsl", "cbuffer B", "#if\ncbuffer B");
+        assert!(!changes_structs(&project.kiln("build --json").exits(1).json()));
+        project.edit("a.hlsl", "#if\ncbuffer B { float b;", "cbuffer B { float2 b;");
+        let summary = project.summary("build");
+        assert!(summary["executed"]["layout"] == 1 && changes_structs(&summary));
+        assert_ne!(project.read("build/buffers.kiln.h"), before);
+    }
+}
+
+#[test]
+fn a_member_that_moves_is_named_with_its_condition() {
+    let text = "[[target]]\nname = 'dx'\n[[target]]\nname = 'vk'\nargs = ['-spirv']\n\
+                [[shader]]\nname = 'vs'\nfile = 'a.hlsl'\nentry = 'vs'\nprofile = 'vs_6_0'\ndefines = { VERTEX = 1 }\ntargets = ['dx']\n\
+                [[shader]]\nname = 'ps'\nfile = 'a.hlsl'\nentry = 'ps'\nprofile = 'ps_6_0'\naxes = { FOG = [0, 1], LAST = [0, 1] }\n\
+                [[pipeline]]\nstages = ['vs', 'ps']\n";
+    let source = "\
+cbuffer Frame : register(b0) {
+    float time;
+#if FOG
+    float density;
+#endif
+    float gain;
+#if LAST
+    float harmless;
+#endif
+}
+struct Light { float3 position; float3 color; };
+StructuredBuffer<Light> lights : register(t1);
+float4 vs() : SV_Position { return gain; }
+float4 ps() : SV_Target { return gain * lights[0].color.x; }
+";
+    let project = Scratch::new(&[("kiln.toml", text), ("a.hlsl", source)]);
+    expect_test::expect![[r#""#]].assert_eq(&project.kiln("check").succeeds().stderr);
+    assert_eq!(work(&project.summary("check")), "");
+}
