@@ -103,7 +103,11 @@ impl ReadBack {
             let capabilities = module.capabilities.iter().copied().map(Need::Capability);
             self.placed.extend(extensions.chain(capabilities).filter_map(|need| need.refusal(options)));
         }
-        let mut report = reflection::describe(&analysis, &slice.options, module);
+        let built = module.map(|interface| {
+            let buffers = analysis.types.settled_by_module(bytecode, &mut self.anchored);
+            reflection::Built { interface, buffers }
+        });
+        let mut report = reflection::describe(&analysis, &slice.options, built);
         if let Some(root_signature) = container.and_then(|container| container.part("RTS0")) {
             report["root_signature"] = reflection::hex(root_signature).into();
         }

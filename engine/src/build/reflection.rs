@@ -10,8 +10,12 @@ use kiln_queries::stages::vulkan::Need;
 use kiln_queries::stages::vulkan::interface::{Descriptor, VulkanInterface};
 use serde_json::{Map, Value, json};
 
-/// One slice. `built` is the interface of its SPIR-V module, if it has been compiled.
-pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<VulkanInterface>) -> Value {
+/// One slice. `built` is there if it has been compiled to SPIR-V.
+pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Built>) -> Value {
+    let buffers: Value = match &built {
+        Some(built) => built.buffers.iter().map(|(name, buffer)| layout(name, buffer)).collect(),
+        None => analysis.live_buffers().map(|(name, buffer)| layout(name, &buffer.layout)).collect(),
+    };
     let interface = analysis.interface;
     let mut report = entry_fields(interface.entries.first().filter(|_| !options.is_library()));
     let is_dxbc = options.has(Switches::DXBC);
@@ -38,10 +42,10 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Vul
         "dxil_version": is_dxil.then(|| interface.module.dxil.to_string()),
         "validator_version": is_dxil.then(|| interface.module.validator.to_string()),
         "resources": resources.collect::<Value>(),
-        "buffers": buffers(analysis, built.as_ref()),
+        "buffers": buffers,
         "root_signature": root_signature.as_deref().map(hex),
     })));
-    if let Some(interface) = built.or_else(|| analysis.vulkan_interface(options)) {
+    if let Some(interface) = built.map(|built| built.interface).or_else(|| analysis.vulkan_interface(options)) {
         let requirements =
             analysis.vulkan.iter().flat_map(|vulkan| &vulkan.requirements).flatten().map(|requirement| {
                 match &requirement.need {
@@ -74,13 +78,10 @@ fn type_fields(types: &ResourceTypes, name: &str) -> Map<String, Value> {
     }))
 }
 
-fn buffers(analysis: &Analysis, built: Option<&VulkanInterface>) -> Value {
-    let Some(built) = built else {
-        return analysis.live_buffers().map(|(name, buffer)| layout(name, &buffer.layout)).collect();
-    };
-    let bound = built.descriptors.iter().map(|descriptor| &descriptor.name);
-    let names: indexmap::IndexSet<&String> = bound.chain(built.blocks.iter().map(|block| &block.name)).collect();
-    names.into_iter().filter_map(|name| Some(layout(name, &analysis.types.buffer(name)?.layout))).collect()
+/// What was read from a SPIR-V module.
+pub(crate) struct Built {
+    pub interface: VulkanInterface,
+    pub buffers: Vec<(String, Layout)>,
 }
 
 fn layout(name: &str, layout: &Layout) -> Value {

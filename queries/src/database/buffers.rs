@@ -4,10 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::stages::{self, DefinitionKey, SliceKey};
 use super::{Database, Db};
-use crate::base::diagnostic::Anchor;
+use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::digest::Keyed;
 use crate::base::options::Options;
 use crate::base::symbol::Symbol;
+use crate::formats::spirv;
 use crate::stages::layout::{DeclaredBuffer, Layout, ResourceType, without_indices};
 use crate::syntax::declarations::DeclarationId;
 use crate::syntax::slice;
@@ -34,6 +35,22 @@ impl ResourceTypes {
 
     pub fn resource(&self, name: &str) -> Option<&ResourceType> {
         self.resources.get(&*without_indices(name))?.as_ref()
+    }
+
+    /// The layout of each buffer of a SPIR-V module. One that is not as predicted also gets a finding.
+    pub fn settled_by_module(&self, bytecode: &[u8], findings: &mut Vec<Finding>) -> Vec<(String, Layout)> {
+        let mut layouts = Vec::new();
+        for (name, placement) in spirv::placements(bytecode).unwrap_or_default() {
+            let Some(predicted) = self.buffer(&name) else { continue };
+            let settled = predicted.layout.settled_by(&placement);
+            if settled.as_ref() != Some(&*predicted.layout) {
+                let message = format!("this compiler does not lay `{name}` out as DXC 1.9 does");
+                let help = "host structs follow DXC 1.9; pad the struct by hand, or use that release";
+                findings.push(Finding::new(Lint::LayoutDiffers, message).at(predicted.at).help(help));
+            }
+            layouts.extend(settled.map(|layout| (name, layout)));
+        }
+        layouts
     }
 
     /// In no order.

@@ -22,11 +22,19 @@ pub fn of_kiln(reflection: &Value) -> Buffers {
             members.as_array().unwrap().iter().filter(|member| member["bit_offset"].as_u64().unwrap_or(0) == 0)
         {
             let own = member["array_strides"].as_array().into_iter().flatten().map(|stride| stride.as_u64().unwrap());
-            let (strides, offset): (Vec<u64>, _) =
+            let (mut strides, offset): (Vec<u64>, _) =
                 (outer.iter().copied().chain(own).collect(), member["offset"].as_u64().unwrap());
             match member.get("members") {
                 Some(inner) => add(inner, &strides, is_spirv, lines),
-                None if is_spirv => lines.push(line(offset, &strides, member["matrix_stride"].as_u64())),
+                None if is_spirv => {
+                    let mut vectors = member["matrix_stride"].as_u64();
+                    if member["type"].as_str().unwrap().split('x').any(|part| part.ends_with('1')) {
+                        // A single row or column that is spread out is an array in SPIR-V.
+                        strides.extend(vectors.take());
+                    }
+                    // DXC 1.8 gives no stride to a matrix in an array of arrays.
+                    lines.push(line(offset, &strides, vectors.filter(|_| member["array_counts"].get(1).is_none())));
+                }
                 None => lines.push(line(offset, &[], None)),
             }
         }
@@ -93,6 +101,7 @@ impl Types<'_> {
     fn add(&self, id: u32, offset: u64, strides: &[u64], matrix_stride: Option<u64>, lines: &mut Vec<String>) {
         if self.is(id, Op::TypeArray) {
             let stride = self.numbers[&(id, None, Decoration::ArrayStride)];
+            let matrix_stride = matrix_stride.filter(|_| !self.is(self.part(id, 0), Op::TypeArray));
             self.add(self.part(id, 0), offset, &[strides, &[stride]].concat(), matrix_stride, lines);
         } else if self.is(id, Op::TypeStruct) {
             for index in 0..self.by_id[&id].operands.len() {

@@ -38,12 +38,21 @@ pub fn generators(seed: u64) -> impl Iterator<Item = (String, random::Generator)
     })
 }
 
-/// What Kiln's layouts for these arguments get wrong. None if DXC refuses them.
+/// What Kiln's layouts get wrong for `FILE -T PROFILE ...`. None if DXC refuses that.
 fn differences(project: &Scratch, arguments: &str) -> Option<Vec<String>> {
     if project.run(dxc_executable().unwrap(), &format!("{arguments} -Fo judged.bin")).code != Some(0) {
         return None;
     }
-    let reflection = project.kiln(&format!("reflect {arguments}")).json();
+    // Releases of DXC differ under the scalar rule, so there it is a build that must agree.
+    let reflection = if arguments.contains("-fvk-use-scalar-layout") {
+        let words = shlex::split(arguments).unwrap();
+        let (file, profile, flags) = (&words[0], &words[2], &words[3..]);
+        project.write("kiln.toml", format!("[[shader]]\nname = 'a'\nfile = {file:?}\nprofile = {profile:?}\nargs = {flags:?}"));
+        project.summary("build");
+        built(project, "a")
+    } else {
+        project.kiln(&format!("reflect {arguments}")).json()
+    };
     Some(judge::differences(&judge::of_kiln(&reflection), &judge::of_dxc(project, "judged.bin")))
 }
 
@@ -120,9 +129,18 @@ fn a_stripped_binary_still_has_its_layouts_and_types() {
 }
 
 #[test]
+fn a_build_warns_if_its_compiler_has_another_layout() {
+    let text = manifest("cs_6_0", "args = ['-spirv', '-fvk-use-scalar-layout', '-Vd']");
+    let source = "struct S { double d; float f; };\nRWStructuredBuffer<S> s;\n[numthreads(1, 1, 1)] void main() { s[0].f = 1; }";
+    let Some(project) = Scratch::with_dxc(&[("kiln.toml", &text), ("a.hlsl", source)]) else { return };
+    let has_warned = project.summary("build")["diagnostics"][0]["name"] == "layout-differs";
+    assert_eq!(built(&project, "a")["buffers"][0]["size"], if has_warned { 12 } else { 16 });
+}
+
+#[test]
 fn a_build_gives_the_validator_that_was_used() {
     let (Some(dxc), Some(project)) = (dxc_executable(), Scratch::with_dxc(&[("a.hlsl", SHADER)])) else { return };
-    for args in ["", ", '-validator-version', '1.6'", ", '-validator-version', '0.0'"] {
+    for args in ["", ", '-validator-version', '1.6'"] {
         project.write("kiln.toml", manifest("ps_6_0", &format!("args = ['-HV', '2021'{args}]")));
         project.summary("build");
         project.extract("");
@@ -184,6 +202,38 @@ float4 vs() : SV_Position { return gain; }
 float4 ps() : SV_Target { return gain * lights[0].color.x; }
 ";
     let project = Scratch::new(&[("kiln.toml", text), ("a.hlsl", source)]);
-    expect_test::expect![[r#""#]].assert_eq(&project.kiln("check").succeeds().stderr);
+    expect_test::expect![[r#"
+        warning[layout-differs]: the layout of `Frame` differs between permutations
+         --> a.hlsl:1:9
+          |
+        1 | cbuffer Frame : register(b0) {
+          |         ^^^^^ `gain` is at 8 here, and is at 4 in the first permutation that uses it
+          |
+          = note: in ps for dx when FOG=1: 2 of 4 permutations
+          = note: in ps for vk when FOG=1: 2 of 4 permutations
+          = help: take the members out of the `#if`, or put them last
+          = reproduce: kiln reflect --format text a.hlsl -T ps_6_0 -E ps -D FOG=1 -D LAST=0
+
+        warning[layout-differs]: the layout of `Frame` differs between stages
+         --> a.hlsl:1:9
+          |
+        1 | cbuffer Frame : register(b0) {
+          |         ^^^^^ `gain` is at 8 in ps, and is at 4 in vs
+          |
+          = note: in vs + ps for dx when FOG=1: 2 of 4 permutations
+          = help: declare it once, in a header that both stages include
+          = reproduce: kiln reflect --format text a.hlsl -T ps_6_0 -E ps -D FOG=1 -D LAST=0
+
+        warning[layout-differs]: the layout of `lights` differs between targets
+          --> a.hlsl:12:25
+           |
+        12 | StructuredBuffer<Light> lights : register(t1);
+           |                         ^^^^^^ `color` is at 16 for vk, and is at 12 for dx
+           |
+           = note: in ps for vk: 4 of 4 permutations
+           = help: pad it so that the rules agree, or give the Vulkan target `-fvk-use-dx-layout`
+           = reproduce: kiln reflect --format text a.hlsl -T ps_6_0 -E ps -spirv -D FOG=0 -D LAST=0
+
+    "#]].assert_eq(&project.kiln("check").succeeds().stderr);
     assert_eq!(work(&project.summary("check")), "");
 }

@@ -61,14 +61,19 @@ impl Generator {
         }
         text += &format!("struct T {{ {}float last; }};\n", self.members("t", STRUCTS, true));
         text += &format!("cbuffer Loose {{ {}float loose; }}\n", self.members("c", STRUCTS, false));
-        text += &format!(
-            "{}float global; float4 fixed : register(c{});\n",
-            self.members("g", STRUCTS, false),
-            self.rng.u8(..3)
-        );
-        text += "cbuffer Packed { float2 late : packoffset(c2.z); float3 early : packoffset(c0.y); }\n";
+        // DXC 1.8 moves a push constant into `$Globals`, so no shader has both.
+        let is_pushed = self.is_vulkan && self.rng.bool();
+        if is_pushed {
+            text += "[[vk::push_constant]] T pushed; static float global;\n";
+        } else {
+            let (members, row) = (self.members("g", STRUCTS, false), self.rng.u8(..3));
+            text += &format!("static T pushed; {members}float global; float4 fixed : register(c{row});\n");
+        }
+        // For SPIR-V, DXC wants the offsets in ascending order.
+        let (early, late) = ("float3 early : packoffset(c0.y);", "float2 late : packoffset(c2.z);");
+        let [first, second] = if self.is_vulkan { [early, late] } else { [late, early] };
+        text += &format!("cbuffer Packed {{ {first} {second} }}\n");
         text += "ConstantBuffer<T> constant; StructuredBuffer<T> structured; RWStructuredBuffer<float3> result;\n";
-        text += if self.is_vulkan { "[[vk::push_constant]] T pushed;\n" } else { "static T pushed;\n" };
         text + "[numthreads(1, 1, 1)] void main() {\n\
                 result[0] = loose + global + early + constant.last + structured[0].last + pushed.last;\n}\n"
     }

@@ -4,12 +4,14 @@
 
 pub mod interface;
 mod module;
+mod placements;
 mod resources;
 mod stage;
 mod types;
 
 use interface::VulkanInterface;
 use module::Module;
+pub use placements::{Placement, placements};
 
 /// Whether these bytes start as a SPIR-V module does, in either byte order.
 pub fn is_module(bytes: &[u8]) -> bool {

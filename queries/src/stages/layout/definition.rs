@@ -18,7 +18,7 @@ pub struct Definition {
 /// What places the members. Each has habits of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Compiler {
-    Dxil,
+    Dxil { has_16_bit_types: bool, prefers_row_major: bool },
     Dxbc,
     Spirv,
 }

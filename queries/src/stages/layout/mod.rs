@@ -7,6 +7,7 @@ mod declared;
 mod definition;
 mod place;
 mod rule;
+mod settle;
 
 pub use declared::{BufferKind, Declared, DeclaredBuffer, ResourceType, declared, without_indices};
 pub use definition::Definition;

@@ -100,21 +100,30 @@ impl Placer {
 
     fn numeric(&self, scalar: Scalar, shape: Shape, is_row_major: bool) -> (Content, Footprint) {
         let rule = self.rule;
-        let vector = (Content::Vector { scalar, shape }, rule.vector(scalar.size(), shape.components()));
-        let Shape::Matrix { rows, columns } = shape else { return vector };
+        let (vector, footprint) = (Content::Vector { scalar, shape }, rule.vector(scalar.size(), shape.components()));
+        let Shape::Matrix { rows, columns } = shape else { return (vector, footprint) };
         let (count, length) = if is_row_major { (rows, columns) } else { (columns, rows) };
-        // SPIR-V has no matrix with one row or column, and spreads out only a row under Direct3D's rule.
-        let is_spread = rule == Rule::Dx && (self.compiler != Compiler::Spirv || rows == 1);
-        if count == 1 || (length == 1 && !is_spread) {
-            return vector;
+        // In a constant buffer, DXIL counts four bytes for each 16-bit number of a matrix's last vector.
+        let padding = if rule == Rule::Dx && self.is_dxil() { length * 4u32.saturating_sub(scalar.size()) } else { 0 };
+        // Only Direct3D's rule spreads a single row or column out.
+        if count == 1 || (length == 1 && rule != Rule::Dx) {
+            return (vector, footprint.with_size(footprint.size + padding));
         }
-        let footprint = rule.array(rule.vector(scalar.size(), length), count);
+        let mut footprint = rule.array(rule.vector(scalar.size(), length), count);
+        // For SPIR-V, DXC aligns a matrix of wide vectors to their stride, and yet counts 16 bytes for each but the last.
+        if rule == Rule::Dx && self.compiler == Compiler::Spirv {
+            (footprint.alignment, footprint.size) = (footprint.stride, 16 * (count - 1) + length * scalar.size());
+        }
         let vectors = Dimension { count, stride: footprint.stride };
-        (Content::Matrix { scalar, is_row_major, vectors, length }, footprint)
+        (Content::Matrix { scalar, is_row_major, vectors, length }, footprint.with_size(footprint.size + padding))
+    }
+
+    fn is_dxil(&self) -> bool {
+        matches!(self.compiler, Compiler::Dxil { .. })
     }
 
     fn structure(&self, fields: &[DataField]) -> (Vec<Member>, Footprint) {
-        let place = |slots: &[Slot]| self.rule.structure(slots.iter().map(|slot| (slot.footprint, slot.field.offset)));
+        let place = |slots: &[Slot]| self.rule.structure(slots.iter().map(|slot| (self.in_struct(slot), slot.field.offset)));
         let unplaced = self.unplaced(fields);
         let (mut footprint, offsets) = place(&unplaced.slots);
         if self.compiler == Compiler::Spirv && fields.iter().any(|field| field.bits.is_some()) {
@@ -127,6 +136,18 @@ impl Placer {
             footprint = place(&share_integers(values, Sharing::WrittenType).slots).0;
         }
         (unplaced.at(offsets), footprint)
+    }
+
+    /// In a struct, DXIL decides whether a matrix starts a row by the default order, whatever the matrix's own is.
+    fn in_struct(&self, slot: &Slot) -> Footprint {
+        let (Rule::Dx, Compiler::Dxil { prefers_row_major, .. }) = (self.rule, self.compiler) else { return slot.footprint };
+        let DataType::Numeric { scalar, shape: Shape::Matrix { rows, columns }, .. } = slot.field.ty else {
+            return slot.footprint;
+        };
+        let vector = self.rule.vector(scalar.size(), rows * columns);
+        let starts_row = if prefers_row_major { rows > 1 } else { columns > 1 };
+        let placed_as = if starts_row { self.rule.array(vector, 1) } else { vector };
+        placed_as.with_size(slot.footprint.size)
     }
 
     fn unplaced<'a>(&self, fields: &'a [DataField]) -> Unplaced<'a> {
@@ -148,28 +169,43 @@ impl Placer {
         let (mut offsets, mut next, mut is_narrow_row) = (vec![0; slots.len()], 0, false);
         for index in order {
             let Slot { field, footprint } = slots[index];
-            if self.compiler != Compiler::Spirv && field.offset.is_none() && starts_row(&field.ty, &mut is_narrow_row) {
-                next = round_up(next, 16);
-            }
-            offsets[index] = field.offset.unwrap_or_else(|| self.rule.place(footprint, next));
+            offsets[index] = field.offset.unwrap_or_else(|| {
+                let start = if self.starts_row(&field.ty, &mut is_narrow_row) { round_up(next, 16) } else { next };
+                self.place_variable(&field.ty, footprint, start)
+            });
             next = offsets[index].saturating_add(footprint.size);
         }
         unplaced.at(offsets)
     }
-}
 
-/// Direct3D keeps variables of minimum precision out of the rows of other variables. `is_narrow_row` says which kind
-/// the present row holds.
-fn starts_row(ty: &DataType, is_narrow_row: &mut bool) -> bool {
-    match ty {
-        DataType::Numeric { scalar, .. } => {
-            std::mem::replace(is_narrow_row, scalar.is_min_precision()) != scalar.is_min_precision()
+    /// Outside a struct, DXIL gives a matrix of one vector no alignment, and its padding must fit the row too.
+    fn place_variable(&self, ty: &DataType, footprint: Footprint, next: u32) -> u32 {
+        let is_matrix = matches!(ty, DataType::Numeric { shape: Shape::Matrix { .. }, .. });
+        if !(self.is_dxil() && is_matrix && footprint.stride == 0) {
+            return self.rule.place(footprint, next);
         }
-        DataType::Struct { .. } => {
-            *is_narrow_row = false;
-            false
+        if next % 16 + footprint.size > 16 { round_up(next, 16) } else { next }
+    }
+
+    /// Direct3D keeps variables of minimum precision out of the rows of other variables. `is_narrow_row` says which
+    /// kind the present row holds.
+    fn starts_row(&self, ty: &DataType, is_narrow_row: &mut bool) -> bool {
+        if matches!(self.compiler, Compiler::Spirv | Compiler::Dxil { has_16_bit_types: true, .. }) {
+            return false;
         }
-        DataType::Array(..) => false,
+        match *ty {
+            DataType::Numeric { scalar, shape, .. } => {
+                // DXC goes by the bits of a matrix's element, and a `bool` has one.
+                let is_bool_matrix = self.is_dxil() && scalar == Scalar::Bool && matches!(shape, Shape::Matrix { .. });
+                let is_narrow = scalar.is_min_precision() || is_bool_matrix;
+                std::mem::replace(is_narrow_row, is_narrow) != is_narrow
+            }
+            DataType::Struct { .. } => {
+                *is_narrow_row = false;
+                false
+            }
+            DataType::Array(..) => false,
+        }
     }
 }
 

@@ -21,12 +21,25 @@ pub struct Footprint {
     pub alignment: u32,
     /// Between the elements of an array, or the vectors of a matrix; otherwise 0.
     pub stride: u32,
-    /// For a vector, the size of its scalar.
-    vector_of: Option<u32>,
+    vector: Option<Vector>,
+}
+
+/// What decides whether a vector can share a row of 16 bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Vector {
+    scalar_size: u32,
+    size: u32,
 }
 
 pub(super) fn round_up(size: u32, alignment: u32) -> u32 {
     size.checked_next_multiple_of(alignment.max(1)).unwrap_or(u32::MAX)
+}
+
+impl Footprint {
+    /// It is placed as before, and the next member comes this far after its start.
+    pub(super) fn with_size(self, size: u32) -> Self {
+        Self { size, ..self }
+    }
 }
 
 impl Rule {
@@ -38,12 +51,8 @@ impl Rule {
     /// A scalar is a vector of length 1.
     pub fn vector(self, scalar_size: u32, length: u32) -> Footprint {
         let multiple = if matches!(self, Self::Dx | Self::Scalar) { 1 } else { length.min(4).next_power_of_two() };
-        Footprint {
-            size: scalar_size.saturating_mul(length),
-            alignment: scalar_size.saturating_mul(multiple),
-            stride: 0,
-            vector_of: Some(scalar_size),
-        }
+        let (size, alignment) = (scalar_size.saturating_mul(length), scalar_size.saturating_mul(multiple));
+        Footprint { size, alignment, stride: 0, vector: Some(Vector { scalar_size, size }) }
     }
 
     /// A matrix is an array of its vectors. A runtime array has length 0.
@@ -55,7 +64,7 @@ impl Rule {
             size: length.checked_sub(1).map_or(0, |rest| stride.saturating_mul(rest).saturating_add(last)),
             alignment,
             stride,
-            vector_of: None,
+            vector: None,
         }
     }
 
@@ -73,7 +82,7 @@ impl Rule {
                 size: if self == Self::Dx { end } else { round_up(end, alignment) },
                 alignment,
                 stride: 0,
-                vector_of: None,
+                vector: None,
             },
             offsets,
         )
@@ -82,12 +91,12 @@ impl Rule {
     /// Where a member goes, if the one before it ends at `next`.
     pub(super) fn place(self, member: Footprint, next: u32) -> u32 {
         let relaxes_vectors = matches!(self, Self::Relaxed140 | Self::Relaxed430 | Self::Dx);
-        let scalar = match member.vector_of {
-            Some(scalar) if relaxes_vectors => scalar,
+        let Vector { scalar_size, size } = match member.vector {
+            Some(vector) if relaxes_vectors => vector,
             _ => return round_up(next, member.alignment),
         };
-        let offset = round_up(next, if scalar <= 4 { scalar } else { member.alignment });
-        if offset % 16 + member.size.min(16) > 16 { round_up(offset, 16) } else { offset }
+        let offset = round_up(next, if scalar_size <= 4 { scalar_size } else { member.alignment });
+        if offset % 16 + size.min(16) > 16 { round_up(offset, 16) } else { offset }
     }
 }
 
