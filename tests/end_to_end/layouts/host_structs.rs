@@ -142,6 +142,9 @@ fn the_structs_of_random_buffers_compile_in_each_language() {
         .run(cpp, "-std=c++11 -Wall -Wextra -pedantic -Werror -fsyntax-only -x c++ build/buffers.kiln.hpp")
         .succeeds();
     project
-        .run(rustc, "--edition 2021 --crate-type lib --crate-name buffers --emit metadata -Dwarnings build/buffers.kiln.rs")
+        .run(
+            rustc,
+            "--edition 2021 --crate-type lib --crate-name buffers --emit metadata -Dwarnings build/buffers.kiln.rs",
+        )
         .succeeds();
 }

@@ -47,7 +47,10 @@ fn differences(project: &Scratch, arguments: &str) -> Option<Vec<String>> {
     let reflection = if arguments.contains("-fvk-use-scalar-layout") {
         let words = shlex::split(arguments).unwrap();
         let (file, profile, flags) = (&words[0], &words[2], &words[3..]);
-        project.write("kiln.toml", format!("[[shader]]\nname = 'a'\nfile = {file:?}\nprofile = {profile:?}\nargs = {flags:?}"));
+        project.write(
+            "kiln.toml",
+            format!("[[shader]]\nname = 'a'\nfile = {file:?}\nprofile = {profile:?}\nargs = {flags:?}"),
+        );
         project.summary("build");
         built(project, "a")
     } else {
@@ -131,7 +134,8 @@ fn a_stripped_binary_still_has_its_layouts_and_types() {
 #[test]
 fn a_build_warns_if_its_compiler_has_another_layout() {
     let text = manifest("cs_6_0", "args = ['-spirv', '-fvk-use-scalar-layout', '-Vd']");
-    let source = "struct S { double d; float f; };\nRWStructuredBuffer<S> s;\n[numthreads(1, 1, 1)] void main() { s[0].f = 1; }";
+    let source =
+        "struct S { double d; float f; };\nRWStructuredBuffer<S> s;\n[numthreads(1, 1, 1)] void main() { s[0].f = 1; }";
     let Some(project) = Scratch::with_dxc(&[("kiln.toml", &text), ("a.hlsl", source)]) else { return };
     let has_warned = project.summary("build")["diagnostics"][0]["name"] == "layout-differs";
     assert_eq!(built(&project, "a")["buffers"][0]["size"], if has_warned { 12 } else { 16 });
@@ -234,6 +238,7 @@ float4 ps() : SV_Target { return gain * lights[0].color.x; }
            = help: pad it so that the rules agree, or give the Vulkan target `-fvk-use-dx-layout`
            = reproduce: kiln reflect --format text a.hlsl -T ps_6_0 -E ps -spirv -D FOG=0 -D LAST=0
 
-    "#]].assert_eq(&project.kiln("check").succeeds().stderr);
+    "#]]
+    .assert_eq(&project.kiln("check").succeeds().stderr);
     assert_eq!(work(&project.summary("check")), "");
 }

@@ -38,7 +38,8 @@ fn members(module: &Module, holder: Type, depth: usize) -> Option<Vec<Placement>
     }
     let place = |((target, member), &id): ((_, Type), &u32)| {
         let with_elements = std::iter::successors(Some(id), |&id| module.type_of(id).element).take(NESTING);
-        let strides: Vec<u32> = with_elements.map_while(|id| module.value((id, None), Decoration::ArrayStride)).collect();
+        let strides: Vec<u32> =
+            with_elements.map_while(|id| module.value((id, None), Decoration::ArrayStride)).collect();
         module.charge(size_of_val(&*strides))?;
         Some(Placement {
             offset: module.value(target, Decoration::Offset)?,

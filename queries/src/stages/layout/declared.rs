@@ -130,7 +130,10 @@ impl Declared {
         let compiler = match options.vulkan {
             Some(_) => Compiler::Spirv,
             None if options.has(Switches::DXBC) => Compiler::Dxbc,
-            None => Compiler::Dxil { has_16_bit_types: options.has(Switches::NATIVE_16_BIT), prefers_row_major: options.has(Switches::ROW_MAJOR) },
+            None => Compiler::Dxil {
+                has_16_bit_types: options.has(Switches::NATIVE_16_BIT),
+                prefers_row_major: options.has(Switches::ROW_MAJOR),
+            },
         };
         let definition = body.map(|body| Keyed::new(Definition { kind, rule: kind.rule(options), compiler, body }));
         self.buffers.push(DeclaredBuffer { name: name.into(), at, definition });

@@ -123,7 +123,8 @@ impl Placer {
     }
 
     fn structure(&self, fields: &[DataField]) -> (Vec<Member>, Footprint) {
-        let place = |slots: &[Slot]| self.rule.structure(slots.iter().map(|slot| (self.in_struct(slot), slot.field.offset)));
+        let place =
+            |slots: &[Slot]| self.rule.structure(slots.iter().map(|slot| (self.in_struct(slot), slot.field.offset)));
         let unplaced = self.unplaced(fields);
         let (mut footprint, offsets) = place(&unplaced.slots);
         if self.compiler == Compiler::Spirv && fields.iter().any(|field| field.bits.is_some()) {
@@ -140,7 +141,9 @@ impl Placer {
 
     /// In a struct, DXIL decides whether a matrix starts a row by the default order, whatever the matrix's own is.
     fn in_struct(&self, slot: &Slot) -> Footprint {
-        let (Rule::Dx, Compiler::Dxil { prefers_row_major, .. }) = (self.rule, self.compiler) else { return slot.footprint };
+        let (Rule::Dx, Compiler::Dxil { prefers_row_major, .. }) = (self.rule, self.compiler) else {
+            return slot.footprint;
+        };
         let DataType::Numeric { scalar, shape: Shape::Matrix { rows, columns }, .. } = slot.field.ty else {
             return slot.footprint;
         };

@@ -22,7 +22,12 @@ impl Layout {
 
 /// The members of one struct, which was thought to be at `predicted_start` and is at `start`. If any moves within it,
 /// its `size` becomes their end.
-fn settle_all(members: &mut [Member], size: &mut u32, placed: &[Placement], [predicted_start, start]: [u32; 2]) -> Option<()> {
+fn settle_all(
+    members: &mut [Member],
+    size: &mut u32,
+    placed: &[Placement],
+    [predicted_start, start]: [u32; 2],
+) -> Option<()> {
     let (mut placed, mut latest, mut has_moved, mut end) = (placed.iter(), None, false, 0);
     for member in members {
         if member.has_own_storage() {
