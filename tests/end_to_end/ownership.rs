@@ -5,7 +5,7 @@ use std::fs;
 use crate::support::{Scratch, manifest};
 
 const SHADER: &str = "float4 main() : SV_Target { return A + 0.25; }";
-const OPTIONS: &str = "loose = true\naxes = { A = [1, 2] }\nargs = ['-Zi', '-Fd', 'pdb/']";
+const OPTIONS: &str = "loose = true\naxes = { A = [1, 2] }\nargs = ['-Zi', '-Fd', 'PDB/']";
 
 fn project() -> Option<Scratch> {
     Scratch::with_dxc(&[("a.hlsl", SHADER), ("kiln.toml", &manifest("ps_6_0", OPTIONS))])
@@ -104,7 +104,7 @@ fn damaged_outputs_are_written_again_with_or_without_the_cache() {
 #[test]
 fn outputs_without_a_record_or_a_cache_are_recognized() {
     let Some(project) = project() else { return };
-    project.edit("kiln.toml", "'-Zi', '-Fd', 'pdb/'", "");
+    project.edit("kiln.toml", "'-Zi', '-Fd', 'PDB/'", "");
     project.summary("build");
     fs::remove_file(project.root.join("build/.a.kiln.record")).unwrap();
     forget_cache(&project);

@@ -164,7 +164,7 @@ mod with_a_stub {
     #[test]
     fn a_define_stays_one_word() {
         let scratch = stubbed("a.hlsl -T ps -D \"A=1 + 2\"\na.hlsl -T lib -s _lib");
-        compiles(scratch.kiln(&format!("{FXC} -X=/Ni")), 1);
+        compiles(scratch.kiln(&format!("{FXC} -X/Ni")), 1);
         let words = String::from_utf8(entries(&scratch.read("out/a.dxbc")).remove(0).1).unwrap();
         assert!(words.contains("\n-T\nps_5_0\n-E\nmain\n-D\nA=1 + 2\n-O3\n/Ni\n/"), "{words}");
         compiles(scratch.kiln(&format!("{FXC} --slang -p SPIRV")), 2);
