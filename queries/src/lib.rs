@@ -6,7 +6,7 @@
 //! ```text
 //! base       limits, digest, symbol, diagnostic, options
 //! syntax     arithmetic, builtins, lex, parse, (declarations, preprocess, pool), slice
-//! analysis   semantic, entry_points, flow
+//! analysis   semantic, entry_points, flow, names
 //! formats    signature, spirv, container
 //! stages     attributes, signature, metadata, entry, linkage, bindings, root_signature, validation, layout, vulkan,
 //!            lowering

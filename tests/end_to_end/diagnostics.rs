@@ -32,7 +32,10 @@ fn conditions_are_as_small_as_they_can_be() {
 fn a_diagnostic_shows_both_places_its_condition_and_a_command_that_reproduces_it() {
     let source = "Texture2D a : register(t0);\nTexture2D b : register(SLOT);\nfloat4 main() : SV_Target { return a[uint2(0, 0)] + b[uint2(0, 0)]; }\n";
     let project = Scratch::new(&[
-        ("kiln.toml", &manifest("ps_6_0", "axes = { SLOT = [\"t1\", \"t0\"], X = [0, 1] }")),
+        (
+            "kiln.toml",
+            &manifest("ps_6_0", "axes = { SLOT = [\"t1\", \"t0\"], X = [0, 1] }\n[lints]\nunused-axis = 'allow'"),
+        ),
         ("a.hlsl", source),
     ]);
     let expected = "\

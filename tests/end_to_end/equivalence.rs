@@ -246,7 +246,7 @@ fn incremental_builds_equal_clean_ones_after_random_edits() {
     let (seed, edits) = (number("KILN_TEST_SEED", 1), number("KILN_TEST_EDITS", 72));
     let (mut trial, mut history) = (Trial::start(seed), vec![State::default()]);
     trial.save(&history[0]);
-    assert_eq!(trial.compare("at the start")["diagnostics"], json!([]));
+    assert_eq!(crate::support::lints(&trial.compare("at the start")), ["warning unused-axis"]);
     let mut knobs = Vec::new();
     for edit in 0..edits {
         let earlier = trial.random.choice(&history).unwrap().clone();

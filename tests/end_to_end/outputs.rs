@@ -33,7 +33,8 @@ fn a_manifest_cannot_lead_out_of_the_output_folder() {
 
 #[test]
 fn debug_files_and_odd_values_stay_inside() {
-    let rest = "loose = true\nargs = ['-Zi', '-Fd', 'escaped.pdb', '-Fre../../escaped']\naxes = { A = ['../../escaped'] }";
+    let rest =
+        "loose = true\nargs = ['-Zi', '-Fd', 'escaped.pdb', '-Fre../../escaped']\naxes = { A = ['../../escaped'] }";
     let Some(project) =
         Scratch::with_dxc(&[("inner/most/a.hlsl", SHADER), ("inner/most/kiln.toml", &manifest("ps_6_0", rest))])
     else {

@@ -21,6 +21,9 @@ axes = { TINT = [1, 0], LIGHTS = [1, 4, 8], FOG = [0, 1] }
 
 [[pipeline]]
 stages = ["vs", "ps"]
+
+[lints]
+unused-axis = "allow"
 "#;
 
 /// Both stages have a tint under `TINT`, and then these fields, and then two more.
@@ -80,7 +83,7 @@ fn a_varying_under_one_axis_repacks_only_the_signatures_that_hold_it() {
 fn levels_can_be_set() {
     let project = project("float3 x : X;", "float2 x : X;");
     project.kiln("check").exits(1).says("error[narrower-input]");
-    project.write("kiln.toml", format!("{MANIFEST}[lints]\nnarrower-input = \"warn\""));
+    project.write("kiln.toml", format!("{MANIFEST}narrower-input = \"warn\""));
     project.kiln("check").succeeds().says("warning[narrower-input]");
     project.edit("kiln.toml", "warn", "allow");
     assert_eq!(project.kiln("check").succeeds().stderr, "");
@@ -93,7 +96,7 @@ fn the_clang_lint_is_off_until_asked_for() {
     let fields = "float c : SV_ClipDistance0; float x : X; float d[2] : SV_ClipDistance1;";
     let project = project(fields, fields);
     assert_eq!(project.kiln("check").succeeds().stderr, "");
-    project.write("kiln.toml", format!("{MANIFEST}[lints]\nclang-packing = \"warn\""));
+    project.write("kiln.toml", format!("{MANIFEST}clang-packing = \"warn\""));
     project.kiln("check").succeeds().says("warning[clang-packing]");
 }
 

@@ -234,6 +234,12 @@ pub fn work(summary: &Value) -> String {
         .join(" ")
 }
 
+/// The severity and name of each diagnostic, such as `warning unused-axis`.
+pub fn lints(summary: &Value) -> Vec<String> {
+    let describe = |each: &Value| format!("{} {}", each["severity"].as_str().unwrap(), each["name"].as_str().unwrap());
+    summary["diagnostics"].as_array().unwrap().iter().map(describe).collect()
+}
+
 /// A manifest for `a.hlsl`, named `a`.
 pub fn manifest(profile: &str, rest: &str) -> String {
     format!("[[shader]]\nfile = \"a.hlsl\"\nprofile = \"{profile}\"\n{rest}\n")

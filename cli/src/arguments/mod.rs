@@ -135,6 +135,9 @@ pub struct Run {
     /// For a running game: a permutation that fails or is left out keeps its last good binary, marked as stale
     #[arg(long)]
     pub keep_stale: bool,
+    /// Report every warning about a shader as an error, and fail
+    #[arg(long)]
+    pub deny_warnings: bool,
     /// Give up on one compile after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]
     pub timeout: u32,

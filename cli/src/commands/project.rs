@@ -72,6 +72,7 @@ impl Run {
         settings.compiler = self.compiler.clone();
         settings.fail_fast = self.fail_fast;
         settings.keep_stale = self.keep_stale;
+        settings.deny_warnings = self.deny_warnings;
         settings.timeout = Duration::from_secs(self.timeout.into());
         settings.remote = self.remote.settings()?;
         Ok(settings)

@@ -5,7 +5,8 @@ use kiln_queries::base::digest::Digest;
 use kiln_queries::database::{Database, Permutation};
 use kiln_queries::formats::container::Container;
 use kiln_queries::formats::spirv;
-use kiln_queries::stages::vulkan::Need;
+use kiln_queries::formats::spirv::interface::VulkanInterface;
+use kiln_queries::stages::vulkan::{Binding, Need, likely_cause};
 use kiln_queries::syntax::slice::{Rendered, Slice};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -101,7 +102,17 @@ impl ReadBack {
         if let Some((module, options)) = module.as_ref().zip(slice.options.vulkan.as_ref()) {
             let extensions = module.extensions.iter().cloned().map(Need::Extension);
             let capabilities = module.capabilities.iter().copied().map(Need::Capability);
-            self.placed.extend(extensions.chain(capabilities).filter_map(|need| need.refusal(options)));
+            for need in extensions.chain(capabilities) {
+                let Some(mut finding) = need.refusal(options) else { continue };
+                finding
+                    .labels
+                    .extend(likely_cause(&need, slice, database.pool()).map(|at| (at, "likely for this".into())));
+                self.anchored.push(finding);
+            }
+        }
+        self.linkage = Linkage::of(&analysis);
+        if let Some(module) = &module {
+            self.linkage.descriptors = built_bindings(module, &self.linkage.descriptors);
         }
         let built = module.map(|interface| {
             let buffers = analysis.types.settled_by_module(bytecode, &mut self.anchored);
@@ -111,7 +122,6 @@ impl ReadBack {
         if let Some(root_signature) = container.and_then(|container| container.part("RTS0")) {
             report["root_signature"] = reflection::hex(root_signature).into();
         }
-        self.linkage = Linkage::of(&analysis);
         report
     }
 
@@ -127,4 +137,11 @@ impl ReadBack {
     pub(super) fn was_refused(&self) -> bool {
         self.result().is_some_and(|result| result.binary.is_none())
     }
+}
+
+/// The module's descriptors, each at the declaration of its `predicted` namesake.
+fn built_bindings(module: &VulkanInterface, predicted: &[Binding]) -> Vec<Binding> {
+    let place = |name: &str| predicted.iter().find(|binding| binding.name == name).map(|binding| binding.at);
+    let built = module.descriptors.iter();
+    built.map(|descriptor| Binding::new(descriptor, true, place(&descriptor.name).unwrap_or_default())).collect()
 }

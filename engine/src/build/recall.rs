@@ -21,7 +21,7 @@ pub(crate) struct Recalled<'a> {
 impl Recalled<'_> {
     /// The last build's, or else the predicted ones.
     pub fn findings(&self) -> &Column<Findings> {
-        self.build.as_ref().map_or(&self.analyzed.groups.columns.findings, |build| &build.findings)
+        self.build.as_ref().map_or(&self.analyzed.groups.findings, |build| &build.findings)
     }
 
     pub fn linkage(&self) -> &LinkageColumns {

@@ -108,7 +108,7 @@ impl<'a> ShaderBuild<'a> {
         let step = |group: GroupId| {
             let trace = &columns.trace[group];
             let is_original = !self.shader().slices || trace.needs_original || columns.slice[group].is_none();
-            let can_succeed = trace.has_all_inputs && !columns.findings[group].iter().any(is_denied);
+            let can_succeed = trace.has_all_inputs && !self.analyzed.groups.findings[group].iter().any(is_denied);
             (can_succeed || self.probe_failure.is_some()).then(|| Step::new(self, group, is_original))
         };
         self.analyzed.groups.ids().map(step).collect()
@@ -129,7 +129,7 @@ impl<'a> ShaderBuild<'a> {
         scheduler: &'s Scheduler,
         analyzer: &Analyzer,
     ) -> GroupResult<'s> {
-        let predicted = &self.analyzed.groups.columns.findings[group];
+        let predicted = &self.analyzed.groups.findings[group];
         let first = step.and_then(|step| scheduler.read_back(&step));
         let (read_back, refused_slice) = match step.and_then(|step| scheduler.read_back(&scheduler.fallback(&step)?)) {
             Some(original) => (Some(original), first),
@@ -157,14 +157,21 @@ impl<'a> ShaderBuild<'a> {
         GroupResult { status, read_back, refused_slice, findings }
     }
 
-    /// For a stage of a pipeline, what each group's bytecode has. A group without any has what was predicted, but for
+    /// What each group's bytecode has. A group without any has what was predicted, but for
     /// its resources. `results` may be empty, if nothing was built.
     pub fn linkage(&self, results: &[GroupResult]) -> LinkageColumns {
         let mut columns = LinkageColumns::default();
         for group in self.analyzed.groups.ids() {
             columns.push(match results.get(group.index()).and_then(|result| result.read_back) {
-                Some(read_back) if self.shader().is_linked && read_back.binary().is_some() => read_back.linkage.clone(),
-                _ => Linkage { bindings: None, ..self.analyzed.groups.columns.linkage.row(group) },
+                Some(read_back) if read_back.binary().is_some() && self.shader().is_linked => read_back.linkage.clone(),
+                Some(read_back) if read_back.binary().is_some() => {
+                    Linkage::of_lone_shader(read_back.linkage.bindings.as_ref())
+                }
+                _ => Linkage {
+                    bindings: None,
+                    descriptors: Vec::new(),
+                    ..self.analyzed.groups.columns.linkage.row(group)
+                },
             });
         }
         columns

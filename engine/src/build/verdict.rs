@@ -23,13 +23,15 @@ pub(super) fn findings<'a>(
     let mut findings = predicted.clone();
     if read_back.binary().is_some() {
         findings = findings.into_iter().filter_map(|finding| after_acceptance(finding, &own, options)).collect();
-        // The module's requirements have no place, and the predicted ones have.
+        // A predicted requirement knows its place, where the module's has only a likely one.
         own.retain(|finding| !findings.iter().any(|kept| kept.lint == finding.lint && kept.message == finding.message));
     } else {
         // A prediction that the manifest has made a warning cannot stand in for an error.
         let errors = || predicted.iter().filter(|prediction| levels.is_error(prediction));
         own.retain(|finding| !errors().any(|prediction| foretells(prediction, finding)));
     }
+    // What the compiler says for itself needs no warning from Kiln beside it.
+    findings.retain(|finding| levels.is_error(finding) || !own.iter().any(|said| repeats(finding, said)));
     findings.extend(own);
     findings
 }
@@ -61,7 +63,7 @@ fn after_acceptance(finding: Finding<Location>, own: &Findings, options: &Option
         Basis::Fact => Some(finding),
         // The validator might have agreed, had it run.
         Basis::Refusal if options.has(Switches::NO_VALIDATION) => Some(finding.with_severity(Severity::Warning)),
-        Basis::Refusal | Basis::Resources | Basis::Doubt => None,
+        Basis::Refusal | Basis::Name | Basis::Resources | Basis::Doubt => None,
         Basis::Requirement => own.iter().any(|built| built.message == finding.message).then_some(finding),
     }
 }
@@ -75,6 +77,9 @@ fn foretells(prediction: &Finding<Location>, error: &Finding<Location>) -> bool 
     if !prediction.is_error() || error.lint != Lint::CompilerError || prediction.lint.basis() == Basis::Requirement {
         return false;
     }
+    if prediction.lint.basis() == Basis::Name {
+        return quotes_same_name(prediction, error);
+    }
     // The validator's errors have no place.
     let Some((place, _)) = error.labels.first() else { return true };
     let message = error.message.to_lowercase();
@@ -83,6 +88,19 @@ fn foretells(prediction: &Finding<Location>, error: &Finding<Location>) -> bool 
         [] => is_on_its_line,
         words => words.iter().any(|word| message.contains(word)),
     }
+}
+
+/// Whether one of Kiln's warnings is about what the compiler has `said`.
+fn repeats(warning: &Finding<Location>, said: &Finding<Location>) -> bool {
+    match warning.lint {
+        Lint::UndefinedMacro => said.message.contains("-Wundef") && quotes_same_name(warning, said),
+        Lint::WarningDirective => said.message.contains("-W#warnings"),
+        lint => lint.basis() == Basis::Name && said.is_error() && quotes_same_name(warning, said),
+    }
+}
+
+fn quotes_same_name(prediction: &Finding<Location>, said: &Finding<Location>) -> bool {
+    prediction.message.split('`').nth(1).is_some_and(|name| said.message.contains(&format!("'{name}'")))
 }
 
 /// Words that DXC uses for the same mistakes. It often points at the entry point, so the line does not tell.

@@ -139,6 +139,9 @@ impl SingleJob {
         self.with_slice(|analyzer, permutation, slice, findings| {
             let analysis = analyzer.database.analyze(slice);
             findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
+            let mut files: Vec<_> = permutation.unit().probes.iter().map(|(path, _)| *path).collect();
+            files.sort_by_key(|path| path.as_str());
+            findings.extend(permutation.misses(&analysis).iter().map(|miss| permutation.explain(miss, &files)));
             reflection::describe(&analysis, &slice.options, None)
         })
     }

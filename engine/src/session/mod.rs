@@ -38,6 +38,7 @@ pub struct Session {
     remote: RemoteSettings,
     fail_fast: bool,
     keep_stale: bool,
+    deny_warnings: bool,
     /// Warnings about the cache that no summary has had yet.
     problems: Vec<String>,
 }
@@ -65,6 +66,7 @@ impl Session {
             remote: settings.remote,
             fail_fast: settings.fail_fast,
             keep_stale: settings.keep_stale,
+            deny_warnings: settings.deny_warnings,
             problems,
         })
     }
@@ -92,7 +94,7 @@ impl Session {
             let mut stages = Vec::new();
             for analyzed in &shaders {
                 check_size(analyzed.shader, analyzed.groups.regions())?;
-                collector.add_shader(analyzed, &analyzed.groups.columns.findings);
+                collector.add_shader(analyzed, &analyzed.groups.findings);
                 stages.push(Stage { analyzed, linkage: &analyzed.groups.columns.linkage });
             }
             pipelines::check(project, &stages, context, collector)
@@ -166,7 +168,7 @@ impl Session {
         }
         tracing::info_span!("refresh").in_scope(|| self.context.threads.refresh());
         self.compilers.begin_run();
-        let mut collector = Collector::new(project, self.context.store.clone());
+        let mut collector = Collector::new(project, self.context.store.clone(), self.deny_warnings);
         collector.summary.notes.extend(missing_include_folders(project, self.context.disk()));
         let result = work(self, &mut collector);
         let store = &self.context.store;

@@ -27,6 +27,8 @@ pub struct Settings {
     pub fail_fast: bool,
     /// Whether a permutation that failed, or was left out, keeps its last good binary, marked as stale.
     pub keep_stale: bool,
+    /// Whether every warning about a shader is reported as an error, and fails the run. Outputs are still written.
+    pub deny_warnings: bool,
     /// A shared cache and remote compiles.
     pub remote: RemoteSettings,
 }
@@ -42,6 +44,7 @@ impl Default for Settings {
             make_flags: None,
             fail_fast: false,
             keep_stale: false,
+            deny_warnings: false,
             remote: RemoteSettings::default(),
         }
     }

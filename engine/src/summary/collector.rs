@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use kiln_queries::base::diagnostic::{Finding, Lint, Location};
+use kiln_queries::base::diagnostic::{Finding, Lint, Location, Severity};
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Dialect;
 use rustc_hash::FxHashSet;
@@ -19,6 +19,7 @@ use crate::world::{AnalyzedShader, Column, Findings, GroupId};
 pub(crate) struct Collector<'a> {
     project: &'a Project,
     store: Arc<Store>,
+    denies_warnings: bool,
     pub summary: Summary,
     slices: FxHashSet<Digest>,
     diagnostics: IndexMap<Finding<Location>, Vec<Occurrence>>,
@@ -27,10 +28,11 @@ pub(crate) struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(project: &'a Project, store: Arc<Store>) -> Self {
+    pub fn new(project: &'a Project, store: Arc<Store>, denies_warnings: bool) -> Self {
         Self {
             project,
             store,
+            denies_warnings,
             summary: Summary::default(),
             slices: FxHashSet::default(),
             diagnostics: IndexMap::new(),
@@ -112,6 +114,14 @@ impl<'a> Collector<'a> {
         }
     }
 
+    /// For a finding that is no one permutation's.
+    pub fn add_to_whole_shader(&mut self, finding: &Finding<Location>, analyzed: &AnalyzedShader) {
+        let (sets, selected) = analyzed.shader.selected();
+        let mut occurrence = self.occurrence(analyzed, &mut sets.clone(), selected, &Suspects::default(), &[]);
+        occurrence.reproduce = command_line(["kiln", "check", "--shader", &analyzed.shader.name].into_iter());
+        self.add_finding(finding, occurrence, analyzed.shader, &sets.detach(selected));
+    }
+
     /// If the finding is an error, these permutations of `shader` have failed.
     pub fn add_finding(
         &mut self,
@@ -120,7 +130,10 @@ impl<'a> Collector<'a> {
         shader: &Shader,
         permutations: &DetachedSet,
     ) {
-        let Some(finding) = shader.levels.apply(finding) else { return };
+        let Some(mut finding) = shader.levels.apply(finding) else { return };
+        if self.denies_warnings {
+            finding.severity = Severity::Error;
+        }
         if finding.is_error() {
             let none_yet = || (Sets::new(&shader.space), Set::NONE);
             let (sets, failed) = self.failed.entry(shader.output_name("")).or_insert_with(none_yet);

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::census::{self, MOST_GROUPS};
 use super::groups::MacrosRead;
 use super::visit::{Visit, visit};
-use super::{AnalyzedShader, Columns, GroupId, Groups};
+use super::{AnalyzedShader, Columns, GroupId, Groups, names};
 use crate::base::Context;
 use crate::base::error::Result;
 use crate::base::progress::Phase;
@@ -81,6 +81,14 @@ pub(crate) fn explore(shaders: &mut [AnalyzedShader], context: &Context) -> Resu
             pending.extend(rest);
         }
         done += tasks.len() as u64;
+    }
+    let explored: Vec<usize> = (0..shaders.len()).filter(|&index| !explorers[index].is_current).collect();
+    let overviews = context.threads.analyze(&explored, |analyzer, &index| {
+        (names::findings(&shaders[index], analyzer), names::near_axes(&shaders[index], analyzer))
+    })?;
+    for (index, overview) in explored.into_iter().zip(overviews) {
+        let groups = &mut shaders[index].groups;
+        (groups.findings, groups.near_axes) = overview;
     }
     for (explorer, analyzed) in explorers.into_iter().zip(shaders) {
         explorer.finish(analyzed, context);

@@ -6,16 +6,18 @@ use indexmap::IndexSet;
 use kiln_queries::base::diagnostic::{Finding, Location};
 use kiln_queries::base::digest::{Digest, Keyed};
 use kiln_queries::base::symbol::Symbol;
-use kiln_queries::database::{Analysis, Buffer};
+use kiln_queries::database::{Analysis, Buffer, Miss};
 use kiln_queries::stages::bindings::Bindings;
 use kiln_queries::stages::linkage::Ports;
 use kiln_queries::stages::root_signature::Attached;
+use kiln_queries::stages::vulkan::Binding;
 use kiln_queries::syntax::preprocess::Probe;
 use kiln_queries::syntax::preprocess::predefined::Predefined;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Columns, GroupId, columns};
+use super::names::NearAxis;
 use crate::base::disk::Disk;
 use crate::base::records::{Kind, Record};
 use crate::project::space::{Region, Set, Sets};
@@ -28,11 +30,13 @@ columns! {
         trace: Column<Trace>,
         /// None if preprocessing failed, or the compiler's language is not modelled.
         slice: Column<Option<SliceInfo>>,
-        findings: Column<Findings>,
+        /// [`Groups::findings`] has these, and those that take all groups to make.
+        own_findings: Column<Findings>,
+        misses: Column<Vec<Miss<Location>>>,
         live_buffers: Column<Vec<BufferUse>>,
         /// Live or not. Known only where host structs are written.
         declared_buffers: Column<Vec<BufferUse>>,
-        /// Known only for the stages of a pipeline.
+        /// Known for the stages of a pipeline. Other shaders have only the bindings that may move.
         linkage: LinkageColumns,
     }
 }
@@ -44,6 +48,7 @@ columns! {
         ports: Column<Option<Ports>>,
         bindings: Column<Option<Arc<Bindings>>>,
         root_signature: Column<Option<Keyed<Attached>>>,
+        descriptors: Column<Vec<Binding>>,
     }
 }
 
@@ -104,6 +109,9 @@ pub(crate) struct Groups {
     /// The index of each one's cube is the permutation that stands for the group.
     pub(super) regions: Vec<Region>,
     pub columns: GroupColumns,
+    /// All that is predicted for each group.
+    pub findings: Column<Findings>,
+    pub near_axes: Vec<NearAxis>,
     /// Each path that any group tried, with its state then.
     probes: IndexSet<Probe, FxBuildHasher>,
     /// For each group, its indices into `probes`.
@@ -136,6 +144,11 @@ impl Groups {
     /// The permutations of these groups, allowed or not.
     pub fn set_of(&self, groups: &[GroupId], sets: &mut Sets) -> Set {
         sets.of_regions(groups.iter().map(|&group| self.region(group)))
+    }
+
+    /// False if an error ended the preprocessing of some group.
+    pub fn has_read_everything(&self) -> bool {
+        self.columns.trace.distinct().all(|trace| trace.has_all_inputs)
     }
 
     pub(super) fn push(&mut self, region: Region, probes: Vec<Probe>, row: GroupRow) {
@@ -189,6 +202,14 @@ impl Linkage {
             ports: analysis.interface.entries.first().and_then(Ports::of),
             bindings: Some(analysis.bindings.clone()),
             root_signature: analysis.interface.root_signature.clone(),
+            descriptors: analysis.vulkan.map(|vulkan| vulkan.bindings.clone()).unwrap_or_default(),
         }
+    }
+
+    /// For a shader that is in no pipeline. Only its implicit registers are compared, between its permutations.
+    pub fn of_lone_shader(bindings: Option<&Arc<Bindings>>) -> Self {
+        let may_move =
+            |bindings: &&Arc<Bindings>| bindings.resources.iter().any(|resource| resource.register.is_none());
+        Self { bindings: bindings.filter(may_move).cloned(), ..Self::default() }
     }
 }

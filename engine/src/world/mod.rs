@@ -7,6 +7,7 @@ mod census;
 mod column;
 mod explore;
 mod groups;
+mod names;
 mod visit;
 
 pub(crate) use column::{Column, Columns, GroupId, ValueId};

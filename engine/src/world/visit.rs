@@ -27,20 +27,25 @@ pub(super) fn visit(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, 
         needs_original: unit.needs_original,
         has_all_inputs: unit.has_all_inputs,
     };
-    let mut row = GroupRow { trace, findings: unit.findings.clone(), ..GroupRow::default() };
+    let mut row = GroupRow { trace, own_findings: unit.findings.clone(), ..GroupRow::default() };
     if let Some(slice) = permutation.slice() {
         let (analysis, pool) = (analyzer.database.analyze(slice), analyzer.database.pool());
         let tokens = slice.declarations.iter().map(|&id| pool.declaration(id).tokens.len() as u32).sum();
         row.slice = Some(SliceInfo { digest: slice.digest, tokens });
-        row.findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
+        row.own_findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
+        row.misses = permutation.misses(&analysis);
         if analyzed.has_known_layouts() {
             row.live_buffers = BufferUse::list(analysis.live_buffers().map(|(_, buffer)| buffer));
             if !analyzed.shader.extras.structs.is_empty() {
                 row.declared_buffers = BufferUse::list(permutation.resource_types().buffers());
             }
         }
-        if analyzed.shader.is_linked && !unit.is_guessed {
-            row.linkage = Linkage::of(&analysis);
+        if !unit.is_guessed {
+            row.linkage = if analyzed.shader.is_linked {
+                Linkage::of(&analysis)
+            } else {
+                Linkage::of_lone_shader(Some(&analysis.bindings))
+            };
         }
     }
     Visit { probes: unit.probes.clone(), row }
@@ -73,6 +78,6 @@ fn visit_opaque(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, disk
     };
     Visit {
         probes: found.states.into_iter().map(|(path, state)| (Symbol::new(&path), state)).collect(),
-        row: GroupRow { trace, findings: problem.map(unreadable).into_iter().collect(), ..GroupRow::default() },
+        row: GroupRow { trace, own_findings: problem.map(unreadable).into_iter().collect(), ..GroupRow::default() },
     }
 }

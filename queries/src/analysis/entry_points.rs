@@ -14,7 +14,7 @@ pub(crate) fn entry_functions<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>>
             };
             scope.functions.iter().filter(|(function, _)| is_entry(function)).cloned().collect()
         }
-        Profile::Shader(..) => scope.function_named(&scope.options.entry).cloned().into_iter().collect(),
+        Profile::Shader(..) => scope.entry_function().cloned().into_iter().collect(),
     }
 }
 

@@ -2,4 +2,5 @@
 
 pub(crate) mod entry_points;
 pub(crate) mod flow;
+pub(crate) mod names;
 pub(crate) mod semantic;

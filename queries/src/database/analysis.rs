@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::stages::{self, DeclaredKey, FactsKey, RootSignatureKey, SliceKey};
-use super::{Buffer, Database, Db, ResourceTypes};
+use super::stages::{self, DeclaredKey, FactsKey, RootSignatureKey, SliceKey, WithMisses};
+use super::{Buffer, Database, Db, Miss, ResourceTypes};
 use crate::analysis::semantic::Scope;
-use crate::base::diagnostic::{Finding, Lint};
+use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::digest::Keyed;
 use crate::base::options::{Options, Stage, Switches};
 use crate::formats::spirv::interface::VulkanInterface;
@@ -28,6 +28,8 @@ pub struct Analysis<'db> {
     /// For Vulkan, in place of the two above.
     pub vulkan: Option<&'db vulkan::Resources>,
     pub types: &'db ResourceTypes,
+    /// These are not among the findings: [`Permutation::explain`](super::Permutation::explain) makes them so.
+    pub misses: &'db [Miss],
     /// One for each live block whose layout is not known.
     unknown_blocks: Vec<Finding>,
 }
@@ -44,7 +46,14 @@ pub struct Interface {
 impl Analysis<'_> {
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         let vulkan = self.vulkan.into_iter().flat_map(|vulkan| &vulkan.findings).chain(&self.unknown_blocks);
-        self.interface.findings.iter().chain(&self.bindings.findings).chain(&self.validated.findings).chain(vulkan)
+        let all = self.interface.findings.iter().chain(&self.bindings.findings).chain(&self.validated.findings);
+        all.chain(vulkan).filter(|finding| !self.is_explained_by_miss(finding))
+    }
+
+    /// Code that names something missing cannot be followed, and the miss says why.
+    fn is_explained_by_miss(&self, finding: &Finding) -> bool {
+        let is_missed = |(at, _): &(Anchor, String)| self.misses.iter().any(|miss| miss.at == *at);
+        finding.lint == Lint::NotUnderstood && finding.labels.first().is_some_and(is_missed)
     }
 
     /// The buffers that may be live, each with the name of its resource, descriptor or block.
@@ -88,13 +97,14 @@ impl Database {
         let types = self.resource_types(slice.declarations.iter().copied(), &slice.options);
         if slice.options.vulkan.is_some() {
             const NOTHING: &Validated = &Validated { slots: Vec::new(), findings: Vec::new() };
-            let vulkan = stages::vulkan(self, SliceKey::new(self, slice));
+            let WithMisses { value: vulkan, misses } = &**stages::vulkan(self, SliceKey::new(self, slice));
             let unknown_blocks =
                 vulkan.blocks.iter().filter(|block| types.buffer(&block.name).is_none()).map(unknown_block).collect();
             let (bindings, vulkan) = (Arc::default(), Some(&**vulkan));
-            return Analysis { interface, bindings, validated: NOTHING, vulkan, types, unknown_blocks };
+            return Analysis { interface, bindings, validated: NOTHING, vulkan, types, misses, unknown_blocks };
         }
-        self.validated(interface, stages::bindings(self, SliceKey::new(self, slice)).clone(), types, slice)
+        let WithMisses { value: bindings, misses } = &**stages::bindings(self, SliceKey::new(self, slice));
+        Analysis { misses, ..self.validated(interface, bindings.clone(), types, slice) }
     }
 
     /// As [`Self::analyze`], with a settled `interface`, and with the resources that the bytecode has.
@@ -122,6 +132,7 @@ impl Database {
             validated: self.validate(subject),
             vulkan: None,
             types,
+            misses: &[],
             unknown_blocks: Vec::new(),
         }
     }

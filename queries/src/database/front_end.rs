@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Database, Db, File, ResourceTypes, Work};
+use super::{Analysis, Database, Db, File, Miss, ResourceTypes, Work};
 use crate::base::diagnostic::{Anchor, Finding, Location, Severity};
 use crate::base::digest::Keyed;
 use crate::base::symbol::Symbol;
-use crate::syntax::lex::Source;
-use crate::syntax::preprocess::{self, Files, Job, Lookup, Outline, Setup, Unit, WarningContext};
+use crate::syntax::lex::{Position, Source};
+use crate::syntax::pool::Pool;
+use crate::syntax::preprocess::{self, Dialect, Files, Job, Lookup, Outline, Setup, Unit, WarningContext};
 use crate::syntax::slice::{self, Slice};
 
 #[salsa::interned]
@@ -82,6 +83,16 @@ impl Database {
         preprocess::transcribe(setup(self, JobKey::new(self, job)), &Inputs(self), self.pool())
     }
 
+    /// None if there is no readable file at `path`.
+    pub fn outline(&self, path: Symbol) -> Option<&Arc<Outline>> {
+        opened(self, self.file(path)).file()
+    }
+
+    /// The line and column of a byte, whatever `#line` says.
+    pub fn location_of(&self, at: Position) -> Location {
+        preprocess::locate(at, &Inputs(self), &[])
+    }
+
     pub fn permutation(&self, job: &Keyed<Job>, index: u64) -> Permutation<'_> {
         self.listed_permutation(job, index, Box::default())
     }
@@ -110,6 +121,29 @@ impl<'db> Permutation<'db> {
 
     pub fn locate(self, anchor: Anchor) -> Option<Location> {
         self.unit().locate(anchor, &Inputs(self.db), self.db.pool())
+    }
+
+    pub(super) fn location_of(self, at: Position) -> Location {
+        self.unit().location_of(at, &Inputs(self.db))
+    }
+
+    pub(super) fn outline(self, path: Symbol) -> Option<&'db Arc<Outline>> {
+        self.db.outline(path)
+    }
+
+    pub(super) fn pool(self) -> &'db Pool {
+        self.db.pool()
+    }
+
+    /// The analysis's misses, placed in this permutation. None are sure if the compiler may read other code than Kiln.
+    pub fn misses(self, analysis: &Analysis) -> Vec<Miss<Location>> {
+        if analysis.misses.is_empty()
+            || self.unit().is_guessed
+            || self.key.job(self.db).job(self.db).dialect == Dialect::Foreign
+        {
+            return Vec::new();
+        }
+        analysis.misses.iter().filter_map(|miss| Some(miss.relocate(self.locate(miss.at)?))).collect()
     }
 
     /// Gives a finding this permutation's lines and columns. One that rests on a guess is no error.

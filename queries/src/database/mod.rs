@@ -4,6 +4,7 @@
 
 mod analysis;
 mod buffers;
+mod explain;
 mod front_end;
 mod settled;
 mod stages;
@@ -19,6 +20,8 @@ use rustc_hash::FxBuildHasher;
 use salsa::Setter;
 
 use crate::analysis::flow::Summaries;
+use crate::analysis::names::CleanDeclarations;
+pub use crate::analysis::names::Miss;
 use crate::base::digest::{Digest, Keyed};
 use crate::base::symbol::Symbol;
 pub use crate::stages::entry::{Entry, Packing};
@@ -96,6 +99,7 @@ trait Db: salsa::Database {
     fn host(&self) -> &dyn Host;
     fn shared_pool(&self) -> &Pool;
     fn summaries(&self) -> &Summaries;
+    fn clean_declarations(&self) -> &CleanDeclarations;
     fn file(&self, path: Symbol) -> File;
 }
 
@@ -111,6 +115,7 @@ struct Shared {
     host: Arc<dyn Host>,
     pool: Pool,
     summaries: Summaries,
+    clean_declarations: CleanDeclarations,
     files: DashMap<Symbol, File, FxBuildHasher>,
 }
 
@@ -131,6 +136,10 @@ impl Db for Database {
         &self.shared.summaries
     }
 
+    fn clean_declarations(&self) -> &CleanDeclarations {
+        &self.shared.clean_declarations
+    }
+
     fn file(&self, path: Symbol) -> File {
         let known = self.shared.files.get(&path).map(|file| *file);
         known.unwrap_or_else(|| {
@@ -143,8 +152,14 @@ impl Database {
     pub fn new(host: Arc<dyn Host>) -> Self {
         Self {
             storage: salsa::Storage::default(),
-            shared: Shared { host, pool: Pool::default(), summaries: Summaries::default(), files: DashMap::default() }
-                .into(),
+            shared: Shared {
+                host,
+                pool: Pool::default(),
+                summaries: Summaries::default(),
+                clean_declarations: CleanDeclarations::default(),
+                files: DashMap::default(),
+            }
+            .into(),
         }
     }
 

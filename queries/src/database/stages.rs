@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::{Db, Work};
 use crate::analysis::flow::Summaries;
+use crate::analysis::names::{self, Miss};
 use crate::analysis::semantic::Scope;
 use crate::base::digest::{self, Digest, Keyed};
 use crate::syntax::slice::Program;
@@ -57,13 +58,26 @@ fn in_scope<T>(run: fn(&Scope) -> T) -> impl Fn(&dyn Db, &Program) -> T {
     move |db, program| Scope::with(program, db.shared_pool(), run)
 }
 
-fn with_summaries<T>(run: fn(&Scope, &Summaries) -> T) -> impl Fn(&dyn Db, &Program) -> T {
-    move |db, program| Scope::with(program, db.shared_pool(), |scope| run(scope, db.summaries()))
+/// What a stage that reads function bodies says, and the names that those bodies miss. Both are worked out together, so
+/// that a slice's scope is built once and takes one row of the cache.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct WithMisses<T> {
+    pub value: Arc<T>,
+    pub misses: Vec<Miss>,
+}
+
+fn with_misses<T>(run: fn(&Scope, &Summaries) -> T) -> impl Fn(&dyn Db, &Program) -> WithMisses<T> {
+    move |db, program| {
+        Scope::with(program, db.shared_pool(), |scope| WithMisses {
+            value: run(scope, db.summaries()).into(),
+            misses: names::misses(scope, db.clean_declarations()),
+        })
+    }
 }
 
 stage!(attributes, Attributes, SliceKey -> crate::stages::attributes::Collected, in_scope(crate::stages::attributes::collect));
 stage!(parameters, Parameters, SliceKey -> Vec<crate::stages::signature::EntryParameters>, in_scope(crate::stages::signature::parameters));
-stage!(bindings, Bindings, SliceKey -> crate::stages::bindings::Bindings, with_summaries(crate::stages::bindings::bindings));
+stage!(bindings, Bindings, SliceKey -> WithMisses<crate::stages::bindings::Bindings>, with_misses(crate::stages::bindings::bindings));
 stage!(metadata, Metadata, FactsKey -> crate::stages::metadata::Analyzed, |_, facts| crate::stages::metadata::analyze(facts));
 stage!(signature, Signature, DeclaredKey -> crate::stages::signature::Signature, |_, declared| crate::stages::signature::resolve(declared));
 stage!(lowering, Lowering, LoweringKey -> crate::stages::lowering::Lowered, |_, input| crate::stages::lowering::lower(input));
@@ -71,5 +85,5 @@ stage!(validation, Validation, SubjectKey -> crate::stages::validation::Validate
 stage!(root_signature, RootSignature, RootSignatureKey -> crate::stages::root_signature::Compiled, |_, source| crate::stages::root_signature::compile(source));
 stage!(buffers, Buffers, SliceKey -> crate::stages::layout::Declared, in_scope(crate::stages::layout::declared));
 stage!(layout, Layout, DefinitionKey -> Keyed<crate::stages::layout::Layout>, |_, definition| Keyed::new(crate::stages::layout::lay_out(definition)));
-stage!(vulkan, Vulkan, SliceKey -> crate::stages::vulkan::Resources, with_summaries(crate::stages::vulkan::resources));
+stage!(vulkan, Vulkan, SliceKey -> WithMisses<crate::stages::vulkan::Resources>, with_misses(crate::stages::vulkan::resources));
 stage!(linkage, Linkage, LinkKey -> Vec<crate::stages::linkage::Mismatch>, |_, link| crate::stages::linkage::check(link));

@@ -1,8 +1,9 @@
-//! Checks between the stages of a `[[pipeline]]`, and of buffer layouts between permutations and targets too.
+//! Checks between the stages of a `[[pipeline]]`, between permutations and targets, and of the project's axes.
 //!
 //! They work on pairs of distinct interfaces, each with the set of permutations that has it, and never on pairs of
 //! permutations. Each pair of stages is a task of its own, whose result is stored until one of the two changes.
 
+mod axes;
 mod layouts;
 mod pair;
 mod resources;
@@ -78,6 +79,7 @@ struct Problem {
 /// `stages` has one for each of the project's shaders.
 pub(crate) fn check(project: &Project, stages: &[Stage], context: &Context, collector: &mut Collector) -> Result<()> {
     let _span = tracing::info_span!("pipelines").entered();
+    axes::check(stages, collector);
     let tasks = tasks(project, stages);
     let results = context.threads.analyze(&tasks, |analyzer, task| task.run(analyzer, context))?;
     for (task, problems) in tasks.iter().zip(results) {
@@ -113,6 +115,9 @@ fn tasks<'a>(project: &'a Project, stages: &[Stage<'a>]) -> Vec<Task<'a>> {
     let mut first_targets = rustc_hash::FxHashMap::default();
     for (index, shader) in project.shaders.iter().enumerate().filter(|(_, shader)| !shader.is_left_out()) {
         add(&shader.name, index, index, Check::Layouts(Across::Permutations));
+        if !shader.is_linked && stages[index].linkage.bindings.distinct().flatten().count() > 1 {
+            add(&shader.name, index, index, Check::Linkage { distance: 0 });
+        }
         let first = *first_targets.entry(&shader.name).or_insert(index);
         if first != index {
             add(&shader.name, first, index, Check::Layouts(Across::Targets));

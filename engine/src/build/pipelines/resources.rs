@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use kiln_queries::base::diagnostic::{Anchor, Finding, Lint};
+use indexmap::IndexMap;
+use kiln_queries::base::diagnostic::{Anchor, Finding, Lint, Severity};
 use kiln_queries::base::digest::Keyed;
+use kiln_queries::stages::bindings::Doubt;
 use kiln_queries::stages::linkage::Side;
 use kiln_queries::stages::root_signature::Attached;
 use kiln_queries::stages::validation::Subject;
+use kiln_queries::stages::vulkan::Binding;
 
 use super::{Pair, Stage};
 use crate::project::space::Set;
@@ -34,6 +37,9 @@ fn placements(pair: &mut Pair, side: Side, stage: Stage) -> BTreeMap<String, Vec
         let validated = pair.analyzer.database.validate(Subject::new(bindings.clone(), None, options));
         for (resource, slot) in bindings.resources.iter().zip(&validated.slots) {
             let Some(number) = slot.register else { continue };
+            if resource.register.is_none() && matches!(resource.doubt, Some(Doubt::MayMove | Doubt::Unplaced)) {
+                continue;
+            }
             let register = format!("{}{number}", resource.class.letter());
             let known = placements.entry(resource.name.clone()).or_default();
             match known.iter_mut().find(|known| known.register == register && known.at == resource.at) {
@@ -81,6 +87,44 @@ pub(super) fn between_stages(pair: &mut Pair, stages: [Stage; 2]) {
         }
     }
     root_signatures(pair, stages);
+    descriptors(pair, stages);
+}
+
+fn descriptors(pair: &mut Pair, stages: [Stage; 2]) {
+    let [producers, consumers] = [0, 1].map(|side| {
+        let mut sets: IndexMap<&Binding, Set> = IndexMap::new();
+        for (bindings, set) in pair.distinct(SIDES[side], &stages[side].linkage.descriptors) {
+            for binding in bindings {
+                let known = sets.entry(binding).or_insert(Set::NONE);
+                *known = pair.sets.or(*known, set);
+            }
+        }
+        sets
+    });
+    for (a, producing) in producers {
+        for (b, consuming) in consumers.iter().filter(|(b, _)| a.clashes_with(b)) {
+            let finding = clash(a, b, stages.map(|stage| stage.analyzed.shader.name.as_str()));
+            let both = pair.sets.and(producing, *consuming);
+            pair.note(format!("clash {} {} {:?}", a.name, b.name, finding.severity), finding, both);
+        }
+    }
+}
+
+fn clash(a: &Binding, b: &Binding, [first, second]: [&str; 2]) -> Finding<(Side, Anchor)> {
+    let message = format!("set {}, binding {} has different descriptor types in two stages", a.set, a.binding);
+    let describe = |Binding { name, kind, .. }: &Binding, stage| {
+        format!("`{name}` needs {} in {stage}", serde_json::json!(kind).as_str().unwrap_or_default())
+    };
+    let finding = Finding::new(Lint::BindingClash, message)
+        .label((Side::Consumer, b.at), describe(b, second))
+        .label((Side::Producer, a.at), describe(a, first))
+        .help("Vulkan has one range of bindings for all register classes; use `vk::binding`, or shifts such as `-fvk-t-shift`");
+    if a.is_sure && b.is_sure {
+        return finding;
+    }
+    finding
+        .with_severity(Severity::Warning)
+        .help("this is not sure: the optimizer may remove one of them; `kiln build` decides from the modules")
 }
 
 fn root_signatures(pair: &mut Pair, stages: [Stage; 2]) {

@@ -97,6 +97,9 @@ impl<'a> Flow<'_, 'a> {
 
     fn effectful_intrinsic(&mut self, name: &str, arguments: &[Operand<'a>]) -> Value<'a> {
         let first = arguments.first().map(|(argument, _)| argument.ty.clone()).unwrap_or_default();
+        if name.starts_with("GroupMemoryBarrier") || name.starts_with("AllMemoryBarrier") {
+            self.pass_barrier();
+        }
         if name.starts_with("Wave")
             || name.starts_with("Quad")
             || name.starts_with("Evaluate")
@@ -110,7 +113,11 @@ impl<'a> Flow<'_, 'a> {
         }
         match (name, arguments) {
             (_, [(_, Place::Memory { address, is_resource: true }), rest @ ..]) if name.starts_with("Interlocked") => {
-                self.sink(*address);
+                self.sink(address.with(sources(rest.get(..1).unwrap_or_default())));
+                self.unknown_call(rest)
+            }
+            (_, [(_, Place::Shared { global, address }), rest @ ..]) if name.starts_with("Interlocked") => {
+                self.update_shared(*global, address.with(sources(rest.get(..1).unwrap_or_default())));
                 self.unknown_call(rest)
             }
             ("IgnoreHit" | "AcceptHitAndEndSearch", _) => {
@@ -137,9 +144,9 @@ impl<'a> Flow<'_, 'a> {
     pub(super) fn unknown_call(&mut self, arguments: &[Operand<'a>]) -> Value<'a> {
         let taint = sources(arguments).doubted();
         self.sink(taint);
-        for argument in
-            arguments.iter().filter(|(value, place)| matches!(place, Place::Slot { .. }) && value.resource.is_none())
-        {
+        for argument in arguments.iter().filter(|(value, place)| {
+            matches!(place, Place::Slot { .. } | Place::Shared { .. }) && value.resource.is_none()
+        }) {
             self.overwrite(argument, taint);
         }
         Value::new(Type::Unknown, taint)

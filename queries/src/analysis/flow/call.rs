@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::expression::{Operand, Place};
-use super::value::{Taint, Value};
+use super::value::{Extent, Taint, Value};
 use super::{Call, Flow};
 use crate::analysis::semantic::{Bound, Entity, Intrinsic, ObjectKind, Type, add_new};
 use crate::base::limits::CALL_DEPTH;
@@ -238,7 +238,7 @@ impl<'a> Flow<'_, 'a> {
     }
 
     fn reread(&self, (value, place): &Operand<'a>) -> Value<'a> {
-        let Place::Slot { slot, path, partial: false, .. } = place else { return value.clone() };
+        let Place::Slot { slot, path, extent: Extent::Whole, .. } = place else { return value.clone() };
         path.iter().fold(self.variable(*slot).0, |whole, &index| whole.part(index as usize)).converted(&value.ty)
     }
 
@@ -248,14 +248,16 @@ impl<'a> Flow<'_, 'a> {
         this: Option<Value<'a>>,
         arguments: Vec<Value<'a>>,
     ) -> Returned<'a> {
-        let Some(body) = &function.body else { return Returned::default() };
+        if function.body.is_none() {
+            return Returned::default();
+        }
         self.chain.push(function.name);
         let base = self.slots.len();
         let result_type = self.scope.variable_type(&function.result, context);
         let mut call = Call { context: context.clone(), at: function.at, result_type, ..Call::default() };
         for (parameter, argument) in function.parameters.iter().zip(arguments) {
             self.reach(parameter.name, &parameter.ty, context, true);
-            call.locals.push((parameter.name, Some(self.slots.len())));
+            call.locals.push((parameter.name, self.slots.len()));
             let argument = self.numbered(argument.converted(&self.scope.variable_type(parameter, context)));
             // DXC passes `out` by reference where it can, so what was there may survive.
             let is_kept = parameter.is_input() || argument.parts.is_some();
@@ -267,13 +269,7 @@ impl<'a> Flow<'_, 'a> {
         self.slots.extend(this.clone());
         let (caller, control) = (std::mem::replace(&mut self.call, call), self.control);
         self.depth += 1;
-        let (tokens, entry_body) = (&self.scope.declaration(context).tokens, self.scope.entry_body);
-        let is_first_entry = self.depth == 1 && entry_body.get().is_none();
-        self.statements(if is_first_entry {
-            entry_body.get_or_init(|| body.parse(tokens))
-        } else {
-            body.statements(tokens)
-        });
+        self.statements(self.scope.statements(function, context));
         self.depth -= 1;
         let call = std::mem::replace(&mut self.call, caller);
         self.resume(call.returned, self.control.gate());

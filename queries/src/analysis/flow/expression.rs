@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Flow;
 use super::facts::Relation;
 use super::spread::Spread;
-use super::value::{SMALL_ARRAY, Taint, Value};
+use super::value::{Extent, SMALL_ARRAY, Taint, Value};
 use crate::analysis::semantic::{Constant, Entity, Field, ObjectKind, Scalar, Shape, Type, swizzle};
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::parse::{Expression, Modifiers, Path};
@@ -17,30 +17,45 @@ pub(super) enum Place {
     #[default]
     Nowhere,
     /// Part of a variable. `address` holds the sources of indices that are not known.
-    Slot { slot: usize, path: SmallVec<[u32; 4]>, partial: bool, address: Taint },
+    Slot { slot: usize, path: SmallVec<[u32; 4]>, extent: Extent, address: Taint },
     /// A resource, whose writes are sure to stay, or other memory that is not followed.
     Memory { address: Taint, is_resource: bool },
+    /// Part of the `groupshared` variable with this index among the globals.
+    Shared { global: usize, address: Taint },
 }
 
 impl Place {
     pub(super) fn slot(slot: usize) -> Self {
-        Self::Slot { slot, path: SmallVec::new(), partial: false, address: Taint::default() }
+        Self::Slot { slot, path: SmallVec::new(), extent: Extent::Whole, address: Taint::default() }
     }
 
     const UNKNOWN: Self = Self::Memory { address: Taint::of(0), is_resource: false };
 
     pub(super) fn part(mut self, index: usize) -> Self {
-        if let Self::Slot { path, partial: false, .. } = &mut self {
-            path.push(index as u32);
+        if let Self::Slot { path, extent, .. } = &mut self {
+            match extent {
+                Extent::Whole => path.push(index as u32),
+                _ => *extent = Extent::Part,
+            }
         }
         self
+    }
+
+    /// The element of an array that a run-time index chooses.
+    fn any_element(self, index: Taint) -> Self {
+        match self {
+            Self::Slot { slot, path, extent: Extent::Whole, address } => {
+                Self::Slot { slot, path, extent: Extent::AnyElement, address: address.with(index.doubted()) }
+            }
+            other => other.somewhere(index),
+        }
     }
 
     /// Somewhere inside, chosen by an index with these sources.
     pub(super) fn somewhere(mut self, index: Taint) -> Self {
         match &mut self {
-            Self::Slot { partial, address, .. } => (*partial, *address) = (true, address.with(index.doubted())),
-            Self::Memory { address, .. } => *address = address.with(index),
+            Self::Slot { extent, address, .. } => (*extent, *address) = (Extent::Part, address.with(index.doubted())),
+            Self::Memory { address, .. } | Self::Shared { address, .. } => *address = address.with(index),
             Self::Nowhere => {}
         }
         self
@@ -110,17 +125,18 @@ impl<'a> Flow<'_, 'a> {
 
     pub(super) fn store(&mut self, place: &Place, value: Value<'a>) {
         match place {
-            Place::Slot { slot, path, partial, address } => {
+            Place::Slot { slot, path, extent, address } => {
                 let value = self.numbered(value.under(self.control.sources.may | address.may));
                 if self.outputs.contains(slot) {
                     self.live.may |= value.whole().may;
                 }
                 if let Some(variable) = self.slots.get_mut(*slot) {
-                    Rc::make_mut(variable).store(path, value, *partial);
+                    Rc::make_mut(variable).store(path, value, *extent);
                 }
             }
             Place::Memory { address, is_resource: true } => self.sink(address.with(value.whole())),
             Place::Memory { address, .. } => self.sink(address.with(value.whole()).doubted()),
+            Place::Shared { global, address } => self.store_shared(*global, address.with(value.whole())),
             Place::Nowhere => self.sink(value.whole().doubted()),
         }
     }
@@ -130,7 +146,7 @@ impl<'a> Flow<'_, 'a> {
     }
 
     pub(super) fn local(&self, name: Symbol) -> Option<usize> {
-        self.call.locals.iter().rfind(|(local, _)| *local == name)?.1
+        Some(self.call.locals.iter().rfind(|(local, _)| *local == name)?.1)
     }
 
     fn name(&mut self, name: Symbol) -> Operand<'a> {
@@ -164,6 +180,10 @@ impl<'a> Flow<'_, 'a> {
                     return self.variable(slot);
                 }
                 let value = self.uniform(*index);
+                if global.variable.has(Modifiers::GROUPSHARED) {
+                    let place = Place::Shared { global: *index, address: Taint::default() };
+                    return (self.load_shared(*index, value), place);
+                }
                 self.touched |= value.whole().may;
                 self.note_named(&value);
                 (value, Place::UNKNOWN)
@@ -280,12 +300,13 @@ impl<'a> Flow<'_, 'a> {
                 (Value::new(Type::Unknown, address), place.somewhere(address))
             }
             _ => {
-                let table = base.whole().narrowed();
-                let taint = table.with(if table.every == 0 { address.doubted() } else { address });
+                let is_any = matches!(base.ty, Type::Array(..)) && index.is_free();
+                let table = if is_any { base.any_element() } else { base.whole().narrowed() };
+                let taint = table.with(if base.whole().every == 0 { address.doubted() } else { address });
                 let number = index.identity().map_or(0, |index| base.derived(index));
                 (
                     Value { resource: base.resource, number, ..Value::new(base.ty.element(), taint) },
-                    place.somewhere(address),
+                    if is_any { place.any_element(address) } else { place.somewhere(address) },
                 )
             }
         }

@@ -15,6 +15,7 @@ mod overload;
 mod requirements;
 mod resources;
 mod roots;
+mod shared;
 mod spread;
 mod statement;
 mod summary;
@@ -30,6 +31,7 @@ use requirements::Reached;
 pub use resources::{CounterUse, Doubt, TracedResource};
 use roots::roots;
 use rustc_hash::{FxHashMap, FxHashSet};
+use shared::SharedMemory;
 use spread::Spread;
 pub use summary::Summaries;
 use value::{INPUT, Sources, Taint, Value};
@@ -73,7 +75,7 @@ pub fn trace<'a>(scope: &Scope<'a>, summaries: &Summaries, listing: Listing) -> 
     flow.initialize_statics();
     let statics = flow.slots.clone();
     for entry in roots(scope) {
-        (flow.slots, flow.reachable) = (statics.clone(), true);
+        (flow.slots, flow.reachable, flow.shared) = (statics.clone(), true, SharedMemory::default());
         flow.run_entry(&entry);
     }
     flow.finish(listing)
@@ -94,6 +96,7 @@ struct Flow<'s, 'a> {
     static_slots: FxHashMap<usize, usize>,
     /// The values of globals that cannot change.
     uniforms: FxHashMap<usize, Value<'a>>,
+    shared: SharedMemory,
     resources: Vec<TracedResource>,
     /// Sources that have reached an effect.
     live: Taint,
@@ -105,6 +108,7 @@ struct Flow<'s, 'a> {
     /// See `reach_key`.
     reach_keys: FxHashMap<Symbol, Option<u64>>,
     /// Slots that stand for the entry's `out` parameters. DXC keeps every write to them, even one that is overwritten.
+    /// Static locals are among them.
     outputs: Vec<usize>,
     /// Calls in progress.
     depth: usize,
@@ -127,8 +131,8 @@ struct Call<'a> {
     context: Context<'a>,
     /// A token of the function, for reports.
     at: u32,
-    /// Each with its slot. A static local has none.
-    locals: Vec<(Symbol, Option<usize>)>,
+    /// Each with its slot.
+    locals: Vec<(Symbol, usize)>,
     this: Option<usize>,
     result_type: Type<'a>,
     result: Option<Value<'a>>,
@@ -175,6 +179,7 @@ impl<'s, 'a> Flow<'s, 'a> {
             static_slots: FxHashMap::default(),
             uniforms: FxHashMap::with_capacity_and_hasher(scope.globals.len(), Default::default()),
             resources: Vec::with_capacity(scope.globals.len()),
+            shared: SharedMemory::default(),
             live: Taint::default(),
             effects: 0,
             touched: 0,

@@ -102,15 +102,14 @@ impl<'a> Flow<'_, 'a> {
             }
             last = self.initial_value(variable);
             if variable.has(Modifiers::STATIC) && !variable.has(Modifiers::CONST) {
-                // It outlives the call, so it is treated as memory.
+                // It outlives the call: it may start with what an earlier call left, and a later one may read any store.
                 self.sink(last.whole().doubted());
-                self.add_frame(items);
-                self.call.locals.push((variable.name, None));
-            } else {
-                self.call.locals.push((variable.name, Some(self.slots.len())));
-                last = self.numbered(last);
-                self.slots.push(last.clone().into());
+                self.outputs.push(self.slots.len());
+                last = Value::new(last.ty.clone(), last.whole().doubted());
             }
+            self.call.locals.push((variable.name, self.slots.len()));
+            last = self.numbered(last);
+            self.slots.push(last.clone().into());
         }
         last
     }
@@ -154,7 +153,9 @@ impl<'a> Flow<'_, 'a> {
         let gate = self.gate_of(condition);
         self.control = outer.and(condition, gate == 0);
         self.assume(outer.facts, condition.as_condition(true));
+        let unsettled = self.shared.unsettled.clone();
         let first = then(self);
+        self.unsettle_shared(&unsettled);
         let after_then = self.suspend(before);
         self.assume(outer.facts, condition.as_condition(false));
         let second = otherwise(self);
@@ -316,11 +317,12 @@ impl<'a> Flow<'_, 'a> {
             if may_skip_body {
                 this.leave_for(|call| &mut call.broken);
             }
-            let entry = this.slots.clone();
+            let (entry, unsettled) = (this.slots.clone(), this.shared.unsettled.clone());
             this.reachable = false;
             for (index, statement) in body.iter().enumerate() {
                 match statement {
                     Statement::Case(_) if target == SwitchTarget::Unknown || target == SwitchTarget::Label(index) => {
+                        this.unsettle_shared(&unsettled);
                         this.resume(Some(entry.clone()), this.control.gate())
                     }
                     // A later case may use a variable whose declaration was skipped.
@@ -351,7 +353,7 @@ impl<'a> Flow<'_, 'a> {
     fn declare_without_running(&mut self, items: &'a [Item]) {
         for item in items {
             if let Item::Variable(variable) = item {
-                self.call.locals.push((variable.name, Some(self.slots.len())));
+                self.call.locals.push((variable.name, self.slots.len()));
                 self.slots
                     .push(Value::new(self.scope.variable_type(variable, &self.call.context), Taint::default()).into());
             }

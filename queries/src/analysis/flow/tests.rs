@@ -369,3 +369,60 @@ fn hlsl_2018_evaluates_both_operands() {
         "#]],
     );
 }
+
+#[test]
+fn groupshared_memory_is_followed_across_a_barrier() {
+    check(
+        "-T cs_6_0",
+        "
+        Buffer<float> copied, overwritten, unread, gated, forwarded; Buffer<uint> counted; RWBuffer<float> result;
+        groupshared float tile[64], twice[64], alone, flag; groupshared uint total;
+        [numthreads(64, 1, 1)] void main(uint i : SV_GroupIndex) {
+            tile[i] = copied[i];
+            twice[i] = overwritten[i]; twice[i] = 1;
+            alone = unread[0];
+            InterlockedAdd(total, counted[i]);
+            GroupMemoryBarrierWithGroupSync();
+            result[i] = tile[i ^ 1] + twice[i ^ 1];
+            if (total > 3) result[1] = gated[0];
+            flag = 0;
+            if (flag > 0) result[2] = forwarded[0];
+        }
+        ",
+        expect![[r#"
+            copied: certain
+            counted: certain
+            forwarded: doubtful
+            gated: certain
+            overwritten: doubtful
+            result: certain
+            unread: doubtful
+        "#]],
+    );
+}
+
+#[test]
+fn static_arrays_and_static_locals_are_followed() {
+    check(
+        "",
+        "
+        Buffer<float> anywhere, fixed_place, other_field, local, earlier_call;
+        struct Pair { float a, b; };
+        static float large[64], small[4]; static Pair pairs[4];
+        float swap(float next) { static float last; float old = last; last = next; return old; }
+        float main(uint i : I, uint j : J) : SV_Target {
+            large[i] = anywhere[0]; small[3] = fixed_place[0]; pairs[i].a = other_field[0];
+            static float kept; kept = local[0];
+            swap(earlier_call[0]);
+            return large[j] + small[j] + pairs[j].b + kept + swap(1);
+        }
+        ",
+        expect![[r#"
+            anywhere: certain
+            earlier_call: doubtful
+            fixed_place: certain
+            local: certain
+            other_field: doubtful
+        "#]],
+    );
+}

@@ -71,6 +71,16 @@ impl Taint {
     }
 }
 
+/// How much of a variable, or of a part of one, a store writes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Whole,
+    /// One whole element of an array, which may be any.
+    AnyElement,
+    /// Some of the old value stays.
+    Part,
+}
+
 #[derive(Clone, Default)]
 pub struct Value<'a> {
     pub ty: Type<'a>,
@@ -139,6 +149,18 @@ impl<'a> Value<'a> {
         self.constant.is_none() && self.whole().every == 0
     }
 
+    /// Whether it is a run-time value of which the optimizer knows no range.
+    pub fn is_free(&self) -> bool {
+        self.constant.is_none() && self.whole().every != 0 && self.whole().spread == Spread::Full
+    }
+
+    /// The sources of an element of this array, if the index may choose any.
+    pub fn any_element(&self) -> Taint {
+        let in_one_element = self.parts.iter().flat_map(|parts| parts.iter()).map(|part| part.whole().every);
+        let whole = self.whole();
+        Taint { every: in_one_element.fold(whole.every, |all, one| all | one), ..whole }
+    }
+
     fn part_count(&self) -> Option<usize> {
         match (&self.parts, &self.ty) {
             (Some(parts), _) => Some(parts.len()),
@@ -172,18 +194,22 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// Writes `value` along a path of parts. A partial write leaves some of the old value there.
-    pub fn store(&mut self, path: &[u32], value: Self, partial: bool) {
+    /// Writes `value` along a path of parts.
+    pub fn store(&mut self, path: &[u32], value: Self, extent: Extent) {
         match path.split_first() {
             Some((&index, rest)) if self.has_part(index as usize) => {
                 let mut parts = self
                     .parts
                     .take()
                     .unwrap_or_else(|| (0..self.part_count().unwrap_or(0)).map(|index| self.part(index)).collect());
-                Rc::make_mut(&mut parts)[index as usize].store(rest, value, partial);
+                Rc::make_mut(&mut parts)[index as usize].store(rest, value, extent);
                 *self = Self::from_parts(self.ty.clone(), parts);
             }
-            None if !partial => *self = value.converted(&self.ty),
+            None if extent == Extent::Whole => *self = value.converted(&self.ty),
+            None if extent == Extent::AnyElement => {
+                let taint = self.whole().narrowed().beside(value.whole());
+                *self = Self::new(self.ty.clone(), Taint { every: value.whole().every, ..taint });
+            }
             _ => *self = Self::new(self.ty.clone(), self.whole().narrowed().beside(value.whole())),
         }
     }

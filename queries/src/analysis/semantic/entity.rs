@@ -48,6 +48,19 @@ pub enum Entity<'a> {
 pub type Entities<'a> = SmallVec<[Entity<'a>; 1]>;
 
 impl<'a> Context<'a> {
+    /// The top level of one of the slice's declarations.
+    pub fn of_declaration(declaration: u32) -> Self {
+        Self { declaration, ..Self::default() }
+    }
+
+    pub fn in_declaration(&self, declaration: u32) -> Self {
+        Self { declaration, ..self.clone() }
+    }
+
+    pub fn in_namespace(&self, namespace: u32) -> Self {
+        Self { namespace, ..self.clone() }
+    }
+
     pub fn with(&self, frame: Frame<'a>) -> Self {
         Self { frames: Some(Rc::new((frame, self.clone()))), ..*self }
     }
@@ -55,10 +68,6 @@ impl<'a> Context<'a> {
     /// How many frames a lookup may have to pass.
     pub fn depth(&self) -> usize {
         std::iter::successors(self.frames.as_deref(), |(_, outer)| outer.frames.as_deref()).count()
-    }
-
-    pub(super) fn outermost(&self) -> Self {
-        Self { declaration: self.declaration, ..Self::default() }
     }
 
     /// Outside any namespace, struct or template.

@@ -5,8 +5,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::entity::{Entities, item_entities};
 use super::{Bound, Context, Entity, Frame, RecordType, Scope, Type};
+use crate::base::options::Switches;
 use crate::base::symbol::Symbol;
-use crate::syntax::parse::{Function, Item, Path, Record};
+use crate::syntax::parse::{Function, Item, Path, Record, Segment};
 
 /// Members from which a struct is worth indexing. A guess.
 const WIDE_RECORD: usize = 64;
@@ -41,6 +42,28 @@ impl<'a> Scope<'a> {
     /// Functions of this name in the namespace of a struct, for argument-dependent lookup.
     pub fn lookup_beside(&self, name: Symbol, record: &RecordType<'a>) -> Entities<'a> {
         self.lookup_in_namespace(name, record.context.namespace)
+    }
+
+    /// Whether argument-dependent lookup could find a function that plain lookup does not.
+    pub fn is_function_of_other_namespace(&self, name: Symbol, context: &Context<'a>) -> bool {
+        let visible = self.lookup(name, context);
+        let is_visible = |function: &Function| {
+            visible
+                .iter()
+                .any(|entity| matches!(entity, Entity::Function((found, _)) if std::ptr::eq(*found, function)))
+        };
+        let is_hidden = |entity: &Entity| matches!(entity, Entity::Function((function, _)) if !is_visible(function));
+        // Only the types that a namespace declares lead into it.
+        let mut namespaces = (0..).zip(&self.namespaces).filter(|(_, namespace)| namespace.has_types);
+        namespaces.any(|(index, _)| self.names.get(&(index, name)).is_some_and(|found| found.iter().any(is_hidden)))
+    }
+
+    /// The context inside `namespace name { ... }`.
+    pub fn in_namespace(&self, name: Symbol, context: &Context<'a>) -> Context<'a> {
+        match self.names.get(&(context.namespace, name)).and_then(|found| found.first()) {
+            Some(Entity::Namespace(inner)) => context.in_namespace(*inner),
+            _ => context.clone(),
+        }
     }
 
     fn lookup_in_namespace(&self, name: Symbol, namespace: u32) -> Entities<'a> {
@@ -148,10 +171,14 @@ impl<'a> Scope<'a> {
     }
 
     pub fn lookup_path(&self, path: &'a Path, context: &Context<'a>) -> Entities<'a> {
-        let Some(first) = path.segments.first() else { return Entities::new() };
+        self.lookup_segments(path.rooted, &path.segments, context)
+    }
+
+    pub fn lookup_segments(&self, is_rooted: bool, segments: &'a [Segment], context: &Context<'a>) -> Entities<'a> {
+        let Some(first) = segments.first() else { return Entities::new() };
         let mut found =
-            if path.rooted { self.lookup_in_namespace(first.name, 0) } else { self.lookup(first.name, context) };
-        for pair in path.segments.windows(2) {
+            if is_rooted { self.lookup_in_namespace(first.name, 0) } else { self.lookup(first.name, context) };
+        for pair in segments.windows(2) {
             let name = pair[1].name;
             found = match found.last() {
                 Some(Entity::Namespace(namespace)) => self.lookup_in_namespace(name, *namespace),
@@ -168,7 +195,14 @@ impl<'a> Scope<'a> {
         found
     }
 
-    /// The definition of the function that `-E` or `patchconstantfunc` names.
+    /// The definition of the function that `-E` names. DXC looks for it at the top level alone.
+    pub fn entry_function(&self) -> Option<&Bound<'a, Function>> {
+        let found = self.function_named(&self.options.entry)?;
+        let is_top_level = found.1.namespace == 0 && !self.options.entry.contains("::");
+        (is_top_level || self.options.has(Switches::DXBC)).then_some(found)
+    }
+
+    /// The definition of a function, in any namespace, as `patchconstantfunc` names it.
     pub fn function_named(&self, name: &str) -> Option<&Bound<'a, Function>> {
         let (qualified, name) = name.rsplit_once("::").map_or((false, name), |(_, name)| (true, name));
         let definitions =

@@ -16,7 +16,7 @@ mod types;
 
 pub use bit_fields::BitFieldPacker;
 pub use constant::Constant;
-pub use entity::{Argument, Bound, Context, Entity, Frame, add_new};
+pub use entity::{Argument, Bound, Context, Entities, Entity, Frame, add_new};
 pub use scope::{Global, Scope};
 pub use types::{Field, Object, RecordType, Type, swizzle};
 

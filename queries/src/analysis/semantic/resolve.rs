@@ -36,7 +36,8 @@ impl<'a> Scope<'a> {
         result
     }
 
-    pub(super) fn spend(&self, steps: usize) -> Option<()> {
+    /// None once the slice has used up its steps.
+    pub fn spend(&self, steps: usize) -> Option<()> {
         let left = self.fuel.get().checked_sub(steps);
         self.fuel.set(left.unwrap_or(0));
         self.within_limit(left.is_some())
@@ -188,7 +189,7 @@ impl<'a> Scope<'a> {
             "void" => Some(Type::Void),
             "RayDesc" | "BuiltInTriangleIntersectionAttributes" => BUILTIN_RECORDS.iter().find_map(|item| match item {
                 Item::Record(record) if record.name == name => {
-                    self.record_type(&(record, context.outermost()), Vec::new())
+                    self.record_type(&(record, Context::of_declaration(context.declaration)), Vec::new())
                 }
                 _ => None,
             }),

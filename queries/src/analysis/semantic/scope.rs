@@ -11,7 +11,7 @@ use crate::base::limits;
 use crate::base::options::{Options, Switches};
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::declarations::Declaration;
-use crate::syntax::parse::{Buffer, Function, Item, Modifiers, Opaque, Record, Statement, Variable};
+use crate::syntax::parse::{Body, Buffer, Function, Item, Modifiers, Opaque, Record, Statement, Variable};
 use crate::syntax::pool::Pool;
 use crate::syntax::slice::Program;
 
@@ -19,7 +19,7 @@ use crate::syntax::slice::Program;
 pub struct Scope<'a> {
     pub options: &'a Options,
     /// An entry's body is seldom the same in two slices, so its tree goes with the scope and not into the pool.
-    pub(crate) entry_body: &'a OnceCell<Vec<Statement>>,
+    entry_body: &'a OnceCell<(*const Body, Vec<Statement>)>,
     /// In source order.
     pub globals: Vec<Global<'a>>,
     pub buffers: Vec<Bound<'a, Buffer>>,
@@ -57,6 +57,8 @@ pub(super) struct Namespace {
     pub parent: Option<u32>,
     /// Those that `using namespace` has brought into it.
     pub used: Vec<u32>,
+    /// Whether it declares a struct or an enum.
+    pub has_types: bool,
 }
 
 impl<'a> Scope<'a> {
@@ -64,7 +66,7 @@ impl<'a> Scope<'a> {
         work(&Scope::new(program, pool, &OnceCell::new()))
     }
 
-    fn new(program: &'a Program, pool: &'a Pool, entry_body: &'a OnceCell<Vec<Statement>>) -> Self {
+    fn new(program: &'a Program, pool: &'a Pool, entry_body: &'a OnceCell<(*const Body, Vec<Statement>)>) -> Self {
         let count = program.declarations.len();
         let mut scope = Self {
             options: &program.options,
@@ -75,7 +77,7 @@ impl<'a> Scope<'a> {
             opaque: Vec::new(),
             declarations: Vec::with_capacity(count),
             names: FxHashMap::with_capacity_and_hasher(count, Default::default()),
-            namespaces: vec![Namespace { parent: None, used: Vec::new() }],
+            namespaces: vec![Namespace { parent: None, used: Vec::new(), has_types: false }],
             detached: FxHashMap::default(),
             records: RefCell::default(),
             member_names: RefCell::default(),
@@ -91,7 +93,7 @@ impl<'a> Scope<'a> {
             let declaration = pool.declaration(id);
             scope.declarations.push((declaration, row_major));
             row_major = declaration.matrix_pragmas.last().map(|pragma| pragma.is_row_major).or(row_major);
-            scope.declare_all(&declaration.items, &Context { declaration: index, ..Context::default() }, None);
+            scope.declare_all(&declaration.items, &Context::of_declaration(index), None);
         }
         // Types that were looked up during this loop saw only the earlier declarations, so they must not stay cached.
         scope.global_types.get_mut().clear();
@@ -105,6 +107,34 @@ impl<'a> Scope<'a> {
 
     pub fn declaration(&self, context: &Context) -> &'a Declaration {
         self.declarations[context.declaration as usize].0
+    }
+
+    /// The statements of a function's body. A prototype has none.
+    pub fn statements(&self, function: &'a Function, context: &Context) -> &'a [Statement] {
+        let Some(body) = &function.body else { return &[] };
+        let tokens = &self.declaration(context).tokens;
+        if function.name.as_str() == self.options.entry {
+            let (parsed, statements) = self.entry_body.get_or_init(|| (body, body.parse(tokens)));
+            if std::ptr::eq(*parsed, body) {
+                return statements;
+            }
+        }
+        body.statements(tokens)
+    }
+
+    /// The index of the declaration that holds an entity. None for a namespace or a template's parameter.
+    pub fn declaration_of(&self, entity: &Entity<'a>) -> Option<u32> {
+        let context = match entity {
+            Entity::Global(index) => &self.globals[*index].context,
+            Entity::Member((_, context))
+            | Entity::Function((_, context))
+            | Entity::Record((_, context))
+            | Entity::Enum((_, context))
+            | Entity::Enumerator((_, context), _)
+            | Entity::Alias((_, context)) => context,
+            Entity::Namespace(_) | Entity::Argument(_) => return None,
+        };
+        Some(context.declaration)
     }
 
     pub fn all_declarations(&self) -> impl Iterator<Item = &'a Declaration> {
@@ -149,6 +179,7 @@ impl<'a> Scope<'a> {
 
     fn declare_all(&mut self, items: &'a [Item], context: &Context<'a>, buffer: Option<usize>) {
         for item in items {
+            self.namespaces[context.namespace as usize].has_types |= matches!(item, Item::Record(_) | Item::Enum(_));
             match item {
                 Item::Namespace(sym::END, inner) => self.declare_all(inner, context, buffer),
                 Item::Namespace(name, inner) => {
@@ -193,7 +224,7 @@ impl<'a> Scope<'a> {
             return *known;
         }
         entities.insert(0, Entity::Namespace(self.namespaces.len() as u32));
-        self.namespaces.push(Namespace { parent: Some(parent), used: Vec::new() });
+        self.namespaces.push(Namespace { parent: Some(parent), used: Vec::new(), has_types: false });
         self.namespaces.len() as u32 - 1
     }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Context, ObjectKind, Scalar, Shape};
 use crate::base::symbol::Symbol;
-use crate::syntax::parse::{Annotation, Expression, Record, Variable};
+use crate::syntax::parse::{Annotation, Expression, Item, Record, Variable};
 
 #[derive(Clone, Default)]
 pub enum Type<'a> {
@@ -58,6 +58,22 @@ pub struct Object<'a> {
 impl<'a> RecordType<'a> {
     pub fn field_index(&self, name: Symbol) -> Option<usize> {
         self.fields.iter().rposition(|field| field.variable.name == name)
+    }
+
+    /// False if a template, or a part that was not understood, may give it members that lookup does not find.
+    pub fn has_known_members(&self) -> bool {
+        !self.context.is_in_template()
+            && !self.definition.may_hide_members()
+            && self.bases.iter().all(|base| base.has_known_members())
+    }
+
+    /// Its fields, and its own methods.
+    pub fn member_names(&self) -> Vec<Symbol> {
+        let methods = self.definition.items.iter().flatten().filter_map(|item| match item {
+            Item::Function(method) => Some(method.name),
+            _ => None,
+        });
+        self.fields.iter().map(|field| field.variable.name).chain(methods).collect()
     }
 
     pub fn inherited_fields(&self) -> usize {

@@ -113,6 +113,16 @@ lints! {
     SliceRejected "slice-rejected" Warn
     InvalidRegister "invalid-register" Deny
     LayoutDiffers "layout-differs" Warn
+    UndeclaredName "undeclared-name" Deny
+    MissingMember "missing-member" Deny
+    ArgumentCount "argument-count" Deny
+    UnknownName "unknown-name" Warn
+    UnusedAxis "unused-axis" Warn
+    MisspelledAxis "misspelled-axis" Warn
+    UndefinedComparison "undefined-comparison" Warn
+    UndefinedMacro "undefined-macro" Warn
+    BindingClash "binding-clash" Deny
+    PerPrimitiveMismatch "per-primitive-mismatch" Deny
 }
 
 impl Lint {
@@ -134,7 +144,10 @@ impl Lint {
             | Self::LimitExceeded
             | Self::ClangPacking
             | Self::RootSignatureTooLarge
+            | Self::UndefinedComparison
+            | Self::UndefinedMacro
             | Self::SharedBinding => Basis::Fact,
+            Self::UndeclaredName | Self::MissingMember | Self::ArgumentCount | Self::UnknownName => Basis::Name,
             Self::NotUnderstood => Basis::Doubt,
             Self::RequirementNotAllowed => Basis::Requirement,
             Self::OverlappingBindings | Self::NoFreeRegister | Self::CounterDirection => Basis::Resources,
@@ -151,6 +164,8 @@ pub enum Basis {
     Fact,
     /// As an error, it predicts that the compiler refuses the shader.
     Refusal,
+    /// It predicts that the compiler does not find a name, which its message quotes first.
+    Name,
     /// It depends on which resources survive optimization, and is worked out again from the bytecode.
     Resources,
     /// It depends on what the SPIR-V module requires.

@@ -132,3 +132,24 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .min()
         .map(|(_, candidate)| candidate)
 }
+
+/// Whether `word` is `name` with one slip of the finger, or in another letter case. This is stricter than [`closest`],
+/// for words that need not be mistakes at all: `LIGHT1` and `LIGHT2`, or `USE_X` and `USE_Y`, are different on purpose.
+pub fn is_slip_for(word: &str, name: &str) -> bool {
+    const SHORTEST: usize = 3;
+    if word.len().abs_diff(name.len()) > 1 || name.len() < SHORTEST || name.len() > LONGEST_MISSPELLING {
+        return false;
+    }
+    let (word, name) = (word.to_lowercase(), name.to_lowercase());
+    let is_on_purpose = |(a, b): (&str, &str)| {
+        let letters = |part: &str| part.replace(|letter: char| letter.is_ascii_digit(), "");
+        a != b
+            && (letters(a) == letters(b)
+                || a.len().max(b.len()) <= SHORTEST && a.len() == b.len() && !is_shuffled(a, b))
+    };
+    strsim::damerau_levenshtein(&word, &name) <= 1 && !word.split('_').zip(name.split('_')).any(is_on_purpose)
+}
+
+fn is_shuffled(a: &str, b: &str) -> bool {
+    a.chars().all(|letter| b.contains(letter)) && b.chars().all(|letter| a.contains(letter))
+}

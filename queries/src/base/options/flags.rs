@@ -79,6 +79,8 @@ impl CommandLine {
             }
         }
         let has = |name| arguments.iter().any(|argument| argument.name() == Some(name));
+        let names: Vec<&str> = arguments.iter().filter_map(Argument::name).collect();
+        line.options.switches |= super::warnings::switches(&names);
         line.options.vulkan = has("spirv").then_some(vulkan);
         if line.options.has(Switches::BACKWARDS_COMPATIBLE) {
             line.options.language.get_or_insert(2016);

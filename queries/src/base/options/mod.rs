@@ -4,6 +4,7 @@ mod flags;
 mod profile;
 mod register;
 pub mod table;
+mod warnings;
 
 pub use flags::{CommandLine, FlagError, InputFile};
 pub use profile::{Profile, Stage, Version};
@@ -56,7 +57,24 @@ bitflags::bitflags! {
         /// FXC compiles it, so the rules of DXIL do not apply.
         const DXBC = 1 << 14;
         const DEBUG_INFORMATION = 1 << 15;
+        /// `-Wundef`, and the same as an error.
+        const WARNS_OF_UNDEFINED = 1 << 16;
+        const REFUSES_UNDEFINED = 1 << 17;
+        const REFUSES_WARNING_DIRECTIVE = 1 << 18;
+        /// Each of these three warnings was asked for by name, or is an error.
+        const CHECKS_REDEFINITIONS = 1 << 19;
+        const CHECKS_EXTRA_TOKENS = 1 << 20;
+        const CHECKS_COMMENTS = 1 << 21;
     }
+}
+
+impl Switches {
+    pub(crate) const PREPROCESSOR_WARNINGS: Self = Self::WARNS_OF_UNDEFINED
+        .union(Self::REFUSES_UNDEFINED)
+        .union(Self::REFUSES_WARNING_DIRECTIVE)
+        .union(Self::CHECKS_REDEFINITIONS)
+        .union(Self::CHECKS_EXTRA_TOKENS)
+        .union(Self::CHECKS_COMMENTS);
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]

@@ -44,7 +44,7 @@ pub struct Descriptor {
 }
 
 /// `VkDescriptorType`, in lower case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DescriptorType {
     Sampler,
@@ -103,6 +103,6 @@ pub struct StageVariable {
     pub rows: u32,
     #[serde(rename = "cols")]
     pub columns: u32,
-    /// A patch constant, or a mesh shader's primitive output.
+    /// A patch constant, or a value that is passed once for each primitive of a mesh.
     pub per_patch: bool,
 }

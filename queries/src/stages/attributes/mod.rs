@@ -131,6 +131,13 @@ fn macro_text(scope: &Scope) -> Option<Text> {
 
 fn missing_entry(scope: &Scope) -> Finding {
     let entry = &scope.options.entry;
+    if let Some((function, context)) = scope.function_named(entry) {
+        let finding =
+            Finding::new(Lint::MissingEntryPoint, format!("the entry point `{entry}` is not at the top level"));
+        return finding
+            .at(scope.anchor(context, function.at))
+            .help("DXC does not look inside namespaces; move the function out, and name it without `::`");
+    }
     let may_hide_it = |(opaque, context): &&Bound<parse::Opaque>| {
         scope.declaration(context).tokens[opaque.tokens.clone()].iter().any(|token| entry.ends_with(token.as_str()))
     };

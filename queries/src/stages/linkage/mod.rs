@@ -11,6 +11,8 @@ use crate::stages::signature::{ComponentType, Element, Io, SystemValue};
 /// Rows of one Vulkan variable that are compared. No device has this many locations.
 const MOST_ROWS: u32 = 64;
 
+const PRIMITIVE_ID: &str = "SV_PRIMITIVEID0";
+
 /// The narrowest input of this stage: two stages that follow one another.
 #[derive(Debug, Serialize)]
 pub struct Link {
@@ -34,6 +36,8 @@ struct Port {
     /// The semantic in upper case, with its index.
     name: String,
     is_patch_constant: bool,
+    /// For Vulkan, whether it is passed once for each patch or primitive.
+    is_per_primitive: bool,
     /// The register or location, and the first column.
     place: (u32, u32),
     columns: u32,
@@ -77,8 +81,9 @@ impl Ports {
             }
         }
         if let Some([inputs, outputs]) = &entry.stage_variables {
-            [ports.inputs, ports.outputs] =
-                [inputs, outputs].map(|variables| variables.iter().flat_map(variable_ports).collect());
+            [ports.inputs, ports.outputs] = [inputs, outputs].map(|variables| {
+                variables.iter().flat_map(variable_ports).chain(variables.iter().find_map(primitive_id_port)).collect()
+            });
         }
         Some(ports)
     }
@@ -95,6 +100,7 @@ fn element_ports(element: &Element, is_patch_constant: bool, at: Anchor) -> impl
         Some(Port {
             name: format!("{}{index}", element.semantic.to_ascii_uppercase()),
             is_patch_constant,
+            is_per_primitive: false,
             place: element.start.map(|(first, column)| (first + row, column))?,
             columns: element.columns,
             component: component.name().into(),
@@ -112,12 +118,27 @@ fn variable_ports((variable, at): &(StageVariable, Anchor)) -> impl Iterator<Ite
             name: format!("{}{first}", name.to_ascii_uppercase())
                 + &if row > 0 { format!("[{row}]") } else { String::new() },
             is_patch_constant: false,
+            is_per_primitive: variable.per_patch,
             place: (variable.location?.saturating_add(row), 0),
             columns: variable.columns,
             component: variable.scalar.clone(),
             is_optional: false,
             at: *at,
         })
+    })
+}
+
+/// The one built-in that a stage may have to pass on.
+fn primitive_id_port((variable, at): &(StageVariable, Anchor)) -> Option<Port> {
+    (variable.built_in.as_deref() == Some("PrimitiveId")).then(|| Port {
+        name: PRIMITIVE_ID.into(),
+        is_patch_constant: false,
+        is_per_primitive: false,
+        place: (u32::MAX, 0),
+        columns: 1,
+        component: String::new(),
+        is_optional: true,
+        at: *at,
     })
 }
 
@@ -137,6 +158,21 @@ pub fn check(link: &Link) -> Vec<Mismatch> {
         mismatches.extend(consumer.inputs.iter().find_map(|input| link.displaced(input)));
     }
     mismatches
+}
+
+/// Vulkan wants both sides to say that a value is per primitive. DXC says so only for the mesh shader.
+fn other_rate(input: &Port, output: &Port) -> Mismatch {
+    let rate = |port: &Port| if port.is_per_primitive { "primitive" } else { "vertex" };
+    let message = format!("`{}` is written per {} and read per {}", input.name, rate(output), rate(input));
+    let help = if output.is_per_primitive {
+        "mark the input `[[vk::ext_decorate(5271), vk::ext_extension(\"SPV_EXT_mesh_shader\"), vk::ext_capability(5283)]]`"
+    } else {
+        "move it to the mesh shader's `primitives`, or take `vk::ext_decorate` off the input"
+    };
+    let finding = Finding::new(Lint::PerPrimitiveMismatch, message)
+        .label((Side::Consumer, input.at), "read here")
+        .label((Side::Producer, output.at), "written here");
+    Mismatch { cause: format!("rate {}", input.name), finding: finding.help(help) }
 }
 
 fn namesake<'a>(ports: &'a [Port], port: &Port) -> Option<&'a Port> {
@@ -160,10 +196,19 @@ impl Link {
                 format!("the {to} shader reads `{name}`, which the {from} shader does not write"),
             )
             .label((Side::Consumer, input.at), "read here")
-            .label((Side::Producer, self.producer.at), format!("has no `{name}` among its outputs"))
-            .help("declare it under the same condition in both stages");
-            return (!input.is_optional).then(|| Mismatch { cause: format!("missing {name}"), finding });
+            .label((Side::Producer, self.producer.at), format!("has no `{name}` among its outputs"));
+            let help = match from {
+                Stage::Geometry | Stage::Mesh if name == PRIMITIVE_ID => {
+                    format!("after a {from} shader, the hardware does not supply it; add it to that shader's outputs")
+                }
+                _ if input.is_optional => return None,
+                _ => "declare it under the same condition in both stages".into(),
+            };
+            return Some(Mismatch { cause: format!("missing {name}"), finding: finding.help(help) });
         };
+        if from == Stage::Mesh && output.is_per_primitive != input.is_per_primitive {
+            return Some(other_rate(input, output));
+        }
         let is_narrower = output.component == input.component && input.columns < output.columns;
         // With DXBC, a stage may read the first columns of an output.
         if is_narrower && self.consumer.packing != Packing::Dxil {

@@ -109,8 +109,22 @@ pub fn compile(source: &Source) -> Compiled {
         Ok(signature) => {
             Compiled { findings: check::check(&signature, source.may_be_local), signature: Some(signature) }
         }
-        Err(finding) => Compiled { signature: None, findings: vec![finding] },
+        Err(finding) => {
+            let offset = finding.labels.first().map_or(0, |(offset, _)| *offset as usize);
+            let help = format!("with its macros expanded, the text reads `{}`", excerpt(&source.text, offset));
+            Compiled { signature: None, findings: vec![finding.help(help)] }
+        }
     }
+}
+
+/// The part of `text` around a byte.
+fn excerpt(text: &str, offset: usize) -> String {
+    const REACH: usize = 60;
+    let (start, end) =
+        (text.floor_char_boundary(offset.saturating_sub(REACH)), text.ceil_char_boundary(offset + REACH));
+    let dots = |is_cut| if is_cut { "..." } else { "" };
+    let words: Vec<&str> = text[start..end].split_whitespace().collect();
+    format!("{}{}{}", dots(start > 0), words.join(" "), dots(end < text.len()))
 }
 
 impl Compiled {

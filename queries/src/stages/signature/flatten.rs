@@ -34,6 +34,8 @@ pub struct Placing {
     /// `vk::index`, for dual-source blending.
     pub index: Option<u32>,
     pub built_in: Option<String>,
+    /// Decorated `PerPrimitiveEXT` through `vk::ext_decorate`.
+    pub is_per_primitive: bool,
 }
 
 /// Fails with the declaration whose type or attributes are not understood.
@@ -125,6 +127,7 @@ impl<'a> Walk<'_, 'a> {
             } else if attribute.is("vk::ext_decorate") && !is_struct {
                 match Decoration::from_u32(number(0)?) {
                     Some(Decoration::Location) => stated.decorated_location = Some(number(1)?),
+                    Some(Decoration::PerPrimitiveEXT) => stated.is_per_primitive = true,
                     Some(Decoration::Index) => stated.index = Some(number(1)?),
                     Some(Decoration::BuiltIn) => {
                         stated.built_in = Some(format!("{:?}", BuiltIn::from_u32(number(1)?)?))
@@ -138,6 +141,7 @@ impl<'a> Walk<'_, 'a> {
             stated.location = stated.location.map(|location| location.saturating_add(leaf.rows));
             placing.decorated_location = placing.decorated_location.or(stated.decorated_location);
             placing.index = placing.index.or(stated.index);
+            placing.is_per_primitive |= stated.is_per_primitive;
             placing.built_in = placing.built_in.take().or_else(|| stated.built_in.clone());
         }
         Some(())

@@ -12,6 +12,38 @@ use crate::syntax::parse::Item;
 /// Entries of a flattened array that are listed.
 const MOST_FLATTENED: u32 = 4096;
 
+/// Where a stage expects a descriptor, and of which type.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct Binding {
+    pub name: String,
+    pub set: u32,
+    pub binding: u32,
+    pub kind: DescriptorType,
+    pub is_unbounded: bool,
+    /// Whether it surely survives optimization, at this place.
+    pub is_sure: bool,
+    pub at: Anchor,
+}
+
+impl Binding {
+    pub fn new(descriptor: &Descriptor, is_sure: bool, at: Anchor) -> Self {
+        let Descriptor { name, set, binding, kind, count, .. } = descriptor.clone();
+        Self { name, set, binding, kind, is_unbounded: count.is_none(), is_sure, at }
+    }
+
+    /// Whether both are at one place, and no one descriptor can serve them.
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        use DescriptorType::*;
+        // Bindless tables are aliased on purpose, as mutable descriptors.
+        let may_be_mutable = |each: &Self| each.kind == Mutable || each.is_unbounded;
+        let is_part_of_combined = |each: &Self| matches!(each.kind, Sampler | SampledImage | CombinedImageSampler);
+        (self.set, self.binding) == (other.set, other.binding)
+            && self.kind != other.kind
+            && !(may_be_mutable(self) && may_be_mutable(other))
+            && !(is_part_of_combined(self) && is_part_of_combined(other))
+    }
+}
+
 /// A descriptor whose binding is `offset` past that of a request.
 struct Planned {
     request: usize,
@@ -21,6 +53,7 @@ struct Planned {
     count: Option<u32>,
     at: Option<Anchor>,
     stated: Option<Stated>,
+    is_sure: bool,
 }
 
 /// How the source asks for a binding.
@@ -51,7 +84,7 @@ pub(super) fn descriptors(
     usage: &Usage,
     options: &VulkanOptions,
     findings: &mut Vec<Finding>,
-) -> Vec<Descriptor> {
+) -> Vec<(Descriptor, Binding)> {
     // One global struct of resources makes DXC flatten every array.
     let has_structs = usage.resources.iter().any(|found| found.member.contains(|c: char| c.is_alphabetic()));
     let mut planner = Planner {
@@ -179,6 +212,7 @@ impl<'s, 'a> Planner<'s, 'a> {
                     count: if entries.is_some() { Some(1) } else { found.count },
                     at: Some(declared.anchor(self.scope)),
                     stated,
+                    is_sure: found.doubt.is_none(),
                 });
             }
             offset = offset.saturating_add(entries.unwrap_or(1));
@@ -215,6 +249,7 @@ impl<'s, 'a> Planner<'s, 'a> {
             count,
             at: None,
             stated: None,
+            is_sure: false,
         });
     }
 
@@ -241,7 +276,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         }
     }
 
-    fn finish(self, findings: &mut Vec<Finding>) -> Vec<Descriptor> {
+    fn finish(self, findings: &mut Vec<Finding>) -> Vec<(Descriptor, Binding)> {
         let places = assign(&self.requests, self.options, self.scope.options.auto_binding_space.unwrap_or(0));
         let are_places_known = !findings.iter().any(|finding| finding.lint == Lint::NotUnderstood);
         let mut descriptors = Vec::new();
@@ -258,14 +293,16 @@ impl<'s, 'a> Planner<'s, 'a> {
                 finding.labels.extend([at, &earlier.at].into_iter().flatten().map(|at| (*at, String::new())));
                 findings.push(finding.help("Vulkan has one range of bindings for all register classes; use `vk::binding`, or shifts such as `-fvk-s-shift`"));
             }
-            descriptors.push(Descriptor {
+            let descriptor = Descriptor {
                 name: name.clone(),
                 set,
                 binding,
                 kind: *kind,
                 count: *count,
                 storage_class: storage_class(*kind, self.options).into(),
-            });
+            };
+            let binding = Binding::new(&descriptor, planned.is_sure && are_places_known, at.unwrap_or_default());
+            descriptors.push((descriptor, binding));
         }
         descriptors
     }

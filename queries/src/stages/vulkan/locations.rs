@@ -47,7 +47,7 @@ fn variable(stage: Stage, io: Io, Varying { leaf, placing, .. }: &Varying) -> St
         scalar: leaf.scalar.stored_name().into(),
         columns: leaf.columns,
         rows: leaf.rows,
-        per_patch: io == Io::PatchConstant,
+        per_patch: io == Io::PatchConstant || placing.is_per_primitive,
     }
 }
 

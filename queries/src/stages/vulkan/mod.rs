@@ -1,6 +1,7 @@
 //! An HLSL entry as DXC maps it to Vulkan.
 
 mod blocks;
+mod causes;
 mod descriptors;
 mod locations;
 mod modes;
@@ -8,6 +9,8 @@ mod numbering;
 mod requirements;
 
 pub use blocks::LiveBlock;
+pub use causes::likely_cause;
+pub use descriptors::Binding;
 pub use locations::locate;
 pub use modes::entry_point;
 pub use requirements::{Need, Requirement, capability_named, render_for_compiler};
@@ -25,6 +28,8 @@ pub struct Resources {
     /// Without entry points, inputs, outputs and blocks.
     pub interface: VulkanInterface,
     pub blocks: Vec<LiveBlock>,
+    /// For each descriptor, what the checks between stages need.
+    pub bindings: Vec<Binding>,
     /// None if the code could not be followed.
     pub requirements: Option<Vec<Requirement>>,
     pub findings: Vec<Finding>,
@@ -40,7 +45,8 @@ pub fn resources(scope: &Scope, summaries: &Summaries) -> Resources {
     };
     resources.findings.extend(crate::stages::bindings::check_registers(scope));
     resources.findings.extend(unknown_arguments(scope));
-    resources.interface.descriptors = descriptors::descriptors(scope, &usage, options, &mut resources.findings);
+    (resources.interface.descriptors, resources.bindings) =
+        descriptors::descriptors(scope, &usage, options, &mut resources.findings).into_iter().unzip();
     resources.blocks = blocks::live(scope, &usage, options);
     resources.interface.specialization_constants =
         scope.globals.iter().filter_map(|global| specialization_constant(scope, global)).collect();

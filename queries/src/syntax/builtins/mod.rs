@@ -3,9 +3,11 @@
 //! The parser and the slicer have no symbol table, so these are the only names whose meaning they know.
 
 mod intrinsic;
+mod names;
 mod object;
 mod scalar;
 
 pub use intrinsic::{Intrinsic, is_pure_intrinsic};
+pub use names::{is_builtin, is_builtin_namespace, may_be_builtin_method, other_builtin_names};
 pub use object::ObjectKind;
 pub use scalar::{Scalar, Shape};

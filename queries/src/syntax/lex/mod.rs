@@ -66,6 +66,8 @@ pub struct Lexed {
     /// Lexing stops once there are more than [`limits::TOKENS`].
     pub tokens: Vec<Token>,
     pub unterminated_comment: Option<Position>,
+    /// Whether a block comment holds another `/*`.
+    pub has_nested_comment: bool,
 }
 
 pub fn lex(file: Symbol, text: &str) -> Lexed {
@@ -80,7 +82,8 @@ pub fn lex(file: Symbol, text: &str) -> Lexed {
     };
     // Most words of a file repeat, so a local table avoids taking the shared interner's locks for each.
     let mut seen = FxHashMap::default();
-    let mut lexed = Lexed { tokens: Vec::with_capacity(text.len() / 6), unterminated_comment: None };
+    let mut lexed =
+        Lexed { tokens: Vec::with_capacity(text.len() / 6), unterminated_comment: None, has_nested_comment: false };
     let (mut offset, mut flags) = (0, TokenFlags::LINE_START);
     // The first token of the latest line that has one.
     let mut line = 0;
@@ -96,10 +99,16 @@ pub fn lex(file: Symbol, text: &str) -> Lexed {
             [0xef, 0xbb, 0xbf, ..] | [0xe3, 0x80, 0x80, ..] => 3,
             [b'/', b'/', ..] => line_length(rest),
             [b'/', b'*', ..] if holds_free_text(directive(&lexed.tokens[line..], flags)) => line_length(rest),
-            [b'/', b'*', ..] => rest[2..].find("*/").map(|end| end + 4).unwrap_or_else(|| {
-                lexed.unterminated_comment = Some(position(offset));
-                rest.len()
-            }),
+            [b'/', b'*', ..] => match rest[2..].split_once("*/") {
+                Some((inside, _)) => {
+                    lexed.has_nested_comment |= inside.contains("/*");
+                    inside.len() + 4
+                }
+                None => {
+                    lexed.unterminated_comment = Some(position(offset));
+                    rest.len()
+                }
+            },
             _ => {
                 if flags.contains(TokenFlags::LINE_START) {
                     line = lexed.tokens.len();

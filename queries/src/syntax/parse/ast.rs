@@ -327,6 +327,20 @@ impl Variable {
     }
 }
 
+impl Record {
+    /// Whether it has a part that was not understood, or an unnamed struct whose fields may count as its own.
+    pub fn may_hide_members(&self) -> bool {
+        let items = self.items.as_deref().unwrap_or_default();
+        items.iter().enumerate().any(|(index, item)| match item {
+            Item::Opaque(_) => true,
+            Item::Record(inner) if inner.name.as_str().contains(' ') => {
+                !matches!(items.get(index + 1), Some(Item::Variable(next)) if next.ty.path.name() == inner.name)
+            }
+            _ => false,
+        })
+    }
+}
+
 impl Function {
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.result.attribute(name)

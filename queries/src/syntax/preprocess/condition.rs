@@ -19,7 +19,8 @@ pub fn evaluate(tokens: &[Symbol], name: &mut dyn FnMut(Symbol) -> i64) -> Resul
 }
 
 /// FXC computes with unsigned numbers of 32 bits, lacks some operators, and takes `true` for an unknown name.
-pub(super) fn evaluate_as_fxc(tokens: &[Symbol]) -> Result<bool, ConditionError> {
+/// `note` is told of each identifier whose value matters.
+pub(super) fn evaluate_as_fxc(tokens: &[Symbol], note: &mut dyn FnMut(Symbol)) -> Result<bool, ConditionError> {
     let is_lacking = |token: &Symbol| {
         let is_too_large = literal::integer(token.as_str()).is_some_and(|integer| integer.value > u32::MAX.into());
         is_too_large || matches!(token.as_str(), "%" | "~" | "<<" | ">>" | ",") || token.as_str().starts_with("0b")
@@ -27,7 +28,11 @@ pub(super) fn evaluate_as_fxc(tokens: &[Symbol]) -> Result<bool, ConditionError>
     if let Some(token) = tokens.iter().position(is_lacking) {
         return Err(ConditionError { message: format!("FXC cannot read `{}`", tokens[token]), token });
     }
-    Evaluator { tokens, position: 0, depth: 0, name: &mut |_| 0, is_fxc: true }.whole()
+    let name = &mut |name| {
+        note(name);
+        0
+    };
+    Evaluator { tokens, position: 0, depth: 0, name, is_fxc: true }.whole()
 }
 
 #[derive(Clone, Copy)]

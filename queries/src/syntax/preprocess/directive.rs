@@ -7,6 +7,7 @@ use super::macros::{Macro, MacroForm, MacroId, MacroOrigin, Part, PartKind};
 use super::outline::{Outline, Piece, PieceKind};
 use super::{LineMark, Preprocessor, Step};
 use crate::base::diagnostic::Lint;
+use crate::base::options::Switches;
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::lex::{Position, Token, TokenFlags, literal, spell};
 
@@ -20,6 +21,9 @@ impl<'a> Preprocessor<'a> {
             file.next_piece += 1;
             let tokens = &outline.tokens[piece.tokens.clone()];
             self.begin(piece, in_macro_call)?;
+            if index == 0 {
+                self.check_file(outline);
+            }
             if self.is_fxc() {
                 self.check_directive_for_fxc(piece, tokens, in_macro_call)?;
             }
@@ -45,6 +49,7 @@ impl<'a> Preprocessor<'a> {
                 }
                 PieceKind::Warning => {
                     let message = format!("#warning {}", spell(tokens));
+                    self.leave_to_compiler_if(Switches::REFUSES_WARNING_DIRECTIVE);
                     self.warn(self.finding(Lint::WarningDirective, piece.at, message), piece.at)?;
                 }
                 PieceKind::Invalid(problem) => return Err(self.error(piece.at, problem)),
@@ -132,14 +137,22 @@ impl<'a> Preprocessor<'a> {
             }
             Ok(())
         })?;
+        let mut undefined: SmallVec<[Symbol; 4]> = SmallVec::new();
         let holds = if self.is_fxc() {
-            condition::evaluate_as_fxc(&symbols)
+            condition::evaluate_as_fxc(&symbols, &mut |name| undefined.push(name))
         } else {
-            condition::evaluate(&symbols, &mut |_| 0)
+            condition::evaluate(&symbols, &mut |name| {
+                undefined.push(name);
+                0
+            })
         };
-        holds.map_err(|ConditionError { message, token }| {
+        let holds = holds.map_err(|ConditionError { message, token }| {
             self.error(positions.get(token).copied().unwrap_or(at), format!("{message} in this condition"))
-        })
+        })?;
+        if !undefined.is_empty() {
+            self.check_condition(&symbols, &positions, &undefined)?;
+        }
+        Ok(holds)
     }
 
     fn defined_operator(&mut self, at: Position) -> Step<Symbol> {
@@ -161,12 +174,14 @@ impl<'a> Preprocessor<'a> {
             let finding = self.finding(Lint::MacroRedefined, piece.at, format!("this overrides the axis `{name}`"));
             self.warn(finding.help(format!("to give a default, put it under `#ifndef {name}`")), piece.at)?;
         }
+        self.check_redefinition(name, definition);
         self.macros.write(name, definition);
         Ok(())
     }
 
     pub(super) fn pragma(&mut self, tokens: &[Token], at: Position) -> Step<()> {
         let name = tokens.first().map_or("", |name| name.symbol.as_str());
+        self.check_pragma(tokens);
         match name {
             "" => {}
             "mark" | "region" | "endregion" if !self.is_fxc() => {}

@@ -2,6 +2,7 @@
 //!
 //! It follows DXC. The module `fxc` has what differs for FXC.
 
+mod branches;
 mod budget;
 mod builtin;
 pub mod condition;
@@ -21,7 +22,9 @@ mod table;
 mod transcript;
 mod unit;
 mod warning_context;
+mod warnings;
 
+pub use branches::{Branch, Declarator};
 use budget::Budget;
 pub use files::{Files, Lookup, Probe, Spelling, join_path};
 use guess::Guesses;
@@ -32,6 +35,7 @@ pub(crate) use reuse::Expansions;
 pub use setup::{Axis, Dialect, Job, Setup, check_definition, values_at};
 use table::MacroTable;
 use unit::LineMark;
+pub(crate) use unit::locate;
 pub use unit::{Reads, Unit};
 pub use warning_context::WarningContext;
 

@@ -19,6 +19,9 @@ pub struct Outline {
     pub(super) fault: Option<(Position, &'static str)>,
     /// Where a backslash continues a line in a way that FXC reads differently.
     pub(super) odd_continuation: Option<Position>,
+    /// As in `#endif FOG`. The compiler warns of these two.
+    pub(super) has_extra_tokens: bool,
+    pub(super) has_nested_comment: bool,
     /// The pseudo-macro that `#pragma once` defines. No identifier can spell it.
     pub(super) once: Symbol,
     pub(super) runaways: Runaways,
@@ -58,6 +61,16 @@ pub(super) enum PieceKind {
     Invalid(&'static str),
 }
 
+impl Piece {
+    fn has_extra_tokens(&self) -> bool {
+        match self.kind {
+            PieceKind::Else | PieceKind::Endif => !self.tokens.is_empty(),
+            PieceKind::IfDefined(_) | PieceKind::Undef(_) | PieceKind::Include => self.tokens.len() > 1,
+            _ => false,
+        }
+    }
+}
+
 impl PartialEq for Outline {
     fn eq(&self, other: &Self) -> bool {
         self.source.digest == other.source.digest
@@ -76,6 +89,8 @@ impl Outline {
             once: Symbol::new(&format!("<once>{}", source.path)),
             odd_continuation: super::fxc::odd_continuation(&source.text)
                 .map(|offset| Position { file: source.path, offset: offset as u32 }),
+            has_extra_tokens: pieces.iter().any(Piece::has_extra_tokens),
+            has_nested_comment: lexed.has_nested_comment,
             source,
             tokens: lexed.tokens,
             pieces,

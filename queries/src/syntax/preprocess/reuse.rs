@@ -154,6 +154,7 @@ impl<'a> Preprocessor<'a> {
             setup.dialect,
             setup.legacy_macros,
             setup.ignore_line_directives,
+            setup.warnings.bits(),
         ))
     }
 

@@ -73,6 +73,8 @@ pub struct Setup {
     pub(super) marker: MacroId,
     pub(super) legacy_macros: bool,
     pub(super) ignore_line_directives: bool,
+    /// Those of [`Switches::PREPROCESSOR_WARNINGS`] that are set.
+    pub(super) warnings: Switches,
 }
 
 impl Setup {
@@ -113,6 +115,7 @@ impl Setup {
             marker,
             legacy_macros: job.options.has(Switches::LEGACY_MACROS) || job.dialect == Dialect::Fxc,
             ignore_line_directives: job.options.has(Switches::IGNORE_LINE_DIRECTIVES),
+            warnings: job.options.switches & Switches::PREPROCESSOR_WARNINGS,
         }
     }
 }

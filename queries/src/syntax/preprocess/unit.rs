@@ -64,7 +64,7 @@ impl Reads {
 
 /// A `#line` directive that was carried out.
 #[derive(Debug)]
-pub(super) struct LineMark {
+pub(crate) struct LineMark {
     pub at: Position,
     pub line: u32,
     pub name: Option<String>,
@@ -107,7 +107,11 @@ impl Unit {
                 at = Position { offset: spelled.offset + anchor.inside, ..spelled };
             }
         }
-        Some(locate(at, files, &self.line_marks))
+        Some(self.location_of(at, files))
+    }
+
+    pub(crate) fn location_of(&self, at: Position, files: &dyn Files) -> Location {
+        locate(at, files, &self.line_marks)
     }
 
     /// Where a token is written out. One that a macro produced stands at the macro's call, not in its definition.
@@ -131,7 +135,7 @@ pub(super) fn presumed<'m>(at: Position, files: &dyn Files, line_marks: &'m [Lin
     }
 }
 
-pub(super) fn locate(at: Position, files: &dyn Files, line_marks: &[LineMark]) -> Location {
+pub(crate) fn locate(at: Position, files: &dyn Files, line_marks: &[LineMark]) -> Location {
     let (text, offset) = files.open(at.file).file().map_or(("", 0), |outline| {
         let (_, line_start) = outline.line_at(at.offset);
         (&outline.source.text[line_start..], at.offset as usize - line_start)

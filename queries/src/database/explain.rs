@@ -1,0 +1,99 @@
+//! Turns a missing name into a finding, by looking for its declaration in the branches that were not taken.
+
+use std::sync::Arc;
+
+use super::Permutation;
+use crate::analysis::names::{Miss, MissKind};
+use crate::base::diagnostic::{Finding, Location, closest};
+use crate::base::symbol::Symbol;
+use crate::syntax::builtins::other_builtin_names;
+use crate::syntax::lex::Position;
+use crate::syntax::preprocess::{Branch, Declarator, Outline};
+
+/// How many declarations of one name are looked at. A common local may have hundreds.
+const MOST_CANDIDATES: usize = 64;
+
+/// A declaration that this permutation leaves out.
+struct LeftOut {
+    at: Position,
+    /// The branch that leaves it out. None if its file is not included, and no `#include` of it was found.
+    branch: Option<Branch>,
+}
+
+impl Permutation<'_> {
+    /// `files` are those to search: all that any permutation of the shader reads.
+    pub fn explain(self, miss: &Miss<Location>, files: &[Symbol]) -> Finding<Location> {
+        let left_out = self.left_out(miss, files);
+        // A declaration for older compilers may stand in for a name that newer ones have built in.
+        let depends_on_compiler =
+            |found: &LeftOut| found.branch.as_ref().is_some_and(|branch| branch.depends_on_compiler);
+        let finding =
+            miss.finding(left_out.as_ref().is_some_and(|found| !depends_on_compiler(found))).at(miss.at.clone());
+        match left_out {
+            Some(LeftOut { at, branch: Some(branch) }) => finding
+                .label(self.location_of(at), "it is declared here")
+                .label(self.location_of(branch.at), "but only under this condition")
+                .help("use it under the same condition, or declare it in every permutation"),
+            Some(LeftOut { at, branch: None }) => {
+                finding.label(self.location_of(at), "it is declared here, in a file that is not included")
+            }
+            None => match miss.near.map(Symbol::as_str).or_else(|| self.near_global(miss)) {
+                Some(near) => finding.help(format!("did you mean `{near}`?")),
+                None if miss.kind == MissKind::TooEarly => finding.help("move its declaration up"),
+                None => finding,
+            },
+        }
+    }
+
+    /// The likeliest one: in the file of the use and nearest before it, or else the first.
+    fn left_out(self, miss: &Miss<Location>, files: &[Symbol]) -> Option<LeftOut> {
+        let fits = |declarator: &Declarator| match miss.kind {
+            MissKind::Member(owner) => declarator.record == Some(owner),
+            MissKind::BuiltinMethod(_) => false,
+            _ => true,
+        };
+        let outlines: Vec<&Arc<Outline>> = files.iter().filter_map(|&path| self.outline(path)).collect();
+        let mut candidates = Vec::new();
+        for outline in &outlines {
+            let declarators = outline.declarators_of(miss.name).into_iter().filter(fits);
+            candidates.extend(declarators.map(|declarator| (outline, declarator.at)));
+        }
+        candidates.sort_by_cached_key(|(_, at)| {
+            let Location { file, line, .. } = self.location_of(*at);
+            if file == miss.at.file { miss.at.line.checked_sub(line).unwrap_or(u32::MAX) } else { u32::MAX - 1 }
+        });
+        candidates.into_iter().take(MOST_CANDIDATES).find_map(|(outline, at)| {
+            if self.has_read(outline) {
+                return Some(LeftOut { at, branch: Some(self.branch_not_taken(outline, at)?) });
+            }
+            let base_name = at.file.as_str().rsplit('/').next().unwrap_or_default();
+            let branch = outlines.iter().filter(|includer| self.has_read(includer)).find_map(|includer| {
+                includer.includes_of(base_name).find_map(|include| self.branch_not_taken(includer, include))
+            });
+            Some(LeftOut { at, branch })
+        })
+    }
+
+    fn has_read(self, outline: &Outline) -> bool {
+        let mut read = self.unit().probes.iter().filter_map(|(path, _)| self.outline(*path));
+        read.any(|other| other.source.path == outline.source.path)
+    }
+
+    /// The outermost branch around a place from which this permutation has no token.
+    fn branch_not_taken(self, outline: &Outline, at: Position) -> Option<Branch> {
+        let is_taken = |branch: &Branch| {
+            let mut positions = self.unit().occurrences().flat_map(|occurrence| &occurrence.positions);
+            positions.any(|live| live.file == at.file && branch.bytes.contains(&live.offset))
+        };
+        outline.branches_around(at.offset).into_iter().find(|branch| !is_taken(branch))
+    }
+
+    fn near_global(self, miss: &Miss<Location>) -> Option<&'static str> {
+        if !matches!(miss.kind, MissKind::Variable | MissKind::MaybeBuiltin | MissKind::Qualified(_)) {
+            return None;
+        }
+        let declared = self.unit().declarations().flat_map(|id| &self.pool().declaration(id).names.defines);
+        let known = declared.map(|name| name.as_str()).chain(other_builtin_names());
+        closest(miss.name.as_str(), known.filter(|name| *name != miss.name.as_str()))
+    }
+}
