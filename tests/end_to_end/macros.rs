@@ -24,7 +24,14 @@ fn a_word_that_is_one_slip_from_an_axis_is_reported() {
         let directives = format!("#if {axis}\n#elif defined({word})\n#endif");
         assert_eq!(found(&format!("{axis} = [0, 1]"), &directives), ["warning misspelled-axis"], "{word}");
     }
-    for (axis, word) in [("LIGHT1", "LIGHT2"), ("FLIP_X", "FLIP_Y"), ("LOD", "LOG"), ("UV", "UVW"), ("FOG", "MIST")] {
+    for (axis, word) in [
+        ("LIGHT1", "LIGHT2"),
+        ("FLIP_X", "FLIP_Y"),
+        ("LOD", "LOG"),
+        ("PSHADER", "VSHADER"),
+        ("UV", "UVW"),
+        ("FOG", "MIST"),
+    ] {
         assert_eq!(found(&format!("{axis} = [0, 1]"), &format!("#if {axis} || {word}\n#endif")), [""; 0], "{word}");
     }
     assert_eq!(found("FOG = [0, 1]", "#if FOG > 1\n#define FOGS\n#endif\n#ifdef FOGS\n#endif"), [""; 0]);

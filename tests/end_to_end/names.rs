@@ -159,6 +159,8 @@ const CASES: &[(&str, &str, &str, &str)] = &[
         "struct B { float a; }; struct S : B { B inner[2]; }; S make() { return (S)0; }",
         "return make().inner[0].get();",
     ),
+    ("error[missing-member]", "", "struct View { float a; }; ConstantBuffer<View> View;", "return View.b;"),
+    ("error[undeclared-name]", "", "", "return length * 2;"),
     ("error[argument-count]", "", "float f(float a, float b = 1) { return a; }", "return f(1, 2, 3);"),
     ("error[argument-count]", "", "struct S { float f(float a) { return a; } };", "S s; return s.f();"),
     ("warning[unknown-name]", "", "", "return WaveOfTheFuture();"),

@@ -104,9 +104,9 @@ impl ReadBack {
             let capabilities = module.capabilities.iter().copied().map(Need::Capability);
             for need in extensions.chain(capabilities) {
                 let Some(mut finding) = need.refusal(options) else { continue };
-                finding
-                    .labels
-                    .extend(likely_cause(&need, slice, database.pool()).map(|at| (at, "likely for this".into())));
+                if let Some(cause) = likely_cause(&need, slice, database.pool()) {
+                    finding = finding.label(cause, "this is the likely cause");
+                }
                 self.anchored.push(finding);
             }
         }

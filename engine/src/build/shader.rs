@@ -157,8 +157,8 @@ impl<'a> ShaderBuild<'a> {
         GroupResult { status, read_back, refused_slice, findings }
     }
 
-    /// What each group's bytecode has. A group without any has what was predicted, but for
-    /// its resources. `results` may be empty, if nothing was built.
+    /// What each group's bytecode has. A group without any has what was predicted, but for its resources.
+    /// `results` may be empty, if nothing was built.
     pub fn linkage(&self, results: &[GroupResult]) -> LinkageColumns {
         let mut columns = LinkageColumns::default();
         for group in self.analyzed.groups.ids() {

@@ -64,7 +64,7 @@ impl Permutation<'_> {
         });
         candidates.into_iter().take(MOST_CANDIDATES).find_map(|(outline, at)| {
             if self.has_read(outline) {
-                return Some(LeftOut { at, branch: Some(self.branch_not_taken(outline, at)?) });
+                return self.branch_not_taken(outline, at).map(|branch| LeftOut { at, branch: Some(branch) });
             }
             let base_name = at.file.as_str().rsplit('/').next().unwrap_or_default();
             let branch = outlines.iter().filter(|includer| self.has_read(includer)).find_map(|includer| {
@@ -79,13 +79,18 @@ impl Permutation<'_> {
         read.any(|other| other.source.path == outline.source.path)
     }
 
-    /// The outermost branch around a place from which this permutation has no token.
+    /// The outermost branch around a place from which this permutation has no token. One that tests the compiler comes
+    /// last, since it may have been taken and held nothing else.
     fn branch_not_taken(self, outline: &Outline, at: Position) -> Option<Branch> {
         let is_taken = |branch: &Branch| {
             let mut positions = self.unit().occurrences().flat_map(|occurrence| &occurrence.positions);
             positions.any(|live| live.file == at.file && branch.bytes.contains(&live.offset))
         };
-        outline.branches_around(at.offset).into_iter().find(|branch| !is_taken(branch))
+        outline
+            .branches_around(at.offset)
+            .into_iter()
+            .filter(|branch| !is_taken(branch))
+            .min_by_key(|branch| branch.depends_on_compiler)
     }
 
     fn near_global(self, miss: &Miss<Location>) -> Option<&'static str> {

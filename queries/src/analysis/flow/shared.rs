@@ -1,8 +1,8 @@
 //! Values that pass through `groupshared` memory.
 //!
-//! The optimizer cannot see past a barrier. A store that reaches one is kept as long as anything reads its variable, and
-//! what is read after it is a run-time value. Between two barriers a store may be overwritten or forwarded to a load,
-//! so there nothing is sure.
+//! The optimizer cannot see past a barrier. A store that reaches one is kept as long as anything reads its variable,
+//! and what is read after it is a run-time value. Between two barriers a store may be overwritten or forwarded to a
+//! load, so there nothing is sure.
 
 use rustc_hash::FxHashMap;
 

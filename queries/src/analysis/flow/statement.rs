@@ -102,7 +102,7 @@ impl<'a> Flow<'_, 'a> {
             }
             last = self.initial_value(variable);
             if variable.has(Modifiers::STATIC) && !variable.has(Modifiers::CONST) {
-                // It outlives the call: it may start with what an earlier call left, and a later one may read any store.
+                // It outlives the call, so its first value is not known, and a later call may read any store.
                 self.sink(last.whole().doubted());
                 self.outputs.push(self.slots.len());
                 last = Value::new(last.ty.clone(), last.whole().doubted());

@@ -5,7 +5,7 @@ use super::walk::Walker;
 use crate::analysis::semantic::{Argument, Bound, Entities, Entity, ObjectKind, RecordType, Type};
 use crate::base::options::Switches;
 use crate::base::symbol::{Symbol, sym};
-use crate::syntax::builtins::{is_builtin, is_builtin_namespace, may_be_builtin_method};
+use crate::syntax::builtins::{is_builtin, is_builtin_function, is_builtin_namespace, may_be_builtin_method};
 use crate::syntax::parse::{Expression, Function, Path, TemplateArgument, TypeId, Variable};
 
 /// What a name is used as.
@@ -83,8 +83,9 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn type_of_value(&self, found: &[Entity<'a>], needed: bool) -> Type<'a> {
+        // As in `ConstantBuffer<View> View`, a variable hides a struct of its own name.
         match found {
-            [Entity::Global(index)] if needed => {
+            [Entity::Global(index)] | [Entity::Record(_), Entity::Global(index)] if needed => {
                 let global = &self.scope.globals[*index];
                 self.type_of(&(global.variable, global.context.clone()))
             }
@@ -123,8 +124,8 @@ impl<'a> Walker<'_, 'a> {
     /// What a name that is no local means. Empty if it is built in or missing, or if its meaning is not sure.
     fn unqualified(&mut self, name: Symbol, at: u32, role: Role) -> Entities<'a> {
         let mut found = self.scope.lookup(name, &self.context);
-        if let Some(declaring) = self.declaring.filter(|variable| variable.name == name && self.context.is_global()) {
-            found.retain(|entity| !matches!(entity, Entity::Global(index) if std::ptr::eq(self.scope.globals[*index].variable, declaring)));
+        if self.context.is_global() {
+            found.retain(|entity| !self.is_being_declared(entity));
         }
         let is_missing = found.is_empty();
         found.retain(|entity| self.scope.declaration_of(entity).is_none_or(|index| index <= self.context.declaration));
@@ -146,14 +147,21 @@ impl<'a> Walker<'_, 'a> {
         found
     }
 
+    fn is_being_declared(&self, entity: &Entity<'a>) -> bool {
+        let (Entity::Global(index), Some(declaring)) = (entity, self.declaring) else { return false };
+        std::ptr::eq(self.scope.globals[*index].variable, declaring)
+    }
+
     /// Whether a name may have a meaning that looking it up does not find.
     fn may_be_unseen(&self, name: Symbol, role: Role) -> bool {
         // FXC ignores letter case in many of its keywords.
         let is_fxc_keyword = || {
             let lower = name.as_str().to_ascii_lowercase();
-            self.scope.options.has(Switches::DXBC) && (is_builtin(&lower) || matches!(lower.as_str(), "true" | "false"))
+            let is_keyword = is_builtin(&lower) && !is_builtin_function(&lower) || matches!(&*lower, "true" | "false");
+            is_keyword && self.scope.options.has(Switches::DXBC)
         };
-        is_builtin(name.as_str())
+        // An intrinsic can only be called, so `length * 2` means a variable.
+        is_builtin(name.as_str()) && !(role == Role::Value && is_builtin_function(name.as_str()))
             || self.unparsed_words.contains(&name)
             || is_fxc_keyword()
             || role == Role::Callee && (self.context.is_in_template() || self.may_follow_arguments(name))

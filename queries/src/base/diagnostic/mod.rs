@@ -118,6 +118,8 @@ impl<At> Finding<At> {
 }
 
 const LONGEST_MISSPELLING: usize = 256;
+/// Up to this length, one letter is enough to make another word.
+const SHORT_WORD: usize = 3;
 
 /// The candidate that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -134,20 +136,21 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// Whether `word` is `name` with one slip of the finger, or in another letter case. This is stricter than [`closest`],
-/// for words that need not be mistakes at all: `LIGHT1` and `LIGHT2`, or `USE_X` and `USE_Y`, are different on purpose.
+/// for words that need not be mistakes at all.
 pub fn is_slip_for(word: &str, name: &str) -> bool {
-    const SHORTEST: usize = 3;
-    if word.len().abs_diff(name.len()) > 1 || name.len() < SHORTEST || name.len() > LONGEST_MISSPELLING {
+    if word.len().abs_diff(name.len()) > 1 || !(SHORT_WORD..=LONGEST_MISSPELLING).contains(&name.len()) {
         return false;
     }
     let (word, name) = (word.to_lowercase(), name.to_lowercase());
-    let is_on_purpose = |(a, b): (&str, &str)| {
-        let letters = |part: &str| part.replace(|letter: char| letter.is_ascii_digit(), "");
-        a != b
-            && (letters(a) == letters(b)
-                || a.len().max(b.len()) <= SHORTEST && a.len() == b.len() && !is_shuffled(a, b))
-    };
-    strsim::damerau_levenshtein(&word, &name) <= 1 && !word.split('_').zip(name.split('_')).any(is_on_purpose)
+    strsim::damerau_levenshtein(&word, &name) <= 1
+        && !word.split('_').zip(name.split('_')).any(|(a, b)| are_siblings(a, b))
+}
+
+/// Whether two words differ as those of a family do: `light1` and `light2`, `x` and `y`, `pshader` and `vshader`.
+fn are_siblings(a: &str, b: &str) -> bool {
+    let letters = |word: &str| word.replace(|letter: char| letter.is_ascii_digit(), "");
+    let has_other_letter = a.len() == b.len() && !is_shuffled(a, b);
+    a != b && letters(a) == letters(b) || has_other_letter && (a.len() <= SHORT_WORD || a.get(1..) == b.get(1..))
 }
 
 fn is_shuffled(a: &str, b: &str) -> bool {

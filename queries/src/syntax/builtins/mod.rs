@@ -8,6 +8,6 @@ mod object;
 mod scalar;
 
 pub use intrinsic::{Intrinsic, is_pure_intrinsic};
-pub use names::{is_builtin, is_builtin_namespace, may_be_builtin_method, other_builtin_names};
+pub use names::{is_builtin, is_builtin_function, is_builtin_namespace, may_be_builtin_method, other_builtin_names};
 pub use object::ObjectKind;
 pub use scalar::{Scalar, Shape};

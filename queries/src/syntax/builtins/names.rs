@@ -1,5 +1,9 @@
 //! Every name that DXC 1.9 or FXC knows without a declaration. A newer compiler may know more.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use super::{Intrinsic, ObjectKind, Scalar};
 
 /// Besides those of [`Intrinsic`].
@@ -59,15 +63,20 @@ pub fn other_builtin_names() -> impl Iterator<Item = &'static str> {
     [FUNCTIONS, TYPES, VALUES, KEYWORDS].into_iter().flat_map(str::split_whitespace)
 }
 
+static FUNCTION_SET: LazyLock<FxHashSet<&str>> = LazyLock::new(|| FUNCTIONS.split(' ').collect());
+static NAME_SET: LazyLock<FxHashSet<&str>> = LazyLock::new(|| other_builtin_names().collect());
+
 pub fn is_builtin(name: &str) -> bool {
-    static OTHERS: std::sync::LazyLock<rustc_hash::FxHashSet<&str>> =
-        std::sync::LazyLock::new(|| other_builtin_names().collect());
     Scalar::parse(name).is_some()
         || Intrinsic::from_name(name).is_some()
-        || OTHERS.contains(name)
+        || NAME_SET.contains(name)
         || ObjectKind::from_name(name).is_some()
         || is_builtin_namespace(name)
         || PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+}
+
+pub fn is_builtin_function(name: &str) -> bool {
+    Intrinsic::from_name(name).is_some() || FUNCTION_SET.contains(name)
 }
 
 /// Shaders may add to these, and the compiler has members of its own in them.

@@ -72,7 +72,10 @@ impl Outline {
     fn is_include_guard(&self, index: usize) -> bool {
         let head = &self.pieces[index];
         let is_tested = |name| self.words_of(head).any(|word| word.symbol == name);
-        let defines_it = matches!(self.pieces.get(index + 1), Some(Piece { kind: PieceKind::Define(name, _), .. }) if is_tested(*name));
+        let defines_it = self.pieces.get(index + 1).is_some_and(|next| match next.kind {
+            PieceKind::Define(name, _) => is_tested(name),
+            _ => false,
+        });
         defines_it && head.next + 1 == self.pieces.len()
     }
 
