@@ -164,12 +164,11 @@ impl<'a> ShaderBuild<'a> {
         for group in self.analyzed.groups.ids() {
             columns.push(match results.get(group.index()).and_then(|result| result.read_back) {
                 Some(read_back) if read_back.binary().is_some() && self.shader().is_linked => read_back.linkage.clone(),
-                Some(read_back) if read_back.binary().is_some() => {
-                    Linkage::of_lone_shader(read_back.linkage.bindings.as_ref())
-                }
+                Some(read_back) if read_back.binary().is_some() => read_back.linkage.for_lone_shader(),
                 _ => Linkage {
                     bindings: None,
                     descriptors: Vec::new(),
+                    registers: Vec::new(),
                     ..self.analyzed.groups.columns.linkage.row(group)
                 },
             });

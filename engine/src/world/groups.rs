@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use kiln_queries::base::diagnostic::{Finding, Location};
+use kiln_queries::base::diagnostic::{Anchor, Finding, Location};
 use kiln_queries::base::digest::{Digest, Keyed};
+use kiln_queries::base::options::RegisterClass;
 use kiln_queries::base::symbol::Symbol;
 use kiln_queries::database::{Analysis, Buffer, Miss};
-use kiln_queries::stages::bindings::Bindings;
+use kiln_queries::stages::bindings::{Bindings, Doubt, Resource};
 use kiln_queries::stages::linkage::Ports;
 use kiln_queries::stages::root_signature::Attached;
+use kiln_queries::stages::validation::Slot;
 use kiln_queries::stages::vulkan::Binding;
 use kiln_queries::syntax::preprocess::Probe;
 use kiln_queries::syntax::preprocess::predefined::Predefined;
@@ -36,7 +38,7 @@ columns! {
         live_buffers: Column<Vec<BufferUse>>,
         /// Live or not. Known only where host structs are written.
         declared_buffers: Column<Vec<BufferUse>>,
-        /// Known for the stages of a pipeline. Other shaders have only the bindings that may move.
+        /// Known for the stages of a pipeline. Other shaders have only their implicit registers.
         linkage: LinkageColumns,
     }
 }
@@ -49,6 +51,31 @@ columns! {
         bindings: Column<Option<Arc<Bindings>>>,
         root_signature: Column<Option<Keyed<Attached>>>,
         descriptors: Column<Vec<Binding>>,
+        registers: Column<Vec<RegisterUse>>,
+    }
+}
+
+/// A resource whose Direct3D register is known.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct RegisterUse {
+    pub name: Symbol,
+    pub class: RegisterClass,
+    pub number: u32,
+    pub is_implicit: bool,
+    pub at: Anchor,
+}
+
+impl RegisterUse {
+    fn list(analysis: &Analysis, is_wanted: impl Fn(&Resource) -> bool) -> Vec<Self> {
+        let describe = |(resource, slot): (&Resource, &Slot)| {
+            let is_implicit = resource.register.is_none();
+            if !is_wanted(resource) || is_implicit && matches!(resource.doubt, Some(Doubt::MayMove | Doubt::Unplaced)) {
+                return None;
+            }
+            let Resource { name, class, at, .. } = resource;
+            Some(Self { name: Symbol::new(name), class: *class, number: slot.register?, is_implicit, at: *at })
+        };
+        analysis.bindings.resources.iter().zip(&analysis.validated.slots).filter_map(describe).collect()
     }
 }
 
@@ -203,13 +230,17 @@ impl Linkage {
             bindings: Some(analysis.bindings.clone()),
             root_signature: analysis.interface.root_signature.clone(),
             descriptors: analysis.vulkan.map(|vulkan| vulkan.bindings.clone()).unwrap_or_default(),
+            registers: RegisterUse::list(analysis, |_| true),
         }
     }
 
     /// For a shader that is in no pipeline. Only its implicit registers are compared, between its permutations.
-    pub fn of_lone_shader(bindings: Option<&Arc<Bindings>>) -> Self {
-        let may_move =
-            |bindings: &&Arc<Bindings>| bindings.resources.iter().any(|resource| resource.register.is_none());
-        Self { bindings: bindings.filter(may_move).cloned(), ..Self::default() }
+    pub fn of_lone_shader(analysis: &Analysis) -> Self {
+        Self { registers: RegisterUse::list(analysis, |resource| resource.register.is_none()), ..Self::default() }
+    }
+
+    /// The part that [`Self::of_lone_shader`] gives.
+    pub fn for_lone_shader(&self) -> Self {
+        Self { registers: self.registers.iter().copied().filter(|used| used.is_implicit).collect(), ..Self::default() }
     }
 }

@@ -12,7 +12,7 @@ mod visit;
 
 pub(crate) use column::{Column, Columns, GroupId, ValueId};
 pub(crate) use explore::explore;
-pub(crate) use groups::{BufferUse, Findings, Groups, Linkage, LinkageColumns};
+pub(crate) use groups::{BufferUse, Findings, Groups, Linkage, LinkageColumns, RegisterUse};
 use kiln_queries::base::digest::Keyed;
 use kiln_queries::database::{Buffer, Permutation};
 use kiln_queries::syntax::preprocess::Job;

@@ -41,11 +41,8 @@ pub(super) fn visit(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, 
             }
         }
         if !unit.is_guessed {
-            row.linkage = if analyzed.shader.is_linked {
-                Linkage::of(&analysis)
-            } else {
-                Linkage::of_lone_shader(Some(&analysis.bindings))
-            };
+            row.linkage =
+                if analyzed.shader.is_linked { Linkage::of(&analysis) } else { Linkage::of_lone_shader(&analysis) };
         }
     }
     Visit { probes: unit.probes.clone(), row }

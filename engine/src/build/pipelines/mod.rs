@@ -115,7 +115,7 @@ fn tasks<'a>(project: &'a Project, stages: &[Stage<'a>]) -> Vec<Task<'a>> {
     let mut first_targets = rustc_hash::FxHashMap::default();
     for (index, shader) in project.shaders.iter().enumerate().filter(|(_, shader)| !shader.is_left_out()) {
         add(&shader.name, index, index, Check::Layouts(Across::Permutations));
-        if !shader.is_linked && stages[index].linkage.bindings.distinct().flatten().count() > 1 {
+        if !shader.is_linked && stages[index].linkage.registers.distinct().len() > 1 {
             add(&shader.name, index, index, Check::Linkage { distance: 0 });
         }
         let first = *first_targets.entry(&shader.name).or_insert(index);

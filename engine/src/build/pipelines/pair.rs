@@ -5,6 +5,7 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 use kiln_queries::base::diagnostic::{Anchor, Finding};
 use kiln_queries::stages::linkage::Side;
+use rustc_hash::FxBuildHasher;
 
 use super::Problem;
 use crate::base::disk::Disk;
@@ -13,7 +14,7 @@ use crate::base::threads::Analyzer;
 use crate::project::Shader;
 use crate::project::space::{self, Import, Set, Sets, Suspects};
 use crate::summary::axes_around;
-use crate::world::{AnalyzedShader, Column};
+use crate::world::{AnalyzedShader, Column, GroupId};
 
 pub(super) struct Pair<'a> {
     pub analyzer: &'a Analyzer<'a>,
@@ -58,9 +59,24 @@ impl<'a> Pair<'a> {
 
     /// Each distinct value in a column of one stage, with the pairs in which that stage has it.
     pub fn distinct<'c, T: Eq + Hash>(&mut self, side: Side, column: &'c Column<T>) -> Vec<(&'c T, Set)> {
+        self.in_pairs(side, column.by_value())
+    }
+
+    /// The same for each distinct item of a column of lists. There are far fewer of those than of the lists.
+    pub fn items<'c, T: Eq + Hash>(&mut self, side: Side, column: &'c Column<Vec<T>>) -> Vec<(&'c T, Set)> {
+        let mut holders: IndexMap<&T, Vec<GroupId>, FxBuildHasher> = IndexMap::default();
+        for (list, groups) in column.by_value() {
+            for item in list {
+                holders.entry(item).or_default().extend(&groups);
+            }
+        }
+        self.in_pairs(side, holders)
+    }
+
+    fn in_pairs<T>(&mut self, side: Side, holders: impl IntoIterator<Item = (T, Vec<GroupId>)>) -> Vec<(T, Set)> {
         let AnalyzedShader { shader, groups, .. } = self.stages[side as usize];
         let (mut own, mut values) = (Sets::new(&shader.space), Vec::new());
-        for (value, members) in column.by_value() {
+        for (value, members) in holders {
             let set = groups.set_of(&members, &mut own);
             let set = self.imports[side as usize].carry(&own, set, &mut self.sets);
             values.push((value, self.sets.and(set, self.allowed)));

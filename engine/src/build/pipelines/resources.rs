@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use indexmap::IndexMap;
 use kiln_queries::base::diagnostic::{Anchor, Finding, Lint, Severity};
 use kiln_queries::base::digest::Keyed;
-use kiln_queries::stages::bindings::Doubt;
 use kiln_queries::stages::linkage::Side;
 use kiln_queries::stages::root_signature::Attached;
 use kiln_queries::stages::validation::Subject;
@@ -13,6 +11,7 @@ use kiln_queries::stages::vulkan::Binding;
 
 use super::{Pair, Stage};
 use crate::project::space::Set;
+use crate::world::RegisterUse;
 
 const SIDES: [Side; 2] = [Side::Producer, Side::Consumer];
 const HELP: &str = "implicit registers are given out after dead resources are removed; give it a `register(...)`";
@@ -26,28 +25,12 @@ struct Placement {
 }
 
 /// By the resource's name.
-fn placements(pair: &mut Pair, side: Side, stage: Stage) -> BTreeMap<String, Vec<Placement>> {
-    let mut placements: BTreeMap<String, Vec<Placement>> = BTreeMap::new();
-    let options = &stage.analyzed.shader.line.options;
-    for (bindings, set) in pair.distinct(side, &stage.linkage.bindings) {
-        let Some(bindings) = bindings else { continue };
-        if options.vulkan.is_some() || set == Set::NONE {
-            continue;
-        }
-        let validated = pair.analyzer.database.validate(Subject::new(bindings.clone(), None, options));
-        for (resource, slot) in bindings.resources.iter().zip(&validated.slots) {
-            let Some(number) = slot.register else { continue };
-            if resource.register.is_none() && matches!(resource.doubt, Some(Doubt::MayMove | Doubt::Unplaced)) {
-                continue;
-            }
-            let register = format!("{}{number}", resource.class.letter());
-            let known = placements.entry(resource.name.clone()).or_default();
-            match known.iter_mut().find(|known| known.register == register && known.at == resource.at) {
-                Some(known) => known.set = pair.sets.or(known.set, set),
-                None => {
-                    known.push(Placement { register, is_implicit: resource.register.is_none(), at: resource.at, set })
-                }
-            }
+fn placements(pair: &mut Pair, side: Side, stage: Stage) -> BTreeMap<&'static str, Vec<Placement>> {
+    let mut placements: BTreeMap<_, Vec<Placement>> = BTreeMap::new();
+    for (&RegisterUse { name, class, number, is_implicit, at }, set) in pair.items(side, &stage.linkage.registers) {
+        if set != Set::NONE {
+            let register = format!("{}{number}", class.letter());
+            placements.entry(name.as_str()).or_default().push(Placement { register, is_implicit, at, set });
         }
     }
     placements
@@ -91,16 +74,7 @@ pub(super) fn between_stages(pair: &mut Pair, stages: [Stage; 2]) {
 }
 
 fn descriptors(pair: &mut Pair, stages: [Stage; 2]) {
-    let [producers, consumers] = [0, 1].map(|side| {
-        let mut sets: IndexMap<&Binding, Set> = IndexMap::new();
-        for (bindings, set) in pair.distinct(SIDES[side], &stages[side].linkage.descriptors) {
-            for binding in bindings {
-                let known = sets.entry(binding).or_insert(Set::NONE);
-                *known = pair.sets.or(*known, set);
-            }
-        }
-        sets
-    });
+    let [producers, consumers] = [0, 1].map(|side| pair.items(SIDES[side], &stages[side].linkage.descriptors));
     for (a, producing) in producers {
         for (b, consuming) in consumers.iter().filter(|(b, _)| a.clashes_with(b)) {
             let finding = clash(a, b, stages.map(|stage| stage.analyzed.shader.name.as_str()));
