@@ -55,8 +55,12 @@ fn mesh_shader(primitive_field: &str, pixel_input: &str) -> String {
 fn a_per_primitive_output_is_read_per_primitive_on_vulkan() {
     let plain = mesh_shader("float4 value : COLOR", "float4 value : COLOR");
     finds(&pipeline(VULKAN, "ms"), &plain, &["error per-primitive-mismatch"]);
-    let mark = "[[vk::ext_decorate(5271), vk::ext_extension(\"SPV_EXT_mesh_shader\"), vk::ext_capability(5283)]]";
-    finds(&pipeline(VULKAN, "ms"), &mesh_shader("float4 value : COLOR", &format!("{mark} float4 value : COLOR")), &[]);
+    let (on_input, on_entry) =
+        ("[[vk::ext_decorate(5271)]]", "[[vk::ext_extension(\"SPV_EXT_mesh_shader\"), vk::ext_capability(5283)]]");
+    let project = Scratch::new(&[("kiln.toml", &pipeline(VULKAN, "ms")), ("a.hlsl", &plain)]);
+    project.kiln("check").says(&format!("mark the input `{on_input}`, and its entry point `{on_entry}`"));
+    let marked = plain.replace("float4 pixel(", &format!("{on_entry} float4 pixel({on_input} "));
+    finds(&pipeline(VULKAN, "ms"), &marked, &[]);
 }
 
 #[test]

@@ -30,7 +30,8 @@ pub struct Summary {
     pub failed: u64,
     /// Shaders that a compiler was run on, on this machine, in this run.
     pub compiled: u64,
-    /// The outputs that were written or removed, by their paths from the output folder. None unless this was a build.
+    /// The outputs that were written or removed, by their paths from the output folder, or by absolute paths if they
+    /// are outside it. None unless this was a build.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed: Option<Vec<String>>,
     /// None unless this was a build with a remote.

@@ -128,7 +128,7 @@ fn messages_land_on_the_original_lines() {
     project.edit("inc/b.hlsli", "t.x", "missing");
     expect_test::expect![[r#"
         inc/b.hlsli(4,3): error compiler-error: 'main': function must return a value [X3080] [in a]
-        inc/b.hlsli(4,10): error compiler-error: undeclared identifier 'missing' [X3004] [in a]
+        inc/b.hlsli(4,10): error undeclared-name: `missing` is not declared [in a]
     "#]]
     .assert_eq(&project.kiln("build --message-format msvc").exits(1).stderr);
 }

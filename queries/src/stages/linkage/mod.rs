@@ -165,7 +165,9 @@ fn other_rate(input: &Port, output: &Port) -> Mismatch {
     let rate = |port: &Port| if port.is_per_primitive { "primitive" } else { "vertex" };
     let message = format!("`{}` is written per {} and read per {}", input.name, rate(output), rate(input));
     let help = if output.is_per_primitive {
-        "mark the input `[[vk::ext_decorate(5271), vk::ext_extension(\"SPV_EXT_mesh_shader\"), vk::ext_capability(5283)]]`"
+        // DXC 1.9 ignores the capability on a parameter, and 1.8 refuses it on a field.
+        "mark the input `[[vk::ext_decorate(5271)]]`, and its entry point \
+         `[[vk::ext_extension(\"SPV_EXT_mesh_shader\"), vk::ext_capability(5283)]]`"
     } else {
         "move it to the mesh shader's `primitives`, or take `vk::ext_decorate` off the input"
     };
