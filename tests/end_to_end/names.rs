@@ -1,6 +1,6 @@
 //! Names that live code uses and that nothing declares.
 
-use crate::support::{Scratch, dxc_executable, dxc_library, manifest};
+use crate::support::{Scratch, dxc_executable, manifest};
 
 const UBERSHADER: &str = "\
 struct Pixel {
@@ -214,11 +214,10 @@ fn dxc_refuses_each_miss_and_accepts_each_lookalike() {
     for (expected, flags, declarations, body) in CASES {
         let declarations = format!(" {declarations} ").replace(" [ ", "\n#if NEVER\n").replace(" ] ", "\n#endif\n");
         let source = format!("{declarations}\nfloat main() : SV_Target {{ {body} }}\n");
-        let mut project = Scratch::new(&[("a.hlsl", &source)]);
-        let said = project.kiln(&format!("reflect a.hlsl -T ps_6_0 {flags}")).stderr;
+        let files = [("a.hlsl", source.as_str())];
+        let said = Scratch::new(&files).kiln(&format!("reflect a.hlsl -T ps_6_0 {flags}")).stderr;
         assert_eq!(said.split(':').next(), Some(*expected), "{source}{said}");
-        if let Some(dxc) = dxc_executable() {
-            project.compiler = dxc_library();
+        if let (Some(dxc), Some(project)) = (dxc_executable(), Scratch::with_dxc(&files)) {
             let judged = project.run(dxc, &format!("a.hlsl -T ps_6_0 {flags} -Fo a.bin"));
             assert_eq!(judged.code, Some(i32::from(!expected.is_empty())), "{source}{}", judged.stderr);
         }
