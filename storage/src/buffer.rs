@@ -29,13 +29,18 @@ impl Buffer {
         self.values.get(&(table, *key)).map(|value| value.to_vec())
     }
 
-    pub fn insert(&self, table: Table, key: Key, value: Vec<u8>) -> Row {
-        let value = Arc::new(value);
+    pub fn insert(&self, table: Table, key: Key, value: Vec<u8>) {
         self.bytes.fetch_add(value.len() + ROW_OVERHEAD, Ordering::Relaxed);
-        if let Some(replaced) = self.values.insert((table, key), Arc::clone(&value)) {
+        if let Some(replaced) = self.values.insert((table, key), Arc::new(value)) {
             self.bytes.fetch_sub(replaced.len() + ROW_OVERHEAD, Ordering::Relaxed);
         }
-        Row { table, key, value }
+    }
+
+    /// Those of these rows that are still here, with their newest values.
+    pub fn rows_at(&self, keys: &[(Table, Key)]) -> Vec<Row> {
+        let row =
+            |&(table, key): &(Table, Key)| Some(Row { table, key, value: self.values.get(&(table, key))?.clone() });
+        keys.iter().filter_map(row).collect()
     }
 
     pub fn bytes(&self) -> usize {

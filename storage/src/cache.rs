@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use parking_lot::Mutex;
 use rusqlite::Connection;
 
 use crate::buffer::Buffer;
@@ -13,6 +14,8 @@ use crate::{CacheError, Key, Table};
 pub struct Cache {
     buffer: Buffer,
     database: Option<Database>,
+    /// The buffered rows that are not to wait for a flush.
+    urgent: Mutex<Vec<(Table, Key)>>,
     /// Set while writes fail, so that `put_now` does not wait for the busy timeout again for every row.
     writes_fail: AtomicBool,
     pub(crate) buffer_limit: usize,
@@ -34,6 +37,7 @@ impl Cache {
         Cache {
             buffer: Buffer::default(),
             database,
+            urgent: Mutex::default(),
             writes_fail: AtomicBool::new(false),
             buffer_limit: 384 << 20,
             flushed_bytes: AtomicUsize::new(0),
@@ -68,21 +72,35 @@ impl Cache {
         {
             self.write_buffer(database, &mut writer);
         }
+        self.write_urgent(database);
     }
 
-    /// Writes the rows in one transaction, which survives the death of this process.
+    /// Has the rows written at once, in one transaction, so that they survive the death of this process. If another
+    /// thread is writing, it leaves them to that one, which commits all that have come meanwhile together.
     pub fn put_now(&self, rows: &[(Table, Key, &[u8])]) {
-        // Locked first, so that racing values of one key reach the buffer and the disk in the same order.
-        let writer = self.database.as_ref().map(|database| (database, database.writer.lock()));
-        let rows: Vec<_> =
-            rows.iter().map(|&(table, key, value)| self.buffer.insert(table, key, value.to_vec())).collect();
-        let Some((database, mut writer)) = writer else { return };
-        if !self.writes_fail.load(Ordering::Relaxed) && database.write(&mut writer, &rows) {
-            self.buffer.remove(&rows);
-        } else {
-            self.writes_fail.store(true, Ordering::Relaxed);
-            if self.buffer.bytes() > self.buffer_limit {
-                self.write_buffer(database, &mut writer);
+        for &(table, key, value) in rows {
+            self.buffer.insert(table, key, value.to_vec());
+        }
+        if let Some(database) = &self.database {
+            self.urgent.lock().extend(rows.iter().map(|&(table, key, _)| (table, key)));
+            self.write_urgent(database);
+        }
+    }
+
+    /// Whoever lets go of the writer while others may be at work calls this, since those have not waited for it.
+    fn write_urgent(&self, database: &Database) {
+        while !self.urgent.lock().is_empty()
+            && let Some(mut writer) = database.writer.try_lock()
+        {
+            let keys = std::mem::take(&mut *self.urgent.lock());
+            let rows = self.buffer.rows_at(&keys);
+            if !self.writes_fail.load(Ordering::Relaxed) && database.write(&mut writer, &rows) {
+                self.buffer.remove(&rows);
+            } else {
+                self.writes_fail.store(true, Ordering::Relaxed);
+                if self.buffer.bytes() > self.buffer_limit {
+                    self.write_buffer(database, &mut writer);
+                }
             }
         }
     }
@@ -102,7 +120,7 @@ impl Cache {
         self.database.as_ref().map(|database| database.problems.take()).unwrap_or_default()
     }
 
-    /// Flushes if the buffer has passed a threshold and no flush is under way. Meant for a spare thread.
+    /// Flushes if the buffer has passed a threshold and no flush is under way. Other threads go on meanwhile.
     /// The final flush blocks every thread, so the threshold starts low. Each flush rewrites pages all over its table,
     /// so the threshold grows with the bytes flushed so far.
     pub fn flush_early(&self) {
@@ -113,6 +131,8 @@ impl Cache {
             && let Some(mut writer) = database.writer.try_lock()
         {
             self.write_buffer(database, &mut writer);
+            drop(writer);
+            self.write_urgent(database);
         }
     }
 

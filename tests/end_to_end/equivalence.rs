@@ -14,11 +14,16 @@ use serde_json::{Value, json};
 use crate::support::{KILN, Ran, Scratch, dxc_executable, dxc_library};
 
 /// What can be edited, and how many values each has. The first values make a project without errors.
-const KNOBS: [(&str, u8); 21] = [
+const KNOBS: [(&str, u8); 26] = [
     ("body", 4),
     ("feature", 3),
     ("dead", 3),
     ("blank lines", 3),
+    ("comment", 3),
+    ("line number", 3),
+    ("uncalled", 4),
+    ("calls dead", 2),
+    ("other branch", 3),
     ("macro", 3),
     ("condition", 3),
     ("header", 3),
@@ -54,13 +59,25 @@ impl State {
     fn files(&self) -> [(&'static str, Option<String>); 7] {
         let header = |value: u8| {
             let (dead, feature) = (self.get("dead"), self.get("feature"));
+            let uncalled = [
+                "",
+                "float spare() { return SCALE; }\n",
+                "float tint(float v) { return v; }\n",
+                "float spare() { return __COUNTER__; }\n",
+            ];
+            // The header draws a warning from the compiler where `feature` is a function.
             format!(
-                "#pragma once\n#define SCALE {}\nTexture2D<float4> map : register(t0);\n\
-                 float dead() {{ return {dead}; }}\nfloat4 tint(float4 v) {{ return v + {value}; }}\n\
-                 #if {}\nfloat4 feature(float4 v) {{ return v * map[uint2({feature}, 0)]; }}\n\
-                 #else\n#define feature(v) v\n#endif\n",
+                "{}#pragma once\n#define SCALE {}\nTexture2D<float4> map : register(t0);\n{}\
+                 float dead() {{ return {dead}; }}\nfloat4 tint(float4 v) {{ return v + {value} + __COUNTER__; }}\n\
+                 #if {}\nfloat4 feature(float4 v) {{ float2 cut = v; return {} * map[uint2({feature}, cut.x)]; }}\n\
+                 #else\n#define feature(v) (v + {}{})\n#endif\n",
+                self.pick("comment", &["", "// moved\n", "/* moved\n twice */\n"]),
                 self.get("macro") + 2,
+                self.pick("uncalled", &uncalled),
                 self.pick("condition", &["A", "B", "A && B"]),
+                self.pick("line number", &["v", "v * __LINE__", "v * absent"]),
+                self.get("other branch"),
+                self.pick("calls dead", &["", " + dead()"]),
             )
         };
         let present = |knob| Some(self.get(knob)).filter(|&value| value > 0);
@@ -243,7 +260,7 @@ fn incremental_builds_equal_clean_ones_after_random_edits() {
         return;
     }
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (seed, edits) = (number("KILN_TEST_SEED", 1), number("KILN_TEST_EDITS", 72));
+    let (seed, edits) = (number("KILN_TEST_SEED", 1), number("KILN_TEST_EDITS", 90));
     let (mut trial, mut history) = (Trial::start(seed), vec![State::default()]);
     trial.save(&history[0]);
     assert_eq!(crate::support::lints(&trial.compare("at the start")), ["warning unused-axis"]);

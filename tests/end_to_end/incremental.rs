@@ -73,12 +73,12 @@ fn a_second_build_does_nothing_and_touches_nothing() {
 }
 
 #[test]
-fn comments_and_dead_code_are_only_preprocessed() {
+fn comments_and_dead_code_cost_no_work() {
     let Some(project) = built() else { return };
     project.edit("include/header.hlsli", "#if A", "// a comment\n#if A");
-    assert_eq!(work(&project.summary("build")), "preprocess=8");
+    assert_eq!(work(&project.summary("build")), "");
     project.edit("include/header.hlsli", "v * 2", "v * 3");
-    assert_eq!(work(&project.summary("build")), "preprocess=8");
+    assert_eq!(work(&project.summary("build")), "");
 }
 
 #[test]
@@ -86,9 +86,9 @@ fn a_body_edit_compiles_its_slices_packs_nothing_and_is_free_to_undo() {
     let Some(project) = built() else { return };
     let before = project.read("build/a.kiln");
     project.edit("include/header.hlsli", "v + map", "v - map");
-    assert_eq!(work(&project.summary("build")), "compiled=2 bindings=2 preprocess=8");
+    assert_eq!(work(&project.summary("build")), "compiled=2 bindings=2 preprocess=4");
     project.edit("include/header.hlsli", "v - map", "v + map");
-    assert_eq!(work(&project.summary("build")), "preprocess=8");
+    assert_eq!(work(&project.summary("build")), "preprocess=4");
     assert_eq!(project.read("build/a.kiln"), before);
 }
 
@@ -96,7 +96,7 @@ fn a_body_edit_compiles_its_slices_packs_nothing_and_is_free_to_undo() {
 fn only_the_groups_that_read_a_file_are_preprocessed_again() {
     let project = project();
     project.summary("check");
-    project.write("include/extra.hlsli", "// something\n");
+    project.write("include/extra.hlsli", "#define SOMETHING\n");
     assert_eq!(work(&project.summary("check")), "preprocess=4");
 }
 

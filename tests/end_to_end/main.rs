@@ -10,6 +10,7 @@ mod cache;
 mod comparing;
 mod diagnostics;
 mod differential;
+mod edits;
 #[cfg(target_os = "linux")]
 mod equivalence;
 mod explaining;

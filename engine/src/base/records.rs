@@ -45,10 +45,14 @@ pub(crate) enum Kind {
     ReportFacts,
     /// The runs of `kiln shadermake` that `kiln why` can explain.
     ShaderMakeRuns,
+    /// Which parts of the source each of a shader's groups depends on.
+    Footprints,
+    /// A source file as a run read it, to compare its next version with.
+    SourceText,
 }
 
 impl Kind {
-    /// A `Trace` row is replaced as its subject changes. The other rows never change.
+    /// A `Trace` row is large, or is replaced as its subject changes. The other rows never change.
     pub fn table(self) -> Table {
         match self {
             Self::Compile => Table::Compile,

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::database::{Executions, Host, Work};
 use kiln_queries::syntax::lex::Source;
-use kiln_queries::syntax::preprocess::Lookup;
+use kiln_queries::syntax::preprocess::{Lookup, Probe};
 use kiln_storage::{Cache, Table};
+use serde::{Deserialize, Serialize};
 
 use super::disk::Disk;
-use super::records::SOURCE_DIGESTS;
+use super::records::{Kind, Record, SOURCE_DIGESTS};
 
 /// Where a project's cache is, unless the user says otherwise.
 pub(crate) const DEFAULT_FOLDER: &str = ".kiln";
@@ -22,6 +23,15 @@ pub(crate) struct Store {
     pub executions: Executions,
 }
 
+#[derive(Serialize, Deserialize)]
+struct SourceText(String);
+
+impl Record for SourceText {
+    const KIND: Kind = Kind::SourceText;
+    /// The state of a probe that found it.
+    type Key = Digest;
+}
+
 fn stage_row(work: Work, input: Digest) -> [u8; 32] {
     Digest::of(&(SOURCE_DIGESTS, work.name(), input)).0
 }
@@ -30,11 +40,22 @@ impl Store {
     pub fn new(disk: Disk, cache: Cache) -> Arc<Self> {
         Arc::new(Self { disk, cache, executions: Executions::default() })
     }
+
+    /// Stores the text that a probe of this run found, if it found any.
+    pub fn keep_text(&self, (path, state): Probe) {
+        if let Some(source) = self.disk.read(path.as_str()).file() {
+            SourceText(source.text.clone()).save(&self.cache, &state);
+        }
+    }
 }
 
 impl Host for Store {
     fn read(&self, path: &str) -> Lookup<Arc<Source>> {
         self.disk.read(path)
+    }
+
+    fn earlier_text(&self, state: Digest) -> Option<String> {
+        SourceText::load(&self.cache, &state).map(|text| text.0)
     }
 
     fn load(&self, work: Work, input: Digest) -> Option<Vec<u8>> {

@@ -20,39 +20,70 @@ const DATABASE_CAPACITY: usize = 3 << 20;
 /// The memory that a permutation's memos take besides its tokens, counted in tokens.
 const TOKENS_PER_PERMUTATION: usize = 256;
 
-/// With at least this many tasks, one thread writes the cache to disk while the others start on them.
-const TASKS_WORTH_A_FLUSH: usize = 512;
-
 pub(crate) struct Threads {
     pool: rayon::ThreadPool,
     store: Arc<Store>,
     /// Locked only to clone or replace it.
-    database: Mutex<Database>,
-    tokens_held: AtomicUsize,
-    /// The most tokens that one permutation has added.
-    largest_unit: AtomicUsize,
+    newest: Mutex<Analyzer>,
     /// In tokens, for each 16 threads.
     pub database_capacity: usize,
     pub cancelled: Arc<AtomicBool>,
 }
 
-/// One thread's handle on the database.
-pub(crate) struct Analyzer<'a> {
+/// One thread's handle on a database.
+#[derive(Clone)]
+pub(crate) struct Analyzer {
     pub database: Database,
-    tokens_held: &'a AtomicUsize,
-    largest_unit: &'a AtomicUsize,
+    load: Arc<Load>,
 }
 
-impl Analyzer<'_> {
+/// How full a database is.
+#[derive(Default)]
+struct Load {
+    tokens: AtomicUsize,
+    /// The most tokens that one permutation has added.
+    largest_unit: AtomicUsize,
+}
+
+impl Analyzer {
+    fn new(store: &Arc<Store>) -> Self {
+        Self { database: Database::new(store.clone()), load: Arc::default() }
+    }
+
     /// See [`Database::listed_permutation`].
     pub fn permutation(&self, job: &Keyed<Job>, index: u64, listed: Box<[u32]>) -> Permutation<'_> {
         let permutation = self.database.listed_permutation(job, index, listed);
         let weight = permutation.unit().weight;
-        self.tokens_held.fetch_add(weight + TOKENS_PER_PERMUTATION, Ordering::Relaxed);
-        if weight > self.largest_unit.load(Ordering::Relaxed) {
-            self.largest_unit.fetch_max(weight, Ordering::Relaxed);
+        self.load.tokens.fetch_add(weight + TOKENS_PER_PERMUTATION, Ordering::Relaxed);
+        if weight > self.load.largest_unit.load(Ordering::Relaxed) {
+            self.load.largest_unit.fetch_max(weight, Ordering::Relaxed);
         }
         permutation
+    }
+}
+
+/// Tasks that bring further tasks. Each thread has a state of its own, so that none waits for another.
+struct Spread<'a, S, F> {
+    threads: &'a Threads,
+    /// By the thread's index. Only that thread takes the lock.
+    slots: Vec<Mutex<(Option<Analyzer>, S)>>,
+    run: F,
+}
+
+impl<S: Send, F: Sync> Spread<'_, S, F> {
+    /// Idle threads steal the tasks that this one has spawned.
+    fn spawn<'s, T: Send + 's>(&'s self, tasks: Vec<T>, scope: &rayon::Scope<'s>)
+    where
+        F: Fn(&Analyzer, &mut S, T) -> Vec<T>,
+    {
+        for task in tasks {
+            scope.spawn(move |scope| {
+                let _span = tracing::info_span!("group").entered();
+                let (analyzer, state) = &mut *self.slots[rayon::current_thread_index().unwrap_or(0)].lock();
+                let more = self.threads.run_task(analyzer, |analyzer| (self.run)(analyzer, state, task));
+                self.spawn(more.unwrap_or_default(), scope);
+            });
+        }
     }
 }
 
@@ -61,15 +92,8 @@ impl Threads {
     pub fn new(count: usize, store: Arc<Store>) -> Result<Self> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
         let pool = pool.map_err(|error| Error::Usage(format!("cannot start {count} threads: {error}")))?;
-        Ok(Self {
-            pool,
-            database: Database::new(store.clone()).into(),
-            store,
-            tokens_held: AtomicUsize::new(0),
-            largest_unit: AtomicUsize::new(0),
-            database_capacity: DATABASE_CAPACITY,
-            cancelled: Arc::default(),
-        })
+        let newest = Analyzer::new(&store).into();
+        Ok(Self { pool, newest, store, database_capacity: DATABASE_CAPACITY, cancelled: Arc::default() })
     }
 
     pub fn count(&self) -> usize {
@@ -83,67 +107,85 @@ impl Threads {
     /// Begins a run: the database sees the files as they are now.
     pub fn refresh(&mut self) {
         self.store.disk.forget();
+        let Analyzer { database, load } = self.newest.get_mut();
         // A token is about four bytes of source.
-        *self.tokens_held.get_mut() += self.database.get_mut().refresh() / 4;
+        load.tokens.fetch_add(database.refresh() / 4, Ordering::Relaxed);
     }
 
     /// Runs work that needs no database, and returns its results in order.
-    pub fn map<T: Sync, R: Send>(&self, items: &[T], run: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
-        self.pool.install(|| items.par_iter().map(run).collect())
+    pub fn map<T: Send, R: Send>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        run: impl Fn(T) -> R + Sync + Send,
+    ) -> Vec<R> {
+        let items = Vec::from_iter(items);
+        let run = |item| tracing::info_span!("task").in_scope(|| run(item));
+        self.pool.install(|| items.into_par_iter().map(run).collect())
     }
 
     /// Runs tasks that use the database. They start in order, and their results are in order.
     pub fn analyze<T: Sync, R: Send>(&self, tasks: &[T], run: impl Fn(&Analyzer, &T) -> R + Sync) -> Result<Vec<R>> {
         let next = AtomicUsize::new(0);
-        let mut results = Vec::with_capacity(tasks.len());
-        // A thread stops when it finds the database full. All go on once it has been replaced.
-        while results.len() < tasks.len() {
-            if self.is_cancelled() {
-                return Err(Error::Cancelled);
-            }
-            self.replace_full_database();
-            if tasks.len() >= TASKS_WORTH_A_FLUSH {
-                let store = Arc::downgrade(&self.store);
-                self.pool.spawn(move || store.upgrade().iter().for_each(|store| store.cache.flush_early()));
-            }
-            let analyzers: Vec<_> = (0..self.count().min(tasks.len()))
-                .map(|_| Analyzer {
-                    database: self.database.lock().clone(),
-                    tokens_held: &self.tokens_held,
-                    largest_unit: &self.largest_unit,
-                })
-                .collect();
-            let work = |analyzer: Analyzer| {
-                let _span = tracing::info_span!("batch", tasks = tasks.len()).entered();
-                let mut done = Vec::new();
-                while !self.is_database_full() && !self.is_cancelled() {
-                    let index = next.fetch_add(1, Ordering::Relaxed);
-                    let Some(task) = tasks.get(index) else { break };
-                    match salsa::Cancelled::catch(AssertUnwindSafe(|| run(&analyzer, task))) {
-                        Ok(result) => done.push((index, result)),
-                        Err(_) => self.cancelled.store(true, Ordering::Relaxed),
-                    }
+        let work = |_| {
+            let _span = tracing::info_span!("batch", tasks = tasks.len()).entered();
+            let (mut analyzer, mut done) = (None, Vec::new());
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                match tasks.get(index).and_then(|task| self.run_task(&mut analyzer, |analyzer| run(analyzer, task))) {
+                    Some(result) => done.push((index, result)),
+                    None => return done,
                 }
-                done
-            };
-            let done: Vec<Vec<_>> = self.pool.install(|| analyzers.into_par_iter().with_max_len(1).map(work).collect());
-            results.extend(done.into_iter().flatten());
+            }
+        };
+        let workers = (0..self.count().min(tasks.len())).into_par_iter().with_max_len(1);
+        let mut results: Vec<_> = self.pool.install(|| workers.flat_map_iter(work).collect());
+        if results.len() < tasks.len() {
+            return Err(Error::Cancelled);
         }
         results.sort_by_key(|(index, _)| *index);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 
-    fn is_database_full(&self) -> bool {
-        // In a new database each thread first reads the headers that all permutations share. That alone must not fill it.
-        let shared = self.largest_unit.load(Ordering::Relaxed) * (self.count() + 1);
-        self.tokens_held.load(Ordering::Relaxed) >= shared + self.database_capacity * self.count().div_ceil(16)
+    /// Runs tasks that use the database, and the tasks that they return, in no order. Returns each thread's state.
+    pub fn spread<T: Send, S: Default + Send>(
+        &self,
+        tasks: Vec<T>,
+        run: impl Fn(&Analyzer, &mut S, T) -> Vec<T> + Sync,
+    ) -> Result<Vec<S>> {
+        let spread = Spread { threads: self, slots: (0..self.count()).map(|_| Mutex::default()).collect(), run };
+        self.pool.scope(|scope| spread.spawn(tasks, scope));
+        if self.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        Ok(spread.slots.into_iter().map(|slot| slot.into_inner().1).collect())
     }
 
-    fn replace_full_database(&self) {
-        if self.is_database_full() {
-            let old = std::mem::replace(&mut *self.database.lock(), Database::new(self.store.clone()));
-            self.pool.spawn(move || drop(old));
-            self.tokens_held.store(0, Ordering::Relaxed);
+    /// `analyzer` is the thread's own, if it has one yet. None if the run has been cancelled.
+    fn run_task<R>(&self, analyzer: &mut Option<Analyzer>, task: impl FnOnce(&Analyzer) -> R) -> Option<R> {
+        if self.is_cancelled() {
+            return None;
         }
+        self.store.cache.flush_early();
+        // The last thread to leave a full database frees it, while the others go on with the next.
+        analyzer.take_if(|analyzer| self.is_full(&analyzer.load));
+        let analyzer = analyzer.get_or_insert_with(|| self.analyzer_with_room());
+        let result = salsa::Cancelled::catch(AssertUnwindSafe(|| task(analyzer)));
+        result.inspect_err(|_| self.cancelled.store(true, Ordering::Relaxed)).ok()
+    }
+
+    fn is_full(&self, load: &Load) -> bool {
+        // In a new database each thread first reads the headers that all permutations share. That alone must not fill it.
+        let shared = load.largest_unit.load(Ordering::Relaxed) * (self.count() + 1);
+        load.tokens.load(Ordering::Relaxed) >= shared + self.database_capacity * self.count().div_ceil(16)
+    }
+
+    fn analyzer_with_room(&self) -> Analyzer {
+        let mut newest = self.newest.lock();
+        let full = self.is_full(&newest.load).then(|| std::mem::replace(&mut *newest, Analyzer::new(&self.store)));
+        let analyzer = newest.clone();
+        // Freeing a database takes long, so the lock goes first.
+        drop(newest);
+        drop(full);
+        analyzer
     }
 }

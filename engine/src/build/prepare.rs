@@ -1,7 +1,9 @@
 //! Finds each shader's compiler, and analyzes the shader with that compiler's macros.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use kiln_queries::base::digest::Digest;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +12,7 @@ use crate::base::Context;
 use crate::base::error::{Error, Result};
 use crate::base::records::{Kind, Record};
 use crate::project::{Project, Shader};
-use crate::toolchain::{Backend, Compiler, Compilers};
+use crate::toolchain::{Backend, Compiler, Compilers, ProbeFailure};
 use crate::world::{AnalyzedShader, explore};
 
 /// The identity of the compiler that last built a shader.
@@ -32,21 +34,37 @@ pub(crate) fn prepare<'a>(
 ) -> Result<Vec<ShaderBuild<'a>>> {
     let found = project.shaders.iter().map(|shader| compiler_for(shader, compilers, &recorded_compiler, context));
     let found: Vec<Arc<Compiler>> = found.collect::<Result<_>>()?;
-    let (mut shaders, mut probe_failures) = (Vec::new(), Vec::new());
-    for (shader, compiler) in project.shaders.iter().zip(&found) {
-        let (predefined, failure) = match compiler.predefined(&shader.line, context.cache()) {
-            Ok(predefined) => (Some(predefined), None),
-            Err(failure) => (None, Some(failure)),
-        };
-        shaders.push(AnalyzedShader::new(shader, compiler.backend, predefined));
-        probe_failures.push(failure);
-    }
+    let (mut shaders, probe_failures): (Vec<_>, Vec<_>) = with_macros(project, &found, context).into_iter().unzip();
     explore(&mut shaders, context)?;
     let mut builds = Vec::new();
     for ((analyzed, compiler), failure) in shaders.into_iter().zip(found).zip(probe_failures) {
         builds.push(ShaderBuild::new(analyzed, compiler, failure, context.disk())?);
     }
     Ok(builds)
+}
+
+/// Each shader with the macros that its compiler predefines, or else with assumed ones and the reason.
+fn with_macros<'a>(
+    project: &'a Project,
+    compilers: &[Arc<Compiler>],
+    context: &Context,
+) -> Vec<(AnalyzedShader<'a>, Option<ProbeFailure>)> {
+    // Shaders with the same compiler and flags take turns, so that all but the first find the answer in the cache.
+    let mut by_question: IndexMap<_, Vec<usize>> = IndexMap::new();
+    for (index, (shader, compiler)) in project.shaders.iter().zip(compilers).enumerate() {
+        by_question.entry((compiler.identity, compiler.backend.probe_flags(&shader.line))).or_default().push(index);
+    }
+    let ask = |index: usize| {
+        let (shader, compiler) = (&project.shaders[index], &compilers[index]);
+        let (predefined, failure) = match compiler.predefined(&shader.line, context.cache()) {
+            Ok(predefined) => (Some(predefined), None),
+            Err(failure) => (None, Some(failure)),
+        };
+        (index, (AnalyzedShader::new(shader, compiler.backend, predefined), failure))
+    };
+    let answers =
+        context.threads.map(by_question.into_values(), |indices| Vec::from_iter(indices.into_iter().map(ask)));
+    BTreeMap::from_iter(answers.into_iter().flatten()).into_values().collect()
 }
 
 /// Fails if the compiler would refuse every permutation for its flags.

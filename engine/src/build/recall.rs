@@ -84,7 +84,7 @@ fn past_build(build: &ShaderBuild, scheduler: &mut Scheduler) -> Result<Option<P
             compiles.entry(last.key).or_insert_with(first_use).groups.push(step.group);
         }
     }
-    let results = build.results(&plan, scheduler)?;
+    let results = ShaderBuild::results_of_each(&[build], &[plan], scheduler)?.pop().unwrap_or_default();
     Ok(Some(PastBuild {
         compiles: compiles.into_values().collect(),
         binaries: results.iter().map(GroupResult::binary).collect(),

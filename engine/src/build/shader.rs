@@ -55,6 +55,10 @@ impl GroupResult<'_> {
             Status::Stale(_) | Status::Failed | Status::NotBuilt => None,
         }
     }
+
+    pub fn has_pdb(&self) -> bool {
+        self.read_back.and_then(ReadBack::result).is_some_and(|result| result.pdb.is_some())
+    }
 }
 
 impl<'a> ShaderBuild<'a> {
@@ -114,12 +118,19 @@ impl<'a> ShaderBuild<'a> {
         self.analyzed.groups.ids().map(step).collect()
     }
 
-    /// What each group came to, once the scheduler has run `plan`.
-    pub fn results<'s>(&self, plan: &[Option<Step>], scheduler: &'s Scheduler) -> Result<Vec<GroupResult<'s>>> {
-        let groups: Vec<GroupId> = self.analyzed.groups.ids().collect();
-        let result =
-            |analyzer: &Analyzer, &group: &GroupId| self.result(group, plan[group.index()], scheduler, analyzer);
-        scheduler.context.threads.analyze(&groups, result)
+    /// What each group of each shader came to, once the scheduler has run their plans.
+    pub fn results_of_each<'s>(
+        builds: &[&Self],
+        plans: &[Plan],
+        scheduler: &'s Scheduler,
+    ) -> Result<Vec<Vec<GroupResult<'s>>>> {
+        let groups_of = |shader: usize| builds[shader].analyzed.groups.ids().map(move |group| (shader, group));
+        let groups: Vec<(usize, GroupId)> = (0..builds.len()).flat_map(groups_of).collect();
+        let results = scheduler.context.threads.analyze(&groups, |analyzer, &(shader, group)| {
+            builds[shader].result(group, plans[shader][group.index()], scheduler, analyzer)
+        })?;
+        let mut results = results.into_iter();
+        Ok(builds.iter().map(|build| results.by_ref().take(build.analyzed.groups.len()).collect()).collect())
     }
 
     fn result<'s>(

@@ -51,10 +51,10 @@ pub(crate) fn verify(
     scheduler.run(needed.flatten().collect())?;
 
     let (mut verification, mut differences) = (Verification::default(), Vec::new());
-    for (build, plan) in builds.iter().zip(&plans) {
+    let results = ShaderBuild::results_of_each(&Vec::from_iter(builds), &plans, &scheduler)?;
+    for ((build, plan), results) in builds.iter().zip(&plans).zip(results) {
         let judgements = scheduler.context.threads.map(plan, |step| step.as_ref().map(|step| judge(step, &scheduler)));
-        let mut findings: Vec<Findings> =
-            build.results(plan, &scheduler)?.into_iter().map(|result| result.findings).collect();
+        let mut findings: Vec<Findings> = results.into_iter().map(|result| result.findings).collect();
         let mut unlike: IndexMap<Comparison, Unlike> = IndexMap::new();
         for (group, judgement) in build.analyzed.groups.ids().zip(judgements) {
             let Some(Judgement { verdict, has_second_member }) = judgement else { continue };

@@ -1,10 +1,12 @@
 //! The steps of `kiln build`, in order.
 
+use std::collections::BTreeMap;
+
 use super::Session;
 use crate::base::error::Result;
 use crate::build::pipelines::{self, Stage};
 use crate::build::why::project_key;
-use crate::build::{Scheduler, ShaderBuild, modules};
+use crate::build::{GroupResult, Scheduler, ShaderBuild, modules};
 use crate::project::Project;
 use crate::publish::output_list::{OutputList, remove_leftovers};
 use crate::publish::shader::{Published, check_outputs};
@@ -42,21 +44,18 @@ impl Session {
         let mut scheduler = Scheduler::new(context, sharing);
         scheduler.earlier = Some(&salvage);
         scheduler.stops_at_failure = self.fail_fast;
-        let mut plans = scheduler.build(&outdated)?.into_iter();
+        let plans = scheduler.build(&outdated)?;
+        let results = ShaderBuild::results_of_each(&outdated, &plans, &scheduler)?;
+        for published in up_to_date.iter().flatten() {
+            output_list.add_pdbs(&published.outputs);
+        }
+        let mut written = self.publish(project, &outdated, results, &scheduler, &mut output_list)?.into_iter();
 
         let mut linkages = Vec::new();
         for (build, published) in builds.iter().zip(up_to_date) {
-            let published = match published {
-                Some(published) => published,
-                None => {
-                    let groups = build.results(&plans.next().unwrap_or_default(), &scheduler)?;
-                    scheduler.explainer.finish_shader(build, &groups, cache);
-                    Published::write(build, groups, &scheduler.results, project, &output_list, self.keep_stale, cache)?
-                }
-            };
+            let Some(published) = published.or_else(|| written.next()) else { continue };
             collector.add_shader(&build.analyzed, &published.findings);
             linkages.push(published.linkage);
-            output_list.add_pdbs(&published.outputs);
             outputs.extend(published.outputs);
         }
         scheduler.explainer.finish(project_key(project), cache);
@@ -72,5 +71,32 @@ impl Session {
         let stages: Vec<Stage> =
             builds.iter().zip(&linkages).map(|(build, linkage)| Stage { analyzed: &build.analyzed, linkage }).collect();
         pipelines::check(project, &stages, context, collector)
+    }
+
+    /// Writes each shader's outputs. Those with PDBs take turns, since two with the same bytecode share a PDB.
+    fn publish(
+        &self,
+        project: &Project,
+        builds: &[&ShaderBuild],
+        results: Vec<Vec<GroupResult>>,
+        scheduler: &Scheduler,
+        output_list: &mut OutputList,
+    ) -> Result<Vec<Published>> {
+        let (cache, keeps_stale) = (self.context.cache(), self.keep_stale);
+        let write = |index: usize, groups: Vec<GroupResult>, output_list: &OutputList| {
+            scheduler.explainer.finish_shader(builds[index], &groups, cache);
+            Published::write(builds[index], groups, &scheduler.results, project, output_list, keeps_stale, cache)
+        };
+        let (with_pdbs, others): (Vec<_>, Vec<_>) =
+            results.into_iter().enumerate().partition(|(_, groups)| groups.iter().any(GroupResult::has_pdb));
+        let written =
+            self.context.threads.map(others, |(index, groups)| Ok((index, write(index, groups, output_list)?)));
+        let mut written: BTreeMap<usize, Published> = written.into_iter().collect::<Result<_>>()?;
+        for (index, groups) in with_pdbs {
+            let published = write(index, groups, output_list)?;
+            output_list.add_pdbs(&published.outputs);
+            written.insert(index, published);
+        }
+        Ok(written.into_values().collect())
     }
 }

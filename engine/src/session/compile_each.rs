@@ -33,8 +33,7 @@ impl Session {
             scheduler.is_forced = options.is_forced;
             scheduler.stops_at_failure = options.stops_at_failure;
             let plans = scheduler.build(&builds)?;
-            for (build, plan) in builds.iter().zip(&plans) {
-                let groups = build.results(plan, &scheduler)?;
+            for (build, groups) in builds.iter().zip(ShaderBuild::results_of_each(&builds, &plans, &scheduler)?) {
                 scheduler.explainer.finish_shader(build, &groups, cache);
                 let built = groups.first().filter(|group| group.binary().is_some());
                 results.push(built.and_then(|group| scheduler.results.with_bytes(group.read_back?.result()?)));

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-/// One group of a shader. Handles count from 0, in the order in which the groups were found.
+/// One group of a shader. Handles count from 0, in the order of the permutations that stand for the groups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct GroupId(pub(super) u32);
 
@@ -27,6 +27,13 @@ impl ValueId {
     pub fn index(self) -> usize {
         self.0 as usize
     }
+}
+
+/// A group in one of several tables.
+#[derive(Clone, Copy)]
+pub(crate) struct Pick {
+    pub table: u32,
+    pub group: GroupId,
 }
 
 /// A value for each group. Values repeat, so each distinct one is stored once.
@@ -53,6 +60,26 @@ impl<T: Eq + Hash> Column<T> {
 
     pub fn distinct(&self) -> impl ExactSizeIterator<Item = &T> {
         self.distinct.iter()
+    }
+
+    /// Tells of a group whether its value passes a test, which runs once for each distinct value.
+    pub fn test(&self, passes: impl Fn(&T) -> bool) -> impl Fn(GroupId) -> bool {
+        let results: Vec<bool> = self.distinct.iter().map(passes).collect();
+        move |group| results[self.value_id(group).index()]
+    }
+
+    /// As [`Columns::gather`]. `convert` gets each distinct value that is picked, and the index of its table.
+    pub fn gather_with(tables: &[&Self], picks: &[Pick], mut convert: impl FnMut(&T, usize) -> T) -> Self {
+        let mut distinct = IndexSet::default();
+        let mut new_ids: Vec<_> = tables.iter().map(|table| vec![None; table.distinct.len()]).collect();
+        let new_id = |pick: &Pick| {
+            let table = pick.table as usize;
+            let id = tables[table].value_id(pick.group);
+            let add = || ValueId(distinct.insert_full(convert(tables[table].value(id), table)).0 as u32);
+            *new_ids[table][id.index()].get_or_insert_with(add)
+        };
+        let by_group = picks.iter().map(new_id).collect();
+        Self { distinct, by_group }
     }
 
     /// Each distinct value, with the groups that have it.
@@ -89,6 +116,8 @@ pub(crate) trait Columns {
     /// Adds the next group.
     fn push(&mut self, row: Self::Row);
     fn row(&self, group: GroupId) -> Self::Row;
+    /// The picked groups, in that order.
+    fn gather(tables: &[&Self], picks: &[Pick]) -> Self;
 }
 
 impl<T: Clone + Eq + Hash> Columns for Column<T> {
@@ -100,6 +129,10 @@ impl<T: Clone + Eq + Hash> Columns for Column<T> {
 
     fn row(&self, group: GroupId) -> T {
         self[group].clone()
+    }
+
+    fn gather(tables: &[&Self], picks: &[Pick]) -> Self {
+        Self::gather_with(tables, picks, |value, _| value.clone())
     }
 }
 
@@ -126,6 +159,10 @@ macro_rules! columns {
 
             fn row(&self, group: GroupId) -> $row {
                 $row { $($field: self.$field.row(group),)* }
+            }
+
+            fn gather(tables: &[&Self], picks: &[Pick]) -> Self {
+                Self { $($field: Columns::gather(&Vec::from_iter(tables.iter().map(|table| &table.$field)), picks),)* }
             }
         }
     };

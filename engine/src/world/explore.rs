@@ -3,39 +3,38 @@
 //! One permutation of a region is preprocessed. Fixing the axes that it read gives its group; each other value of
 //! each of those axes gives a smaller region to explore. An axis that nothing reads is never split.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use kiln_queries::base::digest::Digest;
-use kiln_queries::syntax::preprocess::Job;
-use kiln_queries::syntax::preprocess::predefined::Predefined;
 use rustc_hash::FxHashMap;
 
-use super::census::{self, MOST_GROUPS};
-use super::groups::MacrosRead;
-use super::visit::{Visit, visit};
-use super::{AnalyzedShader, Columns, GroupId, Groups, names};
+use super::AnalyzedShader;
+use super::census::Census;
+use super::last_run::{LastRun, Standing};
+use super::merge::{self, Part};
+use super::visit::visit;
 use crate::base::Context;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::progress::Phase;
-use crate::base::records::Record;
-use crate::project::space::{Cube, Region};
+use crate::base::threads::Analyzer;
+use crate::project::space::Region;
 
-/// How many groups each thread explores before results are merged.
-const TASKS_PER_THREAD: usize = 1024;
+/// How many groups are explored between two reports of progress.
+const GROUPS_PER_REPORT: u64 = 64;
 
-/// The exploration of one shader.
-struct Explorer {
-    /// The key of its [`Groups`] in the cache.
-    key: Digest,
-    /// The last run's groups.
-    earlier: Groups,
-    /// Those of them that still hold, by the permutation that stands for each.
-    reusable: FxHashMap<u64, GroupId>,
-    /// All of them hold, so there is nothing to explore.
-    is_current: bool,
-    /// It has so many permutations that it may pass the limit on groups.
-    needs_census: bool,
+/// What all threads share while they explore.
+struct Explorer<'a> {
+    shaders: &'a [AnalyzedShader<'a>],
+    last_runs: &'a [LastRun],
+    censuses: Vec<Option<Census>>,
+    context: &'a Context,
+    done: AtomicU64,
+    known: AtomicU64,
+    refusal: OnceLock<Error>,
 }
+
+/// What one thread has found, by the shader's index.
+type Parts = FxHashMap<usize, Part>;
 
 /// A region to explore.
 struct Task {
@@ -47,53 +46,66 @@ struct Task {
     first: u64,
 }
 
-/// What came of a task.
-struct Found {
-    group: Region,
-    visit: Visit,
-    /// Tasks that cover the rest of the region.
-    rest: Vec<Task>,
-}
-
 /// Fills in each shader's groups.
 pub(crate) fn explore(shaders: &mut [AnalyzedShader], context: &Context) -> Result<()> {
     let _span = tracing::info_span!("analyze").entered();
-    let mut explorers = context.threads.map(shaders, |analyzed| Explorer::new(analyzed, context));
-    let mut pending = Vec::new();
-    for (index, explorer) in explorers.iter().enumerate() {
-        if !explorer.is_current {
-            pending.extend(Task::new(index, &shaders[index], Region::default(), Arc::default()));
+    let last_runs = LastRun::of_each(shaders, context)?;
+    let outdated = (0..shaders.len()).filter(|&index| last_runs[index].standing == Standing::Outdated);
+    let tasks: Vec<Task> =
+        outdated.filter_map(|index| Task::new(index, &shaders[index], Region::default(), Arc::default())).collect();
+    let explorer = Explorer {
+        shaders,
+        last_runs: &last_runs,
+        censuses: shaders.iter().map(Census::new).collect(),
+        context,
+        done: AtomicU64::new(0),
+        known: AtomicU64::new(tasks.len() as u64),
+        refusal: OnceLock::new(),
+    };
+    let found = context.threads.spread(tasks, |analyzer, parts, task| explorer.run(&task, parts, analyzer))?;
+    if let Some(refusal) = explorer.refusal.into_inner() {
+        return Err(refusal);
+    }
+    let mut parts: Vec<Vec<Part>> = shaders.iter().map(|_| Vec::new()).collect();
+    for (shader, part) in found.into_iter().flatten() {
+        parts[shader].push(part);
+    }
+    merge::finish(shaders, last_runs, parts, context)
+}
+
+impl Explorer<'_> {
+    /// Finds one group, and returns tasks that cover the rest of the region.
+    fn run(&self, task: &Task, parts: &mut Parts, analyzer: &Analyzer) -> Vec<Task> {
+        if self.refusal.get().is_some() {
+            return Vec::new();
         }
-    }
-    let mut done = 0;
-    while !pending.is_empty() {
-        context.report(Phase::Analyzing, done, done + pending.len() as u64);
-        let tasks = pending.split_off(pending.len().saturating_sub(TASKS_PER_THREAD * context.threads.count()));
-        let results = context.threads.analyze(&tasks, |analyzer, task| {
-            let analyzed = &shaders[task.shader];
-            let reused = explorers[task.shader].reuse(task.first);
-            task.split(analyzed, reused.unwrap_or_else(|| visit(analyzed, task.first, analyzer, context.disk())))
-        })?;
-        for (task, Found { group, visit, rest }) in tasks.iter().zip(results) {
-            let analyzed = &mut shaders[task.shader];
-            explorers[task.shader].check_limit(analyzed, group.cube, context)?;
-            analyzed.groups.push(group, visit.probes, visit.row);
-            pending.extend(rest);
+        let done = self.done.fetch_add(1, Ordering::Relaxed);
+        if done.is_multiple_of(GROUPS_PER_REPORT) {
+            self.context.report(Phase::Analyzing, done, self.known.load(Ordering::Relaxed).max(done));
         }
-        done += tasks.len() as u64;
+        let (analyzed, last_run, disk) =
+            (&self.shaders[task.shader], &self.last_runs[task.shader], self.context.disk());
+        let part = parts.entry(task.shader).or_default();
+        let (cube, rest) = if let Some(earlier) = last_run.spared_group(task.first) {
+            let (region, rest) = task.split(analyzed, &last_run.groups.columns.trace[earlier].axes_read);
+            let cube = region.cube;
+            part.reuse(region, earlier);
+            (cube, rest)
+        } else {
+            let visit = visit(analyzed, task.first, analyzer, disk);
+            let (region, rest) = task.split(analyzed, &visit.row.trace.axes_read);
+            let cube = region.cube;
+            part.add(region, visit, analyzer.database.pool());
+            (cube, rest)
+        };
+        if let Some(Err(refusal)) =
+            self.censuses[task.shader].as_ref().map(|all| all.add(analyzed, cube, analyzer, disk))
+        {
+            self.refusal.get_or_init(|| refusal);
+        }
+        self.known.fetch_add(rest.len() as u64, Ordering::Relaxed);
+        rest
     }
-    let explored: Vec<usize> = (0..shaders.len()).filter(|&index| !explorers[index].is_current).collect();
-    let overviews = context.threads.analyze(&explored, |analyzer, &index| {
-        (names::findings(&shaders[index], analyzer), names::near_axes(&shaders[index], analyzer))
-    })?;
-    for (index, overview) in explored.into_iter().zip(overviews) {
-        let groups = &mut shaders[index].groups;
-        (groups.findings, groups.near_axes) = overview;
-    }
-    for (explorer, analyzed) in explorers.into_iter().zip(shaders) {
-        explorer.finish(analyzed, context);
-    }
-    Ok(())
 }
 
 impl Task {
@@ -103,10 +115,11 @@ impl Task {
         Some(Self { shader, region, settled, first })
     }
 
-    fn split(&self, analyzed: &AnalyzedShader, visit: Visit) -> Found {
+    /// The group of its first permutation, and tasks for the rest of its region.
+    fn split(&self, analyzed: &AnalyzedShader, axes_read: &[u16]) -> (Region, Vec<Self>) {
         let space = &analyzed.shader.space;
         let (mut group, mut rest, mut settled) = (self.region.clone(), Vec::new(), self.settled.to_vec());
-        for &read in &visit.row.trace.axes_read {
+        for &read in axes_read {
             let axis = usize::from(read);
             if axis < space.crossed() {
                 if group.cube.fixes(axis) {
@@ -127,60 +140,6 @@ impl Task {
             }
         }
         group.cube.index = self.first;
-        Found { group, visit, rest }
-    }
-}
-
-impl Explorer {
-    fn new(analyzed: &AnalyzedShader, context: &Context) -> Self {
-        let AnalyzedShader { shader, backend, job, .. } = analyzed;
-        // Predefined macros are part of each trace and not of the key, so that `check` and `build` share their work.
-        let job_without_macros = Job { predefined: Predefined(Vec::new()), ..Job::clone(job) };
-        let permutations = (shader.space.list_digest(), &shader.sets, shader.allowed);
-        let optional_columns = (shader.is_linked, !shader.extras.structs.is_empty());
-        let key = Digest::of(&(job_without_macros, backend.name(), permutations, optional_columns));
-        let (mut is_current, mut reusable) = (false, FxHashMap::default());
-        let earlier = Groups::load(context.cache(), &key);
-        if let Some(earlier) = &earlier {
-            let holds = earlier.still_hold(context.disk(), &job.predefined);
-            is_current = !holds.contains(&false);
-            if !is_current {
-                let holding = earlier.ids().filter(|group| holds[group.index()]);
-                reusable = holding.map(|group| (earlier.region(group).cube.index, group)).collect();
-            }
-        }
-        let needs_census = !is_current && shader.sets.count(shader.allowed) > MOST_GROUPS;
-        Self { key, earlier: earlier.unwrap_or_default(), reusable, is_current, needs_census }
-    }
-
-    fn reuse(&self, index: u64) -> Option<Visit> {
-        let group = *self.reusable.get(&index)?;
-        let probes = self.earlier.unsorted_probes_of(group).copied().collect();
-        Some(Visit { probes, row: self.earlier.columns.row(group) })
-    }
-
-    /// Fails if the shader has too many groups, counting the one that is about to be added.
-    fn check_limit(&mut self, analyzed: &AnalyzedShader, group: Cube, context: &Context) -> Result<()> {
-        if analyzed.groups.len() as u64 == MOST_GROUPS {
-            return Err(census::too_many(analyzed));
-        }
-        if self.needs_census && census::is_suspect(analyzed, group) {
-            self.needs_census = false;
-            census::refuse_if_hopeless(analyzed, context)?;
-        }
-        Ok(())
-    }
-
-    fn finish(self, analyzed: &mut AnalyzedShader, context: &Context) {
-        let groups = &mut analyzed.groups;
-        if self.is_current {
-            *groups = self.earlier;
-            return;
-        }
-        let names_read = groups.columns.trace.distinct().fold(0, |names, trace| names | trace.macros_read.names);
-        let macros_read = MacrosRead::new(&analyzed.job.predefined, names_read);
-        // The regions count because their order depends on the number of threads, and other records rely on that order.
-        groups.inputs = Digest::of(&(self.key, groups.probes(), macros_read, &groups.regions));
-        groups.save(context.cache(), &self.key);
+        (group, rest)
     }
 }

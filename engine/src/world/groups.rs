@@ -18,9 +18,8 @@ use kiln_queries::syntax::preprocess::predefined::Predefined;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::column::{Column, Columns, GroupId, columns};
+use super::column::{Column, Columns, GroupId, Pick, columns};
 use super::names::NearAxis;
-use crate::base::disk::Disk;
 use crate::base::records::{Kind, Record};
 use crate::project::space::{Region, Set, Sets};
 
@@ -106,6 +105,8 @@ pub(crate) struct Trace {
     pub needs_original: bool,
     /// Whether its probes are all that the compiler could read. They are not after most errors of preprocessing.
     pub has_all_inputs: bool,
+    /// Whether any edit of its files may change its row, even one that only moves a line.
+    pub reads_whole_text: bool,
 }
 
 /// The predefined macros that were read, and their values then.
@@ -133,6 +134,8 @@ pub(crate) struct SliceInfo {
 pub(crate) struct Groups {
     /// A digest of everything that the columns were computed from.
     pub inputs: Digest,
+    /// Names the exploration that found them. It stays while edits spare all groups.
+    pub(super) exploration: Digest,
     /// The index of each one's cube is the permutation that stands for the group.
     pub(super) regions: Vec<Region>,
     pub columns: GroupColumns,
@@ -178,36 +181,60 @@ impl Groups {
         self.columns.trace.distinct().all(|trace| trace.has_all_inputs)
     }
 
-    pub(super) fn push(&mut self, region: Region, probes: Vec<Probe>, row: GroupRow) {
-        let mut indices: Vec<u32> = probes.into_iter().map(|probe| self.probes.insert_full(probe).0 as u32).collect();
+    /// Adds a group to one thread's table, which has no regions.
+    pub(super) fn push(&mut self, probes: &[Probe], row: GroupRow) {
+        let mut indices: Vec<u32> = probes.iter().map(|&probe| self.probes.insert_full(probe).0 as u32).collect();
         indices.sort_unstable();
-        self.regions.push(region);
         self.probes_by_group.push(indices);
         self.columns.push(row);
     }
 
-    /// For each group, whether the files and the predefined macros that it read are still as they were.
-    pub(super) fn still_hold(&self, disk: &Disk, predefined: &Predefined) -> Vec<bool> {
-        let probe_holds: Vec<bool> =
-            self.probes.iter().map(|(path, state)| disk.state(path.as_str()) == *state).collect();
-        let files_hold = |indices: &Vec<u32>| indices.iter().all(|&index| probe_holds[index as usize]);
-        let files_hold: Vec<bool> = self.probes_by_group.distinct().map(files_hold).collect();
-        let macros_hold = |trace: &Trace| trace.macros_read == MacrosRead::new(predefined, trace.macros_read.names);
-        let macros_hold: Vec<bool> = self.columns.trace.distinct().map(macros_hold).collect();
-        let holds = |group| {
-            files_hold[self.probes_by_group.value_id(group).index()]
-                && macros_hold[self.columns.trace.value_id(group).index()]
+    /// The picked groups of several tables, with these regions.
+    pub(super) fn gather(tables: &[&Self], picks: &[Pick], regions: Vec<Region>) -> Self {
+        let mut probes = IndexSet::default();
+        let renumber = |indices: &Vec<u32>, table: usize| {
+            let new_index = |&index: &u32| probes.insert_full(tables[table].probes[index as usize]).0 as u32;
+            let mut indices: Vec<u32> = indices.iter().map(new_index).collect();
+            indices.sort_unstable();
+            indices
         };
-        self.ids().map(holds).collect()
+        let by_group: Vec<_> = tables.iter().map(|table| &table.probes_by_group).collect();
+        let probes_by_group = Column::gather_with(&by_group, picks, renumber);
+        let columns = Columns::gather(&Vec::from_iter(tables.iter().map(|table| &table.columns)), picks);
+        Self { regions, columns, probes, probes_by_group, ..Self::default() }
     }
 
-    pub(super) fn unsorted_probes_of(&self, group: GroupId) -> impl Iterator<Item = &Probe> {
-        self.probes_by_group[group].iter().map(|&index| &self.probes[index as usize])
+    /// Tells of a group whether a predefined macro that it read has another value now.
+    pub(super) fn reads_other_macros(&self, predefined: &Predefined) -> impl Fn(GroupId) -> bool {
+        self.columns.trace.test(|trace| trace.macros_read != MacrosRead::new(predefined, trace.macros_read.names))
+    }
+
+    /// Tells of a group whether it tried a path that passes the test.
+    pub(super) fn tries(&self, passes: impl Fn(Symbol) -> bool) -> impl Fn(GroupId) -> bool {
+        let passing: Vec<bool> = self.probes.iter().map(|(path, _)| passes(*path)).collect();
+        self.probes_by_group.test(move |indices| indices.iter().any(|&index| passing[index as usize]))
+    }
+
+    /// Tells of a group whether its row shows a line of a file that passes the test.
+    pub(super) fn shows(&self, passes: impl Fn(&str) -> bool + Copy) -> impl Fn(GroupId) -> bool {
+        let has_label = move |finding: &Finding<Location>| finding.labels.iter().any(|(at, _)| passes(&at.file));
+        let in_findings = self.columns.own_findings.test(move |findings| findings.iter().any(has_label));
+        let in_misses = self.columns.misses.test(move |misses| misses.iter().any(|miss| passes(&miss.at.file)));
+        move |group| in_findings(group) || in_misses(group)
+    }
+
+    /// Gives each probe the state that its path has now.
+    pub(super) fn renew_probes(&mut self, state: impl Fn(Symbol) -> Digest) {
+        self.probes = self.probes.iter().map(|&(path, _)| (path, state(path))).collect();
+    }
+
+    pub(super) fn unsorted_probes(&self) -> &IndexSet<Probe, FxBuildHasher> {
+        &self.probes
     }
 
     /// The paths that a group tried, with their states.
     pub fn probes_of(&self, group: GroupId) -> Vec<(&'static str, Digest)> {
-        sorted(self.unsorted_probes_of(group))
+        sorted(self.probes_by_group[group].iter().map(|&index| &self.probes[index as usize]))
     }
 
     /// The paths that any group tried, with their states.

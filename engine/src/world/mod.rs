@@ -6,7 +6,10 @@
 mod census;
 mod column;
 mod explore;
+mod footprints;
 mod groups;
+mod last_run;
+mod merge;
 mod names;
 mod visit;
 

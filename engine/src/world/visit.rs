@@ -1,8 +1,11 @@
 //! Analyzes one permutation, which gives the row of its whole group.
 
+use std::borrow::Cow;
+
 use kiln_queries::base::diagnostic::{Finding, Lint};
 use kiln_queries::base::symbol::Symbol;
-use kiln_queries::syntax::preprocess::{Lookup, Probe};
+use kiln_queries::syntax::preprocess::{BranchKey, Lookup, Probe};
+use kiln_queries::syntax::slice::Slice;
 
 use super::AnalyzedShader;
 use super::groups::{BufferUse, GroupRow, Linkage, MacrosRead, SliceInfo, Trace};
@@ -10,12 +13,15 @@ use crate::base::disk::Disk;
 use crate::base::threads::Analyzer;
 use crate::toolchain::scan::{folder_of, scan};
 
-pub(super) struct Visit {
-    pub probes: Vec<Probe>,
+pub(super) struct Visit<'t> {
+    pub probes: Cow<'t, [Probe]>,
+    /// Those that it takes.
+    pub branches: &'t [BranchKey],
+    pub slice: Option<&'t Slice>,
     pub row: GroupRow,
 }
 
-pub(super) fn visit(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, disk: &Disk) -> Visit {
+pub(super) fn visit<'t>(analyzed: &AnalyzedShader, index: u64, analyzer: &'t Analyzer, disk: &Disk) -> Visit<'t> {
     if analyzed.is_opaque() {
         return visit_opaque(analyzed, index, analyzer, disk);
     }
@@ -26,6 +32,7 @@ pub(super) fn visit(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, 
         macros_read: MacrosRead::new(&analyzed.job.predefined, unit.reads.predefined),
         needs_original: unit.needs_original,
         has_all_inputs: unit.has_all_inputs,
+        reads_whole_text: unit.reads.whole_text,
     };
     let mut row = GroupRow { trace, own_findings: unit.findings.clone(), ..GroupRow::default() };
     if let Some(slice) = permutation.slice() {
@@ -33,6 +40,9 @@ pub(super) fn visit(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, 
         let tokens = slice.declarations.iter().map(|&id| pool.declaration(id).tokens.len() as u32).sum();
         row.slice = Some(SliceInfo { digest: slice.digest, tokens });
         row.own_findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
+        // A place inside a string is found by searching all branches for that string.
+        let mut labels = analysis.findings().flat_map(|finding| &finding.labels);
+        row.trace.reads_whole_text |= labels.any(|(anchor, _)| anchor.inside > 0);
         row.misses = permutation.misses(&analysis);
         if analyzed.has_known_layouts() {
             row.live_buffers = BufferUse::list(analysis.live_buffers().map(|(_, buffer)| buffer));
@@ -45,11 +55,11 @@ pub(super) fn visit(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, 
                 if analyzed.shader.is_linked { Linkage::of(&analysis) } else { Linkage::of_lone_shader(&analysis) };
         }
     }
-    Visit { probes: unit.probes.clone(), row }
+    Visit { probes: unit.probes.as_slice().into(), branches: &unit.reads.branches, slice: permutation.slice(), row }
 }
 
 /// The compiler may read any axis, so each permutation is a group of its own.
-fn visit_opaque(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, disk: &Disk) -> Visit {
+fn visit_opaque(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, disk: &Disk) -> Visit<'static> {
     let job = &analyzed.job;
     let scan_from = |files| {
         let folders = job.include_folders.iter().cloned().chain([String::new()]).collect();
@@ -71,10 +81,13 @@ fn visit_opaque(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, disk
         axes_read: (0..job.axes.len() as u16).collect(),
         needs_original: true,
         has_all_inputs: problem.is_none(),
+        reads_whole_text: true,
         ..Trace::default()
     };
     Visit {
         probes: found.states.into_iter().map(|(path, state)| (Symbol::new(&path), state)).collect(),
+        branches: &[],
+        slice: None,
         row: GroupRow { trace, own_findings: problem.map(unreadable).into_iter().collect(), ..GroupRow::default() },
     }
 }

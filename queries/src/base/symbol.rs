@@ -65,8 +65,7 @@ impl Symbol {
         INTERNER.texts.get(self.index()).copied().unwrap_or_default()
     }
 
-    /// A dense index, for tables with a slot per symbol.
-    pub fn index(self) -> usize {
+    fn index(self) -> usize {
         (self.0 >> INDEX_SHIFT) as usize
     }
 

@@ -12,13 +12,13 @@ use crate::syntax::preprocess::{self, Dialect, Files, Job, Lookup, Outline, Setu
 use crate::syntax::slice::{self, Slice};
 
 #[salsa::interned]
-struct SourceKey<'db> {
-    source: Keyed<Source>,
+pub(super) struct SourceKey<'db> {
+    pub source: Keyed<Source>,
 }
 
 #[salsa::interned]
-struct JobKey<'db> {
-    job: Keyed<Job>,
+pub(super) struct JobKey<'db> {
+    pub job: Keyed<Job>,
 }
 
 #[salsa::interned]
@@ -32,18 +32,21 @@ struct PermutationKey<'db> {
 
 /// Keyed on content, so that a file is lexed once however its includes spell it.
 #[salsa::tracked]
-fn outline<'db>(db: &'db dyn Db, key: SourceKey<'db>) -> Arc<Outline> {
+pub(super) fn outline<'db>(db: &'db dyn Db, key: SourceKey<'db>) -> Arc<Outline> {
     Outline::new(key.source(db).value.clone(), db.shared_pool()).into()
 }
 
 #[salsa::tracked]
 fn opened(db: &dyn Db, file: File) -> Lookup<Arc<Outline>> {
-    file.content(db)
-        .map(|source| outline(db, SourceKey::new(db, Keyed { digest: source.digest, value: source.clone() })).clone())
+    file.content(db).map(|source| outline(db, source_key(db, source)).clone())
+}
+
+pub(super) fn source_key<'db>(db: &'db dyn Db, source: &Arc<Source>) -> SourceKey<'db> {
+    SourceKey::new(db, Keyed { digest: source.digest, value: source.clone() })
 }
 
 #[salsa::tracked]
-fn setup<'db>(db: &'db dyn Db, key: JobKey<'db>) -> Setup {
+pub(super) fn setup<'db>(db: &'db dyn Db, key: JobKey<'db>) -> Setup {
     Setup::new(key.job(db), db.shared_pool())
 }
 

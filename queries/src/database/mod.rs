@@ -4,6 +4,7 @@
 
 mod analysis;
 mod buffers;
+mod edits;
 mod explain;
 mod front_end;
 mod settled;
@@ -35,6 +36,10 @@ use crate::syntax::preprocess::Lookup;
 /// What the database needs from outside.
 pub trait Host: Send + Sync {
     fn read(&self, path: &str) -> Lookup<Arc<Source>>;
+    /// The text that an earlier run found at a path, by the [state](Lookup::state) that the path had then.
+    fn earlier_text(&self, _state: Digest) -> Option<String> {
+        None
+    }
     /// A stage's result from an earlier run.
     fn load(&self, work: Work, input: Digest) -> Option<Vec<u8>>;
     fn save(&self, work: Work, input: Digest, result: Vec<u8>);

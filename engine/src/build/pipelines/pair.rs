@@ -17,7 +17,7 @@ use crate::summary::axes_around;
 use crate::world::{AnalyzedShader, Column, GroupId};
 
 pub(super) struct Pair<'a> {
-    pub analyzer: &'a Analyzer<'a>,
+    pub analyzer: &'a Analyzer,
     stages: [&'a AnalyzedShader<'a>; 2],
     /// From the space of each stage.
     imports: [Import; 2],

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub use names::Names;
 pub use retention::Retention;
-pub(crate) use split::{Chunk, Occurrence, Splitter};
+pub(crate) use split::{Chunk, Occurrence, Splitter, body_ends_declaration};
 
 use crate::base::diagnostic::Anchor;
 use crate::base::digest::Digest;

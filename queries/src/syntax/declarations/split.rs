@@ -200,7 +200,7 @@ impl Splitter {
 }
 
 /// Whether `head`, which ends in `{`, opens a function, a buffer or a technique: those need no `;`.
-fn body_ends_declaration(head: &[Symbol]) -> bool {
+pub(crate) fn body_ends_declaration(head: &[Symbol]) -> bool {
     let (mut depth, mut angles, mut previous, mut has_parameters) = (0, 0, sym::END, false);
     for &symbol in head {
         match symbol {

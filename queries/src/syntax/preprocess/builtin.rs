@@ -33,6 +33,7 @@ const COMMON: [Symbol; 12] = [
 impl Preprocessor<'_> {
     /// The token that stands for a builtin macro. `_Pragma` is left for [`Self::pragma_operator`].
     pub(super) fn builtin(&mut self, name: Token) -> Step<Token> {
+        self.reads.whole_text |= name.symbol == sym::LINE;
         let text = match name.symbol {
             other if self.is_fxc() && other != sym::LINE => {
                 self.leave_to_fxc(&format!("`{other}`"), name.at)?;

@@ -83,6 +83,7 @@ impl<'a> Preprocessor<'a> {
                 _ => true,
             };
             if taken {
+                self.reads.branches.extend(piece.branch);
                 self.resume_after(index);
                 return Ok(());
             }
@@ -216,6 +217,7 @@ impl<'a> Preprocessor<'a> {
             let earlier =
                 self.marks_in_force(at).iter().rfind(|mark| mark.at.file == at.file && mark.at.offset < at.offset);
             let name = name.or_else(|| earlier?.name.clone());
+            self.reads.whole_text = true;
             self.line_marks.push(LineMark { at, line, name });
             self.unrepeatable += 1;
         }

@@ -154,6 +154,11 @@ impl Preprocessor<'_> {
     }
 }
 
+/// Whether [`Preprocessor::check_token_for_fxc`] has nothing to say of this token when it comes straight from a file.
+pub(super) fn is_plain(token: Symbol) -> bool {
+    token != sym::INTERFACE && !is_odd_number(token)
+}
+
 fn is_one_argument(tokens: &[Token]) -> bool {
     let mut open = Vec::new();
     for token in tokens {

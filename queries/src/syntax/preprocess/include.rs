@@ -235,7 +235,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     pub(super) fn enter(&mut self, path: Symbol, outline: &'a Outline) -> Step<()> {
-        if outline.tokens.len() > limits::TOKENS {
+        if outline.is_too_long() {
             let message = format!("`{path}` has more than {} tokens", limits::TOKENS);
             return Err(self.stop(Finding::new(Lint::LimitExceeded, message).help("keep large tables in a buffer")));
         }

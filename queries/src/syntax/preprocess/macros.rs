@@ -74,6 +74,14 @@ impl Macro {
         Self { form, parameters: Vec::new(), body: Vec::new(), origin }
     }
 
+    /// The tokens of its body that are no parameters.
+    pub fn own_tokens(&self) -> impl Iterator<Item = Symbol> {
+        self.body.iter().filter_map(|part| match part.kind {
+            PartKind::Token(symbol) => Some(symbol),
+            _ => None,
+        })
+    }
+
     /// Reads what follows `#define`.
     pub fn parse(tokens: &[Token]) -> Result<(Symbol, Self), &'static str> {
         let [name, rest @ ..] = tokens else { return Err("`#define` needs a macro name") };

@@ -7,6 +7,7 @@ mod budget;
 mod builtin;
 pub mod condition;
 mod directive;
+mod edit;
 mod expand;
 mod files;
 mod fxc;
@@ -26,11 +27,13 @@ mod warnings;
 
 pub use branches::{Branch, Declarator};
 use budget::Budget;
+pub use edit::Edit;
+pub(crate) use edit::{DeadFunctions, Shape, Version};
 pub use files::{Files, Lookup, Probe, Spelling, join_path};
 use guess::Guesses;
 use include::Searches;
 pub(crate) use macros::{Macro, MacroId};
-pub use outline::Outline;
+pub use outline::{BranchKey, Outline};
 pub(crate) use reuse::Expansions;
 pub use setup::{Axis, Dialect, Job, Setup, check_definition, values_at};
 use table::MacroTable;
@@ -50,10 +53,10 @@ pub fn preprocess(setup: &Setup, values: impl Iterator<Item = usize> + Clone, fi
     let mut unit = run(setup, values.clone(), files, pool, None, Guesses::default()).unit;
     let is_foreign = setup.dialect == Dialect::Foreign;
     if unit.is_guessed || is_foreign || setup.reads_any_macro {
-        unit.reads.extend(&Reads { axes: (0..setup.axes.len() as u16).collect(), predefined: 0 });
+        unit.reads.extend(&Reads { axes: (0..setup.axes.len() as u16).collect(), ..Reads::default() });
     }
     if unit.is_guessed || is_foreign {
-        (unit.needs_original, unit.has_all_inputs) = (true, true);
+        (unit.needs_original, unit.has_all_inputs, unit.reads.whole_text) = (true, true, true);
         let (mut answers, mut passes) = (0, 1);
         while answers < passes {
             let pass = run(setup, values.clone(), files, pool, None, Guesses::surveying(answers));
@@ -124,13 +127,16 @@ fn run(
     probes.sort_unstable();
     probes.dedup();
     guesses.soften(&mut findings);
+    let mut reads = preprocessor.reads;
+    reads.whole_text |= failed;
+    reads.tidy();
     let unit = Unit {
         weight: output.weight(),
         chunks: output.into_chunks(),
         line_marks: preprocessor.line_marks,
         probes,
         passed_over: preprocessor.passed_over,
-        reads: preprocessor.reads,
+        reads,
         findings,
         failed,
         has_all_inputs: preprocessor.is_at_end,

@@ -1,7 +1,10 @@
 //! A file cut into directives and runs of text, once, so that a permutation skips a dead branch in one step.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxBuildHasher;
 
 use super::macros::{Macro, MacroId};
 use super::runaway::Runaways;
@@ -29,6 +32,16 @@ pub struct Outline {
     line_ends: OnceLock<Vec<u32>>,
 }
 
+/// A hash of a branch's file and of the conditions that lead to it, so that it stays the same when the branch is edited
+/// or moved. Branches with one key count as one, which can only cause more work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BranchKey(pub u64);
+
+impl BranchKey {
+    /// What is outside all conditionals of a file.
+    pub const TOP_LEVEL: Self = Self(0);
+}
+
 #[derive(Debug)]
 pub(super) struct Piece {
     pub kind: PieceKind,
@@ -39,6 +52,8 @@ pub(super) struct Piece {
     pub cost: usize,
     /// In a conditional, the piece of the following `#elif`, `#else` or `#endif`.
     pub next: usize,
+    /// The branch that it opens.
+    pub branch: Option<BranchKey>,
     /// For text, what it has expanded to so far.
     pub variants: OnceLock<Box<super::reuse::Variants>>,
 }
@@ -62,6 +77,11 @@ pub(super) enum PieceKind {
 }
 
 impl Piece {
+    /// Its tokens, and for a directive the one before them, which tells its kind.
+    pub fn with_name(&self) -> Range<usize> {
+        self.tokens.start - usize::from(self.kind != PieceKind::Text)..self.tokens.end
+    }
+
     fn has_extra_tokens(&self) -> bool {
         match self.kind {
             PieceKind::Else | PieceKind::Endif => !self.tokens.is_empty(),
@@ -85,6 +105,7 @@ impl Outline {
         let mut pieces = if is_whole { cut(&lexed.tokens, pool) } else { Vec::new() };
         let comment = lexed.unterminated_comment.map(|at| (at, "this comment is never closed with `*/`"));
         let fault = comment.or(link_conditionals(&mut pieces).err());
+        assign_branch_keys(&mut pieces, &lexed.tokens, source.path);
         Self {
             once: Symbol::new(&format!("<once>{}", source.path)),
             odd_continuation: super::fxc::odd_continuation(&source.text)
@@ -98,6 +119,23 @@ impl Outline {
             runaways: Runaways::new(),
             line_ends: OnceLock::new(),
         }
+    }
+
+    pub(super) fn is_too_long(&self) -> bool {
+        self.tokens.len() > limits::TOKENS
+    }
+
+    /// Each piece, with the innermost branch that it is in. A conditional's own directives are in the branch around it.
+    pub(super) fn pieces_by_branch(&self) -> impl Iterator<Item = (BranchKey, &Piece)> {
+        let mut open = Vec::new();
+        self.pieces.iter().map(move |piece| {
+            if matches!(piece.kind, PieceKind::Elif | PieceKind::Else | PieceKind::Endif) {
+                open.pop();
+            }
+            let around = open.last().copied().unwrap_or(BranchKey::TOP_LEVEL);
+            open.extend(piece.branch);
+            (around, piece)
+        })
     }
 
     /// The line that holds a byte, counted from 0, and the byte at which it starts.
@@ -120,7 +158,7 @@ fn cut(tokens: &[Token], pool: &Pool) -> Vec<Piece> {
         let end = start + 1 + length.unwrap_or(rest.len());
         let piece = |kind, range: Range<usize>, at| {
             let cost = 1 + super::budget::cost(&tokens[range.clone()]);
-            Piece { kind, tokens: range, at, cost, next: 0, variants: OnceLock::new() }
+            Piece { kind, tokens: range, at, cost, next: 0, branch: None, variants: OnceLock::new() }
         };
         pieces.extend(match &tokens[start + 1..end] {
             _ if !is_directive => Some(piece(PieceKind::Text, start..end, first.at)),
@@ -179,4 +217,23 @@ fn link_conditionals(pieces: &mut [Piece]) -> Result<(), (Position, &'static str
         }
     }
     open.pop().map_or(Ok(()), |(first, _)| Err((pieces[first].at, "this conditional has no `#endif`")))
+}
+
+fn assign_branch_keys(pieces: &mut [Piece], tokens: &[Token], path: Symbol) {
+    // Keys are stored, so only spellings go into them.
+    let hash = |earlier: u64, word: Symbol| FxBuildHasher.hash_one((earlier, word.as_str()));
+    // For each open conditional, the key of its latest branch.
+    let mut open: Vec<u64> = Vec::new();
+    for piece in pieces {
+        let earlier = match piece.kind {
+            PieceKind::If | PieceKind::IfDefined(_) => open.last().copied().unwrap_or_else(|| hash(0, path)),
+            PieceKind::Elif | PieceKind::Else | PieceKind::Endif => open.pop().unwrap_or_default(),
+            _ => continue,
+        };
+        if piece.kind != PieceKind::Endif {
+            let key = tokens[piece.with_name()].iter().map(|token| token.symbol).fold(earlier, hash);
+            piece.branch = Some(BranchKey(key));
+            open.push(key);
+        }
+    }
 }

@@ -102,7 +102,7 @@ impl<'a> Preprocessor<'a> {
             (searches.misses.len(), searches.passed_all.len(), searches.found_at.len());
         let (unrepeatable, spent, includes) = (self.unrepeatable, self.spent.total, self.includes);
         let outer_deepest = std::mem::replace(&mut self.deepest, self.open_files.len());
-        let (entered, reads) = self.with_own_reads(read);
+        let (entered, mut reads) = self.with_own_reads(read);
         entered?;
         if !self.output.cut() || self.unrepeatable != unrepeatable {
             // This expansion cannot be reused. Store an entry whose cost is too high ever to match: it counts toward
@@ -122,6 +122,7 @@ impl<'a> Preprocessor<'a> {
             let needs_includers = self.searches.found_at[found_at..].iter().any(|&found| found < depth);
             probes.sort_unstable();
             probes.dedup();
+            reads.tidy();
             variants.push(Expansion {
                 inputs,
                 probes,
@@ -187,8 +188,10 @@ impl<'a> Preprocessor<'a> {
         self.spent.total += expansion.cost;
         self.includes += expansion.includes;
         self.deepest = self.deepest.max(self.open_files.len() + expansion.depth);
-        for &(name, _) in &expansion.inputs {
-            self.macros.read(name);
+        if self.macros.is_recording() {
+            for &(name, _) in &expansion.inputs {
+                self.macros.read(name);
+            }
         }
         for &(name, value) in &expansion.outputs {
             self.macros.write(name, value);

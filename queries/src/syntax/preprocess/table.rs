@@ -1,13 +1,15 @@
 //! The macros in force, and which of them each recorded stretch of source has read and written.
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use super::macros::MacroId;
 use crate::base::symbol::Symbol;
 
-/// A slot per symbol. A read is logged only if the innermost recording has not yet touched that name, so the log
-/// holds exactly what that expansion depends on from outside.
+/// A read is logged only if the innermost recording has not yet touched that name, so the log holds
+/// exactly what that expansion depends on from outside.
 #[derive(Default)]
 pub(super) struct MacroTable {
-    slots: Vec<Slot>,
+    slots: FxHashMap<Symbol, Slot>,
     reads: Vec<Read>,
     writes: Vec<Symbol>,
     /// Counts the recordings started so far.
@@ -39,19 +41,13 @@ pub(super) struct Mark {
 
 impl MacroTable {
     pub fn with_room() -> Self {
-        Self { slots: vec![Slot::default(); 2048], writes: Vec::with_capacity(256), ..Self::default() }
-    }
-
-    fn slot(&mut self, name: Symbol) -> &mut Slot {
-        if name.index() >= self.slots.len() {
-            self.slots.resize((name.index() + 1).next_power_of_two(), Slot::default());
-        }
-        &mut self.slots[name.index()]
+        let slots = FxHashMap::with_capacity_and_hasher(400, FxBuildHasher);
+        Self { slots, writes: Vec::with_capacity(256), ..Self::default() }
     }
 
     /// Looks without logging.
     pub fn peek(&self, name: Symbol) -> MacroId {
-        self.slots.get(name.index()).map_or(MacroId::UNDEFINED, |slot| slot.value)
+        self.slots.get(&name).map_or(MacroId::UNDEFINED, |slot| slot.value)
     }
 
     /// Whether each name has its value. Looks without logging.
@@ -60,8 +56,11 @@ impl MacroTable {
     }
 
     pub fn read(&mut self, name: Symbol) -> MacroId {
+        if !self.is_recording() {
+            return self.peek(name);
+        }
         let (clock, entered) = (self.clock, self.entered);
-        let slot = self.slot(name);
+        let slot = self.slots.entry(name).or_default();
         let Slot { value, touched } = *slot;
         if touched < entered {
             slot.touched = clock;
@@ -71,8 +70,14 @@ impl MacroTable {
     }
 
     pub fn write(&mut self, name: Symbol, value: MacroId) {
-        *self.slot(name) = Slot { value, touched: self.clock };
-        self.writes.push(name);
+        self.slots.insert(name, Slot { value, touched: self.clock });
+        if self.is_recording() {
+            self.writes.push(name);
+        }
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.entered > 0
     }
 
     pub fn start_recording(&mut self) -> Mark {

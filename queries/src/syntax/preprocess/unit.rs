@@ -2,6 +2,7 @@
 
 use super::files::{Files, Probe};
 use super::macros::MacroOrigin;
+use super::outline::BranchKey;
 use crate::base::diagnostic::{Anchor, Finding, Lint, Location};
 use crate::base::symbol::Symbol;
 use crate::syntax::declarations::{Chunk, DeclarationId, Occurrence};
@@ -30,13 +31,17 @@ pub struct Unit {
     pub weight: usize,
 }
 
-/// Which axes and predefined macros the result depends on.
+/// What the result depends on, besides the top level of its files.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reads {
     /// In the order in which they were first read.
     pub axes: smallvec::SmallVec<[u16; 24]>,
     /// A bit for each of [`super::predefined::NAMES`].
     pub predefined: u64,
+    /// Those that were taken.
+    pub branches: Vec<BranchKey>,
+    /// Any edit may change it, even one that moves a line: it uses `__LINE__` or `#line`, failed, or rests on a guess.
+    pub whole_text: bool,
 }
 
 impl Reads {
@@ -54,11 +59,19 @@ impl Reads {
         }
     }
 
+    /// Removes repeats.
+    pub(super) fn tidy(&mut self) {
+        self.branches.sort_unstable();
+        self.branches.dedup();
+    }
+
     pub(super) fn extend(&mut self, other: &Self) {
         for &index in &other.axes {
             self.note_axis(index);
         }
         self.predefined |= other.predefined;
+        self.branches.extend(&other.branches);
+        self.whole_text |= other.whole_text;
     }
 }
 

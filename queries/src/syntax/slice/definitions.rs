@@ -1,12 +1,14 @@
 //! An index from a name to the declarations that define it.
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use crate::base::symbol::Symbol;
 
 /// A linked list of declarations for each name, newest first. All lists share one vector, so that building the index
-/// for a permutation needs no hashing and no allocation per name.
+/// for a permutation needs no allocation per name.
 pub(super) struct Definitions {
-    /// The start of each name's list, by the symbol's index.
-    heads: Vec<Link>,
+    /// The start of each name's list.
+    heads: FxHashMap<Symbol, Link>,
     nodes: Vec<Node>,
 }
 
@@ -21,27 +23,27 @@ struct Link(u32);
 
 impl Definitions {
     pub fn with_capacity(capacity: usize) -> Self {
-        Self { heads: Vec::new(), nodes: Vec::with_capacity(capacity) }
+        Self {
+            heads: FxHashMap::with_capacity_and_hasher(2 * capacity, FxBuildHasher),
+            nodes: Vec::with_capacity(capacity),
+        }
     }
 
     pub fn add(&mut self, name: Symbol, declaration: usize) {
-        if self.heads.len() <= name.index() {
-            self.heads.resize((name.index() + 1).next_power_of_two(), Link::default());
-        }
-        let head = &mut self.heads[name.index()];
+        let head = self.heads.entry(name).or_default();
         self.nodes.push(Node { declaration: declaration as u32, earlier: *head });
         *head = Link(self.nodes.len() as u32);
     }
 
     /// The declaration that was added last for this name.
     pub fn latest(&self, name: Symbol) -> Option<usize> {
-        let head = *self.heads.get(name.index())?;
+        let head = *self.heads.get(&name)?;
         Some(self.node(head)?.declaration as usize)
     }
 
     /// Removes a name and returns its declarations, so that no list is walked twice.
     pub fn take(&mut self, name: Symbol) -> impl Iterator<Item = usize> {
-        let mut next = self.heads.get_mut(name.index()).map(std::mem::take).unwrap_or_default();
+        let mut next = self.heads.get_mut(&name).map(std::mem::take).unwrap_or_default();
         std::iter::from_fn(move || {
             let node = self.node(next)?;
             next = node.earlier;

@@ -1,0 +1,113 @@
+//! Tells, without preprocessing, that a function definition can change nothing in any permutation of a shader.
+
+use rustc_hash::FxHashSet;
+
+use super::Shape;
+use super::brackets::is_balanced;
+use crate::base::options::Options;
+use crate::base::symbol::{Symbol, sym};
+use crate::syntax::builtins::is_builtin;
+use crate::syntax::declarations::{Declaration, Retention};
+use crate::syntax::parse::Item;
+use crate::syntax::pool::Pool;
+use crate::syntax::preprocess::macros::{Macro, MacroForm, MacroId, MacroOrigin, PartKind};
+use crate::syntax::preprocess::{Dialect, Setup, fxc};
+
+pub(crate) struct DeadFunctions<'a> {
+    setup: &'a Setup,
+    options: &'a Options,
+    files: Vec<&'a Shape>,
+    used: &'a FxHashSet<Symbol>,
+    pool: &'a Pool,
+}
+
+impl<'a> DeadFunctions<'a> {
+    /// `files` are all that the shader reads, and `used` has every name that any of its slices mentions. None if no
+    /// function is sure to be dead.
+    pub fn new(
+        setup: &'a Setup,
+        options: &'a Options,
+        files: Vec<&'a Shape>,
+        used: &'a FxHashSet<Symbol>,
+        pool: &'a Pool,
+    ) -> Option<Self> {
+        let mut given = command_line_macros(setup).filter_map(|(_, id)| pool.definition(id));
+        let has_shape = given.all(|definition| is_balanced(definition.own_tokens()));
+        // A library may export any function.
+        (has_shape && !options.is_library()).then_some(Self { setup, options, files, used, pool })
+    }
+
+    /// `declaration` is as the file has it, with no macro expanded.
+    pub fn contains(&self, declaration: &Declaration) -> bool {
+        let [Item::Function(function)] = declaration.items.as_slice() else { return false };
+        let (head, body) = declaration.tokens.split_at(declaration.head_length);
+        let only_libraries_keep = Retention::LINKABLE | Retention::EXPORTED;
+        function.owner.is_empty()
+            && !self.may_be_used(function.name)
+            && only_libraries_keep.contains(declaration.names.retention)
+            && !head.iter().any(|&token| self.may_be_macro(token))
+            && if self.setup.dialect == Dialect::Fxc {
+                declaration.tokens.iter().all(|&token| fxc::is_plain(token) && !self.may_be_macro(token))
+            } else {
+                (0..body.len()).all(|index| self.expands_plainly(body[index], &body[index + 1..]))
+            }
+    }
+
+    /// Whether a static stays in a slice can depend on what its initializer names, even while the static is dead.
+    fn may_be_used(&self, name: Symbol) -> bool {
+        self.used.contains(&name)
+            || is_builtin(name.as_str())
+            || self.options.entry.split("::").any(|part| part == name.as_str())
+            || self.files.iter().any(|file| file.other_words.contains(&name))
+    }
+
+    fn definitions(&self, name: Symbol) -> impl Iterator<Item = &Macro> {
+        let in_files = self.files.iter().filter_map(move |file| file.macros.get(&name)).flatten().copied();
+        let given = command_line_macros(self.setup).filter(move |(other, _)| *other == name).map(|(_, id)| id);
+        in_files.chain(given).filter_map(|id| self.pool.definition(id))
+    }
+
+    fn may_be_macro(&self, token: Symbol) -> bool {
+        token.is_identifier() && self.definitions(token).next().is_some()
+    }
+
+    /// Whether a token is no macro, or one whose expansion cannot fail, run away, read an axis or have an effect.
+    fn expands_plainly(&self, token: Symbol, rest: &[Symbol]) -> bool {
+        let takes_arguments = |&word: &Symbol| self.definitions(word).any(|each| each.form != MacroForm::Object);
+        let is_plain = |definition: &Macro| {
+            let is_called_right = match definition.form {
+                MacroForm::Object => true,
+                MacroForm::Function { parameters, variadic: false } => arguments(rest)
+                    .is_some_and(|(count, tokens)| count == parameters && !tokens.iter().any(takes_arguments)),
+                _ => false,
+            };
+            is_called_right
+                && definition.origin == MacroOrigin::Text
+                && !definition.body.iter().any(|part| part.pasted || matches!(part.kind, PartKind::Stringified(_)))
+                && !definition.own_tokens().any(|word| self.may_be_macro(word))
+        };
+        !token.is_identifier() || self.definitions(token).all(is_plain)
+    }
+}
+
+/// With the compiler's own, and each value of each axis.
+fn command_line_macros(setup: &Setup) -> impl Iterator<Item = (Symbol, MacroId)> {
+    let of_axes = setup.axes.iter().flat_map(|(name, values)| values.iter().map(|value| (*name, *value)));
+    setup.macros.iter().copied().chain(of_axes)
+}
+
+/// The number of arguments that `tokens` start with, and what is between their parentheses.
+fn arguments(tokens: &[Symbol]) -> Option<(usize, &[Symbol])> {
+    let inside = tokens.strip_prefix(&[sym::OPEN_PAREN])?;
+    let (mut depth, mut commas) = (0, 0);
+    for (index, &token) in inside.iter().enumerate() {
+        match token {
+            sym::OPEN_PAREN => depth += 1,
+            sym::CLOSE_PAREN if depth > 0 => depth -= 1,
+            sym::CLOSE_PAREN => return Some((if index == 0 { 0 } else { commas + 1 }, &inside[..index])),
+            sym::COMMA if depth == 0 => commas += 1,
+            _ => {}
+        }
+    }
+    None
+}
