@@ -6,11 +6,14 @@ use smallvec::SmallVec;
 
 use super::expression::{Operand, Place};
 use super::value::{Extent, Taint, Value};
-use super::{Call, Flow};
+use super::{Call, Flow, Slots};
 use crate::analysis::semantic::{Bound, Entity, Intrinsic, ObjectKind, Type, add_new};
 use crate::base::limits::CALL_DEPTH;
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::parse::{Expression, Function, Item, Modifiers, TemplateArgument, Variable};
+
+/// Room for the parameters and locals of most functions. A guess.
+const LOCALS: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Returned<'a> {
@@ -28,7 +31,7 @@ pub(super) struct Callee<'a> {
 }
 
 impl<'a> Flow<'_, 'a> {
-    pub(super) fn call(&mut self, callee: &'a Expression, arguments: &'a [Expression]) -> Operand<'a> {
+    pub(super) fn call(&mut self, callee: &'a Expression, arguments: &'a [Expression], place: &mut Place) -> Value<'a> {
         let context = &self.call.context;
         let (mut found, name) = match callee {
             Expression::Name(name, at) if self.local(*name).is_none() => {
@@ -39,19 +42,18 @@ impl<'a> Flow<'_, 'a> {
                 Callee { name: path.name(), at: path.at, template_arguments: path.arguments() },
             ),
             Expression::Member(base, path) => {
-                let (base, arguments) = (self.operand(base), self.operands(arguments));
-                let base = self.as_qualified(base, path);
-                return self.method(
-                    base,
-                    &Callee { name: path.name(), at: path.at, template_arguments: path.arguments() },
-                    arguments,
-                );
+                let (mut base, arguments) = (self.operand(base), self.operands(arguments));
+                self.qualify(&mut base.0, path);
+                let callee = Callee { name: path.name(), at: path.at, template_arguments: path.arguments() };
+                let value;
+                (value, *place) = self.method(base, &callee, &arguments);
+                return value;
             }
             _ => return self.call_object(callee, arguments),
         };
         if !found.iter().any(|entity| matches!(entity, Entity::Function(_))) {
             if let Some(ty) = self.scope.constructed_type(callee, context) {
-                return (self.initializer_list(arguments, ty), Place::Nowhere);
+                return self.initializer_list(arguments, ty);
             }
             if !found.is_empty() {
                 return self.call_object(callee, arguments);
@@ -67,26 +69,29 @@ impl<'a> Flow<'_, 'a> {
                 add_new(&mut found, beside);
             }
         }
-        let this = self.call.this.map(|slot| self.variable(slot));
-        let value = match self.call_overloads(&found, &name, this, &arguments) {
-            Some(value) => value,
-            None => {
-                if found.is_empty() && Intrinsic::from_name(name.name.as_str()).is_none() {
-                    self.check_nothing_is_named(&name);
-                }
-                self.intrinsic(name.name, &arguments)
+        if !found.is_empty() {
+            let this = self.call.this.map(|slot| (self.variable(slot), Place::slot(slot)));
+            if let Some(value) = self.call_overloads(&found, &name, this.as_ref(), &arguments) {
+                return value;
             }
-        };
-        (value, Place::Nowhere)
+        } else if Intrinsic::from_name(name.name.as_str()).is_none() {
+            self.check_nothing_is_named(&name);
+        }
+        self.intrinsic(name.name, &arguments)
     }
 
     fn operands(&mut self, expressions: &'a [Expression]) -> Vec<Operand<'a>> {
-        expressions.iter().map(|expression| self.operand(expression)).collect()
+        let mut operands = Vec::new();
+        operands.resize_with(expressions.len(), Operand::default);
+        for ((value, place), expression) in operands.iter_mut().zip(expressions) {
+            *value = self.evaluate(expression, place);
+        }
+        operands
     }
 
-    fn call_object(&mut self, callee: &'a Expression, arguments: &'a [Expression]) -> Operand<'a> {
+    fn call_object(&mut self, callee: &'a Expression, arguments: &'a [Expression]) -> Value<'a> {
         let (object, arguments) = (self.operand(callee), self.operands(arguments));
-        (self.operator(sym::OPEN_PAREN, object, arguments), Place::Nowhere)
+        self.operator(sym::OPEN_PAREN, object, &arguments)
     }
 
     /// A call that lookup could not place is taken for a built-in, unless the shader has a function of that name.
@@ -100,7 +105,7 @@ impl<'a> Flow<'_, 'a> {
         &mut self,
         (mut base, place): Operand<'a>,
         callee: &Callee<'a>,
-        arguments: Vec<Operand<'a>>,
+        arguments: &[Operand<'a>],
     ) -> Operand<'a> {
         if let Some(object) = base
             .ty
@@ -112,7 +117,7 @@ impl<'a> Flow<'_, 'a> {
         match &base.ty {
             Type::Record(record) => {
                 let found = self.scope.lookup_in_frame(callee.name, &record.context);
-                let result = self.call_overloads(&found, callee, Some((base, place)), &arguments);
+                let result = self.call_overloads(&found, callee, Some(&(base, place)), arguments);
                 if result.is_none() {
                     self.give_up(callee.at, "it is not clear which function this calls");
                 }
@@ -122,12 +127,12 @@ impl<'a> Flow<'_, 'a> {
                 if ty.object().is_none() {
                     self.check_nothing_is_named(callee);
                 }
-                self.builtin_method(&(base, place), callee, &arguments)
+                self.builtin_method(&(base, place), callee, arguments)
             }
         }
     }
 
-    pub(super) fn operator(&mut self, name: Symbol, object: Operand<'a>, arguments: Vec<Operand<'a>>) -> Value<'a> {
+    pub(super) fn operator(&mut self, name: Symbol, object: Operand<'a>, arguments: &[Operand<'a>]) -> Value<'a> {
         let callee = Callee { name, at: self.call.at, template_arguments: &[] };
         if !matches!(object.0.ty, Type::Record(_)) {
             self.give_up(callee.at, "it is not clear which operator this function uses");
@@ -140,7 +145,7 @@ impl<'a> Flow<'_, 'a> {
         &mut self,
         found: &[Entity<'a>],
         callee: &Callee<'a>,
-        this: Option<Operand<'a>>,
+        this: Option<&Operand<'a>>,
         arguments: &[Operand<'a>],
     ) -> Option<Value<'a>> {
         self.spend_on(found.len() * found.len());
@@ -148,7 +153,7 @@ impl<'a> Flow<'_, 'a> {
         let (last, others) = candidates.split_last()?;
         // The shader may overload an intrinsic, which then remains a candidate.
         let may_be_intrinsic = !is_exact && this.is_none() && Intrinsic::from_name(callee.name.as_str()).is_some();
-        let run = |flow: &mut Self, candidate| flow.call_function(candidate, found, callee, this.as_ref(), arguments);
+        let run = |flow: &mut Self, candidate| flow.call_function(candidate, found, callee, this, arguments);
         if others.is_empty() && !may_be_intrinsic {
             return Some(run(self, last));
         }
@@ -190,14 +195,14 @@ impl<'a> Flow<'_, 'a> {
         }
         // What is passed by reference may have been changed by a later argument.
         let pass = |(argument, parameter): (&Operand<'a>, &Variable)| {
-            if parameter.has(Modifiers::OUT) { self.reread(argument) } else { argument.0.clone() }
+            Rc::new(if parameter.has(Modifiers::OUT) { self.reread(argument) } else { argument.0.clone() })
         };
-        let mut values: Vec<Value> = arguments.iter().zip(&function.parameters).map(pass).collect();
+        let mut values: Slots = arguments.iter().zip(&function.parameters).map(pass).collect();
         for index in arguments.len()..function.parameters.len() {
             let default = self.default_argument(found, function, index);
             let outer = std::mem::replace(&mut self.call, Call { context: context.clone(), ..Call::default() });
             self.depth += 1;
-            values.push(default.map(|default| self.value(default)).unwrap_or_default());
+            values.push(default.map(|default| self.value(default)).unwrap_or_default().into());
             self.depth -= 1;
             self.call = outer;
         }
@@ -227,8 +232,10 @@ impl<'a> Flow<'_, 'a> {
         if let Some(((_, place), changed)) = this.zip(returned.this) {
             // Through `x.Base::f()`, only the base's fields have been seen.
             if let (Place::Slot { .. }, Some(parts)) = (place, &changed.parts) {
-                for (index, part) in parts.iter().enumerate() {
-                    self.store(&place.clone().part(index), part.clone());
+                for (index, part) in parts.values.iter().enumerate() {
+                    let mut place = place.clone();
+                    place.enter_part(index);
+                    self.store(&place, part.clone());
                 }
             } else {
                 self.store(place, changed);
@@ -239,14 +246,14 @@ impl<'a> Flow<'_, 'a> {
 
     fn reread(&self, (value, place): &Operand<'a>) -> Value<'a> {
         let Place::Slot { slot, path, extent: Extent::Whole, .. } = place else { return value.clone() };
-        path.iter().fold(self.variable(*slot).0, |whole, &index| whole.part(index as usize)).converted(&value.ty)
+        path.iter().fold(self.variable(*slot), |whole, &index| whole.part(index as usize)).converted(&value.ty)
     }
 
     pub(super) fn invoke(
         &mut self,
         (function, context): &Bound<'a, Function>,
         this: Option<Value<'a>>,
-        arguments: Vec<Value<'a>>,
+        arguments: Slots<'a>,
     ) -> Returned<'a> {
         if function.body.is_none() {
             return Returned::default();
@@ -255,21 +262,25 @@ impl<'a> Flow<'_, 'a> {
         let base = self.slots.len();
         let result_type = self.scope.variable_type(&function.result, context);
         let mut call = Call { context: context.clone(), at: function.at, result_type, ..Call::default() };
-        for (parameter, argument) in function.parameters.iter().zip(arguments) {
+        call.locals.reserve(LOCALS);
+        for (parameter, mut argument) in function.parameters.iter().zip(arguments) {
             self.reach(parameter.name, &parameter.ty, context, true);
             call.locals.push((parameter.name, self.slots.len()));
-            let argument = self.numbered(argument.converted(&self.scope.variable_type(parameter, context)));
+            let value = Rc::make_mut(&mut argument);
+            value.convert(&self.scope.variable_type(parameter, context));
+            self.give_number(value);
             // DXC passes `out` by reference where it can, so what was there may survive.
-            let is_kept = parameter.is_input() || argument.parts.is_some();
-            let value = if is_kept { argument } else { Value::new(argument.ty, argument.taint.doubted()) };
-            self.slots.push(value.into());
+            if !parameter.is_input() && value.parts.is_none() {
+                *value = Value::new(value.ty.clone(), value.taint.doubted());
+            }
+            self.slots.push(argument);
         }
         let this = this.map(Rc::new);
         call.this = this.as_ref().map(|_| self.slots.len());
         self.slots.extend(this.clone());
         let (caller, control) = (std::mem::replace(&mut self.call, call), self.control);
         self.depth += 1;
-        self.statements(self.scope.statements(function, context));
+        self.body(self.scope.statements(function, context));
         self.depth -= 1;
         let call = std::mem::replace(&mut self.call, caller);
         self.resume(call.returned, self.control.gate());
@@ -277,7 +288,7 @@ impl<'a> Flow<'_, 'a> {
         let outputs = function.parameters.iter().enumerate().filter(|(_, parameter)| parameter.has(Modifiers::OUT));
         let final_this = call.this.and_then(|slot| self.slots.get(slot)).zip(this);
         let returned = Returned {
-            outputs: outputs.map(|(index, _)| (index, self.variable(base + index).0)).collect(),
+            outputs: outputs.map(|(index, _)| (index, self.variable(base + index))).collect(),
             this: final_this.filter(|(after, before)| !Rc::ptr_eq(after, before)).map(|(after, _)| (**after).clone()),
             result: call.result.unwrap_or_else(|| Value::new(call.result_type, Taint::default())),
         };

@@ -10,7 +10,7 @@ use super::spread::Spread;
 use super::value::{Extent, SMALL_ARRAY, Taint, Value};
 use crate::analysis::semantic::{Constant, Entity, Field, ObjectKind, Scalar, Shape, Type, swizzle};
 use crate::base::symbol::{Symbol, sym};
-use crate::syntax::parse::{Expression, Modifiers, Path};
+use crate::syntax::parse::{Expression, Modifiers, Path, TypeId};
 
 #[derive(Clone, Default)]
 pub(super) enum Place {
@@ -31,102 +31,111 @@ impl Place {
 
     const UNKNOWN: Self = Self::Memory { address: Taint::of(0), is_resource: false };
 
-    pub(super) fn part(mut self, index: usize) -> Self {
-        if let Self::Slot { path, extent, .. } = &mut self {
+    pub(super) fn enter_part(&mut self, index: usize) {
+        if let Self::Slot { path, extent, .. } = self {
             match extent {
                 Extent::Whole => path.push(index as u32),
                 _ => *extent = Extent::Part,
             }
         }
-        self
     }
 
-    /// The element of an array that a run-time index chooses.
-    fn any_element(self, index: Taint) -> Self {
+    /// Goes to the element of an array that a run-time index chooses.
+    fn enter_any_element(&mut self, index: Taint) {
         match self {
-            Self::Slot { slot, path, extent: Extent::Whole, address } => {
-                Self::Slot { slot, path, extent: Extent::AnyElement, address: address.with(index.doubted()) }
+            Self::Slot { extent: extent @ Extent::Whole, address, .. } => {
+                (*extent, *address) = (Extent::AnyElement, address.with(index.doubted()));
             }
-            other => other.somewhere(index),
+            other => other.enter_somewhere(index),
         }
     }
 
-    /// Somewhere inside, chosen by an index with these sources.
-    pub(super) fn somewhere(mut self, index: Taint) -> Self {
-        match &mut self {
+    /// Goes somewhere inside, chosen by an index with these sources.
+    fn enter_somewhere(&mut self, index: Taint) {
+        match self {
             Self::Slot { extent, address, .. } => (*extent, *address) = (Extent::Part, address.with(index.doubted())),
             Self::Memory { address, .. } | Self::Shared { address, .. } => *address = address.with(index),
             Self::Nowhere => {}
         }
-        self
     }
 }
 
 pub(super) type Operand<'a> = (Value<'a>, Place);
 
 impl<'a> Flow<'_, 'a> {
+    #[inline]
     pub(super) fn value(&mut self, expression: &'a Expression) -> Value<'a> {
-        self.operand(expression).0
+        self.evaluate(expression, &mut Place::Nowhere)
     }
 
     pub(super) fn operand(&mut self, expression: &'a Expression) -> Operand<'a> {
-        self.step(|this| this.evaluate(expression))
+        let mut place = Place::Nowhere;
+        (self.evaluate(expression, &mut place), place)
     }
 
-    fn evaluate(&mut self, expression: &'a Expression) -> Operand<'a> {
+    /// `place` comes in as nowhere, and is set if the expression has one. Values and places are large, and returning the
+    /// two together would copy both at every level of the tree.
+    pub(super) fn evaluate(&mut self, expression: &'a Expression, place: &mut Place) -> Value<'a> {
+        if !self.begin_step() {
+            return Value::default();
+        }
         let value = match expression {
-            Expression::Name(name, _) => {
-                let operand = self.name(*name);
-                self.spend_on(operand.0.size as usize);
-                return operand;
-            }
-            Expression::Path(path) => return self.path(path),
-            Expression::Member(base, member) => {
-                let base = self.operand(base);
-                let base = self.as_qualified(base, member);
-                return self.member_of(base, member.name());
-            }
-            Expression::Index(sides) => return self.index(&sides[0], &sides[1]),
-            Expression::Assign(operator, sides) => return self.assign(*operator, &sides[0], &sides[1]),
-            Expression::Cast(id, inner) => {
-                let ty = self.scope.type_id(id, &self.call.context);
-                if self.has_requirements {
-                    self.reach_type(&id.name.path, &self.call.context.clone());
-                }
-                if let Expression::List(items) = &**inner {
-                    return (self.initializer_list(items, ty), Place::Nowhere);
-                }
-                let (value, place) = self.operand(inner);
-                return (value.converted(&ty), place.somewhere(Taint::default()));
-            }
-            Expression::Call(callee, arguments) => return self.call(callee, arguments),
-            Expression::Literal(token) => known(Constant::literal(*token)),
+            Expression::Name(name, _) => self.name(*name, place),
+            Expression::Path(path) => self.entity(&self.scope.lookup_path(path, &self.call.context), place),
+            Expression::Member(base, member) => self.member_access(base, member, place),
+            Expression::Index(sides) => self.index(&sides[0], &sides[1], place),
+            Expression::Assign(operator, sides) => self.assign(*operator, &sides[0], &sides[1], place),
+            Expression::Cast(id, inner) => self.cast(id, inner, place),
+            Expression::Call(callee, arguments) => self.call(callee, arguments, place),
+            Expression::Literal(token) => known(self.scope.literal(*token)),
             Expression::SizeOf(operand) => known(self.scope.size_of(operand, &self.call.context)),
             Expression::Strings(..) => Value::default(),
             Expression::List(items) => self.initializer_list(items, Type::Unknown),
             Expression::Unary(operator, inner) => self.unary(*operator, inner),
-            Expression::Step(operator, inner, is_prefix) => {
-                let (old, place) = self.operand(inner);
-                let new = self
-                    .arithmetic(*operator, old.clone(), known(Some(Constant::Integer(1, Scalar::LiteralInt))))
-                    .converted(&old.ty);
-                self.store(&place, new.clone());
-                return if *is_prefix { (new, place) } else { (old, Place::Nowhere) };
-            }
+            Expression::Step(operator, inner, is_prefix) => self.increment(*operator, inner, *is_prefix, place),
             Expression::Binary(operator @ (sym::AND | sym::OR), sides) => self.logical(*operator, &sides[0], &sides[1]),
-            Expression::Binary(operator, sides) => {
-                let (left, right) = (self.value(&sides[0]), self.value(&sides[1]));
-                if *operator == sym::COMMA { right } else { self.arithmetic(*operator, left, right) }
-            }
+            Expression::Binary(operator, sides) => self.binary(*operator, &sides[0], &sides[1]),
             Expression::Conditional(parts) => self.choice(&parts[0], &parts[1], &parts[2]),
         };
-        (value, Place::Nowhere)
+        self.end_step();
+        value
     }
 
-    pub(super) fn store(&mut self, place: &Place, value: Value<'a>) {
+    fn binary(&mut self, operator: Symbol, left: &'a Expression, right: &'a Expression) -> Value<'a> {
+        let (left, right) = (self.value(left), self.value(right));
+        if operator == sym::COMMA { right } else { self.arithmetic(operator, &left, &right) }
+    }
+
+    fn cast(&mut self, id: &'a TypeId, inner: &'a Expression, place: &mut Place) -> Value<'a> {
+        let ty = self.scope.type_id(id, &self.call.context);
+        if self.has_requirements {
+            self.reach_type(&id.name.path, &self.call.context.clone());
+        }
+        if let Expression::List(items) = inner {
+            return self.initializer_list(items, ty);
+        }
+        let value = self.evaluate(inner, place);
+        place.enter_somewhere(Taint::default());
+        value.converted(&ty)
+    }
+
+    fn increment(&mut self, operator: Symbol, inner: &'a Expression, is_prefix: bool, place: &mut Place) -> Value<'a> {
+        let old = self.evaluate(inner, place);
+        let one = known(Some(Constant::Integer(1, Scalar::LiteralInt)));
+        let new = self.arithmetic(operator, &old, &one).converted(&old.ty);
+        self.store(place, new.clone());
+        if is_prefix {
+            return new;
+        }
+        *place = Place::Nowhere;
+        old
+    }
+
+    pub(super) fn store(&mut self, place: &Place, mut value: Value<'a>) {
         match place {
             Place::Slot { slot, path, extent, address } => {
-                let value = self.numbered(value.under(self.control.sources.may | address.may));
+                value.put_under(self.control.sources.may | address.may);
+                self.give_number(&mut value);
                 if self.outputs.contains(slot) {
                     self.live.may |= value.whole().may;
                 }
@@ -141,76 +150,83 @@ impl<'a> Flow<'_, 'a> {
         }
     }
 
-    pub(super) fn variable(&self, slot: usize) -> Operand<'a> {
-        (self.slots.get(slot).map(|value| (**value).clone()).unwrap_or_default(), Place::slot(slot))
+    pub(super) fn variable(&self, slot: usize) -> Value<'a> {
+        self.slots.get(slot).map(|value| (**value).clone()).unwrap_or_default()
     }
 
     pub(super) fn local(&self, name: Symbol) -> Option<usize> {
         Some(self.call.locals.iter().rfind(|(local, _)| *local == name)?.1)
     }
 
-    fn name(&mut self, name: Symbol) -> Operand<'a> {
+    fn name(&mut self, name: Symbol, place: &mut Place) -> Value<'a> {
         self.spend_on(self.call.locals.len());
-        if let Some(slot) = self.local(name) {
-            return self.variable(slot);
-        }
-        if name == sym::THIS
-            && let Some(slot) = self.call.this
-        {
+        if let Some(slot) = self.local(name).or(self.call.this.filter(|_| name == sym::THIS)) {
+            self.spend_on(self.slots.get(slot).map_or(0, |value| value.size() as usize));
+            *place = Place::slot(slot);
             return self.variable(slot);
         }
         let found = self.scope.lookup(name, &self.call.context);
         if found.is_empty() && name.as_str().ends_with("DescriptorHeap") {
-            return (Value::new(Type::Array(Type::Unknown.into(), None), Taint::of(super::INPUT)), Place::UNKNOWN);
+            *place = Place::UNKNOWN;
+            return Value::new(Type::Array(Type::Unknown.into(), None), Taint::of(super::INPUT));
         }
-        self.entity(&found)
+        let value = self.entity(&found, place);
+        self.spend_on(value.size() as usize);
+        value
     }
 
-    fn path(&mut self, path: &'a Path) -> Operand<'a> {
-        let found = self.scope.lookup_path(path, &self.call.context);
-        self.entity(&found)
-    }
-
-    fn entity(&mut self, found: &[Entity<'a>]) -> Operand<'a> {
+    fn entity(&mut self, found: &[Entity<'a>], place: &mut Place) -> Value<'a> {
+        *place = Place::UNKNOWN;
         match (found.last(), self.call.this) {
             (Some(Entity::Global(index)), _) => {
                 let global = &self.scope.globals[*index];
                 self.reach(global.variable.name, &global.variable.ty, &global.context, true);
                 if let Some(&slot) = self.static_slots.get(index) {
+                    *place = Place::slot(slot);
                     return self.variable(slot);
                 }
                 let value = self.uniform(*index);
                 if global.variable.has(Modifiers::GROUPSHARED) {
-                    let place = Place::Shared { global: *index, address: Taint::default() };
-                    return (self.load_shared(*index, value), place);
+                    *place = Place::Shared { global: *index, address: Taint::default() };
+                    return self.load_shared(*index, value);
                 }
                 self.touched |= value.whole().may;
                 self.note_named(&value);
-                (value, Place::UNKNOWN)
+                value
             }
             (Some(Entity::Member((field, _))), Some(this)) if !field.has(Modifiers::STATIC) => {
-                let (value, place) = self.variable(this);
-                let Type::Record(record) = &value.ty else { return self.member_of((value, place), field.name) };
-                match record.fields.iter().position(|own| std::ptr::eq(own.variable, *field)) {
-                    Some(index) => (value.part(index), place.part(index)),
-                    None => self.member_of((value, place), field.name),
+                let value = self.variable(this);
+                *place = Place::slot(this);
+                if let Type::Record(record) = &value.ty
+                    && let Some(index) = record.fields.iter().position(|own| std::ptr::eq(own.variable, *field))
+                {
+                    place.enter_part(index);
+                    return value.part(index);
                 }
+                self.member_of(&value, field.name, place)
             }
             (last, _) => match (self.scope.named_constant(found), last) {
-                (Some((constant, ty)), _) => (Value::known(constant, ty), Place::Nowhere),
-                (_, Some(Entity::Member((variable, context)))) => {
-                    (Value::new(self.scope.variable_type(variable, context), Taint::default()), Place::UNKNOWN)
+                (Some((constant, ty)), _) => {
+                    *place = Place::Nowhere;
+                    Value::known(constant, ty)
                 }
-                _ => (Value::default(), Place::UNKNOWN),
+                (_, Some(Entity::Member((variable, context)))) => {
+                    Value::new(self.scope.variable_type(variable, context), Taint::default())
+                }
+                _ => Value::default(),
             },
         }
     }
 
-    /// In `x.Base::name`, `x` as a `Base`.
-    pub(super) fn as_qualified(&mut self, (value, place): Operand<'a>, member: &'a Path) -> Operand<'a> {
-        let (Type::Record(record), [.., qualifier, _]) = (&value.ty, member.segments.as_slice()) else {
-            return (value, place);
-        };
+    fn member_access(&mut self, base: &'a Expression, member: &'a Path, place: &mut Place) -> Value<'a> {
+        let mut base = self.evaluate(base, place);
+        self.qualify(&mut base, member);
+        self.member_of(&base, member.name(), place)
+    }
+
+    /// In `x.Base::name`, turns `x` into a `Base`.
+    pub(super) fn qualify(&mut self, value: &mut Value<'a>, member: &'a Path) {
+        let (Type::Record(record), [.., qualifier, _]) = (&value.ty, member.segments.as_slice()) else { return };
         let mut base = record.clone();
         // A first base's fields have the same indices as in the whole.
         while base.definition.name != qualifier.name {
@@ -220,25 +236,32 @@ impl<'a> Flow<'_, 'a> {
             };
             base = first;
         }
-        (value.converted(&Type::Record(base)), place)
+        value.convert(&Type::Record(base));
     }
 
-    fn member_of(&mut self, (base, place): Operand<'a>, name: Symbol) -> Operand<'a> {
-        let ty = match &base.ty {
+    /// `place` comes in as that of `base`.
+    fn member_of(&mut self, base: &Value<'a>, name: Symbol, place: &mut Place) -> Value<'a> {
+        match &base.ty {
             Type::Record(record) => match record.field_index(name) {
                 Some(index) if record.fields[index].is_bit_field() => {
                     let field = &record.fields[index];
                     let taint = base.whole().narrowed().spread_as(self.spread_of_bit_field(field));
-                    let value = Value { number: base.derived(index), ..Value::new(field.ty.clone(), taint) };
-                    return (value, place.somewhere(Taint::default()));
+                    place.enter_somewhere(Taint::default());
+                    Value { number: base.derived(index), ..Value::new(field.ty.clone(), taint) }
                 }
-                Some(index) => return (base.part(index), place.part(index)),
-                None => return self.entity(&self.scope.lookup_in_frame(name, &record.context)),
+                Some(index) => {
+                    place.enter_part(index);
+                    base.part(index)
+                }
+                None => self.entity(&self.scope.lookup_in_frame(name, &record.context), place),
             },
             Type::Numeric(scalar, shape, _) => {
                 let picked = swizzle(name, *shape).unwrap_or_default();
                 let is_all = (0..shape.components() as usize).all(|component| picked.contains(&component));
-                let value = Value {
+                if !is_all || !picked.is_sorted() {
+                    place.enter_somewhere(Taint::default());
+                }
+                Value {
                     constant: base.constant.as_ref().and_then(|constant| constant.swizzled(name, *shape)),
                     number: if shape.components() == 1 { base.number } else { base.derived(name) },
                     relation: if shape.components() == 1 { base.relation } else { Relation::Own },
@@ -246,19 +269,19 @@ impl<'a> Flow<'_, 'a> {
                         Type::vector_of(*scalar, picked.len() as u32),
                         if is_all { base.taint } else { base.taint.narrowed() },
                     )
-                };
-                let in_order = is_all && picked.is_sorted();
-                return (value, if in_order { place } else { place.somewhere(Taint::default()) });
+                }
             }
             Type::Object(object) if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) => {
                 let content = Value::new(object.element.clone(), base.taint.spread_as(Spread::Full));
-                return self.member_of((Value { number: base.number, ..content }, place), name);
+                self.member_of(&Value { number: base.number, ..content }, name, place)
             }
             // `texture.mips[level]` and `texture.sample[index]` are textures again.
-            Type::Object(_) => return (Value { ty: Type::Array(base.ty.clone().into(), None), ..base }, place),
-            _ => Type::Unknown,
-        };
-        (Value::new(ty, base.whole().narrowed()), place.somewhere(Taint::default()))
+            Type::Object(_) => Value { ty: Type::Array(base.ty.clone().into(), None), ..base.clone() },
+            _ => {
+                place.enter_somewhere(Taint::default());
+                Value::new(Type::Unknown, base.whole().narrowed())
+            }
+        }
     }
 
     fn spread_of_bit_field(&self, field: &Field<'a>) -> Spread {
@@ -269,68 +292,76 @@ impl<'a> Flow<'_, 'a> {
         }
     }
 
-    fn index(&mut self, base: &'a Expression, index: &'a Expression) -> Operand<'a> {
-        let ((base, place), index) = (self.operand(base), self.value(index));
+    fn index(&mut self, base: &'a Expression, index: &'a Expression, place: &mut Place) -> Value<'a> {
+        let (base, index) = (self.evaluate(base, place), self.value(index));
         let known = index.constant.as_ref().and_then(|index| usize::try_from(index.as_integer()?).ok());
         // The range of an index does not limit the range of the element that it selects.
         let address = index.whole().narrowed().spread_as(Spread::Full);
+        let number = index.identity().map_or(0, |index| base.derived(index));
         match (&base.ty, known) {
             (Type::Record(_), _) => {
-                (self.operator(sym::OPEN_BRACKET, (base, place), vec![(index, Place::Nowhere)]), Place::Nowhere)
+                self.operator(sym::OPEN_BRACKET, (base, std::mem::take(place)), &[(index, Place::Nowhere)])
             }
             (Type::Object(object), _) => {
                 self.note_use(&base);
                 let address = base.taint.with(address);
-                (
-                    Value {
-                        number: index.identity().map_or(0, |index| base.derived(index)),
-                        ..Value::new(object.element.clone(), address)
-                    },
-                    Place::Memory { address, is_resource: object.kind.register_class().is_some() },
-                )
+                *place = Place::Memory { address, is_resource: object.kind.register_class().is_some() };
+                Value { number, ..Value::new(object.element.clone(), address) }
             }
-            (Type::Array(..), Some(known)) if base.has_part(known) => (base.part(known), place.part(known)),
+            (Type::Array(..), Some(known)) if base.has_part(known) => {
+                place.enter_part(known);
+                base.part(known)
+            }
             (Type::Array(..) | Type::Numeric(_, Shape::Vector(_), _), Some(known)) => {
-                (base.part(known), place.somewhere(address))
+                place.enter_somewhere(address);
+                base.part(known)
             }
             // What is not understood may be a resource, and writing to it an effect.
             (Type::Unknown, _) => {
                 let address = base.whole().with(address).doubted();
                 self.live.may |= address.may;
-                (Value::new(Type::Unknown, address), place.somewhere(address))
+                place.enter_somewhere(address);
+                Value::new(Type::Unknown, address)
             }
             _ => {
-                let is_any = matches!(base.ty, Type::Array(..)) && index.is_free();
-                let table = if is_any { base.any_element() } else { base.whole().narrowed() };
+                let table = if matches!(base.ty, Type::Array(..)) && index.is_free() {
+                    place.enter_any_element(address);
+                    base.any_element()
+                } else {
+                    place.enter_somewhere(address);
+                    base.whole().narrowed()
+                };
                 let taint = table.with(if base.whole().every == 0 { address.doubted() } else { address });
-                let number = index.identity().map_or(0, |index| base.derived(index));
-                (
-                    Value { resource: base.resource, number, ..Value::new(base.ty.element(), taint) },
-                    if is_any { place.any_element(address) } else { place.somewhere(address) },
-                )
+                Value { resource: base.resource, number, ..Value::new(base.ty.element(), taint) }
             }
         }
     }
 
-    fn assign(&mut self, operator: Option<Symbol>, target: &'a Expression, source: &'a Expression) -> Operand<'a> {
-        let source = self.value(source);
-        let (old, place) = self.operand(target);
-        let ty = old.ty.clone();
-        let value = match operator {
-            Some(operator) => self.arithmetic(operator, old, source),
-            None => source,
-        };
-        let value = value.converted(&ty);
-        self.store(&place, value.clone());
-        (value, place)
+    fn assign(
+        &mut self,
+        operator: Option<Symbol>,
+        target: &'a Expression,
+        source: &'a Expression,
+        place: &mut Place,
+    ) -> Value<'a> {
+        let mut value = self.value(source);
+        let old = self.evaluate(target, place);
+        if let Some(operator) = operator {
+            value = self.arithmetic(operator, &old, &value);
+        }
+        value.convert(&old.ty);
+        // The old value shares the variable's parts, which the store would have to copy.
+        drop(old);
+        self.store(place, value.clone());
+        value
     }
 
     /// `{ a, b }`, or a constructor's arguments.
     pub(super) fn initializer_list(&mut self, items: &'a [Expression], ty: Type<'a>) -> Value<'a> {
-        let values: SmallVec<[Value; 4]> = items.iter().map(|item| self.value(item)).collect();
+        let mut values: Vec<Value> = items.iter().map(|item| self.value(item)).collect();
         let part_types: Vec<&Type> = match &ty {
             Type::Numeric(..) if values.len() == 1 && values[0].ty.components().is_some() => {
-                return values[0].clone().converted(&ty);
+                return values.swap_remove(0).converted(&ty);
             }
             Type::Record(record) => record.fields.iter().map(|field| &field.ty).collect(),
             Type::Array(element, length) if values.len() <= SMALL_ARRAY as usize => {
@@ -343,8 +374,10 @@ impl<'a> Flow<'_, 'a> {
                 || ty.components().is_some_and(|count| value.ty.components() == Some(count))
         };
         if !values.is_empty() && part_types.len() == values.len() && values.iter().zip(&part_types).all(fits) {
-            let parts = values.into_iter().zip(part_types).map(|(value, ty)| value.converted(ty)).collect();
-            return Value::from_parts(ty, parts);
+            for (value, ty) in values.iter_mut().zip(part_types) {
+                value.convert(ty);
+            }
+            return Value::from_parts(ty, values);
         }
         let constant = Constant::list(values.iter().map(|value| value.constant.as_ref()?.spread(&value.ty)));
         let constant = if matches!(ty, Type::Unknown) { constant } else { constant.and_then(|list| list.convert(&ty)) };

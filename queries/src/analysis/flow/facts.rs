@@ -169,6 +169,21 @@ impl Facts {
         FactList(Some(self.0.len() as u32 - 1))
     }
 
+    /// Whether any fact of `list` may be about this value.
+    pub fn concern(&self, list: FactList, value: &Value) -> bool {
+        let subjects = value.subjects();
+        let is_shared = |subject: &u32| *subject != 0 && subjects.contains(subject);
+        let node = |list: FactList| list.0.map(|index| &self.0[index as usize]);
+        std::iter::successors(node(list), |earlier| node(earlier.rest)).enumerate().any(|(count, node)| {
+            match &node.fact {
+                _ if count == MOST_FACTS => true,
+                Relation::Tested(test) => is_shared(&test.subject),
+                Relation::Involves(others) => others.iter().any(is_shared),
+                _ => false,
+            }
+        })
+    }
+
     /// Whether the optimizer may work out `condition` from the facts of `list`.
     pub fn may_decide(&self, mut list: FactList, condition: &Value) -> bool {
         let subjects = condition.subjects();

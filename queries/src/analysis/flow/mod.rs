@@ -12,6 +12,7 @@ mod labels;
 mod operator;
 mod origin;
 mod overload;
+mod reach;
 mod requirements;
 mod resources;
 mod roots;
@@ -27,6 +28,7 @@ use std::rc::Rc;
 
 use facts::{FactList, Facts, Relation};
 pub use origin::{Declarator, ResourceOrigin};
+use reach::Reach;
 use requirements::Reached;
 pub use resources::{CounterUse, Doubt, TracedResource};
 use roots::roots;
@@ -68,10 +70,11 @@ pub enum Listing {
 
 /// Follows every entry point and export of a slice. `summaries` only saves work: it never changes the result.
 pub fn trace<'a>(scope: &Scope<'a>, summaries: &Summaries, listing: Listing) -> Usage<'a> {
-    let mut flow = Flow::new(scope, summaries);
+    let reach = Reach::new(scope);
+    let mut flow = Flow::new(scope, summaries, &reach);
+    flow.uniforms.reserve(scope.globals.len());
     flow.has_requirements = scope.options.vulkan.is_some()
         && ["ext_extension", "ext_capability"].iter().any(|name| scope.mentions(Symbol::new(name)));
-    flow.reach_keys.reserve(scope.functions.len());
     flow.initialize_statics();
     let statics = flow.slots.clone();
     for entry in roots(scope) {
@@ -86,6 +89,7 @@ type Slots<'a> = Vec<Rc<Value<'a>>>;
 struct Flow<'s, 'a> {
     scope: &'s Scope<'a>,
     summaries: &'s Summaries,
+    reach: &'s Reach<'s, 'a>,
     /// Static variables, then the locals of each call in progress.
     slots: Slots<'a>,
     /// False after a `return`, `break` or `continue`.
@@ -94,7 +98,7 @@ struct Flow<'s, 'a> {
     control: Control,
     /// The slot of each static variable, by its index among the globals.
     static_slots: FxHashMap<usize, usize>,
-    /// The values of globals that cannot change.
+    /// The values of globals that cannot change, by their indices.
     uniforms: FxHashMap<usize, Value<'a>>,
     shared: SharedMemory,
     resources: Vec<TracedResource>,
@@ -105,8 +109,6 @@ struct Flow<'s, 'a> {
     touched: Sources,
     steps: u32,
     numbers: u32,
-    /// See `reach_key`.
-    reach_keys: FxHashMap<Symbol, Option<u64>>,
     /// Slots that stand for the entry's `out` parameters. DXC keeps every write to them, even one that is overwritten.
     /// Static locals are among them.
     outputs: Vec<usize>,
@@ -168,24 +170,24 @@ impl Control {
 }
 
 impl<'s, 'a> Flow<'s, 'a> {
-    fn new(scope: &'s Scope<'a>, summaries: &'s Summaries) -> Self {
+    fn new(scope: &'s Scope<'a>, summaries: &'s Summaries, reach: &'s Reach<'s, 'a>) -> Self {
         Self {
             scope,
             summaries,
+            reach,
             slots: Vec::new(),
             reachable: true,
             call: Call::default(),
             control: Control::default(),
             static_slots: FxHashMap::default(),
-            uniforms: FxHashMap::with_capacity_and_hasher(scope.globals.len(), Default::default()),
-            resources: Vec::with_capacity(scope.globals.len()),
+            uniforms: FxHashMap::default(),
+            resources: Vec::new(),
             shared: SharedMemory::default(),
             live: Taint::default(),
             effects: 0,
             touched: 0,
             steps: 0,
             numbers: 0,
-            reach_keys: FxHashMap::default(),
             outputs: Vec::new(),
             depth: 0,
             nesting: 0,
@@ -230,7 +232,7 @@ impl<'s, 'a> Flow<'s, 'a> {
             let is_input = parameter.is_input();
             Value::new(self.scope.variable_type(parameter, &entry.1), Taint::of(if is_input { INPUT } else { 0 }))
         });
-        let arguments = arguments.collect();
+        let arguments = arguments.map(Rc::new).collect();
         (self.call.context, self.call.at) = (entry.1.clone(), entry.0.at);
         for plane in entry.0.attribute("clipplanes").iter().flat_map(|attribute| &attribute.arguments) {
             let plane = self.value(plane).whole();
@@ -247,9 +249,11 @@ impl<'s, 'a> Flow<'s, 'a> {
         }
     }
 
-    fn numbered(&mut self, value: Value<'a>) -> Value<'a> {
+    fn give_number(&mut self, value: &mut Value<'a>) {
         self.numbers = self.numbers.wrapping_add(0x9e37_79b9);
-        if value.number == 0 { Value { number: self.numbers | 1, ..value } } else { value }
+        if value.number == 0 {
+            value.number = self.numbers | 1;
+        }
     }
 
     /// Whether the optimizer may be able to decide a condition here.
@@ -277,24 +281,24 @@ impl<'s, 'a> Flow<'s, 'a> {
         self.effects += 1;
     }
 
+    #[cold]
     fn give_up(&mut self, at: u32, reason: &'static str) {
         self.lost_at.get_or_insert_with(|| (self.scope.anchor(&self.call.context, at), reason));
     }
 
-    /// Runs one expression or statement, unless the analysis has given up.
+    /// Comes before each expression and statement. False if the analysis has given up.
     #[inline]
-    fn step<T: Default>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+    fn begin_step(&mut self) -> bool {
         self.spend(1);
         if self.nesting == FLOW_DEPTH {
             self.give_up(self.call.at, "the code nests too deep to follow");
         }
-        if self.lost_at.is_some() {
-            return T::default();
-        }
-        self.nesting += 1;
-        let result = run(self);
+        self.nesting += usize::from(self.lost_at.is_none());
+        self.lost_at.is_none()
+    }
+
+    fn end_step(&mut self) {
         self.nesting -= 1;
-        result
     }
 
     fn spend(&mut self, steps: u32) {

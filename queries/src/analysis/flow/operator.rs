@@ -14,7 +14,7 @@ impl<'a> Flow<'_, 'a> {
     pub(super) fn unary(&mut self, operator: Symbol, inner: &'a Expression) -> Value<'a> {
         let value = self.value(inner);
         if matches!(value.ty, Type::Record(_)) {
-            return self.operator(operator, (value, Place::Nowhere), Vec::new());
+            return self.operator(operator, (value, Place::Nowhere), &[]);
         }
         let ty = if operator == sym::BANG { value.ty.with_scalar(Scalar::Bool) } else { promoted(value.ty.clone()) };
         let spread = value.spread_in(ty.scalar());
@@ -32,16 +32,16 @@ impl<'a> Flow<'_, 'a> {
         }
     }
 
-    pub(super) fn arithmetic(&mut self, operator: Symbol, left: Value<'a>, right: Value<'a>) -> Value<'a> {
+    pub(super) fn arithmetic(&mut self, operator: Symbol, left: &Value<'a>, right: &Value<'a>) -> Value<'a> {
         if matches!(left.ty, Type::Record(_)) || matches!(right.ty, Type::Record(_)) {
-            return self.operator(operator, (left, Place::Nowhere), vec![(right, Place::Nowhere)]);
+            return self.operator(operator, (left.clone(), Place::Nowhere), &[(right.clone(), Place::Nowhere)]);
         }
         let is_comparison = compare(operator, 0, 0, 0).is_some();
         let common = left.ty.common(&right.ty);
         let cut = |value: &Value| {
             if value.ty.components() > common.components() { value.taint.narrowed() } else { value.taint }
         };
-        let (a, b) = (cut(&left), cut(&right));
+        let (a, b) = (cut(left), cut(right));
         let ty = match (operator, left.ty.scalar()) {
             _ if is_comparison => common.with_scalar(Scalar::Bool),
             (sym::SHIFT_LEFT | sym::SHIFT_RIGHT, Some(scalar)) if scalar != Scalar::LiteralInt => {
@@ -64,8 +64,11 @@ impl<'a> Flow<'_, 'a> {
                     && operator != harmless
             }
         };
-        let mut taint = if cancels(&right, sym::GREATER) { a.doubted() } else { a }
-            .with(if cancels(&left, sym::LESS) { b.doubted() } else { b });
+        let mut taint = if cancels(right, sym::GREATER) { a.doubted() } else { a }.with(if cancels(left, sym::LESS) {
+            b.doubted()
+        } else {
+            b
+        });
         let is_repeated = left.number != 0 && left.number == right.number && !matches!(operator, sym::PLUS | sym::STAR);
         let shared = if is_repeated {
             !0
@@ -77,8 +80,8 @@ impl<'a> Flow<'_, 'a> {
         (taint.some, taint.every) = (taint.some & !shared, taint.every & !shared);
         let scalar = promoted(common).scalar();
         // `logical` has a finer test for `&&` and `||`.
-        let are_related = !matches!(operator, sym::AND | sym::OR) && left.is_related_to(&right);
-        let taint = match spread_of(operator, scalar, &left, &right) {
+        let are_related = !matches!(operator, sym::AND | sym::OR) && left.is_related_to(right);
+        let taint = match spread_of(operator, scalar, left, right) {
             // As in `(x & 1) > x` or `(x & 1) & ~x`.
             Some(_) if are_related && (is_comparison || operator == sym::AMPERSAND) => taint.doubted(),
             // A square is not negative, and a doubled integer is even.
@@ -91,7 +94,7 @@ impl<'a> Flow<'_, 'a> {
             (sym::EQUAL | sym::NOT_EQUAL, Some(other)) => left.derived(other),
             (_, other) => other.map_or(0, |other| left.derived((operator, other))),
         };
-        Value { number, relation: Relation::of_operation(operator, scalar, &left, &right), ..Value::new(ty, taint) }
+        Value { number, relation: Relation::of_operation(operator, scalar, left, right), ..Value::new(ty, taint) }
     }
 
     /// The type of an expression that is not run.
@@ -153,10 +156,10 @@ impl<'a> Flow<'_, 'a> {
                 // The right side matters only where the left has not decided, and there it may be known.
                 let facts = self.facts.add(self.control.facts, left.as_condition(!deciding));
                 let may_be_known = self.facts.may_decide(facts, &right);
-                let value = self.arithmetic(operator, left, right);
+                let value = self.arithmetic(operator, &left, &right);
                 if may_be_known { Value { taint: value.taint.doubted(), ..value } } else { value }
             }
-            _ => self.arithmetic(operator, left, right),
+            _ => self.arithmetic(operator, &left, &right),
         }
     }
 
@@ -186,8 +189,9 @@ impl<'a> Flow<'_, 'a> {
             a.ty.clone()
         };
         let ty = if matches!(condition.ty, Type::Unknown) && a.ty.scalar().is_some() { a.ty.common(&b.ty) } else { ty };
-        let chosen = a.converted(&ty).or(&b.converted(&ty), self.gate_of(&condition), &mut false);
-        Value { ty, ..chosen }.under(condition.whole().may)
+        let mut chosen = a.converted(&ty).or(&b.converted(&ty), self.gate_of(&condition), &mut false);
+        chosen.put_under(condition.whole().may);
+        Value { ty, ..chosen }
     }
 }
 

@@ -114,13 +114,13 @@ impl<'a> Flow<'_, 'a> {
                 ty = Type::Array(base.into(), None);
             }
         }
-        let value = if is_memory {
+        let mut value = if is_memory {
             let constant = self.scope.named_constant(&[Entity::Global(index)]).map(|(constant, _)| constant);
             Value { constant, ..Value::new(ty, Taint::default()) }
         } else {
             self.member(ty, &mut Members { global: index, name: String::new(), taken: [0; 4], count: 0 })
         };
-        let value = self.numbered(value);
+        self.give_number(&mut value);
         self.uniforms.insert(index, value.clone());
         value
     }

@@ -39,6 +39,20 @@ impl<'a> Flow<'_, 'a> {
         }
     }
 
+    /// Runs a function's body. A last `return` that is also the only one has no other path to meet, so it need not set
+    /// the state aside.
+    pub(super) fn body(&mut self, statements: &'a [Statement]) {
+        let [before @ .., last @ Statement::Return(expression)] = statements else {
+            return self.statements(statements);
+        };
+        self.statements(before);
+        if !self.reachable || self.call.returned.is_some() {
+            self.statement(last);
+        } else if let Some(expression) = expression {
+            self.add_result(expression);
+        }
+    }
+
     fn scoped(&mut self, run: impl FnOnce(&mut Self)) {
         let (slots, locals, context) = (self.slots.len(), self.call.locals.len(), self.call.context.clone());
         run(self);
@@ -48,15 +62,16 @@ impl<'a> Flow<'_, 'a> {
     }
 
     fn statement(&mut self, statement: &'a Statement) {
-        if self.reachable {
-            self.step(|this| this.run(statement));
+        if self.reachable && self.begin_step() {
+            self.run(statement);
+            self.end_step();
         }
     }
 
     fn run(&mut self, statement: &'a Statement) {
         match statement {
             Statement::Expression(expression) => drop(self.value(expression)),
-            Statement::Declaration(items) => drop(self.declare(items)),
+            Statement::Declaration(items) => self.declare(items),
             Statement::Block(statements) => self.scoped(|this| this.statements(statements)),
             Statement::If(condition, then, otherwise) => self.scoped(|this| {
                 let condition = this.condition(condition);
@@ -89,29 +104,26 @@ impl<'a> Flow<'_, 'a> {
         }
     }
 
-    /// Returns the value of the last variable.
-    fn declare(&mut self, items: &'a [Item]) -> Value<'a> {
+    fn declare(&mut self, items: &'a [Item]) {
         if items.iter().any(|item| !matches!(item, Item::Variable(_)) || is_constant_local(item)) {
             self.add_frame(items);
         }
-        let mut last = Value::default();
         for item in items {
             let Item::Variable(variable) = item else { continue };
             if self.has_requirements {
                 self.reach(variable.name, &variable.ty, &self.call.context.clone(), true);
             }
-            last = self.initial_value(variable);
+            let mut value = self.initial_value(variable);
             if variable.has(Modifiers::STATIC) && !variable.has(Modifiers::CONST) {
                 // It outlives the call, so its first value is not known, and a later call may read any store.
-                self.sink(last.whole().doubted());
+                self.sink(value.whole().doubted());
                 self.outputs.push(self.slots.len());
-                last = Value::new(last.ty.clone(), last.whole().doubted());
+                value = Value::new(value.ty.clone(), value.whole().doubted());
             }
             self.call.locals.push((variable.name, self.slots.len()));
-            last = self.numbered(last);
-            self.slots.push(last.clone().into());
+            self.give_number(&mut value);
+            self.slots.push(value.into());
         }
-        last
     }
 
     /// Makes local declarations visible to name lookup.
@@ -136,7 +148,11 @@ impl<'a> Flow<'_, 'a> {
     fn condition(&mut self, condition: &'a Statement) -> Value<'a> {
         match condition {
             Statement::Expression(expression) => self.value(expression),
-            Statement::Declaration(items) => self.declare(items),
+            Statement::Declaration(items) => {
+                let before = self.slots.len();
+                self.declare(items);
+                self.slots.iter().skip(before).next_back().map(|value| (**value).clone()).unwrap_or_default()
+            }
             _ => Value::default(),
         }
     }
@@ -207,13 +223,19 @@ impl<'a> Flow<'_, 'a> {
         self.call.exits += 1;
     }
 
+    fn add_result(&mut self, expression: &'a Expression) {
+        let mut value = self.value(expression);
+        value.convert(&self.call.result_type);
+        value.put_under(self.control.sources.may);
+        self.call.result = Some(match &self.call.result {
+            Some(earlier) => earlier.or(&value, self.control.gate(), &mut false),
+            None => value,
+        });
+    }
+
     pub(super) fn leave_function(&mut self, expression: Option<&'a Expression>) {
         if let Some(expression) = expression {
-            let value = self.value(expression).converted(&self.call.result_type).under(self.control.sources.may);
-            self.call.result = Some(match self.call.result.take() {
-                Some(earlier) => earlier.or(&value, self.control.gate(), &mut false),
-                None => value,
-            });
+            self.add_result(expression);
         }
         self.call.returns += 1;
         self.jump(|call| &mut call.returned);

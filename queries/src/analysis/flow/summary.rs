@@ -1,17 +1,16 @@
 //! Summaries of functions that touch no global state, shared between slices so that each is followed only once.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
 use dashmap::DashMap;
 use rustc_hash::{FxBuildHasher, FxHasher};
-use smallvec::SmallVec;
 
 use super::Flow;
 use super::facts::Relation;
-use super::value::{INPUT, Sources, Taint, Value};
-use crate::analysis::semantic::{Bound, Constant, Entity, Scalar};
-use crate::base::limits::{FLOW_STEPS, NESTING};
-use crate::base::symbol::Symbol;
+use super::value::{INPUT, Sources, Taint, Value, number_of_call};
+use crate::analysis::semantic::{Bound, Constant, Scalar};
+use crate::base::limits::FLOW_STEPS;
 use crate::syntax::parse::{Function, Modifiers};
 
 const MOST_PARAMETERS: usize = 32;
@@ -83,38 +82,34 @@ impl<'a> Flow<'_, 'a> {
     pub(super) fn summarized(
         &mut self,
         bound @ (function, context): &Bound<'a, Function>,
-        arguments: &[Value<'a>],
+        arguments: &[Rc<Value<'a>>],
     ) -> Option<Value<'a>> {
-        let is_plain = context.is_global() && !self.has_requirements && arguments.len() <= MOST_PARAMETERS;
-        let reach = self.reach_key(function.name)?;
+        let is_plain = context.is_at_namespace_level() && !self.has_requirements && arguments.len() <= MOST_PARAMETERS;
         if !is_plain || function.parameters.iter().any(|parameter| parameter.has(Modifiers::OUT)) {
             return None;
         }
+        let reach = self.reach.key(function.name)?;
         let result_type =
             Some(self.scope.variable_type(&function.result, context)).filter(|ty| ty.scalar().is_some())?;
         let mut hasher = FxHasher::default();
-        (
-            self.scope.declaration(context).digest,
-            function.at,
-            self.scope.options.language,
-            self.scope.options.switches.bits(),
-        )
+        let options = self.scope.options;
+        (self.scope.declaration(context).digest, function.at, options.language, options.switches.bits())
             .hash(&mut hasher);
-        let mut converted: SmallVec<[Value; 4]> = SmallVec::new();
+        let mut converted: Vec<Value> = Vec::with_capacity(arguments.len());
         for (argument, parameter) in arguments.iter().zip(&function.parameters) {
             let ty = Some(self.scope.variable_type(parameter, context)).filter(|ty| ty.scalar().is_some())?;
-            // A summary takes its arguments to be different values.
-            if argument.number != 0 && converted.iter().any(|earlier| earlier.number == argument.number) {
+            // A summary takes its arguments to be different values, of which no condition has said anything.
+            let is_repeated = argument.number != 0 && converted.iter().any(|earlier| earlier.number == argument.number);
+            if is_repeated || self.facts.concern(self.control.facts, argument) {
                 return None;
             }
-            let argument = argument.clone().converted(&ty);
-            (argument.taint.every == 0, argument.taint.some == argument.taint.every, argument.constant.is_some())
-                .hash(&mut hasher);
-            argument.taint.spread.hash(&mut hasher);
-            if let Some(constant) = &argument.constant {
+            converted.push(Value::clone(argument).converted(&ty));
+        }
+        for Value { taint, constant, .. } in &converted {
+            (taint.every == 0, taint.some == taint.every, taint.spread, constant.is_some()).hash(&mut hasher);
+            if let Some(constant) = constant {
                 hash_constant(constant, &mut hasher);
             }
-            converted.push(argument);
         }
         let (summaries, key) = (&self.summaries.0, (reach, hasher.finish()));
         let known = summaries.get(&key).map(|summary| *summary);
@@ -149,16 +144,15 @@ impl<'a> Flow<'_, 'a> {
         // that relation is kept. For floats it is rare.
         let is_float = result_type.scalar().is_some_and(Scalar::is_float);
         let relation = if is_float || constant.is_some() { Relation::Own } else { Relation::involving(&converted) };
-        Some(Value { constant, relation, ..Value::new(result_type, substitute(summary.result, &converted)) })
+        let number = number_of_call(function.name.as_str(), &converted);
+        Some(Value { constant, relation, number, ..Value::new(result_type, substitute(summary.result, &converted)) })
     }
 
     fn summarize(&mut self, bound: &Bound<'a, Function>, arguments: &[Value<'a>]) -> Option<Summary> {
-        let mut flow = Flow::new(self.scope, self.summaries);
+        let mut flow = Flow::new(self.scope, self.summaries, self.reach);
         (flow.depth, flow.nesting, flow.steps) = (self.depth, self.nesting, self.steps);
-        flow.reach_keys = std::mem::take(&mut self.reach_keys);
-        let symbols = arguments.iter().enumerate().map(|(index, argument)| symbolic(index, argument));
+        let symbols = arguments.iter().enumerate().map(|(index, argument)| Rc::new(symbolic(index, argument)));
         let result = flow.invoke(bound, None, symbols.collect()).result;
-        self.reach_keys = flow.reach_keys;
         let steps = flow.steps - self.steps;
         if flow.steps > FLOW_STEPS {
             self.spend(steps);
@@ -176,46 +170,5 @@ impl<'a> Flow<'_, 'a> {
             has_effects: flow.effects > 0,
             steps,
         })
-    }
-
-    /// A hash of every declaration that a global name leads to. None if one of them is a variable that is no constant.
-    fn reach_key(&mut self, name: Symbol) -> Option<u64> {
-        let found = self.scope.lookup_global(name);
-        if found.is_empty() {
-            return Some(0);
-        }
-        // Names that lead back to themselves find this placeholder.
-        if let Some(known) = self.reach_keys.get(&name) {
-            return *known;
-        }
-        self.reach_keys.insert(name, None);
-        self.depth += 1;
-        let key = found.iter().try_fold(1, |key, entity| {
-            let key = self.entity_key(name, entity, key)?;
-            if self.depth < NESTING { Some(key) } else { None }
-        });
-        self.depth -= 1;
-        self.reach_keys.insert(name, key);
-        key
-    }
-
-    fn entity_key(&mut self, name: Symbol, entity: &Entity<'a>, key: u64) -> Option<u64> {
-        let context = match entity {
-            Entity::Function((_, context))
-            | Entity::Alias((_, context))
-            | Entity::Enum((_, context))
-            | Entity::Enumerator((_, context), _) => context,
-            Entity::Global(index) => {
-                &self.scope.named_constant(std::slice::from_ref(entity)).map(|_| &self.scope.globals[*index])?.context
-            }
-            _ => return None,
-        };
-        let declaration = self.scope.declaration(context);
-        // An enum's names stand for one another. Those of any other declaration, such as a cbuffer, may be variables.
-        let is_enum = matches!(entity, Entity::Enum(_) | Entity::Enumerator(..));
-        let is_own = |other: Symbol| other == name || is_enum && declaration.names.defines.contains(&other);
-        let mut others = declaration.names.mentions().iter().filter(|&&other| !is_own(other));
-        let reached = others.try_fold(0u64, |sum, &other| Some(sum.wrapping_add(self.reach_key(other)?)))?;
-        Some(FxBuildHasher.hash_one((key, declaration.digest, reached)))
     }
 }

@@ -21,7 +21,10 @@ pub const SMALL_ARRAY: u32 = 16;
 const MOST_PARTS: u32 = 1 << 15;
 
 /// The resources that a value comes from. `may` is an upper bound; `some` and `every` are lower bounds.
+///
+/// It is packed because values are copied at every step, and the 16-byte alignment of its sets would pad them.
 #[derive(Clone, Copy, Default, PartialEq)]
+#[repr(C, packed(8))]
 pub struct Taint {
     pub may: Sources,
     /// Sources that at least one component surely depends on.
@@ -88,9 +91,7 @@ pub struct Value<'a> {
     /// Empty when the value has parts.
     pub taint: Taint,
     /// Fields or elements, once they differ.
-    pub parts: Option<Rc<[Value<'a>]>>,
-    /// How many parts it has, nested ones included. They may share memory, but a walk visits each.
-    pub size: u32,
+    pub parts: Option<Rc<Parts<'a>>>,
     /// The one resource that this handle stands for.
     pub resource: Option<u32>,
     /// Values with the same number, unless it is 0, are the same at run time, give or take a constant or a `!`.
@@ -98,19 +99,30 @@ pub struct Value<'a> {
     pub relation: Relation,
 }
 
+#[derive(Clone)]
+pub struct Parts<'a> {
+    pub values: Vec<Value<'a>>,
+    /// See [`Value::size`] and [`Value::whole`].
+    size: u32,
+    whole: Taint,
+}
+
 impl<'a> Value<'a> {
     pub fn new(ty: Type<'a>, taint: Taint) -> Self {
-        Self { ty, constant: None, taint, parts: None, size: 0, resource: None, number: 0, relation: Relation::Own }
+        Self { ty, constant: None, taint, parts: None, resource: None, number: 0, relation: Relation::Own }
     }
 
     pub fn known(constant: Constant, ty: Type<'a>) -> Self {
         Self { constant: Some(constant), ..Self::new(ty, Taint::default()) }
     }
 
-    pub fn from_parts(ty: Type<'a>, parts: Rc<[Self]>) -> Self {
-        let size = parts.iter().fold(0u32, |size, part| size.saturating_add(part.size + 1));
-        let value = Self { parts: Some(parts), size, ..Self::new(ty, Taint::default()) };
-        if size <= MOST_PARTS { value } else { Self::new(value.ty.clone(), value.whole()) }
+    pub fn from_parts(ty: Type<'a>, values: Vec<Self>) -> Self {
+        let size = values.iter().fold(0u32, |size, part| size.saturating_add(part.size() + 1));
+        let whole = values.iter().map(Self::whole).reduce(Taint::beside).unwrap_or_default();
+        if size > MOST_PARTS {
+            return Self::new(ty, whole);
+        }
+        Self { parts: Some(Parts { values, size, whole }.into()), ..Self::new(ty, Taint::default()) }
     }
 
     /// The number of something computed from this value alone.
@@ -137,11 +149,14 @@ impl<'a> Value<'a> {
     }
 
     /// The sources of all parts together.
+    #[inline]
     pub fn whole(&self) -> Taint {
-        match &self.parts {
-            None => self.taint,
-            Some(parts) => parts.iter().map(Self::whole).reduce(Taint::beside).unwrap_or_default(),
-        }
+        self.parts.as_ref().map_or(self.taint, |parts| parts.whole)
+    }
+
+    /// How many parts it has, nested ones included. They may share memory, but a walk visits each.
+    pub fn size(&self) -> u32 {
+        self.parts.as_ref().map_or(0, |parts| parts.size)
     }
 
     /// Neither a known constant nor surely a run-time value: the optimizer may know more than we do.
@@ -156,14 +171,14 @@ impl<'a> Value<'a> {
 
     /// The sources of an element of this array, if the index may choose any.
     pub fn any_element(&self) -> Taint {
-        let in_one_element = self.parts.iter().flat_map(|parts| parts.iter()).map(|part| part.whole().every);
+        let in_one_element = self.parts.iter().flat_map(|parts| &parts.values).map(|part| part.whole().every);
         let whole = self.whole();
         Taint { every: in_one_element.fold(whole.every, |all, one| all | one), ..whole }
     }
 
     fn part_count(&self) -> Option<usize> {
         match (&self.parts, &self.ty) {
-            (Some(parts), _) => Some(parts.len()),
+            (Some(parts), _) => Some(parts.values.len()),
             (_, Type::Record(record)) => Some(record.fields.len()),
             (_, Type::Array(element, Some(length @ ..=SMALL_ARRAY))) if !matches!(**element, Type::Array(..)) => {
                 Some(*length as usize)
@@ -178,7 +193,7 @@ impl<'a> Value<'a> {
 
     /// A field, or an element at a known index.
     pub fn part(&self, index: usize) -> Self {
-        if let Some(part) = self.parts.as_ref().and_then(|parts| parts.get(index)) {
+        if let Some(part) = self.parts.as_ref().and_then(|parts| parts.values.get(index)) {
             return part.clone();
         }
         let ty = match &self.ty {
@@ -198,11 +213,11 @@ impl<'a> Value<'a> {
     pub fn store(&mut self, path: &[u32], value: Self, extent: Extent) {
         match path.split_first() {
             Some((&index, rest)) if self.has_part(index as usize) => {
-                let mut parts = self
-                    .parts
-                    .take()
-                    .unwrap_or_else(|| (0..self.part_count().unwrap_or(0)).map(|index| self.part(index)).collect());
-                Rc::make_mut(&mut parts)[index as usize].store(rest, value, extent);
+                let mut parts = match self.parts.take() {
+                    Some(parts) => Rc::unwrap_or_clone(parts).values,
+                    None => (0..self.part_count().unwrap_or(0)).map(|index| self.part(index)).collect(),
+                };
+                parts[index as usize].store(rest, value, extent);
                 *self = Self::from_parts(self.ty.clone(), parts);
             }
             None if extent == Extent::Whole => *self = value.converted(&self.ty),
@@ -215,22 +230,43 @@ impl<'a> Value<'a> {
     }
 
     /// Adds the sources of the conditions under which the value is assigned.
-    pub fn under(mut self, control: Sources) -> Self {
+    pub fn put_under(&mut self, control: Sources) {
         match &mut self.parts {
             _ if control == 0 => {}
-            Some(parts) => *parts = parts.iter().map(|part| part.clone().under(control)).collect(),
+            Some(parts) => {
+                let parts = Rc::make_mut(parts);
+                parts.whole.may |= control;
+                for part in &mut parts.values {
+                    part.put_under(control);
+                }
+            }
             None => self.taint.may |= control,
         }
-        self
     }
 
     /// An implicit or explicit conversion. To a type that is not known, it keeps all but the constant.
-    pub fn converted(self, ty: &Type<'a>) -> Self {
+    #[inline]
+    pub fn converted(mut self, ty: &Type<'a>) -> Self {
+        self.convert(ty);
+        self
+    }
+
+    /// As [`Self::converted`], in place. Most conversions change nothing.
+    #[inline]
+    pub fn convert(&mut self, ty: &Type<'a>) {
+        let is_same =
+            matches!((&self.ty, ty), (Type::Numeric(a, m, i), Type::Numeric(b, n, j)) if (a, m, i) == (b, n, j));
+        if !is_same || self.constant.is_some() || self.parts.is_some() {
+            *self = self.conversion(ty);
+        }
+    }
+
+    fn conversion(&self, ty: &Type<'a>) -> Self {
         let keeps_components = match (&self.ty, ty) {
-            (_, Type::Unknown) => return Self { constant: None, ..self },
+            (_, Type::Unknown) => return Self { constant: None, ..self.clone() },
             (Type::Record(from), Type::Record(to)) if self.parts.is_some() && from.derives_from(to) => {
                 if std::ptr::eq(from.definition, to.definition) {
-                    return self;
+                    return self.clone();
                 }
                 let index = |field: &crate::analysis::semantic::Field| {
                     from.fields.iter().position(|own| std::ptr::eq(own.variable, field.variable))
@@ -240,7 +276,7 @@ impl<'a> Value<'a> {
                     to.fields.iter().map(|field| self.part(index(field).unwrap_or(usize::MAX))).collect(),
                 );
             }
-            (Type::Array(..), Type::Array(..)) if self.ty.same_as(ty) == Some(true) => return self,
+            (Type::Array(..), Type::Array(..)) if self.ty.same_as(ty) == Some(true) => return self.clone(),
             (Type::Numeric(_, from, _), Type::Numeric(_, to, _)) => from.components() <= to.components(),
             _ => false,
         };
@@ -250,7 +286,7 @@ impl<'a> Value<'a> {
         let relation = match ty.scalar() {
             scalar if scalar == self.ty.scalar() => self.relation,
             Some(Scalar::Bool) => self.as_condition(true),
-            _ => Relation::involving([&self]),
+            _ => Relation::involving([self]),
         };
         Self { constant, resource: self.resource, number: self.number, relation, ..Self::new(ty.clone(), taint) }
     }

@@ -72,7 +72,12 @@ impl<'a> Context<'a> {
 
     /// Outside any namespace, struct or template.
     pub fn is_global(&self) -> bool {
-        self.namespace == 0 && self.frames.is_none()
+        self.namespace == 0 && self.is_at_namespace_level()
+    }
+
+    /// Outside any struct or template.
+    pub fn is_at_namespace_level(&self) -> bool {
+        self.frames.is_none()
     }
 
     pub fn is_in_template(&self) -> bool {

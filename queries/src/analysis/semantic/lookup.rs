@@ -15,28 +15,43 @@ const WIDE_RECORD: usize = 64;
 impl<'a> Scope<'a> {
     /// All that an unqualified name means in the innermost scope that has it.
     pub fn lookup(&self, name: Symbol, context: &Context<'a>) -> Entities<'a> {
+        self.lookup_in_frames(name, context).unwrap_or_else(|| self.lookup_outward(name, context.namespace))
+    }
+
+    /// Looks in the functions, structs and templates around a context.
+    #[inline]
+    pub(super) fn lookup_in_frames(&self, name: Symbol, context: &Context<'a>) -> Option<Entities<'a>> {
         let mut inner = context;
         while let Some((_, outer)) = inner.frames.as_deref() {
             let found = self.lookup_in_frame(name, inner);
             if !found.is_empty() {
-                return found;
+                return Some(found);
             }
             inner = outer;
         }
-        let chain =
-            std::iter::successors(Some(context.namespace), |&namespace| self.namespaces[namespace as usize].parent);
-        chain
-            .map(|namespace| self.lookup_in_namespace(name, namespace))
-            .find(|found| !found.is_empty())
-            .unwrap_or_default()
+        None
     }
 
-    /// What a name means at the top level. With `using namespace` there, every name counts as that namespace.
-    pub fn lookup_global(&self, name: Symbol) -> &[Entity<'a>] {
-        if !self.namespaces[0].used.is_empty() {
-            return &[Entity::Namespace(0)];
+    /// Looks in a namespace, and then in those around it.
+    pub(super) fn lookup_outward(&self, name: Symbol, mut namespace: u32) -> Entities<'a> {
+        loop {
+            let found = self.lookup_in_namespace(name, namespace);
+            match self.namespaces[namespace as usize].parent {
+                Some(parent) if found.is_empty() => namespace = parent,
+                _ => return found,
+            }
         }
-        self.names.get(&(0, name)).map_or(&[], SmallVec::as_slice)
+    }
+
+    /// Each name, with a namespace that declares it. None if a `using namespace` lets others see names too.
+    pub fn names_by_namespace(&self) -> Option<impl Iterator<Item = (u32, Symbol)>> {
+        self.namespaces.iter().all(|namespace| namespace.used.is_empty()).then(|| self.names.keys().copied())
+    }
+
+    /// A hash of a namespace's path, and what that namespace itself declares under a name.
+    pub fn declared_in(&self, namespace: u32, name: Symbol) -> (u64, &[Entity<'a>]) {
+        let entities = self.names.get(&(namespace, name)).map_or(&[][..], SmallVec::as_slice);
+        (self.namespaces[namespace as usize].path_hash, entities)
     }
 
     /// Functions of this name in the namespace of a struct, for argument-dependent lookup.

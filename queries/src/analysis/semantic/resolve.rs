@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use super::entity::Entities;
 use super::types::Extent;
 use super::{
     Argument, Bound, Context, Entity, Field, Frame, Object, ObjectKind, RecordType, Scalar, Scope, Shape, Type,
@@ -128,16 +129,19 @@ impl<'a> Scope<'a> {
     }
 
     pub fn named_type(&self, name: Symbol, context: &Context<'a>) -> Option<Type<'a>> {
-        if context.is_global()
-            && let Some(known) = self.global_types.borrow().get(&name)
-        {
+        let of_entities = |found: Entities<'a>| {
+            self.type_of_entities(&found, &[], context).or_else(|| self.builtin_type(name, &[], context))
+        };
+        if let Some(found) = self.lookup_in_frames(name, context) {
+            return of_entities(found);
+        }
+        let key = (context.namespace, name);
+        if let Some(known) = self.named_types.borrow().get(&key) {
             return known.clone();
         }
-        let ty = self
-            .type_of_entities(&self.lookup(name, context), &[], context)
-            .or_else(|| self.builtin_type(name, &[], context));
-        if context.is_global() && !matches!(ty, Some(Type::Unknown)) {
-            self.global_types.borrow_mut().insert(name, ty.clone());
+        let ty = of_entities(self.lookup_outward(name, context.namespace));
+        if !matches!(ty, Some(Type::Unknown)) {
+            self.named_types.borrow_mut().insert(key, ty.clone());
         }
         ty
     }

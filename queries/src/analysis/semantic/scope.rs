@@ -1,8 +1,9 @@
 //! Collects what a slice declares.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::hash::BuildHasher;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::entity::{Entities, add_new, item_entities};
 use super::{Bound, Constant, Context, Entity, Type};
@@ -35,8 +36,9 @@ pub struct Scope<'a> {
     pub(super) records: RefCell<FxHashMap<*const Record, Type<'a>>>,
     /// The names that each wide struct declares. None if a `using` may add others.
     pub(super) member_names: RefCell<FxHashMap<*const Record, Option<FxHashSet<Symbol>>>>,
-    /// What plain names mean as types at the top level. Nearly every statement asks.
-    pub(super) global_types: RefCell<FxHashMap<Symbol, Option<Type<'a>>>>,
+    /// What plain names mean as types in each namespace. Nearly every statement asks.
+    pub(super) named_types: RefCell<FxHashMap<(u32, Symbol), Option<Type<'a>>>>,
+    literals: RefCell<FxHashMap<Symbol, Option<Constant>>>,
     pub(super) constants: RefCell<FxHashMap<*const Variable, Option<Constant>>>,
     /// Depth of, and steps left for, resolving: types and constants can refer to themselves.
     pub(super) depth: Cell<usize>,
@@ -55,6 +57,8 @@ pub struct Global<'a> {
 
 pub(super) struct Namespace {
     pub parent: Option<u32>,
+    /// Tells it from other namespaces in every slice.
+    pub path_hash: u64,
     /// Those that `using namespace` has brought into it.
     pub used: Vec<u32>,
     /// Whether it declares a struct or an enum.
@@ -77,11 +81,12 @@ impl<'a> Scope<'a> {
             opaque: Vec::new(),
             declarations: Vec::with_capacity(count),
             names: FxHashMap::with_capacity_and_hasher(count, Default::default()),
-            namespaces: vec![Namespace { parent: None, used: Vec::new(), has_types: false }],
+            namespaces: vec![Namespace { parent: None, path_hash: 0, used: Vec::new(), has_types: false }],
             detached: FxHashMap::default(),
             records: RefCell::default(),
             member_names: RefCell::default(),
-            global_types: RefCell::default(),
+            named_types: RefCell::default(),
+            literals: RefCell::default(),
             constants: RefCell::default(),
             depth: Cell::new(0),
             fuel: Cell::new(limits::RESOLVING_STEPS),
@@ -96,13 +101,18 @@ impl<'a> Scope<'a> {
             scope.declare_all(&declaration.items, &Context::of_declaration(index), None);
         }
         // Types that were looked up during this loop saw only the earlier declarations, so they must not stay cached.
-        scope.global_types.get_mut().clear();
+        scope.named_types.get_mut().clear();
         scope
     }
 
     /// Whether some answer so far was left unknown for its size alone.
     pub fn has_passed_limit(&self) -> bool {
         self.passed_limit.get()
+    }
+
+    /// As [`Constant::literal`], which is slow to repeat for each call of a function.
+    pub fn literal(&self, token: Symbol) -> Option<Constant> {
+        self.literals.borrow_mut().entry(token).or_insert_with(|| Constant::literal(token)).clone()
     }
 
     pub fn declaration(&self, context: &Context) -> &'a Declaration {
@@ -224,7 +234,8 @@ impl<'a> Scope<'a> {
             return *known;
         }
         entities.insert(0, Entity::Namespace(self.namespaces.len() as u32));
-        self.namespaces.push(Namespace { parent: Some(parent), used: Vec::new(), has_types: false });
+        let path_hash = FxBuildHasher.hash_one((self.namespaces[parent as usize].path_hash, name));
+        self.namespaces.push(Namespace { parent: Some(parent), path_hash, used: Vec::new(), has_types: false });
         self.namespaces.len() as u32 - 1
     }
 

@@ -233,7 +233,8 @@ pub fn swizzle(name: Symbol, shape: Shape) -> Option<SmallVec<[usize; 4]>> {
         return None;
     }
     let Shape::Matrix { columns, .. } = shape else {
-        return name.as_str().chars().map(|letter| "xyzwrgba".find(letter).map(|index| index % 4)).collect();
+        let component = |letter| b"xyzwrgba".iter().position(|&known| known == letter).map(|index| index % 4);
+        return name.as_str().bytes().map(component).collect();
     };
     let cell = |cell: &str| match *cell.as_bytes() {
         [b'm', row @ b'0'..=b'3', column @ b'0'..=b'3'] => Some((row - b'0', column - b'0')),
