@@ -1,134 +1,131 @@
 //! Times Kiln beside its baseline, one compiler process per permutation, on the same threads and the same DXC.
 //!
-//! `cargo bench -- WORKLOAD.py CORPUS [ROW...]`; `docs/performance.md` describes the method.
+//! `docs/performance.md` says how to run it, and describes the method.
 
 #![allow(clippy::unwrap_used, reason = "a failed step should end the benchmark")]
 
+mod baseline;
 #[path = "../dxc/driver.rs"]
 mod driver;
+mod generated;
+mod real;
 #[cfg(feature = "remote")]
 mod remote;
+mod replay;
+mod table;
+mod trace;
 mod workload;
 
+use std::path::Path;
 use std::process::ExitCode;
 
-use workload::{Bench, Workload};
+use table::{at_most, faster, serial, size};
+use workload::{Bench, Workload, from_workspace, threads};
+
+const GENERATED: [&str; 5] = ["uber8", "uber16", "uber20", "folders", "tree"];
+const USAGE: &str = "usage: cargo bench --bench benchmark -- [uber8] [uber16] [uber20] [folders] [tree] \
+                     [fsr2=CHECKOUT] [community=CLONE] [remote=FSR2_CHECKOUT]";
+
+const COMPILE: &[&str] = &["-Fo"];
+const PREPROCESS: &[&str] = &["-P", "-Fi"];
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().collect();
-    // A copy of this program stands in for the `dxc` executable.
-    if std::path::Path::new(&words[0]).file_stem().is_some_and(|name| name == "dxc") {
-        return driver::run(&words[1..]);
+    // Copies of this program stand in for the compilers' executables.
+    match Path::new(&words[0]).file_stem().and_then(|name| name.to_str()) {
+        Some("dxc") => return driver::run(&words[1..]),
+        Some("fxc") => return replay::fake_compile(&words[1..]),
+        _ => {}
     }
     let words: Vec<&str> = words[1..].iter().map(String::as_str).filter(|word| *word != "--bench").collect();
-    let [generator, corpus, only @ ..] = words.as_slice() else {
-        eprintln!(
-            "usage: cargo bench -- WORKLOAD.py CORPUS [fsr2] [uber8] [uber16] [uber20] [folders] [tree] [remote]"
-        );
-        return ExitCode::FAILURE;
-    };
-    let bench = Bench::new(generator);
-    let wants = |name| only.is_empty() || only.contains(&name);
+    let bench = Bench::new();
     println!("| Workload | Case | Kiln | Compared with | Ratio | Target |\n|---|---|---|---|---|---|");
-    if wants("fsr2") {
-        fsr2(&bench.workload("fsr2", corpus));
-    }
-    if wants("uber8") {
-        let uber = bench.workload("uber", "8");
-        let (kiln, baseline) = (uber.cold("build", 3), uber.baseline(256, &[]));
-        faster("uber 8", "cold `build`", kiln, ("baseline", baseline), 1.5);
-    }
-    if wants("uber16") || wants("uber20") {
-        let cold = uber_16(&bench.workload("uber", "16"));
-        if wants("uber20") {
-            uber_20(&bench.workload("uber", "20"), cold);
+    for word in if words.is_empty() { GENERATED.to_vec() } else { words } {
+        let uber = |axes| bench.workload(|project| generated::uber(project, axes));
+        match word.split_once('=').map_or((word, None), |(name, path)| (name, Some(from_workspace(path)))) {
+            ("uber8", None) => uber_8(&uber(8)),
+            ("uber16", None) => uber_16(&uber(16)),
+            ("uber20", None) => uber_20(&uber(20), &uber(16)),
+            ("folders", None) => growth(&bench, "folders", generated::folders, 600),
+            ("tree", None) => growth(&bench, "tree", generated::tree, 100),
+            ("fsr2", Some(checkout)) => fsr2(&bench.workload(|project| real::fsr2(project, &checkout))),
+            ("community", Some(clone)) => {
+                community(&bench.workload(|project| real::community(project, &clone)), &clone)
+            }
+            #[cfg(feature = "remote")]
+            ("remote", Some(checkout)) => remote::run(&bench, &checkout),
+            _ => {
+                eprintln!("{USAGE}");
+                return ExitCode::FAILURE;
+            }
         }
-    }
-    if wants("folders") {
-        growth(&bench, "folders", 600);
-    }
-    if wants("tree") {
-        growth(&bench, "tree", 100);
-    }
-    #[cfg(feature = "remote")]
-    if wants("remote") {
-        remote::run(&bench, corpus);
     }
     ExitCode::SUCCESS
 }
 
-fn time(seconds: f64) -> String {
-    if seconds < 1.0 { format!("{:.1} ms", seconds * 1000.0) } else { format!("{seconds:.2} s") }
-}
-
-fn row(workload: &str, case: &str, cells: [String; 4], holds: bool) {
-    println!("| {workload} | {case} | {}{} |", cells.join(" | "), if holds { "" } else { " (missed)" });
-}
-
-fn faster(workload: &str, case: &str, kiln: f64, (name, other): (&str, f64), target: f64) {
-    let cells =
-        [time(kiln), format!("{name}, {}", time(other)), format!("{:.2}× faster", other / kiln), format!("{target}×")];
-    row(workload, case, cells, other / kiln >= target);
-}
-
-fn at_most(workload: &str, case: &str, kiln: f64, (name, other): (&str, f64), target: f64) {
-    let cells = [
-        time(kiln),
-        format!("{name}, {}", time(other)),
-        format!("{:.2}× the time", kiln / other),
-        format!("at most {target}×"),
-    ];
-    row(workload, case, cells, kiln / other <= target);
-}
-
 fn fsr2(project: &Workload) {
-    let baseline = ("baseline", project.baseline(240, &[]));
+    let baseline = ("baseline", baseline::seconds(project, 240, COMPILE));
     let check = project.cold("check", 7);
     faster("fsr2", "cold `build`", project.cold("build", 3), baseline, 10.0);
-    faster("fsr2", "cold `check`", check, baseline, 300.0);
-    for (case, text) in [("comment", "// edit N\n"), ("dead-code", "float UnusedN() { return 1; }\n")] {
-        let edit = |run: usize| {
-            project.insert("ffx_fsr2_common.h", "#define FFX_FSR2_COMMON_H", &text.replace('N', &run.to_string()))
-        };
-        faster("fsr2", &format!("`build` after a {case} edit"), project.median("build", 7, edit), baseline, 300.0);
+    faster("fsr2", "cold `check`", check, baseline, 400.0);
+    for (case, text) in [("comment", "// edit @\n"), ("dead-code", "float Unused@() { return 1; }\n")] {
+        let seconds = project.after_inserting("build", "ffx_fsr2_common.h", "#define FFX_FSR2_COMMON_H", text);
+        faster("fsr2", &format!("`build` after a {case} edit"), seconds, baseline, 300.0);
     }
-    let one_compile = baseline.1 * project.threads() as f64 / project.permutations() as f64;
+    let one_compile = baseline.1 * threads() as f64 / baseline::compiles(project).len() as f64;
     faster("fsr2", "`build`, nothing changed", project.median("build", 15, |_| ()), ("one compile", one_compile), 6.0);
-    project.add_unread_axes(14);
+    serial("fsr2", "cold `build`", project.serial_share("build"));
+    let unread: String = (0..14).map(|axis| format!("UNREAD_{axis} = [0, 1], ")).collect();
+    project.replace("kiln.toml", "axes = { ", &format!("axes = {{ {unread}"));
     at_most("fsr2 + 14 unread axes", "cold `check`", project.cold("check", 7), ("fsr2", check), 2.0);
 }
 
-/// Returns the time of a cold check.
-fn uber_16(project: &Workload) -> f64 {
-    let (one, two) = (project.cold("check -j 1", 3), project.cold("check -j 2", 3));
-    let cold = if project.threads() == 2 { two } else { project.cold("check", 3) };
-    faster("uber 16", "cold `check`", cold, ("`dxc -P`", project.baseline(256, &["-P", "-Fi"])), 100.0);
-    faster("uber 16", "`check`, nothing changed", project.median("check", 7, |_| ()), ("cold", cold), 50.0);
-    faster("uber 16", "two threads", two, ("one thread", one), 1.7);
-    cold
+fn community(project: &Workload, clone: &Path) {
+    let cold = project.cold("check", 7);
+    faster("community", "cold `check`", cold, ("`dxc -P`", baseline::seconds(project, 256, PREPROCESS)), 50.0);
+    let seconds = project.after_inserting("check", "Common/SharedData.hlsli", "namespace SharedData", "// edit @\n");
+    faster("community", "`check` after a comment", seconds, ("cold", cold), 30.0);
+    serial("community", "cold `check`", project.serial_share("check"));
+    replay::run(project, clone);
 }
 
-fn uber_20(project: &Workload, uber_16: f64) {
+fn uber_8(project: &Workload) {
+    let (kiln, baseline) = (project.cold("build", 3), baseline::seconds(project, 256, COMPILE));
+    faster("uber 8", "cold `build`", kiln, ("baseline", baseline), 1.5);
+}
+
+fn uber_16(project: &Workload) {
+    let (one, two) = (project.cold("check -j 1", 3), project.cold("check -j 2", 3));
+    let cold = ("cold", if threads() == 2 { two } else { project.cold("check", 3) });
+    faster("uber 16", "cold `check`", cold.1, ("`dxc -P`", baseline::seconds(project, 256, PREPROCESS)), 100.0);
+    faster("uber 16", "two threads", two, ("one thread", one), 1.7);
+    serial("uber 16", "cold `check`", project.serial_share("check"));
+    faster("uber 16", "`check`, nothing changed", project.median("check", 7, |_| ()), cold, 50.0);
+    let in_library = |text| project.after_inserting("check", "lib0.hlsli", "float4 lib0_7(", text);
+    faster("uber 16", "`check` after a comment", in_library("// edit @\n"), cold, 30.0);
+    let uncalled = in_library("float4 unused@(float4 v) { return MAD(v, v, 1); }\n");
+    faster("uber 16", "`check` after adding an uncalled function", uncalled, cold, 10.0);
+    let condition = Vec::from_iter((0..6).map(|axis| format!("FEATURE_{axis}"))).join(" && ");
+    project.replace("uber.hlsl", "    return color;", &format!("#if {condition}\n// rare\n#endif\n    return color;"));
+    project.median("check", 1, |_| ());
+    let rare = project.after_inserting("check", "uber.hlsl", "// rare", "    color += @;\n");
+    faster("uber 16", "`check` after an edit that 1 in 64 take", rare, cold, 10.0);
+}
+
+fn uber_20(project: &Workload, uber_16: &Workload) {
     let (seconds, memory) = project.cold_with_memory("check");
-    at_most("uber 20", "cold `check`", seconds, ("uber 16", uber_16), 20.0);
+    at_most("uber 20", "cold `check`", seconds, ("uber 16", uber_16.cold("check", 3)), 20.0);
     size("uber 20", "peak memory", memory, 1.5);
     size("uber 20", "cache size", Some(project.cache_bytes()), 1.0);
 }
 
 /// Compares a workload with one of ten times its size, by processor time.
-fn growth(bench: &Bench, kind: &str, count: usize) {
-    let [small, large] = [count, 10 * count].map(|count| bench.workload(kind, &count.to_string()));
+fn growth(bench: &Bench, kind: &str, generate: fn(&Workload, usize), count: usize) {
+    let [small, large] = [count, 10 * count].map(|count| bench.workload(|project| generate(project, count)));
     let (name, baseline) = (format!("{kind} {}", 10 * count), format!("{kind} {count}"));
     for (case, is_cold) in [("cold `check`", true), ("`check`, nothing changed", false)] {
         let [small, large] = [&small, &large].map(|project| project.processor_time("check", is_cold));
         at_most(&name, case, large, (&baseline, small), 13.0);
     }
     size(&name, "peak memory", large.cold_with_memory("check").1, 0.5);
-}
-
-fn size(workload: &str, case: &str, bytes: Option<u64>, most_gigabytes: f64) {
-    let gigabytes = bytes.map(|bytes| bytes as f64 / 1e9);
-    let shown = gigabytes.map_or("not measured".into(), |gigabytes| format!("{gigabytes:.2} GB"));
-    let cells = [shown, String::new(), String::new(), format!("at most {most_gigabytes} GB")];
-    row(workload, case, cells, gigabytes.is_none_or(|size| size <= most_gigabytes));
 }

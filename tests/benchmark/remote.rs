@@ -7,15 +7,17 @@ mod server;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
+use std::path::Path;
 
 use server::Server;
 
+use crate::table::{faster, row, time};
 use crate::workload::{Bench, Workload, from_workspace};
-use crate::{faster, row, time};
+use crate::{generated, real};
 
-pub fn run(bench: &Bench, corpus: &str) {
+pub fn run(bench: &Bench, checkout: &Path) {
     let server = Server::start(&from_workspace("target/tools/buildbox/buildbox-casd"), None);
-    let (first, second) = (bench.workload("fsr2", corpus), bench.workload("fsr2", corpus));
+    let [first, second] = [(); 2].map(|()| bench.workload(|project| real::fsr2(project, checkout)));
     let cold = second.cold("build", 3);
     let expected = outputs(&second);
     let beside = |workload, case, seconds: f64, (name, other): (&str, f64)| {
@@ -28,7 +30,7 @@ pub fn run(bench: &Bench, corpus: &str) {
     beside("fsr2", "cold `build` on the executor", first.cold(&executing, 3), ("cold", cold));
     assert!(outputs(&first) == expected);
 
-    let tiny = bench.workload("uber", "1");
+    let tiny = bench.workload(|project| generated::uber(project, 1));
     beside("uber 1", "cold `build` in one action", tiny.cold(&executing, 9), ("cold", tiny.cold("build", 9)));
 
     let sharing = format!("build --remote-cache {}", server.url);

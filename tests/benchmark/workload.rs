@@ -1,8 +1,7 @@
-//! A generated project, and ways to time it.
+//! A project in a temporary folder, and ways to time it.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
@@ -10,8 +9,6 @@ use tempfile::TempDir;
 
 pub struct Bench {
     folder: TempDir,
-    generator: PathBuf,
-    dxc: PathBuf,
 }
 
 pub struct Workload<'a> {
@@ -24,12 +21,12 @@ pub fn from_workspace(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
-fn run(command: &mut Command) {
+pub fn run(command: &mut Command) {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
 }
 
-fn timed(work: impl FnOnce()) -> f64 {
+pub fn timed(work: impl FnOnce()) -> f64 {
     let start = Instant::now();
     work();
     start.elapsed().as_secs_f64()
@@ -42,37 +39,49 @@ fn processor_time_of_children() -> Option<f64> {
     user_and_system.map(|ticks| Some(ticks.parse::<f64>().ok()? / 100.0)).sum()
 }
 
+pub fn threads() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
 impl Bench {
-    pub fn new(generator: &str) -> Self {
-        let folder = TempDir::new().unwrap();
+    pub fn new() -> Self {
+        let bench = Self { folder: TempDir::new().unwrap() };
+        for name in ["dxc", "fxc"] {
+            fs::copy(env::current_exe().unwrap(), bench.tool(name)).unwrap();
+        }
         let library =
             from_workspace(&env::var("KILN_TEST_DXCOMPILER").unwrap_or("target/tools/dxc/libdxcompiler.so".into()));
-        let dxc = folder.path().join(format!("dxc{}", env::consts::EXE_SUFFIX));
-        fs::copy(env::current_exe().unwrap(), &dxc).unwrap();
-        fs::copy(&library, dxc.with_file_name(library.file_name().unwrap())).unwrap();
-        Self { folder, generator: from_workspace(generator), dxc }
+        let copied = fs::copy(&library, bench.folder.path().join(library.file_name().unwrap()));
+        assert!(copied.is_ok(), "cannot read {}; run .ci/install-tools", library.display());
+        bench
     }
 
-    pub fn workload(&self, kind: &str, argument: &str) -> Workload<'_> {
-        let root = TempDir::new_in(&self.folder).unwrap().keep();
-        run(Command::new("python3")
-            .current_dir(from_workspace(""))
-            .arg(&self.generator)
-            .arg(kind)
-            .arg(&root)
-            .arg(argument));
-        Workload { bench: self, root }
+    fn tool(&self, name: &str) -> PathBuf {
+        self.folder.path().join(format!("{name}{}", env::consts::EXE_SUFFIX))
+    }
+
+    pub fn workload(&self, generate: impl FnOnce(&Workload)) -> Workload<'_> {
+        let project = Workload { bench: self, root: TempDir::new_in(&self.folder).unwrap().keep() };
+        generate(&project);
+        project
     }
 }
 
 impl Workload<'_> {
-    pub fn threads(&self) -> usize {
-        thread::available_parallelism().map_or(1, usize::from)
+    /// The stand-in for a compiler's executable.
+    pub fn tool(&self, name: &str) -> PathBuf {
+        self.bench.tool(name)
+    }
+
+    pub fn write(&self, file: &str, content: impl AsRef<[u8]>) {
+        let path = self.root.join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
     }
 
     fn kiln(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kiln"));
-        command.current_dir(&self.root).env("KILN_DXC", &self.bench.dxc).args(arguments.split(' '));
+        command.current_dir(&self.root).env("KILN_DXC", self.tool("dxc")).args(arguments.split(' '));
         command
     }
 
@@ -130,71 +139,32 @@ impl Workload<'_> {
         fs::read_dir(self.root.join(".kiln")).unwrap().map(|entry| entry.unwrap().metadata().unwrap().len()).sum()
     }
 
-    fn replace(&self, file: &str, old: &str, new: &str) {
+    pub fn replace(&self, file: &str, old: &str, new: &str) {
         let text = fs::read_to_string(self.root.join(file)).unwrap();
         assert!(text.contains(old));
         fs::write(self.root.join(file), text.replace(old, new)).unwrap();
     }
 
-    pub fn insert(&self, file: &str, before: &str, text: &str) {
-        self.replace(file, before, &format!("{text}{before}"));
+    /// Seconds for a run after `text` has been put into a file. Each time, its `@` is another number.
+    pub fn after_inserting(&self, arguments: &str, file: &str, before: &str, text: &str) -> f64 {
+        self.median(arguments, 7, |run| self.replace(file, before, &(text.replace('@', &run.to_string()) + before)))
     }
 
-    pub fn add_unread_axes(&self, count: usize) {
-        self.replace(
-            "kiln.toml",
-            "axes = { ",
-            &format!("axes = {{ {}", (0..count).map(|axis| format!("UNREAD_{axis} = [0, 1], ")).collect::<String>()),
-        );
-    }
-
-    /// Each shader's arguments without its axes, and its axes, which all have the values 0 and 1.
-    fn shaders(&self) -> Vec<(Vec<String>, Vec<String>)> {
-        let manifest: toml::Table = fs::read_to_string(self.root.join("kiln.toml")).unwrap().parse().unwrap();
-        let shader = |shader: &toml::Value| {
-            let text = |value: &toml::Value| value.as_str().unwrap().to_owned();
-            let mut words =
-                vec![text(&shader["file"]), "-T".into(), text(&shader["profile"]), "-E".into(), text(&shader["entry"])];
-            words.extend(shader["args"].as_array().unwrap().iter().map(text));
-            words.extend(shader["defines"].as_table().unwrap().iter().map(|(name, value)| format!("-D{name}={value}")));
-            (words, shader["axes"].as_table().unwrap().keys().cloned().collect())
-        };
-        manifest["shader"].as_array().unwrap().iter().map(shader).collect()
-    }
-
-    pub fn permutations(&self) -> usize {
-        self.shaders().iter().map(|(_, axes)| 1 << axes.len()).sum()
-    }
-
-    /// Seconds for one process per permutation, scaled up from a seeded random sample. `output` ends in the flag
-    /// that names the output, if that is not `-Fo`.
-    pub fn baseline(&self, sample: usize, output: &[&str]) -> f64 {
-        let shaders = self.shaders();
-        let mut jobs: Vec<(usize, usize)> = shaders
-            .iter()
-            .enumerate()
-            .flat_map(|(shader, (_, axes))| (0..1 << axes.len()).map(move |bits| (shader, bits)))
-            .collect();
-        let total = jobs.len();
-        fastrand::Rng::with_seed(1).shuffle(&mut jobs);
-        jobs.truncate(sample);
-        let next = AtomicUsize::new(0);
-        let work = |thread: usize| {
-            while let Some(&(shader, bits)) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-                let (words, axes) = &shaders[shader];
-                let defines = axes.iter().enumerate().map(|(bit, axis)| format!("-D{axis}={}", bits >> bit & 1));
-                let output = if output.is_empty() { &["-Fo"] } else { output };
-                run(Command::new(&self.bench.dxc)
-                    .current_dir(&self.root)
-                    .args(words)
-                    .args(defines)
-                    .args(output)
-                    .arg(format!("baseline{thread}")));
-            }
-        };
-        let seconds = timed(|| {
-            thread::scope(|scope| (0..self.threads()).for_each(|thread| drop(scope.spawn(move || work(thread)))))
+    /// Of a cold run. It is the median of three.
+    pub fn serial_share(&self, command: &str) -> f64 {
+        let mut shares = [(); 3].map(|()| {
+            self.cold(&format!("{command} --trace trace.json"), 1);
+            crate::trace::serial_share(&fs::read(self.root.join("trace.json")).unwrap())
         });
-        seconds * total as f64 / jobs.len() as f64
+        shares.sort_by(f64::total_cmp);
+        shares[1]
+    }
+
+    /// Builds with the stand-in for FXC.
+    pub fn count_compiles(&self) -> usize {
+        let output = self.kiln("build --json --compiler").arg(self.tool("fxc")).output().unwrap();
+        let summary: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(summary["failed"], 0, "{}", summary["diagnostics"]);
+        summary["compiled"].as_u64().unwrap() as usize
     }
 }

@@ -71,19 +71,25 @@ struct Spread<'a, S, F> {
 }
 
 impl<S: Send, F: Sync> Spread<'_, S, F> {
-    /// Idle threads steal the tasks that this one has spawned.
-    fn spawn<'s, T: Send + 's>(&'s self, tasks: Vec<T>, scope: &rayon::Scope<'s>)
+    fn spawn<'s, T: Send + 's>(&'s self, task: T, scope: &rayon::Scope<'s>)
     where
         F: Fn(&Analyzer, &mut S, T) -> Vec<T>,
     {
-        for task in tasks {
-            scope.spawn(move |scope| {
-                let _span = tracing::info_span!("group").entered();
-                let (analyzer, state) = &mut *self.slots[rayon::current_thread_index().unwrap_or(0)].lock();
+        scope.spawn(move |scope| {
+            let _span = tracing::info_span!("explore").entered();
+            let (analyzer, state) = &mut *self.slots[rayon::current_thread_index().unwrap_or(0)].lock();
+            let mut stack = vec![task];
+            while let Some(task) = stack.pop() {
                 let more = self.threads.run_task(analyzer, |analyzer| (self.run)(analyzer, state, task));
-                self.spawn(more.unwrap_or_default(), scope);
-            });
-        }
+                stack.extend(more.unwrap_or_default());
+                // Once idle threads have stolen all that this one offered, it offers the older half of its tasks.
+                if self.threads.pool.current_thread_has_pending_tasks() == Some(false) {
+                    for task in stack.drain(..stack.len() / 2) {
+                        self.spawn(task, scope);
+                    }
+                }
+            }
+        });
     }
 }
 
@@ -153,7 +159,7 @@ impl Threads {
         run: impl Fn(&Analyzer, &mut S, T) -> Vec<T> + Sync,
     ) -> Result<Vec<S>> {
         let spread = Spread { threads: self, slots: (0..self.count()).map(|_| Mutex::default()).collect(), run };
-        self.pool.scope(|scope| spread.spawn(tasks, scope));
+        self.pool.scope(|scope| tasks.into_iter().for_each(|task| spread.spawn(task, scope)));
         if self.is_cancelled() {
             return Err(Error::Cancelled);
         }

@@ -115,10 +115,10 @@ impl ReadBack {
             self.linkage.descriptors = built_bindings(module, &self.linkage.descriptors);
         }
         let built = module.map(|interface| {
-            let buffers = analysis.types.settled_by_module(bytecode, &mut self.anchored);
+            let buffers = analysis.buffers.settled_by_module(bytecode, &mut self.anchored);
             reflection::Built { interface, buffers }
         });
-        let mut report = reflection::describe(&analysis, &slice.options, built);
+        let mut report = reflection::describe(&analysis, slice, database, built);
         if let Some(root_signature) = container.and_then(|container| container.part("RTS0")) {
             report["root_signature"] = reflection::hex(root_signature).into();
         }

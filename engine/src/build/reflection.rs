@@ -1,17 +1,19 @@
 //! Reflection as JSON. Its field names are a promise to users; `docs/reflection.md` lists them.
 
 use kiln_queries::base::options::{Options, Switches};
-use kiln_queries::database::{Analysis, Entry, Packing, ResourceTypes};
+use kiln_queries::database::{Analysis, Database, Entry, Packing};
 use kiln_queries::formats::spirv;
 use kiln_queries::stages::bindings::Doubt;
-use kiln_queries::stages::layout::{Content, Layout, Member};
+use kiln_queries::stages::layout::{Content, Layout, Member, ResourceTypes};
 use kiln_queries::stages::signature::{Element, Io};
 use kiln_queries::stages::vulkan::Need;
 use kiln_queries::stages::vulkan::interface::{Descriptor, VulkanInterface};
+use kiln_queries::syntax::slice::Slice;
 use serde_json::{Map, Value, json};
 
 /// One slice. `built` is there if it has been compiled to SPIR-V.
-pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Built>) -> Value {
+pub(crate) fn describe(analysis: &Analysis, slice: &Slice, database: &Database, built: Option<Built>) -> Value {
+    let (options, types) = (&slice.options, &database.resource_types(slice));
     let buffers: Value = match &built {
         Some(built) => built.buffers.iter().map(|(name, buffer)| layout(name, buffer)).collect(),
         None => analysis.live_buffers().map(|(name, buffer)| layout(name, &buffer.layout)).collect(),
@@ -33,7 +35,7 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Bui
             "kind": resource.kind,
             "certain": resource.doubt.is_none(),
         }));
-        described.extend(type_fields(analysis.types, &resource.name));
+        described.extend(type_fields(types, &resource.name));
         described
     });
     report.extend(fields(json!({
@@ -56,7 +58,7 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Bui
         let mut vulkan = fields(json!(interface));
         let descriptor = |descriptor: &Descriptor| {
             let mut described = fields(json!(descriptor));
-            described.extend(type_fields(analysis.types, &descriptor.name));
+            described.extend(type_fields(types, &descriptor.name));
             described
         };
         vulkan.insert("descriptors".into(), interface.descriptors.iter().map(descriptor).collect());
@@ -70,7 +72,7 @@ pub(crate) fn describe(analysis: &Analysis, options: &Options, built: Option<Bui
 }
 
 fn type_fields(types: &ResourceTypes, name: &str) -> Map<String, Value> {
-    let ty = types.resource(name);
+    let ty = types.get(name);
     fields(json!({
         "dimension": ty.and_then(|ty| ty.dimension.as_ref()),
         "element_type": ty.and_then(|ty| ty.element.as_ref()),

@@ -142,7 +142,7 @@ impl SingleJob {
             let mut files: Vec<_> = permutation.unit().probes.iter().map(|(path, _)| *path).collect();
             files.sort_by_key(|path| path.as_str());
             findings.extend(permutation.misses(&analysis).iter().map(|miss| permutation.explain(miss, &files)));
-            reflection::describe(&analysis, &slice.options, None)
+            reflection::describe(&analysis, slice, &analyzer.database, None)
         })
     }
 

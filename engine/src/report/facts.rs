@@ -111,7 +111,7 @@ fn of_group(analyzer: &Analyzer, analyzed: &AnalyzedShader, group: GroupId) -> V
         return Vec::new();
     };
     let analysis = analyzer.database.analyze(slice);
-    let reflected = reflection::describe(&analysis, &slice.options, None);
+    let reflected = reflection::describe(&analysis, slice, &analyzer.database, None);
     let mut facts = Vec::new();
     for entry in [&reflected].into_iter().chain(items(&reflected["entries"])) {
         for &(kind, side, _) in LISTS[..3].iter().filter(|list| !items(&entry[list.1]).is_empty()) {

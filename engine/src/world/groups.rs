@@ -134,6 +134,8 @@ pub(crate) struct SliceInfo {
 pub(crate) struct Groups {
     /// A digest of everything that the columns were computed from.
     pub inputs: Digest,
+    /// What `inputs` was when the tokens of a file last changed.
+    pub tokens: Digest,
     /// Names the exploration that found them. It stays while edits spare all groups.
     pub(super) exploration: Digest,
     /// The index of each one's cube is the permutation that stands for the group.

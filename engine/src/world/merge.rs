@@ -104,6 +104,9 @@ fn renew<'s, 'a>(
     }
     // Other records have a row for each group, so they must not outlive these regions.
     analyzed.groups.inputs = Digest::of(&(inputs(key, &analyzed.groups, analyzed), analyzed.groups.exploration));
+    if standing != Standing::LinesMoved {
+        analyzed.groups.tokens = analyzed.groups.inputs;
+    }
     Some(Renewed { analyzed, key, standing, new_probes })
 }
 

@@ -53,8 +53,8 @@ impl<'a> AnalyzedShader<'a> {
     pub fn buffer(&self, group: GroupId, used: BufferUse, analyzer: &Analyzer) -> Option<Buffer> {
         let permutation = self.permutation(analyzer, self.representative(group));
         let is_it = |buffer: &&Buffer| buffer.layout.digest == used.layout;
-        let live = analyzer.database.analyze(permutation.slice()?).types.buffer(used.name.as_str()).filter(is_it);
-        live.or_else(|| permutation.resource_types().buffer(used.name.as_str()).filter(is_it)).cloned()
+        let live = analyzer.database.analyze(permutation.slice()?).buffers.get(used.name.as_str()).filter(is_it);
+        live.or_else(|| permutation.buffers().get(used.name.as_str()).filter(is_it)).cloned()
     }
 
     /// What the front end makes of one permutation.

@@ -47,7 +47,7 @@ pub(super) fn visit<'t>(analyzed: &AnalyzedShader, index: u64, analyzer: &'t Ana
         if analyzed.has_known_layouts() {
             row.live_buffers = BufferUse::list(analysis.live_buffers().map(|(_, buffer)| buffer));
             if !analyzed.shader.extras.structs.is_empty() {
-                row.declared_buffers = BufferUse::list(permutation.resource_types().buffers());
+                row.declared_buffers = BufferUse::list(permutation.buffers().iter());
             }
         }
         if !unit.is_guessed {

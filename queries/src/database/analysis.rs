@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::stages::{self, DeclaredKey, FactsKey, RootSignatureKey, SliceKey, WithMisses};
-use super::{Buffer, Database, Db, Miss, ResourceTypes};
+use super::{Buffer, Buffers, Database, Db, Miss};
 use crate::analysis::semantic::Scope;
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::digest::Keyed;
@@ -12,6 +12,7 @@ use crate::formats::spirv::interface::VulkanInterface;
 use crate::stages::attributes::{Collected, EntryAttributes, Text};
 use crate::stages::bindings::{Bindings, Doubt};
 use crate::stages::entry::{Entry, Packing};
+use crate::stages::layout::ResourceTypes;
 use crate::stages::metadata::{self, Facts, Module};
 use crate::stages::root_signature::{self, Attached};
 use crate::stages::signature::{self, Declared, EntryParameters, Io, Signature};
@@ -27,7 +28,7 @@ pub struct Analysis<'db> {
     pub validated: &'db Validated,
     /// For Vulkan, in place of the two above.
     pub vulkan: Option<&'db vulkan::Resources>,
-    pub types: &'db ResourceTypes,
+    pub buffers: &'db Buffers,
     /// These are not among the findings: [`Permutation::explain`](super::Permutation::explain) makes them so.
     pub misses: &'db [Miss],
     /// One for each live block whose layout is not known.
@@ -63,7 +64,7 @@ impl Analysis<'_> {
         let blocks = self.vulkan.into_iter().flat_map(|vulkan| &vulkan.blocks);
         let bound = resources.map(|resource| &resource.name).chain(descriptors.map(|descriptor| &descriptor.name));
         let unbound = blocks.filter(|block| !block.has_descriptor()).map(|block| &block.name);
-        bound.chain(unbound).filter_map(|name| Some((name.as_str(), self.types.buffer(name)?)))
+        bound.chain(unbound).filter_map(|name| Some((name.as_str(), self.buffers.get(name)?)))
     }
 
     /// The text that the compiler gets.
@@ -75,7 +76,7 @@ impl Analysis<'_> {
     pub fn vulkan_interface(&self, options: &Options) -> Option<VulkanInterface> {
         let (mut interface, options) = (self.vulkan?.interface.clone(), options.vulkan.as_ref()?);
         for block in &self.vulkan?.blocks {
-            if let Some(buffer) = self.types.buffer(&block.name) {
+            if let Some(buffer) = self.buffers.get(&block.name) {
                 block.add_to(&mut interface, &buffer.layout);
             }
         }
@@ -94,17 +95,22 @@ impl Analysis<'_> {
 impl Database {
     pub fn analyze(&self, slice: &Slice) -> Analysis<'_> {
         let interface = interface(self, SliceKey::new(self, slice::interface(slice, self.pool())));
-        let types = self.resource_types(slice.declarations.iter().copied(), &slice.options);
+        let buffers = self.buffers(slice.declarations.iter().copied(), &slice.options);
         if slice.options.vulkan.is_some() {
             const NOTHING: &Validated = &Validated { slots: Vec::new(), findings: Vec::new() };
             let WithMisses { value: vulkan, misses } = &**stages::vulkan(self, SliceKey::new(self, slice));
             let unknown_blocks =
-                vulkan.blocks.iter().filter(|block| types.buffer(&block.name).is_none()).map(unknown_block).collect();
+                vulkan.blocks.iter().filter(|block| buffers.get(&block.name).is_none()).map(unknown_block).collect();
             let (bindings, vulkan) = (Arc::default(), Some(&**vulkan));
-            return Analysis { interface, bindings, validated: NOTHING, vulkan, types, misses, unknown_blocks };
+            return Analysis { interface, bindings, validated: NOTHING, vulkan, buffers, misses, unknown_blocks };
         }
         let WithMisses { value: bindings, misses } = &**stages::bindings(self, SliceKey::new(self, slice));
-        Analysis { misses, ..self.validated(interface, bindings.clone(), types, slice) }
+        Analysis { misses, ..self.validated(interface, bindings.clone(), buffers, slice) }
+    }
+
+    /// It is not stored, since only reflection needs it.
+    pub fn resource_types(&self, slice: &Slice) -> ResourceTypes {
+        Scope::with(slice, self.pool(), ResourceTypes::of)
     }
 
     /// As [`Self::analyze`], with a settled `interface`, and with the resources that the bytecode has.
@@ -113,7 +119,7 @@ impl Database {
         match Scope::with(slice, self.pool(), |scope| {
             crate::stages::bindings::survivors(scope, self.summaries(), bytecode)
         }) {
-            Some(survivors) => self.validated(interface, survivors.into(), predicted.types, slice),
+            Some(survivors) => self.validated(interface, survivors.into(), predicted.buffers, slice),
             None => Analysis { interface, ..predicted },
         }
     }
@@ -122,7 +128,7 @@ impl Database {
         &'db self,
         interface: &'db Interface,
         bindings: Arc<Bindings>,
-        types: &'db ResourceTypes,
+        buffers: &'db Buffers,
         slice: &Slice,
     ) -> Analysis<'db> {
         let subject = Subject::new(bindings.clone(), interface.root_signature.clone(), &slice.options);
@@ -131,7 +137,7 @@ impl Database {
             bindings,
             validated: self.validate(subject),
             vulkan: None,
-            types,
+            buffers,
             misses: &[],
             unknown_blocks: Vec::new(),
         }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use analysis::{Analysis, Interface};
-pub use buffers::{Buffer, ResourceTypes};
+pub use buffers::{Buffer, Buffers};
 use dashmap::DashMap;
 pub use front_end::Permutation;
 use rustc_hash::FxBuildHasher;

@@ -8,6 +8,8 @@ mod layouts;
 mod pair;
 mod resources;
 
+use std::collections::BTreeMap;
+
 use kiln_queries::base::diagnostic::{Finding, Location};
 use kiln_queries::base::digest::Digest;
 use kiln_queries::stages::linkage::{Link, Side};
@@ -52,8 +54,10 @@ enum Check {
 /// What is wrong between two stages.
 #[derive(Serialize, Deserialize)]
 struct Checked {
-    /// A digest of all that the problems were worked out from.
+    /// A digest of all that the problems were worked out from, but for where lines are.
     inputs: Digest,
+    /// The files whose lines the problems show, with their states.
+    shown: BTreeMap<String, Digest>,
     problems: Vec<Problem>,
 }
 
@@ -137,9 +141,12 @@ impl Task<'_> {
         let stages = [self.earlier, self.later];
         let key = Digest::of(&(self.name, self.check, stages.map(|stage| stage.analyzed.shader.output_name(""))));
         let states =
-            stages.map(|Stage { analyzed, linkage }| (analyzed.groups.inputs, &analyzed.shader.selection, linkage));
+            stages.map(|Stage { analyzed, linkage }| (analyzed.groups.tokens, &analyzed.shader.selection, linkage));
         let inputs = Digest::of(&states);
-        if let Some(checked) = Checked::load(context.cache(), &key).filter(|checked| checked.inputs == inputs) {
+        let is_current = |checked: &Checked| {
+            checked.inputs == inputs && checked.shown.iter().all(|(path, state)| context.disk().state(path) == *state)
+        };
+        if let Some(checked) = Checked::load(context.cache(), &key).filter(is_current) {
             return Ok(checked.problems);
         }
         let mut pair = Pair::new(self.name, self.earlier.analyzed, self.later.analyzed, analyzer)?;
@@ -153,7 +160,10 @@ impl Task<'_> {
             }
             Check::Layouts(across) => layouts::check(&mut pair, across, stages.map(|stage| stage.analyzed)),
         }
-        let checked = Checked { inputs, problems: pair.problems(self.blamed(), context.disk()) };
+        let problems = pair.problems(self.blamed(), context.disk());
+        let files = problems.iter().flat_map(|problem| &problem.finding.labels).map(|(at, _)| &at.file);
+        let shown = files.map(|path| (path.clone(), context.disk().state(path))).collect();
+        let checked = Checked { inputs, shown, problems };
         checked.save(context.cache(), &key);
         Ok(checked.problems)
     }

@@ -1,8 +1,10 @@
 //! A shader's `permutations`: rows in the manifest, or in a text file.
 
+use std::collections::hash_map::Entry::{Occupied, Vacant};
 use std::sync::Arc;
 
 use kiln_queries::syntax::preprocess::{check_definition, join_path};
+use rustc_hash::FxHashMap;
 use toml::Spanned;
 
 use super::macros::{NAME_HINT, is_macro_name, value};
@@ -11,7 +13,7 @@ use super::{Input, Reader};
 use crate::base::document::Document;
 use crate::base::error::Result;
 use crate::project::UNDEFINED;
-use crate::project::space::{List, ListBuilder};
+use crate::project::space::{List, ListBuilder, RowItem};
 
 const ROW_HINT: &str = "a row reads like `DEFERRED LIGHTS=4`, perhaps after a `name:`; `{}` defines nothing";
 const ROW_NAME_HINT: &str = "a row's name has letters, digits, `_` and `-`";
@@ -38,7 +40,8 @@ pub(super) fn read(table: &ShaderTable, reader: &mut Reader) -> Result<Option<Ar
             };
             let document = Document::read_lines(&path).map_err(unreadable)?;
             reader.project.configuration.push(path);
-            document.text.lines().try_for_each(|line| rows.add_line(line, &document))?;
+            let mut known = FxHashMap::default();
+            document.text.lines().try_for_each(|line| rows.add_line(line, &mut known, &document))?;
         }
     }
     let empty = || manifest.error(permutations.span(), "this list has no rows", "`{}` is a row that defines nothing");
@@ -61,18 +64,23 @@ impl RowReader<'_> {
         if let Some(name) = name.filter(|name| !is_row_name(name)) {
             return Err(manifest.error(span, format!("`{name}` cannot be a row's name"), ROW_NAME_HINT));
         }
-        let mut defines = Vec::new();
+        let mut items = Vec::new();
         for (name, written) in row {
             if let Some(problem) = self.conflict(name.get_ref()) {
                 return Err(manifest.error(name.span(), problem, "remove one of the two"));
             }
-            defines.push((name.get_ref().as_str(), value(manifest, name, written)?));
+            items.push(self.list.item(name.get_ref(), value(manifest, name, written)?.as_deref()));
         }
-        let defines = defines.iter().map(|(name, value)| (*name, value.as_deref()));
-        self.list.add(name, defines).map_err(|problem| manifest.error(span, problem, ROW_HINT))
+        self.list.add(name, &items).map_err(|problem| manifest.error(span, problem, ROW_HINT))
     }
 
-    fn add_line(&mut self, line: &str, document: &Document) -> Result<()> {
+    /// `known` has the words of earlier lines. A long list repeats few.
+    fn add_line<'t>(
+        &mut self,
+        line: &'t str,
+        known: &mut FxHashMap<&'t str, RowItem>,
+        document: &Document,
+    ) -> Result<()> {
         let mut is_quoted = false;
         let is_gap = |c: char| {
             is_quoted ^= c == '"';
@@ -88,15 +96,18 @@ impl RowReader<'_> {
         if let Some(name) = name.filter(|name| !is_row_name(name)) {
             return Err(document.error_at(name, format!("`{name}` cannot be a row's name"), ROW_NAME_HINT));
         }
-        let mut defines = Vec::new();
+        let mut items = Vec::with_capacity(known.len().min(line.len()));
         for word in words.filter(|word| *word != "{}") {
-            let (name, value) = word.split_once('=').unwrap_or((word, "1"));
-            if !self.list.has_seen(name, value) {
-                self.check_define(word, name, value, document)?;
-            }
-            defines.push((name, (value != UNDEFINED).then_some(value)));
+            items.push(match known.entry(word) {
+                Occupied(earlier) => *earlier.get(),
+                Vacant(new) => {
+                    let (name, value) = word.split_once('=').unwrap_or((word, "1"));
+                    self.check_define(word, name, value, document)?;
+                    *new.insert(self.list.item(name, (value != UNDEFINED).then_some(value)))
+                }
+            });
         }
-        self.list.add(name, defines).map_err(|problem| document.error_at(line, problem, ROW_HINT))
+        self.list.add(name, &items).map_err(|problem| document.error_at(line, problem, ROW_HINT))
     }
 
     fn check_define(&self, word: &str, name: &str, value: &str, document: &Document) -> Result<()> {

@@ -82,7 +82,8 @@ impl Space {
                 if other.cube_for_row(theirs, &their_pairs, self).is_some() {
                     let own = self.list.iter().flat_map(|list| list.defines(row));
                     let defines = own.chain(other.list.iter().flat_map(|list| list.defines(theirs)));
-                    joined.add(None, defines.map(|(name, value)| (name, Some(value))))?;
+                    let items: Vec<_> = defines.map(|(name, value)| joined.item(name, Some(value))).collect();
+                    joined.add(None, &items)?;
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Axis;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 const MOST_MACROS: usize = 4096;
@@ -44,12 +44,14 @@ pub(crate) struct ListBuilder {
     names: IndexMap<String, u32>,
 }
 
-impl ListBuilder {
-    /// Whether a row so far has given this macro this value.
-    pub fn has_seen(&self, name: &str, value: &str) -> bool {
-        self.macros.get(name).is_some_and(|values| values.contains(value))
-    }
+/// What a row says of one macro.
+#[derive(Clone, Copy)]
+pub(crate) struct RowItem {
+    number: u32,
+    value: Option<u32>,
+}
 
+impl ListBuilder {
     /// Makes these macros axes, whether or not a row defines them.
     pub(super) fn declare<'a>(&mut self, names: impl Iterator<Item = &'a str>) {
         for name in names {
@@ -57,27 +59,32 @@ impl ListBuilder {
         }
     }
 
-    /// Adds a row, unless the list has it already. A define without a value leaves its macro undefined.
-    pub fn add<'a>(
-        &mut self,
-        name: Option<&str>,
-        defines: impl IntoIterator<Item = (&'a str, Option<&'a str>)>,
-    ) -> Result<(), String> {
-        let mut given: IndexMap<u32, Option<u32>, FxBuildHasher> = IndexMap::default();
-        for (name, value) in defines {
-            let number = self
-                .macros
-                .get_index_of(name)
-                .unwrap_or_else(|| self.macros.insert_full(name.into(), IndexSet::default()).0);
-            let values = &mut self.macros[number];
-            let value = value
-                .map(|value| values.get_index_of(value).unwrap_or_else(|| values.insert_full(value.into()).0) as u32);
-            if given.insert(number as u32, value).is_some_and(|earlier| earlier != value) {
-                return Err(format!("this row gives `{name}` two values"));
+    /// A macro without a value is left undefined.
+    pub fn item(&mut self, name: &str, value: Option<&str>) -> RowItem {
+        let number = self
+            .macros
+            .get_index_of(name)
+            .unwrap_or_else(|| self.macros.insert_full(name.into(), IndexSet::default()).0);
+        let values = &mut self.macros[number];
+        let value =
+            value.map(|value| values.get_index_of(value).unwrap_or_else(|| values.insert_full(value.into()).0) as u32);
+        RowItem { number: number as u32, value }
+    }
+
+    /// Adds a row, unless the list has it already.
+    pub fn add(&mut self, name: Option<&str>, items: &[RowItem]) -> Result<(), String> {
+        let mut given = FxHashMap::with_capacity_and_hasher(items.len(), FxBuildHasher);
+        let mut row = Vec::with_capacity(items.len());
+        for &RowItem { number, value } in items {
+            match given.insert(number, value) {
+                None => row.extend(value.map(|value| Define { number, value })),
+                Some(earlier) if earlier == value => {}
+                Some(_) => {
+                    let name = self.macros.get_index(number as usize).map_or("", |(name, _)| name);
+                    return Err(format!("this row gives `{name}` two values"));
+                }
             }
         }
-        let mut row: Vec<Define> =
-            given.iter().filter_map(|(&number, &value)| Some(Define { number, value: value? })).collect();
         let written = row.iter().map(|define| define.number).collect();
         row.sort_unstable();
         let (row, is_new) = self.rows.insert_full(row.into());

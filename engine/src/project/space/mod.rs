@@ -20,7 +20,7 @@ pub(crate) use describe::{Suspects, describe};
 pub(crate) use import::Import;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Axis;
-pub(crate) use list::{List, ListBuilder, Rows};
+pub(crate) use list::{List, ListBuilder, RowItem, Rows};
 use serde::{Deserialize, Serialize};
 pub(crate) use sets::{DetachedSet, Set, Sets};
 pub(crate) use table::{Entry, Table};

@@ -14,7 +14,8 @@ fn list(names: &[&str], rows: &[u32]) -> Option<Arc<List>> {
     let mut list = ListBuilder::default();
     for row in rows {
         let value = |digit| [None, Some("1"), Some("2")][(row / 3u32.pow(digit) % 3) as usize];
-        list.add(None, (0..).zip(names).map(|(digit, name)| (*name, value(digit)))).unwrap();
+        let items: Vec<_> = (0..).zip(names).map(|(digit, name)| list.item(name, value(digit))).collect();
+        list.add(None, &items).unwrap();
     }
     list.finish()
 }

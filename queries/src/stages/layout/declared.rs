@@ -1,11 +1,12 @@
-//! The buffers and other resources that a program declares, whether or not its code uses them.
+//! The buffers that a program declares, whether or not its code uses them.
 
 use serde::{Deserialize, Serialize};
 
 use super::definition::{self, Body, Compiler};
+use super::resources::visit_resources;
 use super::{Definition, Rule};
 use crate::analysis::flow::ResourceOrigin;
-use crate::analysis::semantic::{Field, Global, Object, ObjectKind, Scope, Type};
+use crate::analysis::semantic::{Field, Global, ObjectKind, Scope, Type};
 use crate::base::diagnostic::Anchor;
 use crate::base::digest::Keyed;
 use crate::base::options::{Options, Switches, VulkanLayout};
@@ -14,7 +15,6 @@ use crate::syntax::parse::Modifiers;
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Declared {
     pub buffers: Vec<DeclaredBuffer>,
-    pub resources: Vec<ResourceType>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -34,18 +34,6 @@ pub enum BufferKind {
     Structured,
     PushConstant,
     ShaderRecord,
-}
-
-/// What a resource's type says besides its kind.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ResourceType {
-    /// As for a [`DeclaredBuffer`].
-    pub name: String,
-    /// Such as `2d_array`, `cube` or `buffer`.
-    pub dimension: Option<String>,
-    pub element: Option<String>,
-    /// For a sampler, whether it compares.
-    pub is_comparison: Option<bool>,
 }
 
 pub fn declared(scope: &Scope) -> Declared {
@@ -77,7 +65,7 @@ pub fn declared(scope: &Scope) -> Declared {
                 let value = definition::data_type(scope, ty.object().map_or(ty, |object| &object.element));
                 declared.add_buffer(variable.name.as_str(), at, kind, value.map(Body::Value), scope.options);
             }
-            None => declared.add_resources_in(ty, variable.name.as_str(), at, scope),
+            None => declared.add_buffers_in(ty, variable.name.as_str(), at, scope),
         }
     }
     declared
@@ -95,7 +83,7 @@ fn variables<'a>(scope: &Scope<'a>, belongs: impl Fn(&Global<'a>) -> bool) -> Op
 }
 
 /// The kind of a Vulkan buffer that has no descriptor.
-fn unbound_kind(origin: ResourceOrigin, scope: &Scope) -> Option<BufferKind> {
+pub(super) fn unbound_kind(origin: ResourceOrigin, scope: &Scope) -> Option<BufferKind> {
     scope.options.vulkan.as_ref()?;
     BufferKind::from_attributes(&origin.declarator(scope)?.attributes)
 }
@@ -108,6 +96,14 @@ impl BufferKind {
             "shader_record_nv" | "shader_record_ext" => Some(Self::ShaderRecord),
             _ => None,
         })
+    }
+
+    fn of_object(kind: ObjectKind) -> Option<Self> {
+        match kind {
+            ObjectKind::ConstantBuffer => Some(Self::Constant),
+            ObjectKind::TextureBuffer => Some(Self::Texture),
+            _ => kind.has_layout().then_some(Self::Structured),
+        }
     }
 
     fn rule(self, options: &Options) -> Rule {
@@ -139,62 +135,17 @@ impl Declared {
         self.buffers.push(DeclaredBuffer { name: name.into(), at, definition });
     }
 
-    fn add_resources_in<'a>(&mut self, ty: &Type<'a>, name: &str, at: Anchor, scope: &Scope<'a>) {
-        match ty.without_arrays().0 {
-            Type::Object(object) if ty.without_arrays().0.is_resource() => {
-                self.resources.push(ResourceType::of(object, name));
-                let kind = match object.kind {
-                    ObjectKind::ConstantBuffer => BufferKind::Constant,
-                    ObjectKind::TextureBuffer => BufferKind::Texture,
-                    ObjectKind::StructuredBuffer | ObjectKind::RwStructuredBuffer | ObjectKind::QueueBuffer => {
-                        BufferKind::Structured
-                    }
-                    _ => return,
-                };
-                let body = definition::data_type(scope, &object.element).map(Body::Value);
-                self.add_buffer(name, at, kind, body, scope.options);
+    fn add_buffers_in<'a>(&mut self, ty: &Type<'a>, name: &str, at: Anchor, scope: &Scope<'a>) {
+        visit_resources(ty, name, &mut |name, object| {
+            if let Some(kind) = BufferKind::of_object(object.kind) {
+                self.add_buffer(
+                    name,
+                    at,
+                    kind,
+                    definition::data_type(scope, &object.element).map(Body::Value),
+                    scope.options,
+                );
             }
-            Type::Record(record) => {
-                for field in record.fields.iter().filter(|field| field.ty.contains(&Type::is_resource)) {
-                    self.add_resources_in(&field.ty, &format!("{name}.{}", field.variable.name), at, scope);
-                }
-            }
-            _ => {}
-        }
+        });
     }
-}
-
-impl ResourceType {
-    fn of(object: &Object, name: &str) -> Self {
-        use ObjectKind::*;
-        let spelled = object.name.as_str();
-        let dimension = match object.kind {
-            Texture | RwTexture | FeedbackTexture | SampledTexture => spelled
-                .split_once("Texture")
-                .map(|(_, shape)| shape.replace("MS", "_ms").replace("Array", "_array").to_lowercase()),
-            SubpassInput => Some(if spelled.ends_with("MS") { "2d_ms" } else { "2d" }.into()),
-            TypedBuffer | RwTypedBuffer | StructuredBuffer | RwStructuredBuffer | QueueBuffer | RawBuffer
-            | RwRawBuffer => Some("buffer".into()),
-            _ => None,
-        };
-        let element = match (object.kind, &object.element) {
-            (Sampler | RawBuffer | RwRawBuffer | AccelerationStructure | FeedbackTexture, _) => None,
-            (_, Type::Numeric(scalar, shape, _)) => Some(scalar.spelled(*shape)),
-            (_, Type::Record(record)) => Some(record.definition.name.to_string()),
-            _ => None,
-        };
-        let is_comparison = (object.kind == Sampler).then(|| spelled == "SamplerComparisonState");
-        Self { name: name.into(), dimension, element, is_comparison }
-    }
-}
-
-/// The name that a resource was declared with, without its namespace. DXIL writes an index as `maps.0`, and the others
-/// as `maps[0]`.
-pub fn without_indices(name: &str) -> std::borrow::Cow<'_, str> {
-    let name = name.rsplit("::").next().unwrap_or(name);
-    if !name.contains(['.', '[']) {
-        return name.into();
-    }
-    let is_name = |part: &&str| !part.bytes().all(|byte| byte.is_ascii_digit());
-    name.split(['.', '[', ']']).filter(is_name).collect::<Vec<_>>().join(".").into()
 }

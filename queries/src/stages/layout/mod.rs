@@ -6,12 +6,14 @@
 mod declared;
 mod definition;
 mod place;
+mod resources;
 mod rule;
 mod settle;
 
-pub use declared::{BufferKind, Declared, DeclaredBuffer, ResourceType, declared, without_indices};
+pub use declared::{BufferKind, Declared, DeclaredBuffer, declared};
 pub use definition::Definition;
 pub use place::lay_out;
+pub use resources::{ResourceType, ResourceTypes, without_indices};
 pub use rule::{Footprint, Rule};
 use serde::{Deserialize, Serialize};
 

@@ -35,6 +35,12 @@ pub enum ObjectKind {
 }
 
 impl ObjectKind {
+    /// Whether it holds members that a layout places.
+    pub fn has_layout(self) -> bool {
+        use ObjectKind::*;
+        matches!(self, ConstantBuffer | TextureBuffer | StructuredBuffer | RwStructuredBuffer | QueueBuffer)
+    }
+
     pub fn from_name(name: &str) -> Option<Self> {
         let is_texture = |name: &str| {
             let shape = name.strip_prefix("Texture").map(|shape| shape.strip_suffix("Array").unwrap_or(shape));

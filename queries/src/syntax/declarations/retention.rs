@@ -10,7 +10,7 @@ use crate::syntax::parse::{Annotation, Attribute, Function, Item, Modifiers, Var
 bitflags::bitflags! {
     /// The compiles in which a declaration stays. With no flag set, it is inert in all of them.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Retention: u8 {
+    pub struct Retention: u16 {
         /// All, and it can change how other declarations are read: `#pragma`, `using`, and what was not understood.
         const DIRECTIVE = 1 << 0;
         /// All: `$Globals` members, initializers that may have effects, attributes that are on no list.
@@ -28,6 +28,8 @@ bitflags::bitflags! {
         const COUNTS_BUFFERS = 1 << 6;
         /// Those without optimization, where an unused built-in input stays in a SPIR-V module's interface.
         const UNOPTIMIZED = 1 << 7;
+        /// No further compile. It marks the resources that may have a layout.
+        const BUFFER = 1 << 8;
     }
 }
 
@@ -103,7 +105,7 @@ fn of_item(item: &Item, tokens: &[Symbol]) -> Retention {
                 Item::Variable(variable) if !is_static(variable) => Retention::empty(),
                 other => of_item(other, tokens),
             };
-            Retention::RESOURCE | buffer.items.iter().map(of_member).collect()
+            Retention::RESOURCE | Retention::BUFFER | buffer.items.iter().map(of_member).collect()
         }
         _ => Retention::DIRECTIVE,
     }
@@ -170,8 +172,11 @@ fn of_global(variable: &Variable, tokens: &[Symbol]) -> Retention {
         return Retention::ALWAYS;
     }
     if !is_static(variable) {
-        let is_resource = ObjectKind::from_name(type_name).is_some_and(|kind| kind.register_class().is_some());
-        return if is_resource { Retention::RESOURCE } else { Retention::ALWAYS };
+        return match ObjectKind::from_name(type_name).filter(|kind| kind.register_class().is_some()) {
+            None => Retention::ALWAYS,
+            Some(kind) if kind.has_layout() => Retention::RESOURCE | Retention::BUFFER,
+            Some(_) => Retention::RESOURCE,
+        };
     }
     // A static of any other type could be a subobject declared through a typedef, which a library keeps.
     let is_private_number = variable.has(Modifiers::STATIC) && is_numeric_type(type_name);

@@ -55,9 +55,9 @@ pub fn interface(slice: &Slice, pool: &Pool) -> Slice {
     heads(Retention::DIRECTIVE | exported, true).of(slice.declarations.iter().copied(), &slice.options, pool)
 }
 
-/// What the types of the resources and uniforms among these declarations depend on.
-pub fn resources(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
-    heads(Retention::DIRECTIVE | Retention::ALWAYS | Retention::RESOURCE, false).of(declarations, options, pool)
+/// What the layouts of the buffers and uniforms among these declarations depend on.
+pub fn buffers(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
+    heads(Retention::DIRECTIVE | Retention::ALWAYS | Retention::BUFFER, false).of(declarations, options, pool)
 }
 
 /// A closure that does not look into function bodies.
