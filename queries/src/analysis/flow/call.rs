@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
 use super::expression::{Operand, Place};
 use super::value::{Extent, Taint, Value};
 use super::{Call, Flow, Slots};
@@ -19,8 +17,8 @@ const LOCALS: usize = 16;
 pub(super) struct Returned<'a> {
     pub result: Value<'a>,
     /// The final value of each `out` parameter, by its index.
-    pub outputs: SmallVec<[(usize, Value<'a>); 1]>,
-    pub this: Option<Value<'a>>,
+    pub outputs: Vec<(usize, Rc<Value<'a>>)>,
+    pub this: Option<Rc<Value<'a>>>,
 }
 
 /// What a call names.
@@ -81,10 +79,10 @@ impl<'a> Flow<'_, 'a> {
     }
 
     fn operands(&mut self, expressions: &'a [Expression]) -> Vec<Operand<'a>> {
-        let mut operands = Vec::new();
-        operands.resize_with(expressions.len(), Operand::default);
-        for ((value, place), expression) in operands.iter_mut().zip(expressions) {
-            *value = self.evaluate(expression, place);
+        let mut operands = Vec::with_capacity(expressions.len());
+        for expression in expressions {
+            let mut place = Place::Nowhere;
+            operands.push((self.evaluate(expression, &mut place), place));
         }
         operands
     }
@@ -193,22 +191,24 @@ impl<'a> Flow<'_, 'a> {
             self.give_up(callee.at, "calls nest too deep here");
             return Value::default();
         }
-        // What is passed by reference may have been changed by a later argument.
-        let pass = |(argument, parameter): (&Operand<'a>, &Variable)| {
-            Rc::new(if parameter.has(Modifiers::OUT) { self.reread(argument) } else { argument.0.clone() })
-        };
-        let mut values: Slots = arguments.iter().zip(&function.parameters).map(pass).collect();
+        let mut defaults = Vec::new();
         for index in arguments.len()..function.parameters.len() {
             let default = self.default_argument(found, function, index);
-            let outer = std::mem::replace(&mut self.call, Call { context: context.clone(), ..Call::default() });
+            let outer = std::mem::replace(&mut self.call, Call { context: context.clone(), ..Call::default() }.into());
             self.depth += 1;
-            values.push(default.map(|default| self.value(default)).unwrap_or_default().into());
+            defaults.push(default.map(|default| self.value(default)).unwrap_or_default());
             self.depth -= 1;
             self.call = outer;
         }
-        if let Some(result) = self.summarized(bound, &values) {
+        if let Some(result) = self.summarized(bound, arguments.iter().map(|(value, _)| value).chain(&defaults)) {
             return result;
         }
+        // What is passed by reference may have been changed by a later argument.
+        let pass = |(argument, parameter): (&Operand<'a>, &Variable)| {
+            if parameter.has(Modifiers::OUT) { Rc::new(self.reread(argument)) } else { Rc::new(argument.0.clone()) }
+        };
+        let values =
+            arguments.iter().zip(&function.parameters).map(pass).chain(defaults.into_iter().map(Rc::new)).collect();
         let takes_this = context.is_in_record() && !function.result.has(Modifiers::STATIC);
         let this = if takes_this { this } else { None };
         let outputs = self.outputs.len();
@@ -226,7 +226,7 @@ impl<'a> Flow<'_, 'a> {
         self.outputs.truncate(outputs);
         for (index, value) in returned.outputs {
             if let Some((argument, place)) = arguments.get(index) {
-                self.store(place, value.converted(&argument.ty));
+                self.store(place, Rc::unwrap_or_clone(value).converted(&argument.ty));
             }
         }
         if let Some(((_, place), changed)) = this.zip(returned.this) {
@@ -238,7 +238,7 @@ impl<'a> Flow<'_, 'a> {
                     self.store(&place, part.clone());
                 }
             } else {
-                self.store(place, changed);
+                self.store(place, Rc::unwrap_or_clone(changed));
             }
         }
         returned.result
@@ -261,7 +261,7 @@ impl<'a> Flow<'_, 'a> {
         self.chain.push(function.name);
         let base = self.slots.len();
         let result_type = self.scope.variable_type(&function.result, context);
-        let mut call = Call { context: context.clone(), at: function.at, result_type, ..Call::default() };
+        let mut call = Box::new(Call { context: context.clone(), at: function.at, result_type, ..Call::default() });
         call.locals.reserve(LOCALS);
         for (parameter, mut argument) in function.parameters.iter().zip(arguments) {
             self.reach(parameter.name, &parameter.ty, context, true);
@@ -282,19 +282,17 @@ impl<'a> Flow<'_, 'a> {
         self.depth += 1;
         self.body(self.scope.statements(function, context));
         self.depth -= 1;
-        let call = std::mem::replace(&mut self.call, caller);
-        self.resume(call.returned, self.control.gate());
+        let mut call = std::mem::replace(&mut self.call, caller);
+        self.resume(call.returned.take(), self.control.gate());
         (self.control, self.reachable) = (control, true);
         let outputs = function.parameters.iter().enumerate().filter(|(_, parameter)| parameter.has(Modifiers::OUT));
         let final_this = call.this.and_then(|slot| self.slots.get(slot)).zip(this);
-        let returned = Returned {
-            outputs: outputs.map(|(index, _)| (index, self.variable(base + index))).collect(),
-            this: final_this.filter(|(after, before)| !Rc::ptr_eq(after, before)).map(|(after, _)| (**after).clone()),
-            result: call.result.unwrap_or_else(|| Value::new(call.result_type, Taint::default())),
-        };
+        let outputs = outputs.filter_map(|(index, _)| Some((index, self.slots.get(base + index)?.clone()))).collect();
+        let this = final_this.filter(|(after, before)| !Rc::ptr_eq(after, before)).map(|(after, _)| after.clone());
         self.slots.truncate(base);
         self.chain.pop();
-        returned
+        let Call { result, result_type, .. } = *call;
+        Returned { outputs, this, result: result.unwrap_or_else(|| Value::new(result_type, Taint::default())) }
     }
 }
 

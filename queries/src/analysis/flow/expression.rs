@@ -75,11 +75,20 @@ impl<'a> Flow<'_, 'a> {
 
     /// `place` comes in as nowhere, and is set if the expression has one. Values and places are large, and returning the
     /// two together would copy both at every level of the tree.
+    #[inline]
     pub(super) fn evaluate(&mut self, expression: &'a Expression, place: &mut Place) -> Value<'a> {
         if !self.begin_step() {
             return Value::default();
         }
-        let value = match expression {
+        let value = self.evaluate_node(expression, place);
+        self.end_step();
+        value
+    }
+
+    /// Kept apart so that each arm can write its result straight to the caller.
+    #[inline(never)]
+    fn evaluate_node(&mut self, expression: &'a Expression, place: &mut Place) -> Value<'a> {
+        match expression {
             Expression::Name(name, _) => self.name(*name, place),
             Expression::Path(path) => self.entity(&self.scope.lookup_path(path, &self.call.context), place),
             Expression::Member(base, member) => self.member_access(base, member, place),
@@ -96,14 +105,16 @@ impl<'a> Flow<'_, 'a> {
             Expression::Binary(operator @ (sym::AND | sym::OR), sides) => self.logical(*operator, &sides[0], &sides[1]),
             Expression::Binary(operator, sides) => self.binary(*operator, &sides[0], &sides[1]),
             Expression::Conditional(parts) => self.choice(&parts[0], &parts[1], &parts[2]),
-        };
-        self.end_step();
-        value
+        }
     }
 
     fn binary(&mut self, operator: Symbol, left: &'a Expression, right: &'a Expression) -> Value<'a> {
-        let (left, right) = (self.value(left), self.value(right));
-        if operator == sym::COMMA { right } else { self.arithmetic(operator, &left, &right) }
+        let left = self.value(left);
+        if operator == sym::COMMA {
+            return self.value(right);
+        }
+        let right = self.value(right);
+        self.arithmetic(operator, &left, &right)
     }
 
     fn cast(&mut self, id: &'a TypeId, inner: &'a Expression, place: &mut Place) -> Value<'a> {
@@ -151,7 +162,10 @@ impl<'a> Flow<'_, 'a> {
     }
 
     pub(super) fn variable(&self, slot: usize) -> Value<'a> {
-        self.slots.get(slot).map(|value| (**value).clone()).unwrap_or_default()
+        match self.slots.get(slot) {
+            Some(value) => Value::clone(value),
+            None => Value::default(),
+        }
     }
 
     pub(super) fn local(&self, name: Symbol) -> Option<usize> {
@@ -293,7 +307,8 @@ impl<'a> Flow<'_, 'a> {
     }
 
     fn index(&mut self, base: &'a Expression, index: &'a Expression, place: &mut Place) -> Value<'a> {
-        let (base, index) = (self.evaluate(base, place), self.value(index));
+        let base = self.evaluate(base, place);
+        let index = self.value(index);
         let known = index.constant.as_ref().and_then(|index| usize::try_from(index.as_integer()?).ok());
         // The range of an index does not limit the range of the element that it selects.
         let address = index.whole().narrowed().spread_as(Spread::Full);
@@ -358,7 +373,10 @@ impl<'a> Flow<'_, 'a> {
 
     /// `{ a, b }`, or a constructor's arguments.
     pub(super) fn initializer_list(&mut self, items: &'a [Expression], ty: Type<'a>) -> Value<'a> {
-        let mut values: Vec<Value> = items.iter().map(|item| self.value(item)).collect();
+        let mut values: Vec<Value> = Vec::with_capacity(items.len());
+        for item in items {
+            values.push(self.value(item));
+        }
         let part_types: Vec<&Type> = match &ty {
             Type::Numeric(..) if values.len() == 1 && values[0].ty.components().is_some() => {
                 return values.swap_remove(0).converted(&ty);
@@ -379,7 +397,10 @@ impl<'a> Flow<'_, 'a> {
             }
             return Value::from_parts(ty, values);
         }
-        let constant = Constant::list(values.iter().map(|value| value.constant.as_ref()?.spread(&value.ty)));
+        let mut constant = None;
+        if values.iter().all(|value| value.constant.is_some()) {
+            constant = Constant::list(values.iter().map(|value| value.constant.as_ref()?.spread(&value.ty)));
+        }
         let constant = if matches!(ty, Type::Unknown) { constant } else { constant.and_then(|list| list.convert(&ty)) };
         Value { constant, ..Value::new(ty, values.iter().map(Value::whole).reduce(Taint::beside).unwrap_or_default()) }
     }

@@ -94,7 +94,8 @@ struct Flow<'s, 'a> {
     slots: Slots<'a>,
     /// False after a `return`, `break` or `continue`.
     reachable: bool,
-    call: Call<'a>,
+    /// Boxed, because each call sets the caller's aside.
+    call: Box<Call<'a>>,
     control: Control,
     /// The slot of each static variable, by its index among the globals.
     static_slots: FxHashMap<usize, usize>,
@@ -177,7 +178,7 @@ impl<'s, 'a> Flow<'s, 'a> {
             reach,
             slots: Vec::new(),
             reachable: true,
-            call: Call::default(),
+            call: Box::default(),
             control: Control::default(),
             static_slots: FxHashMap::default(),
             uniforms: FxHashMap::default(),

@@ -79,12 +79,16 @@ fn hash_constant(constant: &Constant, hasher: &mut FxHasher) {
 
 impl<'a> Flow<'_, 'a> {
     /// The result of a call, if the function takes and gives plain numbers and has a summary.
-    pub(super) fn summarized(
+    pub(super) fn summarized<'v>(
         &mut self,
         bound @ (function, context): &Bound<'a, Function>,
-        arguments: &[Rc<Value<'a>>],
-    ) -> Option<Value<'a>> {
-        let is_plain = context.is_at_namespace_level() && !self.has_requirements && arguments.len() <= MOST_PARAMETERS;
+        arguments: impl Iterator<Item = &'v Value<'a>>,
+    ) -> Option<Value<'a>>
+    where
+        'a: 'v,
+    {
+        let is_plain =
+            context.is_at_namespace_level() && !self.has_requirements && function.parameters.len() <= MOST_PARAMETERS;
         if !is_plain || function.parameters.iter().any(|parameter| parameter.has(Modifiers::OUT)) {
             return None;
         }
@@ -95,15 +99,16 @@ impl<'a> Flow<'_, 'a> {
         let options = self.scope.options;
         (self.scope.declaration(context).digest, function.at, options.language, options.switches.bits())
             .hash(&mut hasher);
-        let mut converted: Vec<Value> = Vec::with_capacity(arguments.len());
-        for (argument, parameter) in arguments.iter().zip(&function.parameters) {
+        let mut converted: Vec<Value> = Vec::with_capacity(function.parameters.len());
+        for (argument, parameter) in arguments.zip(&function.parameters) {
             let ty = Some(self.scope.variable_type(parameter, context)).filter(|ty| ty.scalar().is_some())?;
             // A summary takes its arguments to be different values, of which no condition has said anything.
             let is_repeated = argument.number != 0 && converted.iter().any(|earlier| earlier.number == argument.number);
             if is_repeated || self.facts.concern(self.control.facts, argument) {
                 return None;
             }
-            converted.push(Value::clone(argument).converted(&ty));
+            converted.push(argument.clone());
+            converted.last_mut()?.convert(&ty);
         }
         for Value { taint, constant, .. } in &converted {
             (taint.every == 0, taint.some == taint.every, taint.spread, constant.is_some()).hash(&mut hasher);

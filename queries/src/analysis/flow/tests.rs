@@ -184,6 +184,37 @@ fn fields_are_followed_separately() {
 }
 
 #[test]
+fn a_summary_serves_another_slice_only_if_the_same_namespaces_have_the_same_functions() {
+    let summaries = Summaries::default();
+    let source = |inner: &str, outer: &str| {
+        format!(
+            "Buffer<float> a;
+            namespace {inner} {{ float scale(float x) {{ return x; }} }}
+            namespace {outer} {{ float scale(float x) {{ return 0; }} }}
+            namespace A {{ float apply(float x) {{ return scale(x); }} }}
+            float main() : SV_Target {{ return A::apply(a[0]); }}"
+        )
+    };
+    assert_eq!(verdicts("", &source("A", "B"), &summaries), "a: certain\n");
+    assert_eq!(verdicts("", &source("B", "A"), &summaries), "a: unused\n");
+}
+
+#[test]
+fn a_function_knows_what_its_caller_has_tested() {
+    check(
+        "",
+        "
+        Buffer<float> a;
+        float pick(uint i, float x) { if (i < 3) return x; return 0; }
+        float main(uint i : I) : SV_Target { if (i > 5) return pick(i, a[0]); return 1; }
+        ",
+        expect![[r#"
+            a: doubtful
+        "#]],
+    );
+}
+
+#[test]
 fn a_summary_depends_on_constant_arguments() {
     check(
         "",
