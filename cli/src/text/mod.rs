@@ -63,8 +63,20 @@ pub fn table(rows: &[Vec<String>]) -> String {
         rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
     };
     let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
-    let line = |row: &Vec<String>| {
-        row.iter().zip(&widths).map(|(cell, &width)| format!("  {cell:width$}")).collect::<String>()
-    };
+    // `format!` panics on a width above 65,535, and a macro's value can be longer.
+    let padded = |(cell, width): (&String, &usize)| format!("  {cell}{}", " ".repeat(width - cell.chars().count()));
+    let line = |row: &Vec<String>| row.iter().zip(&widths).map(padded).collect::<String>();
     rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_column_may_be_of_any_width() {
+        let long = "x".repeat(70_000);
+        let rows = [vec![long.clone(), "1".into()], vec!["é".into(), "2".into()]];
+        assert_eq!(table(&rows), format!("  {long}  1\n  é{}  2\n", " ".repeat(69_999)));
+    }
 }
