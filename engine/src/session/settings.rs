@@ -20,8 +20,8 @@ pub struct Settings {
     pub worker: Option<PathBuf>,
     /// For one compile. Ten minutes by default.
     pub timeout: Duration,
-    /// The value of `MAKEFLAGS` or `CARGO_MAKEFLAGS` in this process. If it names a jobserver, each compile
-    /// beyond the first takes a token from it.
+    /// Any value turns the jobserver on; the text itself is not read. Each compile beyond the first then takes a
+    /// token from the jobserver that `CARGO_MAKEFLAGS`, `MAKEFLAGS` or `MFLAGS` names in this process, if any does.
     pub make_flags: Option<String>,
     /// Whether a build starts no more compiles once a permutation has failed.
     pub fail_fast: bool,

@@ -160,7 +160,8 @@ impl Choice {
         Self { backend: backend.unwrap_or_else(|| named_by(&path)), path: Some(path), can_be_overridden: false }
     }
 
-    /// The first of `overrides` that suits the shader, or else this choice. One of another kind replaces only the default.
+    /// The first of `overrides` that suits the shader, or else this choice.
+    /// A compiler of another kind replaces only the default one.
     pub(super) fn overridden_by(&self, overrides: &[PathBuf], options: &Options) -> Self {
         for path in overrides {
             let backend = named_by(path);

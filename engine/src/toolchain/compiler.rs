@@ -65,6 +65,10 @@ impl Compiler {
         Arc::new(Self { backend, identity, installed: None })
     }
 
+    fn installed(&self) -> Result<&Installed, Fault> {
+        self.installed.as_ref().ok_or_else(|| Fault::could_not_start("it is not installed"))
+    }
+
     pub(super) fn installation(&self) -> Option<&Installation> {
         self.installed.as_ref().map(|installed| &installed.installation)
     }
@@ -89,7 +93,7 @@ impl Compiler {
     }
 
     pub fn run(&self, action: &Keyed<Action>) -> Result<FinishedAction, Fault> {
-        let installed = self.installed.as_ref().ok_or_else(|| Fault::could_not_start("it is not installed"))?;
+        let installed = self.installed()?;
         let _token = installed.jobserver.as_ref().map(|jobserver| jobserver.acquire());
         let _span = tracing::info_span!("compile", file = action.main, flags = action.arguments.join(" ")).entered();
         let start = Instant::now();
@@ -99,7 +103,7 @@ impl Compiler {
 
     /// Runs an action that is no user's compile: it takes no token, and does not show in a trace.
     pub(super) fn run_at_once(&self, action: &Action) -> Result<CompileResult, Fault> {
-        let installed = self.installed.as_ref().ok_or_else(|| Fault::could_not_start("it is not installed"))?;
+        let installed = self.installed()?;
         let result = installed.runner.run(action, &installed.deadline)?;
         if result.binary.as_ref().is_some_and(|binary| !self.backend.is_bytecode(action, binary)) {
             return Err(Fault::NoBytecode { printed: result.messages });

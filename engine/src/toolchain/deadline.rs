@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-/// How soon a cancelled compile is noticed.
-const STEP: Duration = Duration::from_millis(20);
+/// How soon a cancelled run is noticed.
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 pub(crate) struct Deadline {
     pub timeout: Duration,
@@ -22,8 +22,8 @@ impl Deadline {
         let start = Instant::now();
         loop {
             let left = self.timeout.saturating_sub(start.elapsed());
-            let result = attempt(left.min(STEP));
-            if result.is_some() || left <= STEP || self.cancelled.load(Ordering::Relaxed) {
+            let result = attempt(left.min(POLL_INTERVAL));
+            if result.is_some() || left <= POLL_INTERVAL || self.cancelled.load(Ordering::Relaxed) {
                 return result;
             }
         }

@@ -66,6 +66,16 @@ pub(super) fn with_multiarch(mut folders: Vec<PathBuf>) -> Vec<PathBuf> {
     folders
 }
 
+/// The file of this name in each folder that has one.
+pub(super) fn files_named(name: &str, folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    folders.iter().map(move |folder| folder.join(name)).filter(|file| file.is_file())
+}
+
+/// Whether the path names no folder.
+pub(super) fn is_bare_name(path: &Path) -> bool {
+    path.file_name() == Some(path.as_os_str())
+}
+
 /// A version may follow the extension, as in `libdxcompiler.so.3.7`.
 pub(super) fn is_library(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();

@@ -40,7 +40,9 @@ pub(crate) fn scan(
                     let code = without_comments(&file.text);
                     for operand in include_operands(&code) {
                         match file_name(operand) {
-                            Some(name) => drop(names.insert(name.to_owned())),
+                            Some(name) => {
+                                names.insert(name.to_owned());
+                            }
                             None => scan.has_computed_include = true,
                         }
                     }
@@ -93,7 +95,7 @@ fn without_comments(text: &str) -> String {
     while let Some(character) = rest.chars().next() {
         if !is_quoted && rest.starts_with("//") {
             rest = rest.find('\n').map_or("", |end| &rest[end..]);
-        } else if let Some(comment) = rest.strip_prefix("/*").filter(|_| !is_quoted) {
+        } else if !is_quoted && let Some(comment) = rest.strip_prefix("/*") {
             rest = comment.split_once("*/").map_or("", |(_, after)| after);
             code.push(' ');
         } else {

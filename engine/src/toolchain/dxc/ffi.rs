@@ -122,7 +122,10 @@ impl Object {
     unsafe fn receive(call: impl FnOnce(Out) -> i32) -> Result<Object, String> {
         let mut raw = ptr::null_mut();
         let status = call(&raw mut raw);
-        NonNull::new(raw).filter(|_| status >= 0).map(Object).ok_or_else(|| format!("error code {status:#010x}"))
+        match NonNull::new(raw) {
+            Some(object) if status >= 0 => Ok(Object(object)),
+            _ => Err(format!("error code {status:#010x}")),
+        }
     }
 
     fn raw(&self) -> Raw {

@@ -7,7 +7,9 @@ use super::ffi::VALIDATOR;
 use crate::base::disk::real_path;
 use crate::base::error::CompilerError;
 use crate::toolchain::Installation;
-use crate::toolchain::installation::{folders_around, is_library, loader_path, with_multiarch};
+use crate::toolchain::installation::{
+    files_named, folders_around, is_bare_name, is_library, loader_path, with_multiarch,
+};
 
 /// From 1.9 on, the `dxc` executable validates and signs with the library that this names.
 const VALIDATOR_VARIABLE: &str = "DXC_DXIL_DLL_PATH";
@@ -70,8 +72,9 @@ pub(in crate::toolchain) fn around(path: &Path, loader_path: &[PathBuf]) -> Opti
 }
 
 fn locate(path: &Path, library_name: &str) -> Option<PathBuf> {
-    let is_bare_name = path.file_name() == Some(path.as_os_str());
-    if is_bare_name && let Ok(found) = which::which(path) {
+    if is_bare_name(path)
+        && let Ok(found) = which::which(path)
+    {
         return Some(found);
     }
     if path.is_dir() {
@@ -83,8 +86,4 @@ fn locate(path: &Path, library_name: &str) -> Option<PathBuf> {
     }
     // On Windows `which` also supplies a missing `.exe`.
     if path.is_file() { Some(path.to_owned()) } else { which::which(path).ok() }
-}
-
-pub(in crate::toolchain) fn files_named(name: &str, folders: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
-    folders.iter().map(move |folder| folder.join(name)).filter(|file| file.is_file())
 }

@@ -32,7 +32,7 @@ impl Library for Dxc {
                 if output.status < 0 {
                     Reply::Refused { status: output.status, messages }
                 } else {
-                    Reply::Accepted { binary: output.object, messages, debug: output.debug }
+                    Reply::Accepted { binary: output.object, messages, pdb: output.debug }
                 }
             }
             Err(reason) => Reply::Failed(reason),

@@ -44,16 +44,16 @@ fn compile(fxc: &Fxc, job: &WorkerJob) -> Result<Reply, String> {
     if output.status < 0 {
         return Ok(Reply::Refused { status: output.status, messages });
     }
-    let debug = if settings.writes_pdb { pdb(&output.object) } else { None };
+    let pdb = if settings.writes_pdb { pdb_of(&output.object) } else { None };
     let binary = match settings.strip_bits {
         0 => output.object,
         bits => fxc.strip(&output.object, bits)?,
     };
-    Ok(Reply::Accepted { binary, messages, debug })
+    Ok(Reply::Accepted { binary, messages, pdb })
 }
 
 /// The name that debuggers look for, and the content.
-fn pdb(binary: &[u8]) -> Option<(String, Vec<u8>)> {
+fn pdb_of(binary: &[u8]) -> Option<(String, Vec<u8>)> {
     let container = Container::parse(binary).ok()?;
     Some((container.debug_name().unwrap_or_else(|| "shader.pdb".into()), container.part("SPDB")?.to_vec()))
 }

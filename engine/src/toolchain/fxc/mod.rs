@@ -11,8 +11,8 @@ use kiln_queries::base::options::{CommandLine, FlagError, Options, Profile, Stag
 use kiln_queries::syntax::preprocess::Dialect;
 
 use super::backend::{Runner, has_stem};
-use super::dxc::find::{around, files_named};
-use super::installation::{is_library, loader_path};
+use super::dxc::find::around;
+use super::installation::{files_named, is_bare_name, is_library, loader_path};
 use super::program::Program;
 use super::snapshot::{DEBUG_FOLDER, OUTPUT_FILE};
 use super::verbatim::{self, Flags, owned};
@@ -102,8 +102,8 @@ impl Backend for Fxc {
 
 /// A bare name is looked for as Windows would look for it.
 fn find_library(path: &Path) -> Option<Installation> {
-    let is_bare_name = path.file_name() == Some(path.as_os_str());
-    let library = real_path(if is_bare_name && !path.is_file() { system_library()? } else { path.into() }).ok()?;
+    let library =
+        real_path(if is_bare_name(path) && !path.is_file() { system_library()? } else { path.into() }).ok()?;
     Some(Installation { library: Some(library.clone()), files: vec![library], ..Installation::default() })
 }
 

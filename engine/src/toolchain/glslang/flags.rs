@@ -56,8 +56,9 @@ pub(super) fn translate(arguments: &[String]) -> Result<Vec<String>, String> {
     for flag in &line.compiler_flags {
         translate_flag(flag, &mut words)?;
     }
-    // It takes a shift of 0 for none at all, and so falls back on the one for all spaces.
-    let is_shifted = |class| vulkan.shifts.iter().any(|shift| shift.0 == class && shift.1 != 0 && shift.2.is_none());
+    // glslang takes a shift of 0 for none at all, and so falls back on the one for all spaces.
+    let is_shifted =
+        |wanted| vulkan.shifts.iter().any(|&(class, amount, set)| class == wanted && amount != 0 && set.is_none());
     if vulkan.shifts.iter().any(|&(class, amount, set)| amount == 0 && set.is_some() && is_shifted(class)) {
         return Err("glslang cannot exempt one space from a shift for `all`; give each space its own shift".into());
     }

@@ -33,7 +33,7 @@ struct Event {
     printed: String,
 }
 
-/// Apart from the limit on a compile, which may be shorter than loading the library from a cold disk.
+/// Separate from the limit on a compile, which may be shorter than loading the library from a cold disk.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long to wait for a killed worker's last words.
 const LAST_WORDS_TIMEOUT: Duration = Duration::from_secs(1);
@@ -107,8 +107,8 @@ impl Worker {
         self.jobs_done += 1;
         // Printed text stays out of a result: C's buffering could have carried it over from an earlier job.
         match self.next_reply(deadline)? {
-            (Reply::Accepted { binary, messages, debug }, printed) => {
-                CompileResult::accepted(binary, messages, debug).map_err(|fault| with_printed(fault, &printed))
+            (Reply::Accepted { binary, messages, pdb }, printed) => {
+                CompileResult::accepted(binary, messages, pdb).map_err(|fault| with_printed(fault, &printed))
             }
             (Reply::Refused { status, messages }, printed) => {
                 CompileResult::refused(messages, format_args!("error code {status:#010x}"))
@@ -120,8 +120,9 @@ impl Worker {
     }
 
     fn next_reply(&mut self, deadline: &Deadline) -> Result<(Reply, String), Fault> {
-        let event = deadline.wait(|step| {
-            Some(self.events.recv_timeout(step)).filter(|event| !matches!(event, Err(RecvTimeoutError::Timeout)))
+        let event = deadline.wait(|longest_pause| match self.events.recv_timeout(longest_pause) {
+            Err(RecvTimeoutError::Timeout) => None,
+            event => Some(event),
         });
         match event.unwrap_or(Err(RecvTimeoutError::Timeout)) {
             Ok(Event { reply: Some(reply), printed }) => Ok((reply, printed)),

@@ -1,7 +1,7 @@
 //! What a worker and its parent say to each other.
 //!
-//! Jobs go to the worker's stdin. Replies share its stdout with whatever the compiler prints, so each frame follows a marker.
-//! The compiling thread writes the replies too, so nothing is printed in the middle of one.
+//! Jobs go to the worker's stdin. Replies share its stdout with whatever the compiler prints, so each frame follows a
+//! marker. The compiling thread writes the replies too, so nothing is printed in the middle of one.
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, Read, Write};
@@ -35,7 +35,7 @@ pub(crate) enum Reply {
     Accepted {
         binary: Vec<u8>,
         messages: String,
-        debug: Option<(String, Vec<u8>)>,
+        pdb: Option<(String, Vec<u8>)>,
     },
     Refused {
         status: i32,
