@@ -60,6 +60,7 @@ pub(crate) struct Plan {
 }
 
 impl RemoteSettings {
+    /// These settings, with the manifest's for what they leave unset. None if neither names an address.
     pub(crate) fn over(&self, manifest: &Self) -> Result<Option<Plan>> {
         let address = |what: &str, ours: &Option<String>, theirs: &Option<String>| {
             let text = ours.as_ref().or(theirs.as_ref()).filter(|text| !text.trim().is_empty());
@@ -96,7 +97,7 @@ impl Address {
     pub fn parse(text: &str) -> std::result::Result<Self, &'static str> {
         let (scheme, rest) = text.trim().split_once("://").unwrap_or(("grpcs", text.trim()));
         let (scheme, authority) = (scheme.to_ascii_lowercase(), rest.trim_end_matches('/'));
-        let port = authority.rsplit_once(':').map(|(_, port)| port).filter(|_| !authority.ends_with(']'));
+        let port = if authority.ends_with(']') { None } else { authority.rsplit_once(':').map(|(_, port)| port) };
         if authority.contains('@') {
             Err("it must hold no user or password; send those with `--remote-header`")
         } else if authority.contains('/') && scheme.starts_with("grpc") {

@@ -14,6 +14,7 @@ use super::connection::{Attempt, Connection, Problem};
 use super::{api, record};
 use crate::toolchain::FinishedAction;
 
+/// Part of each entry's digest, so another name would lose all that has been published.
 const OUTPUT: &str = "answer";
 /// The action cache has no batch calls, so they overlap instead.
 const CALLS_AT_ONCE: usize = 64;
@@ -35,10 +36,10 @@ fn action(key: Digest) -> [Blob; 2] {
 
 pub(super) async fn fetch(cache: &Connection, keys: &[Digest]) -> Vec<FinishedAction> {
     let work = async {
-        cache.abilities().await?;
+        cache.capabilities().await?;
         let found = stream::iter(keys).map(|&key| look_up(cache, key)).buffer_unordered(CALLS_AT_ONCE);
         let found: Vec<_> = found.try_collect().await?;
-        read_answers(cache, found.into_iter().flatten().collect()).await
+        read_results(cache, found.into_iter().flatten().collect()).await
     };
     cache.or_give_up(work).await.unwrap_or_default()
 }
@@ -62,27 +63,27 @@ pub(super) fn output(result: &api::ActionResult, path: &str) -> Option<api::Dige
     result.output_files.iter().find(|file| file.path == path)?.digest.clone()
 }
 
-/// Downloads each key's record, and leaves out any that is gone or false.
-pub(super) async fn read_answers(
+/// Downloads each key's record, and leaves out any that is gone, or is no result for its key.
+pub(super) async fn read_results(
     store: &Connection,
     wanted: Vec<(Digest, api::Digest)>,
 ) -> Attempt<Vec<FinishedAction>> {
     let blobs = store.download(wanted.iter().map(|(_, digest)| digest.clone()).collect()).await?;
     let read = |(key, digest): (Digest, api::Digest)| {
-        let answer = record::read(blobs.get(&digest)?, key);
-        if answer.is_none() {
+        let finished = record::read(blobs.get(&digest)?, key);
+        if finished.is_none() {
             store.note(&Problem::other("sent a result that is not the one asked for"));
         }
-        answer
+        finished
     };
     Ok(wanted.into_iter().filter_map(read).collect())
 }
 
 /// Returns the keys that were published. A server that refuses results is still good for lookups.
 /// One that allows anonymous reads, as bazel-remote can, refuses them as unauthenticated.
-pub(super) async fn publish(cache: &Connection, answers: Vec<FinishedAction>) -> Vec<Digest> {
+pub(super) async fn publish(cache: &Connection, results: Vec<FinishedAction>) -> Vec<Digest> {
     let work = async {
-        match try_publish(cache, answers).await {
+        match try_publish(cache, results).await {
             Err(problem) if problem.is(Code::PermissionDenied) || problem.is(Code::Unauthenticated) => {
                 cache.refuses_results.store(true, Ordering::Relaxed);
                 let refusal = "takes no results from this client (`--remote-read-only` stops trying)";
@@ -95,14 +96,14 @@ pub(super) async fn publish(cache: &Connection, answers: Vec<FinishedAction>) ->
     cache.or_give_up(work).await.unwrap_or_default()
 }
 
-async fn try_publish(cache: &Connection, answers: Vec<FinishedAction>) -> Attempt<Vec<Digest>> {
-    if !cache.abilities().await?.takes_results {
+async fn try_publish(cache: &Connection, results: Vec<FinishedAction>) -> Attempt<Vec<Digest>> {
+    if !cache.capabilities().await?.takes_results {
         return Err(tonic::Status::permission_denied("").into());
     }
     let (mut blobs, mut updates) = (Vec::new(), Vec::new());
-    for answer in answers {
-        let (key, [action, command]) = (answer.key, action(answer.key));
-        let Ok(record) = record::write(answer, cache.run.id).map(Blob::new) else { continue };
+    for finished in results {
+        let (key, [action, command]) = (finished.key, action(finished.key));
+        let Ok(record) = record::write(finished, cache.run.id).map(Blob::new) else { continue };
         let file = api::OutputFile { path: OUTPUT.into(), digest: Some(record.digest.clone()), ..Default::default() };
         updates.push((
             key,

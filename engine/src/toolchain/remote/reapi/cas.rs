@@ -67,7 +67,9 @@ fn transfers<T>(items: impl Iterator<Item = T>, size: impl Fn(&T) -> usize, limi
         batch.push(item);
         filled += size;
     }
-    transfers.extend((!batch.is_empty()).then_some(Transfer::Batch(batch)));
+    if !batch.is_empty() {
+        transfers.push(Transfer::Batch(batch));
+    }
     transfers
 }
 
@@ -87,7 +89,7 @@ impl Connection {
 
     /// Sends those that the server lacks.
     pub async fn upload(&self, blobs: &[Blob]) -> Attempt<()> {
-        let limit = self.abilities().await?.batch_bytes;
+        let limit = self.capabilities().await?.batch_bytes;
         let digests: HashSet<_> = blobs.iter().map(|blob| blob.digest.clone()).collect();
         let mut missing = self.missing(&Vec::from_iter(digests)).await?;
         let wanted = blobs.iter().filter(|blob| missing.remove(&blob.digest)).cloned();
@@ -103,8 +105,8 @@ impl Connection {
 
     /// The blobs that the server has, each checked against its digest.
     pub async fn download(&self, digests: HashSet<api::Digest>) -> Attempt<HashMap<api::Digest, Vec<u8>>> {
-        let limit = self.abilities().await?.batch_bytes;
-        let (digests, absurd): (Vec<_>, Vec<_>) =
+        let limit = self.capabilities().await?.batch_bytes;
+        let (digests, oversized): (Vec<_>, Vec<_>) =
             digests.into_iter().partition(|digest| size_of(digest) <= LARGEST_DOWNLOAD);
         let receive = |transfer| async move {
             match transfer {
@@ -119,7 +121,7 @@ impl Connection {
         let received: Vec<_> = received.buffer_unordered(TRANSFERS_AT_ONCE).try_concat().await?;
         let (intact, damaged): (Vec<_>, Vec<_>) =
             received.into_iter().partition(|(digest, bytes)| digest_of(bytes) == *digest);
-        if !damaged.is_empty() || !absurd.is_empty() {
+        if !damaged.is_empty() || !oversized.is_empty() {
             self.note(&Problem::other("sent a blob that does not match its digest"));
         }
         Ok(intact.into_iter().collect())
@@ -185,8 +187,10 @@ impl Connection {
                 () = progress.notified() => {}
             }
         };
-        let is_whole = response.into_inner().committed_size == blob.digest.size_bytes;
-        is_whole.then_some(()).ok_or_else(|| Problem::other("kept only a part of an upload"))
+        if response.into_inner().committed_size != blob.digest.size_bytes {
+            return Err(Problem::other("kept only a part of an upload"));
+        }
+        Ok(())
     }
 
     async fn read_stream(&self, digest: &api::Digest) -> Attempt<Vec<u8>> {

@@ -28,13 +28,13 @@ pub(super) struct Connection {
     pub run: Arc<Run>,
     pub channel: Channel,
     metadata: MetadataMap,
-    abilities: OnceCell<Abilities>,
+    capabilities: OnceCell<Capabilities>,
     given_up: watch::Sender<bool>,
     /// Set by the first refusal, which ends publishing and nothing else.
     pub refuses_results: AtomicBool,
 }
 
-pub(super) struct Abilities {
+pub(super) struct Capabilities {
     pub batch_bytes: usize,
     pub takes_results: bool,
     pub executes: bool,
@@ -107,7 +107,7 @@ impl Connection {
             run: run.clone(),
             channel: endpoint.connect_lazy(),
             metadata: metadata(run)?,
-            abilities: OnceCell::new(),
+            capabilities: OnceCell::new(),
             given_up: watch::Sender::new(false),
             refuses_results: AtomicBool::new(false),
         })
@@ -176,11 +176,11 @@ impl Connection {
         self.retrying(attempt).await.map(Response::into_inner)
     }
 
-    pub async fn abilities(&self) -> Attempt<&Abilities> {
+    pub async fn capabilities(&self) -> Attempt<&Capabilities> {
         if self.is_given_up() {
             return Err(Problem::GivenUp);
         }
-        self.abilities.get_or_try_init(async || Abilities::of(self.greet().await?)).await
+        self.capabilities.get_or_try_init(async || Capabilities::of(self.greet().await?)).await
     }
 
     /// Also shows that the server is still there.
@@ -193,15 +193,15 @@ impl Connection {
     }
 }
 
-impl Abilities {
-    fn of(capabilities: api::ServerCapabilities) -> Attempt<Self> {
+impl Capabilities {
+    fn of(server: api::ServerCapabilities) -> Attempt<Self> {
         let sha_256 = api::digest_function::Value::Sha256 as i32;
-        let lowest = capabilities.deprecated_api_version.or(capabilities.low_api_version);
-        let highest = capabilities.high_api_version.map(|version| (version.major, version.minor));
+        let lowest = server.deprecated_api_version.or(server.low_api_version);
+        let highest = server.high_api_version.map(|version| (version.major, version.minor));
         if lowest.is_some_and(|version| version.major > 2) {
             return Err(Problem::other("does not speak version 2 of the Remote Execution API"));
         }
-        let cache = capabilities.cache_capabilities.unwrap_or_default();
+        let cache = server.cache_capabilities.unwrap_or_default();
         if !cache.digest_functions.is_empty() && !cache.digest_functions.contains(&sha_256) {
             return Err(Problem::other("does not take SHA-256 digests"));
         }
@@ -209,7 +209,7 @@ impl Abilities {
         Ok(Self {
             batch_bytes: limit.map_or(LARGEST_BATCH, |limit| limit.min(LARGEST_BATCH)),
             takes_results: cache.action_cache_update_capabilities.is_some_and(|updates| updates.update_enabled),
-            executes: capabilities.execution_capabilities.is_some_and(|execution| {
+            executes: server.execution_capabilities.is_some_and(|execution| {
                 execution.exec_enabled
                     && (execution.digest_function == sha_256 || execution.digest_functions.contains(&sha_256))
             }),

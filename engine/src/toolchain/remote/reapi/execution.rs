@@ -16,7 +16,7 @@ use tonic::{Code, Status, Streaming};
 use super::cas::Blob;
 use super::connection::{Attempt, Connection, Problem};
 use super::inputs::{ToolFolder, batches};
-use super::runner::answer_file;
+use super::runner::result_file;
 use super::{action_cache, api};
 use crate::toolchain::{Action, Compiler, FinishedAction};
 
@@ -32,7 +32,7 @@ pub(super) struct Executor {
 }
 
 /// What the actions of one call share.
-struct Stage<'a> {
+struct Setup<'a> {
     store: &'a Connection,
     tools: Arc<ToolFolder>,
     knows_output_paths: bool,
@@ -46,20 +46,21 @@ impl Executor {
     pub async fn execute(
         &self,
         compiler: &Compiler,
-        jobs: &[&Keyed<Action>],
+        compiles: &[&Keyed<Action>],
         mut keep: impl FnMut(Vec<FinishedAction>),
     ) {
-        let jobs: Vec<_> = jobs.iter().copied().filter(|action| action.absolute_files().next().is_none()).collect();
-        if jobs.is_empty() || self.has_failed.load(Ordering::Relaxed) {
+        let compiles: Vec<_> =
+            compiles.iter().copied().filter(|action| action.absolute_files().next().is_none()).collect();
+        if compiles.is_empty() || self.has_failed.load(Ordering::Relaxed) {
             return;
         }
         let work = async {
-            let stage = self.stage(compiler).await?;
+            let setup = self.set_up(compiler).await?;
             *self.last_work.lock() = Instant::now();
-            let runs = stream::iter(batches(&jobs)).map(|batch| self.run_batch(&stage, batch));
+            let runs = stream::iter(batches(&compiles)).map(|batch| self.run_batch(&setup, batch));
             let mut runs = runs.buffer_unordered(self.server.run.plan.jobs);
-            while let Some(answers) = runs.next().await {
-                keep(answers?);
+            while let Some(results) = runs.next().await {
+                keep(results?);
             }
             Ok(())
         };
@@ -72,9 +73,9 @@ impl Executor {
         }
     }
 
-    async fn stage(&self, compiler: &Compiler) -> Attempt<Stage<'_>> {
-        let abilities = self.server.abilities().await?;
-        if !abilities.executes {
+    async fn set_up(&self, compiler: &Compiler) -> Attempt<Setup<'_>> {
+        let capabilities = self.server.capabilities().await?;
+        if !capabilities.executes {
             return Err(Problem::other("does not execute actions with SHA-256 digests"));
         }
         // A scheduler may have an address of its own, and read its inputs from the cache's store.
@@ -88,35 +89,35 @@ impl Executor {
         };
         store.upload(&folder.blobs).await?;
         self.tools.lock().insert(compiler.identity, folder.clone());
-        Ok(Stage { store, tools: folder, knows_output_paths: abilities.knows_output_paths })
+        Ok(Setup { store, tools: folder, knows_output_paths: capabilities.knows_output_paths })
     }
 
-    async fn run_batch(&self, stage: &Stage<'_>, jobs: Vec<&Keyed<Action>>) -> Attempt<Vec<FinishedAction>> {
-        let (action, blobs) = stage.tools.action(&jobs, &self.server.run, stage.knows_output_paths)?;
-        stage.store.upload(&blobs).await?;
+    async fn run_batch(&self, setup: &Setup<'_>, compiles: Vec<&Keyed<Action>>) -> Attempt<Vec<FinishedAction>> {
+        let (action, blobs) = setup.tools.action(&compiles, &self.server.run, setup.knows_output_paths)?;
+        setup.store.upload(&blobs).await?;
         let result = match self.run_action(&action).await {
             // The store has evicted an input since.
             Err(problem) if problem.is(Code::FailedPrecondition) => {
-                stage.store.upload(&[blobs.as_slice(), &stage.tools.blobs].concat()).await?;
+                setup.store.upload(&[blobs.as_slice(), &setup.tools.blobs].concat()).await?;
                 self.run_action(&action).await?
             }
             result => result?,
         };
         *self.last_work.lock() = Instant::now();
         let output = |(index, action): (usize, &&Keyed<Action>)| {
-            Some((action.digest, action_cache::output(&result, &answer_file(index))?))
+            Some((action.digest, action_cache::output(&result, &result_file(index))?))
         };
-        let wanted: Vec<_> = jobs.iter().enumerate().filter_map(output).collect();
+        let wanted: Vec<_> = compiles.iter().enumerate().filter_map(output).collect();
         if result.exit_code != 0 {
-            let said = errors(stage.store, &result).await;
+            let said = errors(setup.store, &result).await;
             return Err(Problem::other(format!("could not run the compiler (exit code {}): {said}", result.exit_code)));
         }
-        let answers = action_cache::read_answers(stage.store, wanted).await?;
-        if answers.len() < jobs.len() {
-            let said = errors(stage.store, &result).await;
+        let results = action_cache::read_results(setup.store, wanted).await?;
+        if results.len() < compiles.len() {
+            let said = errors(setup.store, &result).await;
             self.server.note(&Problem::other(format!("gave no result for a compile: {said}")));
         }
-        Ok(answers)
+        Ok(results)
     }
 
     /// After a broken stream it waits for the operation, and executes again only if that is gone or has failed.
@@ -164,7 +165,10 @@ impl Executor {
             is_running = metadata.is_none_or(|metadata| metadata.stage() != api::execution_stage::Value::Queued);
             self.check_queue(is_running)?;
             *name.lock() = Some(update.name).filter(|name| !update.done && !name.is_empty());
-            match update.result.filter(|_| update.done) {
+            if !update.done {
+                continue;
+            }
+            match update.result {
                 Some(operation::Result::Response(any)) => {
                     let response = api::ExecuteResponse::decode(&*any.value).unwrap_or_default();
                     Problem::unless_ok(response.status)?;
@@ -197,8 +201,10 @@ impl Executor {
         if is_running {
             *last_work = Instant::now();
         }
-        let problem = || Problem::other(format!("had no worker for us in {patience:?}; check the platform properties"));
-        (last_work.elapsed() < patience).then_some(()).ok_or_else(problem)
+        if last_work.elapsed() >= patience {
+            return Err(Problem::other(format!("had no worker for us in {patience:?}; check the platform properties")));
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! The actions for a list of jobs: how they are batched, and the files that each action gets.
+//! The actions for a list of compiles: how they are batched, and the files that each action gets.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -8,7 +8,7 @@ use kiln_storage::Cache;
 
 use super::cas::Blob;
 use super::connection::{Attempt, Problem};
-use super::runner::{BATCH_FILE, Batch, FLAG, answer_file};
+use super::runner::{BATCH_FILE, Batch, FLAG, result_file};
 use super::{Run, api};
 use crate::toolchain::{Action, Compiler};
 
@@ -20,19 +20,19 @@ const RUNNER: &str = if cfg!(windows) { "kiln-runner.exe" } else { "kiln-runner"
 /// An action costs up to a fifth of a second besides its compiles, so each gets about a second of them.
 const BATCH_MICROSECONDS: usize = 1_000_000;
 /// A compile's time, fitted to FSR2's slices.
-const MICROSECONDS_PER_JOB: usize = 15_000;
+const MICROSECONDS_PER_COMPILE: usize = 15_000;
 const MICROSECONDS_PER_BYTE: usize = 2;
 
-pub(super) fn batches<'a>(jobs: &[&'a Keyed<Action>]) -> Vec<Vec<&'a Keyed<Action>>> {
+pub(super) fn batches<'a>(compiles: &[&'a Keyed<Action>]) -> Vec<Vec<&'a Keyed<Action>>> {
     let (mut batches, mut filled) = (Vec::<Vec<_>>::new(), 0);
-    for &job in jobs {
-        let bytes: usize = job.files.iter().map(|(_, text)| text.len()).sum();
-        let cost = MICROSECONDS_PER_JOB + bytes * MICROSECONDS_PER_BYTE;
+    for &compile in compiles {
+        let bytes: usize = compile.files.iter().map(|(_, text)| text.len()).sum();
+        let cost = MICROSECONDS_PER_COMPILE + bytes * MICROSECONDS_PER_BYTE;
         filled += cost;
         match batches.last_mut() {
-            Some(batch) if filled <= BATCH_MICROSECONDS => batch.push(job),
+            Some(batch) if filled <= BATCH_MICROSECONDS => batch.push(compile),
             _ => {
-                batches.push(vec![job]);
+                batches.push(vec![compile]);
                 filled = cost;
             }
         }
@@ -99,7 +99,7 @@ impl ToolFolder {
     /// The action's digest, and what it needs besides the tools.
     pub fn action(
         &self,
-        jobs: &[&Keyed<Action>],
+        compiles: &[&Keyed<Action>],
         run: &Run,
         knows_output_paths: bool,
     ) -> Attempt<(api::Digest, Vec<Blob>)> {
@@ -109,7 +109,7 @@ impl ToolFolder {
             compiler: self.compiler.clone(),
             identity: self.identity,
             timeout: run.options.compile_timeout,
-            jobs: jobs.iter().map(|&job| job.clone()).collect(),
+            compiles: compiles.iter().map(|&compile| compile.clone()).collect(),
         });
         let batch = Blob::new(batch.map_err(|error| Problem::other(format!("cannot be sent a batch: {error}")))?);
         let root = Blob::of(&api::Directory {
@@ -120,7 +120,7 @@ impl ToolFolder {
         let property = |(name, value)| api::platform::Property { name, value };
         let platform =
             Some(api::Platform { properties: run.plan.platform.clone().into_iter().map(property).collect() });
-        let outputs: Vec<_> = (0..jobs.len()).map(answer_file).collect();
+        let outputs: Vec<_> = (0..compiles.len()).map(result_file).collect();
         let (output_paths, output_files) =
             if knows_output_paths { (outputs, Vec::new()) } else { (Vec::new(), outputs) };
         let variable =
@@ -139,7 +139,7 @@ impl ToolFolder {
         let action = Blob::of(&api::Action {
             command_digest: Some(command.digest.clone()),
             input_root_digest: Some(root.digest.clone()),
-            // No batch comes twice, and one may hold a crash. Its answers are published one by one.
+            // No batch comes twice, and one may hold a crash. Its results are published one by one.
             do_not_cache: true,
             platform,
             ..Default::default()

@@ -1,4 +1,6 @@
 //! A client of the Bazel Remote Execution API, version 2.
+//!
+//! An action of that API runs a batch of Kiln's own actions. To keep the two apart, Kiln's are called compiles here.
 
 mod action_cache;
 mod cas;
@@ -10,7 +12,6 @@ mod runner;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 
 use bazel_remote_apis::build::bazel::remote::execution::v2 as api;
 use connection::{Connection, Problem};
@@ -24,10 +25,8 @@ use uuid::Uuid;
 
 use super::{ClientOptions, Plan, Report};
 use crate::base::error::{Error, Result};
+use crate::toolchain::deadline::POLL_INTERVAL;
 use crate::toolchain::{Action, Compiler, FinishedAction};
-
-/// How soon a cancelled run is noticed.
-const STEP: Duration = Duration::from_millis(20);
 
 /// Serves one run. It connects when it is first asked for something.
 pub(crate) struct Client {
@@ -48,7 +47,7 @@ struct Run {
 }
 
 impl Run {
-    /// A server may quote the headers that it refused.
+    /// Keeps the run's first problem, with the headers' values hidden: a server may quote those that it refused.
     fn note(&self, connection: &Connection, problem: &Problem) {
         let values = self.plan.headers.iter().flat_map(|(_, value)| value.split_whitespace());
         let told = values.fold(problem.to_string(), |told, secret| told.replace(secret, "***"));
@@ -80,23 +79,23 @@ impl Client {
         !self.run.plan.is_read_only && !self.cache.is_given_up() && !self.cache.refuses_results.load(Ordering::Relaxed)
     }
 
-    /// The answers that the shared cache has.
+    /// The results that the shared cache has.
     pub fn fetch(&self, keys: &[Digest]) -> Vec<FinishedAction> {
         self.wait(action_cache::fetch(&self.cache, keys))
     }
 
-    /// Hands over each batch's answers as they arrive. An action may get none.
-    pub fn execute(&self, compiler: &Compiler, jobs: &[&Keyed<Action>], keep: impl FnMut(Vec<FinishedAction>)) {
+    /// Hands over each batch's results as they arrive. A compile may get none.
+    pub fn execute(&self, compiler: &Compiler, compiles: &[&Keyed<Action>], keep: impl FnMut(Vec<FinishedAction>)) {
         if let Some(executor) = &self.executor {
-            self.wait(executor.execute(compiler, jobs, keep));
+            self.wait(executor.execute(compiler, compiles, keep));
         }
     }
 
     /// Uploads while the build goes on. It waits for the upload before, which bounds the memory.
-    pub fn publish(&mut self, answers: Vec<FinishedAction>) {
+    pub fn publish(&mut self, results: Vec<FinishedAction>) {
         self.await_publishing();
         let cache = self.cache.clone();
-        self.publishing = Some(self.runtime.spawn(async move { action_cache::publish(&cache, answers).await }));
+        self.publishing = Some(self.runtime.spawn(async move { action_cache::publish(&cache, results).await }));
     }
 
     pub fn finish(mut self) -> Report {
@@ -117,7 +116,7 @@ impl Client {
     fn wait<T: Default>(&self, work: impl Future<Output = T>) -> T {
         let cancellation = async {
             while !self.run.options.cancelled.load(Ordering::Relaxed) {
-                tokio::time::sleep(STEP).await;
+                tokio::time::sleep(POLL_INTERVAL).await;
             }
         };
         self.runtime.block_on(async {

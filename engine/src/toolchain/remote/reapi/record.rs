@@ -4,8 +4,7 @@ use kiln_queries::base::digest::{Digest, decode, encode};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::toolchain::CompileResult;
-use crate::toolchain::FinishedAction;
+use crate::toolchain::{CompileResult, FinishedAction};
 
 /// It is also part of each action's digest, so releases with different formats never meet.
 pub(super) const FORMAT: u32 = 1;
@@ -47,9 +46,9 @@ mod tests {
     #[test]
     fn format_1_reads_and_only_for_its_own_key() {
         let bytes = [&[1][..], &[7; 32], &[9; 16], &[42, 1, 4], b"DXBC", &[2], b"hi", &[0]].concat();
-        let answer = read(&bytes, Digest([7; 32])).unwrap();
-        assert_eq!(answer.result, CompileResult { binary: Some(b"DXBC".into()), messages: "hi".into(), pdb: None });
-        assert_eq!(write(answer, Uuid::from_bytes([9; 16])).unwrap(), bytes);
+        let finished = read(&bytes, Digest([7; 32])).unwrap();
+        assert_eq!(finished.result, CompileResult { binary: Some(b"DXBC".into()), messages: "hi".into(), pdb: None });
+        assert_eq!(write(finished, Uuid::from_bytes([9; 16])).unwrap(), bytes);
         assert!(read(&bytes, Digest([8; 32])).is_none());
     }
 }

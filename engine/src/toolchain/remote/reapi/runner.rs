@@ -1,4 +1,4 @@
-//! What an action runs on a worker: this same program, which compiles a batch as it would at home.
+//! What an action runs on a remote worker: this same program, which compiles a batch as it would locally.
 
 use std::time::Duration;
 use std::{env, fs, process};
@@ -22,11 +22,11 @@ pub(super) struct Batch {
     /// What the worker's own compiler must be. An uploaded one needs no check.
     pub identity: Option<Digest>,
     pub timeout: Duration,
-    pub jobs: Vec<Keyed<Action>>,
+    pub compiles: Vec<Keyed<Action>>,
 }
 
 /// The names sort as the numbers do, which a command's list of outputs requires.
-pub(super) fn answer_file(index: usize) -> String {
+pub(super) fn result_file(index: usize) -> String {
     format!("answer-{index:04}")
 }
 
@@ -38,7 +38,7 @@ pub(crate) fn serve_batch() {
     }
 }
 
-/// An action that ends in a fault gets no file.
+/// A compile that ends in a fault gets no file.
 fn run() -> Result<(), Box<dyn std::error::Error>> {
     let batch: Batch = decode(&fs::read(BATCH_FILE)?).ok_or("the batch is damaged")?;
     let backend = backend::by_name(&batch.backend).ok_or("the batch names no known compiler")?;
@@ -50,9 +50,9 @@ fn run() -> Result<(), Box<dyn std::error::Error>> {
     if batch.identity.is_some_and(|identity| identity != compiler.identity) {
         return Err(format!("the worker's `{}` is not the same build as the local compiler", batch.compiler).into());
     }
-    for (index, action) in batch.jobs.iter().enumerate() {
+    for (index, action) in batch.compiles.iter().enumerate() {
         match compiler.run(action) {
-            Ok(finished) => fs::write(answer_file(index), record::write(finished, uuid::Uuid::from_bytes(batch.run))?)?,
+            Ok(finished) => fs::write(result_file(index), record::write(finished, uuid::Uuid::from_bytes(batch.run))?)?,
             Err(fault) => eprintln!("{fault}"),
         }
     }
