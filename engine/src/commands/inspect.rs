@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use crate::base::error::{Error, Result};
 use crate::publish::{Archive, Pack, pack};
 
-/// Describes a DXIL or DXBC container, a SPIR-V module, a PDB, an archive or a pack, in the JSON that `docs/reflection.md` lists.
+/// Describes a DXIL or DXBC container, a SPIR-V module, a PDB, an archive or a pack, in the JSON that
+/// `docs/reflection.md` lists.
 pub fn inspect(path: impl AsRef<Path>) -> Result<Value> {
     let path = path.as_ref();
     let bytes = crate::base::disk::read_bytes(path)?;

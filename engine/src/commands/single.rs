@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use kiln_queries::base::diagnostic::{Levels, Severity};
+use kiln_queries::base::diagnostic::{Levels, Lint, Severity};
 use kiln_queries::base::digest::Keyed;
 use kiln_queries::base::options::Switches;
 use kiln_queries::database::Permutation;
@@ -28,7 +28,7 @@ use crate::world::{AnalyzedShader, Findings};
 /// One source file with its flags.
 pub struct SingleJob {
     job: Keyed<Job>,
-    /// The flags as names and values.
+    /// For SRCI.
     arguments: Vec<(String, String)>,
     store: Arc<Store>,
     threads: Threads,
@@ -52,7 +52,7 @@ pub enum Part {
     CompressedSources,
 }
 
-/// What came of a [`SingleJob`].
+/// What came of a [`SingleJob`], or of [`lower`](super::lower()).
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Answer<T> {
@@ -100,15 +100,9 @@ impl SingleJob {
         if store.disk.read(&shader.file) == Lookup::Missing {
             return Err(Error::Usage(format!("there is no file `{}`", file.as_ref().display())));
         }
-        let flags = shader.line.compiler_flags.iter().filter_map(|flag| flag.split_first());
-        let flags = flags.map(|(name, values)| (name.chars().skip(1).collect(), values.join(" ")));
-        let defines = shader.line.defines.iter().map(|(name, value)| ("D".into(), format!("{name}={value}")));
-        let folders = shader.line.include_folders.iter().map(|folder| ("I".into(), folder.clone()));
-        let arguments =
-            [(String::new(), shader.file.clone())].into_iter().chain(flags).chain(defines).chain(folders).collect();
         Ok(Self {
             job: AnalyzedShader::new(&shader, compiler.backend, None).job,
-            arguments,
+            arguments: recorded_arguments(&shader),
             threads: Threads::new(1, store.clone())?,
             store,
         })
@@ -126,9 +120,7 @@ impl SingleJob {
     pub fn slice(&mut self) -> Result<Answer<String>> {
         self.with_slice(|analyzer, permutation, slice, findings| {
             let analysis = analyzer.database.analyze(slice);
-            let missing_entry = analysis
-                .findings()
-                .filter(|finding| finding.lint == kiln_queries::base::diagnostic::Lint::MissingEntryPoint);
+            let missing_entry = analysis.findings().filter(|finding| finding.lint == Lint::MissingEntryPoint);
             findings.extend(missing_entry.map(|finding| permutation.place(finding)));
             analysis.render(slice, analyzer.database.pool()).text
         })
@@ -195,6 +187,15 @@ impl SingleJob {
     fn run<T: Send>(&mut self, work: impl Fn(&Analyzer, &Keyed<Job>) -> T + Sync) -> Result<T> {
         self.threads.analyze(std::slice::from_ref(&self.job), work)?.pop().ok_or(Error::Cancelled)
     }
+}
+
+/// The command line as names and values. The file comes first, and has no name.
+fn recorded_arguments(shader: &Shader) -> Vec<(String, String)> {
+    let flags = shader.line.compiler_flags.iter().filter_map(|flag| flag.split_first());
+    let flags = flags.map(|(name, values)| (name.chars().skip(1).collect(), values.join(" ")));
+    let defines = shader.line.defines.iter().map(|(name, value)| ("D".into(), format!("{name}={value}")));
+    let folders = shader.line.include_folders.iter().map(|folder| ("I".into(), folder.clone()));
+    [(String::new(), shader.file.clone())].into_iter().chain(flags).chain(defines).chain(folders).collect()
 }
 
 /// The main file first, and then the others by path.

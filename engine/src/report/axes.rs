@@ -16,7 +16,7 @@ use crate::world::{Column, GroupId, ValueId};
 
 const MOST_VALUES: usize = 32;
 
-type Handles = FxHashSet<ValueId>;
+type ValueIds = FxHashSet<ValueId>;
 
 /// A slice or a binary for each group.
 struct Results<'a> {
@@ -36,6 +36,12 @@ pub(super) struct Effect {
     /// The fewest and the most that fixing the axis removes.
     pub saves: [usize; 2],
     pub is_idle: bool,
+}
+
+/// [`Effect::saves`], over the values that are `used`.
+pub(super) fn savings(total: usize, left: &[usize], used: &[usize]) -> [usize; 2] {
+    let saved = || used.iter().map(|&value| total - left[value]);
+    [saved().min().unwrap_or(0), saved().max().unwrap_or(0)]
 }
 
 /// One axis, and for each of its values the permutations that could take it.
@@ -95,23 +101,23 @@ impl Split {
         Self { axis, contexts, used }
     }
 
-    /// The handles that every value has, and those that each value has besides.
-    fn handles<T: Eq + Hash>(&self, column: &Column<T>, scope: &Scope) -> (Handles, Vec<Handles>) {
+    /// The column's ids that come with every value of the axis, and those that each value has besides.
+    fn value_ids<T: Eq + Hash>(&self, column: &Column<T>, scope: &Scope) -> (ValueIds, Vec<ValueIds>) {
         let space = &scope.analyzed.shader.space;
         let is_constrained = scope.sets.support(scope.selected) >> self.axis & 1 == 1;
-        let (mut common, mut own) = (Handles::default(), vec![Handles::default(); self.contexts.len()]);
+        let (mut common, mut own) = (ValueIds::default(), vec![ValueIds::default(); self.contexts.len()]);
         for &group in &scope.groups {
-            let (region, handle) = (scope.analyzed.groups.region(group), column.value_id(group));
+            let (region, id) = (scope.analyzed.groups.region(group), column.value_id(group));
             if region.cube.fixes(self.axis) {
-                own[space.value(region.cube.index, self.axis)].insert(handle);
+                own[space.value(region.cube.index, self.axis)].insert(id);
             } else if is_constrained {
                 for &value in
                     self.used.iter().filter(|&&value| scope.sets.first_in(self.contexts[value], region).is_some())
                 {
-                    own[value].insert(handle);
+                    own[value].insert(id);
                 }
             } else {
-                common.insert(handle);
+                common.insert(id);
             }
         }
         (common, own)
@@ -127,13 +133,12 @@ impl<'a> Results<'a> {
     }
 
     fn effect(&self, split: &Split, scope: &mut Scope) -> Effect {
-        let (common, own) = split.handles(self.digests, scope);
-        let is_present = |handle: &&ValueId| self.digests.value(**handle).is_some();
+        let (common, own) = split.value_ids(self.digests, scope);
+        let is_present = |id: &&ValueId| self.digests.value(**id).is_some();
         let shared = common.iter().filter(is_present).count();
         let left: Vec<usize> =
             own.iter().map(|own| shared + own.difference(&common).filter(is_present).count()).collect();
-        let saved = || split.used.iter().map(|&value| self.total - left[value]);
-        let saves = [saved().min().unwrap_or(0), saved().max().unwrap_or(0)];
+        let saves = savings(self.total, &left, &split.used);
         // Where nothing came out, nothing can be said to be the same.
         let same_as = if self.total == 0 { vec![None; left.len()] } else { self.stand_ins(split, scope) };
         let needed = split.used.iter().filter(|&&value| same_as[value].is_none()).count();
@@ -143,7 +148,7 @@ impl<'a> Results<'a> {
     }
 
     fn stand_ins(&self, split: &Split, scope: &mut Scope) -> Vec<Option<usize>> {
-        let (common, own) = split.handles(&self.outcomes, scope);
+        let (common, own) = split.value_ids(&self.outcomes, scope);
         let (mut same_as, mut needed) = (vec![None; own.len()], Vec::<usize>::new());
         for &value in &split.used {
             same_as[value] = needed.iter().copied().find(|&other| {
@@ -152,7 +157,9 @@ impl<'a> Results<'a> {
                     && scope.sets.without(split.contexts[value], split.contexts[other]) == Set::NONE
                     && own[value].iter().all(|&outcome| self.keeps(outcome, split.axis, [value, other], scope))
             });
-            needed.extend(same_as[value].is_none().then_some(value));
+            if same_as[value].is_none() {
+                needed.push(value);
+            }
         }
         same_as
     }

@@ -33,14 +33,24 @@ enum Kind {
     Requirement,
 }
 
-/// Each kind's field, and how many are listed.
-const LISTS: [(Kind, &str, usize); 6] = [
-    (Kind::Input, "inputs", 12),
-    (Kind::Output, "outputs", 12),
-    (Kind::PatchConstant, "patch_constants", 12),
-    (Kind::Binding, "bindings", 96),
-    (Kind::RootSignature, "root_signatures", 8),
-    (Kind::Requirement, "requirements", 48),
+/// The report's list of one kind of fact.
+struct List {
+    kind: Kind,
+    /// For a signature, also its field in the reflection.
+    field: &'static str,
+    most: usize,
+}
+
+const INPUTS: List = List { kind: Kind::Input, field: "inputs", most: 12 };
+const OUTPUTS: List = List { kind: Kind::Output, field: "outputs", most: 12 };
+const PATCH_CONSTANTS: List = List { kind: Kind::PatchConstant, field: "patch_constants", most: 12 };
+const LISTS: [List; 6] = [
+    INPUTS,
+    OUTPUTS,
+    PATCH_CONSTANTS,
+    List { kind: Kind::Binding, field: "bindings", most: 96 },
+    List { kind: Kind::RootSignature, field: "root_signatures", most: 8 },
+    List { kind: Kind::Requirement, field: "requirements", most: 48 },
 ];
 
 /// The text is a JSON object.
@@ -72,7 +82,7 @@ pub(super) fn describe(scope: &mut Scope, context: &Context) -> Result<Vec<(&'st
     for (own, (_, groups)) in facts.by_slice.iter().zip(&slices) {
         own.iter().for_each(|&fact| holders[fact as usize].extend(groups));
     }
-    let list = |(kind, name, most): (Kind, &'static str, usize)| {
+    let list = |List { kind, field, most }: List| {
         let mut found: Vec<_> = facts.distinct.iter().zip(&holders).filter(|(fact, _)| fact.0 == kind).collect();
         found.sort_by_cached_key(|(fact, groups)| {
             let set = scope.set_of(groups);
@@ -81,7 +91,7 @@ pub(super) fn describe(scope: &mut Scope, context: &Context) -> Result<Vec<(&'st
         let describe = |(fact, groups): (&Fact, &Vec<GroupId>)| {
             scope.with_condition(serde_json::from_str(&fact.1).unwrap_or_default(), groups)
         };
-        (name, cut(found.into_iter(), most, describe))
+        (field, cut(found.into_iter(), most, describe))
     };
     Ok(LISTS.map(list).into())
 }
@@ -114,13 +124,17 @@ fn of_group(analyzer: &Analyzer, analyzed: &AnalyzedShader, group: GroupId) -> V
     let reflected = reflection::describe(&analysis, slice, &analyzer.database, None);
     let mut facts = Vec::new();
     for entry in [&reflected].into_iter().chain(items(&reflected["entries"])) {
-        for &(kind, side, _) in LISTS[..3].iter().filter(|list| !items(&entry[list.1]).is_empty()) {
-            facts.push((kind, json!({ "entry": entry["entry"], "elements": entry[side] })));
+        for List { kind, field, .. } in [INPUTS, OUTPUTS, PATCH_CONSTANTS] {
+            if !items(&entry[field]).is_empty() {
+                facts.push((kind, json!({ "entry": entry["entry"], "elements": entry[field] })));
+            }
         }
     }
     let vulkan = &reflected["vulkan"];
-    for &(kind, side, _) in LISTS[..2].iter().filter(|list| !items(&vulkan[list.1]).is_empty()) {
-        facts.push((kind, json!({ "entry": reflected["entry"], "variables": vulkan[side] })));
+    for List { kind, field, .. } in [INPUTS, OUTPUTS] {
+        if !items(&vulkan[field]).is_empty() {
+            facts.push((kind, json!({ "entry": reflected["entry"], "variables": vulkan[field] })));
+        }
     }
     facts.extend(items(&vulkan["descriptors"]).iter().map(|descriptor| (Kind::Binding, descriptor.clone())));
     let resources = items(&reflected["resources"]).iter();

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash, RandomState};
 use kiln_queries::base::digest::Digest;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::axes::Effect;
+use super::axes::{Effect, savings};
 use super::scope::Scope;
 use crate::project::space::{Entry, Space, Table};
 use crate::world::{Column, ValueId};
@@ -33,7 +33,7 @@ struct Row {
 }
 
 impl ListedAxes {
-    /// None if the shader has no list.
+    /// None if the shader has no list, or comparing its rows takes more than [`MOST_STEPS`].
     pub fn new<T: Eq + Hash>(digests: &Column<Option<Digest>>, outcomes: &Column<T>, scope: &Scope) -> Option<Self> {
         let (space, groups, hasher) = (scope.sets.space(), &scope.analyzed.groups, RandomState::new());
         let list = space.list()?;
@@ -41,8 +41,8 @@ impl ListedAxes {
         let table = Table::new(&scope.sets, scope.selected, values, MOST_STEPS)?;
         let hash_of = |row| list.values(row).map(|define| hash(&hasher, define)).fold(0, u64::wrapping_add);
         let row = |(number, outcomes)| Row { number, hash: hash_of(number), results: FxHashSet::default(), outcomes };
-        let (mut rows, mut is_read): (Vec<Row>, _) =
-            ((0..).zip(table.roots).map(row).collect(), vec![false; space.axes().len()]);
+        let mut rows: Vec<Row> = (0..).zip(table.roots).map(row).collect();
+        let mut is_read = vec![false; space.axes().len()];
         for &group in &scope.groups {
             for &axis in &groups.columns.trace[group].axes_read {
                 is_read[usize::from(axis)] = true;
@@ -77,8 +77,7 @@ impl ListedAxes {
         let (rows, used) = (self.rows_by_value(axis), self.used_values(axis));
         let distinct = |rows: &Vec<&Row>| rows.iter().flat_map(|row| &row.results).collect::<FxHashSet<_>>().len();
         let left: Vec<usize> = rows.iter().map(distinct).collect();
-        let saved = || used.iter().map(|&value| self.total - left[value]);
-        let saves = [saved().min().unwrap_or(0), saved().max().unwrap_or(0)];
+        let saves = savings(self.total, &left, &used);
 
         let rest_of =
             |row: &Row, value| row.hash.wrapping_sub(hash(&self.hasher, (axis - self.space.crossed(), value)));

@@ -1,4 +1,4 @@
-//! The paths that a run tried, and word of changes to them.
+//! The paths that a run tried, and notification of changes to them.
 //!
 //! Folders are watched, not files, since a file may not exist yet or be replaced by a rename. Only events for the
 //! paths that were tried count, which leaves out the outputs and the cache.
@@ -30,7 +30,7 @@ const MOST_LINKS: u32 = 64;
 pub(super) struct Inputs {
     root: PathBuf,
     /// Locked apart from `folders`: adding a watch waits for the thread that reads these.
-    paths: Arc<Mutex<Wanted>>,
+    wanted: Arc<Mutex<Wanted>>,
     folders: Mutex<Folders>,
     changes: Mutex<Receiver<()>>,
     alarm: Alarm,
@@ -70,7 +70,9 @@ struct Folders {
     watcher: RecommendedWatcher,
     /// If there is one, it takes the watcher's place.
     poller: Option<Poller>,
+    /// The folders that this run has asked for.
     current: HashSet<PathBuf>,
+    /// Those of earlier runs, which stay watched until this one ends.
     earlier: HashSet<PathBuf>,
     problems: BTreeSet<String>,
 }
@@ -85,13 +87,13 @@ struct Search {
 impl Inputs {
     /// A change sets `cancelled` at once.
     pub fn new(root: &Path, cancelled: Arc<AtomicBool>) -> Result<Self> {
-        let paths: Arc<Mutex<Wanted>> = Arc::default();
+        let wanted: Arc<Mutex<Wanted>> = Arc::default();
         let (sender, changes) = mpsc::sync_channel(1);
         let alarm = Alarm { cancelled, sender };
-        let (wanted, own_alarm) = (paths.clone(), alarm.clone());
+        let (own_wanted, own_alarm) = (wanted.clone(), alarm.clone());
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
             // After an error, events may have been lost.
-            if event.ok().is_none_or(|event| concerns(&event, &wanted.lock())) {
+            if event.ok().is_none_or(|event| concerns(&event, &own_wanted.lock())) {
                 own_alarm.raise();
             }
         });
@@ -103,11 +105,11 @@ impl Inputs {
             earlier: HashSet::new(),
             problems: BTreeSet::new(),
         };
-        Ok(Self { root: root.into(), paths, folders: folders.into(), changes: changes.into(), alarm })
+        Ok(Self { root: root.into(), wanted, folders: folders.into(), changes: changes.into(), alarm })
     }
 
     pub fn poll_every(&self, interval: Duration) {
-        let (wanted, alarm) = (self.paths.clone(), self.alarm.clone());
+        let (wanted, alarm) = (self.wanted.clone(), self.alarm.clone());
         self.folders.lock().poller = Some(Poller::start(interval, move |path| {
             if wanted.lock().has(path) {
                 alarm.raise();
@@ -175,7 +177,7 @@ impl Inputs {
     fn add_entry(&self, path: &Path) {
         let folder = path.parent().and_then(|folder| real_path(folder).ok());
         let Some((folder, name)) = folder.zip(path.file_name()) else { return };
-        self.paths.lock().paths.extend([folded(&folder.join(name)), folded(&folder)]);
+        self.wanted.lock().paths.extend([folded(&folder.join(name)), folded(&folder)]);
         self.watch(folder);
     }
 
@@ -183,7 +185,7 @@ impl Inputs {
     pub fn add_entries(&self, folder: &Path, pattern: &EntryPattern) {
         self.add(folder);
         let Ok(folder) = real_path(folder) else { return };
-        self.paths.lock().patterns.entry(folded(&folder)).or_default().push(pattern.clone());
+        self.wanted.lock().patterns.entry(folded(&folder)).or_default().push(pattern.clone());
         self.watch(folder);
     }
 
@@ -216,7 +218,7 @@ impl Inputs {
     }
 
     pub fn begin_run(&self) {
-        *self.paths.lock() = Wanted::default();
+        *self.wanted.lock() = Wanted::default();
         let Folders { current, earlier, problems, .. } = &mut *self.folders.lock();
         earlier.extend(current.drain());
         problems.clear();

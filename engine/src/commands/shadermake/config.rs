@@ -22,8 +22,9 @@ const LINE_HINT: &str = "a line reads like `blur.hlsl -T ps -E main -D RADIUS={1
 
 pub(super) struct Config {
     document: Document,
-    /// As the user named it, and absolute.
+    /// The config's folder, as the user named it.
     pub folder: PathBuf,
+    /// The same folder, absolute.
     pub root: PathBuf,
     /// Absolute.
     pub include_folders: Vec<String>,

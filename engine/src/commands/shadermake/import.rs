@@ -57,8 +57,12 @@ fn top_level(options: &Options, config: &Config) -> String {
 
 fn shader(name: &str, first: &Permutation, members: &[&Permutation], options: &Options, config: &Config) -> String {
     let mut flags = Vec::new();
-    flags.extend((first.optimization != options.optimization).then(|| command::optimization(first.optimization)));
-    flags.extend(command::has_16_bit_types(first).then(|| "-enable-16bit-types".into()));
+    if first.optimization != options.optimization {
+        flags.push(command::optimization(first.optimization));
+    }
+    if command::has_16_bit_types(first) {
+        flags.push("-enable-16bit-types".into());
+    }
     flags.extend(first.raw_flags.iter().cloned());
     let (axes, constants): (Vec<_>, Vec<_>) =
         macros(members, options).into_iter().partition(|(_, values)| values.len() > 1);

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use crate::toolchain::{Backend, FXC, SLANG};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 /// The kind of bytecode to make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Platform {
     Dxbc,
     Dxil,
@@ -49,8 +49,9 @@ pub struct Options {
     pub strips_reflection: bool,
     pub uses_slang: bool,
     pub slang_reads_hlsl: bool,
-    /// The files for each permutation, and for each shader's blob.
+    /// The files for each permutation.
     pub loose: Forms,
+    /// The files for each shader's blob.
     pub blobs: Forms,
     pub extension: String,
     pub flattens: bool,

@@ -119,7 +119,8 @@ impl Parsed {
 
 pub(super) fn model_number(text: &str) -> Option<(u16, u16)> {
     let number = |digits: &str| {
-        digits.parse().ok().filter(|_| digits.len() <= 4 && digits.bytes().all(|byte| byte.is_ascii_digit()))
+        let is_plain = digits.len() <= 4 && digits.bytes().all(|byte| byte.is_ascii_digit());
+        if is_plain { digits.parse().ok() } else { None }
     };
     let (major, minor) = text.split_once('_')?;
     number(major).zip(number(minor))
