@@ -1,6 +1,7 @@
 //! The command line.
 
 pub mod remote;
+pub mod settings;
 pub mod shadermake;
 
 use std::ffi::OsString;

@@ -1,13 +1,13 @@
 //! `kiln cache`.
 
 use bytesize::ByteSize;
-use kiln_engine::Error;
 use kiln_engine::commands::CacheFolder;
 
+use super::Outcome;
 use crate::arguments::Cache;
 use crate::{Status, render};
 
-pub fn run(request: &Cache) -> Result<Status, Error> {
+pub fn run(request: &Cache) -> Outcome {
     let (place, limit) = match request {
         Cache::Stats(place) => (place, None),
         Cache::Gc { place, max_size } => (place, Some(max_size.as_u64())),
@@ -16,9 +16,10 @@ pub fn run(request: &Cache) -> Result<Status, Error> {
     let stats = CacheFolder::new(&place.folder, place.cache_dir.as_deref())?.trim(limit)?;
     render::notes(&stats.notes);
     let size = |bytes| ByteSize(bytes).display().si();
-    let text = match place.json {
-        true => format!("{:#}\n", serde_json::json!(stats)),
-        false => format!(
+    let text = if place.json {
+        format!("{:#}\n", serde_json::json!(stats))
+    } else {
+        format!(
             "{}: {}\n  compiles: {}\n  binaries: {} ({})\n  analyses: {} ({})\n",
             stats.folder,
             size(stats.bytes),
@@ -27,7 +28,7 @@ pub fn run(request: &Cache) -> Result<Status, Error> {
             size(stats.binary_bytes),
             stats.analyses,
             size(stats.analysis_bytes)
-        ),
+        )
     };
     render::print(&text).map(|()| Status::Success)
 }

@@ -4,80 +4,12 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use kiln_engine::commands::{CacheFolder, Rule, shadermake};
-use kiln_engine::{Error, Project, Selection, Session, Settings, Summary, Watch, Which};
+use kiln_engine::{Error, Project, Session, Settings, Summary, Watch, Which};
 
 use super::{Outcome, write};
-use crate::arguments::{self, Extract, Location, Run, Scope, Why};
+use crate::arguments::settings::split_define;
+use crate::arguments::{self, Extract, Run, Why};
 use crate::{Status, progress, render, trace};
-
-/// `NAME=VALUE` or `NAME`, which means 1.
-fn split_define(define: &str) -> (&str, &str) {
-    define.split_once('=').unwrap_or((define, "1"))
-}
-
-fn load(location: &Location, defines: &[(String, String)]) -> Result<Project, Error> {
-    let mut project = Project::load_with(&location.folder, defines)?;
-    if let Some(folder) = &location.out_dir {
-        project.set_output_folder(folder);
-    }
-    Ok(project)
-}
-
-/// Adds what this process offers a build: itself as the compiler's worker, and its jobserver.
-pub fn process_settings(mut settings: Settings) -> Settings {
-    settings.make_flags = ["CARGO_MAKEFLAGS", "MAKEFLAGS"].iter().find_map(|name| std::env::var(name).ok());
-    settings.worker = std::env::current_exe().ok();
-    settings
-}
-
-impl Scope {
-    pub fn load(&self) -> Result<Project, Error> {
-        load(&self.location, &self.defines())
-    }
-
-    fn defines(&self) -> Vec<(String, String)> {
-        self.defines
-            .iter()
-            .map(|define| split_define(define))
-            .map(|(name, value)| (name.into(), value.into()))
-            .collect()
-    }
-
-    pub fn selection(&self) -> Selection {
-        let mut selection = Selection::default();
-        selection.shaders = self.shader.clone();
-        selection.targets = self.target.clone();
-        selection.configs = self.config.clone();
-        selection.condition = self.condition.clone();
-        selection
-    }
-
-    pub fn settings(&self) -> Settings {
-        let mut settings = Settings::default();
-        settings.threads = self.jobs.map_or(0, usize::from);
-        settings.cache_folder = self.location.cache_dir.clone();
-        settings
-    }
-}
-
-impl Run {
-    fn selection(&self) -> Selection {
-        let mut selection = self.scope.selection();
-        selection.used = self.used.clone();
-        selection
-    }
-
-    fn settings(&self) -> Result<Settings, Error> {
-        let mut settings = process_settings(self.scope.settings());
-        settings.compiler = self.compiler.clone();
-        settings.fail_fast = self.fail_fast;
-        settings.keep_stale = self.keep_stale;
-        settings.deny_warnings = self.deny_warnings;
-        settings.timeout = Duration::from_secs(self.timeout.into());
-        settings.remote = self.remote.settings()?;
-        Ok(settings)
-    }
-}
 
 /// Runs `check`, `build` or `verify` once.
 pub fn run_once(run: &Run, verb: &str, work: impl FnOnce(&mut Session, &Project) -> Result<Summary, Error>) -> Outcome {
@@ -149,7 +81,7 @@ pub fn watch(arguments::Watch { check: only_checks, poll, run }: &arguments::Wat
 pub fn why(request: &Why) -> Outcome {
     let location = &request.location;
     let cache = CacheFolder::new(&location.folder, location.cache_dir.as_deref())?;
-    let causes = match load(location, &[]) {
+    let causes = match location.load(&[]) {
         Ok(project) => {
             let mut settings = Settings::default();
             settings.cache_folder = location.cache_dir.clone();
@@ -175,7 +107,7 @@ pub fn extract(request: &Extract) -> Outcome {
     which.config = request.config.as_deref();
     which.row = request.row.as_deref();
     which.defines = &defines;
-    let binary = load(&request.location, &[])?.extract_permutation(&which)?;
+    let binary = request.location.load(&[])?.extract_permutation(&which)?;
     write(&request.output, &binary).map(|()| Status::Success)
 }
 

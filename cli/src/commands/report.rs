@@ -1,14 +1,14 @@
 //! `kiln report`.
 
-use kiln_engine::{Error, Session};
+use kiln_engine::Session;
 
-use super::write;
+use super::{Outcome, write};
 use crate::arguments::Report;
 use crate::report::{page, terminal};
 use crate::text::{list, plain};
 use crate::{Status, progress, render};
 
-pub fn run(request: &Report) -> Result<Status, Error> {
+pub fn run(request: &Report) -> Outcome {
     let mut project = request.scope.load()?;
     project.select(&request.scope.selection())?;
     let mut session = Session::open(&project, request.scope.settings())?;

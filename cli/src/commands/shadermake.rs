@@ -6,14 +6,16 @@ use std::time::Instant;
 use kiln_engine::Error;
 use kiln_engine::commands::shadermake;
 
-use super::project::{announce, process_settings};
+use super::Outcome;
+use super::project::announce;
 use crate::arguments::ShaderMakeFlags;
 use crate::arguments::remote::Remote;
+use crate::arguments::settings::process_settings;
 use crate::arguments::shadermake::{CommandLine, HELP};
 use crate::{Status, render};
 
 impl ShaderMakeFlags {
-    fn run(&self, work: impl FnOnce(CommandLine) -> Result<Status, Error>) -> Result<Status, Error> {
+    fn run(&self, work: impl FnOnce(CommandLine) -> Outcome) -> Outcome {
         let text = |word: &OsString| {
             word.to_str().map(String::from).ok_or_else(|| Error::Usage(format!("`{}` is not Unicode", word.display())))
         };
@@ -52,7 +54,7 @@ pub fn build(flags: &ShaderMakeFlags) -> Status {
     })
 }
 
-pub fn import(flags: &ShaderMakeFlags) -> Result<Status, Error> {
+pub fn import(flags: &ShaderMakeFlags) -> Outcome {
     flags.run(|line| {
         let (manifest, warnings) = shadermake::import(&line.for_import().map_err(Error::Usage)?)?;
         render::notes(&warnings);

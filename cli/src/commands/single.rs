@@ -50,11 +50,11 @@ pub fn reflect(request: &Reflect) -> Outcome {
     let wanted = wanted.collect::<Result<Vec<_>, _>>()?;
     let mut shader = shader(&request.single)?;
     let status = answer(shader.reflect()?, |report| formatted(report, request.format))?;
-    for (name, part, file) in wanted.into_iter().filter(|_| status == Status::Success) {
-        write(
-            file.as_ref(),
-            &shader.part(part)?.ok_or_else(|| Error::Usage(format!("this shader has no {name} part")))?,
-        )?;
+    if status == Status::Success {
+        for (name, part, file) in wanted {
+            let data = shader.part(part)?.ok_or_else(|| Error::Usage(format!("this shader has no {name} part")))?;
+            write(file.as_ref(), &data)?;
+        }
     }
     Ok(status)
 }

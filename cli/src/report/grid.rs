@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::page::escape;
+use super::html::escape;
 use super::words::{list, plain};
 
 const MARGIN: u64 = 26;

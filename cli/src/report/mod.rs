@@ -1,6 +1,7 @@
 //! The engine's report as a table or as a page.
 
 mod grid;
+mod html;
 pub mod page;
 mod sections;
 pub mod terminal;

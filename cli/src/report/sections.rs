@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::grid;
-use super::page::{bars, cut_note, escape, escaped, table};
+use super::html::{bars, cut_note, escape, escaped, table};
 use super::words::{self, count, duration, items, list, plain};
 
 pub fn all(shader: &Value) -> String {

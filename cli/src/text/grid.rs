@@ -37,25 +37,21 @@ pub(super) fn grids(title: &str, items: &[Value]) -> String {
             }
         }
     }
-    let grids = streams.iter().map(
-        |(stream, rows)| if streams.len() > 1 { format!("  stream {stream}\n") } else { String::new() } + &grid(rows),
-    );
-    format!("\n{title}:\n{}{unpacked}\n", grids.collect::<String>())
+    let mut text = format!("\n{title}:\n");
+    for (stream, rows) in &streams {
+        if streams.len() > 1 {
+            text += &format!("  stream {stream}\n");
+        }
+        text += &grid(rows);
+    }
+    text + &unpacked + "\n"
 }
 
 fn grid(rows: &BTreeMap<u64, Vec<Cell>>) -> String {
-    let width = rows
-        .values()
-        .flatten()
-        .map(|cell| (cell.name.chars().count() + 3).div_ceil(cell.columns))
-        .max()
-        .unwrap_or(0)
-        .clamp(8, 80);
-    let mut text =
-        format!("     {}", ['x', 'y', 'z', 'w'].map(|column| format!("  {column:pad$}", pad = width - 2)).concat())
-            .trim_end()
-            .to_owned()
-            + "\n";
+    let widths = rows.values().flatten().map(|cell| (cell.name.chars().count() + 3).div_ceil(cell.columns));
+    let width = widths.max().unwrap_or(0).clamp(8, 80);
+    let heading = ['x', 'y', 'z', 'w'].map(|column| format!("  {column:pad$}", pad = width - 2)).concat();
+    let mut text = format!("     {}\n", heading.trim_end());
     for (row, cells) in rows {
         let (mut column, mut details) = (0, Vec::new());
         text += &format!("  {row:2} ");
