@@ -75,8 +75,8 @@ impl Cache {
         self.write_urgent(database);
     }
 
-    /// Has the rows written at once, in one transaction, so that they survive the death of this process. If another
-    /// thread is writing, it leaves them to that one, which commits all that have come meanwhile together.
+    /// Writes the rows without waiting for a flush, so that they survive the death of this process. If another thread
+    /// is writing, this returns at once, and that thread commits them next, with any others that came meanwhile.
     pub fn put_now(&self, rows: &[(Table, Key, &[u8])]) {
         for &(table, key, value) in rows {
             self.buffer.insert(table, key, value.to_vec());
@@ -87,7 +87,7 @@ impl Cache {
         }
     }
 
-    /// Whoever lets go of the writer while others may be at work calls this, since those have not waited for it.
+    /// Must follow each release of the writer, since [`Self::put_now`] leaves its rows to whoever holds that.
     fn write_urgent(&self, database: &Database) {
         while !self.urgent.lock().is_empty()
             && let Some(mut writer) = database.writer.try_lock()
@@ -112,6 +112,8 @@ impl Cache {
             if self.write_buffer(database, &mut writer) {
                 database.record_use(&mut writer);
             }
+            drop(writer);
+            self.write_urgent(database);
         }
     }
 

@@ -27,7 +27,7 @@ pub(crate) struct Database {
     /// cache misses millions of times, and this answers without asking SQLite.
     stage_keys: Option<DashSet<u64, FxBuildHasher>>,
     /// Rows that were read and whose `last_used` is out of date.
-    stale: DashSet<(Table, Key), FxBuildHasher>,
+    used: DashSet<(Table, Key), FxBuildHasher>,
     pub problems: Problems,
 }
 
@@ -44,7 +44,7 @@ impl Database {
             writer: Mutex::new(connection),
             stage_keys: (!has_rows[Table::Stage as usize]).then(DashSet::default),
             has_rows: has_rows.map(AtomicBool::new),
-            stale: DashSet::default(),
+            used: DashSet::default(),
             problems,
         })
     }
@@ -65,18 +65,18 @@ impl Database {
     }
 
     pub fn mark_used(&self, table: Table, key: &Key) {
-        self.stale.insert((table, *key));
+        self.used.insert((table, *key));
     }
 
     pub fn record_use(&self, writer: &mut Connection) {
-        let mut stale = Vec::new();
-        self.stale.retain(|row| {
-            stale.push(*row);
+        let mut used = Vec::new();
+        self.used.retain(|row| {
+            used.push(*row);
             false
         });
-        stale.sort_unstable();
-        if !stale.is_empty()
-            && let Err(error) = touch(writer, &stale)
+        used.sort_unstable();
+        if !used.is_empty()
+            && let Err(error) = touch(writer, &used)
         {
             self.note(Kind::Write, "write", &error);
         }

@@ -85,8 +85,8 @@ pub(crate) fn open(folder: &Path, problems: &Problems) -> Result<Opened, CacheEr
     })
 }
 
-pub(crate) fn connect(folder: &Path, access: OpenFlags) -> rusqlite::Result<Connection> {
-    let connection = Connection::open_with_flags(database_path(folder), access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+pub(crate) fn connect(folder: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
+    let connection = Connection::open_with_flags(database_path(folder), flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     Ok(connection)
 }
