@@ -3,7 +3,6 @@
 //! It also compiles a second member of each group, since a build gives the whole group one binary.
 
 use indexmap::IndexMap;
-use kiln_queries::base::digest::Digest;
 use kiln_queries::formats::container::comparison::{Comparison, Likeness, UnusedVariables, compare};
 
 use super::shader::Plan;
@@ -11,6 +10,19 @@ use super::{Bytes, ReadBack, Scheduler, ShaderBuild, Step};
 use crate::base::error::Result;
 use crate::summary::{Collector, Difference, Verification};
 use crate::world::{Findings, GroupId};
+
+/// One group to verify.
+#[derive(Clone, Copy)]
+struct Case<'a> {
+    step: Step<'a>,
+    second_member: Option<Step<'a>>,
+}
+
+impl Case<'_> {
+    fn has_something_to_compare(&self) -> bool {
+        !self.step.is_original || self.second_member.is_some()
+    }
+}
 
 /// What came of one group.
 struct Judgement {
@@ -44,16 +56,17 @@ pub(crate) fn verify(
     mut scheduler: Scheduler,
     collector: &mut Collector,
 ) -> Result<()> {
-    let mut plans: Vec<Plan> = builds.iter().map(ShaderBuild::plan).collect();
-    keep_sample(&mut plans, sample);
-    let steps = || plans.iter().flatten().flatten();
-    let needed = steps().flat_map(|step| [Some(*step), Some(step.original()), step.second_member()]);
+    let cases = choose_cases(builds, sample);
+    let plans: Vec<Plan> =
+        cases.iter().map(|cases| cases.iter().map(|case| case.map(|case| case.step)).collect()).collect();
+    let chosen = cases.iter().flatten().flatten();
+    let needed = chosen.flat_map(|case| [Some(case.step), Some(case.step.original()), case.second_member]);
     scheduler.run(needed.flatten().collect())?;
 
     let (mut verification, mut differences) = (Verification::default(), Vec::new());
     let results = ShaderBuild::results_of_each(&Vec::from_iter(builds), &plans, &scheduler)?;
-    for ((build, plan), results) in builds.iter().zip(&plans).zip(results) {
-        let judgements = scheduler.context.threads.map(plan, |step| step.as_ref().map(|step| judge(step, &scheduler)));
+    for ((build, cases), results) in builds.iter().zip(&cases).zip(results) {
+        let judgements = scheduler.context.threads.map(cases, |case| case.as_ref().map(|case| judge(case, &scheduler)));
         let mut findings: Vec<Findings> = results.into_iter().map(|result| result.findings).collect();
         let mut unlike: IndexMap<Comparison, Unlike> = IndexMap::new();
         for (group, judgement) in build.analyzed.groups.ids().zip(judgements) {
@@ -88,21 +101,30 @@ pub(crate) fn verify(
     Ok(())
 }
 
-/// Keeps the selected steps, or `sample` of those with something to compare. The same source gives the same sample.
-fn keep_sample(plans: &mut [Plan], sample: Option<usize>) {
-    let is_comparable = |step: &Step| !step.is_original || step.second_member().is_some();
-    let is_wanted = |step: &Step| step.is_selected && (sample.is_none() || is_comparable(step));
-    for step in plans.iter_mut().flatten() {
-        *step = step.filter(is_wanted);
+/// For each group of each shader, its case, or None if it is left out. Takes all selected groups, or `sample` of those
+/// with something to compare. The same source gives the same sample.
+fn choose_cases<'a>(builds: &'a [ShaderBuild<'a>], sample: Option<usize>) -> Vec<Vec<Option<Case<'a>>>> {
+    let mut selected: Vec<(usize, Step)> = Vec::new();
+    for (shader, build) in builds.iter().enumerate() {
+        selected.extend(build.plan().into_iter().flatten().filter(|step| step.is_selected).map(|step| (shader, step)));
     }
-    let Some(sample) = sample else { return };
-    let mut steps: Vec<&mut Option<Step>> = plans.iter_mut().flatten().filter(|step| step.is_some()).collect();
-    steps.sort_by_cached_key(|step| -> Option<Digest> { step.map(|step| step.original().key) });
-    steps.into_iter().skip(sample).for_each(|step| *step = None);
+    if sample.is_some() {
+        selected.sort_by_cached_key(|(_, step)| step.original().key);
+    }
+    let chosen = selected
+        .into_iter()
+        .map(|(shader, step)| (shader, Case { step, second_member: step.second_member() }))
+        .filter(|(_, case)| sample.is_none() || case.has_something_to_compare())
+        .take(sample.unwrap_or(usize::MAX));
+    let mut cases: Vec<_> = builds.iter().map(|build| vec![None; build.analyzed.groups.len()]).collect();
+    for (shader, case) in chosen {
+        cases[shader][case.step.group.index()] = Some(case);
+    }
+    cases
 }
 
 /// A second member changes the verdict only if it shows a fault, so the other counts speak of slices alone.
-fn judge(step: &Step, scheduler: &Scheduler) -> Judgement {
+fn judge(Case { step, second_member }: &Case, scheduler: &Scheduler) -> Judgement {
     let verdict = judge_slice(step, scheduler);
     let is_settled = match &verdict {
         Verdict::Compared(comparison) => comparison.likeness == Likeness::Mismatch,
@@ -110,9 +132,9 @@ fn judge(step: &Step, scheduler: &Scheduler) -> Judgement {
         Verdict::WronglyGrouped { .. } | Verdict::Skipped => false,
     };
     let built = binary(&scheduler.fallback(step).unwrap_or(*step), scheduler);
-    match (built, step.second_member()) {
+    match (built, second_member) {
         (Some(built), Some(member)) if !is_settled => {
-            Judgement { verdict: judge_member(&built, &member, scheduler).unwrap_or(verdict), has_second_member: true }
+            Judgement { verdict: judge_member(&built, member, scheduler).unwrap_or(verdict), has_second_member: true }
         }
         _ => Judgement { verdict, has_second_member: false },
     }
