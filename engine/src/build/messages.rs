@@ -43,14 +43,12 @@ fn convert<At>(
 ) -> Vec<Finding<At>> {
     let refused = result.binary.is_none();
     let mut findings = Vec::new();
-    for message in parse_messages(&result.messages)
-        .into_iter()
-        .filter(|message| backend.installation_note(&message.text).is_none())
-    {
-        let mut finding = Finding::new(
-            if refused && message.is_error { Lint::CompilerError } else { Lint::CompilerWarning },
-            &message.text,
-        );
+    for message in parse_messages(&result.messages) {
+        if backend.installation_note(&message.text).is_some() {
+            continue;
+        }
+        let lint = if refused && message.is_error { Lint::CompilerError } else { Lint::CompilerWarning };
+        let mut finding = Finding::new(lint, &message.text);
         finding.labels.extend(place(&message).map(|at| (at, String::new())));
         for note in message.notes.iter().take(MOST_NOTES) {
             match place(note) {
@@ -59,9 +57,8 @@ fn convert<At>(
             }
         }
         if message.notes.len() > MOST_NOTES {
-            finding
-                .help
-                .push(format!("the compiler has {}", counted((message.notes.len() - MOST_NOTES) as u64, "more note")));
+            let more = counted((message.notes.len() - MOST_NOTES) as u64, "more note");
+            finding.help.push(format!("the compiler has {more}"));
         }
         findings.push(finding);
     }

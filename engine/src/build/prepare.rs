@@ -50,9 +50,9 @@ fn with_macros<'a>(
     context: &Context,
 ) -> Vec<(AnalyzedShader<'a>, Option<ProbeFailure>)> {
     // Shaders with the same compiler and flags take turns, so that all but the first find the answer in the cache.
-    let mut by_question: IndexMap<_, Vec<usize>> = IndexMap::new();
+    let mut by_probe: IndexMap<_, Vec<usize>> = IndexMap::new();
     for (index, (shader, compiler)) in project.shaders.iter().zip(compilers).enumerate() {
-        by_question.entry((compiler.identity, compiler.backend.probe_flags(&shader.line))).or_default().push(index);
+        by_probe.entry((compiler.identity, compiler.backend.probe_flags(&shader.line))).or_default().push(index);
     }
     let ask = |index: usize| {
         let (shader, compiler) = (&project.shaders[index], &compilers[index]);
@@ -62,8 +62,7 @@ fn with_macros<'a>(
         };
         (index, (AnalyzedShader::new(shader, compiler.backend, predefined), failure))
     };
-    let answers =
-        context.threads.map(by_question.into_values(), |indices| Vec::from_iter(indices.into_iter().map(ask)));
+    let answers = context.threads.map(by_probe.into_values(), |indices| Vec::from_iter(indices.into_iter().map(ask)));
     BTreeMap::from_iter(answers.into_iter().flatten()).into_values().collect()
 }
 

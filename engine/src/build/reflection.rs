@@ -19,7 +19,7 @@ pub(crate) fn describe(analysis: &Analysis, slice: &Slice, database: &Database, 
         None => analysis.live_buffers().map(|(name, buffer)| layout(name, &buffer.layout)).collect(),
     };
     let interface = analysis.interface;
-    let mut report = entry_fields(interface.entries.first().filter(|_| !options.is_library()));
+    let mut report = entry_fields(if options.is_library() { None } else { interface.entries.first() });
     let is_dxbc = options.has(Switches::DXBC);
     let is_dxil = options.vulkan.is_none() && !is_dxbc;
     let model = if is_dxbc { options.profile.written_model() } else { interface.module.shader_model };
@@ -145,7 +145,7 @@ fn entry_fields(entry: Option<&Entry>) -> Map<String, Value> {
 }
 
 fn element(element: &Element, packing: Packing) -> Value {
-    let start = element.start.filter(|_| packing != Packing::UnknownDxbc);
+    let start = if packing == Packing::UnknownDxbc { None } else { element.start };
     json!({
         "semantic": element.semantic,
         "indices": element.indices,

@@ -65,7 +65,7 @@ impl<'a> Results<'a> {
         StoredCompile::load(self.cache, &key).filter(|stored| self.is_whole(stored))
     }
 
-    /// The same, with copies of its files.
+    /// As [`Self::get`], with copies of its files.
     pub fn export(&self, key: Digest) -> Option<FinishedAction> {
         let StoredCompile { result, milliseconds } = StoredCompile::load(self.cache, &key)?;
         let result = result.convert(|&digest| Some(self.blob(digest)?.to_vec()))?;

@@ -39,7 +39,7 @@ pub(crate) struct Scheduler<'a> {
     compiled_remotely: DashMap<Digest, StoredCompile>,
     compiled_here: AtomicU64,
     has_failure: AtomicBool,
-    /// A slice has been refused since the originals were last asked.
+    /// A slice has been refused since the originals of refused slices were last compiled.
     has_refused_slice: AtomicBool,
     has_skipped: AtomicBool,
     notes: DashSet<&'static str>,
@@ -198,7 +198,9 @@ impl<'a> Scheduler<'a> {
             sharing.offer(with_results.map(|read_back| read_back.action_key), &self.results, self.context.cache());
         }
         for (step, read_back) in steps.iter().zip(read_backs) {
-            self.read_backs.extend(read_back.map(|read_back| (step.key, read_back)));
+            if let Some(read_back) = read_back {
+                self.read_backs.insert(step.key, read_back);
+            }
         }
     }
 
@@ -214,7 +216,8 @@ impl<'a> Scheduler<'a> {
 
     fn note_refusal(&self, step: &Step, read_back: &ReadBack) {
         if step.is_selected && read_back.was_refused() {
-            (if step.is_original { &self.has_failure } else { &self.has_refused_slice }).store(true, Ordering::Relaxed);
+            let flag = if step.is_original { &self.has_failure } else { &self.has_refused_slice };
+            flag.store(true, Ordering::Relaxed);
         }
     }
 

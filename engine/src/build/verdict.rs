@@ -44,8 +44,10 @@ fn placed(
     permutation: Permutation,
 ) -> Option<Finding<Location>> {
     let mut placed = permutation.place(finding);
-    let context = warnings::context_of(&finding.message).filter(|_| finding.lint == Lint::CompilerWarning);
-    if let (Some(context), Some(&(anchor, _))) = (context, finding.labels.first()) {
+    if finding.lint == Lint::CompilerWarning
+        && let Some(context) = warnings::context_of(&finding.message)
+        && let Some(&(anchor, _)) = finding.labels.first()
+    {
         if !permutation.draws(context, anchor) {
             return None;
         }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Those of one target and config.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Extras {
     pub symbols: SymbolFolder,
     pub pack: Option<Compression>,
@@ -12,7 +12,7 @@ pub(crate) struct Extras {
 }
 
 /// Where PDBs go.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) enum SymbolFolder {
     FromOutputs(String),
     FromProject(String),
@@ -34,7 +34,7 @@ pub(crate) enum Compression {
     Zstd,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Language {
     C,

@@ -10,6 +10,7 @@ pub(crate) mod space;
 use std::path::{Path, PathBuf};
 
 pub(crate) use extras::{Compression, Extras, Language, SymbolFolder};
+use indexmap::{IndexMap, IndexSet};
 use kiln_queries::syntax::preprocess::join_path;
 pub(crate) use loose::Loose;
 pub use selection::Selection;
@@ -108,11 +109,11 @@ impl Project {
         }
     }
 
-    /// The indices of the shaders of each target and config.
-    pub(crate) fn shaders_by_target(&self) -> indexmap::IndexMap<&str, Vec<usize>> {
-        let mut targets: indexmap::IndexMap<&str, Vec<usize>> = indexmap::IndexMap::new();
+    /// The indices of the shaders of each target and config, by their [folder](Shader::target_folder).
+    pub(crate) fn shaders_by_target(&self) -> IndexMap<&str, Vec<usize>> {
+        let mut targets: IndexMap<&str, Vec<usize>> = IndexMap::new();
         for (index, shader) in self.shaders.iter().enumerate() {
-            targets.entry(shader.target.as_deref().unwrap_or_default()).or_default().push(index);
+            targets.entry(shader.target_folder()).or_default().push(index);
         }
         targets
     }
@@ -141,7 +142,7 @@ fn narrow<'a>(
     wanted: Option<&str>,
     name: fn(&Shader) -> &str,
 ) -> Result<Vec<&'a Shader>> {
-    let names: indexmap::IndexSet<&str> = shaders.iter().map(|shader| name(shader)).collect();
+    let names: IndexSet<&str> = shaders.iter().map(|shader| name(shader)).collect();
     match wanted {
         Some(wanted) if !names.contains(wanted) => return Err(Error::unknown(what, wanted, names.into_iter())),
         Some(wanted) => shaders.retain(|shader| name(shader) == wanted),

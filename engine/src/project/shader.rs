@@ -112,7 +112,12 @@ impl Shader {
     }
 
     pub fn output_name(&self, extension: &str) -> String {
-        join_path(self.target.as_deref().unwrap_or_default(), &format!("{}.{extension}", self.name))
+        join_path(self.target_folder(), &format!("{}.{extension}", self.name))
+    }
+
+    /// Where its outputs go, from the output folder. Empty without targets and configs.
+    pub fn target_folder(&self) -> &str {
+        self.target.as_deref().unwrap_or_default()
     }
 
     pub fn target_name(&self) -> &str {

@@ -9,6 +9,7 @@ use kiln_queries::syntax::preprocess::Axis;
 
 use super::sparse::{self, Sparse};
 use super::table::SlotTable;
+use crate::base::disk::read_bytes;
 use crate::base::error::{ArchiveError, Error};
 use crate::base::text::suggest;
 use crate::project::UNDEFINED;
@@ -47,7 +48,7 @@ impl Archive {
 
     /// Reads an archive file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Ok(Self::from_bytes(crate::base::disk::read_bytes(path.as_ref())?)?)
+        Ok(Self::from_bytes(read_bytes(path.as_ref())?)?)
     }
 
     /// Checks an archive that is already in memory.
@@ -59,8 +60,11 @@ impl Archive {
             0 => return Err(ArchiveError::Damaged),
             newer => return Err(ArchiveError::Newer(newer)),
         };
-        let contents = reader.contents(bytes.len()).filter(|_| bytes[CHECKSUM] == *checksum(&bytes).as_bytes());
-        Ok(Self { bytes, is_sparse, ..contents.ok_or(ArchiveError::Damaged)? })
+        if !has_valid_checksum(&bytes) {
+            return Err(ArchiveError::Damaged);
+        }
+        let contents = reader.contents(bytes.len()).ok_or(ArchiveError::Damaged)?;
+        Ok(Self { bytes, is_sparse, ..contents })
     }
 
     pub(crate) fn digest(&self) -> Digest {
@@ -79,7 +83,7 @@ impl Archive {
 
     /// Whether `kiln build --keep-stale` kept the binary with this index from an earlier source.
     pub fn is_stale(&self, index: usize) -> bool {
-        index + self.stale_count() >= self.binaries.len()
+        index.saturating_add(self.stale_count()) >= self.binaries.len()
     }
 
     fn stale_count(&self) -> usize {
@@ -160,7 +164,16 @@ pub(super) fn openings() -> [Vec<u8>; 2] {
     [DENSE, SPARSE].map(|version| [*MAGIC, version.to_le_bytes()].concat())
 }
 
-pub(super) fn checksum(bytes: &[u8]) -> blake3::Hash {
+pub(super) fn has_valid_checksum(bytes: &[u8]) -> bool {
+    bytes.get(CHECKSUM).is_some_and(|stored| stored == checksum(bytes).as_bytes())
+}
+
+pub(super) fn fill_in_checksum(bytes: &mut [u8]) {
+    let checksum = checksum(bytes);
+    bytes[CHECKSUM].copy_from_slice(checksum.as_bytes());
+}
+
+fn checksum(bytes: &[u8]) -> blake3::Hash {
     blake3::Hasher::new().update(&bytes[..CHECKSUM.start]).update(&bytes[CHECKSUM.end..]).finalize()
 }
 
@@ -179,6 +192,7 @@ impl<'a> Reader<'a> {
         u64::from_le_bytes(self.take(8)?.try_into().ok()?).try_into().ok()
     }
 
+    /// The reader stands after the version. The caller fills in `bytes` and `is_sparse`.
     fn contents(&mut self, size: usize) -> Option<Archive> {
         let [axes, slots, binaries, text] = [self.word()?, self.word()?, self.word()?, self.word()?];
         self.take(CHECKSUM.len())?;
@@ -260,8 +274,7 @@ fn assemble(
     if stale > 0 {
         bytes.extend([*STALE_MARK, (stale as u32).to_le_bytes()].as_flattened());
     }
-    let checksum = checksum(&bytes);
-    bytes[CHECKSUM].copy_from_slice(checksum.as_bytes());
+    fill_in_checksum(&mut bytes);
     bytes
 }
 
@@ -275,8 +288,7 @@ mod tests {
         assert_eq!(Archive::from_bytes(bytes.clone()).unwrap().binaries().len(), 2);
         let first_entry = CHECKSUM.end..CHECKSUM.end + 16;
         bytes.copy_within(first_entry.clone(), first_entry.end);
-        let checksum = checksum(&bytes);
-        bytes[CHECKSUM].copy_from_slice(checksum.as_bytes());
+        fill_in_checksum(&mut bytes);
         assert_eq!(Archive::from_bytes(bytes).err(), Some(ArchiveError::Damaged));
     }
 }

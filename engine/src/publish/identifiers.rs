@@ -5,8 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::project::Shader;
-use crate::project::UNDEFINED;
+use crate::project::{Shader, UNDEFINED};
 
 pub(super) struct ShaderNames {
     pub key: String,
@@ -43,7 +42,7 @@ pub(super) fn assign(shaders: &[Shader]) -> Vec<ShaderNames> {
 }
 
 fn plain_names(shader: &Shader) -> ShaderNames {
-    let prefix = identifier(&["kiln", shader.target.as_deref().unwrap_or_default(), &shader.name]);
+    let prefix = identifier(&["kiln", shader.target_folder(), &shader.name]);
     let axes = shader.space.axes().iter().map(|axis| {
         let value = |value: &Option<String>| {
             let text = value.as_deref().unwrap_or(UNDEFINED);

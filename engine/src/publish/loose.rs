@@ -5,16 +5,14 @@ use std::collections::{HashMap, HashSet};
 use kiln_queries::syntax::preprocess::{Axis, join_path};
 
 use super::table::SlotTable;
-use crate::project::Loose;
-use crate::project::Shader;
-use crate::project::UNDEFINED;
+use crate::project::{Loose, Shader, UNDEFINED};
 
 pub(crate) const FOLDER_EXTENSION: &str = "loose";
 /// File systems allow 255 bytes, and a digest and an extension may follow.
 const LONGEST_STEM: usize = 230;
 const DIGEST_DIGITS: usize = 16;
 
-/// The name and content of each permutation that has a binary. None unless the manifest asks for them.
+/// The name and content of each permutation that has a binary. Empty unless the manifest asks for them.
 pub(super) fn files<'a>(shader: &Shader, table: &SlotTable, binaries: &[&'a [u8]]) -> Vec<(String, &'a [u8])> {
     let binary = |index| binaries.get(table.slot(table.diagram.get(&shader.space, index)) as usize).copied();
     names(shader).into_iter().filter_map(|(name, index)| Some((name, binary(index)?))).collect()
@@ -26,9 +24,7 @@ pub(super) fn names(shader: &Shader) -> Vec<(String, u64)> {
     let members = shader.sets.members(shader.allowed).into_iter();
     if let Loose::Pattern(pattern) = loose {
         // The manifest was refused unless each can be filled.
-        let name = |index| {
-            Some(join_path(shader.target.as_deref().unwrap_or_default(), &shader.fill_pattern(pattern, index).ok()?))
-        };
+        let name = |index| Some(join_path(shader.target_folder(), &shader.fill_pattern(pattern, index).ok()?));
         return members.filter_map(|index| Some((name(index)?, index))).collect();
     }
     let folder = shader.output_name(FOLDER_EXTENSION);

@@ -38,7 +38,7 @@ pub(crate) use target_files::TargetFiles;
 use crate::base::error::{Error, Result};
 
 const TEMPORARY_PREFIX: &str = ".kiln-partial-";
-/// Each build removes the temporary files that it finds, and one may be ours.
+/// How often a write is tried. Another build removes the temporary files that it finds, and one may be ours.
 const TRIES: usize = 16;
 /// Between two tries to replace a file. The pauses double, so all of them take about twice as long.
 const LONGEST_PAUSE: Duration = Duration::from_millis(2048);
@@ -67,16 +67,20 @@ fn replace_if_changed(path: &Path, content: &[u8]) -> Result<bool> {
     let write = || {
         let folder = Path::new(".").join(path.parent().unwrap_or(Path::new("")));
         std::fs::create_dir_all(&folder)?;
-        // An output is an ordinary file, and the crate's own are private or marked as temporary.
+        // Left to itself, `tempfile` would make the file private, or mark it as temporary.
         let mut file =
             tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, |path| File::create_new(path))?;
         file.write_all(content)?;
         rename(&file.into_temp_path(), path)
     };
-    let is_final =
-        |result: &std::io::Result<()>| !result.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
-    (1..TRIES).map(|_| write()).find(is_final).unwrap_or_else(write).map_err(Error::io("write", path))?;
-    Ok(true)
+    let mut tries = 1;
+    loop {
+        match write() {
+            Ok(()) => return Ok(true),
+            Err(error) if error.kind() == ErrorKind::NotFound && tries < TRIES => tries += 1,
+            Err(error) => return Err(Error::io("write", path)(error)),
+        }
+    }
 }
 
 /// Windows refuses to replace a file that another program holds open, as a virus scanner or a game does for a moment.

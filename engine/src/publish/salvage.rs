@@ -41,10 +41,8 @@ impl Salvage {
         for shader in builds.iter().map(|build| build.shader()).filter(|shader| shader.selection.is_some()) {
             let name = shader.output_name(Archive::EXTENSION);
             if let Some(record) = OutputRecord::read(&root, &name) {
-                sources.insert(
-                    name,
-                    Source { record, symbol_folder: project.symbol_folder(shader), binaries: OnceLock::new() },
-                );
+                let symbol_folder = project.symbol_folder(shader);
+                sources.insert(name, Source { record, symbol_folder, binaries: OnceLock::new() });
             }
         }
         let mut archives: FxHashMap<Digest, Vec<String>> = FxHashMap::default();

@@ -15,8 +15,15 @@ pub(super) struct LastGood<'a> {
     pub archive: &'a Archive,
     /// The reflection of each of its binaries.
     reports: Vec<Value>,
-    /// For each of its axes that matters, the present axis of that name and the earlier index of each present value.
-    axes: Vec<Option<(usize, Vec<Option<usize>>)>>,
+    /// One for each of its axes. None for an axis that changes nothing in it.
+    axes: Vec<Option<PresentAxis>>,
+}
+
+/// The shader's axis that has the name of one of the archive's.
+struct PresentAxis {
+    number: usize,
+    /// For each of its values, that value's index in the archive.
+    earlier_values: Vec<Option<usize>>,
 }
 
 impl<'a> LastGood<'a> {
@@ -31,7 +38,8 @@ impl<'a> LastGood<'a> {
             }
             let axis = shader.space.axis_named(&old.name)?;
             let values = shader.space.axes()[axis].values.iter();
-            axes.push(Some((axis, values.map(|value| old.values.iter().position(|old| old == value)).collect())));
+            let earlier_values = values.map(|value| old.values.iter().position(|old| old == value)).collect();
+            axes.push(Some(PresentAxis { number: axis, earlier_values }));
         }
         let mut reports = reports(shader, earlier).unwrap_or_default();
         reports.resize(archive.binaries().len(), Value::Null);
@@ -51,7 +59,7 @@ impl<'a> LastGood<'a> {
         let mut parts = Vec::new();
         while let Some(region) = pending.pop() {
             let Some(index) = sets.first_in(*allowed, &region) else { continue };
-            let mut crossed = self.axes.iter().flatten().map(|(axis, _)| *axis).filter(|&axis| axis < space.crossed());
+            let mut crossed = self.axes.iter().flatten().map(|axis| axis.number).filter(|&axis| axis < space.crossed());
             match crossed.find(|&axis| !region.cube.fixes(axis)) {
                 Some(axis) => pending.extend(space.split(&region, axis).into_iter().map(|(_, part)| part)),
                 None => parts.push((region, self.binary_of(index).map_or(status, Status::Stale))),
@@ -61,8 +69,8 @@ impl<'a> LastGood<'a> {
     }
 
     fn binary_of(&self, index: u64) -> Option<u32> {
-        let value = |axis: &Option<(usize, Vec<Option<usize>>)>| match axis {
-            Some((axis, values)) => values[self.shader.space.value(index, *axis)],
+        let value = |axis: &Option<PresentAxis>| match axis {
+            Some(axis) => axis.earlier_values[self.shader.space.value(index, axis.number)],
             None => Some(0),
         };
         let values: Vec<usize> = self.axes.iter().map(value).collect::<Option<_>>()?;

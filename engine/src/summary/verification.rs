@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::base::diagnostic::Occurrence;
 use crate::base::text::grouped;
 
-/// How the slices compared with their originals. It counts one for each set of permutations with the same macros.
+/// How the slices compared with their originals. Permutations that preprocess alike count as one.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Verification {

@@ -47,7 +47,10 @@ fn variants<'a>(pair: &mut Pair, side: Side, shader: &'a AnalyzedShader<'a>) -> 
     let column = &shader.groups.columns.live_buffers;
     let mut by_name: IndexMap<Symbol, Vec<Variant>> = IndexMap::new();
     for ((uses, set), (_, groups)) in pair.distinct(side, column).into_iter().zip(column.by_value()) {
-        let Some(&example) = groups.first().filter(|_| set != Set::NONE) else { continue };
+        if set == Set::NONE {
+            continue;
+        }
+        let Some(&example) = groups.first() else { continue };
         for &used in uses {
             let known = by_name.entry(used.name).or_default();
             match known.iter_mut().find(|known| known.used == used) {
@@ -65,11 +68,10 @@ fn variants<'a>(pair: &mut Pair, side: Side, shader: &'a AnalyzedShader<'a>) -> 
 pub(super) fn check(pair: &mut Pair, across: Across, [first, second]: [&AnalyzedShader; 2]) {
     let seconds = variants(pair, Side::Consumer, second);
     for (name, firsts) in variants(pair, Side::Producer, first) {
+        let Some(others) = seconds.get(&name) else { continue };
         // Within one shader, the first permutation's layout is the one that the others are held to.
         let compared = if across == Across::Permutations { &firsts[..1] } else { &firsts };
-        for (usual, other) in
-            compared.iter().flat_map(|a| seconds.get(&name).into_iter().flatten().map(move |b| (a, b)))
-        {
+        for (usual, other) in compared.iter().flat_map(|usual| others.iter().map(move |other| (usual, other))) {
             let set = if across == Across::Permutations { other.set } else { pair.sets.and(usual.set, other.set) };
             if set == Set::NONE || usual.used == other.used {
                 continue;

@@ -44,7 +44,7 @@ struct Task<'a> {
 
 #[derive(Clone, Copy, Serialize)]
 enum Check {
-    /// The distance is 1 if the later stage follows straight after the earlier.
+    /// The distance is 1 if the later stage follows straight after the earlier, and 0 if they are the same shader.
     Linkage {
         distance: usize,
     },
@@ -54,9 +54,9 @@ enum Check {
 /// What is wrong between two stages.
 #[derive(Serialize, Deserialize)]
 struct Checked {
-    /// A digest of all that the problems were worked out from, but for where lines are.
+    /// A digest of all that the problems were worked out from. An edit that only moves lines leaves it the same.
     inputs: Digest,
-    /// The files whose lines the problems show, with their states.
+    /// The files whose lines the problems show, with their states. Any edit of one of them may move those lines.
     shown: BTreeMap<String, Digest>,
     problems: Vec<Problem>,
 }

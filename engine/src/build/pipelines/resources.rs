@@ -56,11 +56,8 @@ pub(super) fn between_stages(pair: &mut Pair, stages: [Stage; 2]) {
     let [first, second] = [0, 1].map(|side| placements(pair, SIDES[side], stages[side]));
     let [first_name, second_name] = stages.map(|stage| &stage.analyzed.shader.name);
     for (name, ours) in &first {
-        for (a, b) in ours
-            .iter()
-            .flat_map(|a| second.get(name).into_iter().flatten().map(move |b| (a, b)))
-            .filter(|(a, b)| differ(a, b))
-        {
+        let Some(theirs) = second.get(name) else { continue };
+        for (a, b) in ours.iter().flat_map(|a| theirs.iter().map(move |b| (a, b))).filter(|(a, b)| differ(a, b)) {
             let finding =
                 Finding::new(Lint::UnstableRegister, format!("the register of `{name}` differs between stages"))
                     .label((Side::Consumer, b.at), format!("{} in {second_name}", b.register))
@@ -127,14 +124,8 @@ fn check_against(given: &Keyed<Attached>, side: Side, stage: Stage, within: Set,
         let Some(bindings) = bindings else { continue };
         let subject = Subject::new(bindings.clone(), Some(given.clone()), &stage.analyzed.shader.line.options);
         let set = pair.sets.and(set, within);
-        for finding in pair
-            .analyzer
-            .database
-            .validate(subject)
-            .findings
-            .iter()
-            .filter(|finding| finding.lint.needs_root_signature())
-        {
+        let validated = pair.analyzer.database.validate(subject);
+        for finding in validated.findings.iter().filter(|finding| finding.lint.needs_root_signature()) {
             let cause = format!("{} {side:?} {:?} {}", finding.lint.name(), finding.severity, finding.message);
             pair.note(cause, finding.relocate(|&anchor| Some((side, anchor))), set);
         }

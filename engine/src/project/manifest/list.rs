@@ -11,7 +11,7 @@ use super::macros::{NAME_HINT, is_macro_name, value};
 use super::schema::{Defines, Permutations, ShaderTable};
 use super::{Input, Reader};
 use crate::base::document::Document;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::project::UNDEFINED;
 use crate::project::space::{List, ListBuilder, RowItem};
 
@@ -31,7 +31,7 @@ pub(super) fn read(table: &ShaderTable, reader: &mut Reader) -> Result<Option<Ar
         Permutations::Path(path) => {
             let path = reader.project.folder.join(join_path("", path));
             (reader.observer)(Input::File(&path));
-            let unreadable = |error: crate::base::error::Error| {
+            let unreadable = |error: Error| {
                 manifest.error(
                     permutations.span(),
                     error.to_string(),
@@ -74,7 +74,7 @@ impl RowReader<'_> {
         self.list.add(name, &items).map_err(|problem| manifest.error(span, problem, ROW_HINT))
     }
 
-    /// `known` has the words of earlier lines. A long list repeats few.
+    /// `known` has the words of earlier lines, so that each is checked once. A long list has few distinct ones.
     fn add_line<'t>(
         &mut self,
         line: &'t str,

@@ -6,8 +6,7 @@ use kiln_queries::base::options::Stage;
 use super::{Document, schema};
 use crate::base::error::Result;
 use crate::base::text::suggest;
-use crate::project::Pipeline;
-use crate::project::Shader;
+use crate::project::{Pipeline, Shader};
 
 /// Each stage, and the stages that can stand straight before it.
 const FOLLOWS: [(Stage, &[Stage]); 5] = [

@@ -26,7 +26,7 @@ pub(super) struct Shared<'a> {
     table: &'a ShaderTable,
     space: Space,
     levels: Levels,
-    /// Each is a target and a config, as far as there are any.
+    /// The layers of each shader: a target and a config, as far as there are any.
     variants: Vec<Vec<&'a TargetTable>>,
 }
 

@@ -29,9 +29,10 @@ pub(super) fn read(path: &Path, shaders: &[Shader]) -> Result<Vec<Vec<Region>>> 
         };
         let matches = candidates.iter().map(|candidate| Match { candidate, values: IndexMap::new(), row: None });
         let mut line = Line { document: &document, matches: matches.collect() };
-        if let Some(target) =
-            words.next_if(|word| !word.contains('=') && candidates.iter().all(|it| it.is_no_row_word(word)))
-        {
+        let is_target = |word: &&str| {
+            !word.contains('=') && !word.starts_with('@') && !candidates.iter().any(|it| it.is_listed(word))
+        };
+        if let Some(target) = words.next_if(is_target) {
             line.keep(
                 "target",
                 target,
@@ -59,10 +60,6 @@ struct Candidate<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    fn is_no_row_word(&self, word: &str) -> bool {
-        !word.starts_with('@') && !self.is_listed(word)
-    }
-
     fn is_listed(&self, name: &str) -> bool {
         self.axes.get(name).is_some_and(|&axis| axis >= self.shader.space.crossed())
     }

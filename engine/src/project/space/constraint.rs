@@ -84,9 +84,9 @@ fn resolve(text: &str, meanings: &FxHashMap<Symbol, Meaning>) -> (Vec<Symbol>, V
                 (*name, defined(name.as_str()), after)
             }
             _ => {
-                let word = Some(word(first.unquoted().unwrap_or(first.as_str())))
-                    .filter(|word| !meanings.contains_key(first) && meanings.contains_key(word));
-                (*first, word.unwrap_or(*first), after_first)
+                let word = word(first.unquoted().unwrap_or(first.as_str()));
+                let is_word = !meanings.contains_key(first) && meanings.contains_key(&word);
+                (*first, if is_word { word } else { *first }, after_first)
             }
         };
         if token.is_identifier() && !matches!(token, sym::TRUE | sym::FALSE) && !meanings.contains_key(&token) {

@@ -1,6 +1,7 @@
 //! Says in few words which permutations a set holds.
 
 use super::{Cube, Set, Sets, smallest};
+use crate::project::UNDEFINED;
 
 /// Terms joined by "or" before the rest is summed up.
 const MOST_TERMS: usize = 4;
@@ -124,7 +125,7 @@ fn spell(term: &Term, sets: &Sets) -> Vec<String> {
                 ([Some(only)], _) => format!("{}={only}", axis.name),
                 (_, [None]) => format!("{} is defined", axis.name),
                 (values, _) => {
-                    let values: Vec<&str> = values.iter().map(|value| value.unwrap_or("undefined")).collect();
+                    let values: Vec<&str> = values.iter().map(|value| value.unwrap_or(UNDEFINED)).collect();
                     format!("{} in {{{}}}", axis.name, values.join(", "))
                 }
             }

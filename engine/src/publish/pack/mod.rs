@@ -11,6 +11,7 @@ use super::ownership::Kind;
 use super::{Archive, TargetFiles, header};
 use crate::base::error::Result;
 use crate::base::threads::Threads;
+use crate::project::Shader;
 
 pub(crate) const MAGIC: &[u8; 4] = b"KPAK";
 const VERSION: u32 = 1;
@@ -23,7 +24,7 @@ pub(crate) fn write_all(files: &mut TargetFiles, threads: &Threads) -> Result<()
     for (target, shaders) in project.shaders_by_target() {
         let shaders: Vec<_> = shaders.into_iter().map(|index| &project.shaders[index]).collect();
         let Some(compression) = shaders.iter().find_map(|shader| shader.extras.pack) else { continue };
-        let digest_of = |shader: &crate::project::Shader| files.outputs.get(&shader.output_name(Archive::EXTENSION));
+        let digest_of = |shader: &Shader| files.outputs.get(&shader.output_name(Archive::EXTENSION));
         let mut built: Vec<_> = shaders.into_iter().filter_map(|shader| Some((shader, *digest_of(shader)?))).collect();
         if built.is_empty() {
             continue;
@@ -31,19 +32,15 @@ pub(crate) fn write_all(files: &mut TargetFiles, threads: &Threads) -> Result<()
         built.sort_by_key(|(shader, _)| &shader.name);
         let contents: Vec<_> = built.iter().map(|(shader, digest)| (&shader.name, digest)).collect();
         let names = [("shaders.kilnpack", Kind::Pack), ("shaders.kilnpack.h", Kind::Header)];
-        files.update(
-            &names.map(|(name, kind)| (join_path(target, name), kind)),
-            Digest::of(&(compression, contents)),
-            || {
-                let mut archives = Vec::new();
-                for (shader, _) in &built {
-                    archives
-                        .push((shader.name.as_str(), Archive::open(project.output_path(shader, Archive::EXTENSION))?));
-                }
-                let reader = format!("{}\n\n{}\n{}", header::FIRST_LINE, header::READERS, include_str!("../c/pack.h"));
-                Ok(vec![write::write(&archives, compression, threads)?, reader.into()])
-            },
-        )?;
+        let names = names.map(|(name, kind)| (join_path(target, name), kind));
+        files.update(&names, Digest::of(&(compression, contents)), || {
+            let mut archives = Vec::new();
+            for (shader, _) in &built {
+                archives.push((shader.name.as_str(), Archive::open(project.output_path(shader, Archive::EXTENSION))?));
+            }
+            let reader = format!("{}\n\n{}\n{}", header::FIRST_LINE, header::READERS, include_str!("../c/pack.h"));
+            Ok(vec![write::write(&archives, compression, threads)?, reader.into()])
+        })?;
     }
     Ok(())
 }

@@ -7,10 +7,11 @@ use std::path::Path;
 use zstd::bulk::Decompressor;
 
 use super::{LARGEST_BINARY, MAGIC, VERSION};
+use crate::base::disk::read_bytes;
 use crate::base::error::{ArchiveError, Error};
 use crate::base::text::suggest;
 use crate::publish::Archive;
-use crate::publish::archive::{CHECKSUM, Reader, checksum};
+use crate::publish::archive::{CHECKSUM, Reader, has_valid_checksum};
 
 /// All built permutations of all the shaders of one target.
 #[derive(Debug)]
@@ -25,7 +26,7 @@ pub struct Pack {
 impl Pack {
     /// Reads a pack file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Ok(Self::from_bytes(crate::base::disk::read_bytes(path.as_ref())?)?)
+        Ok(Self::from_bytes(read_bytes(path.as_ref())?)?)
     }
 
     /// Checks a pack that is already in memory. It unpacks nothing yet.
@@ -36,8 +37,11 @@ impl Pack {
             None | Some(0) => return Err(ArchiveError::Damaged),
             Some(newer) => return Err(ArchiveError::Newer(newer)),
         }
-        let contents = contents(reader, &bytes).filter(|_| bytes[CHECKSUM] == *checksum(&bytes).as_bytes());
-        Ok(Self { bytes, ..contents.ok_or(ArchiveError::Damaged)? })
+        if !has_valid_checksum(&bytes) {
+            return Err(ArchiveError::Damaged);
+        }
+        let contents = contents(reader, &bytes).ok_or(ArchiveError::Damaged)?;
+        Ok(Self { bytes, ..contents })
     }
 
     /// The names of its shaders, in order.

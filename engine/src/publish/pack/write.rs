@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::threads::Threads;
 use crate::project::Compression;
 use crate::publish::Archive;
-use crate::publish::archive::{BINARY_ALIGNMENT, CHECKSUM, checksum};
+use crate::publish::archive::{BINARY_ALIGNMENT, fill_in_checksum};
 
 /// On the example, level 19 takes ten times as long and saves 3%.
 const LEVEL: i32 = 9;
@@ -65,8 +65,7 @@ pub(super) fn write(archives: &[(&str, Archive)], compression: Compression, thre
         add(&[stored], [stored.len(), binary.len()], alignment);
     }
     let mut bytes = [tables, data].concat();
-    let checksum = checksum(&bytes);
-    bytes[CHECKSUM].copy_from_slice(checksum.as_bytes());
+    fill_in_checksum(&mut bytes);
     Ok(bytes)
 }
 

@@ -104,9 +104,10 @@ fn variants<'a>(shaders: &[&'a AnalyzedShader<'a>]) -> Vec<Variant<'a>> {
         holders.sort_by_cached_key(|_, groups| groups.iter().map(|&group| shader.representative(group)).min());
         for (&used, groups) in &holders {
             let known = by_buffer.entry(used.name.as_str()).or_default();
-            let Some(&example) = groups.first().filter(|_| known.iter().all(|known| known.used != used)) else {
+            if known.iter().any(|known| known.used == used) {
                 continue;
-            };
+            }
+            let Some(&example) = groups.first() else { continue };
             let (mut name, mut condition) = (vec![used.name.to_string(), shader.shader.name.clone()], String::new());
             let mut namesakes = holders.keys().filter(|other| other.name == used.name);
             if namesakes.clone().nth(1).is_some() {

@@ -2,7 +2,7 @@
 
 use super::host::{Field, HostType, Struct};
 use crate::project::Language;
-use crate::publish::header::{FIRST_LINE, GUARD_PREFIX, commented};
+use crate::publish::header::{FIRST_LINE, commented, guard_for};
 use crate::publish::identifiers::identifier;
 
 pub(super) fn render(structs: &[Struct], target: &str, language: Language) -> String {
@@ -20,7 +20,7 @@ pub(super) fn render(structs: &[Struct], target: &str, language: Language) -> St
         Language::C => format!("{C_ASSERTION}\n{body}"),
         Language::Cpp => format!("namespace {prefix} {{\n\n{body}\n}} // namespace {prefix}\n"),
     };
-    let guard = format!("{GUARD_PREFIX}{}", &blake3::hash(body.as_bytes()).to_hex()[..16]);
+    let guard = guard_for(&body);
     format!(
         "{FIRST_LINE}\n\n#ifndef {guard}\n#define {guard}\n\n#include <stddef.h>\n#include <stdint.h>\n\n{body}\n#endif\n"
     )
