@@ -72,3 +72,27 @@ fn only_our_own_unchanged_leftovers_are_removed() {
     let records = ".new.kiln.record .other.kiln.record";
     assert_eq!(names, format!("{records} new.h new.json new.kiln notes.txt old.json other.h other.json other.kiln"));
 }
+
+#[test]
+fn a_pdb_that_two_shaders_share_is_the_last_ones_and_is_written_once() {
+    let table = |name| format!("[[shader]]\nfile = '{name}.hlsl'\nprofile = 'ps_6_0'\n");
+    let manifest = format!("symbols = true\n{}{}", table("a"), table("b"));
+    let source = "// one\nfloat4 main() : SV_Target { return 1; }";
+    let files = [("kiln.toml", manifest.as_str()), ("a.hlsl", source), ("b.hlsl", source)];
+    let Some(project) = Scratch::with_dxc(&files) else { return };
+    let edits = [
+        ("a.hlsl", "one", "one"),
+        ("a.hlsl", "one", "two"),
+        ("b.hlsl", "one", "two"),
+        ("b.hlsl", "1", "2"),
+        ("b.hlsl", "2", "1"),
+    ];
+    for (number, (file, old, new)) in edits.into_iter().enumerate() {
+        project.edit(file, old, new);
+        project.summary("build");
+        project.summary(&format!("build --cache-dir cache{number} --out-dir clean{number}"));
+        assert!(project.tree("build") == project.tree(&format!("clean{number}")), "after edit {number}");
+        assert_eq!(project.summary("build")["changed"], serde_json::json!([]), "after edit {number}");
+    }
+    assert_eq!(project.tree("build/PDB").len(), 1);
+}

@@ -40,6 +40,10 @@ pub(crate) struct OutputList {
     changed: Mutex<BTreeSet<String>>,
 }
 
+pub(super) fn is_pdb(name: &str) -> bool {
+    name.ends_with(".pdb")
+}
+
 fn key(project: &Project) -> Vec<OsString> {
     let places = project.configuration.first().into_iter().chain([&project.output_folder]);
     places.map(|path| real_path(path).unwrap_or_default().into_os_string()).collect()
@@ -54,8 +58,11 @@ impl OutputList {
         }
     }
 
-    /// Writes the output `name` into the folder `root`, unless it already has this content.
+    /// Writes the output `name` into the folder `root`, unless it already has this content or is another shader's PDB.
     pub(super) fn write(&self, root: &Path, name: &str, content: &[u8]) -> Result<()> {
+        if self.pdbs.contains_key(name) {
+            return Ok(());
+        }
         let path = root.join(name);
         let _span = tracing::info_span!("write", file = %path.display()).entered();
         if replace_if_changed(&path, content)? {
@@ -88,7 +95,7 @@ impl OutputList {
     }
 
     pub fn add_pdbs(&mut self, outputs: &Outputs) {
-        let pdbs = outputs.iter().filter(|(name, _)| name.ends_with(".pdb"));
+        let pdbs = outputs.iter().filter(|(name, _)| is_pdb(name));
         self.pdbs.extend(pdbs.map(|(name, digest)| (name.clone(), *digest)));
     }
 }

@@ -4,10 +4,10 @@ use std::time::UNIX_EPOCH;
 
 use kiln_queries::base::digest::Digest;
 use kiln_storage::Cache;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::output_list::{OutputList, Outputs};
+use super::output_list::{OutputList, Outputs, is_pdb};
 use super::ownership::{Earlier, Kind};
 use super::record::OutputRecord;
 use super::stale::LastGood;
@@ -33,6 +33,9 @@ pub(crate) struct Published {
     pub outputs: Outputs,
     pub findings: Column<Findings>,
     pub linkage: LinkageColumns,
+    /// Its PDBs that are not in the output folder as it would write them.
+    #[serde(skip)]
+    other_pdbs: Vec<String>,
 }
 
 impl Record for Published {
@@ -55,18 +58,36 @@ impl Published {
             outputs: Outputs::new(),
             findings: Column::default(),
             linkage: build.linkage(&[]),
+            other_pdbs: Vec::new(),
         })
     }
 
-    /// The last build's, if nothing that it read or wrote has changed since.
+    /// The last build's, if nothing that it read or wrote has changed since. PDBs are left to
+    /// [`Self::forget_those_without_pdbs`].
     pub fn current(build: &ShaderBuild, project: &Project, keeps_stale: bool, cache: &Cache) -> Option<Self> {
-        let last = Self::load(cache, &build.record_key())?;
-        let is_intact = |(name, digest): (&String, &Digest)| has_content(&project.output_folder.join(name), *digest);
+        let mut last = Self::load(cache, &build.record_key())?;
         let covers = last.partial_selection.is_none_or(|selection| selection == build.selection())
             && last.kept_stale.is_none_or(|kept| kept == keeps_stale);
         // Once a day its compiles are read again, so that eviction sees that they are in use.
-        let is_current = covers && last.day == today() && last.inputs == inputs(build, project);
-        (is_current && last.outputs.iter().all(is_intact)).then_some(last)
+        if !covers || last.day != today() || last.inputs != inputs(build, project) {
+            return None;
+        }
+        for (name, digest) in &last.outputs {
+            if !has_content(&project.output_folder.join(name), *digest) {
+                last.other_pdbs.push(is_pdb(name).then(|| name.clone())?);
+            }
+        }
+        Some(last)
+    }
+
+    /// `shaders` are the project's. Where several have one PDB, it is the last one's that must be there.
+    pub fn forget_those_without_pdbs(shaders: &mut [Option<Self>]) {
+        let mut of_later_shaders = FxHashSet::default();
+        for shader in shaders.iter_mut().rev() {
+            shader.take_if(|shader| !shader.other_pdbs.iter().all(|name| of_later_shaders.contains(name)));
+            of_later_shaders
+                .extend(shader.iter().flat_map(|shader| shader.outputs.keys()).filter(|name| is_pdb(name)).cloned());
+        }
     }
 
     /// Writes the outputs that have changed.
@@ -96,6 +117,7 @@ impl Published {
             day: today(),
             outputs,
             linkage: build.linkage(&groups),
+            other_pdbs: Vec::new(),
             findings: groups.into_iter().map(|group| group.findings).collect(),
         };
         // The next build must try again what a fault, or a stop at a failure, has left undone.

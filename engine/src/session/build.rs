@@ -23,13 +23,14 @@ impl Session {
         let builds = self.prepare(project)?;
         let (context, cache) = (&self.context, self.context.cache());
         collector.summary.dependencies.add_files(builds.iter().flat_map(|build| build.compiler.files()));
-        let up_to_date = context.threads.map(&builds, |build| {
+        let mut up_to_date = context.threads.map(&builds, |build| {
             if let Some(left_out) = Published::left_out(build, project, &output_list) {
                 return Some(left_out);
             }
             let has_more_to_share = sharing.as_ref().is_some_and(|sharing| sharing.may_lack_compiles_of(build, cache));
             if has_more_to_share { None } else { Published::current(build, project, self.keep_stale, cache) }
         });
+        Published::forget_those_without_pdbs(&mut up_to_date);
         let outdated: Vec<&ShaderBuild> = builds
             .iter()
             .zip(&up_to_date)
@@ -46,14 +47,10 @@ impl Session {
         scheduler.stops_at_failure = self.fail_fast;
         let plans = scheduler.build(&outdated)?;
         let results = ShaderBuild::results_of_each(&outdated, &plans, &scheduler)?;
-        for published in up_to_date.iter().flatten() {
-            output_list.add_pdbs(&published.outputs);
-        }
-        let mut written = self.publish(project, &outdated, results, &scheduler, &mut output_list)?.into_iter();
+        let published = self.publish(project, &builds, up_to_date, results, &scheduler, &mut output_list)?;
 
         let mut linkages = Vec::new();
-        for (build, published) in builds.iter().zip(up_to_date) {
-            let Some(published) = published.or_else(|| written.next()) else { continue };
+        for (build, published) in builds.iter().zip(published) {
             collector.add_shader(&build.analyzed, &published.findings);
             linkages.push(published.linkage);
             outputs.extend(published.outputs);
@@ -73,30 +70,38 @@ impl Session {
         pipelines::check(project, &stages, context, collector)
     }
 
-    /// Writes each shader's outputs. Those with PDBs take turns, since two with the same bytecode share a PDB.
+    /// Writes the outputs of each shader that is not `up_to_date`. `results` has a list for each of those.
     fn publish(
         &self,
         project: &Project,
-        builds: &[&ShaderBuild],
+        builds: &[ShaderBuild],
+        mut up_to_date: Vec<Option<Published>>,
         results: Vec<Vec<GroupResult>>,
         scheduler: &Scheduler,
         output_list: &mut OutputList,
     ) -> Result<Vec<Published>> {
         let (cache, keeps_stale) = (self.context.cache(), self.keep_stale);
         let write = |index: usize, groups: Vec<GroupResult>, output_list: &OutputList| {
-            scheduler.explainer.finish_shader(builds[index], &groups, cache);
-            Published::write(builds[index], groups, &scheduler.results, project, output_list, keeps_stale, cache)
+            scheduler.explainer.finish_shader(&builds[index], &groups, cache);
+            Published::write(&builds[index], groups, &scheduler.results, project, output_list, keeps_stale, cache)
         };
-        let (with_pdbs, others): (Vec<_>, Vec<_>) =
-            results.into_iter().enumerate().partition(|(_, groups)| groups.iter().any(GroupResult::has_pdb));
-        let written =
-            self.context.threads.map(others, |(index, groups)| Ok((index, write(index, groups, output_list)?)));
-        let mut written: BTreeMap<usize, Published> = written.into_iter().collect::<Result<_>>()?;
-        for (index, groups) in with_pdbs {
-            let published = write(index, groups, output_list)?;
-            output_list.add_pdbs(&published.outputs);
-            written.insert(index, published);
+        let outdated = (0..builds.len()).filter(|&index| up_to_date[index].is_none());
+        let (mut with_pdbs, others): (BTreeMap<_, _>, BTreeMap<_, _>) =
+            outdated.zip(results).partition(|(_, groups)| groups.iter().any(GroupResult::has_pdb));
+        for (index, written) in
+            self.context.threads.map(others, |(index, groups)| (index, write(index, groups, output_list)))
+        {
+            up_to_date[index] = Some(written?);
         }
-        Ok(written.into_values().collect())
+        // Shaders with the same bytecode share a PDB. The last of them writes it, so these take turns from the end.
+        for (index, published) in up_to_date.iter_mut().enumerate().rev() {
+            if let Some(groups) = with_pdbs.remove(&index) {
+                *published = Some(write(index, groups, output_list)?);
+            }
+            if let Some(published) = published {
+                output_list.add_pdbs(&published.outputs);
+            }
+        }
+        Ok(up_to_date.into_iter().flatten().collect())
     }
 }

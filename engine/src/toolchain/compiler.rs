@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use kiln_queries::base::digest::{Digest, Keyed};
 
 use super::backend::Runner;
-use super::jobserver::Jobserver;
+use super::jobserver::{Jobserver, Token};
 use super::{Action, Backend, CompileResult, Deadline, Fault, FinishedAction, Installation};
 
 /// Compiles for many threads at once. It runs as many processes as it has callers, and starts none until asked.
@@ -93,15 +93,19 @@ impl Compiler {
     }
 
     pub fn run(&self, action: &Keyed<Action>) -> Result<FinishedAction, Fault> {
-        let installed = self.installed()?;
-        let _token = installed.jobserver.as_ref().map(|jobserver| jobserver.acquire());
+        let _token = self.token();
         let _span = tracing::info_span!("compile", file = action.main, flags = action.arguments.join(" ")).entered();
         let start = Instant::now();
         let result = self.run_at_once(action)?;
         Ok(FinishedAction { key: action.digest, result, milliseconds: start.elapsed().as_millis() as u32 })
     }
 
-    /// Runs an action that is no user's compile: it takes no token, and does not show in a trace.
+    /// Waits until the jobserver, if there is one, allows another process.
+    pub(super) fn token(&self) -> Option<Token<'_>> {
+        Some(self.installed.as_ref()?.jobserver.as_ref()?.acquire())
+    }
+
+    /// Runs an action without a token, and without a span in the trace.
     pub(super) fn run_at_once(&self, action: &Action) -> Result<CompileResult, Fault> {
         let installed = self.installed()?;
         let result = installed.runner.run(action, &installed.deadline)?;

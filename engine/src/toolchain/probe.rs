@@ -47,6 +47,7 @@ impl Compiler {
             arguments: flags.to_vec(),
             ..Action::default()
         });
+        let _token = self.token();
         let result = self.run_at_once(&action).map_err(|fault| ProbeFailure::Fault(fault, action.clone()))?;
         let messages = parse_messages(&result.messages);
         let answers: Vec<Option<String>> = messages
