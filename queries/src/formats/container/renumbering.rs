@@ -6,7 +6,8 @@ use rspirv::binary::Assemble;
 use rspirv::dr::Instruction;
 use rustc_hash::FxHashMap;
 
-/// None if the module holds what rspirv does not know.
+/// None if the module holds what rspirv does not know. rspirv panics on some damage, so the module must have passed
+/// [`crate::formats::spirv::parse_instructions`].
 pub(super) fn canonical_code(bytes: &[u8]) -> Option<Vec<Vec<u32>>> {
     let module = rspirv::dr::load_bytes(bytes).ok()?;
     let globals = module.ext_inst_imports.iter().chain(&module.debug_string_source).chain(&module.types_global_values);

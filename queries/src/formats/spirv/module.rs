@@ -2,12 +2,12 @@
 
 use std::cell::Cell;
 
-use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op};
+use rspirv::spirv::{Decoration, Op};
 use rustc_hash::FxHashMap;
 
+use super::HEADER_WORDS;
 use super::types::Type;
 
-const HEADER_WORDS: usize = 5;
 /// Many variables can share one large type, so a small module could otherwise have a huge description.
 const DESCRIPTION_BYTES: usize = 1 << 26;
 const BYTES_PER_ITEM: usize = 64;
@@ -48,12 +48,6 @@ pub(super) struct Module<'a> {
     decorations: FxHashMap<(Target, u32), &'a [u32]>,
     pointees: FxHashMap<u32, u32>,
     described: Cell<usize>,
-}
-
-pub(super) fn words(bytes: &[u8]) -> Option<Vec<u32>> {
-    let (chunks, []) = bytes.as_chunks::<4>() else { return None };
-    let read = if *chunks.first()? == MAGIC_NUMBER.to_le_bytes() { u32::from_le_bytes } else { u32::from_be_bytes };
-    super::is_module(bytes).then(|| chunks.iter().copied().map(read).collect())
 }
 
 /// A literal string, and the words after it.

@@ -2,7 +2,7 @@
 
 use rspirv::spirv::{Decoration, Op};
 
-use super::module::{self, Module};
+use super::module::Module;
 use super::types::Type;
 use crate::base::limits::NESTING;
 
@@ -19,7 +19,7 @@ pub struct Placement {
 
 /// Each variable that holds a struct with offsets, by its name. None if the module is damaged.
 pub fn placements(bytes: &[u8]) -> Option<Vec<(String, Placement)>> {
-    let words = module::words(bytes)?;
+    let words = super::words(bytes)?;
     let module = Module::read(&words)?;
     let mut buffers = Vec::new();
     for variable in &module.variables {

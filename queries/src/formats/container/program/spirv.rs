@@ -1,34 +1,32 @@
 //! Reads a SPIR-V module into a [`ProgramGraph`]. Capabilities, extensions and debug information are left out.
 
-use rspirv::binary::{Assemble, Consumer, ParseAction, parse_bytes};
-use rspirv::dr::{Instruction, ModuleHeader, Operand};
+use rspirv::binary::Assemble;
+use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, MemoryAccess, Op, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Block, CanonicalForm, Function, Node, NodeId, Numbers, ProgramGraph, Role};
 use crate::formats::container::comparison::UnusedVariables;
+use crate::formats::spirv;
 
 /// None if the module is damaged, or holds what rspirv does not know.
 pub(in crate::formats::container) fn form(bytes: &[u8], unused: UnusedVariables) -> Option<CanonicalForm> {
-    let mut listing = Listing::default();
-    if !is_safe_to_parse(bytes) {
-        return None;
-    }
-    parse_bytes(bytes, &mut listing).ok()?;
-    let definitions = listing.instructions.iter().filter_map(|instruction| Some((instruction.result_id?, instruction)));
+    let words = spirv::words(bytes)?;
+    let instructions = spirv::parse_instructions(&words).ok()?;
+    let definitions = instructions.iter().filter_map(|instruction| Some((instruction.result_id?, instruction)));
     let mut reader = Reader {
         program: ProgramGraph::default(),
         ids: Numbers::default(),
         definitions: definitions.collect(),
-        decorated: listing.instructions.iter().filter_map(decorated_id).collect(),
+        decorated: instructions.iter().filter_map(decorated_id).collect(),
         unused,
         annotations: Vec::new(),
         merge: None,
         is_in_function: false,
     };
-    let version = reader.program.add(Node::new(listing.version, Role::Constant, Vec::new()));
+    let version = reader.program.add(Node::new(words.get(1)?, Role::Constant, Vec::new()));
     reader.program.roots.push(version);
-    for instruction in &listing.instructions {
+    for instruction in &instructions {
         reader.read(instruction)?;
     }
     let Reader { mut program, annotations, .. } = reader;
@@ -36,47 +34,6 @@ pub(in crate::formats::container) fn form(bytes: &[u8], unused: UnusedVariables)
         program[target].unordered.push(annotation);
     }
     program.into_form()
-}
-
-/// rspirv panics on an instruction that runs past the end, and on some operations inside `OpSpecConstantOp`.
-fn is_safe_to_parse(bytes: &[u8]) -> bool {
-    const HEADER_WORDS: usize = 5;
-    let words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
-    while let Some(&first) = rest.first() {
-        let Some((instruction, after)) = rest.split_at_checked((first as usize >> 16).max(1)) else { return false };
-        if first & 0xffff == Op::SpecConstantOp as u32 && !instruction.get(3).copied().is_some_and(is_pure) {
-            return false;
-        }
-        rest = after;
-    }
-    bytes.len().is_multiple_of(4)
-}
-
-#[derive(Default)]
-struct Listing {
-    version: u32,
-    instructions: Vec<Instruction>,
-}
-
-impl Consumer for Listing {
-    fn initialize(&mut self) -> ParseAction {
-        ParseAction::Continue
-    }
-
-    fn finalize(&mut self) -> ParseAction {
-        ParseAction::Continue
-    }
-
-    fn consume_header(&mut self, header: ModuleHeader) -> ParseAction {
-        self.version = header.version;
-        ParseAction::Continue
-    }
-
-    fn consume_instruction(&mut self, instruction: Instruction) -> ParseAction {
-        self.instructions.push(instruction);
-        ParseAction::Continue
-    }
 }
 
 struct Reader<'a> {
@@ -124,8 +81,8 @@ impl<'a> Reader<'a> {
                 }
             }
             Op::FunctionParameter => {
-                let (parameter, function) = (self.define(instruction, Role::Parameter), self.program.functions.last()?);
-                let function = function.node;
+                let parameter = self.define(instruction, Role::Parameter);
+                let function = self.program.functions.last()?.node;
                 self.program[function].operands.push(parameter);
             }
             Op::FunctionEnd => {
@@ -187,7 +144,6 @@ impl<'a> Reader<'a> {
     fn role(&mut self, instruction: &Instruction) -> Option<Role> {
         let ids: Vec<u32> = instruction.operands.iter().filter_map(Operand::id_ref_any).collect();
         let nodes: Vec<NodeId> = ids.iter().map(|&id| self.node(id)).collect();
-        let is_volatile = |operand: &Operand| matches!(operand, Operand::MemoryAccess(access) if access.contains(MemoryAccess::VOLATILE));
         Some(match instruction.class.opcode {
             _ if instruction.operands.iter().any(is_volatile) => Role::Effect,
             Op::Variable => self.variable_role(instruction),
@@ -220,8 +176,8 @@ impl<'a> Reader<'a> {
             {
                 Role::Pure
             }
-            opcode if is_pure(opcode as u32) => Role::Pure,
-            opcode if is_read(opcode as u32) => Role::Read,
+            opcode if is_pure(opcode) => Role::Pure,
+            opcode if is_read(opcode) => Role::Read,
             _ => Role::Effect,
         })
     }
@@ -291,6 +247,10 @@ impl<'a> Reader<'a> {
     }
 }
 
+fn is_volatile(operand: &Operand) -> bool {
+    matches!(operand, Operand::MemoryAccess(access) if access.contains(MemoryAccess::VOLATILE))
+}
+
 fn decorated_id(instruction: &Instruction) -> Option<u32> {
     match instruction.operands.as_slice() {
         [_, Operand::Decoration(Decoration::RelaxedPrecision | Decoration::NoContraction)] => None,
@@ -300,7 +260,7 @@ fn decorated_id(instruction: &Instruction) -> Option<u32> {
 }
 
 /// Whether the opcode lies in one of the specification's runs of operations that only compute a value.
-fn is_pure(opcode: u32) -> bool {
+fn is_pure(opcode: Op) -> bool {
     let runs = [
         (Op::VectorExtractDynamic, Op::SampledImage),
         (Op::Image, Op::ImageQuerySize),
@@ -308,18 +268,22 @@ fn is_pure(opcode: u32) -> bool {
         (Op::ArrayLength, Op::ArrayLength),
         (Op::CopyLogical, Op::CopyLogical),
     ];
-    runs.into_iter().any(|(first, last)| (first as u32..=last as u32).contains(&opcode))
+    is_in_runs(opcode, &runs)
 }
 
 /// Whether the opcode lies in one of the runs of operations that read images or other invocations' values.
-fn is_read(opcode: u32) -> bool {
+fn is_read(opcode: Op) -> bool {
     let runs = [
         (Op::ImageSampleImplicitLod, Op::ImageRead),
         (Op::ImageQueryLod, Op::ImageQueryLod),
         (Op::DPdx, Op::FwidthCoarse),
         (Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap),
     ];
-    runs.into_iter().any(|(first, last)| (first as u32..=last as u32).contains(&opcode))
+    is_in_runs(opcode, &runs)
+}
+
+fn is_in_runs(opcode: Op, runs: &[(Op, Op)]) -> bool {
+    runs.iter().any(|&(first, last)| (first as u32..=last as u32).contains(&(opcode as u32)))
 }
 
 fn is_commutative(opcode: Op) -> bool {
