@@ -1,4 +1,4 @@
-//! DXIL containers and SPIR-V modules, read and written.
+//! DXIL and DXBC containers, and SPIR-V modules, read and written.
 
 pub mod container;
 pub mod signature;

@@ -13,14 +13,17 @@ use crate::base::options::Version;
 /// What a string counts as besides its bytes.
 const STRING_COST: u64 = 64;
 
-const METADATA_BLOCK: u64 = 15;
-const CONSTANT_BLOCK: u64 = 11;
-const STRING: u64 = 1;
-const VALUE: u64 = 2;
-const NODE: u64 = 3;
-const NAME: u64 = 4;
-const KIND: u64 = 6;
-const NAMED_NODE: u64 = 10;
+pub(super) const CONSTANT_BLOCK: u64 = 11;
+pub(super) const METADATA_BLOCK: u64 = 15;
+
+// The codes of metadata records.
+pub(super) const STRING: u64 = 1;
+pub(super) const VALUE: u64 = 2;
+pub(super) const TUPLE: u64 = 3;
+pub(super) const NAME: u64 = 4;
+pub(super) const DISTINCT_TUPLE: u64 = 5;
+pub(super) const KIND: u64 = 6;
+pub(super) const NAMED_LIST: u64 = 10;
 
 /// The metadata records of a program part.
 fn metadata(part: Bytes) -> Option<Vec<Record>> {
@@ -34,7 +37,7 @@ pub(super) fn strings(part: Bytes) -> Option<FxHashSet<String>> {
 
 /// Each record but these defines the next metadata number.
 fn numbered(records: &[Record]) -> Vec<&Record> {
-    records.iter().filter(|record| !matches!(record.first(), Some(&(NAME | KIND | NAMED_NODE)))).collect()
+    records.iter().filter(|record| !matches!(record.first(), Some(&(NAME | KIND | NAMED_LIST)))).collect()
 }
 
 /// The numbers of the nodes in the list with this name.
@@ -64,7 +67,7 @@ pub(super) fn validator_version(part: Bytes) -> Option<Version> {
             _ => None,
         }
     };
-    let &[major, minor] = operands(*named_list(records, "dx.valver").first()?, NODE)? else { return None };
+    let &[major, minor] = operands(*named_list(records, "dx.valver").first()?, TUPLE)? else { return None };
     Some(Version(integer(major)?, integer(minor)?))
 }
 
@@ -79,7 +82,7 @@ pub(super) fn sources(part: Bytes) -> Result<SourceInfo, ContainerError> {
         unpacked.set(unpacked.get() + values.len() as u64 + STRING_COST);
         (unpacked.get() <= INFLATED_BYTES).then(|| text(values))
     };
-    let strings = |node: u64| operands(node, NODE)?.iter().map(string).collect::<Option<Vec<String>>>();
+    let strings = |node: u64| operands(node, TUPLE)?.iter().map(string).collect::<Option<Vec<String>>>();
     let named = |name: &str| {
         let mut nodes = named_list(&records, name).to_vec();
         nodes.dedup();

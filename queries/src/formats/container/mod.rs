@@ -32,7 +32,7 @@ pub enum ContainerError {
     TooLarge,
 }
 
-/// Whether these bytes are one container, not cut short, with a program or a root signature in it.
+/// Whether these bytes are one container, not cut short, with a DXIL program or a root signature in it.
 pub fn is_whole(bytes: &[u8]) -> bool {
     let has_code = |container: Container| ["DXIL", "RTS0"].iter().any(|name| container.part(name).is_some());
     Bytes(bytes).word(24) == bytes.len().try_into().ok() && Container::parse(bytes).is_ok_and(has_code)
@@ -96,16 +96,16 @@ impl Container {
 
     /// The resources that survived optimization. None if no part lists them.
     pub fn resources(&self) -> Result<Option<Vec<BoundResource>>, ContainerError> {
-        type Reader = fn(Bytes) -> Option<Vec<BoundResource>>;
-        let readers: [(&str, &str, Reader); 3] = [
-            ("PSV0", "PSV0 part", resources::from_validation_info),
-            ("RDAT", "RDAT part", resources::from_runtime_data),
-            ("RDEF", "RDEF part", dxbc::resources),
-        ];
-        let read = |(name, what, read): (&str, _, Reader)| {
-            Some(read(Bytes(self.part(name)?)).ok_or(ContainerError::Damaged(what)))
+        let resources = if let Some(part) = self.part("PSV0") {
+            resources::from_validation_info(Bytes(part)).ok_or(ContainerError::Damaged("PSV0 part"))?
+        } else if let Some(part) = self.part("RDAT") {
+            resources::from_runtime_data(Bytes(part)).ok_or(ContainerError::Damaged("RDAT part"))?
+        } else if let Some(part) = self.part("RDEF") {
+            dxbc::resources(Bytes(part)).ok_or(ContainerError::Damaged("RDEF part"))?
+        } else {
+            return Ok(None);
         };
-        readers.into_iter().find_map(read).transpose()
+        Ok(Some(resources))
     }
 
     /// The version of the validator that the program was made for.

@@ -8,7 +8,8 @@ const ELEMENT_COUNTS: usize = 28;
 const THREAD_COUNTS: usize = 36;
 
 pub struct PipelineState {
-    /// In the order of [`crate::formats::signature::Io`]. No element has its `leaf` or `min_precision`, and a `bool` is a `uint32`.
+    /// In the order of [`crate::formats::signature::Io`]. No element has its `leaf` or `min_precision`, and a `bool`
+    /// is a `uint32`.
     pub signatures: [Vec<Element>; 3],
     pub numthreads: Option<[u32; 3]>,
 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Bytes;
+use super::runtime_data::{RESOURCES, STRINGS};
 use crate::base::options::RegisterClass;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -20,10 +21,10 @@ pub struct BoundResource {
 
 /// `range` holds the space, the first register and the last.
 fn bound(name: Option<String>, class: RegisterClass, range: Bytes, has_counter: bool) -> Option<BoundResource> {
-    let given = |offset| range.word(offset).map(|value| Some(value).filter(|&value| value != u32::MAX));
-    let (register, last) = (given(4)?, given(8)?);
-    let count = last.map(|last| last.wrapping_sub(register.unwrap_or(u32::MAX)).wrapping_add(1));
-    Some(BoundResource { name, class, space: given(0)?, register, count, has_counter })
+    let (space, first, last) = (range.word(0)?, range.word(4)?, range.word(8)?);
+    let given = |value: u32| (value != u32::MAX).then_some(value);
+    let count = given(last).map(|last| last.wrapping_sub(first).wrapping_add(1));
+    Some(BoundResource { name, class, space: given(space), register: given(first), count, has_counter })
 }
 
 pub(super) fn from_validation_info(part: Bytes) -> Option<Vec<BoundResource>> {
@@ -47,8 +48,6 @@ pub(super) fn from_validation_info(part: Bytes) -> Option<Vec<BoundResource>> {
 }
 
 pub(super) fn from_runtime_data(part: Bytes) -> Option<Vec<BoundResource>> {
-    const STRINGS: u32 = 1;
-    const RESOURCES: u32 = 3;
     const COUNTER_FLAG: u32 = 2;
     let section = |wanted| {
         let mut sections =

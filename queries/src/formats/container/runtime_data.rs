@@ -2,12 +2,14 @@
 
 use super::Bytes;
 
-const STRINGS: u32 = 1;
+// The kinds of section.
+pub(super) const STRINGS: u32 = 1;
 const INDEX_ARRAYS: u32 = 2;
-const RESOURCES: u32 = 3;
+pub(super) const RESOURCES: u32 = 3;
 const FUNCTIONS: u32 = 4;
 const RAW_BYTES: u32 = 5;
 const SUBOBJECTS: u32 = 6;
+
 /// The function that runs static initializers is listed, though it is no export. The source file's name follows this.
 const CONSTRUCTOR_PREFIX: &str = "_GLOBAL__sub_I_";
 /// Any number of records may refer to one long list, so the entries of a part are limited to this much in all.
@@ -50,6 +52,7 @@ impl RuntimeData {
 
 struct Reader<'a> {
     sections: Vec<(u32, Bytes<'a>)>,
+    /// What is left of [`MOST_BYTES`].
     room: usize,
 }
 

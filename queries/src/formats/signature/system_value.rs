@@ -65,8 +65,7 @@ impl SystemValue {
     }
 
     /// The number that the ISG1, OSG1 and PSG1 parts record for a row with semantic index `index`.
-    #[doc(hidden)]
-    pub fn part_code(self, domain: Option<Domain>, index: u32) -> u32 {
+    pub(crate) fn part_code(self, domain: Option<Domain>, index: u32) -> u32 {
         match (self, domain) {
             (Self::Position, _) => 1,
             (Self::ClipDistance, _) => 2,

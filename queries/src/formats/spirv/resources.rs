@@ -54,7 +54,7 @@ fn describe_variable(module: &Module, variable: &Variable, interface: &mut Vulka
         let (name, storage_class) = (name.clone(), storage_class.clone());
         interface.blocks.push(Block { name, storage_class, size, members, offsets });
     }
-    if let (Some(binding), Some(kind), false) = (binding, kind, is_unbound_block) {
+    if !is_unbound_block && let (Some(binding), Some(kind)) = (binding, kind) {
         let set = module.value(target, Decoration::DescriptorSet).unwrap_or(0);
         interface.descriptors.push(Descriptor { name, set, binding, kind, count: held.count, storage_class });
     }

@@ -114,7 +114,8 @@ impl Search<'_> {
         self.program[origin].role != Role::PrivateVariable || self.live.contains(origin)
     }
 
-    /// Whether every path from `targets` comes to `rejoin` with nothing live on the way, or dependent on the way.
+    /// Whether every path from `targets` comes to `rejoin` with nothing live on the way, and no live phi there that
+    /// could tell the paths apart.
     fn is_idle_until(&self, targets: &[NodeId], rejoin: NodeId) -> bool {
         let (mut pending, mut seen) = (targets.to_vec(), FxHashSet::default());
         while let Some(node) = pending.pop() {

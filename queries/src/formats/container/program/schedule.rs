@@ -1,8 +1,8 @@
 //! Turns the order of live instructions into edges, wherever that order matters.
 //!
-//! Each block points at the instruction that ends it. An effect points at the writes before it, a read at the last write
-//! that it could see, and the first of these at the block. Accesses to different private variables get no edges between
-//! them, so they may stand in any order. Pure instructions get none at all, so they may stand in any block.
+//! Each block points at the instruction that ends it. An effect points at the writes before it, a read at the last
+//! write that it could see, and the first of these at the block. Accesses to different private variables get no edges
+//! between them, so they may stand in any order. Pure instructions get none at all, so they may stand in any block.
 
 use std::collections::BTreeMap;
 
@@ -51,15 +51,16 @@ fn link_function(
     let predecessors = count_predecessors(program, entry, &blocks)?;
     let mut write_once = FxHashMap::default();
     let mut constants = FxHashMap::default();
-    for (variable, unordered) in write_once::find(program, function, &blocks, live, escaped) {
-        if let [store] = unordered[..]
+    for (variable, stores) in write_once::find(program, function, &blocks, live, escaped) {
+        if let [store] = stores[..]
             && let [pointer, value] = program[store].operands[..]
             && pointer == variable
             && program[value].role == Role::Constant
         {
             constants.insert(variable, value);
         }
-        write_once.insert(variable, program.add(Node { unordered, ..Node::new("fills", Role::Pure, Vec::new()) }));
+        let fills = Node { unordered: stores, ..Node::new("fills", Role::Pure, Vec::new()) };
+        write_once.insert(variable, program.add(fills));
     }
     for &instruction in function.blocks.iter().flat_map(|block| &block.instructions) {
         if let Role::Load { pointer } = program[instruction].role

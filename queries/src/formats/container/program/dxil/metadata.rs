@@ -1,18 +1,12 @@
 //! Reads a DXIL module's metadata, which holds its entry points, signatures, resources and flags.
 
 use super::{Node, NodeId, Reader, Role};
+use crate::formats::container::bitcode::{
+    DISTINCT_TUPLE, KIND, METADATA_BLOCK, NAME, NAMED_LIST, STRING, TUPLE, VALUE,
+};
 use crate::formats::container::bitstream::{self, text};
 
-const METADATA_BLOCK: u64 = 15;
 const ATTACHMENT_BLOCK: u64 = 16;
-
-const STRING: u64 = 1;
-const VALUE: u64 = 2;
-const TUPLE: u64 = 3;
-const NAME: u64 = 4;
-const DISTINCT_TUPLE: u64 = 5;
-const KIND: u64 = 6;
-const NAMED_LIST: u64 = 10;
 
 impl Reader {
     pub(super) fn read_metadata(&mut self, module: &bitstream::Block) -> Option<()> {

@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::{Block, CanonicalForm, Function, Node, NodeId, Numbers, ProgramGraph, Role, hash};
 use crate::formats::container::Bytes;
+use crate::formats::container::bitcode::CONSTANT_BLOCK;
 use crate::formats::container::bitstream::{self, text};
 
 const ATTRIBUTE_LIST_BLOCK: u64 = 9;
 const ATTRIBUTE_GROUP_BLOCK: u64 = 10;
-const CONSTANT_BLOCK: u64 = 11;
 const FUNCTION_BLOCK: u64 = 12;
 const SYMBOL_BLOCK: u64 = 14;
 const TYPE_BLOCK: u64 = 17;
@@ -65,6 +65,7 @@ enum TypeShape {
     Other,
 }
 
+/// What reading a call needs to know of the function.
 #[derive(Clone, Copy)]
 struct Declared {
     type_number: u64,
