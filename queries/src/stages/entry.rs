@@ -14,7 +14,8 @@ pub struct Entry {
     pub stage: Stage,
     pub at: Anchor,
     pub metadata: Metadata,
-    /// In the order of [`crate::stages::signature::Io`]. None where a type was not understood. Vulkan packs nothing, so there they are empty.
+    /// In the order of [`crate::stages::signature::Io`]. None where a type was not understood. Vulkan packs nothing,
+    /// so there they are empty.
     pub signatures: [Option<Arc<Signature>>; 3],
     /// What each signature's elements came from.
     pub varyings: [Vec<Varying>; 3],

@@ -16,6 +16,7 @@ pub use crate::analysis::flow::{CounterUse, Doubt};
 use crate::analysis::semantic::{Global, ObjectKind, Scope};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::{Options, RegisterClass, Switches};
+use crate::formats::container::BoundResource;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Bindings {
@@ -44,8 +45,13 @@ pub struct Resource {
 }
 
 impl Resource {
+    /// The space that the source asks for. A register without a space is in space 0, whatever the default space is.
+    pub(crate) fn stated_space(&self) -> Option<u32> {
+        if self.register.is_some() { self.space.or(Some(0)) } else { self.space }
+    }
+
     /// One that the bytecode has, and that no declaration was found for.
-    fn unknown(found: &crate::formats::container::BoundResource) -> Self {
+    fn unknown(found: &BoundResource) -> Self {
         Self {
             name: found
                 .name
@@ -94,10 +100,8 @@ fn doubt_movable(resources: &mut [Resource], options: &Options) {
     if options.is_library() && options.auto_binding_space.is_none() {
         return;
     }
-    let range_of = |resource: &Resource| {
-        let default_space = if resource.register.is_some() { 0 } else { options.auto_binding_space.unwrap_or(0) };
-        (resource.class, resource.space.unwrap_or(default_space))
-    };
+    let default_space = options.auto_binding_space.unwrap_or(0);
+    let range_of = |resource: &Resource| (resource.class, resource.stated_space().unwrap_or(default_space));
     let may_vanish = |resource: &Resource| matches!(resource.doubt, Some(Doubt::MayFold | Doubt::NotFollowed));
     // A doubtful explicit register may free a gap for any implicit one. An implicit one moves only those after it.
     let explicit = resources.iter().filter(|resource| resource.register.is_some() && may_vanish(resource));

@@ -28,17 +28,14 @@ pub fn survivors(scope: &Scope, summaries: &Summaries, bytecode: &[u8]) -> Optio
     for found in &bound {
         let fits = |&index: &usize| {
             let candidate = &candidates[index];
-            let space = candidate.space.unwrap_or(if candidate.register.is_some() { 0 } else { default_space });
+            let space = candidate.stated_space().unwrap_or(default_space);
+            let register_agrees = candidate.register.is_none() || candidate.register == found.register;
             let agrees = match &found.name {
                 Some(name) => *name == candidate.name,
                 None if is_unplaced[index] => {
-                    candidate.register.is_none_or(|register| Some(register) == found.register)
-                        && candidate.count.is_none_or(|count| Some(count) == found.count)
+                    register_agrees && (candidate.count.is_none() || candidate.count == found.count)
                 }
-                None => {
-                    (Some(space), candidate.count) == (found.space, found.count)
-                        && candidate.register.is_none_or(|register| Some(register) == found.register)
-                }
+                None => register_agrees && (Some(space), candidate.count) == (found.space, found.count),
             };
             agrees && candidate.class == found.class && chosen[index].is_none()
         };

@@ -15,7 +15,7 @@ pub struct Definition {
     pub(super) body: Body,
 }
 
-/// What places the members. Each has habits of its own.
+/// Who places the members. Under the same [`Rule`], they differ over matrices, bit fields and minimum precision.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Compiler {
     Dxil { has_16_bit_types: bool, prefers_row_major: bool },

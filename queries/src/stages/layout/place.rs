@@ -14,18 +14,16 @@ pub fn lay_out(definition: &Definition) -> Layout {
         }
         Body::Value(ty) => {
             let (member, footprint) = placer.value(ty);
-            let stride = placer.rule.array(footprint, 1).stride;
-            match member {
-                Member { content: Content::Struct { members, .. }, dimensions, .. } if dimensions.is_empty() => {
-                    (members, Some(stride))
-                }
-                whole => (vec![whole], Some(stride)),
-            }
+            let members = match member {
+                Member { content: Content::Struct { members, .. }, dimensions, .. } if dimensions.is_empty() => members,
+                whole => vec![whole],
+            };
+            (members, (kind == BufferKind::Structured).then(|| placer.rule.array(footprint, 1).stride))
         }
     };
     make_absolute(&mut members, 0);
     let end = members.iter().map(|member| member.offset.saturating_add(member.size)).max().unwrap_or(0);
-    Layout { kind, size: stride.filter(|_| kind == BufferKind::Structured).unwrap_or(end), members }
+    Layout { kind, size: stride.unwrap_or(end), members }
 }
 
 fn make_absolute(members: &mut [Member], start: u32) {
@@ -110,7 +108,7 @@ impl Placer {
             return (vector, footprint.with_size(footprint.size + padding));
         }
         let mut footprint = rule.array(rule.vector(scalar.size(), length), count);
-        // For SPIR-V, DXC aligns a matrix of wide vectors to their stride, and yet counts 16 bytes for each but the last.
+        // For SPIR-V, DXC aligns a matrix of wide vectors to their stride, yet counts 16 bytes for each but the last.
         if rule == Rule::Dx && self.compiler == Compiler::Spirv {
             (footprint.alignment, footprint.size) = (footprint.stride, 16 * (count - 1) + length * scalar.size());
         }

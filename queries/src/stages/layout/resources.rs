@@ -31,7 +31,10 @@ impl ResourceTypes {
             }
             visit_resources(&scope.base_type(variable, context), variable.name.as_str(), &mut |name, object| {
                 let ty = ResourceType::of(object);
-                types.0.entry(name.into()).or_insert_with(|| Some(ty.clone())).take_if(|known| *known != ty);
+                let known = types.0.entry(name.into()).or_insert_with(|| Some(ty.clone()));
+                if *known != Some(ty) {
+                    *known = None;
+                }
             });
         }
         types

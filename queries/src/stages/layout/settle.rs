@@ -33,10 +33,11 @@ fn settle_all(
         if member.has_own_storage() {
             latest = placed.next();
         }
+        let storage = latest?;
         let predicted = (member.offset.checked_sub(predicted_start)?, member.size);
-        settle(member, latest?, start)?;
-        has_moved |= predicted != (latest?.offset, member.size);
-        end = end.max(latest?.offset.saturating_add(member.size));
+        settle(member, storage, start)?;
+        has_moved |= predicted != (storage.offset, member.size);
+        end = end.max(storage.offset.saturating_add(member.size));
     }
     if has_moved {
         *size = end;

@@ -6,7 +6,7 @@ use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::Stage;
 use crate::formats::spirv::interface::StageVariable;
 use crate::stages::entry::{Entry, Packing};
-use crate::stages::signature::{ComponentType, Element, Io, SystemValue};
+use crate::stages::signature::{ComponentType, Element, Io, SystemValue, split_semantic};
 
 /// Rows of one Vulkan variable that are compared. No device has this many locations.
 const MOST_ROWS: u32 = 64;
@@ -55,7 +55,7 @@ pub enum Side {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mismatch {
-    /// The same for every pair of signatures with this fault, whatever registers it leads to.
+    /// The same for every pair of signatures with this mistake, whatever registers it leads to.
     pub cause: String,
     pub finding: Finding<(Side, Anchor)>,
 }
@@ -111,12 +111,11 @@ fn element_ports(element: &Element, is_patch_constant: bool, at: Anchor) -> impl
 }
 
 fn variable_ports((variable, at): &(StageVariable, Anchor)) -> impl Iterator<Item = Port> {
-    let name = variable.semantic.trim_end_matches(|c: char| c.is_ascii_digit());
-    let first: u32 = variable.semantic[name.len()..].parse().unwrap_or(0);
+    let (name, first) = split_semantic(&variable.semantic);
+    let name = format!("{}{first}", name.to_ascii_uppercase());
     (0..variable.rows.min(MOST_ROWS)).filter_map(move |row| {
         Some(Port {
-            name: format!("{}{first}", name.to_ascii_uppercase())
-                + &if row > 0 { format!("[{row}]") } else { String::new() },
+            name: if row == 0 { name.clone() } else { format!("{name}[{row}]") },
             is_patch_constant: false,
             is_per_primitive: variable.per_patch,
             place: (variable.location?.saturating_add(row), 0),
@@ -229,12 +228,12 @@ impl Link {
 
     fn displaced(&self, input: &Port) -> Option<Mismatch> {
         let output = self.source(input).filter(|output| output.place != input.place)?;
-        let describe = |Port { place: (row, column), columns, .. }: &Port| match self.consumer.is_vulkan {
-            true => format!("location {row}"),
-            false => format!(
-                "register {row}.{}",
-                "xyzw".get(*column as usize..(column + columns) as usize).unwrap_or_default()
-            ),
+        let describe = |&Port { place: (row, column), columns, .. }: &Port| {
+            if self.consumer.is_vulkan {
+                return format!("location {row}");
+            }
+            let swizzle = "xyzw".get(column as usize..(column + columns) as usize).unwrap_or_default();
+            format!("register {row}.{swizzle}")
         };
         let (from, to) = (self.producer.stage, self.consumer.stage);
         let finding = Finding::new(
@@ -244,22 +243,21 @@ impl Link {
         .label((Side::Consumer, input.at), format!("read from {}", describe(input)))
         .label((Side::Producer, output.at), format!("written to {}", describe(output)));
         let mut earlier = self.producer.outputs.iter().take_while(|other| !std::ptr::eq(*other, output));
-        Some(
-            match earlier.find(|other| {
-                other.is_patch_constant == output.is_patch_constant && namesake(&self.consumer.inputs, other).is_none()
-            }) {
-                Some(extra) => Mismatch {
-                    cause: format!("extra {}", extra.name),
-                    finding: finding
-                        .label((Side::Producer, extra.at), format!("comes first, and the {to} shader lacks it"))
-                        .help("declare it in both stages, or move it to the end"),
-                },
-                None => Mismatch {
-                    cause: format!("order {}", input.name),
-                    finding: finding
-                        .help("declare the varyings in the same order, with the same interpolation, in both stages"),
-                },
+        let extra = earlier.find(|other| {
+            other.is_patch_constant == output.is_patch_constant && namesake(&self.consumer.inputs, other).is_none()
+        });
+        Some(match extra {
+            Some(extra) => Mismatch {
+                cause: format!("extra {}", extra.name),
+                finding: finding
+                    .label((Side::Producer, extra.at), format!("comes first, and the {to} shader lacks it"))
+                    .help("declare it in both stages, or move it to the end"),
             },
-        )
+            None => Mismatch {
+                cause: format!("order {}", input.name),
+                finding: finding
+                    .help("declare the varyings in the same order, with the same interpolation, in both stages"),
+            },
+        })
     }
 }

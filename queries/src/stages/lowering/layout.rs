@@ -1,4 +1,4 @@
-//! Gives SPIR-V types offsets and strides. A type is copied and not changed, since locals and other buffers may share it.
+//! Gives SPIR-V types offsets and strides. A type is copied, since locals and other buffers may share it.
 
 use rspirv::dr::Operand::{self, IdRef, LiteralBit32};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};

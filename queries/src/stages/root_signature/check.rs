@@ -1,4 +1,4 @@
-//! What can be wrong with a root signature on its own. Unlike DXC, this goes on after the first fault.
+//! What can be wrong with a root signature on its own. Unlike DXC, this goes on after the first error.
 
 use super::keywords::*;
 use super::{Item, MAX, Parameter, ParameterKind, Range, RootSignature, StaticSampler};

@@ -67,7 +67,7 @@ pub(super) const MAXIMUM: u32 = 0x180;
 /// The bits of a filter that hold one of the three above.
 pub(super) const REDUCTION: u32 = 0x180;
 
-// These follow a common prefix.
+// In the source, each name below has a prefix, such as `SHADER_VISIBILITY_`.
 pub(super) const VISIBILITIES: &Names = &[
     ("ALL", 0),
     ("VERTEX", 1),

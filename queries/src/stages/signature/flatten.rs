@@ -38,6 +38,12 @@ pub struct Placing {
     pub is_per_primitive: bool,
 }
 
+/// A semantic's name and its index, which is 0 if none is written.
+pub(crate) fn split_semantic(semantic: &str) -> (&str, u32) {
+    let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
+    (name, semantic[name.len()..].parse().unwrap_or(0))
+}
+
 /// Fails with the declaration whose type or attributes are not understood.
 pub(super) fn flatten<'a>(
     scope: &Scope<'a>,
@@ -86,8 +92,7 @@ impl<'a> Walk<'_, 'a> {
                 varying.leaf.indices = entries.take(MOST_INDICES).collect();
             }
             if let Some((semantic, token)) = semantic {
-                let name = semantic.as_str().trim_end_matches(|c: char| c.is_ascii_digit());
-                let start = semantic.as_str()[name.len()..].parse().unwrap_or(0u32);
+                let (name, start) = split_semantic(semantic.as_str());
                 varying.leaf.semantic = name.into();
                 for index in &mut varying.leaf.indices {
                     *index = index.saturating_add(start);

@@ -78,7 +78,7 @@ impl<'a> Interpreted<'a> {
             indices: self.indices().into_owned(),
             system_value: self.system_value,
             component: if widened { ComponentType::Uint32 } else { ComponentType::of(scalar) },
-            min_precision: matches!(scalar, Scalar::Min16Int | Scalar::Min16Uint | Scalar::Min16Float),
+            min_precision: scalar.is_min_precision(),
             interpolation: self.interpolation(),
             rows: self.leaf.rows,
             columns: self.leaf.columns,

@@ -6,17 +6,18 @@ mod conflicts;
 mod declared;
 mod flatten;
 mod interpreted;
-mod layout;
 mod leaf_rules;
 mod pack;
 mod parameters;
 mod point;
+mod requests;
 mod resolve;
 #[cfg(test)]
 mod resolve_tests;
 mod together;
 
 pub use declared::{Declared, Leaf};
+pub(crate) use flatten::split_semantic;
 pub use flatten::{Placing, Varying};
 pub use pack::{PackClass, PackElement, PackError, PackErrorKind, PackMode, Placement, pack};
 pub use parameters::{EntryParameters, Geometry, Primitive, Topology, parameters};

@@ -56,6 +56,7 @@ pub fn parameters(scope: &Scope) -> Vec<EntryParameters> {
         .map(|(stage, entry)| {
             let found = EntryParameters { signatures: [const { Some(Vec::new()) }; 3], ..EntryParameters::default() };
             let mut sorter = Sorter { scope, stage, found };
+            // Libraries, ray tracing shaders and nodes have no signatures.
             if stage <= Stage::Compute || matches!(stage, Stage::Mesh | Stage::Amplification) {
                 sorter.entry(&entry);
             }

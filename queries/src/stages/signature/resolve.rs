@@ -3,9 +3,9 @@
 use super::conflicts::{Claims, missing_factors};
 use super::declared::Declared;
 use super::interpreted::Interpreted;
-use super::layout::Layout;
 use super::leaf_rules;
 use super::point::{Point, Storage};
+use super::requests::PackRequests;
 use crate::formats::signature::{Element, Io, Signature, SystemValue};
 
 /// Interprets, checks and packs one signature as DXC does for DXIL.
@@ -18,7 +18,7 @@ pub fn resolve(declared: &Declared) -> Signature {
         return signature;
     }
     let mut claims = Claims::default();
-    let mut layout = Layout::default();
+    let mut requests = PackRequests::default();
     for (at, leaf) in declared.leaves.iter().enumerate() {
         let item = match Interpreted::new(declared, at, leaf) {
             Ok(item) => item,
@@ -34,19 +34,19 @@ pub fn resolve(declared: &Declared) -> Signature {
                 signature.findings.push(finding);
                 signature.elements.push(item.element());
             }
-            (None, Storage::Unlisted) => layout.add_unlisted(&item),
+            (None, Storage::Unlisted) => requests.add_unlisted(&item),
             (None, Storage::Listed) => signature.elements.push(item.element()),
             (None, Storage::Packed(class)) => {
                 let first = signature.elements.len();
                 push_packed(&item, &mut signature.elements);
                 for (id, element) in signature.elements.iter().enumerate().skip(first) {
-                    layout.add(id, element, class, leaf.scalar);
+                    requests.add(id, element, class, leaf.scalar);
                 }
             }
         }
     }
     signature.findings.extend(missing_factors(declared));
-    layout.apply(declared, &mut signature);
+    requests.apply(declared, &mut signature);
     signature
 }
 

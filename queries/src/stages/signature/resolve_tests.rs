@@ -1,6 +1,7 @@
 //! Signatures from declaration to findings.
 
 use super::declared::{Declared, Leaf};
+use super::flatten::split_semantic;
 use super::point::{SemanticKind, classify, legacy_system_value};
 use super::resolve::resolve;
 use super::together::check_together;
@@ -17,8 +18,7 @@ fn leaf(text: &str) -> Leaf {
     let [modifiers @ .., ty, semantic] = &words[..] else { panic!("`{text}` is not a leaf") };
     let (ty, rows) = ty.trim_end_matches(']').split_once('[').map_or((*ty, 1), |(ty, n)| (ty, n.parse().unwrap()));
     let (scalar, shape) = Scalar::parse(ty).unwrap();
-    let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
-    let first: u32 = semantic[name.len()..].parse().unwrap_or(0);
+    let (name, first) = split_semantic(semantic);
     Leaf {
         semantic: name.into(),
         indices: (0..u32::min(rows, 64)).map(|row| first.wrapping_add(row)).collect(),

@@ -27,7 +27,7 @@ pub(super) fn allocate(subject: &Subject) -> Vec<Slot> {
     let explicit = |resource: &Resource| match (resource.doubt, resource.register) {
         (Some(Doubt::Unplaced), None) => Slot { space: None, register: None },
         _ => Slot {
-            space: resource.space.or(resource.register.map(|_| 0)).or(subject.default_space),
+            space: resource.stated_space().or(subject.default_space),
             register: resource.assigned.or(resource.register),
         },
     };

@@ -17,6 +17,9 @@ use crate::base::options::{Options, Stage, describe_range};
 use crate::stages::bindings::{Bindings, Doubt, Resource};
 use crate::stages::root_signature::Attached;
 
+/// How many later resources are reported as overlapping one resource.
+const MOST_OVERLAPS: usize = 16;
+
 /// The narrowest input of this stage.
 #[derive(Debug, Serialize)]
 pub struct Subject {
@@ -157,7 +160,7 @@ impl Checker<'_> {
             let later = ranges[position + 1..]
                 .iter()
                 .take_while(|&&((first, _), b)| first <= last && self.are_neighbours(a, b));
-            for b in later.map(|&(_, b)| b).take(16).collect::<Vec<_>>() {
+            for b in later.map(|&(_, b)| b).take(MOST_OVERLAPS).collect::<Vec<_>>() {
                 let (earlier, later) = (&self.resources[a.min(b)], &self.resources[a.max(b)]);
                 let finding = Finding::new(
                     Lint::OverlappingBindings,

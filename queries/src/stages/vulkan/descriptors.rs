@@ -1,5 +1,6 @@
 //! The descriptors of a slice's live resources.
 
+use super::Binding;
 use super::numbering::{BindingRequest, assign};
 use crate::analysis::flow::{Declarator, Doubt, ResourceOrigin, TracedResource, Usage};
 use crate::analysis::semantic::{ObjectKind, Scope};
@@ -11,38 +12,6 @@ use crate::syntax::parse::Item;
 
 /// Entries of a flattened array that are listed.
 const MOST_FLATTENED: u32 = 4096;
-
-/// Where a stage expects a descriptor, and of which type.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub struct Binding {
-    pub name: String,
-    pub set: u32,
-    pub binding: u32,
-    pub kind: DescriptorType,
-    pub is_unbounded: bool,
-    /// Whether it surely survives optimization, at this place.
-    pub is_sure: bool,
-    pub at: Anchor,
-}
-
-impl Binding {
-    pub fn new(descriptor: &Descriptor, is_sure: bool, at: Anchor) -> Self {
-        let Descriptor { name, set, binding, kind, count, .. } = descriptor.clone();
-        Self { name, set, binding, kind, is_unbounded: count.is_none(), is_sure, at }
-    }
-
-    /// Whether both are at one place, and no one descriptor can serve them.
-    pub fn clashes_with(&self, other: &Self) -> bool {
-        use DescriptorType::*;
-        // Bindless tables are aliased on purpose, as mutable descriptors.
-        let may_be_mutable = |each: &Self| each.kind == Mutable || each.is_unbounded;
-        let is_part_of_combined = |each: &Self| matches!(each.kind, Sampler | SampledImage | CombinedImageSampler);
-        (self.set, self.binding) == (other.set, other.binding)
-            && self.kind != other.kind
-            && !(may_be_mutable(self) && may_be_mutable(other))
-            && !(is_part_of_combined(self) && is_part_of_combined(other))
-    }
-}
 
 /// A descriptor whose binding is `offset` past that of a request.
 struct Planned {
@@ -101,30 +70,32 @@ pub(super) fn descriptors(
         // Push constants and shader records have no binding.
         let bound =
             members[0].origin.declarator(scope).filter(|it| BufferKind::from_attributes(&it.attributes).is_none());
-        origins.extend(bound.map(|declared| (declared, members.to_vec())));
+        origins.extend(bound.map(|declarator| (declarator, members.to_vec())));
     }
     // The resources inside a cbuffer are numbered before the buffer itself.
-    origins.sort_by_key(|(declared, members)| {
+    origins.sort_by_key(|(declarator, members)| {
         let token = match members[0].origin {
-            ResourceOrigin::Buffer(index) => last_member(scope, index).unwrap_or(declared.token).saturating_add(1),
-            _ => declared.token,
+            ResourceOrigin::Buffer(index) => last_member(scope, index).unwrap_or(declarator.token).saturating_add(1),
+            _ => declarator.token,
         };
-        (declared.context.declaration, token)
+        (declarator.context.declaration, token)
     });
-    let mut late = Vec::new();
-    for (declared, members) in &origins {
-        let request = planner.resource(declared, members);
+    // An append or consume buffer gets its counter at once. Other counters come after all resources, in the order in
+    // which the code needs them.
+    let mut late_counters = Vec::new();
+    for (declarator, members) in &origins {
+        let request = planner.resource(declarator, members);
         match members[..] {
-            [only] if only.kind == ObjectKind::QueueBuffer => planner.counter(declared, only, request),
+            [only] if only.kind == ObjectKind::QueueBuffer => planner.counter(declarator, only, request),
             [only] if only.kind == ObjectKind::RwStructuredBuffer => {
-                late.extend(only.counter_needed().map(|step| (step, declared, only, request)))
+                late_counters.extend(only.counter_needed().map(|step| (step, declarator, only, request)))
             }
             _ => {}
         }
     }
-    late.sort_by_key(|(step, ..)| *step);
-    for (_, declared, found, request) in late {
-        planner.counter(declared, found, request);
+    late_counters.sort_by_key(|(step, ..)| *step);
+    for (_, declarator, found, request) in late_counters {
+        planner.counter(declarator, found, request);
     }
     planner.heaps(usage.counts_unknown_buffer);
     planner.finish(findings)
@@ -174,24 +145,24 @@ pub(super) fn storage_class(kind: DescriptorType, options: &VulkanOptions) -> &'
 }
 
 impl<'s, 'a> Planner<'s, 'a> {
-    fn number(&self, declared: &Declarator<'s, 'a>, attribute: &str, index: usize) -> Option<u32> {
+    fn number(&self, declarator: &Declarator<'s, 'a>, attribute: &str, index: usize) -> Option<u32> {
         self.scope.count(
-            declared.attributes.iter().find(|found| found.is(attribute))?.arguments.get(index)?,
-            declared.context,
+            declarator.attributes.iter().find(|found| found.is(attribute))?.arguments.get(index)?,
+            declarator.context,
         )
     }
 
-    fn resource(&mut self, declared: &Declarator<'s, 'a>, members: &[&TracedResource]) -> usize {
-        let annotation = declared.registers().next();
+    fn resource(&mut self, declarator: &Declarator<'s, 'a>, members: &[&TracedResource]) -> usize {
+        let annotation = declarator.registers().next();
         let space = annotation.and_then(|annotation| annotation.space);
         let slot = annotation.and_then(|annotation| annotation.slot);
         let register = slot.and_then(|(letter, number)| Some((RegisterClass::from_letter(letter)?, number)));
-        let binding = self.number(declared, "vk::binding", 0);
+        let binding = self.number(declarator, "vk::binding", 0);
         let stated = match binding {
             Some(_) => Some(Stated::Attribute),
             None => register.map(|(class, number)| Stated::Register(class, number)),
         };
-        let is_combined = declared.attributes.iter().any(|attribute| attribute.is("vk::combinedImageSampler"));
+        let is_combined = declarator.attributes.iter().any(|attribute| attribute.is("vk::combinedImageSampler"));
         let (request, mut offset) = (self.requests.len(), 0u32);
         for found in members {
             let parts = found
@@ -199,7 +170,7 @@ impl<'s, 'a> Planner<'s, 'a> {
                 .split('.')
                 .skip(1)
                 .map(|part| if part.parse::<u32>().is_ok() { format!("[{part}]") } else { format!(".{part}") });
-            let name = declared.name.to_owned() + &parts.collect::<String>();
+            let name = declarator.name.to_owned() + &parts.collect::<String>();
             let entries = if self.flattens && found.is_array { found.count } else { None };
             let is_kept = found.doubt != Some(Doubt::Unused) || self.options.preserve_bindings;
             let listed = if is_kept { entries.unwrap_or(1).min(MOST_FLATTENED) } else { 0 };
@@ -210,7 +181,7 @@ impl<'s, 'a> Planner<'s, 'a> {
                     name: if entries.is_some() { format!("{name}[{entry}]") } else { name.clone() },
                     kind: descriptor_type(found.kind, is_combined),
                     count: if entries.is_some() { Some(1) } else { found.count },
-                    at: Some(declared.anchor(self.scope)),
+                    at: Some(declarator.anchor(self.scope)),
                     stated,
                     is_sure: found.doubt.is_none(),
                 });
@@ -219,7 +190,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         }
         self.requests.push(BindingRequest {
             binding,
-            set: if binding.is_some() { self.number(declared, "vk::binding", 1) } else { space },
+            set: if binding.is_some() { self.number(declarator, "vk::binding", 1) } else { space },
             register,
             space,
             class: shifted_class(members[0]),
@@ -230,12 +201,12 @@ impl<'s, 'a> Planner<'s, 'a> {
         request
     }
 
-    fn counter(&mut self, declared: &Declarator<'s, 'a>, found: &TracedResource, buffer: usize) {
+    fn counter(&mut self, declarator: &Declarator<'s, 'a>, found: &TracedResource, buffer: usize) {
         let is_moved = found.increment.or(found.decrement).is_some();
         if is_moved || found.doubt == Some(Doubt::NotFollowed) || self.options.preserve_bindings {
-            self.plan(format!("counter.var.{}", declared.name), DescriptorType::StorageBuffer, found.count);
+            self.plan(format!("counter.var.{}", declarator.name), DescriptorType::StorageBuffer, found.count);
         }
-        let (binding, set) = (self.number(declared, "vk::counter_binding", 0), self.requests[buffer].set);
+        let (binding, set) = (self.number(declarator, "vk::counter_binding", 0), self.requests[buffer].set);
         self.requests.push(BindingRequest { binding, set, count: 1, ..BindingRequest::default() });
     }
 
@@ -291,7 +262,9 @@ impl<'s, 'a> Planner<'s, 'a> {
                     format!("`{}` and `{name}` share set {set}, binding {binding}", earlier.name),
                 );
                 finding.labels.extend([at, &earlier.at].into_iter().flatten().map(|at| (*at, String::new())));
-                findings.push(finding.help("Vulkan has one range of bindings for all register classes; use `vk::binding`, or shifts such as `-fvk-s-shift`"));
+                let help = "Vulkan has one range of bindings for all register classes; \
+                            use `vk::binding`, or shifts such as `-fvk-s-shift`";
+                findings.push(finding.help(help));
             }
             let descriptor = Descriptor {
                 name: name.clone(),

@@ -1,5 +1,6 @@
 //! Locations and built-ins of stage inputs and outputs.
 
+use super::numbering::{lowest_free, take};
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::options::{Stage, VulkanOptions};
 use crate::formats::spirv::interface::StageVariable;
@@ -90,8 +91,8 @@ fn assign(variables: &mut [StageVariable], listed: &[(Io, &Varying)], is_sorted:
     for &index in located.iter().filter(|&&index| listed[index].1.placing.location.is_none()) {
         let StageVariable { location, rows, .. } = &mut variables[index];
         if location.is_none() {
-            let first = super::numbering::lowest_free(&taken, 0, *rows);
-            taken.insert(taken.partition_point(|other| other.start < first), first..first.saturating_add(*rows));
+            let first = lowest_free(&taken, 0, *rows);
+            take(&mut taken, first, *rows);
             *location = Some(first);
         }
     }

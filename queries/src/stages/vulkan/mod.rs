@@ -1,5 +1,6 @@
 //! An HLSL entry as DXC maps it to Vulkan.
 
+mod binding;
 mod blocks;
 mod causes;
 mod descriptors;
@@ -8,9 +9,9 @@ mod modes;
 mod numbering;
 mod requirements;
 
+pub use binding::Binding;
 pub use blocks::LiveBlock;
 pub use causes::likely_cause;
-pub use descriptors::Binding;
 pub use locations::locate;
 pub use modes::entry_point;
 pub use requirements::{Need, Requirement, capability_named, render_for_compiler};
@@ -51,12 +52,13 @@ pub fn resources(scope: &Scope, summaries: &Summaries) -> Resources {
     resources.interface.specialization_constants =
         scope.globals.iter().filter_map(|global| specialization_constant(scope, global)).collect();
     let mut seen = std::collections::BTreeSet::new();
-    for Requirement { need, chain, at, .. } in
-        resources.requirements.iter().flatten().filter(|requirement| seen.insert(&requirement.need))
-    {
-        resources.findings.extend(
-            need.refusal(options).map(|finding| finding.label(*at, format!("reached through {}", chain.join(" -> ")))),
-        );
+    for Requirement { need, chain, at, .. } in resources.requirements.iter().flatten() {
+        if !seen.insert(need) {
+            continue;
+        }
+        if let Some(finding) = need.refusal(options) {
+            resources.findings.push(finding.label(*at, format!("reached through {}", chain.join(" -> "))));
+        }
         match need {
             Need::Extension(name) => resources.interface.extensions.push(name.clone()),
             Need::Capability(number) => resources.interface.capabilities.push(*number),

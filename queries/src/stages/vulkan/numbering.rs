@@ -25,9 +25,10 @@ pub(super) struct BindingRequest {
 /// One answer for each request. Explicit bindings go first, then registers, then the rest in order.
 pub(super) fn assign(requests: &[BindingRequest], options: &VulkanOptions, default_set: u32) -> Vec<SetBinding> {
     let shift = |class: RegisterClass, set: u32| {
-        let applies =
-            |shift: &&(RegisterClass, u32, Option<u32>)| shift.0 == class && shift.2.is_none_or(|only| only == set);
-        options.shifts.iter().rfind(applies).map_or(0, |shift| shift.1)
+        let applies = |&&(shifted, _, only_set): &&(RegisterClass, u32, Option<u32>)| {
+            shifted == class && only_set.is_none_or(|only| only == set)
+        };
+        options.shifts.iter().rfind(applies).map_or(0, |&(_, amount, _)| amount)
     };
     let stated = |request: &BindingRequest| {
         let set = request.set.unwrap_or(default_set);
@@ -43,13 +44,10 @@ pub(super) fn assign(requests: &[BindingRequest], options: &VulkanOptions, defau
             .or(request.binding.or(request.register.map(shifted)).map(|binding| SetBinding { set, binding }))
     };
     let mut taken: BTreeMap<u32, Vec<Range<u32>>> = BTreeMap::new();
-    let take = |taken: &mut Vec<Range<u32>>, first: u32, count: u32| {
-        taken.insert(taken.partition_point(|other| other.start < first), first..first.saturating_add(count));
-    };
     for (request, place) in requests.iter().filter_map(|request| Some((request, stated(request)?))) {
         take(taken.entry(place.set).or_default(), place.binding, request.count);
     }
-    let mut answer = |request: &BindingRequest| {
+    let answer = |request: &BindingRequest| {
         request.forced.or_else(|| stated(request)).unwrap_or_else(|| {
             let set = request.set.unwrap_or(default_set);
             let start = match request.class {
@@ -62,7 +60,12 @@ pub(super) fn assign(requests: &[BindingRequest], options: &VulkanOptions, defau
             SetBinding { set, binding }
         })
     };
-    requests.iter().map(&mut answer).collect()
+    requests.iter().map(answer).collect()
+}
+
+/// Adds a range to `taken`, and keeps that sorted by its starts.
+pub(super) fn take(taken: &mut Vec<Range<u32>>, first: u32, count: u32) {
+    taken.insert(taken.partition_point(|other| other.start < first), first..first.saturating_add(count));
 }
 
 /// `taken` is sorted by its starts.

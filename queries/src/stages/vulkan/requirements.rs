@@ -106,8 +106,9 @@ fn stands_before_a_name(rest: &[Symbol]) -> bool {
 
 /// The tokens of each `vk::ext_extension(...)` and `vk::ext_capability(...)`.
 fn attributes(tokens: &[Symbol]) -> impl Iterator<Item = Range<usize>> {
-    let starts = tokens.windows(4).enumerate().filter(|(_, window)| {
-        matches!(window, [sym::VK, sym::SCOPE, name, sym::OPEN_PAREN] if matches!(name.as_str(), "ext_extension" | "ext_capability"))
+    let starts = tokens.windows(4).enumerate().filter(|(_, window)| match window {
+        [sym::VK, sym::SCOPE, name, sym::OPEN_PAREN] => matches!(name.as_str(), "ext_extension" | "ext_capability"),
+        _ => false,
     });
     starts.filter_map(|(start, _)| {
         let mut depth = 0;

@@ -14,7 +14,7 @@ use crate::formats::signature::{Element, Io, Signature, SystemValue};
 
 /// The elements that need a location.
 #[derive(Default)]
-pub(super) struct Layout {
+pub(super) struct PackRequests {
     requests: Vec<PackElement>,
     /// For each request, its index among the signature's elements.
     ids: Vec<usize>,
@@ -22,7 +22,7 @@ pub(super) struct Layout {
     view_id: Option<usize>,
 }
 
-impl Layout {
+impl PackRequests {
     pub fn add(&mut self, id: usize, element: &Element, class: PackClass, scalar: Scalar) {
         let request = PackElement::new(class, element.rows, element.columns)
             .with_interpolation(element.interpolation)
