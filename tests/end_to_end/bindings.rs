@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::signatures::container_part;
-use crate::support::{Ran, Scratch, manifest, work};
+use crate::support::{self, Ran, Scratch, manifest, work};
 
 const PRELUDE: &str = "Buffer<float> a, b; static const bool kOff = false;\n";
 
 fn reflect(source: &str, flags: &str) -> Ran {
-    Scratch::new(&[("a.hlsl", source)]).kiln(&format!("reflect a.hlsl -T ps_6_6 {flags}"))
+    support::reflect(source, &format!("-T ps_6_6 {flags}"))
 }
 
 /// Such as `a=t0 b=t1?`, where `?` marks one that is not certain.
@@ -154,10 +154,7 @@ fn a_doubtful_finding_is_a_warning_until_the_bytecode_decides() {
         .says("warning[unbound-register]")
         .says("the optimizer may remove every use of `a`");
     assert_eq!(project.summary("build")["diagnostics"], json!([]));
-    assert_eq!(
-        resources(&serde_json::from_slice::<Value>(&project.read("build/a.json")).unwrap()["binaries"][0]),
-        "b=t0"
-    );
+    assert_eq!(resources(&project.reflection("a")), "b=t0");
     project.write("kiln.toml", manifest("ps_6_0", "axes = { SCALE = [1.5] }\nargs = [\"-Vd\"]"));
     project.kiln("build").exits(1).says("error[unbound-register]");
 }

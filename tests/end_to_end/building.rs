@@ -84,7 +84,8 @@ fn debug_builds_get_the_original_source_even_with_windows_includes() {
     else {
         return;
     };
-    let first = (project.summary("build"), project.extract("")).1;
+    project.summary("build");
+    let first = project.extract("");
     project.edit("inc/tint.hlsli", "return 1;", "return 1; /* comment */");
     assert_eq!(project.summary("build")["compiled"], 1);
     assert_ne!(project.extract(""), first);

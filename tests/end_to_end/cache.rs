@@ -101,3 +101,10 @@ fn an_archive_of_the_second_format_opens() {
     assert!(archive.find(&[("LIGHTS", "4"), ("Q", "2")]).unwrap() == binary("0.dxil"));
     assert_eq!(archive.find(&[("FOG", "1"), ("LIGHTS", "4"), ("Q", "1")]), Err(kiln_engine::ArchiveError::Excluded));
 }
+
+#[test]
+fn a_pack_of_the_first_format_opens() {
+    let folder = workspace().join("tests/fixtures/pack-1");
+    let pack = kiln_engine::Pack::open(folder.join("shaders.kilnpack")).unwrap();
+    assert!(pack.find("fog", &[("STEPS", "7")]).unwrap() == std::fs::read(folder.join("7.dxil")).unwrap());
+}

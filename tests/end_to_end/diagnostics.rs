@@ -1,5 +1,7 @@
 //! How problems are shown.
 
+use kiln_queries::base::diagnostic::Lint;
+
 use crate::support::{Scratch, manifest, workspace};
 
 fn condition(test: &str, constraint: &str) -> String {
@@ -60,10 +62,10 @@ error[overlapping-bindings]: `a` and `b` share a register
 }
 
 #[test]
-fn every_diagnostic_is_documented() {
+fn every_diagnostic_is_documented_with_its_level() {
     let page = std::fs::read_to_string(workspace().join("docs/diagnostics.md")).unwrap();
-    let lints = std::fs::read_to_string(workspace().join("queries/src/base/diagnostic/lint.rs")).unwrap();
-    let names: Vec<&str> = lints.rsplit_once("lints! {").unwrap().1.split('"').skip(1).step_by(2).collect();
-    assert!(names.contains(&"overlapping-bindings"));
-    assert_eq!(names.iter().filter(|name| !page.contains(&format!("| `{name}` |"))).collect::<Vec<_>>(), [&""; 0]);
+    for lint in Lint::ALL {
+        let row = format!("| `{}` | {:?} |", lint.name(), lint.level()).to_lowercase();
+        assert!(page.contains(&row), "no row starts with {row}");
+    }
 }

@@ -1,4 +1,4 @@
-//! `kiln why`, one-line diagnostics, help and completions.
+//! `kiln why`, traces, one-line diagnostics, help and completions.
 
 use crate::support::{Ran, Scratch, manifest};
 
@@ -9,7 +9,10 @@ fn why_names_the_declaration_that_changed() {
     let Some(project) = Scratch::with_dxc(&files) else { return };
     project.write("kiln.toml", manifest("ps_6_0", "axes = { FOG = [0, 1], N = [1, 2, 3] }"));
     project.kiln("why").exits(2).says("run `kiln build` first");
-    let why = || (project.summary("build"), project.kiln("why").succeeds().stdout).1;
+    let why = || {
+        project.summary("build");
+        project.kiln("why").succeeds().stdout
+    };
     assert_eq!(why(), "the cache has no earlier build: 6 slices of a\n");
     assert_eq!(why(), "the last build had nothing to do\n");
     project.edit("fog.hlsli", "x + 1", "x + 2");
@@ -18,6 +21,17 @@ fn why_names_the_declaration_that_changed() {
     assert_eq!(why(), "fog.hlsli changed, but left no new live code: 0 slices of a\n");
     project.edit("kiln.toml", "axes", "args = [\"-O1\"]\naxes");
     assert_eq!(why(), "the flags changed: 6 slices of a\n");
+}
+
+#[test]
+fn a_trace_has_the_phases_and_each_compile() {
+    let Some(project) = Scratch::with_shader("void main() {}", "ps_6_0", "") else {
+        return;
+    };
+    project.summary("build --trace trace.json");
+    let events: Vec<serde_json::Value> = serde_json::from_str(&project.text("trace.json")).unwrap();
+    let count = |name| events.iter().filter(|event| event["name"] == name && event["ph"] == "B").count();
+    assert_eq!(["run", "analyze", "compile", "write"].map(count), [1, 1, 1, 3]);
 }
 
 #[test]

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use crate::support::{KILN, Ran, Scratch, dxc_executable, manifest, program};
+use crate::support::{KILN, Ran, Scratch, dxc_executable, manifest, program, wait_until};
 
 const SHADER: &str = "RWBuffer<float> result;\n[numthreads(1, 1, 1)] void main() { result[0] = N * 0.5; }\n";
 const COMPILES: u64 = 6;
@@ -53,15 +53,6 @@ fn start(project: &Scratch, arguments: &[&str]) -> Child {
     command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
 }
 
-#[track_caller]
-fn eventually(what: &str, holds: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(60), "never: {what}");
-        std::thread::sleep(Duration::from_millis(5));
-    }
-}
-
 /// Every process that a build starts inherits its environment.
 #[track_caller]
 fn assert_no_process_is_left(project: &Scratch) {
@@ -70,7 +61,7 @@ fn assert_no_process_is_left(project: &Scratch) {
         fs::read(process.path().join("environ"))
             .is_ok_and(|all| all.split(|&byte| byte == 0).any(|one| one == mark.as_bytes()))
     };
-    eventually("all processes ended", || !fs::read_dir("/proc").unwrap().flatten().any(is_ours));
+    wait_until("all processes ended", || !fs::read_dir("/proc").unwrap().flatten().any(is_ours));
 }
 
 #[test]
@@ -121,7 +112,7 @@ fn a_signal_keeps_the_finished_compiles_and_ends_the_compiler_with_its_children(
         let mut build = start(&project, &["build", "-j", "2"]);
         let is_stuck =
             || project.root.join("waiting").exists() && project.summary("cache stats")["compiles"] == COMPILES - 1;
-        eventually("all but one compile finished", is_stuck);
+        wait_until("all but one compile finished", is_stuck);
         project.run("sh", &format!("-c 'kill {signal}{}'", build.id())).succeeds();
         assert!(!build.wait().unwrap().success());
         assert_no_process_is_left(&project);

@@ -1,16 +1,12 @@
 //! Files as people save them.
 
-use crate::support::Scratch;
+use crate::support::{Scratch, utf16};
 
 const MAIN: &str = "// NOTE\n#include \"inc/color.h\"\n#define TWICE(x) \\\n  ((x) * 2)\nfloat4 main() : SV_Target { return TWICE(color()); }\n";
 const HEADER: &str = "#pragma once\n// NOTE\nfloat4 color() { return A; }\n";
 
 fn with_note(text: &str, note: &[u8]) -> Vec<u8> {
     text.split("NOTE").map(str::as_bytes).collect::<Vec<_>>().join(note)
-}
-
-fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
 }
 
 #[test]

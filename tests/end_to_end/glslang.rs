@@ -1,6 +1,5 @@
 //! glslang as the compiler of a Vulkan target, and reading the SPIR-V that it writes.
 
-use kiln_engine::Archive;
 use serde_json::{Value, json};
 
 use crate::support::{Scratch, manifest, program, workspace};
@@ -18,12 +17,8 @@ fn project(source: &str, args: &str) -> Scratch {
     Scratch::new(&[("a.hlsl", source), ("kiln.toml", &manifest("ps_6_0", &target(args)))])
 }
 
-fn archive(name: &str) -> String {
-    format!("build/vulkan/{name}.kiln")
-}
-
 fn interface(project: &Scratch) -> Value {
-    project.summary(&format!("inspect {}", archive("a")))["binaries"][0]["vulkan"].clone()
+    project.summary("inspect build/vulkan/a.kiln")["binaries"][0]["vulkan"].clone()
 }
 
 #[test]
@@ -37,7 +32,7 @@ fn the_example_builds_to_valid_spirv() {
     project.edit("kiln.toml", "\"ALPHA_OPAQUE\", ", "");
     assert!(!project.kiln("build").succeeds().stderr.contains("warning["));
     for name in ["pbr_vs", "pbr_ps"] {
-        let archive = Archive::open(project.root.join(archive(name))).unwrap();
+        let archive = project.archive(&format!("vulkan/{name}"));
         assert!(archive.binaries().len() > 1);
         for binary in archive.binaries() {
             project.write("one.spv", binary);

@@ -1,6 +1,6 @@
-//! Input past each limit of `docs/limits.md`. A test that loses its limit runs out of time, memory or stack.
+//! Input past each limit of `docs/limits.md`. Without its limit, each would run out of time, memory or stack.
 
-use crate::support::{Ran, Scratch, manifest};
+use crate::support::{self, Ran, Scratch, manifest};
 
 const MAIN: &str = "\nvoid main() {}\n";
 
@@ -27,7 +27,7 @@ fn axes(count: usize, values: &str) -> String {
 }
 
 fn reflect(source: &str) -> Ran {
-    Scratch::new(&[("a.hlsl", source)]).kiln("reflect a.hlsl -T ps_6_0")
+    support::reflect(source, "-T ps_6_0")
 }
 
 fn check(source: &str, settings: &str) -> Ran {

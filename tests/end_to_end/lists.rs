@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, manifest, work};
+use crate::support::{Scratch, manifest, utf16, work};
 
 const SOURCE: &str = "float4 main() : SV_Target {\n    float4 c = 0;\n#ifdef FOG\n    c += 1;\n#endif\n\
                       #if LIGHTS > 1\n    c += LIGHTS;\n#endif\n    return c;\n}\n";
@@ -45,8 +45,7 @@ fn rows_are_grouped_multiplied_and_filtered() {
 
 #[test]
 fn a_list_may_be_saved_in_any_way() {
-    let utf_16: Vec<u8> =
-        format!("\u{feff}{}", LIST.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf_16 = utf16(&LIST.replace('\n', "\r\n"), u16::to_le_bytes);
     for bytes in [utf_16, LIST.replace('\n', "\r").into(), format!("\u{feff}{}", LIST.replace(' ', "\t")).into()] {
         let project = files("");
         project.write("rows.txt", bytes);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use kiln_engine::{Archive, ArchiveError, Axis};
+use kiln_engine::{ArchiveError, Axis};
 
 use crate::support::{Scratch, dxc_executable, manifest, program, workspace};
 
@@ -48,7 +48,7 @@ pub fn permutations(axes: &[Axis]) -> Vec<Vec<usize>> {
 fn check_example(project: &Scratch, step: usize) {
     project.summary("build");
     for (shader, flags) in [("pbr_vs", "-T vs_6_0 -E VSMain"), ("pbr_ps", "-T ps_6_0 -E PSMain")] {
-        let archive = Archive::open(project.root.join(format!("build/{shader}.kiln"))).unwrap();
+        let archive = project.archive(shader);
         let (mut keys, mut expected) = (String::new(), Vec::new());
         for (number, key) in permutations(archive.axes()).iter().enumerate() {
             let values =

@@ -5,9 +5,8 @@ use crate::support::{Scratch, dxc_executable, lints, manifest};
 const MAIN: &str = "\nfloat4 main() : SV_Target { return 1; }\n";
 
 fn found(axes: &str, directives: &str) -> Vec<String> {
-    let files =
-        [("kiln.toml", manifest("ps_6_0", &format!("axes = {{ {axes} }}"))), ("a.hlsl", format!("{directives}{MAIN}"))];
-    lints(&Scratch::new(&files.each_ref().map(|(name, text)| (*name, text.as_str()))).kiln("check --json").json())
+    let (text, source) = (manifest("ps_6_0", &format!("axes = {{ {axes} }}")), format!("{directives}{MAIN}"));
+    lints(&Scratch::new(&[("kiln.toml", &text), ("a.hlsl", &source)]).kiln("check --json").json())
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Names that live code uses and that nothing declares.
 
-use crate::support::{Scratch, dxc_executable, manifest};
+use crate::support::{Scratch, dxc_executable, lints, manifest};
 
 const UBERSHADER: &str = "\
 struct Pixel {
@@ -19,17 +19,11 @@ float4 main(Pixel pixel) : SV_Target {
     return 0;
 }
 ";
-
-fn ubershader() -> [(&'static str, String); 2] {
-    [("kiln.toml", manifest("ps_6_0", "axes = { LIT = [0, 1], SHINY = [0, 1] }")), ("a.hlsl", UBERSHADER.into())]
-}
-
-fn project(files: &[(&str, String)]) -> Scratch {
-    Scratch::new(&files.iter().map(|(name, text)| (*name, text.as_str())).collect::<Vec<_>>())
-}
+const AXES: &str = "axes = { LIT = [0, 1], SHINY = [0, 1] }";
 
 #[test]
 fn a_miss_shows_its_condition_and_the_declaration_that_was_left_out() {
+    let project = Scratch::new(&[("kiln.toml", &manifest("ps_6_0", AXES)), ("a.hlsl", UBERSHADER)]);
     expect_test::expect![[r#"
         error[undeclared-name]: `shade` is not declared
           --> a.hlsl:12:12
@@ -72,15 +66,14 @@ fn a_miss_shows_its_condition_and_the_declaration_that_was_left_out() {
            = reproduce: kiln reflect a.hlsl -T ps_6_0 -E main -D LIT=0 -D SHINY=1
 
     "#]]
-    .assert_eq(&project(&ubershader()).kiln("check").exits(1).stderr);
+    .assert_eq(&project.kiln("check").exits(1).stderr);
 }
 
 #[test]
 fn a_build_reports_a_miss_once_and_a_later_check_knows_of_its_repair() {
-    let [(_, manifest), _] = ubershader();
-    let Some(project) = Scratch::with_dxc(&[("kiln.toml", &manifest), ("a.hlsl", UBERSHADER)]) else { return };
+    let Some(project) = Scratch::with_shader(UBERSHADER, "ps_6_0", AXES) else { return };
     let summary = project.kiln("build --json").exits(1).json();
-    assert_eq!(crate::support::lints(&summary), ["error undeclared-name", "error missing-member"]);
+    assert_eq!(lints(&summary), ["error undeclared-name", "error missing-member"]);
     assert_eq!(summary["failed"], 1);
     project.edit("a.hlsl", "#if SHINY", "#if SHINY && LIT");
     assert_eq!(project.summary("check")["diagnostics"], serde_json::json!([]));
@@ -89,8 +82,8 @@ fn a_build_reports_a_miss_once_and_a_later_check_knows_of_its_repair() {
 #[test]
 fn a_name_that_is_first_used_in_different_places_is_reported_once() {
     let source = "float4 main() : SV_Target {\n#if A\nreturn fog;\n#endif\n#if B\nreturn 2 * fog;\n#endif\nreturn 0; }";
-    let files = [("kiln.toml", manifest("ps_6_0", "axes = { A = [0, 1], B = [0, 1] }")), ("a.hlsl", source.into())];
-    let summary = project(&files).kiln("check --json").exits(1).json();
+    let text = manifest("ps_6_0", "axes = { A = [0, 1], B = [0, 1] }");
+    let summary = Scratch::new(&[("kiln.toml", &text), ("a.hlsl", source)]).kiln("check --json").exits(1).json();
     let [diagnostic] = summary["diagnostics"].as_array().unwrap().as_slice() else { panic!("{summary}") };
     assert_eq!(diagnostic["occurrences"][0]["condition"], "A=1 or B=1");
     assert_eq!(diagnostic["labels"].as_array().unwrap().len(), 2);
@@ -99,10 +92,10 @@ fn a_name_that_is_first_used_in_different_places_is_reported_once() {
 #[test]
 fn a_header_that_only_other_permutations_include_is_searched() {
     let source = "#if FOG\n#include \"fog.hlsli\"\n#endif\nfloat4 main() : SV_Target { return ApplyFog(1); }";
-    let project = project(&[
-        ("kiln.toml", manifest("ps_6_0", "axes = { FOG = [0, 1] }")),
-        ("a.hlsl", source.into()),
-        ("fog.hlsli", "float4 ApplyFog(float4 color) { return color; }".into()),
+    let project = Scratch::new(&[
+        ("kiln.toml", &manifest("ps_6_0", "axes = { FOG = [0, 1] }")),
+        ("a.hlsl", source),
+        ("fog.hlsli", "float4 ApplyFog(float4 color) { return color; }"),
     ]);
     project.kiln("check").exits(1).says("::: fog.hlsli:1:8").says("1 | #if FOG");
     // The group that misses the name never read this file.

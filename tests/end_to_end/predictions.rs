@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Scratch, dxc_executable, manifest};
+use crate::support::{Ran, Scratch, dxc_executable, manifest, reflect, rows};
 
 /// One shader, as Kiln predicts it and as DXC builds it.
 struct Both {
@@ -19,18 +19,6 @@ fn both(source: &str, flags: &str) -> Option<Both> {
     let built = project.kiln("inspect reference.bin --json").succeeds().json();
     let reflected = project.kiln(&format!("reflect a.hlsl {flags}")).succeeds();
     Some(Both { predicted: reflected.json(), reflected, built })
-}
-
-fn reflect(source: &str, flags: &str) -> Ran {
-    Scratch::new(&[("a.hlsl", source)]).kiln(&format!("reflect a.hlsl {flags}"))
-}
-
-/// These fields of each item, sorted.
-fn rows(items: &Value, fields: &[&str]) -> Vec<String> {
-    let row = |item: &Value| json!(fields.iter().map(|&field| &item[field]).collect::<Vec<_>>()).to_string();
-    let mut rows: Vec<String> = items.as_array().unwrap().iter().map(row).collect();
-    rows.sort();
-    rows
 }
 
 #[track_caller]
@@ -184,8 +172,8 @@ fn registers_from_a_binding_table_are_unknown_until_the_build() {
     let shader = manifest("ps_6_0", "args = [\"-binding-table-define\", \"PLACES\"]");
     let Some(project) = Scratch::with_dxc(&[("kiln.toml", &shader), ("a.hlsl", source)]) else { return };
     project.kiln("build").succeeds();
-    let built: Value = serde_json::from_slice(&project.read("build/a.json")).unwrap();
-    assert_eq!(rows(&built["binaries"][0]["resources"], &fields), [r#"["fixed",0,1,true]"#, r#"["moved",2,5,true]"#]);
+    let built = project.reflection("a");
+    assert_eq!(rows(&built["resources"], &fields), [r#"["fixed",0,1,true]"#, r#"["moved",2,5,true]"#]);
 }
 
 #[test]

@@ -205,9 +205,7 @@ fn a_config_may_end_its_lines_in_a_bare_cr() {
     let shader = "float4 main() : SV_Target { return 1; }";
     let config = "// two shaders\ra.hlsl -T ps\rb.hlsl -T ps\r";
     let Some(scratch) = Scratch::with_dxc(&[("a.hlsl", shader), ("b.hlsl", shader), ("s.cfg", config)]) else { return };
-    let mut command = scratch.command(crate::support::KILN);
-    command.args("shadermake -p DXIL -c s.cfg -o out --binary --compiler".split(' ')).args(&scratch.compiler);
-    crate::support::Ran::of(&mut command).succeeds();
+    make(&scratch, "--binary").succeeds();
     assert!(["out/a.dxil", "out/b.dxil"].iter().all(|name| scratch.read(name).starts_with(b"DXBC")));
 }
 

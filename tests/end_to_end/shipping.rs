@@ -1,10 +1,10 @@
 //! What an engine ships and reloads: packs, symbols, lookup by name, and stale binaries.
 
 use kiln_engine::{Archive, ArchiveError, Pack};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::loading::{example, permutations, run_c, run_c_with};
-use crate::support::{Scratch, has_zstd_header, manifest, workspace};
+use crate::support::{Scratch, has_zstd_header, manifest};
 
 const SOURCE: &str = "float dead() { return 7; }\nfloat4 main() : SV_Target { return LIGHTS; }\n";
 
@@ -12,14 +12,6 @@ fn project(top: &str, rest: &str) -> Option<Scratch> {
     let text =
         format!("{top}\n{}", manifest("ps_6_0", &format!("axes = {{ LIGHTS = [1, 4], UNREAD = [0, 1] }}\n{rest}")));
     Scratch::with_dxc(&[("kiln.toml", &text), ("a.hlsl", SOURCE)])
-}
-
-fn binaries(project: &Scratch) -> Value {
-    serde_json::from_slice::<Value>(&project.read("build/a.json")).unwrap()["binaries"].take()
-}
-
-fn archive(project: &Scratch) -> Archive {
-    Archive::open(project.root.join("build/a.kiln")).unwrap()
 }
 
 #[test]
@@ -105,13 +97,6 @@ fn a_pack_holds_each_binary_once_and_follows_its_archives() {
 }
 
 #[test]
-fn a_pack_of_the_first_format_opens() {
-    let folder = workspace().join("tests/fixtures/pack-1");
-    let pack = Pack::open(folder.join("shaders.kilnpack")).unwrap();
-    assert!(pack.find("fog", &[("STEPS", "7")]).unwrap() == std::fs::read(folder.join("7.dxil")).unwrap());
-}
-
-#[test]
 #[cfg_attr(windows, ignore = "needs cc")]
 fn no_damage_leads_a_reader_outside_a_pack_or_past_its_limit() {
     let Some(project) = project("pack = 'zstd'", "") else { return };
@@ -158,7 +143,7 @@ fn c_finds_a_permutation_by_name_and_strict_keys_refuse_a_value() {
     let listed = "[[shader]]\nname = 'b'\nfile = 'a.hlsl'\nprofile = 'ps_6_0'\npermutations = [{ LIGHTS = 1 }, { LIGHTS = 4, X = 1 }]";
     let Some(project) = project("", listed) else { return };
     project.summary("build");
-    let index = archive(&project).index_of(&[("LIGHTS", "4")]).unwrap();
+    let index = project.archive("a").index_of(&[("LIGHTS", "4")]).unwrap();
     let source = format!(
         r#"#include "build/a.h"
         #include "build/b.h"
@@ -195,10 +180,10 @@ fn a_failed_or_unselected_permutation_keeps_its_last_good_binary_on_request() {
     project.summary("build");
     let good = ["1", "4"].map(|lights| project.extract(&format!("-D LIGHTS={lights}")));
     let find = |lights| {
-        let archive = archive(&project);
+        let archive = project.archive("a");
         let index = archive.index_of(&[("LIGHTS", lights)])?;
-        assert_eq!(binaries(&project)[index]["stale"] == true, archive.is_stale(index));
-        assert_eq!(binaries(&project)[index]["entry"], "main");
+        assert_eq!(project.binaries("a")[index]["stale"] == true, archive.is_stale(index));
+        assert_eq!(project.binaries("a")[index]["entry"], "main");
         Ok((archive.find(&[("LIGHTS", lights)])?.to_vec(), archive.is_stale(index)))
     };
     // The error comes before any axis is read, so one group stands for both binaries.
@@ -245,7 +230,7 @@ fn symbols_go_to_the_chosen_folder_and_are_named_in_the_json() {
         // Each permutation is then a group, and only slices make two of them alike.
         project.write("a.hlsl", SOURCE.replace('7', "UNREAD"));
         assert_eq!(project.summary("build")["compiled"], compiles, "{top}{rest}");
-        for binary in binaries(&project).as_array().unwrap() {
+        for binary in project.binaries("a").as_array().unwrap() {
             assert_eq!(binary["pdb"], format!("{}.pdb", binary["shader_hash"].as_str().unwrap()));
             let pdb = format!("{folder}/{}", binary["pdb"].as_str().unwrap());
             let sources = project.kiln(&format!("inspect '{pdb}' --json")).succeeds().json()["sources"].to_string();

@@ -1,6 +1,6 @@
 //! Configs, shader models, patterns, forced includes, and the other keys that keep a manifest short.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{Scratch, manifest};
 
@@ -9,10 +9,6 @@ const ONE: &str = "float main() : SV_Target { return 1; }\n";
 
 fn outputs(project: &Scratch, ending: &str) -> Vec<String> {
     project.tree("build").into_keys().filter(|name| name.ends_with(ending)).collect()
-}
-
-fn reflection(project: &Scratch, name: &str) -> Value {
-    serde_json::from_slice::<Value>(&project.read(&format!("build/{name}.json"))).unwrap()["binaries"][0].clone()
 }
 
 #[test]
@@ -27,8 +23,8 @@ fn each_target_is_built_in_each_config() {
     let expected =
         ["dx/debug/a", "dx/debug/post/new", "dx/release/a", "dx/release/post/new", "vk/debug/a", "vk/release/a"];
     assert_eq!(outputs(&project, ".kiln"), expected.map(|name| format!("{name}.kiln")));
-    let models = ["dx/debug/a", "dx/debug/post/new", "vk/debug/a"]
-        .map(|name| reflection(&project, name)["shader_model"].clone());
+    let models =
+        ["dx/debug/a", "dx/debug/post/new", "vk/debug/a"].map(|name| project.reflection(name)["shader_model"].clone());
     assert_eq!(json!(models), json!(["6.4", "6.6", "6.1"]));
     let binary = project.extract("--shader a --target dx --config release");
     assert!(binary == project.reference("a.hlsl -T ps_6_4 -D VALUE=2"));
@@ -65,7 +61,7 @@ fn a_pattern_leaves_out_what_is_named_elsewhere() {
     }
     project.summary("build --depfile out.d");
     assert_eq!(outputs(&project, ".kiln"), ["post/blurPS.kiln", "skyPS.kiln", "waterPS.kiln"]);
-    assert_eq!(reflection(&project, "waterPS")["shader_model"], "6.5");
+    assert_eq!(project.reflection("waterPS")["shader_model"], "6.5");
     assert!(project.text("out.d").contains("fx/post:\n"));
     project.edit("kiln.toml", "*PS", "*CS");
     project.kiln("check").exits(2).says("no file matches `fx/**/*CS.hlsl`");

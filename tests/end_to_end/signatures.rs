@@ -2,11 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Scratch, manifest};
-
-fn reflect(source: &str, flags: &str) -> Ran {
-    Scratch::new(&[("a.hlsl", source)]).kiln(&format!("reflect a.hlsl {flags}"))
-}
+use crate::support::{Scratch, manifest, reflect};
 
 /// Such as `A[0,2] 2x1 at 0,0`.
 fn elements(signature: &Value) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Outputs follow the permutations that exist, and not the product of the axes.
 
-use kiln_engine::{Archive, ArchiveError};
+use kiln_engine::ArchiveError;
 
 use crate::loading::run_c;
 use crate::support::{Scratch, manifest};
@@ -18,7 +18,7 @@ fn version(project: &Scratch) -> u8 {
 
 /// The C header finds what Rust does for these keys, and stays inside an archive with any one byte changed.
 fn compare_with_c(project: &Scratch, keys: &[Vec<usize>]) {
-    let (archive, bytes) = (Archive::open(project.root.join("build/a.kiln")).unwrap(), project.read("build/a.kiln"));
+    let (archive, bytes) = (project.archive("a"), project.read("build/a.kiln"));
     let mut rows = String::new();
     for key in keys {
         let (status, offset) = match archive.get(key) {
@@ -67,7 +67,7 @@ fn a_few_permutations_of_many_axes_take_little_room() {
     assert_eq!(version(&project), 2);
     assert!(project.tree("build").values().map(Vec::len).sum::<usize>() < 100_000);
     let with = |ones: &[usize]| (0..27).map(|axis| usize::from(ones.contains(&axis))).collect::<Vec<_>>();
-    let archive = Archive::open(project.root.join("build/a.kiln")).unwrap();
+    let archive = project.archive("a");
     for number in [0, 13, 25] {
         assert!(
             archive.get(&with(&[number])).unwrap() == project.reference(&format!("a.hlsl -T ps_6_0 -D M{number}=1"))
@@ -99,7 +99,7 @@ fn rows_over_many_macros_are_found_from_c_and_rust() {
     };
     project.summary("build");
     assert!(project.tree("build").values().map(Vec::len).sum::<usize>() < 500_000);
-    let archive = Archive::open(project.root.join("build/a.kiln")).unwrap();
+    let archive = project.archive("a");
     let mut keys = Vec::new();
     for (number, row) in rows.lines().enumerate() {
         let mut defines: Vec<_> = row.split(' ').filter_map(|word| word.split_once('=')).collect();

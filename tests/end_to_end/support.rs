@@ -6,7 +6,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use serde_json::Value;
+use kiln_engine::Archive;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const KILN: &str = env!("CARGO_BIN_EXE_kiln");
@@ -101,6 +102,11 @@ impl Scratch {
         Some(Self { compiler: Some(dxc_library()?), ..Self::new(files) })
     }
 
+    /// [`Self::with_dxc`] for one shader, `a.hlsl`. `rest` is the rest of its manifest.
+    pub fn with_shader(source: &str, profile: &str, rest: &str) -> Option<Self> {
+        Self::with_dxc(&[("a.hlsl", source), ("kiln.toml", &manifest(profile, rest))])
+    }
+
     pub fn copy_from(&self, folder: &Path) {
         files_in(folder).iter().for_each(|(name, bytes)| self.write(name, bytes));
     }
@@ -179,6 +185,24 @@ impl Scratch {
         self.read("extracted.bin")
     }
 
+    /// `name` is a shader's, after its target and config if it has any.
+    #[track_caller]
+    pub fn archive(&self, name: &str) -> Archive {
+        Archive::open(self.root.join(format!("build/{name}.kiln"))).unwrap()
+    }
+
+    /// The reflection of each binary of that archive.
+    #[track_caller]
+    pub fn binaries(&self, name: &str) -> Value {
+        serde_json::from_slice::<Value>(&self.read(&format!("build/{name}.json"))).unwrap()["binaries"].take()
+    }
+
+    /// The reflection of its first binary.
+    #[track_caller]
+    pub fn reflection(&self, name: &str) -> Value {
+        self.binaries(name)[0].take()
+    }
+
     /// What DXC itself makes of these arguments.
     #[track_caller]
     pub fn reference(&self, arguments: &str) -> Vec<u8> {
@@ -222,16 +246,29 @@ impl Ran {
     }
 }
 
+/// Runs `kiln reflect` on one source.
+pub fn reflect(source: &str, flags: &str) -> Ran {
+    Scratch::new(&[("a.hlsl", source)]).kiln(&format!("reflect a.hlsl {flags}"))
+}
+
 /// The counts that are not zero, such as `compiled=2 preprocess=4`.
+pub fn nonzero<'a>(counts: impl IntoIterator<Item = (&'a str, &'a Value)>) -> String {
+    let counts = counts.into_iter().filter(|(_, count)| **count != 0);
+    counts.map(|(name, count)| format!("{name}={count}")).collect::<Vec<_>>().join(" ")
+}
+
+/// The compiles and the stages that a run really did.
 pub fn work(summary: &Value) -> String {
-    let counts = [("compiled", &summary["compiled"])].into_iter();
-    let counts =
-        counts.chain(summary["executed"].as_object().unwrap().iter().map(|(name, count)| (name.as_str(), count)));
-    counts
-        .filter(|(_, count)| **count != 0)
-        .map(|(name, count)| format!("{name}={count}"))
-        .collect::<Vec<_>>()
-        .join(" ")
+    let stages = summary["executed"].as_object().unwrap().iter().map(|(name, count)| (name.as_str(), count));
+    nonzero([("compiled", &summary["compiled"])].into_iter().chain(stages))
+}
+
+/// These fields of each item, sorted.
+pub fn rows(items: &Value, fields: &[&str]) -> Vec<String> {
+    let row = |item: &Value| json!(fields.iter().map(|&field| &item[field]).collect::<Vec<_>>()).to_string();
+    let mut rows: Vec<String> = items.as_array().unwrap().iter().map(row).collect();
+    rows.sort();
+    rows
 }
 
 /// The severity and name of each diagnostic, such as `warning unused-axis`.
@@ -254,4 +291,26 @@ pub fn program(name: &str) -> Option<PathBuf> {
             .find(|path| path.is_file()),
         &name,
     )
+}
+
+/// The text with a byte order mark.
+pub fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
+}
+
+/// A variable that chooses another or a longer run of a random test.
+pub fn env_number(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+#[cfg(any(target_os = "linux", windows))]
+#[track_caller]
+pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
+    use std::time::{Duration, Instant};
+
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Scratch, manifest};
+use crate::support::{Scratch, manifest, nonzero};
 
 const SHADER: &str = "
 Texture2D<float4> map : register(t0);
@@ -13,12 +13,12 @@ float4 main(float4 v : COLOR) : SV_Target { return v * N + map[uint2(7, 7)]; }
 ";
 
 fn project(rest: &str) -> Option<Scratch> {
-    Scratch::with_dxc(&[("a.hlsl", SHADER), ("kiln.toml", &manifest("ps_6_0", rest))])
+    Scratch::with_shader(SHADER, "ps_6_0", rest)
 }
 
 fn counts(summary: &Value) -> String {
-    let counts = summary["verification"].as_object().unwrap().iter().filter(|(_, count)| count.as_u64() > Some(0));
-    counts.map(|(name, count)| format!("{name}={count}")).collect::<Vec<_>>().join(" ")
+    let fields = summary["verification"].as_object().unwrap().iter();
+    nonzero(fields.filter(|(_, value)| value.is_number()).map(|(name, count)| (name.as_str(), count)))
 }
 
 #[test]
@@ -76,7 +76,8 @@ fn a_capability_that_only_dead_code_needs_may_be_dropped() {
     let shader = "static double spare = 0.5;\nfloat4 main(float4 v : COLOR) : SV_Target { return v; }";
     let files = [("a.hlsl", shader), ("kiln.toml", &manifest("ps_6_0", "args = ['-spirv', '-Od']"))];
     let Some(project) = Scratch::with_dxc(&files) else { return };
-    assert_eq!(project.summary("verify")["verification"]["mismatched"], 0);
+    let verification = &project.summary("verify")["verification"];
+    assert_eq!([&verification["mismatched"], &verification["skipped"]], [0, 0]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, manifest, program};
+use crate::support::{Scratch, manifest, program, rows};
 
 const NEEDS: &str = r#"#define NEEDS [[vk::ext_extension("SPV_KHR_shader_ballot")]] [[vk::ext_capability(4423)]]"#;
 
@@ -85,13 +85,8 @@ float4 main(float2x2 m : M, float2 uv : UV1, out float depth : SV_DepthLessEqual
     return maps[kCount].Sample(s, uv) + push.last + w + texels[0] + counted[0] + m[0][0];
 }"#;
     let Some(project) = Scratch::with_dxc(&[("a.hlsl", source)]) else { return };
-    let rows = |items: &Value, fields: &[&str]| {
-        let located = items.as_array().unwrap().iter().filter(|item| item["built_in"].is_null());
-        let mut rows: Vec<String> = located
-            .map(|item| json!(fields.iter().map(|&field| &item[field]).collect::<Vec<_>>()).to_string())
-            .collect();
-        rows.sort();
-        rows
+    let without_built_ins = |items: &Value| -> Value {
+        items.as_array().unwrap().iter().filter(|item| item["built_in"].is_null()).cloned().collect()
     };
     for flags in [
         "",
@@ -112,7 +107,8 @@ float4 main(float2x2 m : M, float2 uv : UV1, out float depth : SV_DepthLessEqual
             ("outputs", &["semantic", "location"]),
             ("entry_points", &["name", "execution_model", "execution_modes"]),
         ] {
-            assert_eq!(rows(&predicted[list], fields), rows(&built[list], fields), "{list} with {flags}");
+            let [ours, theirs] = [predicted, built].map(|side| rows(&without_built_ins(&side[list]), fields));
+            assert_eq!(ours, theirs, "{list} with {flags}");
         }
     }
 }

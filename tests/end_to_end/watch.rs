@@ -171,17 +171,6 @@ fn a_save_stops_a_running_compile_without_a_word() {
 }
 
 #[test]
-fn a_trace_has_the_phases_and_each_compile() {
-    let Some(project) = Scratch::with_dxc(&[("kiln.toml", &manifest("ps_6_0", "")), ("a.hlsl", SHADER)]) else {
-        return;
-    };
-    project.summary("build --trace trace.json");
-    let events: Vec<Value> = serde_json::from_str(&project.text("trace.json")).unwrap();
-    let count = |name| events.iter().filter(|event| event["name"] == name && event["ph"] == "B").count();
-    assert_eq!(["run", "analyze", "compile", "write"].map(count), [1, 1, 1, 3]);
-}
-
-#[test]
 fn a_list_and_the_files_that_a_pattern_matches_are_followed() {
     let text = "[[shader]]\nfile = 'fx/**/*.hlsl'\nprofile = 'ps_6_0'\npermutations = 'rows.txt'";
     let project = Scratch::new(&[("kiln.toml", text), ("fx/a.hlsl", SHADER), ("rows.txt", "A, B")]);

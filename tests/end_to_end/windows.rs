@@ -3,20 +3,12 @@
 use std::fs::{self, File};
 use std::os::windows::fs::OpenOptionsExt;
 use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crate::support::{KILN, Scratch, manifest};
+use crate::support::{KILN, Scratch, manifest, wait_until};
 
 const SHADER: &str = "float4 main() : SV_Target { return 1; }\n";
 const SHARE_READ: u32 = 1;
-
-fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
 
 #[test]
 fn dxil_is_signed() {

@@ -12,7 +12,7 @@ use std::{env, fs};
 use generator::Program;
 use serde_json::Value;
 
-use crate::support::Scratch;
+use crate::support::{Scratch, env_number, manifest};
 
 /// How many programs' slices are read, at one process each.
 const READ_SLICES: usize = 20;
@@ -24,8 +24,7 @@ type Fault = (String, String);
 
 #[test]
 fn slices_of_generated_programs_do_what_their_originals_do() {
-    let number = |name, default| env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (seed, count) = (number("KILN_TEST_SEED", 1), number("KILN_TEST_PROGRAMS", 250));
+    let (seed, count) = (env_number("KILN_TEST_SEED", 1), env_number("KILN_TEST_PROGRAMS", 250));
     let Some(project) = Scratch::with_dxc(&[]) else { return };
     let has_spirv_heaps = has_spirv_heaps(&project);
     let programs: Vec<Program> = (0..count).map(|number| Program::generate(seed, number, has_spirv_heaps)).collect();
@@ -67,7 +66,7 @@ fn slices_of_generated_programs_do_what_their_originals_do() {
 /// DXC 1.8 has descriptor heaps only for DXIL.
 fn has_spirv_heaps(project: &Scratch) -> bool {
     project.write("a.hlsl", "float main() : SV_Target { Buffer<float> b = ResourceDescriptorHeap[0]; return b[0]; }");
-    project.write("kiln.toml", crate::support::manifest("ps_6_6", "args = ['-spirv']"));
+    project.write("kiln.toml", manifest("ps_6_6", "args = ['-spirv']"));
     project.kiln("verify").code == Some(0)
 }
 

@@ -52,10 +52,6 @@ fn reference(project: &Scratch, profile: &str, defines: &[(&str, &str)], bits: u
     output.object
 }
 
-fn reflection(project: &Scratch) -> Value {
-    serde_json::from_slice::<Value>(&project.read("build/a.json")).unwrap()["binaries"][0].take()
-}
-
 fn fields(list: &Value, names: &[&str]) -> Value {
     let row = |item: &Value| names.iter().map(|&name| item[name].clone()).collect::<Value>();
     list.as_array().unwrap().iter().map(row).collect()
@@ -82,7 +78,7 @@ fn slices_give_the_bytes_of_the_original_and_are_shared() {
 fn reflection_and_inspect_read_the_bytecode() {
     let Some(project) = project(&manifest("ps_5_0", ""), SHADER) else { return };
     project.summary("build");
-    let built = reflection(&project);
+    let built = project.reflection("a");
     assert_eq!((&built["shader_model"], &built["dxil_version"]), (&json!("5.0"), &Value::Null));
     assert_eq!(
         fields(&built["inputs"], &["semantic", "start_row", "start_col", "cols", "type", "interpolation"]),
@@ -110,7 +106,7 @@ fn reflection_and_inspect_read_the_bytecode() {
                    [numthreads(8, 4, 2)] void main(uint i : SV_GroupIndex) { all[i & 3][0] = 1; }";
     project.write("a.hlsl", compute);
     project.summary("build");
-    let built = reflection(&project);
+    let built = project.reflection("a");
     assert_eq!(built["numthreads"], json!([8, 4, 2]));
     assert_eq!(fields(&built["resources"], &["name", "space", "register", "count"]), json!([["all", 3, 2, 4]]));
 }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use kiln_engine::commands::SingleJob;
 
 use super::{Operation, ask_fxc};
-use crate::support::{Scratch, fxc_library};
+use crate::support::{Scratch, env_number, fxc_library};
 
 const OBJECTS: [&str; 4] = ["A", "B", "C", "f"];
 const FUNCTIONS: [(&str, &[&str]); 3] = [("F", &["a"]), ("G", &["a", "b"]), ("H", &["b"])];
@@ -80,8 +80,7 @@ fn tokens_equal_those_of_fxc_unless_kiln_says_that_it_does_not_know() {
     if fxc_library().is_none() {
         return;
     }
-    let number = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
-    let (mut rng, programs) = (Rng::with_seed(number("KILN_TEST_SEED", 1)), number("KILN_TEST_PROGRAMS", 600));
+    let (mut rng, programs) = (Rng::with_seed(env_number("KILN_TEST_SEED", 1)), env_number("KILN_TEST_PROGRAMS", 600));
     let project = Scratch::new(&[]);
     let tokens = |source: &str| {
         let output = ask_fxc(&project, source, &[], &Operation::Preprocess);

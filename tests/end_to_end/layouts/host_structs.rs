@@ -1,6 +1,6 @@
 //! The generated structs compile, and what a program puts into them is what a shader reads.
 
-use super::{built, generators, gpu};
+use super::{generators, gpu};
 use crate::loading::run_c;
 use crate::support::{Scratch, lavapipe, manifest, program};
 
@@ -110,7 +110,7 @@ fn a_shader_reads_back_what_cpp_and_rust_wrote() {
             let mut contents: gpu::Contents =
                 ["Frame", "vertices", "push"].map(|name| (name.into(), project.read(name))).into();
             contents.insert("copied".into(), vec![0; 4 * 19]);
-            let after = gpu::run(&driver, &project.extract(""), &built(&project, "a"), &contents);
+            let after = gpu::run(&driver, &project.extract(""), &project.reflection("a"), &contents);
             let copied: Vec<u8> =
                 after["copied"].as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes) as u8).collect();
             assert_eq!(copied, Vec::from_iter(1..=19), "{rule} {arguments}");

@@ -9,7 +9,7 @@ mod random;
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, dxc_executable, manifest, work};
+use crate::support::{Scratch, dxc_executable, env_number, manifest, work};
 
 const SHADER: &str = "\
 cbuffer C { float a; float w[2]; float b; }
@@ -52,7 +52,7 @@ fn differences(project: &Scratch, arguments: &str) -> Option<Vec<String>> {
             format!("[[shader]]\nname = 'a'\nfile = {file:?}\nprofile = {profile:?}\nargs = {flags:?}"),
         );
         project.summary("build");
-        built(project, "a")
+        project.reflection("a")
     } else {
         project.kiln(&format!("reflect {arguments}")).json()
     };
@@ -62,10 +62,9 @@ fn differences(project: &Scratch, arguments: &str) -> Option<Vec<String>> {
 #[test]
 fn random_structs_are_laid_out_as_dxc_does() {
     let (Some(_), Some(project)) = (dxc_executable(), Scratch::with_dxc(&[])) else { return };
-    let number = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
     let (mut judged, mut wrong) = (0, Vec::new());
-    for (flags, mut generator) in generators(number("KILN_TEST_SEED", 1)) {
-        for _ in 0..number("KILN_TEST_PROGRAMS", 8) {
+    for (flags, mut generator) in generators(env_number("KILN_TEST_SEED", 1)) {
+        for _ in 0..env_number("KILN_TEST_PROGRAMS", 8) {
             let source = generator.shader();
             project.write("a.hlsl", &source);
             // The validator refuses some layouts that DXC makes.
@@ -92,17 +91,13 @@ fn given_shaders_are_laid_out_as_dxc_does() {
     assert!(wrong.is_empty(), "{} are wrong: {wrong:#?}", wrong.len());
 }
 
-fn built(project: &Scratch, name: &str) -> Value {
-    serde_json::from_slice::<Value>(&project.read(&format!("build/{name}.json"))).unwrap()["binaries"][0].take()
-}
-
 #[test]
 fn a_stripped_binary_still_has_its_layouts_and_types() {
     let text = "[[target]]\nname = 'dx'\nargs = ['-Qstrip_reflect']\n[[target]]\nname = 'vk'\nargs = ['-spirv']\n";
     let text = format!("{text}{}", manifest("ps_6_0", "args = ['-HV', '2021']"));
     let Some(project) = Scratch::with_dxc(&[("kiln.toml", &text), ("a.hlsl", SHADER)]) else { return };
     project.summary("build");
-    let (dx, vk) = (built(&project, "dx/a"), built(&project, "vk/a"));
+    let (dx, vk) = (project.reflection("dx/a"), project.reflection("vk/a"));
     assert_eq!(
         dx["buffers"],
         json!([
@@ -138,7 +133,7 @@ fn a_build_warns_if_its_compiler_has_another_layout() {
         "struct S { double d; float f; };\nRWStructuredBuffer<S> s;\n[numthreads(1, 1, 1)] void main() { s[0].f = 1; }";
     let Some(project) = Scratch::with_dxc(&[("kiln.toml", &text), ("a.hlsl", source)]) else { return };
     let has_warned = project.summary("build")["diagnostics"][0]["name"] == "layout-differs";
-    assert_eq!(built(&project, "a")["buffers"][0]["size"], if has_warned { 12 } else { 16 });
+    assert_eq!(project.reflection("a")["buffers"][0]["size"], if has_warned { 12 } else { 16 });
 }
 
 #[test]
@@ -150,7 +145,7 @@ fn a_build_gives_the_validator_that_was_used() {
         project.extract("");
         let listing = project.run(&dxc, "-dumpbin extracted.bin").stdout;
         let node = listing.split("!dx.valver = !{").nth(1).unwrap().split('}').next().unwrap();
-        let version = built(&project, "a")["validator_version"].as_str().unwrap().replace('.', ", i32 ");
+        let version = project.reflection("a")["validator_version"].as_str().unwrap().replace('.', ", i32 ");
         assert!(listing.contains(&format!("\n{node} = !{{i32 {version}}}")), "{version}");
     }
 }

@@ -9,7 +9,7 @@ mod server;
 use serde_json::Value;
 use server::Server;
 
-use crate::support::{Scratch, buildbox, manifest};
+use crate::support::{Scratch, buildbox, manifest, nonzero};
 
 const SHADER: &str = "RWBuffer<float> result;\n[numthreads(1, 1, 1)] void main() { result[0] = N; }\n";
 
@@ -25,14 +25,12 @@ fn server() -> Option<Server> {
 
 fn counts(summary: &Value) -> String {
     let remote = |name| &summary["remote"][name];
-    let counts = [
+    nonzero([
         ("local", &summary["compiled"]),
         ("remote", remote("compiled")),
         ("downloaded", remote("downloaded")),
         ("published", remote("published")),
-    ];
-    let counts = counts.iter().filter(|(_, count)| **count != 0);
-    counts.map(|(name, count)| format!("{name}={count}")).collect::<Vec<_>>().join(" ")
+    ])
 }
 
 fn warnings(summary: &Value) -> Vec<&str> {
