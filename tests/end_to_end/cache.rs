@@ -108,3 +108,34 @@ fn a_pack_of_the_first_format_opens() {
     let pack = kiln_engine::Pack::open(folder.join("shaders.kilnpack")).unwrap();
     assert!(pack.find("fog", &[("STEPS", "7")]).unwrap() == std::fs::read(folder.join("7.dxil")).unwrap());
 }
+
+/// Built with `--keep-stale` after the permutation `STEPS=2` was broken.
+fn project_with_stored_outputs() -> Scratch {
+    let project = Scratch::new(&[]);
+    project.copy_from(&workspace().join("tests/fixtures/outputs-1"));
+    project
+}
+
+#[test]
+fn a_stored_archive_tells_its_stale_binaries() {
+    let project = project_with_stored_outputs();
+    let archive = kiln_engine::Archive::open(project.root.join("outputs/fog.kiln")).unwrap();
+    let is_stale = |steps| archive.is_stale(archive.index_of(&[("STEPS", steps)]).unwrap());
+    assert_eq!(["1", "2"].map(is_stale), [false, true]);
+    assert!(archive.find(&[("STEPS", "2")]).unwrap() == project.read("outputs/fog.loose/STEPS-2.dxil"));
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "the fixtures hold what DXC for Linux made")]
+fn a_stored_output_record_gives_back_its_compiles_and_the_json_its_reflection() {
+    let Some(library) = crate::support::installed_dxc_library() else { return };
+    let mut project = project_with_stored_outputs();
+    project.compiler = Some(library);
+    let stale_report = |project: &Scratch| {
+        let json: serde_json::Value = serde_json::from_slice(&project.read("outputs/fog.json")).unwrap();
+        json["binaries"][1].clone()
+    };
+    let before = stale_report(&project);
+    assert_eq!(project.summary("build --keep-stale --where STEPS==1 --out-dir outputs")["compiled"], 0);
+    assert_eq!((&before["stale"], &stale_report(&project)), (&true.into(), &before));
+}

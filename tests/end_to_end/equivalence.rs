@@ -11,7 +11,7 @@ use fastrand::Rng;
 use kiln_engine::{Project, Session, Settings};
 use serde_json::{Value, json};
 
-use crate::support::{KILN, Ran, Scratch, dxc_executable, dxc_library};
+use crate::support::{KILN, Ran, Scratch, dxc_executable, dxc_library, env_number};
 
 /// What can be edited, and how many values each has. The first values make a project without errors.
 const KNOBS: [(&str, u8); 26] = [
@@ -259,8 +259,7 @@ fn incremental_builds_equal_clean_ones_after_random_edits() {
     if dxc_executable().is_none() {
         return;
     }
-    let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (seed, edits) = (number("KILN_TEST_SEED", 1), number("KILN_TEST_EDITS", 90));
+    let (seed, edits) = (env_number("KILN_TEST_SEED", 1), env_number("KILN_TEST_EDITS", 90));
     let (mut trial, mut history) = (Trial::start(seed), vec![State::default()]);
     trial.save(&history[0]);
     assert_eq!(crate::support::lints(&trial.compare("at the start")), ["warning unused-axis"]);

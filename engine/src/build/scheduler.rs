@@ -159,7 +159,7 @@ impl<'a> Scheduler<'a> {
 
     /// Afterwards each selected step has a read-back, and so has each other step that needed no compile.
     pub(super) fn run(&mut self, mut steps: Vec<Step>) -> Result<()> {
-        let _span = tracing::info_span!("products").entered();
+        let _span = tracing::info_span!("results").entered();
         let context = self.context;
         // Of the steps with one key the first is kept, and that must be a selected one if any is.
         steps.sort_by_key(|step| !step.is_selected);
