@@ -10,7 +10,6 @@ use super::Flow;
 use super::facts::Relation;
 use super::value::{INPUT, Sources, Taint, Value, number_of_call};
 use crate::analysis::semantic::{Bound, Constant, Scalar};
-use crate::base::limits::FLOW_STEPS;
 use crate::syntax::parse::{Function, Modifiers};
 
 const MOST_PARAMETERS: usize = 32;
@@ -122,8 +121,7 @@ impl<'a> Flow<'_, 'a> {
             Some(summary) => summary?,
             None => {
                 let summary = self.summarize(bound, &converted);
-                // The step limit is shared with the callers, so giving up here must not be stored as the function's
-                // summary.
+                // The limits are shared with the callers, so giving up here must not be stored as the function's summary.
                 if self.lost_at.is_some() {
                     return Some(Value::default());
                 }
@@ -159,21 +157,14 @@ impl<'a> Flow<'_, 'a> {
         let symbols = arguments.iter().enumerate().map(|(index, argument)| Rc::new(symbolic(index, argument)));
         let result = flow.invoke(bound, None, symbols.collect()).result;
         let steps = flow.steps - self.steps;
-        if flow.steps > FLOW_STEPS {
-            self.spend(steps);
-        }
+        // Inlining would give up too, and would try again at each level of a recursion.
+        self.lost_at = self.lost_at.or(flow.lost_at);
         let constant = match result.constant {
             Some(Constant::List(_)) => return None,
             Some(Constant::Integer(value, scalar)) => Some((value as u64, scalar)),
             Some(Constant::Float(value, scalar)) => Some((value.to_bits(), scalar)),
             None => None,
         };
-        flow.lost_at.is_none().then_some(Summary {
-            result: result.taint,
-            constant,
-            live: flow.live,
-            has_effects: flow.effects > 0,
-            steps,
-        })
+        Some(Summary { result: result.taint, constant, live: flow.live, has_effects: flow.effects > 0, steps })
     }
 }
