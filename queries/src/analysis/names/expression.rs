@@ -1,7 +1,7 @@
 //! Resolves the names in expressions and types.
 
 use super::MissKind;
-use super::walk::Walker;
+use super::walk::{Local, Walker};
 use crate::analysis::semantic::{Argument, Bound, Entities, Entity, ObjectKind, RecordType, Type};
 use crate::base::options::Switches;
 use crate::base::symbol::{Symbol, sym};
@@ -33,7 +33,7 @@ impl<'a> Walker<'_, 'a> {
             Expression::Name(sym::THIS, _) => return self.this.clone(),
             Expression::Name(name, at) => {
                 let found = match self.local(*name) {
-                    Some(Some(local)) if needed => return self.type_of(local),
+                    Some(Local { variable: Some(variable), .. }) if needed => return self.type_of(variable),
                     Some(_) => return Type::Unknown,
                     None => self.unqualified(*name, *at, Role::Value),
                 };

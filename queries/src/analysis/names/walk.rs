@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Miss, MissKind};
-use crate::analysis::semantic::{Argument, Context, Entity, Frame, Scope, Type};
+use crate::analysis::semantic::{Argument, Bound, Context, Entity, Frame, Scope, Type};
 use crate::base::diagnostic::closest;
 use crate::base::symbol::Symbol;
 use crate::syntax::parse::{Attribute, Enum, Function, Item, Loop, Record, Statement, TemplateParameter, Variable};
@@ -43,10 +43,10 @@ pub(super) struct Walker<'s, 'a> {
     is_clean: bool,
 }
 
-struct Local<'a> {
+pub(super) struct Local<'a> {
     name: Symbol,
     /// None if it is not sure that the name means this variable, or any.
-    variable: Option<(&'a Variable, Context<'a>)>,
+    pub variable: Option<Bound<'a, Variable>>,
 }
 
 impl<'s, 'a> Walker<'s, 'a> {
@@ -83,10 +83,10 @@ impl<'s, 'a> Walker<'s, 'a> {
         }
     }
 
-    /// None if no local has this name.
-    pub fn local(&self, name: Symbol) -> Option<Option<&(&'a Variable, Context<'a>)>> {
+    /// The innermost one of this name.
+    pub fn local(&self, name: Symbol) -> Option<&Local<'a>> {
         self.scope.spend(self.locals.len() / LOCALS_PER_STEP)?;
-        Some(self.locals.iter().rfind(|local| local.name == name)?.variable.as_ref())
+        self.locals.iter().rfind(|local| local.name == name)
     }
 
     pub fn local_names(&self) -> Vec<Symbol> {

@@ -1,6 +1,6 @@
 //! Searches all branches of a file, taken or not.
 //!
-//! Text that no permutation reaches cannot be expanded or parsed, so declarations are recognized by their shape.
+//! Text that no permutation reaches cannot be expanded or parsed, so a declared name is told by the tokens around it.
 
 use std::ops::Range;
 
@@ -29,7 +29,7 @@ pub struct Branch {
 
 impl Outline {
     pub fn declarators_of(&self, name: Symbol) -> Vec<Declarator> {
-        let (mut found, mut reader) = (Vec::new(), ShapeReader::default());
+        let (mut found, mut reader) = (Vec::new(), DeclaratorReader::default());
         for piece in &self.pieces {
             let tokens = &self.tokens[piece.tokens.clone()];
             match piece.kind {
@@ -111,7 +111,7 @@ impl Outline {
 
 /// Reads tokens one by one, and tells which of them stand where a declaration has its name.
 #[derive(Default)]
-struct ShapeReader {
+struct DeclaratorReader {
     before: Vec<Symbol>,
     /// For each open brace, the struct that it opens.
     braces: Vec<Option<Symbol>>,
@@ -124,7 +124,7 @@ struct ShapeReader {
     is_in_enum: bool,
 }
 
-impl ShapeReader {
+impl DeclaratorReader {
     fn record(&self) -> Option<Symbol> {
         if self.depth == 0 { *self.braces.last()? } else { None }
     }

@@ -24,7 +24,7 @@ pub(super) struct HeaderName {
 /// its includers' folders can serve includers in other folders.
 #[derive(Default)]
 pub(super) struct Searches {
-    pub misses: Vec<Miss>,
+    pub misses: Vec<MissingPath>,
     /// The names that no open file's folder had.
     pub passed_all: Vec<Symbol>,
     /// For each other search, the depth of the open file whose folder had the name. The main file's is 0.
@@ -33,12 +33,12 @@ pub(super) struct Searches {
 
 /// A path in the folder of the open file at this depth, with no file there.
 #[derive(Clone, Copy)]
-pub(super) struct Miss {
+pub(super) struct MissingPath {
     path: Symbol,
     pub depth: usize,
 }
 
-impl Miss {
+impl MissingPath {
     pub fn probe(self) -> Probe {
         (self.path, Digest::default())
     }
@@ -99,19 +99,19 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// Where a quoted name would be beside each open file, from the innermost out.
-    pub(super) fn beside_open_files(&self, name: &str) -> Vec<Miss> {
+    pub(super) fn beside_open_files(&self, name: &str) -> Vec<MissingPath> {
         let (mut folders, mut paths) = (Vec::new(), Vec::new());
         for (depth, file) in self.open_files.iter().enumerate().rev() {
             let folder = folder_of(file.path);
             if !folders.contains(&folder) {
                 folders.push(folder);
-                paths.push(Miss { path: Symbol::new(&join_path(folder, name)), depth });
+                paths.push(MissingPath { path: Symbol::new(&join_path(folder, name)), depth });
             }
         }
         paths
     }
 
-    pub(super) fn is_missing(&self, miss: &Miss) -> bool {
+    pub(super) fn is_missing(&self, miss: &MissingPath) -> bool {
         matches!(self.files.open(miss.path), Lookup::Missing)
     }
 
@@ -126,7 +126,7 @@ impl<'a> Preprocessor<'a> {
                     continue;
                 }
                 // These are not tried again when the search is reused.
-                self.probes.extend(self.searches.misses.drain(first_miss..).map(Miss::probe));
+                self.probes.extend(self.searches.misses.drain(first_miss..).map(MissingPath::probe));
                 self.searches.found_at.push(beside.depth);
                 if let Some(found) = self.try_path(beside.path, name, &mut other_case) {
                     return Some(found);
