@@ -142,6 +142,53 @@ fn a_function_is_not_taken_for_free_where_a_macro_or_a_branch_may_open_a_struct(
 }
 
 #[test]
+fn a_function_that_is_added_inside_another_declaration_reaches_its_groups() {
+    let splitting = "#define COMMA ,\n#define FIRST(a, b) a\n#define LAST(a, b) b\n\
+        #define OPEN(x) FIRST(x)\n#define CLOSE(x) LAST(x)\nstruct S OPEN({ COMMA })";
+    for (before, after) in [
+        ("#if A\nnamespace\n#else\nstruct\n#endif\nS {", "};"),
+        ("#if A\ncbuffer\n#else\nstruct\n#endif\nS { float x; }", ";"),
+        ("#define namespace struct\nnamespace S {", "};"),
+        ("#define KIND struct\n#define DECLARE(name) KIND name\ntypedef DECLARE(S) { float x; }", "T;"),
+        ("#define TABLE(name) name[] =\nstatic const float TABLE(t) { 1, 2 }", ";"),
+        ("float x <string a = \"b\";", ">;"),
+        ("Texture2D<float4 t;", ""),
+        (splitting, "CLOSE({ COMMA });"),
+    ] {
+        let project = project(&format!("{HEADER}{before}\n// here\n{after}\n"), "ps_6_0", "");
+        assert_eq!(visits(&project, &[("// here", "int f() { return 5; }")]), [4], "{before}");
+    }
+}
+
+#[test]
+fn a_harmless_macro_in_a_head_leaves_other_functions_dead() {
+    let header = format!("{HEADER}#define REAL float\nREAL g() {{ return 1; }}\n");
+    assert_eq!(visits(&project(&header, "ps_6_0", ""), &[("v + 2", "v - 2")]), [0]);
+}
+
+#[test]
+fn a_dead_function_that_passes_a_limit_reaches_its_groups() {
+    let header = format!("#define MANY(x) {}\n{HEADER}", "x ".repeat(1500));
+    let call = format!("MANY({})", "1 ".repeat(1500));
+    assert_ne!(visits(&project(&header, "ps_6_0", ""), &[("v + 2", &call)]), [0]);
+
+    let header = format!("{HEADER}{}\n// here\n{}", "namespace N {".repeat(250), "}".repeat(250));
+    let function = format!("void f() {}{}", "{".repeat(12), "}".repeat(12));
+    assert_eq!(visits(&project(&header, "ps_6_0", ""), &[("// here", &function)]), [4]);
+}
+
+#[test]
+fn a_nested_comment_counts_whether_or_not_its_file_has_code() {
+    let mut project = project(&format!("{HEADER}#include \"empty.hlsli\""), "ps_6_0", "args = [\"-WX\"]");
+    let Some(compiler) = crate::support::dxc_library() else { return };
+    project.compiler = Some(compiler);
+    for code in ["", "void f() {}", ""] {
+        project.write("empty.hlsli", format!("/* /* */\n{code}"));
+        assert_eq!(project.kiln("build --json").json()["failed"], 8, "{code}");
+    }
+}
+
+#[test]
 fn for_fxc_a_dead_function_must_hold_nothing_that_fxc_reads_differently() {
     let edits = [("v + 2", "v - 2"), ("v - 2", "v - 2D")];
     let project = project(HEADER, "ps_5_0", "");

@@ -105,7 +105,7 @@ pub(crate) struct Trace {
     pub needs_original: bool,
     /// Whether its probes are all that the compiler could read. They are not after most errors of preprocessing.
     pub has_all_inputs: bool,
-    /// Whether any edit of its files may change its row, even one that only moves a line.
+    /// Whether any edit of its files counts as reaching it, even one that only moves a line.
     pub reads_whole_text: bool,
 }
 

@@ -41,6 +41,8 @@ pub struct Splitter {
     emitted: usize,
     /// See [`Self::take_copied`].
     copied: usize,
+    /// See [`Self::take_irregular`].
+    is_irregular: bool,
 }
 
 impl Splitter {
@@ -79,7 +81,7 @@ impl Splitter {
                 self.emit(pool)
             }
             [.., sym::SEMICOLON] if !self.in_annotation && self.angles == 0 => self.emit(pool),
-            [.., sym::SEMICOLON] => self.in_annotation = true,
+            [.., sym::SEMICOLON] => (self.in_annotation, self.is_irregular) = (true, true),
             [.., sym::OPERATOR, _] => {}
             [first, .., sym::ASSIGN] if self.angles > 0 && *first != sym::TEMPLATE => self.in_annotation = true,
             [.., sym::LESS] if !self.in_initializer => self.angles += 1,
@@ -101,6 +103,7 @@ impl Splitter {
                 if self.symbols.len() > 3 * limits::NESTING {
                     self.fault = Some((at, format!("namespaces nest more than {} deep", limits::NESTING)));
                 }
+                self.is_irregular |= self.namespaces.len() >= limits::NESTING / 2;
                 // An empty copy declares the name, for `using namespace`.
                 self.namespaces.push(self.symbols.len());
                 return self.emit(pool);
@@ -166,6 +169,12 @@ impl Splitter {
     /// The tokens of namespace openings that were copied into declarations since the last call.
     pub fn take_copied(&mut self) -> usize {
         std::mem::take(&mut self.copied)
+    }
+
+    /// Whether, since the last call, a `;` outside all brackets has ended nothing, or namespaces have used up half the
+    /// limit on nesting. A function that is added there may not stand by itself.
+    pub fn take_irregular(&mut self) -> bool {
+        std::mem::take(&mut self.is_irregular)
     }
 
     pub fn weight(&self) -> usize {

@@ -21,9 +21,6 @@ impl<'a> Preprocessor<'a> {
             file.next_piece += 1;
             let tokens = &outline.tokens[piece.tokens.clone()];
             self.begin(piece, in_macro_call)?;
-            if index == 0 {
-                self.check_file(outline);
-            }
             if self.is_fxc() {
                 self.check_directive_for_fxc(piece, tokens, in_macro_call)?;
             }

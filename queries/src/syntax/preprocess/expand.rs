@@ -33,6 +33,7 @@ impl<'a> Preprocessor<'a> {
                 self.spend(copied, token.at)?;
             }
         }
+        self.reads.whole_text |= self.output.take_irregular();
         Ok(())
     }
 
@@ -141,6 +142,8 @@ impl<'a> Preprocessor<'a> {
     pub(super) fn arguments(&mut self, call: Token, parameters: usize, variadic: bool) -> Step<Arguments> {
         self.next_token();
         let (mut arguments, mut argument, mut depth) = (Arguments::new(), Vec::new(), 0);
+        // Only parentheses hold an argument together, so a comma can take the other brackets apart.
+        let mut other_brackets = 0;
         loop {
             let Some(mut token) = self.next_token() else {
                 if self.isolation == 0 && self.advance_to_text(true)? {
@@ -152,7 +155,10 @@ impl<'a> Preprocessor<'a> {
                 sym::OPEN_PAREN => depth += 1,
                 sym::CLOSE_PAREN if depth == 0 => break self.note_call_end(token),
                 sym::CLOSE_PAREN => depth -= 1,
+                sym::OPEN_BRACE | sym::OPEN_BRACKET => other_brackets += 1,
+                sym::CLOSE_BRACE | sym::CLOSE_BRACKET => other_brackets -= 1,
                 sym::COMMA if depth == 0 && !(variadic && arguments.len() + 1 == parameters) => {
+                    self.reads.whole_text |= other_brackets != 0;
                     arguments.push(std::mem::take(&mut argument));
                     continue;
                 }

@@ -247,6 +247,7 @@ impl<'a> Preprocessor<'a> {
         {
             self.leave_to_fxc("a `\\` inside a word, or with blanks after it", at)?;
         }
+        self.check_file(outline);
         self.open_files.push(OpenFile { path, outline, next_piece: 0, first_mark: self.line_marks.len() });
         self.survey_open_file()?;
         while self.advance_to_text(false)? {

@@ -43,6 +43,7 @@ pub use unit::{Reads, Unit};
 pub use warning_context::WarningContext;
 
 use crate::base::diagnostic::{Finding, Lint, Location};
+use crate::base::limits;
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::declarations::Splitter;
 use crate::syntax::lex::{Position, Token, TokenFlags};
@@ -128,7 +129,8 @@ fn run(
     probes.dedup();
     guesses.soften(&mut findings);
     let mut reads = preprocessor.reads;
-    reads.whole_text |= failed;
+    // Near the limit, even dead code may be too much.
+    reads.whole_text |= failed || preprocessor.spent.total > limits::TOKENS / 2;
     reads.tidy();
     let unit = Unit {
         weight: output.weight(),

@@ -40,7 +40,8 @@ pub struct Reads {
     pub predefined: u64,
     /// Those that were taken.
     pub branches: Vec<BranchKey>,
-    /// Any edit may change it, even one that moves a line: it uses `__LINE__` or `#line`, failed, or rests on a guess.
+    /// Comparing tokens cannot tell whether an edit changes it. It uses `__LINE__` or `#line`, failed, rests on a guess,
+    /// is near a limit, or has declarations that do not end where its files' brackets and semicolons suggest.
     pub whole_text: bool,
 }
 

@@ -3,7 +3,7 @@
 use crate::base::limits;
 use crate::base::symbol::{Symbol, sym};
 
-/// Brackets from macros and namespaces add to these, and together they must stay within the limit on nesting.
+/// A macro may add as many again, and namespaces half the limit on nesting. Together they must stay within it.
 const DEEPEST: usize = limits::NESTING / 8;
 
 /// What closes each open bracket.

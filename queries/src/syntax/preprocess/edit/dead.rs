@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Shape;
 use super::brackets::is_balanced;
+use super::shape::TYPE_KEYWORDS;
 use crate::base::options::Options;
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::builtins::is_builtin;
@@ -12,6 +13,10 @@ use crate::syntax::parse::Item;
 use crate::syntax::pool::Pool;
 use crate::syntax::preprocess::macros::{Macro, MacroForm, MacroId, MacroOrigin, PartKind};
 use crate::syntax::preprocess::{Dialect, Setup, fxc};
+
+/// Tokens in a macro's body, and in its arguments. Even with a macro for each of those, an expansion stays far below its
+/// limit.
+const LONGEST_PLAIN_MACRO: usize = 64;
 
 pub(crate) struct DeadFunctions<'a> {
     setup: &'a Setup,
@@ -33,8 +38,26 @@ impl<'a> DeadFunctions<'a> {
     ) -> Option<Self> {
         let mut given = command_line_macros(setup).filter_map(|(_, id)| pool.definition(id));
         let has_shape = given.all(|definition| is_balanced(definition.own_tokens()));
+        let dead = Self { setup, options, files, used, pool };
         // A library may export any function.
-        (has_shape && !options.is_library()).then_some(Self { setup, options, files, used, pool })
+        (has_shape && !options.is_library() && !dead.may_mistake_braces()).then_some(dead)
+    }
+
+    /// Whether a macro could make a struct or an initializer of what looks like a function, a buffer or a namespace.
+    fn may_mistake_braces(&self) -> bool {
+        let mut seen: FxHashSet<Symbol> = self.files.iter().flat_map(|file| &file.head_words).copied().collect();
+        let mut pending = Vec::from_iter(seen.iter().copied());
+        while let Some(word) = pending.pop() {
+            for token in self.definitions(word).flat_map(Macro::own_tokens) {
+                if token == sym::ASSIGN || TYPE_KEYWORDS.contains(&token) {
+                    return true;
+                }
+                if token.is_identifier() && seen.insert(token) {
+                    pending.push(token);
+                }
+            }
+        }
+        false
     }
 
     /// `declaration` is as the file has it, with no macro expanded.
@@ -77,11 +100,17 @@ impl<'a> DeadFunctions<'a> {
         let is_plain = |definition: &Macro| {
             let is_called_right = match definition.form {
                 MacroForm::Object => true,
-                MacroForm::Function { parameters, variadic: false } => arguments(rest)
-                    .is_some_and(|(count, tokens)| count == parameters && !tokens.iter().any(takes_arguments)),
+                MacroForm::Function { parameters, variadic: false } => {
+                    arguments(rest).is_some_and(|(count, tokens)| {
+                        count == parameters
+                            && tokens.len() <= LONGEST_PLAIN_MACRO
+                            && !tokens.iter().any(takes_arguments)
+                    })
+                }
                 _ => false,
             };
             is_called_right
+                && definition.body.len() <= LONGEST_PLAIN_MACRO
                 && definition.origin == MacroOrigin::Text
                 && !definition.body.iter().any(|part| part.pasted || matches!(part.kind, PartKind::Stringified(_)))
                 && !definition.own_tokens().any(|word| self.may_be_macro(word))

@@ -1,7 +1,8 @@
 //! Finds the function definitions at the top level of a file, before preprocessing and in all branches at once.
 //!
 //! They are functions in every permutation only if no macro, branch or include leaves a bracket open, and no include
-//! stands inside a declaration. A file that does one of those has no shape.
+//! stands inside a declaration. A file that does one of those has no shape. What shows only once macros are expanded is
+//! left to the preprocessor, which notes it in [`Reads::whole_text`](crate::syntax::preprocess::Reads::whole_text).
 
 use std::ops::Range;
 
@@ -14,12 +15,18 @@ use crate::syntax::pool::Pool;
 use crate::syntax::preprocess::macros::MacroId;
 use crate::syntax::preprocess::outline::{BranchKey, Outline, PieceKind};
 
+/// The braces after one of these do not end a declaration.
+pub(super) const TYPE_KEYWORDS: [Symbol; 4] = [sym::STRUCT, sym::CLASS, sym::INTERFACE, sym::ENUM];
+
 #[derive(Default, PartialEq)]
 pub(crate) struct Shape {
     /// The branch and the tokens of each function that has no directive inside it, in the order of the file.
     pub(super) functions: Vec<(BranchKey, Range<usize>)>,
     /// The words of its macros, and of its declarations that are no functions.
     pub(super) other_words: FxHashSet<Symbol>,
+    /// The words before the braces of its functions, buffers and namespaces. As macros, they could make those braces
+    /// something else.
+    pub(super) head_words: FxHashSet<Symbol>,
     /// Each definition that it gives a macro in any branch.
     pub(super) macros: FxHashMap<Symbol, Vec<MacroId>>,
 }
@@ -123,12 +130,19 @@ impl Reader {
             self.tokens.push(symbol);
         }
         if symbol == sym::OPEN_BRACE && self.brackets.depth() == 0 {
-            if self.tokens.first() == Some(&sym::NAMESPACE) {
+            // After a directive, another branch may have another keyword.
+            if self.tokens.first() == Some(&sym::NAMESPACE) && self.start.is_some() {
+                self.note_head();
                 self.namespaces += 1;
                 self.end_declaration();
                 return Some(());
             }
-            self.body = self.body.or_else(|| Some(self.kind_of_body()));
+            if self.body.is_none() {
+                self.body = Some(self.kind_of_body());
+                if self.body != Some(Body::Other) {
+                    self.note_head();
+                }
+            }
         }
         self.brackets.read(symbol)?;
         if self.brackets.depth() > 0 {
@@ -155,15 +169,21 @@ impl Reader {
 
     fn kind_of_body(&self) -> Body {
         let has = |words: &[Symbol]| self.tokens.iter().any(|token| words.contains(token));
-        // In `NAME(...) {` and `struct NAME(...) S {`, the parentheses are a macro's.
-        let is_macro = self.tokens.get(1) == Some(&sym::OPEN_PAREN) || has(&[sym::STRUCT, sym::CLASS, sym::ENUM]);
-        if has(&[sym::CBUFFER, sym::TBUFFER]) {
+        // In `NAME(...) {`, the parentheses are a macro's.
+        let is_macro = self.tokens.get(1) == Some(&sym::OPEN_PAREN);
+        if has(&TYPE_KEYWORDS) {
+            Body::Other
+        } else if has(&[sym::CBUFFER, sym::TBUFFER]) {
             Body::Buffer
         } else if body_ends_declaration(&self.tokens) && !is_macro {
             Body::Function
         } else {
             Body::Other
         }
+    }
+
+    fn note_head(&mut self) {
+        self.found.head_words.extend(self.tokens.iter().filter(|token| token.is_identifier()));
     }
 
     fn end_declaration(&mut self) {
