@@ -131,11 +131,12 @@ fn a_stored_output_record_gives_back_its_compiles_and_the_json_its_reflection() 
     let Some(library) = crate::support::installed_dxc_library() else { return };
     let mut project = project_with_stored_outputs();
     project.compiler = Some(library);
-    let stale_report = |project: &Scratch| {
-        let json: serde_json::Value = serde_json::from_slice(&project.read("outputs/fog.json")).unwrap();
-        json["binaries"][1].clone()
-    };
-    let before = stale_report(&project);
-    assert_eq!(project.summary("build --keep-stale --where STEPS==1 --out-dir outputs")["compiled"], 0);
-    assert_eq!((&before["stale"], &stale_report(&project)), (&true.into(), &before));
+    let reports =
+        || serde_json::from_slice::<serde_json::Value>(&project.read("outputs/fog.json")).unwrap()["binaries"].take();
+    let before = reports();
+    assert_eq!([&before[0]["stale"], &before[1]["stale"]], [&serde_json::Value::Null, &true.into()]);
+    // There is no cache, so only the record can tell that the binary that is left out is not stale.
+    project.kiln("build --keep-stale --where STEPS==2 --out-dir outputs").exits(1);
+    let after = reports();
+    assert_eq!((&after[0]["stale"], &after[1]), (&before[0]["stale"], &before[1]));
 }

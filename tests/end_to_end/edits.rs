@@ -189,6 +189,12 @@ fn a_nested_comment_counts_whether_or_not_its_file_has_code() {
 }
 
 #[test]
+fn a_function_before_the_semicolon_of_a_state_block_is_not_free() {
+    let header = format!("{HEADER}#define NAME(x) x\nSamplerState NAME(s) {{ Filter = 1; }} /**/ ;\n");
+    assert_eq!(visits(&project(&header, "ps_6_0", ""), &[("/**/", "void f() {}")]), [4]);
+}
+
+#[test]
 fn for_fxc_a_dead_function_must_hold_nothing_that_fxc_reads_differently() {
     let edits = [("v + 2", "v - 2"), ("v - 2", "v - 2D")];
     let project = project(HEADER, "ps_5_0", "");

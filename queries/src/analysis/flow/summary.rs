@@ -88,7 +88,11 @@ impl<'a> Flow<'_, 'a> {
     {
         let is_plain =
             context.is_at_namespace_level() && !self.has_requirements && function.parameters.len() <= MOST_PARAMETERS;
-        if !is_plain || function.parameters.iter().any(|parameter| parameter.has(Modifiers::OUT)) {
+        // A summary is made by a new analysis, which would not know that this one has given up.
+        if !is_plain
+            || self.lost_at.is_some()
+            || function.parameters.iter().any(|parameter| parameter.has(Modifiers::OUT))
+        {
             return None;
         }
         let reach = self.reach.key(function.name)?;

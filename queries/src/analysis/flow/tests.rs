@@ -202,7 +202,7 @@ fn a_summary_serves_another_slice_only_if_the_same_namespaces_have_the_same_func
 #[test]
 fn a_recursion_with_changing_constants_is_given_up_once() {
     let source = "
-        float twice(float x) { return twice(x + 1) + twice(x + 0.5); }
+        float twice(float x) { return twice(twice(x + 1)) + twice(x + 0.5); }
         float main() : SV_Target { return twice(0); }";
     let reason = with_scope("", source, |scope| {
         trace(scope, &Summaries::default(), Listing::All).lost_at.map(|(_, reason)| reason)

@@ -124,6 +124,8 @@ impl Reader {
                 self.namespaces = self.namespaces.checked_sub(1)?;
                 return self.check_branch();
             }
+            // The `;` may belong to an earlier declaration whose braces only looked like a function's.
+            self.found.functions.pop_if(|(_, tokens)| symbol == sym::SEMICOLON && tokens.end == index);
             (self.is_inside, self.start) = (true, Some(index));
         }
         if self.body != Some(Body::Function) {
