@@ -125,12 +125,19 @@ impl Threads {
         run: impl Fn(T) -> R + Sync + Send,
     ) -> Vec<R> {
         let items = Vec::from_iter(items);
+        // A run with nothing to do passes through many empty steps, and each would wake a thread and wait for it.
+        if items.is_empty() {
+            return Vec::new();
+        }
         let run = |item| tracing::info_span!("task").in_scope(|| run(item));
         self.pool.install(|| items.into_par_iter().map(run).collect())
     }
 
     /// Runs tasks that use the database. They start in order, and their results are in order.
     pub fn analyze<T: Sync, R: Send>(&self, tasks: &[T], run: impl Fn(&Analyzer, &T) -> R + Sync) -> Result<Vec<R>> {
+        if tasks.is_empty() {
+            return Ok(Vec::new());
+        }
         let next = AtomicUsize::new(0);
         let work = |_| {
             let _span = tracing::info_span!("batch", tasks = tasks.len()).entered();
@@ -159,7 +166,7 @@ impl Threads {
         run: impl Fn(&Analyzer, &mut S, T) -> Vec<T> + Sync,
     ) -> Result<Vec<S>> {
         let spread = Spread { threads: self, slots: (0..self.count()).map(|_| Mutex::default()).collect(), run };
-        self.pool.scope(|scope| tasks.into_iter().for_each(|task| spread.spawn(task, scope)));
+        self.pool.in_place_scope(|scope| tasks.into_iter().for_each(|task| spread.spawn(task, scope)));
         if self.is_cancelled() {
             return Err(Error::Cancelled);
         }

@@ -77,32 +77,27 @@ impl<'a> Flow<'_, 'a> {
                 || caller.is_in_template()
                 || functions().any(|other| is_early(other) && self.same_parameters(bound, other))
         };
-        let mut ranked: SmallVec<[Ranked; 2]> = SmallVec::new();
-        for bound @ (function, _) in
-            functions().filter(|bound| (bound.0.body.is_some() || !is_defined(bound)) && is_declared(bound))
-        {
-            let defaults = (arguments.len()..function.parameters.len())
-                .all(|index| self.default_argument(found, function, index).is_some());
-            if arguments.len() <= function.parameters.len()
-                && defaults
+        let is_viable = |bound @ (function, _): &&Bound<'a, Function>| {
+            let has_default = |index| self.default_argument(found, function, index).is_some();
+            arguments.len() <= function.parameters.len()
                 && (explicit.is_empty() || function.template.is_some())
-            {
-                let context = self.instantiate(bound, explicit, arguments);
-                let types = function.parameters.iter().map(|parameter| self.scope.variable_type(parameter, &context));
-                let fits = arguments
-                    .iter()
-                    .zip(types)
-                    .zip(&function.parameters)
-                    .map(|(((argument, place), ty), parameter)| {
-                        if parameter.has(Modifiers::OUT) && matches!(place, Place::Nowhere) {
-                            Fit::Unsure
-                        } else {
-                            fit(&argument.ty, &ty)
-                        }
-                    })
-                    .collect();
-                ranked.push(((function, context), fits));
+                && (function.body.is_some() || !is_defined(bound))
+                && is_declared(bound)
+                && (arguments.len()..function.parameters.len()).all(has_default)
+        };
+        // Without templates an exact fit beats all others, and most overloads miss it at their first parameter.
+        if functions().all(|(function, _)| function.template.is_none()) {
+            let is_exact = |bound: &&Bound<'a, Function>| self.fits(bound, arguments).all(|fit| fit == Fit::Exact);
+            let exact: Candidates = functions().filter(is_viable).filter(is_exact).cloned().collect();
+            if !exact.is_empty() {
+                return (exact, true);
             }
+        }
+        let mut ranked: SmallVec<[Ranked; 2]> = SmallVec::new();
+        for bound in functions().filter(is_viable) {
+            let bound = (bound.0, self.instantiate(bound, explicit, arguments));
+            let fits = self.fits(&bound, arguments).collect();
+            ranked.push((bound, fits));
         }
         // Types here are inferred, not checked: if none seems possible, any may be meant.
         if ranked.iter().any(|(_, fits)| !fits.contains(&Fit::Impossible)) {
@@ -119,6 +114,16 @@ impl<'a> Flow<'_, 'a> {
         let best = || ranked.iter().filter(|candidate| !ranked.iter().any(|other| beats(other, candidate)));
         let is_exact = best().any(|(_, fits)| fits.iter().all(|fit| *fit == Fit::Exact));
         (best().map(|(bound, _)| bound.clone()).collect(), is_exact)
+    }
+
+    fn fits(&self, (function, context): &Bound<'a, Function>, arguments: &[Operand<'a>]) -> impl Iterator<Item = Fit> {
+        function.parameters.iter().zip(arguments).map(move |(parameter, (argument, place))| {
+            if parameter.has(Modifiers::OUT) && matches!(place, Place::Nowhere) {
+                Fit::Unsure
+            } else {
+                fit(&argument.ty, &self.scope.variable_type(parameter, context))
+            }
+        })
     }
 
     fn same_parameters(&self, (a, a_context): &Bound<'a, Function>, (b, b_context): &Bound<'a, Function>) -> bool {

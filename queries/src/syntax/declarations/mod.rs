@@ -83,11 +83,6 @@ impl Declaration {
         parse::is_macro_definition(&self.tokens)
     }
 
-    /// Whether this is the empty copy that stands for the opening of a namespace.
-    pub(crate) fn is_empty_namespace(&self) -> bool {
-        matches!(self.items.as_slice(), [Item::Namespace(..)]) && parse::innermost(&self.items).is_none()
-    }
-
     /// What to call it in a message, and a token that is surely its own.
     pub fn name(&self) -> (&'static str, Anchor) {
         let name = match parse::innermost(&self.items) {

@@ -6,7 +6,7 @@ use super::retention::{self, Retention};
 use crate::base::symbol::{Class, Symbol, sym};
 use crate::syntax::builtins::is_pure_intrinsic;
 use crate::syntax::lex::literal;
-use crate::syntax::parse::{Item, Modifiers, Record};
+use crate::syntax::parse::{Item, Modifiers, Record, innermost};
 
 #[derive(Debug, Default)]
 pub struct Names {
@@ -21,11 +21,14 @@ pub struct Names {
     pub(crate) hides_calls: bool,
     /// Defines a static with an initializer.
     pub(crate) initializes: bool,
+    /// Is the empty copy that stands for the opening of a namespace.
+    pub(crate) opens_namespace: bool,
 }
 
 impl Names {
     pub(super) fn new(items: &[Item], tokens: &[Symbol], head_length: usize) -> Self {
         let mut names = Self { retention: retention::of_declaration(items, tokens, head_length), ..Self::default() };
+        names.opens_namespace = matches!(items, [Item::Namespace(..)]) && innermost(items).is_none();
         names.add_items(items);
         names.add_mentions(&tokens[..head_length]);
         names.head_mentions = names.mentions.len();

@@ -28,42 +28,24 @@ pub(super) struct Closure {
 struct Candidate<'a> {
     id: DeclarationId,
     declaration: &'a Declaration,
+    /// Its own flags, and those that it gets from the declarations before it.
+    retention: Retention,
     is_live: bool,
 }
 
 impl Closure {
     pub fn of(&self, ids: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
-        let mut candidates = candidates(ids, pool);
-        let mut definitions = Definitions::with_capacity(candidates.len());
-        self.index_and_mark_roots(&mut candidates, &mut definitions);
-        self.mark_reachable(&mut candidates, definitions, &options.entry);
+        let (mut candidates, definitions) = index(&Vec::from_iter(ids), pool);
+        self.mark_live(&mut candidates, definitions, &options.entry);
         self.to_slice(&candidates, options)
     }
 
-    /// Both happen in one pass, because whether an initializer is a root depends on the definitions before it.
-    fn index_and_mark_roots(&self, candidates: &mut [Candidate], definitions: &mut Definitions) {
-        let mut kept = self.kept;
-        if candidates.iter().any(|candidate| candidate.declaration.names.retention.contains(Retention::COUNTS_BUFFERS))
-        {
-            kept |= Retention::RESOURCE;
-        }
-        let mut hidden_calls = HiddenCalls::default();
-        for index in 0..candidates.len() {
-            let names = &candidates[index].declaration.names;
-            for &name in &names.defines {
-                definitions.add(name, index);
-            }
-            let mut retention = names.retention | hidden_calls.retention(names);
-            if names.initializes && mentions_bound_name(names, candidates, definitions) {
-                retention |= Retention::ALWAYS;
-            }
-            candidates[index].is_live = retention.intersects(kept);
-        }
-    }
-
-    fn mark_reachable(&self, candidates: &mut [Candidate], mut definitions: Definitions, entry: &str) {
+    fn mark_live(&self, candidates: &mut [Candidate], mut definitions: Definitions, entry: &str) {
+        let counts_buffers = candidates.iter().any(|candidate| candidate.retention.contains(Retention::COUNTS_BUFFERS));
+        let kept = if counts_buffers { self.kept | Retention::RESOURCE } else { self.kept };
         let mut pending: Vec<Symbol> = Vec::with_capacity(256);
-        for root in candidates.iter().filter(|candidate| candidate.is_live) {
+        for root in candidates.iter_mut().filter(|candidate| candidate.retention.intersects(kept)) {
+            root.is_live = true;
             pending.extend((self.mentions)(root.declaration));
         }
         if self.has_entry {
@@ -92,18 +74,27 @@ impl Closure {
     }
 }
 
-fn candidates(ids: impl Iterator<Item = DeclarationId>, pool: &Pool) -> Vec<Candidate<'_>> {
-    let mut candidates = Vec::with_capacity(256);
-    let mut opened_namespaces = FxHashSet::default();
-    for id in ids {
-        let declaration = pool.declaration(id);
+/// Reads each declaration only once, since those of a large header tree do not fit in the processor's cache.
+fn index<'a>(ids: &[DeclarationId], pool: &'a Pool) -> (Vec<Candidate<'a>>, Definitions) {
+    let (mut candidates, mut definitions) = (Vec::with_capacity(ids.len()), Definitions::with_capacity(ids.len()));
+    let (mut opened_namespaces, mut hidden_calls) = (FxHashSet::default(), HiddenCalls::default());
+    for &id in ids {
+        let (index, declaration) = (candidates.len(), pool.declaration(id));
+        let names = &declaration.names;
         // The first opening of a namespace declares it. Keeping later ones would let dead code change the digest.
-        if declaration.is_empty_namespace() && !opened_namespaces.insert(id) {
+        if names.opens_namespace && !opened_namespaces.insert(id) {
             continue;
         }
-        candidates.push(Candidate { id, declaration, is_live: false });
+        let retention = names.retention | hidden_calls.retention(names);
+        candidates.push(Candidate { id, declaration, retention, is_live: false });
+        for &name in &names.defines {
+            definitions.add(name, index);
+        }
+        if names.initializes && mentions_bound_name(names, &candidates, &definitions) {
+            candidates[index].retention |= Retention::ALWAYS;
+        }
     }
-    candidates
+    (candidates, definitions)
 }
 
 /// An initializer that reads a resource or a uniform may leave it bound, as it does without optimization.

@@ -24,7 +24,7 @@ struct Link(u32);
 impl Definitions {
     pub fn with_capacity(capacity: usize) -> Self {
         Self {
-            heads: FxHashMap::with_capacity_and_hasher(2 * capacity, FxBuildHasher),
+            heads: FxHashMap::with_capacity_and_hasher(capacity, FxBuildHasher),
             nodes: Vec::with_capacity(capacity),
         }
     }
