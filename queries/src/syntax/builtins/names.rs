@@ -49,14 +49,36 @@ const VALUES: &str = "\
 const KEYWORDS: &str = "_Alignof alignof decltype typeof";
 
 /// How the names of the compiler's own enums and their members start, and the names that C reserves for it.
-const PREFIXES: &str = "\
-    __ CANDIDATE_ COMMITTED_ HIT_KIND_ RAY_FLAG RAYQUERY_FLAG RAYTRACING_PIPELINE_FLAG SAMPLER_FEEDBACK_ \
-    STATE_OBJECT_FLAG";
+const PREFIXES: &[&str] = &[
+    "__",
+    "CANDIDATE_",
+    "COMMITTED_",
+    "HIT_KIND_",
+    "RAY_FLAG",
+    "RAYQUERY_FLAG",
+    "RAYTRACING_PIPELINE_FLAG",
+    "SAMPLER_FEEDBACK_",
+    "STATE_OBJECT_FLAG",
+];
 
 /// How the methods of textures, buffers and streams start.
-const METHOD_PREFIXES: &str = "\
-    Append CalculateLevelOfDetail Consume DecrementCounter Gather GetDimensions GetSamplePosition IncrementCounter \
-    Interlocked Load RestartStrip Sample Store SubpassLoad WriteSamplerFeedback";
+const METHOD_PREFIXES: &[&str] = &[
+    "Append",
+    "CalculateLevelOfDetail",
+    "Consume",
+    "DecrementCounter",
+    "Gather",
+    "GetDimensions",
+    "GetSamplePosition",
+    "IncrementCounter",
+    "Interlocked",
+    "Load",
+    "RestartStrip",
+    "Sample",
+    "Store",
+    "SubpassLoad",
+    "WriteSamplerFeedback",
+];
 
 /// Besides the numeric types, the object types and the functions without effects.
 pub fn other_builtin_names() -> impl Iterator<Item = &'static str> {
@@ -72,7 +94,7 @@ pub fn is_builtin(name: &str) -> bool {
         || NAME_SET.contains(name)
         || ObjectKind::from_name(name).is_some()
         || is_builtin_namespace(name)
-        || PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+        || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 
 pub fn is_builtin_function(name: &str) -> bool {
@@ -86,5 +108,5 @@ pub fn is_builtin_namespace(name: &str) -> bool {
 
 /// Whether some texture, buffer or stream may have a method of this name.
 pub fn may_be_builtin_method(name: &str) -> bool {
-    METHOD_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+    METHOD_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
