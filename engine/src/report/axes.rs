@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::cut;
 use super::listed::ListedAxes;
 use super::scope::Scope;
+use crate::base::error::Result;
 use crate::project::UNDEFINED;
 use crate::project::space::Set;
 use crate::world::{Column, GroupId, ValueId};
@@ -57,13 +58,13 @@ pub(super) fn describe(
     slices: &Column<Option<Digest>>,
     binaries: Option<&Column<Option<Digest>>>,
     failures: &[bool],
-) -> Value {
+) -> Result<Value> {
     let slices = Results::new(slices, failures, scope);
     let binaries = binaries.map(|binaries| Results::new(binaries, failures, scope));
     let axes = scope.analyzed.shader.space.axes().iter().enumerate();
     let listed = |results: &Results| ListedAxes::new(results.digests, &results.outcomes, scope);
-    let (listed_slices, listed_binaries) = (listed(&slices), binaries.as_ref().and_then(listed));
-    axes.map(|(number, axis)| {
+    let (listed_slices, listed_binaries) = (listed(&slices)?, binaries.as_ref().map_or(Ok(None), listed)?);
+    let described = axes.map(|(number, axis)| {
         let (mut used, on_slices, on_binaries) = match &listed_slices {
             Some(listed) if number >= scope.sets.space().crossed() => {
                 (listed.used_values(number), listed.effect(number), listed_binaries.as_ref().map(|it| it.effect(number)))
@@ -88,8 +89,8 @@ pub(super) fn describe(
             "binaries": on_binaries.as_ref().map(of_axis),
             "values": values,
         })
-    })
-    .collect()
+    });
+    Ok(described.collect())
 }
 
 impl Split {

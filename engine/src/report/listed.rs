@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::axes::{Effect, savings};
 use super::scope::Scope;
+use crate::base::error::{Error, Result};
 use crate::project::space::{Entry, Space, Table};
 use crate::world::{Column, ValueId};
 
@@ -33,12 +34,19 @@ struct Row {
 }
 
 impl ListedAxes {
-    /// None if the shader has no list, or comparing its rows takes more than [`MOST_STEPS`].
-    pub fn new<T: Eq + Hash>(digests: &Column<Option<Digest>>, outcomes: &Column<T>, scope: &Scope) -> Option<Self> {
+    /// None if the shader has no list. Fails if comparing its rows takes more than [`MOST_STEPS`].
+    pub fn new<T: Eq + Hash>(
+        digests: &Column<Option<Digest>>,
+        outcomes: &Column<T>,
+        scope: &Scope,
+    ) -> Result<Option<Self>> {
         let (space, groups, hasher) = (scope.sets.space(), &scope.analyzed.groups, RandomState::new());
-        let list = space.list()?;
+        let Some(list) = space.list() else { return Ok(None) };
         let values = groups.ids().map(|group| (groups.region(group), outcomes.value_id(group).index() as u32));
-        let table = Table::new(&scope.sets, scope.selected, values, MOST_STEPS)?;
+        let table = Table::new(&scope.sets, scope.selected, values, MOST_STEPS).ok_or_else(|| {
+            let name = &scope.analyzed.shader.name;
+            Error::Usage(format!("`{name}` has too many rows and axes to compare; narrow the report with `--where`"))
+        })?;
         let hash_of = |row| list.values(row).map(|define| hash(&hasher, define)).fold(0, u64::wrapping_add);
         let row = |(number, outcomes)| Row { number, hash: hash_of(number), results: FxHashSet::default(), outcomes };
         let mut rows: Vec<Row> = (0..).zip(table.roots).map(row).collect();
@@ -54,7 +62,7 @@ impl ListedAxes {
             }
         }
         rows.retain(|row| row.outcomes != Entry::Excluded);
-        Some(Self { space: space.clone(), rows, total: scope.distinct(digests), is_read, hasher })
+        Ok(Some(Self { space: space.clone(), rows, total: scope.distinct(digests), is_read, hasher }))
     }
 
     fn rows_by_value(&self, axis: usize) -> Vec<Vec<&Row>> {

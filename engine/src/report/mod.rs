@@ -69,7 +69,7 @@ fn describe_shader(recalled: &Recalled, project: &Project, context: &Context) ->
         "slices": scope.distinct(&slices),
         "binaries": binaries.map(|binaries| scope.distinct(binaries)),
         "compile_milliseconds": build.as_ref().map(|build| build.compiles.iter().map(|compile| u64::from(compile.milliseconds)).sum::<u64>()),
-        "axes": axes::describe(&mut scope, &slices, binaries, &failures),
+        "axes": axes::describe(&mut scope, &slices, binaries, &failures)?,
         "slowest": build.as_ref().map(|build| slowest(build, &mut scope)),
     });
     for (name, list) in facts::describe(&mut scope, context)? {
