@@ -174,3 +174,17 @@ fn the_report_tells_which_macros_change_nothing() {
     );
     project.kiln("report --html report.html").succeeds();
 }
+
+#[test]
+fn the_report_leaves_out_the_rows_that_are_not_selected() {
+    let project = files("");
+    project.write("rows.txt", "{}\nFOG\nLIGHTS=4\nFOG LIGHTS=4\n");
+    let report = project.summary("report --where defined(FOG)");
+    let shader = &report["shaders"][0];
+    let lights = &shader["axes"][1];
+    assert_eq!(counts(shader), json!([2, 2]));
+    assert_eq!(
+        json!([lights["name"], lights["slices"]["changes_nothing"], lights["slices"]["saves"]]),
+        json!(["LIGHTS", false, [1, 1]])
+    );
+}

@@ -166,6 +166,7 @@ impl Threads {
         run: impl Fn(&Analyzer, &mut S, T) -> Vec<T> + Sync,
     ) -> Result<Vec<S>> {
         let spread = Spread { threads: self, slots: (0..self.count()).map(|_| Mutex::default()).collect(), run };
+        // Unlike `scope`, this wakes no thread if there is no task.
         self.pool.in_place_scope(|scope| tasks.into_iter().for_each(|task| spread.spawn(task, scope)));
         if self.is_cancelled() {
             return Err(Error::Cancelled);

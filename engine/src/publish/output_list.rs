@@ -139,10 +139,7 @@ mod tests {
     #[test]
     fn the_list_has_the_key_and_the_form_that_release_0_1_0_gave_it() {
         let row = Outputs::row(&vec!["/tmp/project/kiln.toml".into(), "/tmp/project/build".into()]);
-        assert_eq!(
-            blake3::Hash::from(row.0).to_hex().as_str(),
-            "c7a8817d2ac515fb5efdb74e6d5690d947fe8d02052ab30dfe83940826339c24"
-        );
+        assert_eq!(row.to_string(), "c7a8817d2ac515fb5efdb74e6d5690d947fe8d02052ab30dfe83940826339c24");
         let stored = [b"\x01\x03a.h".as_slice(), &[7; 32]].concat();
         assert_eq!(decode(&stored), Some(Outputs::from([("a.h".into(), Digest([7; 32]))])));
     }

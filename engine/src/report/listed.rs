@@ -42,10 +42,10 @@ impl ListedAxes {
     ) -> Result<Option<Self>> {
         let (space, groups, hasher) = (scope.sets.space(), &scope.analyzed.groups, RandomState::new());
         let Some(list) = space.list() else { return Ok(None) };
-        let values = groups.ids().map(|group| (groups.region(group), outcomes.value_id(group).index() as u32));
+        let values = scope.groups.iter().map(|&group| (groups.region(group), outcomes.value_id(group).index() as u32));
         let table = Table::new(&scope.sets, scope.selected, values, MOST_STEPS).ok_or_else(|| {
             let name = &scope.analyzed.shader.name;
-            Error::Usage(format!("`{name}` has too many rows and axes to compare; narrow the report with `--where`"))
+            Error::Usage(format!("comparing the rows of `{name}` would take more than {MOST_STEPS} steps; narrow the report with `--where`"))
         })?;
         let hash_of = |row| list.values(row).map(|define| hash(&hasher, define)).fold(0, u64::wrapping_add);
         let row = |(number, outcomes)| Row { number, hash: hash_of(number), results: FxHashSet::default(), outcomes };

@@ -30,7 +30,7 @@ impl<'a> Scope<'a> {
         present.map(|&group| column.value_id(group)).collect::<FxHashSet<_>>().len()
     }
 
-    /// Orders lists in a way that does not depend on thread timing, as the order of groups does.
+    /// The lowest of their representatives, to order lists by.
     pub fn first(&self, groups: &[GroupId]) -> Option<u64> {
         groups.iter().map(|&group| self.analyzed.representative(group)).min()
     }
