@@ -89,11 +89,3 @@ fn links(paths: &[&str], disk: &Disk) -> Vec<Link> {
     }
     if leaves_a_link { links.into_iter().collect() } else { Vec::new() }
 }
-
-/// The key that release 0.1.0 gave the same slice, if that differs: it added no flags for slices. A binary stored there
-/// is as good, since those flags only keep warnings from being errors.
-pub(super) fn key_without_slice_flags(action: &Action, build: &ShaderBuild) -> Option<Digest> {
-    let arguments = build.shader().flags();
-    let differs = action.main == SLICE_NAME && action.arguments != arguments;
-    differs.then(|| build.compiler.seal(Action { arguments, ..action.clone() }).digest)
-}

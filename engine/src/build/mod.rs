@@ -5,6 +5,7 @@
 
 mod action;
 mod faults;
+mod layouts;
 mod messages;
 pub(crate) mod modules;
 pub(crate) mod pipelines;

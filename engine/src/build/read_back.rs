@@ -13,11 +13,12 @@ use serde_json::Value;
 
 use super::results::StoredCompile;
 use super::why::{Fingerprint, fingerprints};
-use super::{messages, reflection};
+use super::{Scheduler, Step, messages, reflection};
 use crate::base::disk::Disk;
 use crate::base::records::{Kind, Record};
+use crate::base::threads::Analyzer;
 use crate::toolchain::{Backend, CompileResult};
-use crate::world::{AnalyzedShader, Findings, Linkage};
+use crate::world::{Findings, Linkage};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct ReadBack {
@@ -63,14 +64,16 @@ impl ReadBack {
         Self { compile: Some(compile), action_key, reflection: "null".into(), anchored, placed, ..Self::default() }
     }
 
-    /// Reads the bytecode. `permutation` is None if Kiln does not model the compiler's language.
+    /// Reads the bytecode, as it was before Kiln stripped it. `permutation` is None if Kiln does not model the compiler's language.
     pub(super) fn reflect(
         &mut self,
-        analyzed: &AnalyzedShader,
+        step: &Step,
         permutation: Option<Permutation>,
         bytecode: Option<&[u8]>,
-        database: &Database,
+        scheduler: &Scheduler,
+        analyzer: &Analyzer,
     ) {
+        let (analyzed, database) = (&step.build.analyzed, &analyzer.database);
         let slice = permutation.and_then(Permutation::slice);
         self.declarations = slice.map(|slice| fingerprints(slice, database.pool())).unwrap_or_default();
         let Some(bytecode) = bytecode else { return };
@@ -83,7 +86,9 @@ impl ReadBack {
         if slice.is_some() && !analyzed.has_known_layouts() {
             report["buffers"] = Value::Null;
         }
-        report["shader_hash"] = container.as_ref().and_then(Container::shader_hash).map(reflection::hex).into();
+        // A DXBC container is known by its checksum, which stripping changes.
+        let shipped = self.binary().and_then(|binary| Container::parse(&scheduler.results.blob(binary)?).ok());
+        report["shader_hash"] = shipped.as_ref().and_then(Container::shader_hash).map(reflection::hex).into();
         report["pdb"] = self.result().and_then(|result| Some(result.pdb.as_ref()?.0.as_str())).into();
         self.reflection = report.to_string();
     }

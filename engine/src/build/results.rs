@@ -80,6 +80,14 @@ impl<'a> Results<'a> {
         stored
     }
 
+    /// Stores bytes that no compile's result holds, and returns their digest.
+    pub(super) fn store_blob(&self, bytes: Vec<u8>) -> Digest {
+        let digest = Digest::of_bytes(&bytes);
+        self.blobs.insert(digest, bytes.as_slice().into());
+        self.cache.put(Table::Blob, digest.0, bytes);
+        digest
+    }
+
     /// Stores many in one transaction, and returns them by key.
     pub(super) fn store_all(&self, all: Vec<FinishedAction>) -> Vec<(Digest, StoredCompile)> {
         let stored: Vec<_> = all.into_iter().map(|finished| (finished.key, self.hold(finished))).collect();

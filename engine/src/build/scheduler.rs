@@ -8,11 +8,12 @@ use kiln_queries::base::digest::{Digest, Keyed};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::layouts::Layouts;
 use super::results::StoredCompile;
 use super::shader::Plan;
 use super::step::Sealed;
 use super::why::Explainer;
-use super::{ReadBack, Results, ShaderBuild, Sharing, Step, action, faults, refusals};
+use super::{ReadBack, Results, ShaderBuild, Sharing, Step, faults, refusals};
 use crate::base::Context;
 use crate::base::disk::Disk;
 use crate::base::error::{Error, Result};
@@ -32,6 +33,7 @@ pub(crate) struct Scheduler<'a> {
     pub is_forced: bool,
     /// Start no compile after one has failed.
     pub stops_at_failure: bool,
+    pub(super) layouts: Layouts,
     sharing: Option<Sharing>,
     /// By the step's key.
     read_backs: FxHashMap<Digest, ReadBack>,
@@ -80,6 +82,7 @@ impl<'a> Scheduler<'a> {
             earlier: None,
             is_forced: false,
             stops_at_failure: false,
+            layouts: Layouts::default(),
             sharing,
             read_backs: FxHashMap::default(),
             compiled_remotely: DashMap::new(),
@@ -276,7 +279,7 @@ impl<'a> Scheduler<'a> {
             return step.is_selected.then(|| ReadBack::of_fault(faults::of_probe(failure, backend, context)));
         }
         let sealed = step.seal(analyzer, context.disk());
-        let (action_key, stored) = if let Some(found) = self.find_result(step, &sealed, analyzer) {
+        let (action_key, mut stored) = if let Some(found) = self.find_result(step, &sealed, analyzer) {
             found
         } else if !step.is_selected {
             NotCached { offer: self.offer() }.save(context.cache(), &step.key);
@@ -295,9 +298,13 @@ impl<'a> Scheduler<'a> {
                 }
             }
         };
-        let bytecode = stored.result.binary.and_then(|binary| self.results.blob(binary));
+        let unstripped = stored.result.binary.and_then(|binary| self.results.blob(binary));
+        let stripped = unstripped.as_ref().and_then(|binary| backend.strip(&step.build.shader().flags(), binary));
+        if let Some(stripped) = stripped {
+            stored.result.binary = Some(self.results.store_blob(stripped));
+        }
         let mut read_back = ReadBack::new(stored, action_key, sealed.rendered.as_ref(), backend, context.disk());
-        read_back.reflect(&step.build.analyzed, sealed.permutation, bytecode.as_deref(), &analyzer.database);
+        read_back.reflect(step, sealed.permutation, unstripped.as_deref(), self, analyzer);
         read_back.save(context.cache(), &step.key);
         self.note_refusal(step, &read_back);
         Some(read_back)
@@ -322,12 +329,6 @@ impl<'a> Scheduler<'a> {
             return None;
         }
         if let Some(stored) = self.results.get(key).filter(is_bytecode) {
-            return Some((key, stored));
-        }
-        if let Some(key) = action::key_without_slice_flags(&sealed.action, step.build)
-            && let Some(stored) = self.results.get(key).filter(is_bytecode)
-            && stored.result.binary.is_some()
-        {
             return Some((key, stored));
         }
         let result = self.earlier?.find(step, key, &self.results, self.context.disk())?;

@@ -7,7 +7,8 @@ use kiln_queries::formats::spirv;
 use serde_json::{Value, json};
 
 use crate::base::error::{Error, Result};
-use crate::publish::{Archive, Pack, pack};
+use crate::publish::formats::pack;
+use crate::publish::{Archive, Pack};
 
 /// Describes a DXIL or DXBC container, a SPIR-V module, a PDB, an archive or a pack, in the JSON that
 /// `docs/reflection.md` lists.

@@ -1,12 +1,10 @@
 //! What a build leaves on disk: archives, JSON, headers, loose files, host structs and packs.
 
-mod archive;
 pub(crate) mod damage;
 mod extract;
-pub(crate) mod header;
-mod identifiers;
-mod json;
-mod loose;
+pub(crate) mod formats;
+pub(crate) mod headers;
+mod host;
 pub(crate) mod modules;
 pub(crate) mod output_list;
 mod ownership;
@@ -14,10 +12,8 @@ pub(crate) mod pack;
 mod record;
 mod salvage;
 pub(crate) mod shader;
-mod sparse;
 mod stale;
 pub(crate) mod structs;
-mod table;
 mod target_files;
 mod update;
 
@@ -26,13 +22,13 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::time::Duration;
 
-pub use archive::Archive;
 pub use extract::Which;
+pub use formats::archive::Archive;
+pub use formats::pack::Pack;
+pub(crate) use formats::table::check_size;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::join_path;
-pub use pack::Pack;
 pub(crate) use salvage::Salvage;
-pub(crate) use table::check_size;
 pub(crate) use target_files::TargetFiles;
 
 use crate::base::error::{Error, Result};

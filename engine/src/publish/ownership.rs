@@ -10,10 +10,12 @@ use std::path::Path;
 use kiln_queries::base::digest::Digest;
 use serde_json::{Map, Value};
 
+use super::Archive;
 use super::damage::{contains, could_be_text, is_blank, is_remnant_of, opens_with};
+use super::formats::{archive, loose, pack};
+use super::host::header;
 use super::output_list::OutputList;
 use super::record::OutputRecord;
-use super::{Archive, archive, header, loose, pack};
 use crate::base::disk::read_bytes;
 use crate::base::error::{Error, Result};
 

@@ -7,13 +7,14 @@ use kiln_storage::Cache;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::formats::table::{self, SlotTable};
+use super::formats::{archive, json, loose};
 use super::output_list::{OutputList, Outputs, is_pdb};
 use super::ownership::{Earlier, Kind};
 use super::record::OutputRecord;
 use super::stale::LastGood;
-use super::table::{self, SlotTable};
 use super::update::Update;
-use super::{Archive, archive, has_content, json, loose, pdb_name};
+use super::{Archive, has_content, pdb_name};
 use crate::base::error::Result;
 use crate::base::records::{self, Record};
 use crate::build::{Bytes, GroupResult, ReadBack, Results, ShaderBuild, Status};

@@ -56,10 +56,9 @@ impl Session {
             outputs.extend(published.outputs);
         }
         scheduler.explainer.finish(project_key(project), cache);
-        publish::header::write_all(project, &output_list, &mut outputs)?;
+        publish::headers::write_all(project, &output_list, &mut outputs)?;
         let mut files = TargetFiles { project, output_list: &output_list, cache, outputs: &mut outputs };
-        let analyzed: Vec<_> = builds.iter().map(|build| &build.analyzed).collect();
-        collector.summary.notes.extend(publish::structs::write_all(&mut files, &analyzed, &context.threads)?);
+        collector.summary.notes.extend(publish::structs::write_all(&mut files, &builds, &scheduler)?);
         publish::pack::write_all(&mut files, &context.threads)?;
         remove_leftovers(project, &output_list, &outputs, cache);
         collector.summary.changed = Some(output_list.into_changed());

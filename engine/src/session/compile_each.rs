@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::base::error::Result;
-use crate::build::{Bytes, EarlierResults, Scheduler, ShaderBuild};
+use crate::build::{Bytes, Scheduler, ShaderBuild};
 use crate::project::Project;
 use crate::summary::Summary;
 use crate::toolchain::CompileResult;
@@ -11,7 +11,6 @@ pub(crate) struct CompileEach<'a> {
     /// What `kiln why` finds this run by.
     pub name: &'a str,
     // The rest set the scheduler's fields of the same names.
-    pub earlier: Option<&'a dyn EarlierResults>,
     pub is_forced: bool,
     pub stops_at_failure: bool,
 }
@@ -29,7 +28,6 @@ impl Session {
             let builds = session.prepare(project)?;
             let builds: Vec<&ShaderBuild> = builds.iter().collect();
             let (mut scheduler, cache) = (Scheduler::new(&session.context, sharing), session.context.cache());
-            scheduler.earlier = options.earlier;
             scheduler.is_forced = options.is_forced;
             scheduler.stops_at_failure = options.stops_at_failure;
             let plans = scheduler.build(&builds)?;

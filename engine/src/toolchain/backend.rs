@@ -94,6 +94,12 @@ pub(crate) trait Backend: Debug + Sync + std::panic::RefUnwindSafe {
     /// Whether `binary` is of the kind that the action asks for.
     fn is_bytecode(&self, action: &Action, binary: &[u8]) -> bool;
 
+    /// The binary without the parts that a shader's `flags` strip, if Kiln strips those itself so that it can read them
+    /// first. None if the binary is to be published as it is.
+    fn strip(&self, _flags: &[String], _binary: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
+
     /// A note for the user, if the compiler's `message` is about its installation and not about the shader.
     fn installation_note(&self, _message: &str) -> Option<&'static str> {
         None

@@ -16,7 +16,7 @@ fn always(words: &[&str]) -> Vec<String> {
 }
 
 /// The flags for DXC or FXC, with no input and no output.
-fn dxc_or_fxc(options: &Options, config: &Config, permutation: &Permutation, debug_folder: &str) -> Vec<String> {
+fn dxc_or_fxc(options: &Options, config: &Config, permutation: &Permutation) -> Vec<String> {
     let is_fxc = options.platform == Platform::Dxbc;
     let profile = if is_fxc { format!("{}_5_0", permutation.stage) } else { permutation.profile() };
     [
@@ -24,7 +24,7 @@ fn dxc_or_fxc(options: &Options, config: &Config, permutation: &Permutation, deb
         defines_and_includes(options, config, permutation),
         vec![optimization(permutation.optimization)],
         when(!is_fxc && has_16_bit_types(permutation), &["-enable-16bit-types"]),
-        shared(options, debug_folder),
+        shared(options),
         options.raw_flags.clone(),
         permutation.raw_flags.clone(),
     ]
@@ -40,7 +40,7 @@ pub(super) fn has_16_bit_types(permutation: &Permutation) -> bool {
 }
 
 /// The flags for DXC or FXC that no config line changes.
-pub(super) fn shared(options: &Options, debug_folder: &str) -> Vec<String> {
+pub(super) fn shared(options: &Options) -> Vec<String> {
     let mut words = [
         when(options.warnings_are_errors, &["-WX"]),
         when(options.all_resources_bound, &["-all_resources_bound"]),
@@ -57,7 +57,7 @@ pub(super) fn shared(options: &Options, debug_folder: &str) -> Vec<String> {
         words.extend(shifts(options));
     } else {
         words.extend(when(options.strips_reflection, &["-Qstrip_reflect"]));
-        words.extend(when(options.writes_pdb, &["-Fd", debug_folder]));
+        words.extend(when(options.writes_pdb, &["-Fd", "PDB/"]));
     }
     words
 }
@@ -65,25 +65,10 @@ pub(super) fn shared(options: &Options, debug_folder: &str) -> Vec<String> {
 /// The flags for the compiler's backend, with no input and no output.
 pub(super) fn flags(options: &Options, config: &Config, permutation: &Permutation) -> Vec<String> {
     if !options.uses_slang {
-        return dxc_or_fxc(options, config, permutation, "PDB/");
+        return dxc_or_fxc(options, config, permutation);
     }
     let target = always(&["-T", &permutation.profile(), "-E", &permutation.entry, "-target", options.platform.name()]);
     [target, slang_language(options), slang_settings(options, config, permutation)].concat()
-}
-
-/// ShaderMake's own command line for FXC or Slang, with empty words where it names outputs.
-///
-/// Release 0.1.0 keyed its results on these words, so they are found only as long as the words stay the same.
-pub(super) fn whole_line(options: &Options, config: &Config, permutation: &Permutation) -> Vec<String> {
-    let mut words = if options.uses_slang {
-        let target = always(&["-profile", &permutation.profile(), "-target", options.platform.name(), "-o", ""]);
-        let entry = when(permutation.stage != "lib", &["-entry", &permutation.entry]);
-        [slang_language(options), target, entry, slang_settings(options, config, permutation)].concat()
-    } else {
-        [always(&["-nologo", "-Fo", ""]), dxc_or_fxc(options, config, permutation, "")].concat()
-    };
-    words.push(permutation.source.clone());
-    words
 }
 
 fn slang_language(options: &Options) -> Vec<String> {

@@ -47,7 +47,7 @@ fn top_level(options: &Options, config: &Config) -> String {
     let portable = |path: &str| Some(relative_to(&config.root, Path::new(path))).filter(|path| !path.is_empty());
     let folders: Vec<String> = config.include_folders.iter().map(|it| portable(it).unwrap_or(".".into())).collect();
     let mut flags = vec![command::optimization(options.optimization)];
-    flags.extend(command::shared(options, "PDB/").into_iter().chain(options.raw_flags.iter().cloned()));
+    flags.extend(command::shared(options).into_iter().chain(options.raw_flags.iter().cloned()));
     let defines: IndexMap<_, _> = options.defines.iter().map(|define| split_define(define)).collect();
     let defines = fixed(defines.into_iter(), &mut flags);
     let compiler = options.compiler.iter().filter_map(|path| portable(&slashed(&std::path::absolute(path).ok()?)));

@@ -11,7 +11,6 @@ mod names;
 mod options;
 mod outputs;
 mod permutation;
-mod released_keys;
 mod shaders;
 mod syntax;
 mod why;
@@ -20,7 +19,6 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub use options::{Forms, Options, Platform};
-use released_keys::ReleasedKeys;
 pub use syntax::{Grammar, Parsed};
 pub use why::why;
 
@@ -47,10 +45,8 @@ pub fn build(options: &Options, output_folder: &Path, compiler: &Path, mut setti
     settings.cache_folder.get_or_insert_with(|| output_folder.join(DEFAULT_FOLDER));
     let name = why::run_name(options, output_folder);
     let project = shaders::project(options, &config, &Choice::fixed(compiler.into(), options.backend()))?;
-    let released_keys = ReleasedKeys::new(options, &config, &project);
     let how = CompileEach {
         name: &name,
-        earlier: released_keys.as_ref().map(|keys| keys as _),
         is_forced: options.is_forced,
         // DXC's compiles are short and shared, so a failure does not stop the others.
         stops_at_failure: options.backend().is_some() && !options.continues,

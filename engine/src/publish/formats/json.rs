@@ -9,7 +9,7 @@ use crate::project::Shader;
 use crate::project::space::Entry;
 
 /// `reports` holds the JSON of each binary. The version is the archive's.
-pub(super) fn write(shader: &Shader, table: &SlotTable, reports: &[&str]) -> String {
+pub(crate) fn write(shader: &Shader, table: &SlotTable, reports: &[&str]) -> String {
     let (space, mut text) = (&shader.space, String::from("{\n"));
     let mut field = |name: &str, value: Value| text += &format!("  \"{name}\": {value},\n");
     field("version", json!(if table.dense.is_some() { 1 } else { 2 }));

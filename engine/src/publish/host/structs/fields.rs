@@ -3,7 +3,7 @@
 use kiln_queries::stages::layout::{BufferKind, Content, Dimension, Layout, Member, Scalar, Shape};
 use rustc_hash::FxHashSet;
 
-use crate::publish::identifiers::{identifier, separate};
+use crate::publish::host::identifiers::{identifier, separate};
 
 /// Each comes after the structs that it holds.
 #[derive(Default)]

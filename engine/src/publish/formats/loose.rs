@@ -13,13 +13,13 @@ const LONGEST_STEM: usize = 230;
 const DIGEST_DIGITS: usize = 16;
 
 /// The name and content of each permutation that has a binary. Empty unless the manifest asks for them.
-pub(super) fn files<'a>(shader: &Shader, table: &SlotTable, binaries: &[&'a [u8]]) -> Vec<(String, &'a [u8])> {
+pub(crate) fn files<'a>(shader: &Shader, table: &SlotTable, binaries: &[&'a [u8]]) -> Vec<(String, &'a [u8])> {
     let binary = |index| binaries.get(table.slot(table.diagram.get(&shader.space, index)) as usize).copied();
     names(shader).into_iter().filter_map(|(name, index)| Some((name, binary(index)?))).collect()
 }
 
 /// Each permutation with the name that its file has in the output folder.
-pub(super) fn names(shader: &Shader) -> Vec<(String, u64)> {
+pub(crate) fn names(shader: &Shader) -> Vec<(String, u64)> {
     let (Some(loose), space) = (&shader.loose, &shader.space) else { return Vec::new() };
     let members = shader.sets.members(shader.allowed).into_iter();
     if let Loose::Pattern(pattern) = loose {
@@ -89,7 +89,7 @@ fn stem(parts: &[&Spelling]) -> String {
 }
 
 /// Whether a permutation of these axes could have a file at this path.
-pub(super) fn could_be_named(axes: &[Axis], path: &str) -> bool {
+pub(crate) fn could_be_named(axes: &[Axis], path: &str) -> bool {
     let name = path.rsplit_once('/').map_or(path, |(_, name)| name);
     let Some((stem, "dxil" | "spv")) = name.rsplit_once('.') else { return false };
     if axes.is_empty() {

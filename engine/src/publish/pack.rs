@@ -1,22 +1,14 @@
-//! The pack: all the shaders of a target in one file, with each binary once. `docs/archive.md` gives the format.
-
-mod read;
-mod write;
+//! Writes each target's pack.
 
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::join_path;
-pub use read::Pack;
 
+use super::formats::pack;
 use super::ownership::Kind;
-use super::{Archive, TargetFiles, header};
+use super::{Archive, TargetFiles, host};
 use crate::base::error::Result;
 use crate::base::threads::Threads;
 use crate::project::Shader;
-
-pub(crate) const MAGIC: &[u8; 4] = b"KPAK";
-const VERSION: u32 = 1;
-/// A damaged pack can ask a reader for no more memory than this.
-const LARGEST_BINARY: usize = 64 << 20;
 
 /// Packs the archives among the outputs, for each target that asks for it.
 pub(crate) fn write_all(files: &mut TargetFiles, threads: &Threads) -> Result<()> {
@@ -38,8 +30,7 @@ pub(crate) fn write_all(files: &mut TargetFiles, threads: &Threads) -> Result<()
             for (shader, _) in &built {
                 archives.push((shader.name.as_str(), Archive::open(project.output_path(shader, Archive::EXTENSION))?));
             }
-            let reader = format!("{}\n\n{}\n{}", header::FIRST_LINE, header::READERS, include_str!("../c/pack.h"));
-            Ok(vec![write::write(&archives, compression, threads)?, reader.into()])
+            Ok(vec![pack::write(&archives, compression, threads)?, host::header::for_pack().into()])
         })?;
     }
     Ok(())

@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::threads::Threads;
 use crate::project::Compression;
 use crate::publish::Archive;
-use crate::publish::archive::{BINARY_ALIGNMENT, fill_in_checksum};
+use crate::publish::formats::archive::{BINARY_ALIGNMENT, fill_in_checksum};
 
 /// On the example, level 19 takes ten times as long and saves 3%.
 const LEVEL: i32 = 9;
@@ -24,7 +24,7 @@ const DICTIONARY_SHARE: usize = 16;
 const MOST_SAMPLE_BYTES: usize = 100 * LARGEST_DICTIONARY;
 
 /// `archives` are sorted by name.
-pub(super) fn write(archives: &[(&str, Archive)], compression: Compression, threads: &Threads) -> Result<Vec<u8>> {
+pub(crate) fn write(archives: &[(&str, Archive)], compression: Compression, threads: &Threads) -> Result<Vec<u8>> {
     let mut distinct: IndexSet<&[u8]> = IndexSet::new();
     let mut indexes = Vec::new();
     for (name, archive) in archives {

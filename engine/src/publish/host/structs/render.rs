@@ -1,9 +1,9 @@
 //! Host structs as text.
 
-use super::host::{Field, HostType, Struct};
+use super::fields::{Field, HostType, Struct};
 use crate::project::Language;
-use crate::publish::header::{FIRST_LINE, commented, guard_for};
-use crate::publish::identifiers::identifier;
+use crate::publish::host::header::{FIRST_LINE, commented, guard_for};
+use crate::publish::host::identifiers::identifier;
 
 pub(super) fn render(structs: &[Struct], target: &str, language: Language) -> String {
     // C has no namespaces, so there each name starts with the target's.

@@ -11,7 +11,7 @@ use crate::base::disk::read_bytes;
 use crate::base::error::{ArchiveError, Error};
 use crate::base::text::suggest;
 use crate::publish::Archive;
-use crate::publish::archive::{CHECKSUM, Reader, has_valid_checksum};
+use crate::publish::formats::archive::{CHECKSUM, Reader, has_valid_checksum};
 
 /// All built permutations of all the shaders of one target.
 #[derive(Debug)]

@@ -21,8 +21,8 @@ const DENSE: u32 = 1;
 const SPARSE: u32 = 2;
 /// After the last binary, if any are stale. Their count follows.
 const STALE_MARK: &[u8; 4] = b"STAL";
-pub(super) const CHECKSUM: Range<usize> = 24..56;
-pub(super) const BINARY_ALIGNMENT: usize = 16;
+pub(crate) const CHECKSUM: Range<usize> = 24..56;
+pub(crate) const BINARY_ALIGNMENT: usize = 16;
 
 /// Slots without a binary.
 pub(crate) const EXCLUDED: u32 = u32::MAX;
@@ -102,24 +102,24 @@ impl Archive {
     }
 
     /// `index` is one that a lookup gave.
-    pub(super) fn binary(&self, index: usize) -> &[u8] {
+    pub(crate) fn binary(&self, index: usize) -> &[u8] {
         &self.bytes[self.binaries[index].clone()]
     }
 
     /// Whether some two permutations that differ only on this axis may have different binaries.
-    pub(super) fn depends_on(&self, axis: usize) -> bool {
+    pub(crate) fn depends_on(&self, axis: usize) -> bool {
         let all = self.axes.len();
         let crossed = if self.is_sparse { sparse::crossed_axes(&self.slots, all).unwrap_or(0) } else { all };
         self.axes[axis].values.len() > 1 && (axis >= crossed || self.axis_fields[axis] != 0)
     }
 
     /// The same table, with other bytes in place of each binary.
-    pub(super) fn with_binaries(&self, binaries: &[&[u8]]) -> Vec<u8> {
+    pub(crate) fn with_binaries(&self, binaries: &[&[u8]]) -> Vec<u8> {
         let version = if self.is_sparse { SPARSE } else { DENSE };
         assemble(version, &self.axes, &self.axis_fields, &self.slots, binaries, self.stale_count())
     }
 
-    pub(super) fn index_at(&self, values: &[usize]) -> Result<usize, ArchiveError> {
+    pub(crate) fn index_at(&self, values: &[usize]) -> Result<usize, ArchiveError> {
         if values.len() != self.axes.len()
             || values.iter().zip(&self.axes).any(|(&value, axis)| value >= axis.values.len())
         {
@@ -160,15 +160,15 @@ impl Archive {
 }
 
 /// The first bytes of an archive of each version.
-pub(super) fn openings() -> [Vec<u8>; 2] {
+pub(crate) fn openings() -> [Vec<u8>; 2] {
     [DENSE, SPARSE].map(|version| [*MAGIC, version.to_le_bytes()].concat())
 }
 
-pub(super) fn has_valid_checksum(bytes: &[u8]) -> bool {
+pub(crate) fn has_valid_checksum(bytes: &[u8]) -> bool {
     bytes.get(CHECKSUM).is_some_and(|stored| stored == checksum(bytes).as_bytes())
 }
 
-pub(super) fn fill_in_checksum(bytes: &mut [u8]) {
+pub(crate) fn fill_in_checksum(bytes: &mut [u8]) {
     let checksum = checksum(bytes);
     bytes[CHECKSUM].copy_from_slice(checksum.as_bytes());
 }
@@ -177,7 +177,7 @@ fn checksum(bytes: &[u8]) -> blake3::Hash {
     blake3::Hasher::new().update(&bytes[..CHECKSUM.start]).update(&bytes[CHECKSUM.end..]).finalize()
 }
 
-pub(super) struct Reader<'a>(pub &'a [u8]);
+pub(crate) struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
     pub fn take(&mut self, length: usize) -> Option<&'a [u8]> {
@@ -226,7 +226,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-pub(super) fn names(axes: &[Axis]) -> String {
+pub(crate) fn names(axes: &[Axis]) -> String {
     let mut text = String::new();
     for axis in axes {
         text.extend([&axis.name, "\0"]);
@@ -235,7 +235,7 @@ pub(super) fn names(axes: &[Axis]) -> String {
     text
 }
 
-pub(super) fn write(space: &Space, table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
+pub(crate) fn write(space: &Space, table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
     match &table.dense {
         Some(dense) => assemble(DENSE, space.axes(), &dense.strides, &dense.slots, binaries, table.stale_count()),
         None => {

@@ -18,7 +18,7 @@ const MOST_DENSE_SLOTS: u64 = 1 << 26;
 const MOST_STEPS: usize = 1 << 24;
 
 /// It depends only on which permutation has which binary, and not on how they were grouped.
-pub(super) struct SlotTable {
+pub(crate) struct SlotTable {
     pub diagram: Table,
     /// For each of the diagram's values, an index into `binaries` or one of the archive's reserved numbers.
     slot_of_value: Vec<u32>,
@@ -31,7 +31,7 @@ pub(super) struct SlotTable {
 }
 
 /// A slot for every combination of the axes that make a difference.
-pub(super) struct Dense {
+pub(crate) struct Dense {
     /// 0 for an axis that changes nothing.
     pub strides: Vec<u32>,
     pub slots: Vec<u32>,
@@ -116,7 +116,7 @@ fn is_dense(shader: &Shader, axes_used: u64) -> bool {
 }
 
 /// Whether some source could make the archive sparse. The manifest alone decides this.
-pub(super) fn can_be_sparse(space: &Space) -> bool {
+pub(crate) fn can_be_sparse(space: &Space) -> bool {
     space.list().is_some() || space.combinations() > ALWAYS_DENSE
 }
 

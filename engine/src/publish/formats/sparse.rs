@@ -9,7 +9,7 @@ const NODE: u32 = 1 << 31;
 /// The counts of listed axes, of rows, and of words in a row's key.
 const HEAD_SLOTS: usize = 3;
 
-pub(super) struct Sparse {
+pub(crate) struct Sparse {
     /// For a crossed axis, 1 if it changes anything. For a listed one, the position of its bits in a key.
     pub axis_fields: Vec<u32>,
     pub slots: Vec<u32>,
@@ -67,12 +67,12 @@ fn key(values: impl Iterator<Item = (u32, usize)>, words: usize) -> Option<Vec<u
 }
 
 /// How many of an archive's axes are crossed. None if it is damaged.
-pub(super) fn crossed_axes(slots: &[u32], axis_count: usize) -> Option<usize> {
+pub(crate) fn crossed_axes(slots: &[u32], axis_count: usize) -> Option<usize> {
     axis_count.checked_sub(*slots.first()? as usize)
 }
 
 /// A binary's index or a reserved number, given the index of a value for each axis. None if the archive is damaged.
-pub(super) fn look_up(slots: &[u32], axis_fields: &[u32], values: &[usize]) -> Option<u32> {
+pub(crate) fn look_up(slots: &[u32], axis_fields: &[u32], values: &[usize]) -> Option<u32> {
     let (&[_, row_count, key_words], rest) = slots.split_first_chunk::<HEAD_SLOTS>()?;
     let (crossed, key_words) = (crossed_axes(slots, values.len())?, key_words as usize);
     if key_words > values.len() {

@@ -1,0 +1,8 @@
+//! The bytes of the files that hold bytecode and reflection. Nothing here writes to the disk.
+
+pub(super) mod archive;
+pub(super) mod json;
+pub(super) mod loose;
+pub(crate) mod pack;
+mod sparse;
+pub(super) mod table;
