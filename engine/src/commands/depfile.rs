@@ -8,7 +8,6 @@ use crate::base::disk::read_bytes;
 use crate::base::error::{Error, Result};
 use crate::project::Project;
 use crate::publish::Archive;
-use crate::publish::damage::{is_blank, is_remnant_of};
 use crate::publish::write_if_changed;
 use crate::summary::Summary;
 
@@ -71,10 +70,12 @@ impl Rule {
 fn is_depfile(found: &[u8], new: &str) -> bool {
     let first_line = found.split(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii_end();
     let targets = new.lines().next().unwrap_or_default().trim_end_matches([' ', '\\']);
-    first_line.ends_with(b": \\")
-        || first_line.starts_with(targets.as_bytes())
-        || is_blank(found)
-        || is_remnant_of(found, new.as_bytes())
+    first_line.ends_with(b": \\") || first_line.starts_with(targets.as_bytes()) || is_remnant_of(found, new.as_bytes())
+}
+
+/// Whether `found` is `intact` as a loss of power can leave it: cut short, or with zeros for some or all of its bytes.
+fn is_remnant_of(found: &[u8], intact: &[u8]) -> bool {
+    found.iter().enumerate().all(|(index, byte)| *byte == 0 || intact.get(index) == Some(byte))
 }
 
 fn outputs(project: &Project) -> Vec<PathBuf> {
