@@ -24,6 +24,9 @@ pub struct Layout {
     pub kind: BufferKind,
     /// Up to the end of the last member. For a structured buffer, the stride.
     pub size: u32,
+    /// The name of the struct whose members these are, such as `T` for a `ConstantBuffer<T>`. None for a `cbuffer`,
+    /// and for an element that is no struct.
+    pub element_name: Option<String>,
     /// In the order of the source. If a structured buffer's element is no struct, it is one member without a name.
     pub members: Vec<Member>,
 }

@@ -23,7 +23,11 @@ pub fn lay_out(definition: &Definition) -> Layout {
     };
     make_absolute(&mut members, 0);
     let end = members.iter().map(|member| member.offset.saturating_add(member.size)).max().unwrap_or(0);
-    Layout { kind, size: stride.unwrap_or(end), members }
+    let element_name = match &definition.body {
+        Body::Value(DataType::Struct { name, .. }) => Some(name.clone()),
+        _ => None,
+    };
+    Layout { kind, size: stride.unwrap_or(end), element_name, members }
 }
 
 fn make_absolute(members: &mut [Member], start: u32) {
