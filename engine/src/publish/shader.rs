@@ -184,7 +184,7 @@ fn write_files(
     let stale = last_good.into_iter().flat_map(|last_good| table.stale.iter().map(move |&index| (last_good, index)));
     let stale_binaries = stale.clone().map(|(last_good, index)| last_good.archive.binary(index as usize));
     let binaries: Vec<&[u8]> = built.iter().map(|binary| &**binary).chain(stale_binaries).collect();
-    let archive = archive::write(&shader.space, &table, &binaries);
+    let archive = archive::write(shader, &table, &binaries);
     let stale_reports: Vec<String> = stale.map(|(last_good, index)| last_good.report(index)).collect();
     let reports = read_backs.iter().map(|read_back| &read_back.reflection).chain(&stale_reports);
     let reports: Vec<&str> = reports.map(String::as_str).collect();

@@ -4,7 +4,7 @@ use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::join_path;
 
 use super::TargetFiles;
-use super::host::structs::{HostBuffer, file_name, render};
+use super::host::structs::{HostBuffer, ProjectNames, file_name, render};
 use super::ownership::Kind;
 use crate::base::error::Result;
 use crate::build::{Scheduler, ShaderBuild};
@@ -14,6 +14,7 @@ use crate::world::AnalyzedShader;
 /// `shaders` has one for each of the project's. Returns notes for the user.
 pub(crate) fn write_all(files: &mut TargetFiles, builds: &[ShaderBuild], scheduler: &Scheduler) -> Result<Vec<String>> {
     let mut notes = Vec::new();
+    let project_names = ProjectNames::new(&files.project.shaders);
     for (target, indices) in files.project.shaders_by_target() {
         let shaders: Vec<&AnalyzedShader> = indices.iter().map(|&index| &builds[index].analyzed).collect();
         let Some(languages) = shaders.first().map(|first| &first.shader.extras.structs).filter(|list| !list.is_empty())
@@ -56,8 +57,8 @@ pub(crate) fn write_all(files: &mut TargetFiles, builds: &[ShaderBuild], schedul
             .iter()
             .map(|(shader, name, condition, layout)| HostBuffer { shader, name, condition, layout })
             .collect();
-        files.update(&names, Digest::of(&buffers), || {
-            Ok(render(&buffers, target, languages).into_iter().map(String::into_bytes).collect())
+        files.update(&names, Digest::of(&(&buffers, &project_names)), || {
+            Ok(render(&buffers, target, &project_names, languages).into_iter().map(String::into_bytes).collect())
         })?;
     }
     Ok(notes)

@@ -12,8 +12,7 @@ use super::table::SlotTable;
 use crate::base::disk::read_bytes;
 use crate::base::error::{ArchiveError, Error};
 use crate::base::text::suggest;
-use crate::project::UNDEFINED;
-use crate::project::space::Space;
+use crate::project::{Shader, UNDEFINED};
 
 const MAGIC: &[u8; 4] = b"KILN";
 /// The versions of the format.
@@ -235,7 +234,8 @@ pub(crate) fn names(axes: &[Axis]) -> String {
     text
 }
 
-pub(crate) fn write(space: &Space, table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
+pub(crate) fn write(shader: &Shader, table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
+    let space = &shader.space;
     match &table.dense {
         Some(dense) => assemble(DENSE, space.axes(), &dense.strides, &dense.slots, binaries, table.stale_count()),
         None => {

@@ -3,7 +3,10 @@
 //! Each has a prefix, which keeps it clear of keywords and macros. Where several would be the same, all of them get a
 //! suffix, so that a change to the manifest can break a name but not hand it to another value.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 
 use crate::project::{Shader, UNDEFINED};
 
@@ -19,6 +22,40 @@ pub(super) struct AxisNames {
     pub field: String,
     pub enumeration: String,
     pub values: Vec<String>,
+}
+
+/// The names that a project's manifest takes in C. The host structs avoid them, so their text depends on this.
+#[derive(Serialize)]
+pub(crate) struct ProjectNames {
+    /// Every name that a shader's header declares at file scope.
+    pub(super) in_headers: BTreeSet<String>,
+    /// For each target's folder, its C++ namespace, which also starts the names of its C structs.
+    pub(super) prefixes: BTreeMap<String, String>,
+}
+
+impl ProjectNames {
+    /// `shaders` are all of the project's, of every target.
+    pub fn new(shaders: &[Shader]) -> Self {
+        let mut in_headers = BTreeSet::new();
+        for names in assign(shaders) {
+            in_headers.extend([names.key, names.find]);
+            in_headers.extend(names.rows);
+            for axis in names.axes {
+                in_headers.insert(axis.enumeration);
+                in_headers.extend(axis.values);
+            }
+        }
+        let mut prefixes = BTreeMap::new();
+        for target in shaders.iter().map(Shader::target_folder) {
+            prefixes.insert(target.to_owned(), identifier(&["kiln", target]));
+        }
+        separate(prefixes.iter_mut().map(|(target, prefix)| (prefix, target.clone())).collect());
+        Self { in_headers, prefixes }
+    }
+
+    pub(super) fn prefix(&self, target: &str) -> String {
+        self.prefixes.get(target).cloned().unwrap_or_else(|| identifier(&["kiln", target]))
+    }
 }
 
 /// One for each shader.

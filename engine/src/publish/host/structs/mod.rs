@@ -9,6 +9,7 @@ use kiln_queries::base::digest::Keyed;
 use kiln_queries::stages::layout::Layout;
 use serde::Serialize;
 
+pub(crate) use super::identifiers::ProjectNames;
 use crate::project::Language;
 
 /// One layout that one shader gives a buffer.
@@ -30,7 +31,12 @@ pub(crate) fn file_name(language: Language) -> &'static str {
 }
 
 /// The text for each language. `buffers` are in the order of the manifest's shaders, and then of their permutations.
-pub(crate) fn render(buffers: &[HostBuffer], target: &str, languages: &[Language]) -> Vec<String> {
+pub(crate) fn render(
+    buffers: &[HostBuffer],
+    target: &str,
+    project: &ProjectNames,
+    languages: &[Language],
+) -> Vec<String> {
     let mut by_name: BTreeMap<&str, Vec<(Vec<String>, &HostBuffer)>> = BTreeMap::new();
     for buffer in buffers {
         let known = by_name.entry(buffer.name).or_default();
@@ -50,5 +56,6 @@ pub(crate) fn render(buffers: &[HostBuffer], target: &str, languages: &[Language
         }
     }
     let structs = structs.finish();
-    languages.iter().map(|&language| render::render(&structs, target, language)).collect()
+    let prefix = project.prefix(target);
+    languages.iter().map(|&language| render::render(&structs, &prefix, language)).collect()
 }

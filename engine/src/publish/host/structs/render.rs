@@ -3,11 +3,9 @@
 use super::fields::{Field, HostType, Struct};
 use crate::project::Language;
 use crate::publish::host::header::{FIRST_LINE, commented, guard_for};
-use crate::publish::host::identifiers::identifier;
 
-pub(super) fn render(structs: &[Struct], target: &str, language: Language) -> String {
+pub(super) fn render(structs: &[Struct], prefix: &str, language: Language) -> String {
     // C has no namespaces, so there each name starts with the target's.
-    let prefix = identifier(&["kiln", target]);
     let writer = Writer {
         structs,
         language,
