@@ -22,6 +22,7 @@ mod fxc;
 #[cfg(unix)]
 mod glslang;
 mod incremental;
+mod keys;
 mod last_word;
 mod layers;
 mod layouts;
@@ -48,6 +49,7 @@ mod short_manifests;
 mod signatures;
 mod sparse;
 mod stage_clashes;
+mod stored_formats;
 mod support;
 mod verifying;
 mod vulkan;

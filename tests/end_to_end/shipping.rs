@@ -139,7 +139,7 @@ fn no_damage_leads_a_reader_outside_a_pack_or_past_its_limit() {
 
 #[test]
 #[cfg_attr(windows, ignore = "needs cc")]
-fn c_finds_a_permutation_by_name_and_strict_keys_refuse_a_value() {
+fn c_finds_a_permutation_by_name_and_a_key_refuses_a_value() {
     let listed = "[[shader]]\nname = 'b'\nfile = 'a.hlsl'\nprofile = 'ps_6_0'\npermutations = [{ LIGHTS = 1 }, { LIGHTS = 4, X = 1 }]";
     let Some(project) = project("", listed) else { return };
     project.summary("build");
@@ -161,7 +161,7 @@ fn c_finds_a_permutation_by_name_and_strict_keys_refuse_a_value() {
             memcpy(&key.axis_UNREAD, &zero, sizeof zero);
             assert(kiln_a_find(bytes, size, key).data == four.data);
             memcpy(&key.axis_LIGHTS, &one, sizeof one);
-            assert(kiln_a_find(bytes, size, key).status == (KILN_FIRST_VALUE ? KILN_BAD_KEY : KILN_OK));
+            assert(kiln_a_find(bytes, size, key).status == KILN_BAD_KEY);
 
             size = load("build/b.kiln");
             assert(kilnFind(bytes, size, defines, 2).status == KILN_OK);
@@ -171,7 +171,6 @@ fn c_finds_a_permutation_by_name_and_strict_keys_refuse_a_value() {
         "#
     );
     run_c(&project, &source);
-    run_c_with(&project, &source, "-DKILN_STRICT_KEYS");
 }
 
 #[test]

@@ -12,8 +12,12 @@ fn source(macros: usize) -> String {
     format!("float main() : SV_Target {{\n#if 0\n{branches}#else\nreturn Q;\n#endif\n}}\n")
 }
 
-fn version(project: &Scratch) -> u8 {
-    project.read("build/a.kiln")[4]
+/// By the archive's flag, with which the JSON's version must agree.
+fn is_sparse(project: &Scratch) -> bool {
+    let is_sparse = project.read("build/a.kiln")[56] == 1;
+    let json: serde_json::Value = serde_json::from_slice(&project.read("build/a.json")).unwrap();
+    assert_eq!(json["version"], if is_sparse { 2 } else { 1 });
+    is_sparse
 }
 
 /// The C header finds what Rust does for these keys, and stays inside an archive with any one byte changed.
@@ -26,7 +30,9 @@ fn compare_with_c(project: &Scratch, keys: &[Vec<usize>]) {
             Err(ArchiveError::Excluded) => ("KILN_EXCLUDED", 0),
             Err(other) => panic!("{other}"),
         };
-        let fields = archive.axes().iter().zip(key).map(|(axis, value)| format!("(kiln_a_{}){value},", axis.name));
+        let fields = archive.axes().iter().zip(key).map(|(axis, &value)| {
+            format!("kiln_a_{}_{},", axis.name, axis.values[value].as_deref().unwrap_or("undefined"))
+        });
         rows += &format!("{{{{{}}}, {status}, {offset}}},\n", fields.collect::<String>());
     }
     let program = format!(
@@ -64,7 +70,7 @@ fn a_few_permutations_of_many_axes_take_little_room() {
         return;
     };
     assert_eq!(project.summary("build")["permutations"], 27);
-    assert_eq!(version(&project), 2);
+    assert!(is_sparse(&project));
     assert!(project.tree("build").values().map(Vec::len).sum::<usize>() < 100_000);
     let with = |ones: &[usize]| (0..27).map(|axis| usize::from(ones.contains(&axis))).collect::<Vec<_>>();
     let archive = project.archive("a");
@@ -75,11 +81,11 @@ fn a_few_permutations_of_many_axes_take_little_room() {
     }
     compare_with_c(&project, &[with(&[]), with(&[0]), with(&[25]), with(&[3, 4]), with(&[13])]);
 
-    // With few axes that matter, the same manifest keeps the first format.
+    // With few axes that matter, the same manifest gets a dense table.
     project.write("kiln.toml", manifest("ps_6_0", &format!("axes = {{ {axes} Q = [7] }}")));
     project.write("a.hlsl", source(3));
     project.summary("build");
-    assert_eq!(version(&project), 1);
+    assert!(!is_sparse(&project));
     compare_with_c(&project, &[with(&[]), with(&[0]), with(&[25]), with(&[1, 2])]);
 }
 

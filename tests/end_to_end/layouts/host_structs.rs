@@ -28,7 +28,7 @@ const MEMBERS: [[&str; 4]; 18] = [
     ["warp._m10", "frame.warp[0].value[1]", "", "frame.warp[0][1]"],
     ["warp._m02", "frame.warp[2].value[0]", "", "frame.warp[2][0]"],
     ["rows._m12", "frame.rows[1].value[2]", "", "frame.rows[1][2]"],
-    ["precise_", "frame.precise", "", ""],
+    ["precise_", "frame.precise_", "", ""],
     ["lights[0].position.y", "frame.lights[0].position[1]", "", ""],
     [
         "lights[0].radius[1]",
@@ -136,7 +136,7 @@ fn the_structs_of_random_buffers_compile_in_each_language() {
     }
     project.write("kiln.toml", text);
     project.summary("build --shader s0 --where V==0");
-    assert!(project.text("build/buffers.kiln.h").contains("/* When V=3 */\ntypedef struct kiln_Loose_s11_4 {"));
+    assert!(project.text("build/buffers.kiln.h").contains("/* When V=3 */\nKILN_ALIAS(kiln_Loose_s11_4)"));
     assert!(run_c(&project, "#include \"build/buffers.kiln.h\"\nint main(void) { (void)load; return 0; }\n"));
     project
         .run(cpp, "-std=c++11 -Wall -Wextra -pedantic -Werror -fsyntax-only -x c++ build/buffers.kiln.hpp")

@@ -3,6 +3,8 @@
 #[cfg(target_os = "linux")]
 mod gpu;
 #[cfg(target_os = "linux")]
+mod host_names;
+#[cfg(target_os = "linux")]
 mod host_structs;
 mod judge;
 mod random;

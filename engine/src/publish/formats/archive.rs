@@ -15,9 +15,13 @@ use crate::base::text::suggest;
 use crate::project::{Shader, UNDEFINED};
 
 const MAGIC: &[u8; 4] = b"KILN";
-/// The versions of the format.
+/// The versions of the format. The first two are only read: they have no flags, and do not say whose they are.
 const DENSE: u32 = 1;
 const SPARSE: u32 = 2;
+const VERSION: u32 = 3;
+/// The flags. An index stands in a pack, and has a ticket in place of each binary.
+const IS_SPARSE: u32 = 1;
+const IS_INDEX: u32 = 2;
 /// After the last binary, if any are stale. Their count follows.
 const STALE_MARK: &[u8; 4] = b"STAL";
 pub(crate) const CHECKSUM: Range<usize> = 24..56;
@@ -34,6 +38,8 @@ pub struct Archive {
     bytes: Vec<u8>,
     /// Of all the bytes, once it has been asked for.
     digest: OnceLock<Digest>,
+    /// As [`owner`] gives it. It is empty in the first two versions.
+    owner: String,
     axes: Vec<Axis>,
     is_sparse: bool,
     /// The stride of each axis, or what a sparse archive has in its place.
@@ -53,17 +59,16 @@ impl Archive {
     /// Checks an archive that is already in memory.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, ArchiveError> {
         let mut reader = Reader(bytes.strip_prefix(MAGIC).ok_or(ArchiveError::NotAnArchive)?);
-        let is_sparse = match reader.word().ok_or(ArchiveError::Damaged)? {
-            DENSE => false,
-            SPARSE => true,
-            0 => return Err(ArchiveError::Damaged),
-            newer => return Err(ArchiveError::Newer(newer)),
+        let version = match reader.word() {
+            Some(known @ (DENSE | SPARSE | VERSION)) => known,
+            None | Some(0) => return Err(ArchiveError::Damaged),
+            Some(newer) => return Err(ArchiveError::Newer(newer)),
         };
         if !has_valid_checksum(&bytes) {
             return Err(ArchiveError::Damaged);
         }
-        let contents = reader.contents(bytes.len()).ok_or(ArchiveError::Damaged)?;
-        Ok(Self { bytes, is_sparse, ..contents })
+        let contents = reader.contents(version, bytes.len()).ok_or(ArchiveError::Damaged)?;
+        Ok(Self { bytes, ..contents })
     }
 
     pub(crate) fn digest(&self) -> Digest {
@@ -112,10 +117,18 @@ impl Archive {
         self.axes[axis].values.len() > 1 && (axis >= crossed || self.axis_fields[axis] != 0)
     }
 
-    /// The same table, with other bytes in place of each binary.
-    pub(crate) fn with_binaries(&self, binaries: &[&[u8]]) -> Vec<u8> {
-        let version = if self.is_sparse { SPARSE } else { DENSE };
-        assemble(version, &self.axes, &self.axis_fields, &self.slots, binaries, self.stale_count())
+    /// The same table as a pack's index, with a ticket in place of each binary.
+    pub(crate) fn to_index(&self, tickets: &[&[u8]]) -> Vec<u8> {
+        let parts = Parts {
+            flags: if self.is_sparse { IS_INDEX | IS_SPARSE } else { IS_INDEX },
+            owner: &self.owner,
+            axes: &self.axes,
+            axis_fields: &self.axis_fields,
+            slots: &self.slots,
+            binaries: tickets,
+            stale_count: self.stale_count(),
+        };
+        parts.assemble()
     }
 
     pub(crate) fn index_at(&self, values: &[usize]) -> Result<usize, ArchiveError> {
@@ -191,10 +204,15 @@ impl<'a> Reader<'a> {
         u64::from_le_bytes(self.take(8)?.try_into().ok()?).try_into().ok()
     }
 
-    /// The reader stands after the version. The caller fills in `bytes` and `is_sparse`.
-    fn contents(&mut self, size: usize) -> Option<Archive> {
+    /// The reader stands after the version. The caller fills in `bytes`.
+    fn contents(&mut self, version: u32, size: usize) -> Option<Archive> {
         let [axes, slots, binaries, text] = [self.word()?, self.word()?, self.word()?, self.word()?];
         self.take(CHECKSUM.len())?;
+        let (flags, owner_size) = match version {
+            DENSE => (0, 0),
+            SPARSE => (IS_SPARSE, 0),
+            _ => (self.word().filter(|flags| flags & !(IS_SPARSE | IS_INDEX) == 0)?, self.word()?),
+        };
         let shapes: Vec<(u32, u32)> = (0..axes).map(|_| Some((self.word()?, self.word()?))).collect::<Option<_>>()?;
         let mut range = || {
             let start = self.offset()?;
@@ -216,8 +234,9 @@ impl<'a> Reader<'a> {
         Some(Archive {
             bytes: Vec::new(),
             digest: OnceLock::new(),
+            owner: std::str::from_utf8(self.take(owner_size as usize)?).ok()?.into(),
             axes,
-            is_sparse: false,
+            is_sparse: flags & IS_SPARSE != 0,
             axis_fields: shapes.iter().map(|&(_, stride)| stride).collect(),
             slots,
             binaries,
@@ -234,48 +253,68 @@ pub(crate) fn names(axes: &[Axis]) -> String {
     text
 }
 
-pub(crate) fn write(shader: &Shader, table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
-    let space = &shader.space;
-    match &table.dense {
-        Some(dense) => assemble(DENSE, space.axes(), &dense.strides, &dense.slots, binaries, table.stale_count()),
-        None => {
-            let Sparse { axis_fields, slots } = Sparse::new(table, space);
-            assemble(SPARSE, space.axes(), &axis_fields, &slots, binaries, table.stale_count())
-        }
-    }
+/// How an archive says whose it is.
+pub(crate) fn owner(shader: &Shader) -> String {
+    format!("{}\0{}\0", shader.name, shader.target_folder())
 }
 
-/// The last `stale` of the binaries are stale.
-fn assemble(
-    version: u32,
-    axes: &[Axis],
-    axis_fields: &[u32],
-    slots: &[u32],
-    binaries: &[&[u8]],
-    stale: usize,
-) -> Vec<u8> {
-    let text = names(axes);
-    let mut bytes = MAGIC.to_vec();
-    let counts = [version, axes.len() as u32, slots.len() as u32, binaries.len() as u32, text.len() as u32];
-    let shapes = axes.iter().zip(axis_fields).flat_map(|(axis, &field)| [axis.values.len() as u32, field]);
-    bytes.extend(counts.into_iter().chain([0; 8]).chain(shapes).flat_map(u32::to_le_bytes));
-    let mut end = bytes.len() + binaries.len() * 16 + slots.len() * 4 + text.len();
-    for binary in binaries {
-        let start = end.next_multiple_of(BINARY_ALIGNMENT);
-        bytes.extend([start as u64, binary.len() as u64].into_iter().flat_map(u64::to_le_bytes));
-        end = start + binary.len();
+pub(crate) fn write(shader: &Shader, table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
+    let sparse;
+    let (flags, axis_fields, slots) = match &table.dense {
+        Some(dense) => (0, &dense.strides, &dense.slots),
+        None => {
+            sparse = Sparse::new(table, &shader.space);
+            (IS_SPARSE, &sparse.axis_fields, &sparse.slots)
+        }
+    };
+    let owner = &owner(shader);
+    let axes = shader.space.axes();
+    Parts { flags, owner, axes, axis_fields, slots, binaries, stale_count: table.stale_count() }.assemble()
+}
+
+/// What an archive is written from.
+#[derive(Default)]
+struct Parts<'a> {
+    flags: u32,
+    owner: &'a str,
+    axes: &'a [Axis],
+    axis_fields: &'a [u32],
+    slots: &'a [u32],
+    binaries: &'a [&'a [u8]],
+    /// How many of the last binaries are stale.
+    stale_count: usize,
+}
+
+impl Parts<'_> {
+    fn assemble(self) -> Vec<u8> {
+        let Self { flags, owner, axes, axis_fields, slots, binaries, stale_count } = self;
+        let text = names(axes);
+        let mut words = vec![VERSION, axes.len() as u32, slots.len() as u32, binaries.len() as u32, text.len() as u32];
+        words.resize(words.len() + CHECKSUM.len() / 4, 0);
+        words.extend([flags, owner.len() as u32]);
+        for (axis, &field) in axes.iter().zip(axis_fields) {
+            words.extend([axis.values.len() as u32, field]);
+        }
+        let mut bytes = MAGIC.to_vec();
+        bytes.extend(words.into_iter().flat_map(u32::to_le_bytes));
+        let mut end = bytes.len() + binaries.len() * 16 + slots.len() * 4 + text.len() + owner.len();
+        for binary in binaries {
+            let start = end.next_multiple_of(BINARY_ALIGNMENT);
+            bytes.extend([start as u64, binary.len() as u64].into_iter().flat_map(u64::to_le_bytes));
+            end = start + binary.len();
+        }
+        bytes.reserve(end - bytes.len());
+        bytes.extend(slots.iter().flat_map(|slot| slot.to_le_bytes()).chain(text.bytes()).chain(owner.bytes()));
+        for binary in binaries {
+            bytes.resize(bytes.len().next_multiple_of(BINARY_ALIGNMENT), 0);
+            bytes.extend_from_slice(binary);
+        }
+        if stale_count > 0 {
+            bytes.extend([*STALE_MARK, (stale_count as u32).to_le_bytes()].as_flattened());
+        }
+        fill_in_checksum(&mut bytes);
+        bytes
     }
-    bytes.reserve(end - bytes.len());
-    bytes.extend(slots.iter().flat_map(|slot| slot.to_le_bytes()).chain(text.bytes()));
-    for binary in binaries {
-        bytes.resize(bytes.len().next_multiple_of(BINARY_ALIGNMENT), 0);
-        bytes.extend_from_slice(binary);
-    }
-    if stale > 0 {
-        bytes.extend([*STALE_MARK, (stale as u32).to_le_bytes()].as_flattened());
-    }
-    fill_in_checksum(&mut bytes);
-    bytes
 }
 
 #[cfg(test)]
@@ -284,9 +323,9 @@ mod tests {
 
     #[test]
     fn binaries_cannot_add_up_to_more_than_the_file() {
-        let mut bytes = assemble(DENSE, &[], &[], &[0], &[&[1; 1000], &[2]], 0);
+        let mut bytes = Parts { slots: &[0], binaries: &[&[1; 1000], &[2]], ..Parts::default() }.assemble();
         assert_eq!(Archive::from_bytes(bytes.clone()).unwrap().binaries().len(), 2);
-        let first_entry = CHECKSUM.end..CHECKSUM.end + 16;
+        let first_entry = 64..80;
         bytes.copy_within(first_entry.clone(), first_entry.end);
         fill_in_checksum(&mut bytes);
         assert_eq!(Archive::from_bytes(bytes).err(), Some(ArchiveError::Damaged));

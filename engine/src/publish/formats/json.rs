@@ -8,7 +8,7 @@ use super::table::SlotTable;
 use crate::project::Shader;
 use crate::project::space::Entry;
 
-/// `reports` holds the JSON of each binary. The version is the archive's.
+/// `reports` holds the JSON of each binary. The version is 1 with `slots`, and 2 with `rows`.
 pub(crate) fn write(shader: &Shader, table: &SlotTable, reports: &[&str]) -> String {
     let (space, mut text) = (&shader.space, String::from("{\n"));
     let mut field = |name: &str, value: Value| text += &format!("  \"{name}\": {value},\n");

@@ -115,11 +115,6 @@ fn is_dense(shader: &Shader, axes_used: u64) -> bool {
         && (slots <= ALWAYS_DENSE || slots <= MOST_DENSE_SLOTS.min(filled * SLOTS_PER_PERMUTATION))
 }
 
-/// Whether some source could make the archive sparse. The manifest alone decides this.
-pub(crate) fn can_be_sparse(space: &Space) -> bool {
-    space.list().is_some() || space.combinations() > ALWAYS_DENSE
-}
-
 /// Fails if the table would be too large with a binary for each of these groups.
 pub(crate) fn check_size(shader: &Shader, regions: &[Region]) -> Result<()> {
     let used = regions.iter().fold(shader.sets.support(shader.allowed), |used, region| used | region.cube.fixed);

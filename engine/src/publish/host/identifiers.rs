@@ -13,6 +13,8 @@ use crate::project::{Shader, UNDEFINED};
 pub(super) struct ShaderNames {
     pub key: String,
     pub find: String,
+    /// The function that gives the key with the first value of each axis. Only a header with named rows has it.
+    pub first_key: String,
     pub axes: Vec<AxisNames>,
     /// For each name of a row, the function that gives its key.
     pub rows: Vec<String>,
@@ -39,6 +41,9 @@ impl ProjectNames {
         let mut in_headers = BTreeSet::new();
         for names in assign(shaders) {
             in_headers.extend([names.key, names.find]);
+            if !names.rows.is_empty() {
+                in_headers.insert(names.first_key);
+            }
             in_headers.extend(names.rows);
             for axis in names.axes {
                 in_headers.insert(axis.enumeration);
@@ -49,7 +54,10 @@ impl ProjectNames {
         for target in shaders.iter().map(Shader::target_folder) {
             prefixes.insert(target.to_owned(), identifier(&["kiln", target]));
         }
-        separate(prefixes.iter_mut().map(|(target, prefix)| (prefix, target.clone())).collect());
+        // A namespace cannot share its name with anything in a header, whose names are settled and stay as they are.
+        let mut taken: Vec<String> = prefixes.values().filter(|prefix| in_headers.contains(*prefix)).cloned().collect();
+        let taken = taken.iter_mut().map(|name| (name, String::new()));
+        separate(prefixes.iter_mut().map(|(target, prefix)| (prefix, target.clone())).chain(taken).collect());
         Self { in_headers, prefixes }
     }
 
@@ -64,6 +72,9 @@ pub(super) fn assign(shaders: &[Shader]) -> Vec<ShaderNames> {
     let mut global = Vec::new();
     for (shader, names) in shaders.iter().zip(&mut all) {
         let (rows, axes, shader) = (row_names(shader), shader.space.axes(), shader.output_name(""));
+        if !names.rows.is_empty() {
+            global.push((&mut names.first_key, shader.clone()));
+        }
         global.extend(names.rows.iter_mut().zip(rows).map(|(name, row)| (name, format!("{shader}\0@{row}"))));
         separate(names.axes.iter_mut().zip(axes).map(|(names, axis)| (&mut names.field, axis.name.clone())).collect());
         global.extend([(&mut names.key, shader.clone()), (&mut names.find, shader.clone())]);
@@ -95,6 +106,7 @@ fn plain_names(shader: &Shader) -> ShaderNames {
     ShaderNames {
         key: format!("{prefix}_key"),
         find: format!("{prefix}_find"),
+        first_key: format!("{prefix}_key_default"),
         axes: axes.collect(),
         rows: rows.collect(),
     }
@@ -111,7 +123,7 @@ pub(super) fn identifier(parts: &[&str]) -> String {
 }
 
 /// Each name comes with the exact text of what it stands for.
-pub(super) fn separate(mut names: Vec<(&mut String, String)>) {
+fn separate(mut names: Vec<(&mut String, String)>) {
     let mut counts: FxHashMap<String, usize> = FxHashMap::default();
     for (name, _) in &names {
         *counts.entry(name.to_string()).or_default() += 1;

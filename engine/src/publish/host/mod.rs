@@ -2,4 +2,5 @@
 
 pub(super) mod header;
 mod identifiers;
+mod keys;
 pub(super) mod structs;

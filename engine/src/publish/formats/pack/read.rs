@@ -6,7 +6,7 @@ use std::path::Path;
 
 use zstd::bulk::Decompressor;
 
-use super::{LARGEST_BINARY, MAGIC, VERSION};
+use super::{LARGEST_BINARY, MAGIC, VERSION, ticket};
 use crate::base::disk::read_bytes;
 use crate::base::error::{ArchiveError, Error};
 use crate::base::text::suggest;
@@ -17,6 +17,7 @@ use crate::publish::formats::archive::{CHECKSUM, Reader, has_valid_checksum};
 #[derive(Debug)]
 pub struct Pack {
     bytes: Vec<u8>,
+    version: u32,
     indexes: BTreeMap<String, Archive>,
     dictionary: Range<usize>,
     /// Where each is stored, and its size once unpacked.
@@ -32,15 +33,15 @@ impl Pack {
     /// Checks a pack that is already in memory. It unpacks nothing yet.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, ArchiveError> {
         let mut reader = Reader(bytes.strip_prefix(MAGIC).ok_or(ArchiveError::NotAnArchive)?);
-        match reader.word() {
-            Some(VERSION) => {}
+        let version = match reader.word() {
+            Some(known @ 1..=VERSION) => known,
             None | Some(0) => return Err(ArchiveError::Damaged),
             Some(newer) => return Err(ArchiveError::Newer(newer)),
-        }
+        };
         if !has_valid_checksum(&bytes) {
             return Err(ArchiveError::Damaged);
         }
-        let contents = contents(reader, &bytes).ok_or(ArchiveError::Damaged)?;
+        let contents = contents(reader, version, &bytes).ok_or(ArchiveError::Damaged)?;
         Ok(Self { bytes, ..contents })
     }
 
@@ -62,23 +63,28 @@ impl Pack {
         self.unpack(self.index(shader)?.find(defines)?)
     }
 
-    /// The bytecode for what a lookup in an [`index`](Self::index) gave.
+    /// The bytecode for what a lookup in an [`index`](Self::index) gave. What was found elsewhere is a
+    /// [`BadKey`](ArchiveError::BadKey), unless it stands for the same bytecode here.
     pub fn unpack(&self, found: &[u8]) -> Result<Vec<u8>, ArchiveError> {
-        let unpack = || {
-            let (stored, size) = self.binaries.get(u32::from_le_bytes(found.try_into().ok()?) as usize)?;
-            let stored = &self.bytes[stored.clone()];
-            if stored.len() == *size {
-                return Some(stored.to_vec());
-            }
-            let mut decompressor = Decompressor::with_dictionary(&self.bytes[self.dictionary.clone()]).ok()?;
-            decompressor.decompress(stored, *size).ok().filter(|binary| binary.len() == *size)
-        };
-        unpack().ok_or(ArchiveError::Damaged)
+        let foreign = || ArchiveError::BadKey("this was not found in an index of this pack".into());
+        let number = Reader(found).word().ok_or_else(foreign)? as usize;
+        let (stored, size) = self.binaries.get(number).ok_or_else(foreign)?;
+        let binary = self.decompress(&self.bytes[stored.clone()], *size).ok_or(ArchiveError::Damaged)?;
+        let is_its_ticket = if self.version == 1 { found.len() == 4 } else { found == ticket(number, &binary) };
+        if is_its_ticket { Ok(binary) } else { Err(foreign()) }
+    }
+
+    fn decompress(&self, stored: &[u8], size: usize) -> Option<Vec<u8>> {
+        if stored.len() == size {
+            return Some(stored.to_vec());
+        }
+        let mut decompressor = Decompressor::with_dictionary(&self.bytes[self.dictionary.clone()]).ok()?;
+        decompressor.decompress(stored, size).ok().filter(|binary| binary.len() == size)
     }
 }
 
 /// `reader` stands after the version.
-fn contents(mut reader: Reader, bytes: &[u8]) -> Option<Pack> {
+fn contents(mut reader: Reader, version: u32, bytes: &[u8]) -> Option<Pack> {
     let [shaders, binaries, dictionary_size, _] = [reader.word()?, reader.word()?, reader.word()?, reader.word()?];
     reader.take(CHECKSUM.len())?;
     let range = |start: usize, size: usize| Some(start..start.checked_add(size).filter(|&end| end <= bytes.len())?);
@@ -98,5 +104,5 @@ fn contents(mut reader: Reader, bytes: &[u8]) -> Option<Pack> {
     };
     let binaries = (0..binaries).map(|_| binary()).collect::<Option<_>>()?;
     let dictionary = range(bytes.len() - reader.0.len(), dictionary_size as usize)?;
-    Some(Pack { bytes: Vec::new(), indexes, dictionary, binaries })
+    Some(Pack { bytes: Vec::new(), version, indexes, dictionary, binaries })
 }

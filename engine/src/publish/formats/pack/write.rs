@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use zstd::bulk::Compressor;
 use zstd::dict::EncoderDictionary;
 
-use super::{LARGEST_BINARY, MAGIC, VERSION};
+use super::{LARGEST_BINARY, MAGIC, VERSION, ticket};
 use crate::base::error::{Error, Result};
 use crate::base::threads::Threads;
 use crate::project::Compression;
@@ -32,9 +32,9 @@ pub(crate) fn write(archives: &[(&str, Archive)], compression: Compression, thre
             let limit = LARGEST_BINARY >> 20;
             return Err(Error::Usage(format!("`{name}` has a binary of over {limit} MiB, too large for a pack")));
         }
-        let numbers: Vec<[u8; 4]> =
-            archive.binaries().map(|binary| (distinct.insert_full(binary).0 as u32).to_le_bytes()).collect();
-        indexes.push(archive.with_binaries(&numbers.iter().map(|number| &number[..]).collect::<Vec<_>>()));
+        let tickets: Vec<Vec<u8>> =
+            archive.binaries().map(|binary| ticket(distinct.insert_full(binary).0, binary)).collect();
+        indexes.push(archive.to_index(&tickets.iter().map(Vec::as_slice).collect::<Vec<_>>()));
     }
     let binaries: Vec<&[u8]> = distinct.into_iter().collect();
     let (dictionary, stored) = match compression {

@@ -1,6 +1,3 @@
-#ifndef KILN_PACK_VERSION_1
-#define KILN_PACK_VERSION_1
-
 /* No binary of a pack unpacks to more. */
 #define KILN_LARGEST_BINARY (64u << 20)
 
@@ -19,10 +16,11 @@ typedef struct KilnPacked {
     size_t dictionarySize;
 } KilnPacked;
 
-/* Where the dictionary starts, after the header and the two tables. 0 if this is no whole pack of version 1. */
+/* Where the dictionary starts, after the header and the two tables. 0 if this is no whole pack of version 1 or 2. */
 static inline uint64_t kilnPackTablesEnd(const unsigned char *bytes, size_t size) {
     uint64_t end;
-    if (!bytes || size < 56 || memcmp(bytes, "KPAK", 4) != 0 || kilnRead32(bytes + 4) != 1) return 0;
+    if (!bytes || size < 56 || memcmp(bytes, "KPAK", 4) != 0) return 0;
+    if (kilnRead32(bytes + 4) != 1 && kilnRead32(bytes + 4) != 2) return 0;
     end = 56 + 16 * kilnRead32(bytes + 8) + 16 * kilnRead32(bytes + 12);
     return end + kilnRead32(bytes + 16) <= size ? end : 0;
 }
@@ -34,7 +32,7 @@ static inline KilnBinary kilnPackShader(const void *pack, size_t size, const cha
     const size_t wantedSize = strlen(name);
     uint64_t low = 0, high;
     if (!kilnPackTablesEnd(bytes, size)) {
-        const int isNewer = bytes && size >= 8 && memcmp(bytes, "KPAK", 4) == 0 && kilnRead32(bytes + 4) > 1;
+        const int isNewer = bytes && size >= 8 && memcmp(bytes, "KPAK", 4) == 0 && kilnRead32(bytes + 4) > 2;
         return kilnRefuse(isNewer ? KILN_MISMATCH : KILN_DAMAGED);
     }
     for (high = kilnRead32(bytes + 8); low < high;) {
@@ -54,14 +52,24 @@ static inline KilnBinary kilnPackShader(const void *pack, size_t size, const cha
     return kilnRefuse(KILN_BAD_KEY);
 }
 
-/* `found` is the result of a lookup in a shader's index. A status other than KILN_OK is passed on. */
+/* `found` is the result of a lookup in an index that kilnPackShader gave for these very bytes. What was found anywhere
+   else gives KILN_MISMATCH, and a lookup's refusal is passed on. */
 static inline KilnPacked kilnPackLocate(const void *pack, size_t size, KilnBinary found) {
     const unsigned char *bytes = (const unsigned char *)pack, *entry;
     const uint64_t tablesEnd = kilnPackTablesEnd(bytes, size);
-    KilnPacked packed = {found.status == KILN_OK ? KILN_DAMAGED : found.status, NULL, 0, 0, NULL, 0};
+    const uintptr_t foundAt = (uintptr_t)found.data - (uintptr_t)pack;
+    KilnPacked packed = {KILN_DAMAGED, NULL, 0, 0, NULL, 0};
     uint64_t number, start;
-    if (found.status != KILN_OK || found.size != 4 || !tablesEnd) return packed;
-    number = kilnRead32((const unsigned char *)found.data);
+    if (found.status != KILN_IN_PACK) {
+        packed.status = found.status == KILN_OK ? KILN_MISMATCH : found.status;
+        return packed;
+    }
+    if (!tablesEnd) return packed;
+    if (foundAt > size - 4) {
+        packed.status = KILN_MISMATCH;
+        return packed;
+    }
+    number = kilnRead32(bytes + foundAt);
     if (number >= kilnRead32(bytes + 12)) return packed;
     entry = bytes + 56 + 16 * kilnRead32(bytes + 8) + 16 * number;
     start = kilnRead64(entry);
@@ -87,5 +95,3 @@ static inline KilnStatus kilnPackUnpack(KilnPacked packed, void *to, KilnDecompr
     written = decompress(context, to, packed.size, packed.stored, packed.storedSize, packed.dictionary, packed.dictionarySize);
     return written == packed.size ? KILN_OK : KILN_DAMAGED;
 }
-
-#endif

@@ -1,20 +1,24 @@
 //! A layout as structs of a host language: every byte is a field, and padding is explicit.
 
+use indexmap::IndexMap;
 use kiln_queries::stages::layout::{BufferKind, Content, Dimension, Layout, Member, Scalar, Shape};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
-use crate::publish::host::identifiers::{identifier, separate};
+use super::spelling::{FieldNames, in_ascii};
 
-/// Each comes after the structs that it holds.
+/// Each distinct struct once, by its digest, and after the structs that it holds.
 #[derive(Default)]
-pub(super) struct Structs(Vec<Struct>);
+pub(super) struct Structs(IndexMap<blake3::Hash, Struct>);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct StructId(u32);
 
 pub(super) struct Struct {
-    pub name: String,
-    pub comment: String,
+    /// The name of its HLSL struct or buffer, in ASCII. Other structs may have the same.
+    pub stem: String,
     pub size: u32,
     pub fields: Vec<Field>,
-    /// Offsets and the like, for those who write their structs by hand.
+    /// Its size, its offsets and the like, for those who write their structs by hand.
     pub constants: Vec<(String, u32)>,
     alignment: u32,
     /// Some field, or its end, is not where the language would put it.
@@ -34,8 +38,25 @@ pub(super) struct Field {
 pub(super) enum HostType {
     Byte,
     Scalar(Scalar),
-    /// An index into the structs.
-    Struct(usize),
+    Struct(StructId),
+}
+
+/// The structs of one buffer.
+pub(super) struct BufferStructs {
+    /// The struct of the whole buffer, or of its element. None if it is empty.
+    pub whole: Option<StructId>,
+    /// Each that stands for an HLSL struct.
+    pub declared: Vec<(StructId, Extent)>,
+}
+
+/// How a host struct's size compares with that of its HLSL struct.
+#[derive(Clone, Copy)]
+pub(super) enum Extent {
+    Exact,
+    /// The `T` of a `ConstantBuffer<T>`, filled up to a whole row.
+    WholeRows,
+    /// An array's item, filled up to the stride.
+    Padded,
 }
 
 /// What a field is made from: a member, or what is left of one inside some of its dimensions.
@@ -47,190 +68,50 @@ struct Part<'a> {
     origin: u32,
 }
 
-/// Keywords of the three languages that HLSL allows as names, and names that system headers define as macros.
-#[rustfmt::skip]
-const RESERVED: [&str; 70] = [
-    "alignas", "alignof", "and", "as", "asm", "async", "await", "become", "bitand", "bitor", "box", "compl", "concept",
-    "constexpr", "crate", "decltype", "dyn", "errno", "far", "final", "fn", "gen", "impl", "let", "linux", "loop", "macro",
-    "match", "mod", "move", "mut", "near", "noexcept", "not", "nullptr", "or", "override", "priv", "pub", "ref", "requires",
-    "restrict", "self", "Self", "small", "stderr", "stdin", "stdout", "super", "trait", "type", "typeid", "typeof", "unix",
-    "unsafe", "unsized", "use", "where", "xor", "yield", "abstract", "NULL", "in", "out", "f32", "f64", "u8", "u16", "u32", "i32",
-];
-
-/// A name that all three languages accept.
-fn host_name(words: &[&str]) -> String {
-    let name = identifier(words);
-    match name.chars().next() {
-        None | Some('0'..='9') => format!("value{name}"),
-        _ if RESERVED.contains(&name.as_str()) => name + "_",
-        _ => name,
-    }
-}
-
 impl Structs {
-    pub fn add_buffer(&mut self, words: &[String], condition: &str, layout: &Layout) {
-        let name = host_name(&words.iter().map(String::as_str).collect::<Vec<_>>());
+    pub fn add_buffer(&mut self, name: &str, layout: &Layout) -> BufferStructs {
         // Direct3D and Vulkan both read a constant buffer in whole rows.
         let is_in_rows = matches!(layout.kind, BufferKind::Constant | BufferKind::Texture);
         let size =
             if is_in_rows { layout.size.checked_next_multiple_of(16).unwrap_or(layout.size) } else { layout.size };
-        if let Some(index) = self.add_members(&name, &layout.members, 0, size) {
-            self.0[index].comment = if condition.is_empty() { String::new() } else { format!("When {condition}") };
-        }
-    }
-
-    pub fn finish(mut self) -> Vec<Struct> {
-        let meaning = |each: &Struct| format!("{:?}", (each.size, &each.constants, &each.comment));
-        let meanings: Vec<String> = self.0.iter().map(meaning).collect();
-        separate(self.0.iter_mut().map(|each| &mut each.name).zip(meanings).collect());
-        self.0
-    }
-
-    /// None if the struct would be empty, which C does not allow.
-    fn add_members(&mut self, name: &str, members: &[Member], origin: u32, size: u32) -> Option<usize> {
-        let mut taken = FxHashSet::default();
-        let mut named: Vec<(String, &Member)> =
-            members.iter().map(|member| (unique(host_name(&[&member.name]), &mut taken), member)).collect();
-        let mut constants = Vec::new();
-        for (name, member) in &named {
-            constants.push((format!("OFFSET_{name}"), member.offset - origin));
-            if let Content::Bits { shift, width, .. } = member.content {
-                constants.extend([(format!("SHIFT_{name}"), shift), (format!("WIDTH_{name}"), width)]);
+        let mut builder = Builder { structs: self, declared: Vec::new(), made: FxHashMap::default() };
+        let whole = match &layout.element_name {
+            Some(element) => {
+                let extent = if size == layout.size { Extent::Exact } else { Extent::WholeRows };
+                builder.add_declared(element, &layout.members, 0, size, Some(extent))
             }
-        }
-        named.retain(|(_, member)| member.has_own_storage() && member.size > 0);
-        named.sort_by_key(|(_, member)| member.offset);
-        let mut fields = Vec::new();
-        for (index, (field, member)) in named.iter().enumerate() {
-            let offset = member.offset - origin;
-            let end = named.get(index + 1).map_or(size, |(_, next)| (next.offset - origin).min(size));
-            let part = Part { dimensions: &member.dimensions, content: &member.content, origin: member.offset };
-            let is_bits = matches!(member.content, Content::Bits { .. });
-            let field = if is_bits { unique(identifier(&[field, "bits"]), &mut taken) } else { field.clone() };
-            for mut made in self.fields(&identifier(&[name, &field]), &field, part, end.saturating_sub(offset)) {
-                made.offset += offset;
-                if made.name != field {
-                    made.name = unique(made.name, &mut taken);
-                }
-                fields.push(made);
-            }
-        }
-        self.add_struct(name, fields, constants, size)
-    }
-
-    /// The fields for a part that has `room` bytes, from offset 0. There are none if another member overlaps it.
-    /// `type_name` is for a struct that it needs.
-    fn fields(&mut self, type_name: &str, name: &str, part: Part, room: u32) -> Vec<Field> {
-        let field = |ty, counts| Field { name: name.into(), offset: 0, ty, counts, is_padding: false };
-        if let Some((&outer, dimensions)) = part.dimensions.split_first() {
-            return self.array(type_name, name, outer, Part { dimensions, ..part }, room);
-        }
-        let made = match *part.content {
-            Content::Vector { scalar, shape } => {
-                field(HostType::Scalar(scalar), Vec::from_iter(Some(shape.components()).filter(|&count| count > 1)))
-            }
-            Content::Bits { scalar, .. } => field(HostType::Scalar(scalar), Vec::new()),
-            Content::Matrix { scalar, vectors, length, .. } => {
-                let content = &Content::Vector { scalar, shape: Shape::Vector(length) };
-                return self.array(type_name, name, vectors, Part { content, ..part }, room);
-            }
-            Content::Struct { size, ref members, .. } => {
-                let Some(index) = self.add_members(type_name, members, part.origin, size.min(room)) else {
-                    return Vec::new();
-                };
-                field(HostType::Struct(index), Vec::new())
-            }
+            None => builder.add_members(name, &layout.members, 0, size),
         };
-        if self.size_of(&made) <= room { vec![made] } else { Vec::new() }
+        BufferStructs { whole, declared: builder.declared }
     }
 
-    /// Direct3D lets the next member stand in the padding of the last item. That item is then a field of its own.
-    fn array(&mut self, type_name: &str, name: &str, outer: Dimension, item: Part, room: u32) -> Vec<Field> {
-        let Dimension { count, stride } = outer;
-        let padded_count = room.checked_div(stride).unwrap_or(0).min(count);
-        let mut fields = Vec::new();
-        if padded_count > 0
-            && let Some(mut padded) = self.padded(type_name, item, stride)
-        {
-            padded.counts.insert(0, padded_count);
-            fields.push(Field { name: name.into(), ..padded });
-        }
-        if padded_count + 1 == count {
-            let (last, offset) = (identifier(&[name, "last"]), padded_count * stride);
-            let tail = self.fields(&identifier(&[type_name, "last"]), &last, item, room - offset);
-            fields.extend(tail.into_iter().map(|field| Field { offset: field.offset + offset, ..field }));
-        }
-        fields
+    /// Each with its digest, which depends on nothing but its own name and layout.
+    pub fn iter(&self) -> impl Iterator<Item = (StructId, &blake3::Hash, &Struct)> {
+        (0..).zip(&self.0).map(|(index, (digest, each))| (StructId(index), digest, each))
     }
 
-    /// One field that takes exactly `stride` bytes.
-    fn padded(&mut self, type_name: &str, item: Part, stride: u32) -> Option<Field> {
-        let whole = |index| Field {
-            name: String::new(),
-            offset: 0,
-            ty: HostType::Struct(index),
-            counts: Vec::new(),
-            is_padding: false,
-        };
-        if let ([], Content::Struct { members, .. }) = (item.dimensions, item.content) {
-            return self.add_members(type_name, members, item.origin, stride).map(whole);
+    /// `hlsl_types` tells apart what the host stores alike, such as the two orders of a matrix.
+    fn intern(&mut self, each: Struct, hlsl_types: &str) -> StructId {
+        // The digest becomes part of a name in users' programs, so this text must stay as it is.
+        let mut text = format!("{} {} {hlsl_types}", each.stem, each.size);
+        for Field { name, offset, ty, counts, .. } in &each.fields {
+            let ty = match *ty {
+                HostType::Byte => "byte".into(),
+                HostType::Scalar(scalar) => scalar.stored_name().into(),
+                HostType::Struct(id) => self.0.keys()[id.index()].to_string(),
+            };
+            text += &format!("\n{name} {offset} {ty}");
+            text.extend(counts.iter().map(|count| format!(" {count}")));
         }
-        let mut fields = self.fields(&identifier(&[type_name, "item"]), "value", item, stride);
-        if matches!(fields.as_slice(), [only] if self.size_of(only) == stride) {
-            return fields.pop();
-        }
-        self.add_struct(type_name, fields, Vec::new(), stride).map(whole)
-    }
-
-    /// `placed` are in order of their offsets, and do not overlap.
-    fn add_struct(
-        &mut self,
-        name: &str,
-        placed: Vec<Field>,
-        constants: Vec<(String, u32)>,
-        size: u32,
-    ) -> Option<usize> {
-        if size == 0 {
-            return None;
-        }
-        let alignment = placed.iter().map(|field| self.alignment_of(field.ty)).max().unwrap_or(1);
-        let is_packed = !size.is_multiple_of(alignment)
-            || placed.iter().any(|field| !field.offset.is_multiple_of(self.alignment_of(field.ty)));
-        let (mut fields, mut end) = (Vec::new(), 0);
-        let padding = |start: u32, end: u32| {
-            let counts = vec![end.checked_sub(start).filter(|&bytes| bytes > 0)?];
-            Some(Field {
-                name: format!("_padding{start}"),
-                offset: start,
-                ty: HostType::Byte,
-                counts,
-                is_padding: true,
-            })
-        };
-        for field in placed {
-            fields.extend(padding(end, field.offset));
-            end = field.offset + self.size_of(&field);
-            fields.push(field);
-        }
-        fields.extend(padding(end, size));
-        let alignment = if is_packed { 1 } else { alignment };
-        self.0.push(Struct {
-            name: name.into(),
-            comment: String::new(),
-            size,
-            fields,
-            constants,
-            alignment,
-            is_packed,
-        });
-        Some(self.0.len() - 1)
+        text.extend(each.constants.iter().map(|(name, value)| format!("\n{name}={value}")));
+        StructId(self.0.insert_full(blake3::hash(text.as_bytes()), each).0 as u32)
     }
 
     fn size_of(&self, field: &Field) -> u32 {
         let item = match field.ty {
             HostType::Byte => 1,
             HostType::Scalar(scalar) => scalar.size(),
-            HostType::Struct(index) => self.0[index].size,
+            HostType::Struct(id) => self[id].size,
         };
         field.counts.iter().fold(item, |size, &count| size.saturating_mul(count))
     }
@@ -239,14 +120,195 @@ impl Structs {
         match ty {
             HostType::Byte => 1,
             HostType::Scalar(scalar) => scalar.size(),
-            HostType::Struct(index) => self.0[index].alignment,
+            HostType::Struct(id) => self[id].alignment,
         }
     }
 }
 
-fn unique(mut name: String, taken: &mut FxHashSet<String>) -> String {
-    while !taken.insert(name.clone()) {
-        name.push('x');
+impl std::ops::Index<StructId> for Structs {
+    type Output = Struct;
+
+    fn index(&self, id: StructId) -> &Struct {
+        &self.0[id.index()]
     }
-    name
+}
+
+impl StructId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Field {
+    /// It is at offset 0, and has no name yet.
+    fn new(ty: HostType, counts: Vec<u32>) -> Self {
+        Self { name: String::new(), offset: 0, ty, counts, is_padding: false }
+    }
+}
+
+/// Adds the structs of one buffer.
+struct Builder<'a> {
+    structs: &'a mut Structs,
+    declared: Vec<(StructId, Extent)>,
+    /// By their members and size. An array can need its item in two sizes, which would double the work at each level.
+    made: FxHashMap<(*const Member, u32), Option<StructId>>,
+}
+
+impl Builder<'_> {
+    /// `extent` is None for a struct that the next member cuts short, which is known by no name of HLSL's.
+    fn add_declared(
+        &mut self,
+        name: &str,
+        members: &[Member],
+        origin: u32,
+        size: u32,
+        extent: Option<Extent>,
+    ) -> Option<StructId> {
+        let key = (members.as_ptr(), size);
+        if let Some(&known) = self.made.get(&key) {
+            return known;
+        }
+        let id = self.add_members(name, members, origin, size);
+        self.made.insert(key, id);
+        if !name.is_empty() {
+            self.declared.extend(id.zip(extent));
+        }
+        id
+    }
+
+    /// None if the struct would be empty, which C does not allow.
+    fn add_members(&mut self, name: &str, members: &[Member], origin: u32, size: u32) -> Option<StructId> {
+        let mut names = FieldNames::default();
+        let member_names = names.for_members(&Vec::from_iter(members.iter().map(|member| member.name.as_str())));
+        let mut named: Vec<(String, &Member)> = member_names.into_iter().zip(members).collect();
+        let mut constants = Vec::new();
+        let mut hlsl_types = String::new();
+        for (name, member) in &named {
+            constants.push((format!("OFFSET_{name}"), member.offset.saturating_sub(origin)));
+            if let Content::Bits { shift, width, .. } = member.content {
+                constants.extend([(format!("SHIFT_{name}"), shift), (format!("WIDTH_{name}"), width)]);
+            }
+            let is_row_major = matches!(member.content, Content::Matrix { is_row_major: true, .. });
+            hlsl_types += &format!("{} {} {is_row_major};", member.name, member.content.type_name());
+        }
+        named.retain(|(_, member)| member.has_own_storage() && member.size > 0);
+        named.sort_by_key(|(_, member)| member.offset);
+        let mut fields = Vec::new();
+        for (index, (name, member)) in named.iter().enumerate() {
+            let offset = member.offset.saturating_sub(origin);
+            let end = named.get(index + 1).map_or(size, |(_, next)| next.offset.saturating_sub(origin).min(size));
+            let part = Part { dimensions: &member.dimensions, content: &member.content, origin: member.offset };
+            for mut field in self.fields(name, part, end.saturating_sub(offset)) {
+                field.offset += offset;
+                if field.name != *name {
+                    field.name = names.make_up(field.name);
+                }
+                fields.push(field);
+            }
+        }
+        let each = self.with_padding(in_ascii(name), fields, names, constants, size)?;
+        Some(self.structs.intern(each, &hlsl_types))
+    }
+
+    /// The fields for a part that has `room` bytes, from offset 0. There are none if another member overlaps it.
+    fn fields(&mut self, name: &str, part: Part, room: u32) -> Vec<Field> {
+        if let Some((&outer, dimensions)) = part.dimensions.split_first() {
+            return self.array(name, outer, Part { dimensions, ..part }, room);
+        }
+        let mut field = match *part.content {
+            Content::Vector { scalar, shape } => {
+                let count = Some(shape.components()).filter(|&count| count > 1);
+                Field::new(HostType::Scalar(scalar), Vec::from_iter(count))
+            }
+            Content::Bits { scalar, .. } => Field::new(HostType::Scalar(scalar), Vec::new()),
+            Content::Matrix { scalar, vectors, length, .. } => {
+                let content = &Content::Vector { scalar, shape: Shape::Vector(length) };
+                return self.array(name, vectors, Part { content, ..part }, room);
+            }
+            Content::Struct { ref name, size, ref members } => {
+                let mut id = self.add_declared(name, members, part.origin, size, Some(Extent::Exact));
+                if room < size {
+                    id = self.add_declared(name, members, part.origin, room, None);
+                }
+                let Some(id) = id else { return Vec::new() };
+                Field::new(HostType::Struct(id), Vec::new())
+            }
+        };
+        field.name = if matches!(part.content, Content::Bits { .. }) { suffixed(name, "bits") } else { name.into() };
+        if self.structs.size_of(&field) <= room { vec![field] } else { Vec::new() }
+    }
+
+    /// Direct3D lets the next member stand in the padding of the last item. That item is then a field of its own.
+    fn array(&mut self, name: &str, outer: Dimension, item: Part, room: u32) -> Vec<Field> {
+        let Dimension { count, stride } = outer;
+        let padded_count = room.checked_div(stride).unwrap_or(0).min(count);
+        let mut fields = Vec::new();
+        if padded_count > 0
+            && let Some(mut padded) = self.padded(item, stride)
+        {
+            padded.counts.insert(0, padded_count);
+            fields.push(Field { name: name.into(), ..padded });
+        }
+        if count.checked_sub(1) == Some(padded_count) {
+            let offset = padded_count * stride;
+            let tail = self.fields(&suffixed(name, "last"), item, room - offset);
+            fields.extend(tail.into_iter().map(|field| Field { offset: field.offset + offset, ..field }));
+        }
+        fields
+    }
+
+    /// One field that takes exactly `stride` bytes.
+    fn padded(&mut self, item: Part, stride: u32) -> Option<Field> {
+        let mut fields = self.fields("value", item, stride);
+        if matches!(fields.as_slice(), [only] if self.structs.size_of(only) == stride) {
+            return fields.pop();
+        }
+        let id = match (item.dimensions, item.content) {
+            ([], Content::Struct { name, members, .. }) => {
+                self.add_declared(name, members, item.origin, stride, Some(Extent::Padded))?
+            }
+            _ => {
+                let each = self.with_padding("padded".into(), fields, FieldNames::default(), Vec::new(), stride)?;
+                self.structs.intern(each, "")
+            }
+        };
+        Some(Field::new(HostType::Struct(id), Vec::new()))
+    }
+
+    /// `placed` are in order of their offsets, and do not overlap.
+    fn with_padding(
+        &self,
+        stem: String,
+        placed: Vec<Field>,
+        mut names: FieldNames,
+        mut constants: Vec<(String, u32)>,
+        size: u32,
+    ) -> Option<Struct> {
+        if size == 0 {
+            return None;
+        }
+        let alignment = placed.iter().map(|field| self.structs.alignment_of(field.ty)).max().unwrap_or(1);
+        let is_packed = !size.is_multiple_of(alignment)
+            || placed.iter().any(|field| !field.offset.is_multiple_of(self.structs.alignment_of(field.ty)));
+        let mut padding = |start: u32, end: u32| {
+            let counts = vec![end.checked_sub(start).filter(|&bytes| bytes > 0)?];
+            let name = names.make_up(format!("_padding{start}"));
+            Some(Field { name, offset: start, ty: HostType::Byte, counts, is_padding: true })
+        };
+        let mut fields = Vec::new();
+        let mut end = 0;
+        for field in placed {
+            fields.extend(padding(end, field.offset));
+            end = field.offset + self.structs.size_of(&field);
+            fields.push(field);
+        }
+        fields.extend(padding(end, size));
+        constants.insert(0, ("SIZE".into(), size));
+        Some(Struct { stem, size, fields, constants, alignment: if is_packed { 1 } else { alignment }, is_packed })
+    }
+}
+
+/// The `_` that a keyword has gained is not needed before a suffix: the last item of `type` is `type_last`.
+pub(super) fn suffixed(name: &str, suffix: &str) -> String {
+    format!("{}_{suffix}", name.strip_suffix('_').unwrap_or(name))
 }

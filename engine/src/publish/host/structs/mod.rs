@@ -1,14 +1,21 @@
-//! C, C++ and Rust structs for the buffers of a target.
+//! C, C++ and Rust structs for the buffers of a target. `docs/host-structs.md` gives the rules for their names.
+//!
+//! [`fields`] makes each distinct struct once, [`claims`] finds the names that each shader wants for them, and [`names`]
+//! gives out those that are free. [`c`] and [`rust`] write the text.
 
+mod c;
+mod claims;
 mod fields;
-mod render;
-
-use std::collections::BTreeMap;
+mod names;
+mod rust;
+mod spelling;
 
 use kiln_queries::base::digest::Keyed;
-use kiln_queries::stages::layout::Layout;
+use kiln_queries::stages::layout::{Layout, Scalar};
 use serde::Serialize;
 
+use self::names::{Alias, CScope, Names};
+use super::header::commented;
 pub(crate) use super::identifiers::ProjectNames;
 use crate::project::Language;
 
@@ -37,25 +44,31 @@ pub(crate) fn render(
     project: &ProjectNames,
     languages: &[Language],
 ) -> Vec<String> {
-    let mut by_name: BTreeMap<&str, Vec<(Vec<String>, &HostBuffer)>> = BTreeMap::new();
-    for buffer in buffers {
-        let known = by_name.entry(buffer.name).or_default();
-        if known.iter().all(|(_, known)| known.layout != buffer.layout) {
-            let mut words = vec![buffer.name.to_owned(), buffer.shader.to_owned()];
-            if !buffer.condition.is_empty() {
-                let mut namesakes = buffers.iter().filter(|it| (it.name, it.shader) == (buffer.name, buffer.shader));
-                words.extend(namesakes.position(|it| it.layout == buffer.layout).map(|index| (index + 1).to_string()));
-            }
-            known.push((words, buffer));
-        }
-    }
-    let mut structs = fields::Structs::default();
-    for variants in by_name.values() {
-        for (words, buffer) in variants {
-            structs.add_buffer(if variants.len() == 1 { &words[..1] } else { words }, buffer.condition, buffer.layout);
-        }
-    }
-    let structs = structs.finish();
+    let (structs, claims) = claims::collect(buffers);
     let prefix = project.prefix(target);
-    languages.iter().map(|&language| render::render(&structs, &prefix, language)).collect()
+    let mut texts = Vec::new();
+    for language in languages {
+        texts.push(match language {
+            Language::C => {
+                let prefix = format!("{prefix}_");
+                c::c(&structs, &Names::new(&structs, &claims, Some(&CScope::new(project, &prefix))), &prefix)
+            }
+            Language::Cpp => c::cpp(&structs, &Names::new(&structs, &claims, None), &prefix),
+            Language::Rust => rust::rust(&structs, &Names::new(&structs, &claims, None), &prefix),
+        });
+    }
+    texts
+}
+
+/// A 16-bit float is its bits, and a `bool` takes 32.
+fn stored_name(scalar: Scalar) -> &'static str {
+    if scalar.stored_name() == "float16" { "uint16" } else { scalar.stored_name() }
+}
+
+fn condition_comment(alias: &Alias) -> String {
+    if alias.condition.is_empty() { String::new() } else { format!("/* When {} */\n", commented(&alias.condition)) }
+}
+
+fn ambiguity_comment(name: &str) -> String {
+    format!("/* {name} has several layouts. Use one of the longer names that start with it. */\n")
 }
