@@ -12,7 +12,11 @@ pub fn during<T>(session: &mut Session, work: impl FnOnce(&mut Session) -> T) ->
         session.on_progress(move |progress| {
             bar.set_length(progress.total);
             bar.set_position(progress.done);
-            bar.set_message(if progress.phase == Phase::Compiling { "compiling" } else { "analyzing" });
+            bar.set_message(match progress.phase {
+                Phase::Compiling => "compiling",
+                Phase::Waiting => "waiting for another build",
+                _ => "analyzing",
+            });
         });
     }
     let result = work(session);

@@ -152,13 +152,14 @@ mod jobserver {
 
     const BUILD: &str = "build -j 6 --compiler ./tools/dxc --timeout 60";
 
-    /// Its compiler logs each start and end. After the query for predefined macros, it waits for a second compile.
+    /// Its compiler logs the start and end of each slice's compile, and the first waits for a second.
     fn project() -> Option<Scratch> {
         let text = manifest("ps_6_0", "axes = { A = [1, 2, 3, 4, 5, 6] }");
         let project = Scratch::with_dxc(&[("kiln.toml", &text), ("a.hlsl", "float main() : SV_Target { return A; }")])?;
         let (log, dxc) = (project.root.join("log"), dxc_executable()?);
         let script = format!(
-            "#!/bin/sh\nlog='{}'\necho + >> \"$log\"\nwhile [ $(grep -c + \"$log\") = 2 ]; do sleep 0.05; done\n\
+            "#!/bin/sh\nlog='{}'\n[ -e slice.hlsl ] || log=/dev/null\necho + >> \"$log\"\n\
+             while [ $(grep -c + \"$log\") = 1 ]; do sleep 0.05; done\n\
              '{}' \"$@\"\nstatus=$?\necho - >> \"$log\"\nexit $status\n",
             log.display(),
             dxc.display()

@@ -31,7 +31,7 @@ fn a_trace_has_the_phases_and_each_compile() {
     project.summary("build --trace trace.json");
     let events: Vec<serde_json::Value> = serde_json::from_str(&project.text("trace.json")).unwrap();
     let count = |name| events.iter().filter(|event| event["name"] == name && event["ph"] == "B").count();
-    assert_eq!(["run", "analyze", "compile", "write"].map(count), [1, 1, 1, 3]);
+    assert_eq!(["run", "analyze", "compile", "write"].map(count), [1, 1, 1, 4]);
 }
 
 #[test]

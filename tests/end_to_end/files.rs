@@ -26,8 +26,8 @@ fn encodings_and_line_ends_change_nothing() {
         project.write("kiln.toml", form(&format!("slice = false\n{manifest}")));
         assert_eq!(project.summary(command)["diagnostics"], serde_json::json!([]));
         let mut unsliced = project.tree("build");
-        // The record tells what the compiler was given, which here differs.
-        unsliced.retain(|name, _| !name.ends_with(".record"));
+        // The record tells what the compiler was given, which here differs, and the list has the record's digest.
+        unsliced.retain(|name, _| !name.starts_with('.'));
         (summary, (slice(), sliced, unsliced))
     };
     let (_, clean) = results(|text| text.into());

@@ -51,8 +51,11 @@ mod sparse;
 mod stage_clashes;
 mod stored_formats;
 mod support;
+mod symbols;
 mod verifying;
 mod vulkan;
 mod watch;
 #[cfg(windows)]
 mod windows;
+#[cfg(unix)]
+mod wrappers;

@@ -69,8 +69,8 @@ fn only_our_own_unchanged_leftovers_are_removed() {
     project.write("kiln.toml", named("new"));
     project.summary("build");
     let names = Vec::from_iter(project.tree("build").into_keys()).join(" ");
-    let records = ".new.kiln.record .other.kiln.record";
-    assert_eq!(names, format!("{records} new.h new.json new.kiln notes.txt old.json other.h other.json other.kiln"));
+    let hidden = ".kiln-outputs .new.kiln.record .other.kiln.record";
+    assert_eq!(names, format!("{hidden} new.h new.json new.kiln notes.txt old.json other.h other.json other.kiln"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Scratch, manifest};
+use crate::support::{Scratch, contains, manifest};
 
 const SHADER: &str = "float4 main() : SV_Target { return A + 0.25; }";
 const OPTIONS: &str = "loose = true\naxes = { A = [1, 2] }\nargs = ['-Zi', '-Fd', 'PDB/']";
@@ -50,15 +50,14 @@ fn a_file_with_the_name_of_an_output_stops_the_build_before_anything_is_written(
 }
 
 #[test]
-fn a_person_s_text_in_place_of_an_output_is_kept() {
+fn a_changed_output_is_copied_before_it_is_replaced() {
     let Some(project) = project() else { return };
     project.summary("build");
-    for (name, content) in [("build/a.json", "{\"roughness\": 1}"), ("build/a.h", "int mine;")] {
-        project.write(name, content);
-        project.kiln("build").exits(2).says("is not Kiln's");
-        assert_eq!(project.text(name), content);
-        fs::remove_file(project.root.join(name)).unwrap();
-    }
+    let intact = project.tree("build");
+    project.write("build/a.h", "int mine;");
+    project.kiln("build").succeeds().says("a.h` had changed");
+    assert!(project.tree("build") == intact);
+    assert_eq!(Vec::from_iter(project.tree(".kiln/replaced").into_values()), [b"int mine;"]);
 }
 
 #[test]
@@ -102,15 +101,96 @@ fn damaged_outputs_are_written_again_with_or_without_the_cache() {
 }
 
 #[test]
-fn outputs_without_a_record_or_a_cache_are_recognized() {
+fn a_folder_that_was_copied_without_its_hidden_files_is_still_kiln_s() {
     let Some(project) = project() else { return };
-    project.edit("kiln.toml", "'-Zi', '-Fd', 'PDB/'", "");
+    project.write("kiln.toml", format!("pack = true\nstructs = ['c']\n{}", project.text("kiln.toml")));
     project.summary("build");
-    fs::remove_file(project.root.join("build/.a.kiln.record")).unwrap();
+    for name in project.tree("build").keys().filter(|name| name.starts_with('.')) {
+        fs::remove_file(project.root.join("build").join(name)).unwrap();
+    }
     forget_cache(&project);
-    project.edit("a.hlsl", "0.25", "0.75");
-    project.edit("kiln.toml", "[1, 2]", "[1, 3]");
+    project.write("a.hlsl", "float gain;\nfloat4 main() : SV_Target { return A + gain; }");
+    project.edit("kiln.toml", "[1, 2]", "[1, 2, 3]");
     assert_builds_as_if_clean(&project);
+}
+
+#[test]
+fn a_shader_s_files_go_with_it_without_the_cache_and_after_the_project_has_moved() {
+    let Some(mut project) = project() else { return };
+    project.write("kiln.toml", manifest("ps_6_0", OPTIONS) + &manifest("ps_6_1", &format!("name = 'x/b'\n{OPTIONS}")));
+    project.summary("build");
+    forget_cache(&project);
+    let moved = project.root.with_file_name("moved");
+    fs::rename(&project.root, &moved).unwrap();
+    project.root = moved;
+    project.write("kiln.toml", manifest("ps_6_0", OPTIONS));
+    assert_builds_as_if_clean(&project);
+    assert!(!project.root.join("build/x").exists());
+}
+
+#[test]
+fn manifests_of_one_name_that_share_a_folder_remove_only_their_own_files() {
+    let named = |name: &str| format!("symbols = true\n{}", manifest("ps_6_0", &format!("name = '{name}'")));
+    let source = SHADER.replace('A', "1");
+    let files = [("a.hlsl", source.as_str()), ("inner/a.hlsl", &source), ("inner/kiln.toml", "")];
+    let Some(project) = Scratch::with_dxc(&files) else { return };
+    let build = |folder: &str, name: &str| {
+        project.write(&format!("{folder}/kiln.toml"), named(name));
+        project.summary(&format!("build {folder} --out-dir inner/build"));
+        let names = project.tree("inner/build").into_keys().filter(|name| name.ends_with(".kiln"));
+        (names.collect::<Vec<_>>().join(" "), project.tree("inner/build/PDB").len())
+    };
+    assert_eq!(build(".", "one"), ("one.kiln".into(), 1));
+    assert_eq!(build("inner", "two"), ("one.kiln two.kiln".into(), 1));
+    project.edit("a.hlsl", "0.25", "0.5");
+    assert_eq!(build(".", "three"), ("three.kiln two.kiln".into(), 2));
+    project.edit("inner/a.hlsl", "0.25", "0.5");
+    assert_eq!(build("inner", "four"), ("four.kiln three.kiln".into(), 1));
+}
+
+#[test]
+fn a_name_that_changes_only_in_letter_case_keeps_its_files() {
+    let Some(project) = project() else { return };
+    project.summary("build");
+    project.edit("kiln.toml", "loose", "name = 'A'\nloose");
+    assert_builds_as_if_clean(&project);
+}
+
+#[test]
+fn no_output_holds_a_line_that_draws_a_warning() {
+    let source = "float4 main(float4 v : V) : SV_Target { float2 secretCut = v; return secretCut.x; }";
+    let Some(project) = Scratch::with_shader(source, "ps_6_0", "loose = true") else { return };
+    project.kiln("build").succeeds().says("secretCut");
+    assert!(!project.tree("build").values().any(|bytes| contains(bytes, "secretCut")));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_second_build_waits_for_the_first_and_then_reads_the_sources() {
+    let Some(mut project) = project().filter(|_| crate::support::dxc_executable().is_some()) else { return };
+    let root = project.root.display();
+    let hold = format!("if [ -e a.hlsl ]; then touch '{root}/held'; until [ -e '{root}/go' ]; do sleep 0.02; done; fi");
+    project.wrap_dxc("dxc", &hold);
+    project.compiler = Some(project.root.join("dxc"));
+    let mut first = project.command(crate::support::KILN);
+    let mut first =
+        first.arg("build").stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null()).spawn().unwrap();
+    crate::support::wait_until("the first build compiles", || project.root.join("held").exists());
+
+    let loaded = kiln_engine::Project::load(&project.root).unwrap();
+    let mut settings = kiln_engine::Settings::default();
+    settings.compiler = project.compiler.clone();
+    let mut second = kiln_engine::Session::open(&loaded, settings).unwrap();
+    let root = project.root.clone();
+    second.on_progress(move |progress| {
+        if progress.phase == kiln_engine::Phase::Waiting && !root.join("go").exists() {
+            fs::write(root.join("a.hlsl"), SHADER.replace("0.25", "0.75")).unwrap();
+            fs::write(root.join("go"), "").unwrap();
+        }
+    });
+    assert_eq!(second.build(&loaded).unwrap().compiled, 2);
+    assert!(first.wait().unwrap().success());
+    assert_eq!(project.summary("build")["changed"], serde_json::json!([]));
 }
 
 #[test]
@@ -185,12 +265,11 @@ fn a_module_replaces_and_removes_only_its_own_output() {
     project.edit("m.toml", "'absent'", "'k'");
     project.summary("build");
     forget_cache(&project);
-    fs::remove_file(project.root.join("build/.m.spv.record")).unwrap();
     project.edit("m.toml", "[1, 1, 1]", "[2, 1, 1]");
     assert_builds_as_if_clean(&project);
 
     forget_cache(&project);
     project.edit("m.toml", "'k'", "'absent'");
     project.kiln("build").exits(1);
-    assert!(project.tree("build").is_empty());
+    assert!(!project.root.join("build/m.spv").exists());
 }

@@ -1,6 +1,6 @@
 //! `kiln shadermake`, `kiln import` and `kiln init`. Most tests stand for a defect of ShaderMake.
 
-use crate::support::{Ran, Scratch, dxc_library};
+use crate::support::{Ran, Scratch, contains, dxc_library};
 
 const SHADER: &str = "float4 main() : SV_Target { return A; }\n";
 
@@ -47,7 +47,7 @@ fn outputs_have_shadermakes_names_and_layout() {
     let header = scratch.text(&format!("out/{name}.dxil.h")).replace('\r', "");
     assert!(header.starts_with(&format!("// {{A2=1 A=1 A_B=1}}\nconst uint8_t g_{name}_dxil[] = {{\n    68,88,")));
     assert!(header.ends_with(",\n};\n") && (133..=136).contains(&header.lines().nth(2).unwrap().len()));
-    assert_eq!(scratch.root.join("out").read_dir().unwrap().count(), 7);
+    assert_eq!(scratch.root.join("out").read_dir().unwrap().count(), 6);
     compiles(make(&scratch, "-bBH --header"), 0);
     compiles(make(&scratch, "-b --force"), 1);
 }
@@ -241,4 +241,19 @@ fn the_cache_can_live_elsewhere_and_explains_each_config() {
     assert_eq!(scratch.kiln("why kept").succeeds().stdout, "the last build had nothing to do\n");
     assert_eq!(scratch.kiln("cache stats kept --json").succeeds().json()["compiles"], 6);
     scratch.kiln("why out").exits(2).says("kiln.toml");
+}
+
+#[test]
+fn the_cache_is_never_in_the_output_folder() {
+    let Some(scratch) = project("a.hlsl -T ps -D A=1") else { return };
+    let holds_source = |folder| scratch.tree(folder).values().any(|bytes| contains(bytes, SHADER));
+    compiles(make(&scratch, "-b --cache-dir out/.kiln"), 1);
+    assert!(holds_source("out"));
+    // Release 0.1.0 kept it there by default, and it moves with its compiles.
+    compiles(make(&scratch, "-b"), 0);
+    assert!(!holds_source("out") && holds_source(".kiln"));
+
+    scratch.write("game/made/s.cfg", "../../a.hlsl -T ps -D A=1");
+    compiles(make(&scratch, "-b -c game/made/s.cfg -o game"), 0);
+    assert!(!holds_source("game"));
 }

@@ -238,6 +238,6 @@ fn symbols_go_to_the_chosen_folder_and_are_named_in_the_json() {
         assert_eq!(project.summary("build")["changed"], json!([]));
         project.edit("a.hlsl", "LIGHTS", "-LIGHTS");
         project.summary("build");
-        assert_eq!(project.tree(folder).len(), 2);
+        assert_eq!(project.tree(folder).keys().filter(|name| name.ends_with(".pdb")).count(), 2);
     }
 }

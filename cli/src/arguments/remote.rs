@@ -26,6 +26,10 @@ pub struct Remote {
     #[arg(long, value_name = "BOOL", env = "KILN_REMOTE_READ_ONLY", value_parser = BoolishValueParser::new())]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     remote_read_only: Option<bool>,
+    /// Also publish what holds source: PDBs, debug builds, and the lines that messages quote
+    #[arg(long, value_name = "BOOL", env = "KILN_REMOTE_SHARE_SOURCE", value_parser = BoolishValueParser::new())]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    remote_share_source: Option<bool>,
     /// A property that a worker must have; may be repeated
     #[arg(long, value_name = "NAME=VALUE")]
     remote_platform: Vec<String>,
@@ -41,6 +45,9 @@ pub struct Remote {
     /// Sent with each call; may be repeated [env: KILN_REMOTE_HEADERS, one per line]
     #[arg(long, value_name = "NAME=VALUE")]
     remote_header: Vec<String>,
+    /// An address that gets the headers when a manifest names it; may be repeated
+    #[arg(long, value_name = "URL", env = "KILN_REMOTE_TRUST", value_delimiter = ',', hide_env_values = true)]
+    remote_trust: Vec<String>,
     /// Trust these PEM certificates, and not the system's
     #[arg(long, value_name = "FILE", env = "KILN_TLS_CERTIFICATE")]
     tls_certificate: Option<PathBuf>,
@@ -67,6 +74,8 @@ impl Remote {
         settings.executor = self.remote_executor.clone();
         settings.instance = self.remote_instance.clone();
         settings.read_only = self.remote_read_only;
+        settings.share_source = self.remote_share_source;
+        settings.trusted = self.remote_trust.clone();
         settings.platform = pairs("a platform property", self.remote_platform.iter().map(String::as_str))?;
         settings.compiler = self.remote_compiler.clone();
         settings.jobs = self.remote_jobs.map(usize::from);

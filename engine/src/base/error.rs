@@ -63,6 +63,9 @@ pub enum CompilerError {
     /// `DXC_DXIL_DLL_PATH` is set, and cannot be honoured.
     #[error("cannot use the validator that DXC_DXIL_DLL_PATH names: {reason}")]
     Validator { reason: &'static str },
+    /// The program that was named starts the compiler with a flag that Kiln would have to know of.
+    #[error("`{}` adds `{added}` to the compiler's flags, where Kiln cannot follow it\n{WRAPPER_ADVICE}", path.display())]
+    Wrapper { path: PathBuf, added: String },
     /// One of the compiler's files could not be read.
     #[error("cannot read the compiler's file {}: {error}", path.display())]
     Unreadable { path: PathBuf, error: std::io::Error },
@@ -72,6 +75,9 @@ const DXC_ADVICE: &str = "\
     Get DXC from https://github.com/microsoft/DirectXShaderCompiler/releases or with the Vulkan SDK.\n\
     Name it with `--compiler PATH`, the KILN_DXC variable or `compiler` in kiln.toml, or put `dxc` on PATH.\n\
     `kiln check` needs no compiler.";
+
+const WRAPPER_ADVICE: &str = "\
+    Move that flag from the wrapper to `args` in kiln.toml, or to the command line of `kiln shadermake`.";
 
 const GLSLANG_ADVICE: &str = "\
     Get it from https://github.com/KhronosGroup/glslang/releases or with the Vulkan SDK.\n\

@@ -20,4 +20,6 @@ pub enum Phase {
     Analyzing,
     /// Running the compiler.
     Compiling,
+    /// Waiting for another build to leave the output folder.
+    Waiting,
 }

@@ -19,6 +19,8 @@ pub(crate) enum Kind {
     PredefinedMacros,
     /// The compiler that last built a shader.
     LastCompiler,
+    /// A wrapper script defines none of the names in some sources.
+    WrapperMacros,
     /// A shader's groups and their columns.
     Groups,
     /// A compiler's result for one action. Its key and its form are the same in every release.
@@ -39,7 +41,7 @@ pub(crate) enum Kind {
     Published,
     /// A file that is made of a whole target's shaders: host structs, or a pack.
     TargetFiles,
-    /// All the files that the last build wrote. Its key and its form are the same in every release.
+    /// All the files that a build of release 0.1.0 wrote. It is only read.
     OutputList,
     /// Signatures and bindings for `kiln report`.
     ReportFacts,

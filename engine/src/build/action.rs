@@ -14,11 +14,11 @@ use crate::toolchain::{Action, Link, once};
 const SLICE_NAME: &str = "slice.hlsl";
 
 pub(super) fn for_slice(build: &ShaderBuild, text: &str) -> Action {
-    let shader = build.shader();
+    let (shader, backend) = (build.shader(), build.compiler.backend);
     Action {
         files: vec![(SLICE_NAME.into(), text.into())],
         main: SLICE_NAME.into(),
-        arguments: [shader.flags(), build.compiler.backend.slice_flags(&shader.line.options)].concat(),
+        arguments: [backend.compiled_flags(shader.flags()), backend.slice_flags(&shader.line.options)].concat(),
         ..Action::default()
     }
 }
@@ -58,7 +58,7 @@ pub(super) fn for_original(step: &Step, unit: Option<&Unit>, disk: &Disk) -> Act
     Action {
         files: paths.iter().filter_map(|&path| Some((path.to_owned(), text(path)?.into()))).collect(),
         main: build.analyzed.job.file.clone(),
-        arguments: shader.full_flags(step.index, str::to_owned),
+        arguments: build.compiler.backend.compiled_flags(shader.full_flags(step.index, str::to_owned)),
         inputs: build.input_files.clone(),
         links,
     }

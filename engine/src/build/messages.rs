@@ -44,7 +44,7 @@ fn convert<At>(
     let refused = result.binary.is_none();
     let mut findings = Vec::new();
     for message in parse_messages(&result.messages) {
-        if backend.installation_note(&message.text).is_some() {
+        if backend.is_about_installation(&message.text) {
             continue;
         }
         let lint = if refused && message.is_error { Lint::CompilerError } else { Lint::CompilerWarning };

@@ -1,6 +1,6 @@
 //! Finds each shader's compiler, and analyzes the shader with that compiler's macros.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -12,7 +12,7 @@ use crate::base::Context;
 use crate::base::error::{Error, Result};
 use crate::base::records::{Kind, Record};
 use crate::project::{Project, Shader};
-use crate::toolchain::{Backend, Compiler, Compilers, ProbeFailure};
+use crate::toolchain::{Backend, Compiler, Compilers, Modelling, ProbeFailure};
 use crate::world::{AnalyzedShader, explore};
 
 /// The identity of the compiler that last built a shader.
@@ -36,6 +36,7 @@ pub(crate) fn prepare<'a>(
     let found: Vec<Arc<Compiler>> = found.collect::<Result<_>>()?;
     let (mut shaders, probe_failures): (Vec<_>, Vec<_>) = with_macros(project, &found, context).into_iter().unzip();
     explore(&mut shaders, context)?;
+    refuse_added_macros(&shaders, &found, context)?;
     let mut builds = Vec::new();
     for ((analyzed, compiler), failure) in shaders.into_iter().zip(found).zip(probe_failures) {
         builds.push(ShaderBuild::new(analyzed, compiler, failure, context.disk())?);
@@ -64,6 +65,26 @@ fn with_macros<'a>(
     };
     let answers = context.threads.map(by_probe.into_values(), |indices| Vec::from_iter(indices.into_iter().map(ask)));
     BTreeMap::from_iter(answers.into_iter().flatten()).into_values().collect()
+}
+
+/// Fails if a wrapper script defines a macro that a shader mentions. A slice has no macros left for it to act on.
+fn refuse_added_macros(shaders: &[AnalyzedShader], compilers: &[Arc<Compiler>], context: &Context) -> Result<()> {
+    // A wrapper may go by the flags, so each set of them is asked about.
+    let mut questions: IndexMap<_, (&Compiler, BTreeSet<&str>)> = IndexMap::new();
+    for (analyzed, compiler) in shaders.iter().zip(compilers) {
+        let (shader, backend) = (analyzed.shader, compiler.backend);
+        let is_sliced = matches!(backend.modelling(&shader.line.options), Modelling::Sliced(_));
+        if compiler.is_wrapper() && is_sliced && !shader.is_left_out() {
+            let flags = backend.probe_flags(&shader.line).unwrap_or_else(|| shader.flags());
+            let (_, paths) = questions.entry((compiler.identity, flags)).or_insert((compiler, BTreeSet::new()));
+            paths.extend(analyzed.groups.probes().into_iter().map(|(path, _)| path));
+        }
+    }
+    let answers = context.threads.map(questions, |((_, flags), (compiler, paths))| {
+        let sources: Vec<_> = paths.into_iter().filter_map(|path| context.disk().read(path).file().cloned()).collect();
+        compiler.refuse_added_macros(sources.iter().map(|source| source.text.as_str()), flags, context.cache())
+    });
+    answers.into_iter().try_for_each(|answer| Ok(answer?))
 }
 
 /// Fails if the compiler would refuse every permutation for its flags.

@@ -1,9 +1,9 @@
-//! Gets each step a result: from the cache, from earlier outputs, from a remote, or from the compiler.
+//! Gets each step a result: from the cache, from a remote, or from the compiler.
 
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use dashmap::{DashMap, DashSet};
+use dashmap::DashMap;
 use kiln_queries::base::digest::{Digest, Keyed};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -15,20 +15,17 @@ use super::step::Sealed;
 use super::why::Explainer;
 use super::{ReadBack, Results, ShaderBuild, Sharing, Step, faults, refusals};
 use crate::base::Context;
-use crate::base::disk::Disk;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Phase;
 use crate::base::records::{Kind, Record};
 use crate::base::threads::Analyzer;
 use crate::summary::Summary;
-use crate::toolchain::{Action, CompileResult, Fault, FinishedAction};
+use crate::toolchain::{Action, Fault, FinishedAction};
 
 pub(crate) struct Scheduler<'a> {
     pub context: &'a Context,
     pub results: Results<'a>,
     pub explainer: Explainer,
-    /// Where else to look for what the cache lacks.
-    pub earlier: Option<&'a dyn EarlierResults>,
     /// Compile everything again, whatever is stored.
     pub is_forced: bool,
     /// Start no compile after one has failed.
@@ -37,6 +34,8 @@ pub(crate) struct Scheduler<'a> {
     sharing: Option<Sharing>,
     /// By the step's key.
     read_backs: FxHashMap<Digest, ReadBack>,
+    /// By the key of each step that was not selected and had no result, the key of its action.
+    missing_actions: DashMap<Digest, Digest>,
     /// What a remote executor compiled in this run, by the action's key.
     compiled_remotely: DashMap<Digest, StoredCompile>,
     compiled_here: AtomicU64,
@@ -44,23 +43,12 @@ pub(crate) struct Scheduler<'a> {
     /// A slice has been refused since the originals of refused slices were last compiled.
     has_refused_slice: AtomicBool,
     has_skipped: AtomicBool,
-    notes: DashSet<&'static str>,
 }
 
-/// Results that are not in the cache under their action's key.
-pub(crate) trait EarlierResults: Sync {
-    /// `key` is that of the step's action.
-    fn find(&self, step: &Step, key: Digest, results: &Results, disk: &Disk) -> Option<CompileResult>;
-
-    /// A digest of the results that it offers. None if there are none.
-    fn offer(&self) -> Option<Digest>;
-}
-
-/// Says that a step which was not selected had no result. Looking for one costs a slice, so it is done once, and again
-/// only when the earlier results have changed.
+/// Says that a step which was not selected had no result. Looking for one costs a slice, so it is done once.
 #[derive(Serialize, Deserialize)]
 struct NotCached {
-    offer: Option<Digest>,
+    action_key: Digest,
 }
 
 impl Record for NotCached {
@@ -79,18 +67,17 @@ impl<'a> Scheduler<'a> {
             context,
             results: Results::new(context.cache()),
             explainer: Explainer::default(),
-            earlier: None,
             is_forced: false,
             stops_at_failure: false,
             layouts: Layouts::default(),
             sharing,
             read_backs: FxHashMap::default(),
+            missing_actions: DashMap::new(),
             compiled_remotely: DashMap::new(),
             compiled_here: AtomicU64::new(0),
             has_failure: AtomicBool::new(false),
             has_refused_slice: AtomicBool::new(false),
             has_skipped: AtomicBool::new(false),
-            notes: DashSet::new(),
         }
     }
 
@@ -119,10 +106,14 @@ impl<'a> Scheduler<'a> {
         }
     }
 
+    /// Whether a shader that is up to date must still be built, since the shared cache may lack its compiles.
+    pub fn may_have_more_to_share(&self, build: &ShaderBuild) -> bool {
+        self.sharing.as_ref().is_some_and(|sharing| sharing.may_lack_compiles_of(build, self.context.cache()))
+    }
+
     /// Ends the run. Every compile of `builds` has been through [`Self::build`].
     pub fn finish(self, builds: &[&ShaderBuild], summary: &mut Summary) {
         summary.compiled = self.compiled_here.into_inner();
-        summary.notes.extend(self.notes.into_iter().map(String::from));
         let has_stopped = self.stops_at_failure && self.has_failure.into_inner() && self.has_skipped.into_inner();
         if has_stopped {
             summary.notes.push("the build stopped at its first failure, and left some permutations unbuilt".into());
@@ -136,6 +127,11 @@ impl<'a> Scheduler<'a> {
     /// None if the step has not been run, or had no result.
     pub(super) fn read_back(&self, step: &Step) -> Option<&ReadBack> {
         self.read_backs.get(&step.key)
+    }
+
+    /// The key of a step's action, if the step was not selected and had no result.
+    pub(super) fn missing_action(&self, step: &Step) -> Option<Digest> {
+        self.missing_actions.get(&step.key).map(|key| *key)
     }
 
     /// The step for the original source, if the compiler refused this step's slice.
@@ -197,8 +193,11 @@ impl<'a> Scheduler<'a> {
 
     fn accept(&mut self, steps: &[Step], read_backs: Vec<Option<ReadBack>>) {
         if let Some(sharing) = &mut self.sharing {
-            let with_results = read_backs.iter().flatten().filter(|read_back| read_back.compile.is_some());
-            sharing.offer(with_results.map(|read_back| read_back.action_key), &self.results, self.context.cache());
+            let offered = steps.iter().zip(&read_backs).filter(|(step, _)| sharing.takes_compiles_of(step.build));
+            let with_results =
+                offered.filter_map(|(_, read_back)| read_back.as_ref().filter(|it| it.compile.is_some()));
+            let keys: Vec<Digest> = with_results.map(|read_back| read_back.action_key).collect();
+            sharing.offer(keys.into_iter(), &self.results, self.context.cache());
         }
         for (step, read_back) in steps.iter().zip(read_backs) {
             if let Some(read_back) = read_back {
@@ -233,13 +232,10 @@ impl<'a> Scheduler<'a> {
             && !(step.is_original && is_fallback())
     }
 
-    fn offer(&self) -> Option<Digest> {
-        self.earlier?.offer()
-    }
-
     fn is_known_to_be_missing(&self, step: &Step) -> bool {
-        let last_look = NotCached::load(self.context.cache(), &step.key);
-        last_look.is_some_and(|last_look| self.offer().is_none() || self.offer() == last_look.offer)
+        let Some(NotCached { action_key }) = NotCached::load(self.context.cache(), &step.key) else { return false };
+        self.missing_actions.insert(step.key, action_key);
+        true
     }
 
     /// `advance` is told how many results came.
@@ -279,10 +275,11 @@ impl<'a> Scheduler<'a> {
             return step.is_selected.then(|| ReadBack::of_fault(faults::of_probe(failure, backend, context)));
         }
         let sealed = step.seal(analyzer, context.disk());
-        let (action_key, mut stored) = if let Some(found) = self.find_result(step, &sealed, analyzer) {
+        let mut stored = if let Some(found) = self.find_result(step, &sealed, analyzer) {
             found
         } else if !step.is_selected {
-            NotCached { offer: self.offer() }.save(context.cache(), &step.key);
+            NotCached { action_key: sealed.action.digest }.save(context.cache(), &step.key);
+            self.missing_actions.insert(step.key, sealed.action.digest);
             return None;
         } else if self.must_skip(step) {
             self.has_skipped.store(true, Ordering::Relaxed);
@@ -290,7 +287,7 @@ impl<'a> Scheduler<'a> {
         } else {
             self.explainer.note_compile(step, sealed.permutation, analyzer.database.pool());
             match self.compile(step, &sealed.action) {
-                Ok(finished) => (finished.key, self.results.store(finished)),
+                Ok(finished) => self.results.store(finished),
                 // A fault may be the machine's doing, so it is never cached.
                 Err(fault) => {
                     self.has_failure.store(true, Ordering::Relaxed);
@@ -303,36 +300,29 @@ impl<'a> Scheduler<'a> {
         if let Some(stripped) = stripped {
             stored.result.binary = Some(self.results.store_blob(stripped));
         }
-        let mut read_back = ReadBack::new(stored, action_key, sealed.rendered.as_ref(), backend, context.disk());
+        let mut read_back =
+            ReadBack::new(stored, sealed.action.digest, sealed.rendered.as_ref(), backend, context.disk());
         read_back.reflect(step, sealed.permutation, unstripped.as_deref(), self, analyzer);
         read_back.save(context.cache(), &step.key);
         self.note_refusal(step, &read_back);
         Some(read_back)
     }
 
-    /// A result that needs no compile here, and the key that it is stored under.
-    fn find_result(&self, step: &Step, sealed: &Sealed, analyzer: &Analyzer) -> Option<(Digest, StoredCompile)> {
+    /// A result that needs no compile here.
+    fn find_result(&self, step: &Step, sealed: &Sealed, analyzer: &Analyzer) -> Option<StoredCompile> {
         let key = sealed.action.digest;
-        // Earlier releases stored whatever a compiler wrote.
-        let is_bytecode = |stored: &StoredCompile| {
-            let is_bytecode = |bytes: super::Bytes| step.build.compiler.backend.is_bytecode(&sealed.action, &bytes);
-            stored.result.binary.is_none_or(|binary| self.results.blob(binary).is_some_and(is_bytecode))
+        // A shared cache, or an earlier release, may have stored whatever a compiler wrote.
+        let is_sound = |stored: &StoredCompile| {
+            let result = self.results.with_bytes(&stored.result);
+            result.is_some_and(|result| step.build.compiler.flaw_in(&sealed.action, &result).is_none())
         };
         if step.is_selected
-            && let Some(stored) = self.compiled_remotely.get(&key).map(|stored| stored.clone()).filter(is_bytecode)
+            && let Some(stored) = self.compiled_remotely.get(&key).map(|stored| stored.clone()).filter(is_sound)
         {
             self.explainer.note_compile(step, sealed.permutation, analyzer.database.pool());
-            self.take_notes(step, &stored.result.messages);
-            return Some((key, stored));
+            return Some(stored);
         }
-        if self.is_forced {
-            return None;
-        }
-        if let Some(stored) = self.results.get(key).filter(is_bytecode) {
-            return Some((key, stored));
-        }
-        let result = self.earlier?.find(step, key, &self.results, self.context.disk())?;
-        Some((key, self.results.store(FinishedAction { key, result, milliseconds: 0 })))
+        if self.is_forced { None } else { self.results.get(key).filter(is_sound) }
     }
 
     fn compile(&self, step: &Step, action: &Keyed<Action>) -> std::result::Result<FinishedAction, Fault> {
@@ -342,13 +332,6 @@ impl<'a> Scheduler<'a> {
         if let Some(path) = action.absolute_files().find(|path| self.context.disk().has_changed(path)) {
             return Err(Fault::InputChanged { path: path.into() });
         }
-        self.take_notes(step, &finished.result.messages);
         Ok(finished)
-    }
-
-    fn take_notes(&self, step: &Step, messages: &str) {
-        if let Some(note) = step.build.compiler.backend.installation_note(messages) {
-            self.notes.insert(note);
-        }
     }
 }

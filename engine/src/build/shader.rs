@@ -21,6 +21,8 @@ pub(crate) struct ShaderBuild<'a> {
     pub settings: Digest,
     /// The files that the compiler reads besides the source.
     pub(super) input_files: Vec<(String, Bytes)>,
+    /// Whether its flags let its binaries hold source.
+    pub(super) may_embed_source: bool,
     /// If the compiler did not tell its macros, the groups rest on assumed ones, and nothing is compiled.
     pub(super) probe_failure: Option<ProbeFailure>,
 }
@@ -43,8 +45,8 @@ pub(crate) struct GroupResult<'a> {
     pub status: Status,
     /// Of the compile that decided it.
     pub read_back: Option<&'a ReadBack>,
-    /// Of its slice, if the compiler refused that and got the original.
-    pub refused_slice: Option<&'a ReadBack>,
+    /// The key of the compile that would give its binary, if the group was not selected and the cache lacks that.
+    pub missing_action: Option<Digest>,
     pub findings: Findings,
 }
 
@@ -54,10 +56,6 @@ impl GroupResult<'_> {
             Status::Built(binary) => Some(binary),
             Status::Stale(_) | Status::Failed | Status::NotBuilt => None,
         }
-    }
-
-    pub fn has_pdb(&self) -> bool {
-        self.read_back.and_then(ReadBack::result).is_some_and(|result| result.pdb.is_some())
     }
 }
 
@@ -83,7 +81,8 @@ impl<'a> ShaderBuild<'a> {
             paths.into_iter().map(|path| Ok((path.to_owned(), disk.read_input(path)?))).collect::<Result<_>>()?;
         let input_flags: Vec<&String> = named.iter().map(|input| &input.flag).collect();
         let settings = Digest::of(&(compiler.identity, &flags, input_flags, &input_files, probe_failure.is_some()));
-        Ok(Self { analyzed, compiler, settings, input_files, probe_failure })
+        let may_embed_source = compiler.backend.may_embed_source(&flags);
+        Ok(Self { analyzed, compiler, settings, input_files, may_embed_source, probe_failure })
     }
 
     pub fn shader(&self) -> &'a Shader {
@@ -109,9 +108,10 @@ impl<'a> ShaderBuild<'a> {
         let is_denied = |finding: &Finding<Location>| {
             matches!(finding.lint.basis(), Basis::Fact | Basis::Doubt) && self.shader().levels.is_error(finding)
         };
+        let slices = self.shader().slices && !self.compiler.needs_original();
         let step = |group: GroupId| {
             let trace = &columns.trace[group];
-            let is_original = !self.shader().slices || trace.needs_original || columns.slice[group].is_none();
+            let is_original = !slices || trace.needs_original || columns.slice[group].is_none();
             let can_succeed = trace.has_all_inputs && !self.analyzed.groups.findings[group].iter().any(is_denied);
             (can_succeed || self.probe_failure.is_some()).then(|| Step::new(self, group, is_original))
         };
@@ -165,7 +165,8 @@ impl<'a> ShaderBuild<'a> {
             _ if self.analyzed.selects(group) && !was_skipped => Status::Failed,
             _ => Status::NotBuilt,
         };
-        GroupResult { status, read_back, refused_slice, findings }
+        let missing_action = step.and_then(|step| scheduler.missing_action(&step));
+        GroupResult { status, read_back, missing_action, findings }
     }
 
     /// What each group's bytecode has. A group without any has what was predicted, but for its resources.

@@ -5,6 +5,7 @@ use kiln_queries::base::digest::{Digest, Keyed};
 use kiln_storage::Cache;
 use serde::{Deserialize, Serialize};
 
+use super::source_filter::without_source;
 use super::{Results, ShaderBuild};
 use crate::base::error::Result;
 use crate::base::records::{Kind, Record};
@@ -19,8 +20,10 @@ const COMPILES_PER_REMOTE_ACTION: usize = 64;
 
 pub(crate) struct Sharing {
     client: Client,
-    /// A digest of the shared cache's address. It holds no secret.
+    /// A digest of the shared cache's address, and of whether it gets source. It holds no secret.
     address: Digest,
+    shares_source: bool,
+    warning: Option<String>,
     pub(super) batch_size: usize,
     counts: RemoteCounts,
 }
@@ -49,7 +52,9 @@ impl Subject {
 
 impl Sharing {
     pub fn open(plan: Plan, limits: &Limits) -> Result<Self> {
-        let address = Digest::of(&(plan.cache.to_string(), &plan.instance));
+        let address = Digest::of(&(plan.cache.to_string(), &plan.instance, plan.shares_source));
+        let shares_source = plan.shares_source;
+        let warning = plan.withheld_headers();
         let for_executor = plan.executor.as_ref().map_or(0, |_| plan.jobs * COMPILES_PER_REMOTE_ACTION);
         let options = ClientOptions {
             runner: limits.worker.clone(),
@@ -57,7 +62,14 @@ impl Sharing {
             cancelled: limits.cancelled.clone(),
         };
         let client = Client::new(plan, options)?;
-        Ok(Self { client, address, batch_size: BATCH_SIZE.max(for_executor), counts: RemoteCounts::default() })
+        Ok(Self {
+            client,
+            address,
+            shares_source,
+            warning,
+            batch_size: BATCH_SIZE.max(for_executor),
+            counts: RemoteCounts::default(),
+        })
     }
 
     /// The results that the shared cache has for these actions.
@@ -102,13 +114,27 @@ impl Sharing {
         let keys: IndexSet<Digest> =
             keys.filter(|&action_key| !self.has(Subject::Compile { action_key }, cache)).collect();
         for keys in Vec::from_iter(keys).chunks(BATCH_SIZE) {
-            self.client.publish(keys.iter().filter_map(|&key| results.export(key)).collect());
+            self.client.publish(keys.iter().filter_map(|&key| self.shareable(results.export(key)?)).collect());
         }
+    }
+
+    /// Whether any of a shader's compiles may be offered.
+    pub(super) fn takes_compiles_of(&self, build: &ShaderBuild) -> bool {
+        self.shares_source || !build.may_embed_source
+    }
+
+    fn shareable(&self, finished: FinishedAction) -> Option<FinishedAction> {
+        if self.shares_source {
+            return Some(finished);
+        }
+        Some(FinishedAction { result: without_source(finished.result)?, ..finished })
     }
 
     /// Whether a shader that is up to date may still have compiles to publish, as when it was built off line.
     pub fn may_lack_compiles_of(&self, build: &ShaderBuild, cache: &Cache) -> bool {
-        self.client.accepts_results() && !self.has(Subject::all_compiles_of(build), cache)
+        self.client.accepts_results()
+            && self.takes_compiles_of(build)
+            && !self.has(Subject::all_compiles_of(build), cache)
     }
 
     /// `offered` are the shaders all of whose compiles have been offered.
@@ -125,7 +151,7 @@ impl Sharing {
             Shared(true).save(cache, &(self.address, subject));
         }
         summary.remote = Some(RemoteCounts { published: report.published.len() as u64, ..self.counts });
-        summary.notes.extend(report.problem);
+        summary.notes.extend(self.warning.into_iter().chain(report.problem));
     }
 
     fn has(&self, subject: Subject, cache: &Cache) -> bool {

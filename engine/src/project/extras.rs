@@ -11,8 +11,8 @@ pub(crate) struct Extras {
     pub structs: Vec<Language>,
 }
 
-/// Where PDBs go.
-#[derive(Clone, Debug)]
+/// Where PDBs go. The output folder's list stores this, so a change needs a new version of that.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum SymbolFolder {
     FromOutputs(String),
     FromProject(String),

@@ -96,9 +96,9 @@ impl Project {
         self.output_folder.join(shader.output_name(extension))
     }
 
-    /// Where a shader's PDBs go, from the output folder.
-    pub(crate) fn symbol_folder(&self, shader: &Shader) -> String {
-        match &shader.extras.symbols {
+    /// The path of a folder for PDBs, from the output folder.
+    pub(crate) fn symbol_folder(&self, symbols: &SymbolFolder) -> String {
+        match symbols {
             SymbolFolder::FromOutputs(folder) => folder.clone(),
             SymbolFolder::FromProject(folder) => {
                 let absolute = |path: &Path| std::path::absolute(Path::new(".").join(path)).unwrap_or(path.into());

@@ -24,8 +24,8 @@ use crate::build::recall::{Recalled, recall};
 use crate::build::why::{self, Cause};
 use crate::build::{Scheduler, ShaderBuild, Sharing, check_flags, modules, prepare, verify};
 use crate::project::Project;
-use crate::publish::check_size;
 use crate::publish::shader::recorded_compiler;
+use crate::publish::{OutputFolder, check_size};
 use crate::summary::{Collector, Summary};
 use crate::toolchain::remote::RemoteSettings;
 use crate::toolchain::{Compilers, Limits};
@@ -101,9 +101,12 @@ impl Session {
         })
     }
 
-    /// Checks, compiles each distinct slice that the cache lacks, and writes the outputs that changed.
+    /// Checks, compiles each distinct slice that the cache lacks, and writes the outputs that changed. It first waits
+    /// for any other build into the same output folder.
     pub fn build(&mut self, project: &Project) -> Result<Summary> {
-        self.run(project, |session, collector| session.build_and_publish(project, collector))
+        // The sources are read only once the folder is held, so of two builds the later publishes the later source.
+        let folder = OutputFolder::open(project, &self.context)?;
+        self.run(project, |session, collector| session.build_and_publish(project, folder, collector))
     }
 
     /// Compiles each slice and its original source, or a `sample` of that many, and compares them. It writes no

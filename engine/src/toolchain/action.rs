@@ -47,6 +47,10 @@ impl Action {
         }
     }
 
+    pub(super) fn asks_for_pdb(&self) -> bool {
+        self.arguments.iter().any(|word| word.starts_with("-Fd") || word.starts_with("/Fd"))
+    }
+
     pub(super) fn main_text(&self) -> Result<&str, Fault> {
         let file = self.files.iter().find(|(name, _)| *name == self.main);
         file.map(|(_, text)| &**text).ok_or_else(|| Fault::could_not_start(format!("no text for `{}`", self.main)))

@@ -3,11 +3,13 @@
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
+use kiln_queries::base::options::table::{self, Effect};
 use kiln_queries::base::options::{CommandLine, FlagError, Options};
 use kiln_queries::syntax::preprocess::Dialect;
 use kiln_queries::syntax::preprocess::predefined::{NAMES, Predefined};
 
 use super::worker::Loader;
+use super::wrapper::Addition;
 use super::{Action, CompileResult, Deadline, Fault, Installation, dxc, fxc, glslang, slang};
 use crate::base::error::CompilerError;
 
@@ -94,15 +96,45 @@ pub(crate) trait Backend: Debug + Sync + std::panic::RefUnwindSafe {
     /// Whether `binary` is of the kind that the action asks for.
     fn is_bytecode(&self, action: &Action, binary: &[u8]) -> bool;
 
+    /// The flags that it gets in place of a shader's. [`Self::strip`] makes up for any that only shape the binary.
+    fn compiled_flags(&self, flags: Vec<String>) -> Vec<String> {
+        flags
+    }
+
     /// The binary without the parts that a shader's `flags` strip, if Kiln strips those itself so that it can read them
     /// first. None if the binary is to be published as it is.
     fn strip(&self, _flags: &[String], _binary: &[u8]) -> Option<Vec<u8>> {
         None
     }
 
-    /// A note for the user, if the compiler's `message` is about its installation and not about the shader.
-    fn installation_note(&self, _message: &str) -> Option<&'static str> {
+    /// Whether its output can hold source text under these flags.
+    fn may_embed_source(&self, flags: &[String]) -> bool {
+        table::split(flags).iter().any(|argument| argument.effect() == Some(Effect::AsksForDebug))
+    }
+
+    /// The flag that makes it print its version.
+    fn version_flag(&self) -> &'static str {
+        "--version"
+    }
+
+    /// A small compile whose result shows the flags that the compiler really got, if it can show them.
+    fn sample_action(&self) -> Option<Action> {
         None
+    }
+
+    /// In the result of [`Self::sample_action`], the flags that a wrapper added and that matter to Kiln.
+    fn additions(&self, _sample: &CompileResult) -> Vec<Addition> {
+        Vec::new()
+    }
+
+    /// The macros that it always defines, besides those that it is asked for.
+    fn fixed_macros(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether one of the compiler's messages is about its installation and not about the shader.
+    fn is_about_installation(&self, _message: &str) -> bool {
+        false
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use kiln_queries::base::digest::{Digest, Keyed};
+use kiln_queries::formats::container::{Container, is_cut_pdb};
 
 use super::backend::Runner;
 use super::jobserver::{Jobserver, Token};
@@ -42,6 +43,12 @@ pub(crate) struct Limits {
     pub uses_jobserver: bool,
 }
 
+impl Limits {
+    pub(super) fn deadline(&self) -> Deadline {
+        Deadline { timeout: self.timeout, cancelled: self.cancelled.clone() }
+    }
+}
+
 impl Compiler {
     pub(super) fn new(
         backend: &'static dyn Backend,
@@ -54,7 +61,7 @@ impl Compiler {
             runner: backend.start(&installation, limits.worker.as_deref()),
             installation,
             stamp,
-            deadline: Deadline { timeout: limits.timeout, cancelled: limits.cancelled.clone() },
+            deadline: limits.deadline(),
             jobserver: if limits.uses_jobserver { Jobserver::of_this_process() } else { None },
         };
         Self { backend, identity, installed: Some(installed) }
@@ -100,6 +107,20 @@ impl Compiler {
         Ok(FinishedAction { key: action.digest, result, milliseconds: start.elapsed().as_millis() as u32 })
     }
 
+    /// A compiler may report success though it could not write all its output, as on a full disk.
+    pub fn flaw_in(&self, action: &Action, result: &CompileResult<impl AsRef<[u8]>>) -> Option<Fault> {
+        let binary = result.binary.as_ref()?.as_ref();
+        if !self.backend.is_bytecode(action, binary) {
+            return Some(Fault::NoBytecode { printed: result.messages.clone() });
+        }
+        let names_pdb = || Container::parse(binary).is_ok_and(|container| container.debug_name().is_some());
+        let lacks_pdb = match &result.pdb {
+            Some((_, pdb)) => is_cut_pdb(pdb.as_ref()),
+            None => action.asks_for_pdb() && names_pdb(),
+        };
+        lacks_pdb.then(|| Fault::NoPdb { printed: result.messages.clone() })
+    }
+
     /// Waits until the jobserver, if there is one, allows another process.
     pub(super) fn token(&self) -> Option<Token<'_>> {
         Some(self.installed.as_ref()?.jobserver.as_ref()?.acquire())
@@ -109,8 +130,8 @@ impl Compiler {
     pub(super) fn run_at_once(&self, action: &Action) -> Result<CompileResult, Fault> {
         let installed = self.installed()?;
         let result = installed.runner.run(action, &installed.deadline)?;
-        if result.binary.as_ref().is_some_and(|binary| !self.backend.is_bytecode(action, binary)) {
-            return Err(Fault::NoBytecode { printed: result.messages });
+        if let Some(fault) = self.flaw_in(action, &result) {
+            return Err(fault);
         }
         // The result may be another compiler's, and would be stored under this one's key.
         if self.is_unchanged() { Ok(result) } else { Err(Fault::Replaced) }

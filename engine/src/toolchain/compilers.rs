@@ -7,7 +7,7 @@ use kiln_queries::base::options::Options;
 use kiln_storage::Cache;
 use rustc_hash::FxHashMap;
 
-use super::{Choice, Compiler, Limits};
+use super::{Choice, Compiler, Installation, Limits, wrapper};
 use crate::base::error::CompilerError;
 
 /// A backend's name, and the path that the user gave.
@@ -53,8 +53,14 @@ impl Compilers {
         if let Some(found) = self.found_in_this_run.get(&place) {
             return Ok(found.clone());
         }
-        let installation = choice.backend.find(choice.path.as_deref())?;
+        let mut installation = choice.backend.find(choice.path.as_deref())?;
         let stamp = installation.stamp();
+        if installation.is_wrapper || installation.executable.as_deref().is_some_and(wrapper::is_script) {
+            // A library beside a wrapper would compile without what the wrapper does.
+            installation = Installation { is_wrapper: true, library: None, ..installation };
+            let deadline = self.limits.deadline();
+            installation.wrapped = Some(wrapper::ask_what_it_runs(choice.backend, &installation, &deadline)?);
+        }
         let identity = installation.identity(cache)?;
         let compiler = match self.found_earlier.remove(&place) {
             Some(earlier)

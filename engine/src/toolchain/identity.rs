@@ -17,12 +17,15 @@ use crate::base::records::{Kind, Record};
 const SETTLING_TIME: Duration = Duration::from_secs(2);
 
 impl Installation {
-    /// A digest of the files' contents. Paths stay out of it, so a moved compiler keeps its cached results.
+    /// A digest of the files' contents, and of what a wrapper runs. Paths stay out of it, so a moved compiler keeps its cached results.
     pub(super) fn identity(&self, cache: &Cache) -> Result<Digest, CompilerError> {
         let mut hasher = blake3::Hasher::new_derive_key("Shaderkiln compiler identity");
         for path in &self.files {
             let digest = file_digest(path, cache, SystemTime::now());
             hasher.update(&digest.map_err(|error| CompilerError::Unreadable { path: path.clone(), error })?);
+        }
+        if let Some(wrapped) = self.wrapped {
+            hasher.update(&wrapped.digest.0);
         }
         Ok(Digest(hasher.finalize().into()))
     }

@@ -4,6 +4,7 @@ use std::env::{self, consts};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::wrapper::Wrapped;
 use crate::base::disk::real_path;
 
 /// A compiler on this machine: an executable, a library, or both. Its paths are absolute.
@@ -13,6 +14,10 @@ pub(crate) struct Installation {
     pub(super) library: Option<PathBuf>,
     /// Every file that may decide what it produces. It errs towards more, which costs only a rebuild.
     pub(super) files: Vec<PathBuf>,
+    /// Whether the executable may start a compiler that is not among the files.
+    pub(super) is_wrapper: bool,
+    /// None until a wrapper has been asked what it runs.
+    pub(super) wrapped: Option<Wrapped>,
     /// What a remote worker would lack, if anything keeps one from giving the same results.
     #[cfg_attr(not(feature = "remote"), expect(dead_code))]
     pub(super) local_part: Option<&'static str>,

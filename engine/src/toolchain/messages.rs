@@ -68,6 +68,11 @@ pub(crate) fn parse_messages(printed: &str) -> Vec<Message> {
     parsed.into_iter().map(with_includes).collect()
 }
 
+/// The same messages, without the source lines that they quote.
+pub(crate) fn without_quoted_source(printed: &str) -> String {
+    without_echoes(printed).into_iter().flat_map(|line| [line, "\n"]).collect()
+}
+
 /// An echo is known by the caret line below it, since source text can look like anything.
 fn without_echoes(printed: &str) -> Vec<&str> {
     let lines: Vec<&str> = printed.lines().map(str::trim_end).collect();

@@ -60,6 +60,8 @@ pub(crate) enum Fault {
     NoOutput { printed: String },
     #[error("the compiler reported success, but its output is no DXIL container or SPIR-V module{}", below(printed))]
     NoBytecode { printed: String },
+    #[error("the compiler reported success, but its PDB is missing or cut short; is the disk full?{}", below(printed))]
+    NoPdb { printed: String },
     #[error("the compiler did not tell which macros it predefines{}", below(printed))]
     NoMacros { printed: String },
     #[error("the compiler's files changed during the build")]

@@ -27,13 +27,14 @@ fn another_checkout_compiles_nothing() {
 }
 
 #[test]
-fn debug_builds_and_refusals_are_shared_too() {
+fn debug_builds_and_refusals_are_shared_on_request() {
     let Some(server) = server() else { return };
     let run = || {
         let project = checkout();
         project.edit("kiln.toml", "axes", "args = [\"-Zi\", \"-Qembed_debug\"]\naxes");
         project.edit("a.hlsl", "= N;", "=\n#if N == 2\nmissing +\n#endif\nN;");
-        let summary = project.kiln(&format!("build --json --remote-cache {}", server.url)).exits(1).json();
+        let flags = format!("--remote-cache {} --remote-share-source", server.url);
+        let summary = project.kiln(&format!("build --json {flags}")).exits(1).json();
         (counts(&summary), summary["diagnostics"].clone(), project.read("build/a.kiln"))
     };
     let (first, second) = (run(), run());

@@ -2,7 +2,7 @@ use tonic::Code;
 use tonic::transport::{Certificate, Identity, ServerTlsConfig};
 
 use super::proxy::{Proxy, Reaction};
-use super::{build, checkout, server};
+use super::{build, checkout, counts, server};
 use crate::support::{KILN, Ran, Scratch, manifest};
 
 #[test]
@@ -64,4 +64,56 @@ fn a_mistaken_setting_is_refused_without_quoting_it() {
     }
     project.write("kiln.toml", "[remote]\ncache = \"http://127.0.0.1:1\"");
     project.kiln("check").exits(2).says("kiln.toml:2").says("grpc://HOST:PORT");
+}
+
+#[test]
+fn headers_go_to_a_manifest_s_address_only_if_the_user_trusts_it() {
+    let Some(server) = server() else { return };
+    let headers_of = |proxy: &Proxy| {
+        let calls = proxy.calls("");
+        assert!(!calls.is_empty());
+        calls.iter().any(|call| call.headers.contains_key("authorization"))
+    };
+    for trusts in [false, true] {
+        let [own, strange] = [(); 2].map(|()| Proxy::start(&server.url, |_| Reaction::Forward));
+        let project = checkout();
+        project.edit("a.hlsl", "= N", &format!("= N + {trusts}"));
+        project.write("kiln.toml", format!("{}[remote]\nexecutor = '{}'", project.text("kiln.toml"), strange.url));
+        let mut command = project.command(KILN);
+        command.args(["build", "--remote-cache", &own.url]).env("KILN_REMOTE_HEADERS", "authorization=sesame");
+        command.envs(trusts.then(|| ("KILN_REMOTE_TRUST", format!("grpc://127.0.0.1:1, {}/", strange.url))));
+        let ran = Ran::of(&mut command).succeeds();
+        assert_eq!(ran.stderr.contains(&format!("--remote-trust {}", strange.url)), !trusts, "{}", ran.stderr);
+        assert_eq!([headers_of(&own), headers_of(&strange)], [true, trusts]);
+    }
+}
+
+#[test]
+fn a_shared_cache_gets_no_source_unless_it_is_asked_for() {
+    let Some(server) = server() else { return };
+    let flags = format!("--remote-cache {}", server.url);
+    let project = |args: &str, first_line: &str| {
+        let project = checkout();
+        project.edit("kiln.toml", "axes", &format!("args = [{args}]\naxes"));
+        project.edit("a.hlsl", "RWBuffer", &format!("{first_line}\nRWBuffer"));
+        project.edit("a.hlsl", "= N;", "= float2(N, 1234.5);");
+        project
+    };
+    let [first, second] = [(); 2].map(|()| project("", "").summary(&format!("build {flags}")));
+    assert_eq!([counts(&first), counts(&second)], ["local=4 published=4", "downloaded=4"]);
+    assert_eq!(first["diagnostics"][0]["name"], "compiler-warning");
+    assert_eq!(first["diagnostics"], second["diagnostics"]);
+    for (args, first_line) in [
+        ("'-Zi', '-Qembed_debug'", ""),
+        ("'-Zs'", ""),
+        ("'-spirv', '-fspv-debug=source'", ""),
+        ("", "#pragma message(\"1234.5\")"),
+    ] {
+        assert_eq!(counts(&project(args, first_line).summary(&format!("build {flags}"))), "local=4", "{args}");
+    }
+    assert!(server.files_with(b"1234.5").is_empty());
+
+    let with_symbols = project("'-Zi', '-Fd', 'PDB/'", "");
+    assert_eq!(counts(&with_symbols.summary(&format!("build {flags}"))), "local=4");
+    assert_eq!(counts(&with_symbols.summary(&format!("build {flags} --remote-share-source"))), "published=4");
 }

@@ -3,6 +3,7 @@
 #![allow(missing_docs, reason = "ShaderMake's flags are listed in the command's help")]
 
 mod braces;
+mod cache_folder;
 mod command;
 mod config;
 mod formats;
@@ -15,34 +16,25 @@ mod shaders;
 mod syntax;
 mod why;
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+pub use cache_folder::cache_folder_of;
 pub use options::{Forms, Options, Platform};
 pub use syntax::{Grammar, Parsed};
 pub use why::why;
 
-use crate::base::disk::read_text;
 use crate::base::error::{Error, Result};
-use crate::base::store::DEFAULT_FOLDER;
 use crate::session::{CompileEach, Session, Settings};
 use crate::summary::Summary;
 use crate::toolchain::Choice;
-
-/// A build system that runs us as ShaderMake cannot add a flag. It names the cache in a file beside the program.
-pub fn cache_folder_of(program: &Path) -> Result<Option<PathBuf>> {
-    let path = program.with_file_name("kiln-cache-dir.txt");
-    match read_text(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        text => Ok(Some(program.with_file_name("").join(text.map_err(Error::io("read", &path))?.trim()))),
-    }
-}
 
 /// Compiles what the cache lacks and writes the outputs that changed. `compiler` is an absolute path.
 pub fn build(options: &Options, output_folder: &Path, compiler: &Path, mut settings: Settings) -> Result<Summary> {
     let config = config::read(options)?;
     let blobs = outputs::blobs(options, &config)?;
-    settings.cache_folder.get_or_insert_with(|| output_folder.join(DEFAULT_FOLDER));
+    if settings.cache_folder.is_none() {
+        settings.cache_folder = Some(cache_folder::by_default(&config.root, output_folder));
+    }
     let name = why::run_name(options, output_folder);
     let project = shaders::project(options, &config, &Choice::fixed(compiler.into(), options.backend()))?;
     let how = CompileEach {

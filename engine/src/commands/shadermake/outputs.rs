@@ -5,6 +5,7 @@ use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
 use kiln_queries::base::digest::Digest;
+use kiln_queries::formats::container::is_unsigned_dxil;
 use kiln_queries::syntax::preprocess::join_path;
 use rustc_hash::FxHashMap;
 
@@ -15,7 +16,7 @@ use super::permutation::Permutation;
 use crate::base::error::{Error, Result};
 use crate::build::Bytes;
 use crate::project::SymbolFolder;
-use crate::publish::{pdb_name, write_if_changed};
+use crate::publish::{UNSIGNED_DXIL, pdb_name, write_if_changed};
 use crate::toolchain::CompileResult;
 
 /// A shader's name, and the indices of its permutations.
@@ -47,7 +48,8 @@ pub(super) fn write(
     results: &[Option<CompileResult<Bytes>>],
     folder: &Path,
 ) -> Result<IndexSet<String>> {
-    let mut writer = Writer { options, folder, written: FxHashMap::default(), warnings: IndexSet::new() };
+    let mut writer =
+        Writer { options, folder, written: FxHashMap::default(), has_written: false, warnings: IndexSet::new() };
     for (permutation, result) in permutations.iter().zip(results) {
         let Some(CompileResult { binary: Some(binary), pdb, .. }) = result else { continue };
         let name = permutation.name();
@@ -72,6 +74,11 @@ pub(super) fn write(
         };
         writer.forms(options.blobs, name, "", &content)?;
     }
+    // Like ShaderMake, a run that has nothing to do says nothing.
+    let mut binaries = results.iter().flatten().filter_map(|result| result.binary.as_deref());
+    if writer.has_written && binaries.any(is_unsigned_dxil) {
+        writer.warnings.insert(UNSIGNED_DXIL.into());
+    }
     Ok(writer.warnings)
 }
 
@@ -79,6 +86,7 @@ struct Writer<'a> {
     options: &'a Options,
     folder: &'a Path,
     written: FxHashMap<String, Digest>,
+    has_written: bool,
     warnings: IndexSet<String>,
 }
 
@@ -99,7 +107,7 @@ impl Writer<'_> {
         let digest = Digest::of_bytes(content);
         match self.written.entry(name) {
             Entry::Vacant(entry) => {
-                write_if_changed(&self.folder.join(entry.key()), content)?;
+                self.has_written |= write_if_changed(&self.folder.join(entry.key()), content)?;
                 entry.insert(digest);
             }
             Entry::Occupied(entry) if *entry.get() != digest => {

@@ -17,6 +17,7 @@ pub(super) fn read(table: &schema::RemoteTable, document: &Document) -> Result<R
         executor: table.executor.as_ref().map(|address| address.get_ref().clone()),
         instance: table.instance.clone(),
         read_only: table.read_only,
+        share_source: table.share_source,
         platform: table.platform.clone(),
         compiler: table.compiler.clone(),
         jobs: table.jobs.map(|jobs| jobs.get().into()),

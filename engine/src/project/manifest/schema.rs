@@ -54,6 +54,7 @@ pub(super) struct RemoteTable {
     pub executor: Option<Spanned<String>>,
     pub instance: Option<String>,
     pub read_only: Option<bool>,
+    pub share_source: Option<bool>,
     #[serde(default)]
     pub platform: std::collections::BTreeMap<String, String>,
     pub compiler: Option<String>,

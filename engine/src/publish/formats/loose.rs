@@ -6,20 +6,28 @@ use kiln_queries::syntax::preprocess::{Axis, join_path};
 
 use super::table::SlotTable;
 use crate::project::{Loose, Shader, UNDEFINED};
+use crate::toolchain::Backend;
 
-pub(crate) const FOLDER_EXTENSION: &str = "loose";
+const FOLDER_EXTENSION: &str = "loose";
 /// File systems allow 255 bytes, and a digest and an extension may follow.
 const LONGEST_STEM: usize = 230;
 const DIGEST_DIGITS: usize = 16;
 
-/// The name and content of each permutation that has a binary. Empty unless the manifest asks for them.
-pub(crate) fn files<'a>(shader: &Shader, table: &SlotTable, binaries: &[&'a [u8]]) -> Vec<(String, &'a [u8])> {
-    let binary = |index| binaries.get(table.slot(table.diagram.get(&shader.space, index)) as usize).copied();
-    names(shader).into_iter().filter_map(|(name, index)| Some((name, binary(index)?))).collect()
+/// For each permutation, its file's name and its slot, which is the index of its binary if it has one. There are
+/// none unless the manifest asks for them. `backend` is the compiler that really runs.
+pub(crate) fn files(shader: &Shader, backend: &dyn Backend, table: &SlotTable) -> Vec<(String, usize)> {
+    let slot = |index| table.slot(table.diagram.get(&shader.space, index)) as usize;
+    let names = names(shader, backend.extension(&shader.line.options));
+    names.into_iter().map(|(name, index)| (name, slot(index))).collect()
+}
+
+/// The names that the shader's files may have, whichever compiler wrote them.
+pub(crate) fn possible_names(shader: &Shader) -> impl Iterator<Item = String> {
+    ["dxil", "dxbc", "spv"].into_iter().flat_map(|extension| names(shader, extension)).map(|(name, _)| name)
 }
 
 /// Each permutation with the name that its file has in the output folder.
-pub(crate) fn names(shader: &Shader) -> Vec<(String, u64)> {
+fn names(shader: &Shader, extension: &str) -> Vec<(String, u64)> {
     let (Some(loose), space) = (&shader.loose, &shader.space) else { return Vec::new() };
     let members = shader.sets.members(shader.allowed).into_iter();
     if let Loose::Pattern(pattern) = loose {
@@ -28,7 +36,6 @@ pub(crate) fn names(shader: &Shader) -> Vec<(String, u64)> {
         return members.filter_map(|index| Some((name(index)?, index))).collect();
     }
     let folder = shader.output_name(FOLDER_EXTENSION);
-    let extension = shader.compiler.backend.extension(&shader.line.options);
     let mut spellings: Vec<Vec<Spelling>> = space.axes().iter().map(spellings).collect();
     mark_like_named_macros(&mut spellings[space.crossed()..]);
     let named = |index: u64| {
@@ -86,21 +93,4 @@ fn stem(parts: &[&Spelling]) -> String {
         stem.extend([".", &blake3::hash(exact.as_bytes()).to_hex()[..DIGEST_DIGITS]]);
     }
     stem
-}
-
-/// Whether a permutation of these axes could have a file at this path.
-pub(crate) fn could_be_named(axes: &[Axis], path: &str) -> bool {
-    let name = path.rsplit_once('/').map_or(path, |(_, name)| name);
-    let Some((stem, "dxil" | "spv")) = name.rsplit_once('.') else { return false };
-    if axes.is_empty() {
-        return stem == "default";
-    }
-    let is_digest = |text: &str| text.len() == DIGEST_DIGITS && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let stem = match stem.rsplit_once('.') {
-        Some((start, digest)) if is_digest(digest) && start.len() == LONGEST_STEM => return true,
-        Some((start, digest)) if is_digest(digest) => start,
-        _ => stem,
-    };
-    let is_value_of = |(part, axis): (&str, &Axis)| spellings(axis).iter().any(|spelling| spelling.safe == part);
-    stem.split('.').count() == axes.len() && stem.split('.').zip(axes).all(is_value_of)
 }

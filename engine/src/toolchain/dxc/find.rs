@@ -16,7 +16,10 @@ const VALIDATOR_VARIABLE: &str = "DXC_DXIL_DLL_PATH";
 
 /// `path` is a `dxc` executable, a bare name to look up on `PATH`, a folder that holds a compiler, or its library.
 pub(super) fn at(path: &Path) -> Result<Installation, CompilerError> {
-    let found = around(path, &loader_path()).ok_or_else(|| CompilerError::NotFound { path: path.to_owned() })?;
+    let mut found = around(path, &loader_path()).ok_or_else(|| CompilerError::NotFound { path: path.to_owned() })?;
+    // DXC is in its library. A program with none in sight may be a package manager's shim for one elsewhere.
+    let is_compiler = |file: &PathBuf| file.file_name().unwrap_or_default().to_string_lossy().contains("dxcompiler");
+    found.is_wrapper = found.library.is_none() && !found.files.iter().any(is_compiler);
     match env::var_os(VALIDATOR_VARIABLE) {
         Some(validator) if !validator.is_empty() => with_validator(found, validator.into()),
         _ => Ok(found),
@@ -68,7 +71,7 @@ pub(in crate::toolchain) fn around(path: &Path, loader_path: &[PathBuf]) -> Opti
             files.push(file);
         }
     }
-    Some(Installation { executable, library, files, local_part: None })
+    Some(Installation { executable, library, files, ..Installation::default() })
 }
 
 fn locate(path: &Path, library_name: &str) -> Option<PathBuf> {

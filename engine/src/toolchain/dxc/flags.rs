@@ -3,14 +3,19 @@
 use kiln_queries::base::options::CommandLine;
 use kiln_queries::base::options::table::{self, Argument, Effect};
 
+use super::library_call::last_value;
 use crate::toolchain::Action;
 use crate::toolchain::snapshot::{DEBUG_FOLDER, OUTPUT_FILE};
 
 /// The flags with our outputs in place of the user's, which could divert the messages or write elsewhere.
 pub(super) fn with_own_outputs(action: &Action) -> Vec<String> {
     let mut words = Vec::new();
-    for argument in table::split(&action.arguments) {
+    let arguments = table::split(&action.arguments);
+    let is_root_signature = last_value(&arguments, "T").is_some_and(|profile| profile.starts_with("rootsig"));
+    for argument in arguments {
         match &argument {
+            // A root signature has no PDB, and the executable fails if it is asked for one.
+            Argument::Known { name: "Fd", .. } if is_root_signature => {}
             Argument::Known { name: "Fd", .. } => words.extend(["-Fd", DEBUG_FOLDER].map(String::from)),
             _ if argument.effect() == Some(Effect::WritesFile) => {}
             // All of DXC's flags that start so name an output, and a newer compiler may have more of them.

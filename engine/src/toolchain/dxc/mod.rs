@@ -5,6 +5,7 @@ pub(super) mod find;
 mod flags;
 mod library;
 mod library_call;
+mod sample;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +20,7 @@ use kiln_queries::syntax::slice::warnings;
 use super::backend::{Runner, has_stem};
 use super::program::Program;
 use super::worker::{Loader, Pool, WorkerJob};
+use super::wrapper::Addition;
 use super::{Action, Backend, CompileResult, Deadline, Fault, Installation, Modelling};
 use crate::base::error::CompilerError;
 
@@ -90,10 +92,17 @@ impl Backend for Dxc {
         action.asks_for(binary)
     }
 
-    fn installation_note(&self, message: &str) -> Option<&'static str> {
-        // DXC says this on every compile when it lacks its validator.
-        let is_unsigned = message.contains("DXIL will not be signed");
-        is_unsigned.then_some("this DXC does not sign DXIL; put libdxil (dxil.dll) beside it before you ship")
+    fn sample_action(&self) -> Option<Action> {
+        Some(sample::action())
+    }
+
+    fn additions(&self, sample: &CompileResult) -> Vec<Addition> {
+        sample::additions(sample)
+    }
+
+    /// DXC says this on every compile when it lacks its validator. A build says it once, from the binaries.
+    fn is_about_installation(&self, message: &str) -> bool {
+        message.contains("DXIL will not be signed")
     }
 }
 

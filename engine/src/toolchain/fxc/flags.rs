@@ -89,3 +89,53 @@ pub(super) fn parse(words: &[String]) -> Result<CommandLine, FlagError> {
     }
     Ok(line)
 }
+
+fn is_named(word: &str, name: &str) -> bool {
+    word.strip_prefix(SIGNS) == Some(name)
+}
+
+fn has(words: &[String], name: &str) -> bool {
+    words.iter().any(|word| is_named(word, name))
+}
+
+/// Unlike DXC, FXC names a PDB only if it is asked for a hash, and leaves the source in the binary unless it is told
+/// to strip it.
+pub(super) fn for_symbols(words: &[String], is_wanted: bool) -> Vec<&'static str> {
+    if !is_wanted && !(has(words, "Fd") && has(words, "Zi")) {
+        return Vec::new();
+    }
+    let mut flags: Vec<_> = ["-Zi", "-Qstrip_debug"].into_iter().filter(|flag| !has(words, &flag[1..])).collect();
+    if !has(words, "Zss") && !has(words, "Zsb") {
+        flags.push("-Zsb");
+    }
+    if !has(words, "Fd") {
+        flags.extend(["-Fd", "PDB/"]);
+    }
+    flags
+}
+
+/// Whether the output is one shader in a container. Libraries, effects, root signatures and Direct3D 9 shaders are
+/// not, and FXC can neither strip them nor give them a PDB.
+fn makes_one_container(words: &[String]) -> bool {
+    let (stage, model) = Flags::split(words, &SIGNS).profile.split_once('_').unwrap_or_default();
+    ["vs", "ps", "gs", "hs", "ds", "cs"].contains(&stage) && model.starts_with(['4', '5'])
+}
+
+/// Only the reflection tells which registers FXC gave out, so Kiln reads it and then strips it.
+pub(super) fn leaves_stripping_to_kiln(words: &[String]) -> bool {
+    has(words, "Qstrip_reflect") && makes_one_container(words)
+}
+
+pub(super) fn to_compile_with(mut words: Vec<String>) -> Vec<String> {
+    if leaves_stripping_to_kiln(&words) {
+        words.retain(|word| !is_named(word, "Qstrip_reflect"));
+    }
+    // With no PDB to take it, debug information would put the source into the binary.
+    if has(&words, "Fd") && !makes_one_container(&words) {
+        while let Some(position) = words.iter().position(|word| is_named(word, "Fd")) {
+            words.drain(position..words.len().min(position + 2));
+        }
+        words.retain(|word| !["Zi", "Zss", "Zsb", "Qstrip_debug"].iter().any(|name| is_named(word, name)));
+    }
+    words
+}

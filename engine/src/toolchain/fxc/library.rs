@@ -44,18 +44,24 @@ fn compile(fxc: &Fxc, job: &WorkerJob) -> Result<Reply, String> {
     if output.status < 0 {
         return Ok(Reply::Refused { status: output.status, messages });
     }
-    let pdb = if settings.writes_pdb { pdb_of(&output.object) } else { None };
+    let pdb = if settings.writes_pdb { pdb_in(&output.object) } else { None };
     let binary = match settings.strip_bits {
         0 => output.object,
         bits => fxc.strip(&output.object, bits)?,
     };
+    let pdb = pdb.and_then(|content| Some((pdb_name(&binary)?, content)));
     Ok(Reply::Accepted { binary, messages, pdb })
 }
 
-/// The name that debuggers look for, and the content.
-fn pdb_of(binary: &[u8]) -> Option<(String, Vec<u8>)> {
+fn pdb_in(binary: &[u8]) -> Option<Vec<u8>> {
+    Some(Container::parse(binary).ok()?.part("SPDB")?.to_vec())
+}
+
+/// The name that debuggers look for. A `_level_9_x` binary holds none, and its checksum tells it from others.
+fn pdb_name(binary: &[u8]) -> Option<String> {
     let container = Container::parse(binary).ok()?;
-    Some((container.debug_name().unwrap_or_else(|| "shader.pdb".into()), container.part("SPDB")?.to_vec()))
+    let checksum: String = container.shader_hash()?.iter().map(|byte| format!("{byte:02x}")).collect();
+    Some(container.debug_name().unwrap_or(checksum + ".pdb"))
 }
 
 struct Files<'a> {

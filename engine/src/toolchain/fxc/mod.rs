@@ -8,10 +8,10 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use flags::SIGNS;
 use kiln_queries::base::options::{CommandLine, FlagError, Options, Profile, Stage, Switches, Version};
-use kiln_queries::syntax::preprocess::Dialect;
+use kiln_queries::formats::container::{self, Container};
+use kiln_queries::syntax::preprocess::{Dialect, FXC_MACROS};
 
 use super::backend::{Runner, has_stem};
-use super::dxc::find::around;
 use super::installation::{files_named, is_bare_name, is_library, loader_path};
 use super::program::Program;
 use super::snapshot::{DEBUG_FOLDER, OUTPUT_FILE};
@@ -54,10 +54,8 @@ impl Backend for Fxc {
         flags::parse(words)
     }
 
-    /// Unlike DXC, FXC leaves the debug information in the binary too, unless it is told to strip it.
     fn symbol_flags(&self, words: &[String], is_wanted: bool) -> Vec<&'static str> {
-        let has_pdb = words.iter().any(|word| word.strip_prefix(SIGNS) == Some("Fd"));
-        if is_wanted && !has_pdb { vec!["-Zi", "-Qstrip_debug", "-Fd", "PDB/"] } else { Vec::new() }
+        flags::for_symbols(words, is_wanted)
     }
 
     fn find(&self, path: Option<&Path>) -> Result<Installation, CompilerError> {
@@ -95,8 +93,27 @@ impl Backend for Fxc {
     }
 
     /// Effects and Direct3D 9 bytecode are no containers.
-    fn is_bytecode(&self, _: &Action, _: &[u8]) -> bool {
-        true
+    fn is_bytecode(&self, _: &Action, binary: &[u8]) -> bool {
+        !container::is_cut(binary)
+    }
+
+    fn compiled_flags(&self, flags: Vec<String>) -> Vec<String> {
+        flags::to_compile_with(flags)
+    }
+
+    fn strip(&self, flags: &[String], binary: &[u8]) -> Option<Vec<u8>> {
+        if !flags::leaves_stripping_to_kiln(flags) {
+            return None;
+        }
+        Container::parse(binary).ok()?.without_dxbc_reflection()
+    }
+
+    fn version_flag(&self) -> &'static str {
+        "-?"
+    }
+
+    fn fixed_macros(&self) -> &'static [&'static str] {
+        &FXC_MACROS
     }
 }
 
@@ -108,8 +125,10 @@ fn find_library(path: &Path) -> Option<Installation> {
 }
 
 fn find_executable(path: &Path) -> Option<Installation> {
-    // It never loads DXC, whose files count only so that results which are stored under this identity stay in use.
-    let mut found = Installation { library: None, ..around(path, &[])? }.with_libraries(&["d3dcompiler"]);
+    let executable = std::path::absolute(if path.is_file() { path.into() } else { which::which(path).ok()? }).ok()?;
+    let files = vec![real_path(&executable).ok()?];
+    let found = Installation { executable: Some(executable), files, ..Installation::default() };
+    let mut found = found.with_libraries(&["d3dcompiler"]);
     if !found.executable.as_ref()?.with_file_name(LIBRARY).is_file() {
         found.files.extend(system_library());
     }

@@ -21,6 +21,9 @@ pub struct RemoteSettings {
     pub instance: Option<String>,
     /// Whether to publish no results.
     pub read_only: Option<bool>,
+    /// Whether the shared cache may get source: PDBs, debug builds, and the lines that messages quote. By default it
+    /// may only if there is an executor, which gets the source anyway.
+    pub share_source: Option<bool>,
     /// The properties that choose a worker. They add to the manifest's.
     pub platform: BTreeMap<String, String>,
     /// Where the workers have the compiler. Without it, the compiler is uploaded.
@@ -29,8 +32,11 @@ pub struct RemoteSettings {
     pub jobs: Option<usize>,
     /// How long the server may stay silent; 30 seconds by default.
     pub timeout: Option<Duration>,
-    /// Names and values to send with each call, as for authorization.
+    /// Names and values to send with each call, as for authorization. They go only to `cache`, `executor` and the
+    /// `trusted` addresses, and never to one that only the manifest names.
     pub headers: Vec<(String, String)>,
+    /// Addresses that may have the headers when a manifest names them.
+    pub trusted: Vec<String>,
     /// A PEM file of certificates to trust in place of the system's.
     pub tls_certificate: Option<PathBuf>,
     /// The PEM files of the client's certificate and its key.
@@ -50,11 +56,14 @@ pub(crate) struct Plan {
     pub executor: Option<Address>,
     pub instance: String,
     pub is_read_only: bool,
+    pub shares_source: bool,
     pub platform: BTreeMap<String, String>,
     pub compiler: Option<String>,
     pub jobs: usize,
     pub timeout: Duration,
     pub headers: Vec<(String, String)>,
+    /// The addresses that the user gave or approved.
+    trusted: Vec<Address>,
     pub tls_certificate: Option<PathBuf>,
     pub tls_client: Option<(PathBuf, PathBuf)>,
 }
@@ -69,8 +78,17 @@ impl RemoteSettings {
         };
         let executor = address("executor", &self.executor, &manifest.executor)?;
         let cache = address("cache", &self.cache, &manifest.cache)?.or_else(|| executor.clone());
+        let mut trusted = Vec::new();
+        for text in self.trusted.iter().chain(&self.cache).chain(&self.executor) {
+            if !text.trim().is_empty() {
+                let refusal = |help| Error::Usage(format!("cannot trust a remote's address: {help}"));
+                trusted.push(Address::parse(text).map_err(refusal)?);
+            }
+        }
         Ok(cache.map(|cache| Plan {
             cache,
+            shares_source: self.share_source.or(manifest.share_source).unwrap_or(executor.is_some()),
+            trusted,
             executor,
             instance: self.instance.as_ref().or(manifest.instance.as_ref()).cloned().unwrap_or_default(),
             is_read_only: self.read_only.or(manifest.read_only).unwrap_or(false),
@@ -82,6 +100,23 @@ impl RemoteSettings {
             tls_certificate: self.tls_certificate.clone(),
             tls_client: self.tls_client.clone(),
         }))
+    }
+}
+
+impl Plan {
+    /// A manifest may be a stranger's, and the headers hold the user's secrets.
+    pub fn headers_for(&self, address: &Address) -> &[(String, String)] {
+        if self.trusted.contains(address) { &self.headers } else { &[] }
+    }
+
+    /// A warning, if some address goes without the headers that the user has set.
+    pub fn withheld_headers(&self) -> Option<String> {
+        let mut addresses = [&self.cache].into_iter().chain(&self.executor);
+        let address = addresses.find(|address| self.headers_for(address).len() < self.headers.len())?;
+        Some(format!(
+            "the remote headers were not sent to {address}, which only the manifest names; if you trust it, add it \
+             to KILN_REMOTE_TRUST or pass `--remote-trust {address}`"
+        ))
     }
 }
 

@@ -70,6 +70,18 @@ impl Backend for Slang {
         translate(&flags)
     }
 
+    /// Its other targets are languages, and `-g` followed by anything but 0 asks for debug information.
+    fn may_embed_source(&self, flags: &[String]) -> bool {
+        let words = translate(flags);
+        let is_bytecode = |pair: &[String]| pair[0] == "-target" && ["dxil", "dxbc", "spirv"].contains(&&*pair[1]);
+        let is_debug = |word: &String| (word.starts_with("-g") && word != "-g0") || word.contains("debug");
+        !words.windows(2).any(is_bytecode) || words.iter().any(is_debug)
+    }
+
+    fn version_flag(&self) -> &'static str {
+        "-version"
+    }
+
     /// `-target` can ask for many kinds of output.
     fn is_bytecode(&self, _: &Action, _: &[u8]) -> bool {
         true

@@ -13,8 +13,10 @@ mod resources;
 mod runtime_data;
 pub mod signature_part;
 pub mod source_info;
+mod strip;
 
 use bytes::Bytes;
+pub use pdb::is_cut_pdb;
 pub use pipeline_state::PipelineState;
 pub use resources::BoundResource;
 use source_info::SourceInfo;
@@ -36,6 +38,20 @@ pub enum ContainerError {
 pub fn is_whole(bytes: &[u8]) -> bool {
     let has_code = |container: Container| ["DXIL", "RTS0"].iter().any(|name| container.part(name).is_some());
     Bytes(bytes).word(24) == bytes.len().try_into().ok() && Container::parse(bytes).is_ok_and(has_code)
+}
+
+/// Whether these bytes start as a container does, and are fewer than its header says.
+pub fn is_cut(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"DXBC") && Bytes(bytes).word(24).is_none_or(|size| bytes.len() < size as usize)
+}
+
+/// Whether these bytes are a DXIL program that no validator has signed, and that Direct3D 12 will therefore refuse.
+pub fn is_unsigned_dxil(bytes: &[u8]) -> bool {
+    // A `lib_6_x` is only ever linked offline, and is never signed.
+    let is_for_the_runtime = |container: Container| {
+        container.part("DXIL").is_some() && !matches!(container.program(), Some((Stage::Library, Version(_, 15))))
+    };
+    bytes.get(4..20) == Some(&[0; 16]) && Container::parse(bytes).is_ok_and(is_for_the_runtime)
 }
 
 pub struct Container {

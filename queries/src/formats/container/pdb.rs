@@ -2,10 +2,17 @@
 
 use super::Bytes;
 
+const MAGIC: &[u8] = b"Microsoft C/C++ MSF 7.00";
 const CONTAINER_STREAM: usize = 5;
 
 pub(super) fn is_pdb(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"Microsoft C/C++ MSF 7.00")
+    bytes.starts_with(MAGIC)
+}
+
+/// Whether these bytes are only the start of a PDB. Its header gives the size of a block, and their number.
+pub fn is_cut_pdb(bytes: &[u8]) -> bool {
+    let size = || Some(u64::from(Bytes(bytes).word(32)?) * u64::from(Bytes(bytes).word(40)?));
+    MAGIC.starts_with(bytes) || (is_pdb(bytes) && size().is_none_or(|size| (bytes.len() as u64) < size))
 }
 
 pub(super) fn container(bytes: &[u8]) -> Option<Vec<u8>> {

@@ -16,7 +16,7 @@ use crate::base::symbol::{Class, Symbol, sym};
 use crate::syntax::lex::{Position, Token, TokenFlags, token_length};
 
 /// FXC defines these. Their values depend on its version.
-pub(super) const PREDEFINED: [&str; 5] = ["D3DX", "D3DX_VERSION", "D3D10_COMPILER", "DIRECT3D", "HLSL_VERSION"];
+pub const PREDEFINED: [&str; 5] = ["D3DX", "D3DX_VERSION", "D3D10_COMPILER", "DIRECT3D", "HLSL_VERSION"];
 
 /// For each macro that a search has met, whether the search is still inside its definition.
 type Visits = FxHashMap<Symbol, bool>;

@@ -30,6 +30,7 @@ use budget::Budget;
 pub use edit::Edit;
 pub(crate) use edit::{DeadFunctions, Shape, Version};
 pub use files::{Files, Lookup, Probe, Spelling, join_path};
+pub use fxc::PREDEFINED as FXC_MACROS;
 use guess::Guesses;
 use include::Searches;
 pub(crate) use macros::{Macro, MacroId};

@@ -106,7 +106,7 @@ impl Connection {
             address: address.clone(),
             run: run.clone(),
             channel: endpoint.connect_lazy(),
-            metadata: metadata(run)?,
+            metadata: metadata(address, run)?,
             capabilities: OnceCell::new(),
             given_up: watch::Sender::new(false),
             refuses_results: AtomicBool::new(false),
@@ -230,9 +230,9 @@ fn tls(plan: &Plan) -> Result<ClientTlsConfig> {
     })
 }
 
-fn metadata(run: &Run) -> Result<MetadataMap> {
+fn metadata(address: &Address, run: &Run) -> Result<MetadataMap> {
     let mut metadata = MetadataMap::new();
-    for (index, (name, value)) in run.plan.headers.iter().enumerate() {
+    for (index, (name, value)) in run.plan.headers_for(address).iter().enumerate() {
         // A mistyped header may have its secret where the name belongs.
         let refusal = || Error::Usage(format!("remote header {} is not `NAME=VALUE` in printable ASCII", index + 1));
         let mut value: AsciiMetadataValue = value.parse().map_err(|_| refusal())?;

@@ -78,7 +78,8 @@ impl ToolFolder {
                 if installation.identity(&Cache::in_memory()).ok() != Some(compiler.identity) {
                     return Err(Problem::other("was not sent the compiler, which changed during the build"));
                 }
-                (tool_path(&name_of(main)), None)
+                // On a worker, a wrapper may start another compiler than it does here.
+                (tool_path(&name_of(main)), installation.is_wrapper.then_some(compiler.identity))
             }
         };
         let nodes = files.iter().map(|(name, blob)| file_node(name, blob, true));

@@ -19,7 +19,7 @@ pub(super) struct Batch {
     pub run: [u8; 16],
     pub backend: String,
     pub compiler: String,
-    /// What the worker's own compiler must be. An uploaded one needs no check.
+    /// What the worker's own compiler must be. An uploaded one needs no check, unless it is a wrapper.
     pub identity: Option<Digest>,
     pub timeout: Duration,
     pub compiles: Vec<Keyed<Action>>,

@@ -3,142 +3,28 @@
 //!
 //! `KILN_TEST_SEED` and `KILN_TEST_EDITS` choose another or a longer run.
 
-use std::collections::BTreeMap;
+mod outputs;
+mod state;
+
 use std::fs::{self, File};
+use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use kiln_engine::{Project, Session, Settings};
 use serde_json::{Value, json};
+use state::{KNOBS, State};
 
 use crate::support::{KILN, Ran, Scratch, dxc_executable, dxc_library, env_number};
-
-/// What can be edited, and how many values each has. The first values make a project without errors.
-const KNOBS: [(&str, u8); 26] = [
-    ("body", 4),
-    ("feature", 3),
-    ("dead", 3),
-    ("blank lines", 3),
-    ("comment", 3),
-    ("line number", 3),
-    ("uncalled", 4),
-    ("calls dead", 2),
-    ("other branch", 3),
-    ("macro", 3),
-    ("condition", 3),
-    ("header", 3),
-    ("shadow on path", 3),
-    ("shadow beside", 3),
-    ("includes extra", 2),
-    ("optional", 3),
-    ("mistake", 5),
-    ("axes", 5),
-    ("define", 3),
-    ("flags", 5),
-    ("slice", 2),
-    ("loose", 2),
-    ("vertex shader", 2),
-    ("targets", 2),
-    ("lints", 3),
-    ("compiler", 3),
-];
-
-#[derive(Clone, Debug, Default)]
-struct State(BTreeMap<&'static str, u8>);
-
-impl State {
-    fn get(&self, knob: &str) -> u8 {
-        self.0.get(knob).copied().unwrap_or(0)
-    }
-
-    fn pick(&self, knob: &str, texts: &[&'static str]) -> &'static str {
-        texts.get(usize::from(self.get(knob))).unwrap_or(&texts[0])
-    }
-
-    /// Each file's text, or None where there is to be no file.
-    fn files(&self) -> [(&'static str, Option<String>); 7] {
-        let header = |value: u8| {
-            let (dead, feature) = (self.get("dead"), self.get("feature"));
-            let uncalled = [
-                "",
-                "float spare() { return SCALE; }\n",
-                "float tint(float v) { return v; }\n",
-                "float spare() { return __COUNTER__; }\n",
-            ];
-            // The header draws a warning from the compiler where `feature` is a function.
-            format!(
-                "{}#pragma once\n#define SCALE {}\nTexture2D<float4> map : register(t0);\n{}\
-                 float dead() {{ return {dead}; }}\nfloat4 tint(float4 v) {{ return v + {value} + __COUNTER__; }}\n\
-                 #if {}\nfloat4 feature(float4 v) {{ float2 cut = v; return {} * map[uint2({feature}, cut.x)]; }}\n\
-                 #else\n#define feature(v) (v + {}{})\n#endif\n",
-                self.pick("comment", &["", "// moved\n", "/* moved\n twice */\n"]),
-                self.get("macro") + 2,
-                self.pick("uncalled", &uncalled),
-                self.pick("condition", &["A", "B", "A && B"]),
-                self.pick("line number", &["v", "v * __LINE__", "v * absent"]),
-                self.get("other branch"),
-                self.pick("calls dead", &["", " + dead()"]),
-            )
-        };
-        let present = |knob| Some(self.get(knob)).filter(|&value| value > 0);
-        [
-            ("kiln.toml", Some(self.manifest())),
-            ("a.hlsl", Some(self.shader())),
-            ("second/common.h", Some(self.get("header")).filter(|&value| value < 2).map(header)),
-            ("first/common.h", present("shadow on path").map(|value| header(value + 4))),
-            ("common.h", present("shadow beside").map(|value| header(value + 6))),
-            ("second/extra.h", Some("#include \"common.h\"\n#undef SCALE\n#define SCALE 9\n".into())),
-            ("first/optional.h", present("optional").map(|value| format!("#define BIAS {value}\n"))),
-        ]
-    }
-
-    fn shader(&self) -> String {
-        let mistakes = ["", "v += missing;", "v += map[uint2(1, 1)] + twin[uint2(1, 1)];", "\n#error not this one\n"];
-        format!(
-            "{}#include \"common.h\"\n{}#if __has_include(<optional.h>)\n#include <optional.h>\n#else\n#define BIAS 0\n#endif\n\
-             Texture2D<float4> twin : register(t0);\n\
-             void vertex(out float4 v : {}, out float4 p : SV_Position) {{ v = SCALE; p = 1; }}\n\
-             float4 main(float4 v : COLOR) : SV_Target {{\n#if A\n{}\n#else\nfloat2 warned = v; v += warned.x;\n#endif\n\
-             return feature(tint(v)) * SCALE + BIAS + LEVEL + {};\n}}\n",
-            "\n".repeat(self.get("blank lines").into()),
-            self.pick("includes extra", &["", "#include \"extra.h\"\n"]),
-            if self.get("mistake") == 4 { "OTHER" } else { "COLOR" },
-            self.pick("mistake", &mistakes),
-            self.get("body"),
-        )
-    }
-
-    fn manifest(&self) -> String {
-        let axes = [
-            "axes = { A = [0, 1], B = [0, 1] }",
-            "axes = { B = [1, 0], A = [1, 0] }",
-            "axes = { A = [0, 1], B = [0, 1] }\nwhere = \"A != B\"",
-            "axes = { A = [0, 1], UNREAD = [1, 2, 3] }",
-            "axes = { A = [1], B = [\"undefined\", 1] }",
-        ];
-        let vertex = "[[shader]]\nname = \"v\"\nfile = \"a.hlsl\"\nentry = \"vertex\"\nprofile = \"vs_6_0\"\n\
-                      [[pipeline]]\nstages = [\"v\", \"p\"]";
-        let targets = "[[target]]\nname = \"d3d\"\n[[target]]\nname = \"vk\"\nargs = [\"-spirv\"]";
-        format!(
-            "include = [\"first\", \"second\"]\ndefines = {{ LEVEL = {} }}\nargs = [{}]\nslice = {}\nloose = {}\n\
-             [[shader]]\nname = \"p\"\nfile = \"a.hlsl\"\nprofile = \"ps_6_0\"\n{}\n{}\n{}\n[lints]\n{}\n",
-            self.get("define"),
-            self.pick("flags", &["", "'-Od'", "'-WX'", "'-Zi', '-Qembed_debug'", "'-HV', '2018'"]),
-            self.get("slice") != 1,
-            self.get("loose") == 1,
-            self.pick("axes", &axes),
-            self.pick("vertex shader", &[vertex, ""]),
-            self.pick("targets", &["", targets]),
-            self.pick("lints", &["compiler-warning = 'allow'", "compiler-warning = 'deny'", ""]),
-        )
-    }
-}
 
 struct Trial {
     project: Scratch,
     live: Session,
     random: Rng,
     compiler: Option<u8>,
+    /// How long the last build from nothing took.
+    cold_time: Duration,
 }
 
 impl Trial {
@@ -149,7 +35,7 @@ impl Trial {
         settings.cache_folder = Some(project.root.join("live/cache"));
         settings.worker = Some(KILN.into());
         let live = Session::open(&Project::load(&project.root).unwrap(), settings).unwrap();
-        Self { project, live, random: Rng::with_seed(seed), compiler: None }
+        Self { project, live, random: Rng::with_seed(seed), compiler: None, cold_time: Duration::ZERO }
     }
 
     /// Most edits keep a file's size, and half of them its modification time as well.
@@ -169,16 +55,20 @@ impl Trial {
         self.install_compiler(state.get("compiler"));
     }
 
-    /// The library, or at the same path a program of the same size that gives other bytes.
+    /// The library, or at the same path one of two scripts of the same size that give other bytes.
     fn install_compiler(&mut self, number: u8) {
         if self.compiler.replace(number) == Some(number) {
             return;
         }
         let library = self.project.root.join("tools/libdxcompiler.so");
-        let _ = fs::remove_file(&library);
-        self.project.wrap_dxc("tools/dxc", if number == 1 { "set -- \"$@\" -Od" } else { "set -- \"$@\" -Vd" });
+        let program = self.project.root.join("tools/dxc");
+        let _ = fs::remove_dir_all(self.project.root.join("tools"));
         if number == 0 {
+            fs::create_dir(self.project.root.join("tools")).unwrap();
             std::os::unix::fs::symlink(dxc_library().unwrap(), library).unwrap();
+            std::os::unix::fs::symlink(dxc_executable().unwrap(), program).unwrap();
+        } else {
+            self.project.wrap_dxc("tools/dxc", if number == 1 { "set -- \"$@\" -Od" } else { "set -- \"$@\" -Vd" });
         }
     }
 
@@ -188,16 +78,35 @@ impl Trial {
         json!(self.live.build(&project).unwrap())
     }
 
-    fn run(&self, arguments: &str, folder: &str) -> Ran {
+    fn command(&self, arguments: &str, folder: &str) -> Command {
         let mut command = self.project.command(KILN);
         command.args(arguments.split(' ')).arg(&self.project.root).arg("--json").env("KILN_DXC", "tools/dxc");
-        Ran::of(command.arg(format!("--cache-dir={folder}/cache")).arg(format!("--out-dir={folder}/out")))
+        command.arg(format!("--cache-dir={folder}/cache")).arg(format!("--out-dir={folder}/out"));
+        command
+    }
+
+    /// Whatever a build is asked for, and whether or not it fails, what it leaves must fit together.
+    fn run(&self, arguments: &str, folder: &str) -> Ran {
+        let ran = Ran::of(&mut self.command(arguments, folder));
+        assert!(matches!(ran.code, Some(0 | 1)), "{arguments}: {}", ran.stderr);
+        if arguments.starts_with("build") {
+            outputs::assert_they_fit_together(&self.project, &format!("{folder}/out"), arguments);
+        }
+        ran
+    }
+
+    fn start_build(&self) -> Child {
+        self.command("build", "old").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    }
+
+    fn remove(&self, folder: &str) {
+        let _ = fs::remove_dir_all(self.project.root.join(folder));
     }
 
     /// Things that happen between two builds, and must not show in the second.
     fn disturb(&mut self, earlier: &State, state: &State) {
-        match self.random.u8(..10) {
-            0 | 1 => {
+        match self.random.u8(..12) {
+            0 => {
                 for folder in ["live/out", "old/out"] {
                     let Some((name, bytes)) = self.random.choice(self.project.tree(folder)) else { continue };
                     let name = format!("{folder}/{name}");
@@ -210,15 +119,42 @@ impl Trial {
                 self.run_live();
                 self.run("build", "old");
             }
-            2 => {
+            1 => {
                 self.save(state);
                 self.run("check", "old");
             }
-            3 => {
-                self.save(state);
-                self.run("build --where A==0", "old");
+            2 => {
+                let folder = self.random.choice(["old/cache", "old/out"]).unwrap();
+                self.remove(folder);
             }
-            4 => {
+            3..=5 => {
+                for version in [earlier, state] {
+                    self.save(version);
+                    if self.random.bool() {
+                        self.remove("old/cache");
+                    }
+                    let selection = self.random.choice(["", " --where A==0", " --shader p"]).unwrap();
+                    let keep_stale = self.random.choice(["", " --keep-stale"]).unwrap();
+                    self.run(&format!("build{selection}{keep_stale}"), "old");
+                }
+            }
+            6 | 7 => {
+                self.save(earlier);
+                let mut build = self.start_build();
+                std::thread::sleep(self.cold_time.mul_f64(self.random.f64().powi(2)));
+                build.kill().unwrap();
+                build.wait().unwrap();
+            }
+            8 => {
+                self.save(earlier);
+                let mut first = self.start_build();
+                std::thread::sleep(self.cold_time.mul_f64(self.random.f64() / 4.0));
+                self.save(state);
+                let mut second = self.start_build();
+                first.wait().unwrap();
+                assert!(matches!(second.wait().unwrap().code(), Some(0 | 1)));
+            }
+            9 => {
                 // The files go back to an earlier state while the live session is at work.
                 self.save(state);
                 let (root, files) = (self.project.root.clone(), Mutex::new(Some(earlier.files())));
@@ -239,8 +175,10 @@ impl Trial {
     }
 
     fn compare(&mut self, context: &str) -> Value {
-        let _ = fs::remove_dir_all(self.project.root.join("clean"));
+        self.remove("clean");
+        let start = Instant::now();
         let clean = self.run("build -j 1", "clean").json();
+        self.cold_time = start.elapsed();
         for (folder, summary) in [("live", self.run_live()), ("old", self.run("build", "old").json())] {
             for field in ["permutations", "slices", "failed", "diagnostics"] {
                 assert_eq!(summary[field], clean[field], "{folder} `{field}` {context}");

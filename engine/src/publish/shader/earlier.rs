@@ -1,0 +1,73 @@
+//! The binaries of the archive that is about to be replaced. A build keeps some of them for the permutations that it
+//! did not compile: current ones that the cache has lost, and stale ones on request.
+
+use kiln_queries::base::digest::Digest;
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::binary::Binary;
+use super::record::{BinaryLayouts, OutputRecord};
+use crate::base::disk::read_bytes;
+use crate::project::Shader;
+use crate::publish::{Archive, OutputFolder, pdb_name};
+
+pub(super) struct Earlier<'a> {
+    pub archive: Archive,
+    /// None if the shader had no host structs then.
+    pub layouts: Option<BinaryLayouts>,
+    /// The reflection of each binary.
+    reports: Vec<Value>,
+    digests: Vec<Digest>,
+    /// By the key of each compile's action, the index of its binary.
+    compiles: FxHashMap<Digest, usize>,
+    symbol_folder: &'a str,
+    folder: &'a OutputFolder,
+}
+
+impl<'a> Earlier<'a> {
+    /// None unless the archive, its JSON and its record are whole, and were written together.
+    pub fn read(shader: &Shader, symbol_folder: &'a str, folder: &'a OutputFolder) -> Option<Self> {
+        let name = shader.output_name(Archive::EXTENSION);
+        let record = OutputRecord::read(&folder.path(""), &name)?;
+        let read = |name: &str, digest: Digest| {
+            read_bytes(&folder.path(name)).ok().filter(|found| Digest::of_bytes(found) == digest)
+        };
+        let archive = Archive::from_bytes(read(&name, record.archive)?).ok()?;
+        let mut json: Value = serde_json::from_slice(&read(&shader.output_name("json"), record.json)?).ok()?;
+        let mut reports: Vec<Value> = serde_json::from_value(json.get_mut("binaries")?.take()).ok()?;
+        if record.has_predicted_layouts {
+            for buffers in reports.iter_mut().filter_map(|report| report.get_mut("buffers")?.as_array_mut()) {
+                buffers.clear();
+            }
+        }
+        let digests: Vec<Digest> = archive.binaries().map(Digest::of_bytes).collect();
+        // Stale binaries come last, and one may have the bytes of a current one.
+        let indices: FxHashMap<&Digest, usize> = digests.iter().enumerate().rev().map(|(at, it)| (it, at)).collect();
+        let compiles = record.compiles.iter().filter_map(|(key, binary)| Some((*key, *indices.get(binary)?))).collect();
+        Some(Self { archive, layouts: record.layouts(), reports, digests, compiles, symbol_folder, folder })
+    }
+
+    /// The index of the binary that this very action gave. Its key covers the source, the flags and the compiler, so
+    /// that binary is never stale.
+    pub fn index_of(&self, action_key: Digest) -> Option<usize> {
+        self.compiles.get(&action_key).copied()
+    }
+
+    pub fn digest(&self, index: usize) -> Digest {
+        self.digests[index]
+    }
+
+    /// None if it names a PDB that is no longer there, since no binary is published without its own.
+    pub fn binary(&self, index: usize, is_stale: bool) -> Option<Binary> {
+        let mut report = self.reports.get(index)?.clone();
+        let mut pdb = None;
+        if let Some(name) = report["pdb"].as_str() {
+            let name = pdb_name(self.symbol_folder, name);
+            pdb = Some((name.clone(), self.folder.read(&name)?.into()));
+        }
+        if let Some(fields) = report.as_object_mut().filter(|_| is_stale) {
+            fields.insert("stale".into(), true.into());
+        }
+        Some(Binary { bytes: self.archive.binary(index).into(), report: report.to_string(), pdb })
+    }
+}

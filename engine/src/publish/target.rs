@@ -1,0 +1,147 @@
+//! The outputs that take all the shaders of a project or of a target to make: headers, host structs and packs.
+
+use std::cell::LazyCell;
+
+use kiln_queries::base::digest::Digest;
+use kiln_queries::syntax::preprocess::join_path;
+use serde::{Deserialize, Serialize};
+
+use super::formats::pack;
+use super::host::structs::{self, HostBuffer, ProjectNames};
+use super::shader::{BufferLayout, Published};
+use super::{Archive, OutputFolder, Outputs, host};
+use crate::base::Context;
+use crate::base::error::Result;
+use crate::base::records::{Kind, Record};
+use crate::project::{Project, Shader};
+
+pub(super) const PACK_FILES: [&str; 2] = ["shaders.kilnpack", "shaders.kilnpack.h"];
+
+/// What some files were last made of. Making them takes a while, so it is stored.
+#[derive(Serialize, Deserialize)]
+struct Made {
+    inputs: Digest,
+    files: Vec<(String, Digest)>,
+}
+
+impl Record for Made {
+    const KIND: Kind = Kind::TargetFiles;
+    /// The files' names.
+    type Key = [String];
+}
+
+pub(crate) struct TargetFiles<'a> {
+    pub project: &'a Project,
+    pub folder: &'a OutputFolder,
+    pub context: &'a Context,
+    /// All the outputs of this build so far.
+    pub outputs: &'a mut Outputs,
+}
+
+impl TargetFiles<'_> {
+    /// `published` has one for each of the project's shaders.
+    pub fn add_all(&mut self, published: &[Published]) -> Result<()> {
+        self.add_headers()?;
+        let project_names = LazyCell::new(|| ProjectNames::new(&self.project.shaders));
+        for (target, indices) in self.project.shaders_by_target() {
+            let shaders: Vec<&Shader> = indices.iter().map(|&index| &self.project.shaders[index]).collect();
+            if !shaders[0].extras.structs.is_empty() {
+                let buffers: Vec<&[BufferLayout]> = indices.iter().map(|&index| &*published[index].buffers).collect();
+                self.add_structs(target, &shaders, &buffers, &project_names)?;
+            }
+            self.add_pack(target, &shaders)?;
+        }
+        Ok(())
+    }
+
+    fn add_headers(&mut self) -> Result<()> {
+        let mut headers = Outputs::default();
+        for (shader, text) in self.project.shaders.iter().zip(host::header::for_shaders(&self.project.shaders)) {
+            if self.archive_digest(shader).is_some() {
+                headers.add(shader.output_name("h"), text.into_bytes());
+            }
+        }
+        self.outputs.extend(headers)
+    }
+
+    /// `layouts` has those of each of the `shaders`.
+    fn add_structs(
+        &mut self,
+        target: &str,
+        shaders: &[&Shader],
+        layouts: &[&[BufferLayout]],
+        project_names: &ProjectNames,
+    ) -> Result<()> {
+        let languages = &shaders[0].extras.structs;
+        let mut buffers = Vec::new();
+        for (shader, layouts) in shaders.iter().zip(layouts) {
+            for BufferLayout { name, condition, layout } in *layouts {
+                buffers.push(HostBuffer { shader: &shader.name, name, condition, layout });
+            }
+        }
+        let names: Vec<_> = languages.iter().map(|&language| join_path(target, structs::file_name(language))).collect();
+        let made = self.reuse_or_make(&names, Digest::of(&(&buffers, project_names)), || {
+            Ok(structs::render(&buffers, target, project_names, languages)
+                .into_iter()
+                .map(String::into_bytes)
+                .collect())
+        })?;
+        self.outputs.extend(made)
+    }
+
+    fn add_pack(&mut self, target: &str, shaders: &[&Shader]) -> Result<()> {
+        let Some(compression) = shaders.iter().find_map(|shader| shader.extras.pack) else { return Ok(()) };
+        let mut built: Vec<_> = shaders.iter().filter_map(|it| Some((*it, self.archive_digest(it)?))).collect();
+        if built.is_empty() {
+            return Ok(());
+        }
+        built.sort_by_key(|(shader, _)| &shader.name);
+        let contents: Vec<_> = built.iter().map(|(shader, digest)| (&shader.name, digest)).collect();
+        let names = PACK_FILES.map(|name| join_path(target, name));
+        let made = self.reuse_or_make(&names, Digest::of(&(compression, contents)), || {
+            let mut archives = Vec::new();
+            for (shader, _) in &built {
+                archives.push((shader.name.as_str(), self.archive(shader)?));
+            }
+            Ok(vec![pack::write(&archives, compression, &self.context.threads)?, host::header::for_pack().into()])
+        })?;
+        self.outputs.extend(made)
+    }
+
+    fn archive_digest(&self, shader: &Shader) -> Option<Digest> {
+        self.outputs.digest(&shader.output_name(Archive::EXTENSION))
+    }
+
+    fn archive(&self, shader: &Shader) -> Result<Archive> {
+        let name = shader.output_name(Archive::EXTENSION);
+        match self.outputs.content(&name) {
+            Some(content) => Ok(Archive::from_bytes(content.to_vec())?),
+            None => Archive::open(self.folder.path(&name)),
+        }
+    }
+
+    /// `make` gives the content of each file. It is not called if the files are as these `inputs` last left them.
+    fn reuse_or_make(
+        &self,
+        names: &[String],
+        inputs: Digest,
+        make: impl FnOnce() -> Result<Vec<Vec<u8>>>,
+    ) -> Result<Outputs> {
+        let mut outputs = Outputs::default();
+        let is_intact = |made: &Made| made.files.iter().all(|(name, digest)| self.folder.has_content(name, *digest));
+        match Made::load(self.context.cache(), names).filter(|made| made.inputs == inputs && is_intact(made)) {
+            Some(made) => {
+                for (name, digest) in made.files {
+                    outputs.keep(name, digest);
+                }
+            }
+            None => {
+                for (name, content) in names.iter().zip(make()?) {
+                    outputs.add(name.clone(), content);
+                }
+                Made { inputs, files: outputs.digests() }.save(self.context.cache(), names);
+            }
+        }
+        Ok(outputs)
+    }
+}

@@ -1,0 +1,28 @@
+//! What must hold of an output folder after any build that ran to its end.
+
+use serde_json::Value;
+
+use crate::support::{Scratch, contains};
+
+/// Each binary has its PDB, and the host structs have its layout.
+#[track_caller]
+pub fn assert_they_fit_together(project: &Scratch, folder: &str, context: &str) {
+    let files = project.tree(folder);
+    for (name, text) in files.iter().filter(|(name, _)| name.ends_with(".json")) {
+        let json: Value = serde_json::from_slice(text).unwrap();
+        let target = name.rsplit_once('/').map_or(String::new(), |(target, _)| format!("{target}/"));
+        for binary in json["binaries"].as_array().unwrap() {
+            if let Some(pdb) = binary["pdb"].as_str() {
+                let is_there =
+                    files.contains_key(&format!("PDB/{pdb}")) || project.root.join("symbols").join(pdb).exists();
+                assert!(is_there, "{name} lacks {pdb} after `{context}`");
+            }
+            let Some(structs) = files.get(&format!("{target}buffers.kiln.rs")) else { continue };
+            for buffer in binary["buffers"].as_array().unwrap() {
+                let gain = buffer["members"].as_array().unwrap().last().unwrap();
+                let constant = format!("OFFSET_gain: usize = {};", gain["offset"]);
+                assert!(contains(structs, &constant), "no struct fits {name} after `{context}`");
+            }
+        }
+    }
+}
