@@ -47,6 +47,30 @@ cases! { slices;
         "static int c; int abs(int a, int b) { return ++c; } static int u = abs(1, 2); `static int d = 1;`" => "";
     initializer_with_an_operator:
         "static int c; struct S { int operator[](int i) { return ++c; } }; static S s; static int u = s[1];" => "";
+    operator_of_a_later_specialization:
+        "template<class T> struct S {}; typedef S<int> A; `static A early; static int d = early + 1;` \
+         template<> struct S<int> { int operator+(int i); }; static A a; static int u = a + 1; `static int e = 1;`" => "";
+    operator_of_a_struct_that_was_only_declared:
+        "typedef struct S A; template<class T = A> struct W { T m; }; struct S { int operator+(int i); }; \
+         static W<> w; static int u = w.m + 1;" => "";
+    operator_behind_two_declared_structs:
+        "struct I; struct O; typedef O A; template<class T> struct W : T {}; struct O { typedef W<I> N; }; \
+         struct I { int operator+(int i); }; static A::N n; static int u = n + 1;" => "";
+    operator_on_an_object_that_is_not_understood: "struct S { int operator+(int i); }; static S (s); static int u = s + 1;" => "";
+    operator_that_is_not_understood: "struct S { int (operator+)(int i); }; static S s; static int u = s + 1;" => "";
+    operator_in_the_same_declaration: "static struct { int v; int operator+(int i); } a, u = { a + 1 };" => "";
+    free_operator: "struct S {}; static S s; int operator+(S s, int i); static int u = s + 1;" => "";
+    unused_operators: "`struct S; struct S { static const int n = 1; int operator+(int i); }; static int d = 1;`" => "";
+    overload_after_a_field_of_its_name: "`struct S { int abs; }; int abs(int a, int b); static S d = { 1 };`" => "";
+    function_named_as_a_type: "namespace N {} namespace N { int int2(int i); } namespace N { static int u = int2(1); }" => "";
+    instantiation_outside_a_library: "`template<class T> struct S { T f(); }; template struct S<int>;`" => "";
+    static_template_with_effects:
+        "static int c; template<class T> static T v = ++c; template<class T> T g() { return v<T>; } \
+         int k() { return g<int>(); } `int d() { return c; }`" => "";
+    static_template_with_an_operator:
+        "template<class T> static int v = T::s + 1; struct S { int operator+(int i); }; struct H { static S s; }; \
+         int k() { return v<H>; }" => "";
+    static_template_without_effects: "`template<class T> static T v = 1; int d() { return v<int>; }`" => "";
     initializer_with_a_callee_in_brackets: "static int c; int f() { return ++c; } static int u = ((f))();" => "";
     initializer_with_a_template_call: "static int c; template<typename T> T f() { return ++c; } static int u = f<int>();" => "";
     initializer_with_a_cast: "`static float d = (float)(1 + 2);`" => "";
@@ -68,6 +92,9 @@ cases! { slices_with;
     entries_without_shader: "-T lib_6_3", "[maxvertexcount(3)] void g() {} [domain(\"tri\")] void h() {} `void d() {}`" => "";
     builtin_output: "-spirv", "[[vk::ext_builtin_output(1)]] static float k = 2; `[[vk::ext_builtin_input(24)]] static const uint3 d;`" => "";
     builtin_input_without_optimization: "-spirv -Od", "[[vk::ext_builtin_input(24)]] static const uint3 k;" => "";
+    explicit_instantiations: "-T lib_6_3",
+        "template<class T> struct S { T f(); }; template struct S<int>; template<class T> T g(); template int g<int>(); \
+         `template<class T> struct D { T f() { return T::template h<int>(); } }; template<> struct D<int> {};`" => "";
     linkage_in_capitals: "-T lib_6_3 -default-linkage EXTERNAL", "void e() {}" => "";
     external_linkage: "-T lib_6_3 -default-linkage external", "void e() {} `static void d() {}`" => "";
 }

@@ -38,7 +38,8 @@ const fn unnamed(needs: Needs, text: &'static str) -> Declaration {
     kind(needs, text, "1.5")
 }
 
-pub const ALL: &[&[Declaration]] = &[FUNCTIONS, TYPES, STATICS, RESOURCES, VULKAN, LIBRARIES, DIRECTIVES];
+pub const ALL: &[&[Declaration]] =
+    &[FUNCTIONS, TYPES, STATICS, INSTANTIATIONS, RESOURCES, VULKAN, LIBRARIES, DIRECTIVES];
 
 const FUNCTIONS: &[Declaration] = &[
     any("float f$(float x) { return x * @ - $; }", "f$(2.0)"),
@@ -106,6 +107,12 @@ const STATICS: &[Declaration] = &[
     any("static float s$ = modf(2.5, counter);", "s$"),
     any("struct S$ { static float bump() { return counter += 2; } };\nstatic float s$ = S$::bump();", "s$"),
     any("namespace n$ { static float s = --counter; }", "n$::s"),
+    any("namespace n$ { float half3(float x) { return counter += x; } static float s = half3(2); }", "n$::s"),
+    kind(
+        Needs::Hlsl2021,
+        "static struct { float a; float operator/(float b) { return counter += b; } } o$ = { 1 }, s$ = { o$ / 2.0 };",
+        "s$.a",
+    ),
     any("RWByteAddressBuffer b$;\nfloat f$() { b$.Store(0, 1); return 1; }\nstatic float s$ = f$();", "s$"),
     kind(
         Needs::Hlsl2021,
@@ -115,6 +122,36 @@ const STATICS: &[Declaration] = &[
     ),
     kind(Needs::Compute, "groupshared float g$[8];\nfloat f$() { g$[(uint)counter] = @; return g$[1]; }", "f$()"),
     kind(Needs::Compute, "groupshared uint g$;", "(float)g$"),
+];
+
+/// An instantiation can put code into a library, or give a static an initializer that runs.
+const INSTANTIATIONS: &[Declaration] = &[
+    unnamed(Needs::Hlsl2021, "template <class T> struct S$ { T get() { return @; } };\ntemplate struct S$<float>;"),
+    unnamed(Needs::Hlsl2021, "template <class T> struct S$ { T get() { return @; } };\ntemplate int S$<int>::get();"),
+    unnamed(Needs::Hlsl2021, "template <class T> T f$(T x) { return x + @; }\ntemplate float f$<float>(float x);"),
+    unnamed(
+        Needs::Hlsl2021,
+        "namespace n$ { template <class T> struct S { struct I { T get() { return @; } }; }; }\n\
+         namespace n$ { template struct S<float>::I; }",
+    ),
+    unnamed(
+        Needs::Hlsl2021,
+        "template <class T, int N> struct S$ {};\ntemplate <class T> struct S$<T, 1> { static T get(); };\n\
+         template <class T> T S$<T, 1>::get() { return @; }\ntypedef float T$;\ntemplate struct S$<T$, 1>;",
+    ),
+    kind(
+        Needs::Hlsl2021,
+        "float step$() { return counter += 3; }\ntemplate <class T> static T v$ = step$();\n\
+         float f$() { return v$<float>; }",
+        "f$()",
+    ),
+    kind(
+        Needs::Hlsl2021,
+        "float step$() { return ++counter; }\ntemplate <class T> struct S$ { static T v; };\n\
+         template <class T> static T S$<T>::v = step$();\n\
+         template <class T> T g$(T x) { return S$<T>::v; }\nfloat f$() { return g$(1.0f); }",
+        "f$()",
+    ),
 ];
 
 const RESOURCES: &[Declaration] = &[

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::declarations::{self, Declaration, Needs};
+use super::operators::static_that_calls_an_operator;
 
 pub struct Program {
     pub name: String,
@@ -29,6 +30,9 @@ struct Setting {
     has_heaps: bool,
     flags: Vec<&'static str>,
 }
+
+/// How many declarations in a hundred are statics that call an operator.
+const OPERATOR_PERCENT: u32 = 5;
 
 /// Each entry is one choice among flags that exclude each other, and how often in a hundred it is made.
 type FlagChoices = &'static [(u32, &'static [&'static str])];
@@ -86,11 +90,16 @@ fn source(setting: &Setting, random: &mut Rng) -> String {
         if kind.text.contains("only_once") && text.contains("only_once") {
             continue;
         }
+        let (template, usage) = if setting.allows(Needs::Hlsl2021) && random.u32(..100) < OPERATOR_PERCENT {
+            (static_that_calls_an_operator(random), "s$")
+        } else {
+            (kind.text.to_owned(), kind.usage)
+        };
         let mut fill = |template: &str| {
             let earlier = usages.get(random.usize(..2 * usages.len() + 1));
             template.replace('$', &number.to_string()).replace('@', earlier.map_or("0.75", String::as_str))
         };
-        let (declaration, usage) = (fill(kind.text), fill(kind.usage));
+        let (declaration, usage) = (fill(&template), fill(usage));
         text += &format!("{declaration}\n");
         if random.u32(..3) == 0 {
             live.push(usage.clone());

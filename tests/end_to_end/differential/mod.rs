@@ -5,6 +5,7 @@
 
 mod declarations;
 mod generator;
+mod operators;
 
 use std::collections::BTreeSet;
 use std::{env, fs};

@@ -85,7 +85,20 @@ pub(super) fn of_declaration(items: &[Item], tokens: &[Symbol], head_length: usi
     if head.windows(2).any(|pair| matches!(pair, [sym::STRUCT | sym::CLASS, sym::OPEN_BRACKET])) {
         retention |= Retention::LIBRARY;
     }
+    if is_explicit_instantiation(head) {
+        retention |= Retention::LIBRARY;
+    }
     retention
+}
+
+/// Such a declaration puts a function, or every method of a struct, into a library, whatever the default linkage is.
+fn is_explicit_instantiation(head: &[Symbol]) -> bool {
+    let mut rest = head;
+    while let [sym::NAMESPACE, ..] = rest {
+        let Some(opening) = rest.iter().position(|&token| token == sym::OPEN_BRACE) else { return false };
+        rest = &rest[opening + 1..];
+    }
+    matches!(rest, [sym::TEMPLATE, next, ..] if *next != sym::LESS)
 }
 
 fn of_items(items: &[Item], tokens: &[Symbol]) -> Retention {
@@ -210,7 +223,7 @@ fn is_inert_token(token: Symbol, before: &[Symbol]) -> bool {
 }
 
 /// A derivative has no effect on values, but sets an execution mode.
-fn is_inert_callee(name: &str) -> bool {
+pub(super) fn is_inert_callee(name: &str) -> bool {
     let is_derivative = name.starts_with("ddx") || name.starts_with("ddy") || name == "fwidth";
     is_numeric_type(name) || name == "sizeof" || (is_pure_intrinsic(name) && !is_derivative)
 }

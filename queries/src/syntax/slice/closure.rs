@@ -5,8 +5,10 @@
 
 use rustc_hash::FxHashSet;
 
+use super::candidate::Candidate;
 use super::definitions::Definitions;
-use super::{Program, Slice};
+use super::hidden_calls::HiddenCalls;
+use super::{Program, Slice, static_templates};
 use crate::base::digest::{Digest, Keyed};
 use crate::base::options::Options;
 use crate::base::symbol::Symbol;
@@ -23,14 +25,6 @@ pub(super) struct Closure {
     pub mentions: fn(&Declaration) -> &[Symbol],
     /// What a kept declaration adds to the digest of the result.
     pub digest: fn(&Declaration) -> Digest,
-}
-
-struct Candidate<'a> {
-    id: DeclarationId,
-    declaration: &'a Declaration,
-    /// Its own flags, and those that it gets from the declarations before it.
-    retention: Retention,
-    is_live: bool,
 }
 
 impl Closure {
@@ -77,7 +71,9 @@ impl Closure {
 /// Reads each declaration only once, since those of a large header tree do not fit in the processor's cache.
 fn index<'a>(ids: &[DeclarationId], pool: &'a Pool) -> (Vec<Candidate<'a>>, Definitions) {
     let (mut candidates, mut definitions) = (Vec::with_capacity(ids.len()), Definitions::with_capacity(ids.len()));
-    let (mut opened_namespaces, mut hidden_calls) = (FxHashSet::default(), HiddenCalls::default());
+    let mut opened_namespaces = FxHashSet::default();
+    let mut hidden_calls = HiddenCalls::default();
+    let mut templates = Vec::new();
     for &id in ids {
         let (index, declaration) = (candidates.len(), pool.declaration(id));
         let names = &declaration.names;
@@ -85,8 +81,12 @@ fn index<'a>(ids: &[DeclarationId], pool: &'a Pool) -> (Vec<Candidate<'a>>, Defi
         if names.opens_namespace && !opened_namespaces.insert(id) {
             continue;
         }
-        let retention = names.retention | hidden_calls.retention(names);
-        candidates.push(Candidate { id, declaration, retention, is_live: false });
+        candidates.push(Candidate { id, declaration, retention: names.retention, is_live: false });
+        let retention = hidden_calls.read_last(&candidates);
+        candidates[index].retention |= retention;
+        if names.is_static_template {
+            templates.push(index);
+        }
         for &name in &names.defines {
             definitions.add(name, index);
         }
@@ -94,6 +94,7 @@ fn index<'a>(ids: &[DeclarationId], pool: &'a Pool) -> (Vec<Candidate<'a>>, Defi
             candidates[index].retention |= Retention::ALWAYS;
         }
     }
+    static_templates::keep_users(&mut candidates, &templates, hidden_calls.has_found_any());
     (candidates, definitions)
 }
 
@@ -102,20 +103,4 @@ fn mentions_bound_name(names: &Names, candidates: &[Candidate], definitions: &De
     let mut defining = names.mentions().iter().filter_map(|&name| definitions.latest(name));
     defining
         .any(|index| candidates[index].declaration.names.retention.intersects(Retention::RESOURCE | Retention::ALWAYS))
-}
-
-/// The names seen so far that let an initializer run the user's code even though it looks pure, like `a + b` or
-/// `abs(a)`.
-#[derive(Default)]
-struct HiddenCalls(FxHashSet<Symbol>);
-
-impl HiddenCalls {
-    /// Takes the declarations in source order.
-    fn retention(&mut self, names: &Names) -> Retention {
-        let reaches = !self.0.is_empty() && names.head_mentions().iter().any(|name| self.0.contains(name));
-        if reaches || names.hides_calls {
-            self.0.extend(&names.defines);
-        }
-        if reaches && names.initializes { Retention::ALWAYS } else { Retention::empty() }
-    }
 }

@@ -2,9 +2,13 @@
 //!
 //! Liveness here goes by unqualified names alone. That keeps more than is needed, and never less.
 
+mod candidate;
 mod closure;
 mod definitions;
+mod hidden_calls;
 mod render;
+mod static_templates;
+mod users;
 pub mod warnings;
 
 use closure::Closure;

@@ -8,7 +8,7 @@ use super::shape::TYPE_KEYWORDS;
 use crate::base::options::Options;
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::builtins::is_builtin;
-use crate::syntax::declarations::{Declaration, Retention};
+use crate::syntax::declarations::{Declaration, Names, Retention};
 use crate::syntax::parse::Item;
 use crate::syntax::pool::Pool;
 use crate::syntax::preprocess::macros::{Macro, MacroForm, MacroId, MacroOrigin, PartKind};
@@ -39,8 +39,9 @@ impl<'a> DeadFunctions<'a> {
         let mut given = command_line_macros(setup).filter_map(|(_, id)| pool.definition(id));
         let has_shape = given.all(|definition| is_balanced(definition.own_tokens()));
         let dead = Self { setup, options, files, used, pool };
-        // A library may export any function.
-        (has_shape && !options.is_library() && !dead.may_mistake_braces()).then_some(dead)
+        // A library may export any function, and any function may instantiate a static template.
+        let may_keep_any = options.is_library() || used.contains(&Names::STATIC_TEMPLATE);
+        (has_shape && !may_keep_any && !dead.may_mistake_braces()).then_some(dead)
     }
 
     /// Whether a macro could make a struct or an initializer of what looks like a function, a buffer or a namespace.
