@@ -130,6 +130,84 @@ fn an_array_may_be_filled_anywhere_before_it_is_read() {
     compare_edits(source, "-T cs_6_0", &[(early, sometimes), (early, swapped)], mismatch_in("DXIL"));
 }
 
+/// Reads through a copy. DXC keeps the copy, and moves the loop's first load out of the loop.
+const COPIED_ARRAY: &str = "
+RWBuffer<uint> b;
+[numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) {
+    uint a[3] = { b[0], b[1], b[2] };
+    [branch] if (i > 4) { a[b[3]] = i; }
+    uint c[3] = { a[0], a[1], a[2] };
+    uint n = 0;
+    [loop] do { b[n + 8] = c[n]; } while (++n < i);
+}
+";
+
+#[test]
+fn a_copy_of_an_array_is_as_good_as_the_array() {
+    for flags in ["-T cs_6_0", "-T cs_6_6"] {
+        compare_edits(COPIED_ARRAY, flags, &[("= c[n]", "= a[n]")], |found| found.likeness == Likeness::SameInterface);
+    }
+}
+
+#[test]
+fn a_copy_that_differs_from_its_array_is_a_mismatch() {
+    let Some(project) = project() else { return };
+    let edits = [
+        ("a[0], a[1], a[2]", "a[0], a[2], a[1]"),
+        ("a[0], a[1], a[2]", "a[1], a[1], a[2]"),
+        ("a[0], a[1], a[2]", "a[0], a[1], 0"),
+        (
+            "[branch] if (i > 4) { a[b[3]] = i; }\n    uint c[3] = { a[0], a[1], a[2] };",
+            "uint c[3] = { a[0], a[1], a[2] }; [branch] if (i > 4) { a[b[3]] = i; }",
+        ),
+        ("a[b[3]] = i", "a[b[3] + 1] = i"),
+        ("a[b[3]] = i", "a[i] = b[3]"),
+        ("uint n = 0;", "uint n = 0; c[i] = 1;"),
+        ("uint n = 0;", "uint n = 1;"),
+        ("= c[n];", "= c[n + 1];"),
+        ("= c[n];", "= c[n]; c[1] = n;"),
+        ("= c[n];", "= c[n]; c[2 - n] = 9;"),
+        ("{ b[n + 8] = c[n]; }", "{ b[n + 8] = c[0]; c[0] = c[n + 2]; }"),
+    ];
+    let direct = compile(&project, &COPIED_ARRAY.replace("= c[n]", "= a[n]"), "-T cs_6_6");
+    for (old, new) in edits {
+        assert!(COPIED_ARRAY.contains(old), "{old}");
+        let copied = compile(&project, &COPIED_ARRAY.replace(old, new), "-T cs_6_6");
+        assert!(mismatch_in("DXIL")(&compare(&copied, &direct, UnusedVariables::Ignore)), "{new}");
+    }
+}
+
+#[test]
+fn a_load_that_is_moved_past_a_store_to_its_array_is_a_mismatch() {
+    let source = "
+        RWBuffer<uint> b;
+        [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) {
+            uint a[3] = { b[0], b[1], b[2] };
+            uint n = 0, next = a[0];
+            [loop] do { b[n + 8] = next; n++; next = a[n]; a[1] = n * i; } while (n < i);
+        }";
+    let edits = [("next = a[n]; a[1] = n * i;", "a[1] = n * i; next = a[n];"), ("next = a[0]", "next = a[2]")];
+    compare_edits(source, "-T cs_6_0", &edits, mismatch_in("DXIL"));
+}
+
+#[test]
+fn only_bitwise_operations_may_be_grouped_in_another_way() {
+    let source = "float main(uint4 u : U, float4 f : F) : SV_Target {
+        uint x = u.x * 3, y = u.y * 5, z = u.z * 7;
+        float p = f.x * 3, q = f.y * 5, r = f.z * 7;
+        return asfloat((x | y) | z) / asfloat((x ^ y) ^ z) / ((p + q) + r);
+    }";
+    let regrouped = [("(x | y) | z", "x | (y | z)"), ("(x ^ y) ^ z", "(z ^ x) ^ y")];
+    compare_edits(source, "-T ps_6_0 -Od", &regrouped, |found| found.likeness == Likeness::SameInterface);
+    let changed = [
+        ("(p + q) + r", "p + (q + r)"),
+        ("(x | y) | z", "(x & y) | z"),
+        ("(x | y) | z", "(x | y) | y"),
+        ("(x ^ y) ^ z", "(x ^ y) ^ (z ^ x)"),
+    ];
+    compare_edits(source, "-T ps_6_0 -Od", &changed, mismatch_in("DXIL"));
+}
+
 #[test]
 fn a_constant_may_pass_through_a_variable() {
     let source = "static float counter = 1;\nfloat next() { return ++counter; }\nstatic float s = next();\n\
@@ -222,7 +300,13 @@ fn the_file_name_in_a_static_constructor_is_harmless() {
 fn damaged_binaries_are_compared_without_a_panic() {
     let Some(project) = project() else { return };
     let mut random = Rng::with_seed(1);
-    for (source, flags) in [(COMPUTE, "-T cs_6_0"), (LIBRARY, "-T lib_6_3"), (COMPUTE, "-T cs_6_0 -spirv -Od")] {
+    let shaders = [
+        (COMPUTE, "-T cs_6_0"),
+        (COPIED_ARRAY, "-T cs_6_6"),
+        (LIBRARY, "-T lib_6_3"),
+        (COMPUTE, "-T cs_6_0 -spirv -Od"),
+    ];
+    for (source, flags) in shaders {
         let whole = compile(&project, source, flags);
         for _ in 0..500 {
             let mut damaged = whole.clone();

@@ -62,9 +62,7 @@ fn of_containers(built: &[u8], original: &[u8]) -> Option<Differences> {
         let likeness = match (name.as_str(), built.part(&name), original.part(&name)) {
             (_, built, original) if built == original => continue,
             (name, ..) if DESCRIBING_PARTS.contains(&name) => Likeness::SameCode,
-            ("DXIL", Some(built), Some(original)) => {
-                of_programs(&program::dxil::form(built)?, &program::dxil::form(original)?)
-            }
+            ("DXIL", Some(built), Some(original)) => of_dxil(built, original)?,
             ("RDAT", Some(built), Some(original)) => {
                 differences.extend(of_runtime_data(built, original)?);
                 Likeness::SameInterface
@@ -77,6 +75,14 @@ fn of_containers(built: &[u8], original: &[u8]) -> Option<Differences> {
         differences.push(("bindings".into(), Likeness::Mismatch));
     }
     Some(differences)
+}
+
+fn of_dxil(built: &[u8], original: &[u8]) -> Option<Likeness> {
+    use program::dxil::{form, simplified_form};
+    Some(match of_programs(&form(built)?, &form(original)?) {
+        Likeness::Mismatch => of_programs(&simplified_form(built)?, &simplified_form(original)?),
+        likeness => likeness,
+    })
 }
 
 fn of_programs(built: &CanonicalForm, original: &CanonicalForm) -> Likeness {

@@ -8,6 +8,7 @@ mod canonical;
 pub(super) mod dxil;
 mod liveness;
 mod schedule;
+mod simplify;
 pub(super) mod spirv;
 mod write_once;
 
@@ -16,6 +17,7 @@ use std::ops::{Index, IndexMut};
 
 pub(super) use canonical::CanonicalForm;
 use rustc_hash::FxHashMap;
+use simplify::Fact;
 
 #[derive(Default)]
 struct ProgramGraph {
@@ -25,6 +27,7 @@ struct ProgramGraph {
     roots: Vec<NodeId>,
     /// For each constant that points into a variable, the pointer that it is derived from.
     constant_addresses: FxHashMap<NodeId, NodeId>,
+    facts: FxHashMap<NodeId, Fact>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,6 +55,8 @@ enum Role {
     /// Has no effect, but may depend on which other invocations run its block, as a derivative does.
     Convergent,
     Phi,
+    /// Holds the operands of one instruction in no order. It is that instruction's last operand.
+    Terms,
     Parameter,
     /// Memory that only this program's own instructions can read, and that overlaps no other variable.
     PrivateVariable,
@@ -102,6 +107,16 @@ impl ProgramGraph {
     fn add(&mut self, node: Node) -> NodeId {
         self.nodes.push(node);
         NodeId(self.nodes.len() - 1)
+    }
+
+    fn add_terms(&mut self, unordered: Vec<NodeId>) -> NodeId {
+        self.add(Node { unordered, ..Node::new("terms", Role::Terms, Vec::new()) })
+    }
+
+    /// A phi of DXIL, from its values and the block that each comes from.
+    fn phi(&mut self, its_type: NodeId, incoming: impl IntoIterator<Item = [NodeId; 2]>) -> Node {
+        let pairs = incoming.into_iter().map(|pair| self.add(Node::new("incoming", Role::Pure, pair.into()))).collect();
+        Node::new("phi", Role::Phi, vec![its_type, self.add_terms(pairs)])
     }
 
     /// None if the program refers to something that it does not define.

@@ -131,7 +131,7 @@ impl<'a> Reader<'a> {
             }
         } else if is_commutative(instruction.class.opcode) {
             let terms = self.program[node].operands.split_off(first);
-            let terms = self.program.add(Node { unordered: terms, ..Node::new("terms", Role::Pure, Vec::new()) });
+            let terms = self.program.add_terms(terms);
             self.program[node].operands.push(terms);
         }
         if let Some(merge) = self.merge.take() {

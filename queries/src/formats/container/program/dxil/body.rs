@@ -1,6 +1,6 @@
 //! Reads the instructions of a DXIL function.
 
-use super::{Block, Function, Node, NodeId, Numbers, Reader, Role, TypeShape};
+use super::{Block, Fact, Function, Node, NodeId, Numbers, Reader, Role, TypeShape};
 use crate::formats::container::bitstream;
 
 const BLOCK_COUNT: u64 = 1;
@@ -31,6 +31,8 @@ const COMPARE_EXCHANGE: u64 = 46;
 
 /// Add, multiply, and, or, xor.
 const COMMUTATIVE_OPERATIONS: [u64; 5] = [0, 2, 10, 11, 12];
+/// And, or, xor. The other two also work on floats, whose sums and products depend on their grouping.
+const ASSOCIATIVE_OPERATIONS: [u64; 3] = [10, 11, 12];
 
 impl Reader {
     pub(super) fn read_body(&mut self, function: NodeId, body: &bitstream::Block) -> Option<()> {
@@ -51,8 +53,14 @@ impl Reader {
             if matches!(code, BLOCK_COUNT | LOCATION | SAME_LOCATION) {
                 continue;
             }
-            let decoder =
-                Decoder { reader: self, blocks: &mut block_nodes, fields, edges: Vec::new(), literals: Vec::new() };
+            let decoder = Decoder {
+                reader: self,
+                blocks: &mut block_nodes,
+                fields,
+                edges: Vec::new(),
+                literals: Vec::new(),
+                fact: None,
+            };
             instructions.push(decoder.decode(code)?);
             if matches!(code, RETURN | BRANCH | SWITCH | UNREACHABLE) {
                 let node = block_nodes.node(blocks.len() as u64, &mut self.program);
@@ -76,10 +84,14 @@ struct Decoder<'a> {
     fields: &'a [u64],
     edges: Vec<NodeId>,
     literals: Vec<u64>,
+    fact: Option<Fact>,
 }
 
 impl Decoder<'_> {
     fn decode(mut self, code: u64) -> Option<NodeId> {
+        if code == PHI {
+            return self.phi();
+        }
         let mut has_value = !matches!(code, RETURN | BRANCH | SWITCH | UNREACHABLE | STORE | FENCE);
         let role = match code {
             CALL => self.call(&mut has_value)?,
@@ -87,7 +99,9 @@ impl Decoder<'_> {
         };
         // What is left over is flags, alignments and constant indices.
         let node = Node::new(("instruction", code, &self.literals, self.fields), role, self.edges);
-        Some(if has_value { self.reader.define_value(node) } else { self.reader.program.add(node) })
+        let instruction = if has_value { self.reader.define_value(node) } else { self.reader.program.add(node) };
+        self.reader.program.facts.extend(self.fact.map(|fact| (instruction, fact)));
+        Some(instruction)
     }
 
     fn operation(&mut self, code: u64) -> Option<Role> {
@@ -96,7 +110,10 @@ impl Decoder<'_> {
                 self.typed_value()?;
                 self.value()?;
                 if COMMUTATIVE_OPERATIONS.contains(self.fields.first()?) {
-                    self.forget_order(0);
+                    self.edges = vec![self.reader.program.add_terms(std::mem::take(&mut self.edges))];
+                }
+                if ASSOCIATIVE_OPERATIONS.contains(self.fields.first()?) {
+                    self.fact = Some(Fact::Associative);
                 }
                 Role::Pure
             }
@@ -120,8 +137,10 @@ impl Decoder<'_> {
                 }
                 Role::Pure
             }
-            PHI => self.phi()?,
             ALLOCATE => {
+                if let &TypeShape::Array { element_type, length } = self.reader.shape(*self.fields.first()?)? {
+                    self.fact = Some(Fact::Array { element_type: self.reader.type_node(element_type), length });
+                }
                 self.its_type()?;
                 self.its_type()?;
                 self.absolute_value()?;
@@ -133,6 +152,11 @@ impl Decoder<'_> {
                 let base = self.typed_value()?;
                 while !self.fields.is_empty() {
                     self.typed_value()?;
+                }
+                if let [_, _, first, index] = self.edges[..]
+                    && self.reader.program.facts.get(&first) == Some(&Fact::Integer(0))
+                {
+                    self.fact = Some(Fact::ElementAddress { index });
                 }
                 Role::Address { base }
             }
@@ -177,19 +201,17 @@ impl Decoder<'_> {
         })
     }
 
-    fn phi(&mut self) -> Option<Role> {
-        self.its_type()?;
+    fn phi(&mut self) -> Option<NodeId> {
+        let its_type = self.its_type()?;
+        let mut incoming = Vec::new();
         while !self.fields.is_empty() {
             // The distance is signed, with the sign in its lowest bit.
             let field = self.take()?;
             let distance = if field & 1 == 0 { field >> 1 } else { (field >> 1).wrapping_neg() };
-            self.value_at(distance);
-            self.block()?;
-            let pair = self.edges.split_off(self.edges.len() - 2);
-            self.edges.push(self.reader.program.add(Node::new("incoming", Role::Pure, pair)));
+            incoming.push([self.value_at(distance), self.block()?]);
         }
-        self.forget_order(1);
-        Some(Role::Phi)
+        let phi = self.reader.program.phi(its_type, incoming);
+        Some(self.reader.define_value(phi))
     }
 
     fn call(&mut self, has_value: &mut bool) -> Option<Role> {
@@ -203,6 +225,9 @@ impl Decoder<'_> {
         let declared = self.reader.functions.get(&callee).copied();
         if declared.is_some_and(|declared| declared.is_debug_intrinsic) {
             return Some(Role::Pure);
+        }
+        if declared.is_some_and(|declared| declared.is_lifetime_hint) {
+            self.fact = Some(Fact::LifetimeHint);
         }
         let mut pointers = Vec::new();
         for parameter in parameters.clone() {
@@ -224,12 +249,6 @@ impl Decoder<'_> {
 
     fn unless_volatile(&self, role: Role) -> Role {
         if self.fields.last() == Some(&0) { role } else { Role::Effect }
-    }
-
-    /// Replaces the edges from `first` on with one node that holds them in no order.
-    fn forget_order(&mut self, first: usize) {
-        let unordered = self.edges.split_off(first);
-        self.edges.push(self.reader.program.add(Node { unordered, ..Node::new("terms", Role::Pure, Vec::new()) }));
     }
 
     fn take(&mut self) -> Option<u64> {

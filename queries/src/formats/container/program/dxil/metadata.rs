@@ -100,8 +100,8 @@ impl Reader {
             };
             for &[kind, number] in pairs.as_chunks().0 {
                 let name = self.metadata_kinds.get(&kind)?;
-                // This only tells an optimizer which accesses cannot overlap. DXC loses it when it moves an array.
-                if name == "tbaa" {
+                // These only tell an optimizer which accesses cannot overlap. DXC loses them when it moves an array.
+                if matches!(name.as_str(), "tbaa" | "noalias" | "alias.scope") {
                     continue;
                 }
                 let content = self.metadata.node(number, &mut self.program);

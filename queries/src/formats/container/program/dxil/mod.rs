@@ -5,7 +5,8 @@ mod metadata;
 
 use rustc_hash::FxHashMap;
 
-use super::{Block, CanonicalForm, Function, Node, NodeId, Numbers, ProgramGraph, Role, hash};
+use super::simplify::simplify;
+use super::{Block, CanonicalForm, Fact, Function, Node, NodeId, Numbers, ProgramGraph, Role, hash};
 use crate::formats::container::Bytes;
 use crate::formats::container::bitcode::CONSTANT_BLOCK;
 use crate::formats::container::bitstream::{self, text};
@@ -18,6 +19,17 @@ const TYPE_BLOCK: u64 = 17;
 
 /// None if the part is damaged, or holds a record that DXIL does not use.
 pub(in crate::formats::container) fn form(part: &[u8]) -> Option<CanonicalForm> {
+    read(part)?.into_form()
+}
+
+/// The form of the program after [`simplify`]. It costs more than [`form`].
+pub(in crate::formats::container) fn simplified_form(part: &[u8]) -> Option<CanonicalForm> {
+    let mut program = read(part)?;
+    simplify(&mut program);
+    program.into_form()
+}
+
+fn read(part: &[u8]) -> Option<ProgramGraph> {
     let module = bitstream::read_module(Bytes(part), |_| true)?;
     let mut reader = Reader::default();
     // The stage, the shader model and the version of DXIL.
@@ -35,7 +47,7 @@ pub(in crate::formats::container) fn form(part: &[u8]) -> Option<CanonicalForm> 
         reader.read_body(function, body)?;
     }
     reader.call_constructors()?;
-    reader.program.into_form()
+    Some(reader.program)
 }
 
 #[derive(Default)]
@@ -61,6 +73,7 @@ struct Reader {
 enum TypeShape {
     Void,
     Pointer,
+    Array { element_type: u64, length: u64 },
     Function { result: u64, parameters: Vec<u64> },
     Other,
 }
@@ -72,6 +85,7 @@ struct Declared {
     attributes: Attributes,
     has_body: bool,
     is_debug_intrinsic: bool,
+    is_lifetime_hint: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -178,6 +192,7 @@ impl Reader {
             self.shapes.push(match code {
                 VOID => TypeShape::Void,
                 POINTER => TypeShape::Pointer,
+                ARRAY => TypeShape::Array { element_type: *inner.first()?, length: *literals.first()? },
                 FUNCTION => TypeShape::Function { result: *inner.first()?, parameters: inner[1..].to_vec() },
                 _ => TypeShape::Other,
             });
@@ -231,6 +246,7 @@ impl Reader {
             attributes: self.attributes(attributes)?,
             has_body: is_prototype == 0,
             is_debug_intrinsic: name.starts_with("llvm.dbg."),
+            is_lifetime_hint: name.starts_with("llvm.lifetime."),
         };
         let name = match name {
             _ if is_internal(linkage) => "",
@@ -255,6 +271,7 @@ impl Reader {
     fn read_constants(&mut self, outer: &bitstream::Block) -> Option<()> {
         const SET_TYPE: u64 = 1;
         const NULL: u64 = 2;
+        const INTEGER: u64 = 4;
         const FLOAT: u64 = 6;
         const AGGREGATE: u64 = 7;
         const STRING: u64 = 8;
@@ -288,6 +305,13 @@ impl Reader {
             let node = Node::new(("constant", code, literals), Role::Constant, edges);
             let base = node.operands.get(1).copied();
             let constant = self.define_value(node);
+            // An integer has its sign in its lowest bit.
+            let integer = match (code, operands) {
+                (NULL, _) => Some(0),
+                (INTEGER, &[field]) if field & 1 == 0 => Some(field >> 1),
+                _ => None,
+            };
+            self.program.facts.extend(integer.map(|value| (constant, Fact::Integer(value))));
             if matches!(code, CAST | ELEMENT | ELEMENT_IN_BOUNDS) {
                 self.program.constant_addresses.insert(constant, base?);
             }
