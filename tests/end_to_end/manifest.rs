@@ -52,3 +52,12 @@ fn shaders_that_share_a_file_need_no_names() {
     let project = Scratch::new(&[("kiln.toml", &two), ("a.hlsl", "void P() {}")]);
     project.kiln("check").exits(1).says("the entry point `V` is not defined").says("in a_V");
 }
+
+#[test]
+fn an_equals_sign_that_dxc_refuses_is_refused_with_the_right_spelling() {
+    let text = manifest("lib_6_3", "args = ['-exports=a']");
+    let project = Scratch::new(&[("kiln.toml", &text), ("a.hlsl", "export void a() {}")]);
+    project.kiln("check").exits(2).says("write `-exports` and `a` as separate words");
+    project.edit("kiln.toml", "-exports=a", "-exports', 'a");
+    project.kiln("check").succeeds();
+}

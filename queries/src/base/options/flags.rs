@@ -1,6 +1,6 @@
 //! Reads DXC's flags.
 
-use super::table::{self, Argument, Effect};
+use super::table::{self, Argument, Effect, Form};
 use super::{
     Options, Profile, RegisterClass, RegisterMapping, SetBinding, Switches, Version, VulkanLayout, VulkanOptions,
 };
@@ -34,6 +34,8 @@ pub enum FlagError {
     MissingValue(String, usize),
     #[error("`{value}` is not a valid value for `-{flag}`")]
     BadValue { flag: String, value: String },
+    #[error("DXC takes no `=` after `-{flag}`; write `-{flag}` and `{value}` as separate words")]
+    EqualsSign { flag: String, value: String },
     #[error("`{0}` is neither a flag nor a flag's value; give each flag and each value as a word of its own")]
     Stray(String),
     #[error("`-{0}` names an output file, and Kiln writes the outputs itself; leave it out")]
@@ -52,6 +54,7 @@ impl CommandLine {
         let mut line = Self::with_defaults();
         let mut vulkan = VulkanOptions::default();
         let arguments = table::split(words);
+        arguments.iter().try_for_each(check_equals_sign)?;
         for (index, argument) in arguments.iter().enumerate() {
             match argument {
                 Argument::Known { flag, name, values } => {
@@ -141,6 +144,21 @@ impl CommandLine {
             input_files: Vec::new(),
             compiler_flags: Vec::new(),
         }
+    }
+}
+
+/// DXC does not know `-exports=a`, and reads `-denorm=ftz` as the value `=ftz`. Only a folder's name may start so.
+fn check_equals_sign(argument: &Argument) -> Result<(), FlagError> {
+    let joined = match argument {
+        Argument::Unknown(word) => word[1..].split_once('=').filter(|(name, _)| table::takes_separate_value(name)),
+        Argument::Known { flag, name, values } if flag.form == Form::JoinedOrSeparate && *name != "I" => {
+            values.first().and_then(|value| value.strip_prefix('=')).map(|value| (*name, value))
+        }
+        Argument::Known { .. } | Argument::Bare(_) => None,
+    };
+    match joined {
+        Some((flag, value)) => Err(FlagError::EqualsSign { flag: flag.into(), value: value.into() }),
+        None => Ok(()),
     }
 }
 
@@ -276,6 +294,15 @@ mod tests {
         for flags in ["-U A", "-DA -UA"] {
             assert_eq!(parse(flags), Err(FlagError::Undefine("A".into())));
         }
+    }
+
+    #[test]
+    fn an_equals_sign_before_a_separate_value_is_refused() {
+        for (flag, value) in [("exports", "b=a"), ("denorm", "ftz"), ("HV", "2021"), ("fvk-t-shift", "1")] {
+            let error = FlagError::EqualsSign { flag: flag.into(), value: value.into() };
+            assert_eq!(parse(&format!("-{flag}={value}")), Err(error));
+        }
+        assert!(parse("-exports b=a -DA=1 -fspv-extension=KHR -fnew=1").is_ok());
     }
 
     #[test]

@@ -138,14 +138,17 @@ impl Flag {
 
     /// The flag that a word starts with, given without its dash. As in DXC, the longest name wins.
     fn starting(word: &str) -> Option<Flag> {
-        let fits = |flag: &Flag| match (word.strip_prefix(flag.name), flag.form) {
-            (None, _) => false,
-            (Some(""), _) | (_, Joined | JoinedOrSeparate) => true,
-            (Some(rest), Separate(1)) => rest.starts_with('='),
-            (Some(_), Switch | Separate(_)) => false,
+        let fits = |flag: &Flag| match flag.form {
+            Joined | JoinedOrSeparate => word.starts_with(flag.name),
+            Switch | Separate(_) => word == flag.name,
         };
         Flag::all().filter(fits).max_by_key(|flag| flag.name.len())
     }
+}
+
+/// Whether a flag of this name, without its dash, takes a value that may be a word of its own.
+pub(super) fn takes_separate_value(name: &str) -> bool {
+    Flag::all().any(|flag| flag.name == name && flag.form.value_count() > 0)
 }
 
 /// One item of a command line.
@@ -175,11 +178,9 @@ pub fn split(words: &[String]) -> Vec<Argument<'_>> {
         let (name, rest) = text.split_at(flag.name.len());
         let (name, values) = match flag.form {
             Switch | Joined => (text, Vec::new()),
-            Separate(count) if rest.is_empty() => (name, words.by_ref().take(count).collect()),
+            Separate(count) => (name, words.by_ref().take(count).collect()),
             JoinedOrSeparate if rest.is_empty() => (name, words.next().into_iter().collect()),
-            // Released manifests may write `-exports=a` for a long flag, though DXC does not take that.
-            _ if name.len() > 2 => (name, vec![rest.strip_prefix('=').unwrap_or(rest).trim_start()]),
-            _ => (name, vec![rest.trim_start()]),
+            JoinedOrSeparate => (name, vec![rest.trim_start()]),
         };
         arguments.push(Argument::Known { flag, name, values });
     }
@@ -244,7 +245,7 @@ mod tests {
 
     #[test]
     fn the_longest_name_wins_and_takes_its_values() {
-        let line = "/DA=1 -WX -Wno-x -Fre r -fvk-t-shift 1 all -HV2021 -H -denormftz -exports=a -new b";
+        let line = "/DA=1 -WX -Wno-x -Fre r -fvk-t-shift 1 all -HV2021 -H -denormftz -exports a -new b";
         let words: Vec<String> = line.split(' ').map(String::from).collect();
         let shown: Vec<String> = split(&words).iter().map(|argument| argument.words().join(" ")).collect();
         let expected = "-D A=1|-WX|-Wno-x|-Fre r|-fvk-t-shift 1 all|-HV 2021|-H|-denorm ftz|-exports a|-new|b";
