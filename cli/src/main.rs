@@ -22,6 +22,9 @@ enum Status {
 }
 
 impl Status {
+    /// The answer to `make -q`.
+    const OUT_OF_DATE: Self = Self::ShaderAtFault;
+
     fn of_shaders(have_errors: bool) -> Self {
         if have_errors { Self::ShaderAtFault } else { Self::Success }
     }

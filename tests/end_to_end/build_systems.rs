@@ -72,6 +72,85 @@ fn ninja_reruns_only_when_needed() {
     reruns_only_when_needed(&ninja, "build.ninja", rules);
 }
 
+/// The tool runs in `work`, and the shaders are beside that. `rules` gets the spelling of the generated header.
+#[cfg(unix)]
+fn one_run_follows_a_generated_header(tool: &Path, file: &str, rules: fn(&str, &str) -> String) {
+    for (folder, is_absolute) in [("work/made", false), ("made", false), ("work/made", true)] {
+        let Some(project) = Scratch::with_dxc(&[]) else { return };
+        project.write("shaders/kiln.toml", manifest("ps_6_0", &format!("include = ['../{folder}']")));
+        project.write("shaders/a.hlsl", "#include <b.h>\nfloat main() : SV_Target { return B; }\n");
+        project.write("work/b.in", "#define B 1\n");
+        project.write(&format!("{folder}/unrelated.h"), "");
+        let header = match folder.strip_prefix("work/") {
+            _ if is_absolute => project.root.canonicalize().unwrap().join(folder).display().to_string(),
+            Some(inside) => inside.to_owned(),
+            None => format!("../{folder}"),
+        };
+        let build = format!("'{KILN}' build ../shaders --out-dir out --stamp out/stamp --depfile out/d");
+        project.write(&format!("work/{file}"), rules(&format!("{header}/b.h"), &build));
+        let run = || project.run(tool, "-C work").succeeds().stdout;
+        assert!(run().contains("1 compiled"));
+        // The first run has made the cache beside the manifest, which counts as a change.
+        run();
+        project.write("work/b.in", "#define B 2\n");
+        let input = fs::File::open(project.root.join("work/b.in")).unwrap();
+        input.set_modified(SystemTime::now()).unwrap();
+        assert!(run().contains("1 compiled"), "{header}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn one_run_of_ninja_follows_a_generated_header() {
+    let Some(ninja) = program("ninja") else { return };
+    one_run_follows_a_generated_header(&ninja, "build.ninja", |header, build| {
+        let header = header.replace(' ', "$ ");
+        format!(
+            "rule copy\n  command = cp $in $out\nrule kiln\n  command = {build}\n  depfile = out/d\n  deps = gcc\n\
+             build {header}: copy b.in\nbuild out/stamp: kiln || {header}\n"
+        )
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn one_run_of_make_follows_a_generated_header() {
+    let Some(make) = program("make") else { return };
+    one_run_follows_a_generated_header(&make, "Makefile", |header, build| {
+        let header = header.replace(' ', "\\ ");
+        format!("out/stamp: | {header}\n\t{build}\n{header}: b.in\n\tcp b.in '$@'\n-include out/d\n")
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn make_can_show_ask_and_touch_without_a_build() {
+    let Some(make) = program("make") else { return };
+    let Some(project) = Scratch::with_shader("float main() : SV_Target { return 1; }", "ps_6_0", "") else { return };
+    project.write("s.cfg", "a.hlsl -T ps");
+    let rules = format!(
+        "out/stamp: a.hlsl\n\t+'{KILN}' build --stamp $@ --depfile out/d --trace trace.json\n\
+         others:\n\t+'{KILN}' shadermake -p DXIL -c s.cfg -o blobs -B --compiler \"$$KILN_DXC\"\n\
+         \t+'{KILN}' init new\n\t+'{KILN}' cache clear\n\t+'{KILN}' slice a.hlsl -T ps_6_0\n"
+    );
+    project.write("Makefile", rules);
+    let before = project.tree("");
+    assert!(project.run(&make, "-n out/stamp others").succeeds().stdout.contains("SV_Target"));
+    project.run(&make, "--no-print-directory -j2 --dry-run").succeeds();
+    assert_eq!(project.run(&make, "-q").exits(1).stderr, "");
+    assert!(project.tree("") == before);
+
+    project.run(&make, "-t").succeeds();
+    project.run(&make, "-q").succeeds();
+    assert_eq!(project.tree("").len(), before.len() + 1);
+
+    let built = project.run(&make, "-B --no-print-directory -Otarget -I include X=n").succeeds();
+    assert!(built.stdout.contains("1 compiled"));
+    let before = project.tree("");
+    project.run(&make, "-B -n out/stamp others").succeeds();
+    assert!(project.tree("") == before);
+}
+
 #[test]
 fn a_path_that_no_depfile_can_name_makes_the_rule_always_run() {
     let source = "#include \"a=b.h\"\nvoid main() {}\n";
@@ -84,13 +163,23 @@ fn a_path_that_no_depfile_can_name_makes_the_rule_always_run() {
 #[test]
 #[cfg_attr(windows, ignore = "needs cmake, ninja and cc")]
 fn the_cmake_example_builds_and_loads_a_shader() {
-    let (Some(cmake), Some(_), Some(_)) = (program("cmake"), program("ninja"), program("cc")) else { return };
+    the_cmake_example_works_with("Ninja", "ninja");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_cmake_example_works_with_makefiles() {
+    the_cmake_example_works_with("Unix Makefiles", "make");
+}
+
+fn the_cmake_example_works_with(generator: &str, tool: &str) {
+    let (Some(cmake), Some(_), Some(_)) = (program("cmake"), program(tool), program("cc")) else { return };
     let Some(project) = Scratch::with_dxc(&[]) else { return };
     project.copy_from(&workspace().join("examples/cmake"));
-    project.run(&cmake, &format!("-G Ninja -B 'out dir' '-DKILN={KILN}'")).succeeds();
+    project.run(&cmake, &format!("-G '{generator}' -B 'out dir' '-DKILN={KILN}'")).succeeds();
     let build = || project.run(&cmake, "--build 'out dir'").succeeds().stdout;
     assert!(build().contains("4 compiled"));
-    assert!(build().contains("no work to do"));
+    assert!(!build().contains("Building"));
     let loaded = project.run(project.root.join("out dir/load"), "'out dir/shaders/tint.kiln'").succeeds();
     assert!(loaded.stdout.contains("DXBC"));
     assert!(project.text("out dir/shaders/kiln.d").contains("dxcompiler"));

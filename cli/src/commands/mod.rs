@@ -1,6 +1,7 @@
 //! What each command does with the engine.
 
 mod cache;
+mod make;
 mod project;
 mod report;
 mod shadermake;
@@ -17,6 +18,9 @@ type Outcome = Result<Status, Error>;
 
 pub fn run(arguments: Arguments) -> Outcome {
     render::set_format(arguments.message_format, arguments.max_diagnostics);
+    if let Some(outcome) = make::instead_of(&arguments.command) {
+        return outcome;
+    }
     match arguments.command {
         Command::Check(run) => project::run_once(&run, "checked", Session::check),
         Command::Build(run) => project::run_once(&run, "built", Session::build),

@@ -1,15 +1,15 @@
 //! Tells Make, Ninja or CMake when to run Kiln again: a depfile, and a stamp file to be its target.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::base::disk::read_bytes;
+use crate::base::disk::{read_bytes, real_path};
 use crate::base::error::{Error, Result};
 use crate::project::Project;
 use crate::publish::Archive;
 use crate::publish::write_if_changed;
-use crate::summary::Summary;
+use crate::summary::{Dependencies, Summary};
 
 /// A prerequisite that never exists, so that the rule always runs.
 const ALWAYS: &str = "kiln-always-runs";
@@ -32,6 +32,13 @@ impl Rule {
             fs::remove_file(path).map_err(Error::io("remove", path))?;
         }
         Ok(Self { depfile, stamp, started: SystemTime::now() })
+    }
+
+    /// Renews the stamp without a run, as `make -t` asks.
+    pub fn mark_up_to_date(stamp: &Path) -> Result<()> {
+        Self::begin(None, Some(stamp.into()))?;
+        write_if_changed(stamp, &[])?;
+        Ok(())
     }
 
     /// Writes the depfile, and the stamp unless a shader failed. It may add to the summary's notes.
@@ -86,12 +93,13 @@ fn outputs(project: &Project) -> Vec<PathBuf> {
 }
 
 fn render(targets: &[PathBuf], summary: &mut Summary) -> Result<String> {
+    let prerequisites = prerequisites(targets, &summary.dependencies);
     let target = |path: &PathBuf| {
         escaped(path).ok_or_else(|| Error::Usage(format!("a depfile cannot have `{}` as its target", path.display())))
     };
     let targets = targets.iter().map(target).collect::<Result<Vec<_>>>()?.join(" ");
     let mut words = indexmap::IndexSet::new();
-    for path in summary.dependencies.files().chain(summary.dependencies.folders()) {
+    for path in &prerequisites {
         let word = escaped(path);
         if word.is_none() && !words.contains(ALWAYS) {
             summary.notes.push(format!("a depfile cannot name `{}`, so its rule will always run", path.display()));
@@ -102,6 +110,47 @@ fn render(targets: &[PathBuf], summary: &mut Summary) -> Result<String> {
     // With a rule of its own, a deleted file is no error to Make.
     let empty_rules: String = words.iter().map(|word| format!("\n{word}:\n")).collect();
     Ok(format!("{targets}:{prerequisites}\n{empty_rules}"))
+}
+
+/// Make and Ninja take two spellings of a path for two files, and run the rule for a generated file first only if it is
+/// spelled as that rule has it. So a file is listed by its absolute path, and also by its path from the working folder.
+fn prerequisites(targets: &[PathBuf], dependencies: &Dependencies) -> Vec<PathBuf> {
+    // Only a relative target shows that the build tool counts paths from the folder in which Kiln runs.
+    let working_folder = if targets.iter().all(|target| target.is_relative()) { real_path(".").ok() } else { None };
+    let mut paths = Vec::new();
+    for file in dependencies.files().map(without_parent_steps) {
+        let relative = working_folder.as_ref().and_then(|folder| path_from(folder, &file));
+        paths.push(file);
+        paths.extend(relative);
+    }
+    // The relative path of a folder, such as `shaders`, may be the name of a phony target that depends on this rule.
+    paths.extend(dependencies.folders().map(PathBuf::from));
+    paths
+}
+
+/// Makes `/b` of `/a/../b`, unless `a` is a link, whose parent may be elsewhere.
+fn without_parent_steps(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir && plain.file_name().is_some() && !plain.is_symlink() {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
+}
+
+/// Both paths are absolute, and `folder` has no links in it. None if they are on different drives.
+fn path_from(folder: &Path, file: &Path) -> Option<PathBuf> {
+    let mut steps_up = PathBuf::new();
+    for ancestor in folder.ancestors() {
+        if let Ok(rest) = file.strip_prefix(ancestor) {
+            return Some(steps_up.join(rest));
+        }
+        steps_up.push(Component::ParentDir);
+    }
+    None
 }
 
 /// None if no spelling means this path to both Make and Ninja.
