@@ -23,7 +23,8 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// Opens `cache.db` in the folder, creating both as needed and replacing a damaged database.
+    /// Opens `cache.db` in the folder, creating both as needed and replacing a damaged database. Another program's
+    /// file of that name is an error, and is left as it is.
     pub fn open(folder: impl AsRef<Path>) -> Result<Cache, CacheError> {
         Ok(Cache::over(Some(Database::open(folder.as_ref())?)))
     }

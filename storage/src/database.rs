@@ -12,6 +12,7 @@ use rustc_hash::FxBuildHasher;
 use thread_local::ThreadLocal;
 
 use crate::buffer::Row;
+use crate::connection::{connect, connect_read_only, is_damage};
 use crate::open::{self, Access, CacheError, Opened};
 use crate::problems::{Kind, Problems};
 use crate::{Key, Table};
@@ -128,7 +129,7 @@ impl Database {
         self.problems.note(kind, || {
             let mut problem = format!("cannot {verb} the cache in {}: {error}", self.folder.display());
             // Without locks, another process's write can look like damage.
-            if open::is_damage(error) && self.access == Access::Shared {
+            if is_damage(error) && self.access == Access::Shared {
                 open::mark_damaged(&self.folder);
                 problem.push_str("; the next run will start a new one");
             }
@@ -140,9 +141,9 @@ impl Database {
 /// Mapped pages skip SQLite's page cache, which all connections of a process share behind one lock.
 fn connect_reader(folder: &Path, access: Access) -> rusqlite::Result<Connection> {
     if access == Access::ReadOnly {
-        return open::connect_read_only(folder);
+        return connect_read_only(folder);
     }
-    let reader = open::connect(folder, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    let reader = connect(folder, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     reader.pragma_update(None, "mmap_size", i32::MAX)?;
     Ok(reader)
 }

@@ -7,8 +7,11 @@
 
 mod buffer;
 mod cache;
+mod connection;
 mod database;
+mod erase;
 mod open;
+mod ownership;
 mod problems;
 mod schema;
 #[cfg(test)]

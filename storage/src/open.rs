@@ -3,10 +3,11 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, OpenFlags};
 
+use crate::connection::{DATABASE, connect, connect_read_only, is_damage};
+use crate::ownership;
 use crate::problems::{Kind, Problems};
 use crate::schema::{self, Table};
 
@@ -20,19 +21,17 @@ pub enum CacheError {
         path.display()
     )]
     Newer { path: PathBuf, found: u32, supported: u32 },
+    #[error("{} is not a Shaderkiln cache, and was left as it is: move it, or use another cache folder", path.display())]
+    Foreign { path: PathBuf },
     #[error("cannot use the cache at {}: {reason}", path.display())]
     Unusable { path: PathBuf, reason: String },
 }
 
-pub(crate) const DATABASE: &str = "cache.db";
 pub(crate) const SET_ASIDE: &str = "cache.db.damaged";
 /// Left by a process that met damage after opening, when replacing the file under its own threads was not safe.
 const DAMAGE_MARK: &str = "cache.replace";
 /// Held while the database is created, migrated or replaced.
 const REPAIR_LOCK: &str = "cache.lock";
-
-/// Long enough for another process to flush a full buffer.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) struct Opened {
     pub connection: Connection,
@@ -51,6 +50,7 @@ enum Obstacle {
     NeedsMigration,
     Damaged(String),
     Newer(u32),
+    Foreign,
     Other(String),
 }
 
@@ -67,7 +67,7 @@ impl From<io::Error> for Obstacle {
 }
 
 pub(crate) fn open(folder: &Path, problems: &Problems) -> Result<Opened, CacheError> {
-    let opened = create_folder(folder).map_err(Obstacle::from).and_then(|()| match attempt(folder, false) {
+    let opened = claim_folder(folder).and_then(|()| match attempt(folder, false) {
         Err(Obstacle::NeedsMigration | Obstacle::Damaged(_)) => repair(folder, problems),
         settled => settled,
     });
@@ -79,51 +79,32 @@ pub(crate) fn open(folder: &Path, problems: &Problems) -> Result<Opened, CacheEr
         let path = folder.join(DATABASE);
         match obstacle {
             Obstacle::Newer(found) => CacheError::Newer { path, found, supported: schema::VERSION },
+            Obstacle::Foreign => CacheError::Foreign { path },
             Obstacle::Damaged(reason) | Obstacle::Other(reason) => CacheError::Unusable { path, reason },
             Obstacle::NeedsMigration => CacheError::Unusable { path, reason: "its format is out of date".into() },
         }
     })
 }
 
-pub(crate) fn connect(folder: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
-    let connection = Connection::open_with_flags(database_path(folder), flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-    connection.busy_timeout(BUSY_TIMEOUT)?;
-    Ok(connection)
-}
-
-/// SQLite hands its path to Windows as it is, where a long one works only in the form that `canonicalize` gives.
-fn database_path(folder: &Path) -> PathBuf {
-    const LONGEST_PLAIN_PATH: usize = 230;
-    let is_long = || std::path::absolute(folder).is_ok_and(|path| path.as_os_str().len() > LONGEST_PLAIN_PATH);
-    match folder.canonicalize() {
-        Ok(verbatim) if cfg!(windows) && is_long() => verbatim.join(DATABASE),
-        _ => folder.join(DATABASE),
-    }
-}
-
-pub(crate) fn connect_read_only(folder: &Path) -> rusqlite::Result<Connection> {
-    let path = folder.join(DATABASE);
-    let path =
-        percent_encoding::percent_encode(path.as_os_str().as_encoded_bytes(), percent_encoding::NON_ALPHANUMERIC);
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    Connection::open_with_flags(format!("file:{path}?immutable=1"), flags)
-}
-
-/// Our statements are fixed, so a plain `SQLITE_ERROR` means that a table or column is missing, and a value
-/// of another type that a row is garbled.
-pub(crate) fn is_damage(error: &rusqlite::Error) -> bool {
-    use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType, SqlInputError};
-    matches!(error, SqlInputError { .. } | InvalidColumnType(..) | FromSqlConversionFailure(..))
-        || matches!(
-            error.sqlite_error_code(),
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown)
-        )
-}
-
 /// Asks the next `open` to start a new database.
 pub(crate) fn mark_damaged(folder: &Path) {
     // Without the mark the next run meets the same damage and tries again.
     let _ = fs::write(folder.join(DAMAGE_MARK), "");
+}
+
+/// Nothing else may touch the folder's files until this has succeeded.
+fn claim_folder(folder: &Path) -> Result<(), Obstacle> {
+    create_folder(folder)?;
+    if !folder.join(DATABASE).exists() {
+        return Ok(ownership::claim(folder)?);
+    }
+    match ownership::is_foreign(folder) {
+        Ok(false) => Ok(()),
+        Ok(true) => Err(Obstacle::Foreign),
+        // Another process has just set the database aside.
+        Err(_) if !folder.join(DATABASE).exists() => Ok(()),
+        Err(error) => Err(Obstacle::Other(error.to_string())),
+    }
 }
 
 fn create_folder(folder: &Path) -> io::Result<()> {
@@ -136,7 +117,7 @@ fn create_folder(folder: &Path) -> io::Result<()> {
 
 fn attempt(folder: &Path, may_migrate: bool) -> Result<Opened, Obstacle> {
     let mut connection = connect(folder, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
-    let version = schema::version(&connection)?.ok_or_else(|| Obstacle::Damaged("not a Shaderkiln cache".into()))?;
+    let version = schema::version(&connection)?.ok_or(Obstacle::Foreign)?;
     if version > schema::VERSION {
         return Err(Obstacle::Newer(version));
     }
@@ -179,12 +160,13 @@ fn has_rows(connection: &Connection) -> rusqlite::Result<[bool; Table::ALL.len()
 
 /// Looks again under the lock, since another process may have done the repair meanwhile.
 fn repair(folder: &Path, problems: &Problems) -> Result<Opened, Obstacle> {
-    let lock = File::create(folder.join(REPAIR_LOCK))?;
+    let lock = File::options().write(true).create(true).truncate(false).open(folder.join(REPAIR_LOCK))?;
     // Some file systems have no locks, and a lone process needs none.
     let _ = lock.lock();
     match attempt(folder, true) {
         Err(Obstacle::Damaged(reason)) => {
             set_aside(folder)?;
+            ownership::claim(folder)?;
             problems.note(Kind::Replaced, || {
                 let aside = folder.join(SET_ASIDE);
                 format!("the cache was damaged ({reason}); moved it to {} and started a new one", aside.display())

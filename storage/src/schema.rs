@@ -1,5 +1,8 @@
 //! The tables, and the migrations that lead to them.
 
+use std::num::TryFromIntError;
+
+use rusqlite::types::Type;
 use rusqlite::{Connection, TransactionBehavior};
 
 /// A key space of the cache.
@@ -62,7 +65,7 @@ pub(crate) struct Statements {
     pub clear: &'static str,
 }
 
-const APPLICATION_ID: i32 = i32::from_be_bytes(*b"KILN");
+pub(crate) const APPLICATION_ID: i32 = i32::from_be_bytes(*b"KILN");
 
 /// Entry `n` leads from version `n` to the next. Append to the list; never edit a released entry.
 ///
@@ -84,7 +87,9 @@ pub(crate) fn version(connection: &Connection) -> rusqlite::Result<Option<u32>> 
     let application: i32 = snapshot.pragma_query_value(None, "application_id", |row| row.get(0))?;
     let version: i32 = snapshot.pragma_query_value(None, "user_version", |row| row.get(0))?;
     if application == APPLICATION_ID {
-        return Ok(u32::try_from(version).ok());
+        let garbled =
+            |error: TryFromIntError| rusqlite::Error::FromSqlConversionFailure(0, Type::Integer, error.into());
+        return u32::try_from(version).map(Some).map_err(garbled);
     }
     let has_tables: bool = snapshot.query_row("SELECT EXISTS (SELECT 1 FROM sqlite_schema)", [], |row| row.get(0))?;
     Ok((application == 0 && version == 0 && !has_tables).then_some(0))

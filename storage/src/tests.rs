@@ -1,9 +1,13 @@
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
 use rusqlite::Connection;
+use rusqlite::config::DbConfig;
 use tempfile::{TempDir, tempdir};
 
+use crate::erase::{EraseError, erase_leftovers};
 use crate::{Cache, CacheError, Key, Table};
 
 fn key(number: u32) -> Key {
@@ -142,7 +146,7 @@ fn a_damaged_database_is_set_aside() {
         |folder| fs::write(folder.join("cache.db"), [b'x'; 5000]).unwrap(),
         |folder| fs::File::options().write(true).open(folder.join("cache.db")).unwrap().set_len(6000).unwrap(),
         |folder| raw(folder).execute_batch("DROP TABLE blob").unwrap(),
-        |folder| raw(folder).execute_batch("PRAGMA application_id = 5").unwrap(),
+        |folder| raw(folder).execute_batch("PRAGMA user_version = -5").unwrap(),
     ];
     for damage in damages {
         let folder = folder_with_rows(100);
@@ -202,6 +206,109 @@ fn damage_met_while_evicting_sets_the_database_aside() {
     let contents = crate::trim(folder.path(), Some(50_000)).unwrap();
     assert_eq!((contents.of(Table::Stage).rows, contents.problems.len()), (0, 1));
     assert!(folder.path().join("cache.db.damaged").exists());
+}
+
+fn files(folder: &Path) -> BTreeMap<OsString, Vec<u8>> {
+    let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
+    entries.map(|entry| (entry.file_name(), fs::read(entry.path()).unwrap())).collect()
+}
+
+/// Leaves the database as a killed process does, with its last transactions only in its log.
+fn write_without_checkpoint(folder: &Path, statements: &str) {
+    let connection = raw(folder);
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).unwrap();
+    connection.execute_batch(&format!("PRAGMA journal_mode = WAL; BEGIN; {statements}; COMMIT")).unwrap();
+}
+
+fn assert_left_alone(folder: &Path) {
+    let before = files(folder);
+    assert!(matches!(Cache::open(folder), Err(CacheError::Foreign { .. })));
+    for limit in [None, Some(0), Some(1 << 30)] {
+        assert!(matches!(crate::trim(folder, limit), Err(CacheError::Foreign { .. })));
+    }
+    assert!(files(folder) == before);
+}
+
+#[test]
+fn another_programs_file_is_left_alone() {
+    let makers: [fn(&Path); 7] = [
+        |folder| raw(folder).execute_batch("CREATE TABLE blob (id)").unwrap(),
+        |folder| raw(folder).execute_batch("PRAGMA application_id = 5").unwrap(),
+        |folder| raw(folder).execute_batch("PRAGMA journal_mode = WAL").unwrap(),
+        |folder| write_without_checkpoint(folder, "CREATE TABLE assets (id)"),
+        |folder| fs::write(folder.join("cache.db"), "a = 1").unwrap(),
+        |folder| fs::write(folder.join("cache.db"), [b'x'; 5000]).unwrap(),
+        |folder| fs::write(folder.join("cache.db"), "").unwrap(),
+    ];
+    for make in makers {
+        let folder = tempdir().unwrap();
+        make(folder.path());
+        fs::write(folder.path().join("cache.db.damaged"), "theirs too").unwrap();
+        assert_left_alone(folder.path());
+    }
+}
+
+#[test]
+fn another_programs_database_is_left_alone_where_a_cache_has_been() {
+    let folder = folder_with_rows(1);
+    fs::remove_file(folder.path().join("cache.db")).unwrap();
+    crate::open::mark_damaged(folder.path());
+    write_without_checkpoint(folder.path(), "CREATE TABLE assets (id)");
+    assert_left_alone(folder.path());
+}
+
+#[test]
+fn a_database_that_never_had_a_checkpoint_is_recognized_by_its_log() {
+    let (first, copy) = (tempdir().unwrap(), tempdir().unwrap());
+    let cache = Cache::open(first.path()).unwrap();
+    cache.put_now(&[(Table::Blob, key(0), b"code")]);
+    for name in ["cache.db", "cache.db-wal"] {
+        fs::copy(first.path().join(name), copy.path().join(name)).unwrap();
+    }
+    assert_eq!(Cache::open(copy.path()).unwrap().get(Table::Blob, &key(0)).unwrap(), b"code");
+}
+
+fn holds(folder: &Path, text: &[u8]) -> bool {
+    // Windows lets nobody read the locked bytes of the log's index, which holds no rows.
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut contents = paths.filter(|path| !path.ends_with("cache.db-shm")).map(|path| fs::read(path).unwrap());
+    contents.any(|bytes| bytes.windows(text.len()).any(|window| window == text))
+}
+
+#[test]
+fn nothing_is_left_of_evicted_rows_while_the_cache_is_open() {
+    for limit in [0, 100_000] {
+        let folder = tempdir().unwrap();
+        Cache::open(folder.path()).unwrap().put(Table::Trace, key(0), b"secret ".repeat(50_000));
+        let cache = Cache::open(folder.path()).unwrap();
+        assert!(cache.get(Table::Trace, &key(0)).is_some());
+        cache.put_now(&[(Table::Trace, key(1), &b"secret ".repeat(50_000))]);
+        crate::trim(folder.path(), Some(limit)).unwrap();
+        assert!(!holds(folder.path(), b"secret"));
+        cache.put_now(&[(Table::Blob, key(0), &[7; 90_000])]);
+        assert_eq!(Cache::open(folder.path()).unwrap().get(Table::Blob, &key(0)).unwrap(), [7; 90_000]);
+    }
+}
+
+#[test]
+fn clearing_a_damaged_database_keeps_no_copy() {
+    let folder = tempdir().unwrap();
+    Cache::open(folder.path()).unwrap().put(Table::Trace, key(0), b"secret".to_vec());
+    raw(folder.path()).execute_batch("DROP TABLE blob").unwrap();
+    assert!(holds(folder.path(), b"secret"));
+    crate::trim(folder.path(), Some(0)).unwrap();
+    assert!(!holds(folder.path(), b"secret"));
+}
+
+#[test]
+fn erasing_fails_while_a_reader_still_sees_the_rows() {
+    let folder = folder_with_rows(10);
+    let reader = raw(folder.path());
+    reader.execute_batch("BEGIN; SELECT count(*) FROM stage").unwrap();
+    let mut writer = raw(folder.path());
+    writer.busy_timeout(std::time::Duration::ZERO).unwrap();
+    writer.execute_batch("DELETE FROM stage").unwrap();
+    assert!(matches!(erase_leftovers(&mut writer, &folder.path().join("cache.db")), Err(EraseError::InUse)));
 }
 
 /// Earlier versions can corrupt a database in WAL mode when one process checkpoints while another writes.

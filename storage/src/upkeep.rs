@@ -4,9 +4,11 @@ use std::path::Path;
 
 use rusqlite::{Connection, TransactionBehavior};
 
+use crate::connection::{DATABASE, is_damage, size};
+use crate::erase::{EraseError, erase_leftovers};
 use crate::open::{self, CacheError};
 use crate::problems::Problems;
-use crate::{Key, Table};
+use crate::{Key, Table, ownership};
 
 /// What a row costs on disk besides its value, roughly.
 const ROW_OVERHEAD: u64 = 56;
@@ -16,6 +18,8 @@ const ROW_OVERHEAD: u64 = 56;
 pub struct Contents {
     /// The file's size once its log has been folded in.
     pub bytes: u64,
+    /// Whether the folder is Shaderkiln's cache, even if its database has been deleted.
+    pub is_cache: bool,
     tables: [Usage; Table::ALL.len()],
     pub problems: Vec<String>,
 }
@@ -33,43 +37,50 @@ impl Contents {
     }
 }
 
-/// With a limit, first evicts the least recently used rows until the database is no larger, or is empty. It creates
-/// no database where there is none.
+/// With a limit, first evicts the least recently used rows until the database is no larger, or is empty. On success,
+/// nothing of those rows is left in any file. It creates no database where there is none.
 pub fn trim(folder: &Path, limit: Option<u64>) -> Result<Contents, CacheError> {
-    let path = folder.join(open::DATABASE);
-    if !path.exists() {
-        return Ok(Contents::default());
-    }
+    let path = folder.join(DATABASE);
     let unusable = |reason: String| CacheError::Unusable { path: path.clone(), reason };
-    if limit.is_some() {
-        open::remove_if_present(&folder.join(open::SET_ASIDE)).map_err(|error| unusable(error.to_string()))?;
-    }
     let problems = Problems::default();
     let attempt = || {
+        if !path.exists() {
+            return Ok(Ok(Contents { is_cache: ownership::is_claimed(folder), ..Contents::default() }));
+        }
         let mut connection = open::open(folder, &problems)?.connection;
-        Ok(limit.map_or(Ok(()), |limit| shrink(&mut connection, limit)).and_then(|()| measure(&connection)))
+        Ok(shrink_and_measure(&mut connection, &path, limit))
     };
     let contents = match attempt()? {
-        Err(error) if open::is_damage(&error) => {
+        Err(EraseError::Database(error)) if is_damage(&error) => {
             open::mark_damaged(folder);
             attempt()?
         }
         settled => settled,
     };
-    Ok(Contents { problems: problems.take(), ..contents.map_err(|error| unusable(error.to_string()))? })
+    let contents = contents.map_err(|error| unusable(error.to_string()))?;
+    let problems = problems.take();
+    // A database that this very call has set aside stays for the user to look at, unless nothing at all is to stay.
+    if contents.is_cache && limit.is_some_and(|limit| limit == 0 || problems.is_empty()) {
+        open::remove_if_present(&folder.join(open::SET_ASIDE)).map_err(|error| unusable(error.to_string()))?;
+    }
+    Ok(Contents { problems, ..contents })
+}
+
+fn shrink_and_measure(connection: &mut Connection, path: &Path, limit: Option<u64>) -> Result<Contents, EraseError> {
+    if let Some(limit) = limit {
+        shrink(connection, limit)?;
+        erase_leftovers(connection, path)?;
+    }
+    Ok(measure(connection)?)
 }
 
 fn measure(connection: &Connection) -> rusqlite::Result<Contents> {
-    let mut contents = Contents { bytes: size(connection)?, ..Contents::default() };
+    let mut contents = Contents { bytes: size(connection)?, is_cache: true, ..Contents::default() };
     for table in Table::ALL {
         let read = |row: &rusqlite::Row| Ok(Usage { rows: row.get(0)?, bytes: row.get(1)? });
         contents.tables[table as usize] = connection.query_row(table.statements().usage, [], read)?;
     }
     Ok(contents)
-}
-
-fn size(connection: &Connection) -> rusqlite::Result<u64> {
-    connection.query_row("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [], |row| row.get(0))
 }
 
 fn shrink(connection: &mut Connection, limit: u64) -> rusqlite::Result<()> {
@@ -86,7 +97,7 @@ fn shrink(connection: &mut Connection, limit: u64) -> rusqlite::Result<()> {
             break;
         }
     }
-    connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+    Ok(())
 }
 
 /// What eviction needs to know of a row.

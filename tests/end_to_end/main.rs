@@ -17,11 +17,13 @@ mod explaining;
 #[cfg(target_os = "linux")]
 mod faults;
 mod files;
+mod foreign_cache;
 #[cfg(windows)]
 mod fxc;
 #[cfg(unix)]
 mod glslang;
 mod incremental;
+mod instantiation;
 mod keys;
 mod last_word;
 mod layers;

@@ -5,6 +5,8 @@ use std::os::windows::fs::OpenOptionsExt;
 use std::process::Stdio;
 use std::time::Duration;
 
+use kiln_engine::{Project, Session, Settings};
+
 use crate::support::{KILN, Scratch, manifest, wait_until};
 
 const SHADER: &str = "float4 main() : SV_Target { return 1; }\n";
@@ -89,4 +91,18 @@ fn another_compiler_on_the_path_rebuilds_nothing() {
     let mut build = project.command(KILN);
     build.args(["build", "--json"]).env("PATH", project.root.join("sdk"));
     assert_eq!(crate::support::Ran::of(&mut build).succeeds().json()["compiled"], 0);
+}
+
+#[test]
+fn clearing_leaves_no_source_in_a_database_that_another_process_has_mapped() {
+    let source = format!("{SHADER}{}", "// a secret\n".repeat(20_000));
+    let project = Scratch::new(&[("kiln.toml", &manifest("ps_6_0", "")), ("a.hlsl", &source)]);
+    project.summary("check");
+    let loaded = Project::load(&project.root).unwrap();
+    let mut session = Session::open(&loaded, Settings::default()).unwrap();
+    session.check(&loaded).unwrap();
+    let has_source = |name| project.read(name).windows(8).any(|window| window == b"a secret");
+    assert!(has_source(".kiln/cache.db"));
+    project.kiln("cache clear").succeeds();
+    assert!(!has_source(".kiln/cache.db") && !has_source(".kiln/cache.db-wal"));
 }

@@ -53,8 +53,8 @@ impl CacheFolder {
     /// Counts what is there. With a limit, it first evicts down to that many bytes, and removes the reproducers.
     pub fn trim(&self, limit: Option<u64>) -> Result<CacheStats> {
         let contents = kiln_storage::trim(&self.0, limit).map_err(|error| Error::Usage(error.to_string()))?;
-        if limit.is_some() && contents.bytes > 0 {
-            remove_reproducers(&self.0.join(REPRODUCERS));
+        if limit.is_some() && contents.is_cache {
+            remove_reproducers(&self.0.join(REPRODUCERS))?;
         }
         let [stages, traces, compiles, blobs] =
             [Table::Stage, Table::Trace, Table::Compile, Table::Blob].map(|table| contents.of(table));
@@ -72,14 +72,16 @@ impl CacheFolder {
 }
 
 /// Each is a folder that is named by the 16 hexadecimal digits of its compile. Anything else is not Kiln's.
-fn remove_reproducers(folder: &Path) {
+fn remove_reproducers(folder: &Path) -> Result<()> {
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         let name = entry.file_name();
         let is_key = name.len() == 16 && name.as_encoded_bytes().iter().all(u8::is_ascii_hexdigit);
         if is_key && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            // What cannot be removed only takes room, and the folder itself goes once it is empty.
-            let _ = std::fs::remove_dir_all(entry.path());
+            // A reproducer holds source text, so the user must learn if it stays.
+            std::fs::remove_dir_all(entry.path()).map_err(Error::io("remove", &entry.path()))?;
+            // The folder itself goes once it is empty.
             let _ = std::fs::remove_dir(folder);
         }
     }
+    Ok(())
 }
