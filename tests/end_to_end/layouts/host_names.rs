@@ -19,8 +19,8 @@ const RESPELLED: &str = "alignas alignof constexpr nullptr restrict static_asser
 /// Names that a member keeps, though they are macros, types, or like what Kiln makes up.
 const KEPT: &str = "scale _scale scale_ _Scale a__b a_b __x_ type_ type__ default_ _signed x x_last x_bits value _padding4 \
     _padding24 size_t usize str core std kiln ZERO SIZE OFFSET_x Grid Grid_SIZE Grid_OFFSET Grid_OFFSET_x Grid_x Grid_s0 PAGE \
-    Globals defined offsetof assert min max IN OPAQUE ERROR DrawText EOF I complex SIZE_MAX INT8_C _WIN32 _LP64 name Debug \
-    Option padded KILN_ASSERT KILN_ALIAS KILN_OK KilnBinary kiln_Grid kiln_a_Grid_SIZE s0_key s0_find s0 s0_OFFSET b b_Grid";
+    Globals defined offsetof assert min max IN OPAQUE ERROR DrawText EOF I complex SIZE_MAX INT8_C _WIN32 _LP64 n Debug \
+    Option padded KILN_ASSERT KILN_CONSTANTS KILN_OK KilnBinary kiln_Grid kiln_a_Grid_SIZE s0_key s0_find s0 s0_OFFSET b b_Grid";
 
 fn project(files: &[(&str, &str)]) -> Option<Scratch> {
     program("cc").and(program("c++")).and(program("rustc"))?;
@@ -104,6 +104,12 @@ fn another_shader_makes_a_short_name_ambiguous_and_changes_no_other() {
     project.summary("build");
     let added = [("Data_fog", "tint", 32), ("Sun_fog", "color", 16), ("Data_cloud", "tint", 0)];
     assert_eq!(has_members(&project, &[lasting, added].concat()), [true; 3]);
+    let compared = [
+        "KILN_ASSERT(kiln_Data_sky_SIZE < kiln_Data_fog_SIZE);",
+        "bool b = kiln::Sun_sky_SIZE < kiln::Sun_fog_SIZE;",
+        "",
+    ];
+    assert_eq!(accepted(&project, compared), [true; 3]);
     assert_eq!(accepted(&project, ["kiln_Data data;", "kiln::Data data;", "pub type Mine = Data;"]), [false; 3]);
     let constants =
         ["#if kiln_Data_SIZE > 64\n#endif", "int size = kiln::Sun_SIZE;", "pub const S: usize = Sun::SIZE;"];
@@ -143,7 +149,7 @@ fn one_hlsl_struct_is_one_host_struct_and_a_shader_adds_only_aliases() {
     project.write("d.hlsl", project.text("a.hlsl"));
     project.summary("build");
     for (name, before) in files.iter().zip(before) {
-        assert!(project.text(name).len() < before.len() + 150, "{name}");
+        assert!(project.text(name).len() < before.len() + 250, "{name}");
     }
 }
 

@@ -136,7 +136,8 @@ fn the_structs_of_random_buffers_compile_in_each_language() {
     }
     project.write("kiln.toml", text);
     project.summary("build --shader s0 --where V==0");
-    assert!(project.text("build/buffers.kiln.h").contains("/* When V=3 */\nKILN_ALIAS(kiln_Loose_s11_4)"));
+    assert!(project.text("build/buffers.kiln.h").contains("/* When V=3 */\ntypedef kiln_Loose_"));
+    assert!(project.text("build/buffers.kiln.h").contains(" kiln_Loose_s11_4;"));
     assert!(run_c(&project, "#include \"build/buffers.kiln.h\"\nint main(void) { (void)load; return 0; }\n"));
     project
         .run(cpp, "-std=c++11 -Wall -Wextra -pedantic -Werror -fsyntax-only -x c++ build/buffers.kiln.hpp")

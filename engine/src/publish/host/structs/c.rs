@@ -17,14 +17,14 @@ const C_ASSERTION: &str = "\
 ";
 
 /// `defined` cannot be a macro. The others are used here, and leave a name alone unless a `(` follows it.
-const NEVER_HIDDEN: [&str; 4] = ["defined", "offsetof", "KILN_ALIAS", "KILN_ASSERT"];
+const NEVER_HIDDEN: [&str; 4] = ["defined", "offsetof", "KILN_ASSERT", "KILN_CONSTANTS"];
 
 /// C has no namespaces, so each name starts with `prefix`.
 pub(super) fn c(structs: &Structs, names: &Names, prefix: &str) -> String {
     let writer = Writer { structs, names, prefix, is_cpp: false };
     let declarations = with_macros_hidden(&field_names(structs), &writer.declarations());
     // The constants are macros, so they come last, where they cannot replace the name of a field.
-    let constants = writer.c_constants() + &writer.c_ambiguous_names();
+    let constants = writer.main_constants() + &writer.c_ambiguous_names();
     format!("{FIRST_LINE}\n\n{}", guarded(&format!("{INCLUDES}\n{C_ASSERTION}\n{declarations}{constants}")))
 }
 
@@ -46,7 +46,7 @@ pub(super) fn cpp(structs: &Structs, names: &Names, namespace: &str) -> String {
             }
         }
     }
-    let mut body = writer.declarations();
+    let mut body = writer.declarations() + &writer.main_constants() + "\n";
     body.extend(names.ambiguous.iter().map(|(name, _)| ambiguity_comment(name)));
     let body =
         with_macros_hidden(&hidden, &format!("namespace {namespace} {{\n\n{body}}} // namespace {namespace}\n\n"));
@@ -84,9 +84,9 @@ impl Writer<'_> {
     fn declarations(&self) -> String {
         let mut text = String::new();
         for (id, _, each) in self.structs.iter() {
-            text.extend([self.definition(id, each), self.assertions(id, each), self.aliases(id, each), "\n".into()]);
+            text.extend([self.definition(id, each), self.assertions(id, each), self.aliases(id), "\n".into()]);
         }
-        text
+        text + &self.other_constants()
     }
 
     fn defined_name(&self, id: StructId) -> String {
@@ -113,20 +113,12 @@ impl Writer<'_> {
             let counts: String = field.counts.iter().map(|count| format!("[{count}]")).collect();
             fields += &format!("    {} {}{counts};\n", self.field_type(field.ty), field.name);
         }
-        let mut text = if self.is_cpp {
+        let text = if self.is_cpp {
             format!("struct {name} {{\n{fields}}};\n")
         } else {
             format!("typedef struct {name} {{\n{fields}}} {name};\n")
         };
-        if each.is_packed {
-            text = format!("#pragma pack(push, 1)\n{text}#pragma pack(pop)\n");
-        }
-        if self.is_cpp {
-            for (constant, value) in &each.constants {
-                text += &format!("constexpr size_t {name}_{constant} = {value};\n");
-            }
-        }
-        text
+        if each.is_packed { format!("#pragma pack(push, 1)\n{text}#pragma pack(pop)\n") } else { text }
     }
 
     fn assertions(&self, id: StructId, each: &Struct) -> String {
@@ -146,49 +138,59 @@ impl Writer<'_> {
         text
     }
 
-    /// Each shader that has the struct gives it an alias. A macro declares each with its constants, so that a shader
-    /// adds a line to the file, and not a line for each member.
-    fn aliases(&self, id: StructId, each: &Struct) -> String {
+    fn aliases(&self, id: StructId) -> String {
         let defined = self.defined_name(id);
-        let mut plain = String::new();
-        let mut uses = String::new();
+        let mut text = String::new();
         for alias in &self.names.of(id).aliases {
             let name = format!("{}{}", self.prefix, alias.name);
-            if !self.is_cpp && alias.is_from_hlsl {
-                plain += &format!("typedef {defined} {name};\n");
-                continue;
-            }
-            uses += &condition_comment(alias);
+            text += &condition_comment(alias);
             if self.is_cpp && !alias.is_from_hlsl {
                 // This is shorter than hiding the macro, and a program could not spell such a name anyway.
-                uses += &format!("#ifndef {name}\nKILN_ALIAS({name})\n#endif\n");
+                text += &format!("#ifndef {name}\ntypedef {defined} {name};\n#endif\n");
             } else {
-                uses += &format!("KILN_ALIAS({name})\n");
+                text += &format!("typedef {defined} {name};\n");
             }
         }
-        if uses.is_empty() {
-            return plain;
-        }
-        // The parameter is called `self` because no struct is.
-        let constants: Vec<String> =
-            each.constants.iter().map(|(constant, value)| format!("self##_{constant} = {value}")).collect();
-        let constants = constants.join(", ");
-        let constants =
-            if self.is_cpp { format!("constexpr size_t {constants}") } else { format!("enum {{ {constants} }}") };
-        format!("{plain}#define KILN_ALIAS(self) typedef {defined} self; {constants};\n{uses}#undef KILN_ALIAS\n")
+        text
     }
 
-    fn c_constants(&self) -> String {
+    fn main_constants(&self) -> String {
         let mut text = String::new();
         for (id, _, each) in self.structs.iter() {
             for name in self.names.of(id).main() {
                 text += "\n";
                 for (constant, value) in &each.constants {
-                    text += &format!("#define {}{name}_{constant} {value}u\n", self.prefix);
+                    if self.is_cpp {
+                        text += &format!("constexpr size_t {name}_{constant} = {value};\n");
+                    } else {
+                        text += &format!("#define {}{name}_{constant} {value}u\n", self.prefix);
+                    }
                 }
             }
         }
         text
+    }
+
+    /// Each shader that has a struct gives it a name. A macro makes that name's constants, so that the shader adds one
+    /// line and not one for each member. They are enumerators, since variables would fill the debug information of
+    /// every object file, and they share one enum, since compilers warn when two enums are compared.
+    fn other_constants(&self) -> String {
+        let mut text = String::new();
+        for (id, _, each) in self.structs.iter() {
+            let aliases = self.names.of(id).aliases.iter().filter(|alias| !alias.is_from_hlsl);
+            let uses: String =
+                aliases.map(|alias| format!("KILN_CONSTANTS({}{})\n", self.prefix, alias.name)).collect();
+            if uses.is_empty() {
+                continue;
+            }
+            text += "#define KILN_CONSTANTS(n)";
+            text.extend(each.constants.iter().map(|(constant, value)| format!(" n##_{constant} = {value},")));
+            text += &format!("\n{uses}#undef KILN_CONSTANTS\n");
+        }
+        if text.is_empty() {
+            return text;
+        }
+        format!("enum {}{{\n{text}}};\n", if self.is_cpp { ": size_t " } else { "" })
     }
 
     /// An `#if` takes an unknown name for 0. So the constants of an ambiguous name stay, and any use of one is an error.
