@@ -33,17 +33,12 @@ pub(super) fn cpp(structs: &Structs, names: &Names, namespace: &str) -> String {
     let mut hidden = field_names(structs);
     for (id, _, each) in structs.iter() {
         let names = names.of(id);
-        hidden.extend(names.main().cloned());
-        // Macros that look like a constant, as `PAGE_SIZE` does, are in capitals. To hide all would swell the file.
-        let capitals: Vec<&String> =
-            each.constants.iter().map(|(constant, _)| constant).filter(|constant| is_in_capitals(constant)).collect();
-        for name in names.aliases.iter().map(|alias| &alias.name).chain([&names.defined]) {
-            if name.starts_with("kiln_") {
-                // The C header's constants are macros too.
-                hidden.extend(each.constants.iter().map(|(constant, _)| format!("{name}_{constant}")));
-            } else if is_in_capitals(name) {
-                hidden.extend(capitals.iter().map(|constant| format!("{name}_{constant}")));
+        hidden.insert(names.defined.clone());
+        for name in &names.all {
+            if name.is_from_hlsl {
+                hidden.insert(name.text.clone());
             }
+            hidden.extend(constants_like_macros(&name.text, each));
         }
     }
     let mut body = writer.declarations() + &writer.main_constants() + "\n";
@@ -53,8 +48,15 @@ pub(super) fn cpp(structs: &Structs, names: &Names, namespace: &str) -> String {
     format!("{FIRST_LINE}\n\n{}", guarded(&format!("{INCLUDES}\n{body}")))
 }
 
-fn is_in_capitals(name: &str) -> bool {
-    !name.bytes().any(|byte| byte.is_ascii_lowercase())
+/// To hide every constant would swell the file. The macros that look like one are in capitals, as `PAGE_SIZE` is, or
+/// else they are the constants of the C header.
+fn constants_like_macros(name: &str, each: &Struct) -> Vec<String> {
+    let is_like_a_macro = |text: &str| text.starts_with("kiln_") || !text.bytes().any(|byte| byte.is_ascii_lowercase());
+    if !is_like_a_macro(name) {
+        return Vec::new();
+    }
+    let constants = each.constants.iter().map(|(constant, _)| format!("{name}_{constant}"));
+    constants.filter(|constant| is_like_a_macro(constant)).collect()
 }
 
 fn field_names(structs: &Structs) -> BTreeSet<String> {
@@ -141,8 +143,8 @@ impl Writer<'_> {
     fn aliases(&self, id: StructId) -> String {
         let defined = self.defined_name(id);
         let mut text = String::new();
-        for alias in &self.names.of(id).aliases {
-            let name = format!("{}{}", self.prefix, alias.name);
+        for alias in self.names.of(id).aliases() {
+            let name = format!("{}{}", self.prefix, alias.text);
             text += &condition_comment(alias);
             if self.is_cpp && !alias.is_from_hlsl {
                 // This is shorter than hiding the macro, and a program could not spell such a name anyway.
@@ -154,16 +156,18 @@ impl Writer<'_> {
         text
     }
 
+    /// The constants of the names that are written in a shader.
     fn main_constants(&self) -> String {
         let mut text = String::new();
         for (id, _, each) in self.structs.iter() {
-            for name in self.names.of(id).main() {
+            for name in self.names.of(id).all.iter().filter(|name| name.is_from_hlsl) {
+                let name = format!("{}{}", self.prefix, name.text);
                 text += "\n";
                 for (constant, value) in &each.constants {
                     if self.is_cpp {
                         text += &format!("constexpr size_t {name}_{constant} = {value};\n");
                     } else {
-                        text += &format!("#define {}{name}_{constant} {value}u\n", self.prefix);
+                        text += &format!("#define {name}_{constant} {value}u\n");
                     }
                 }
             }
@@ -177,15 +181,12 @@ impl Writer<'_> {
     fn other_constants(&self) -> String {
         let mut text = String::new();
         for (id, _, each) in self.structs.iter() {
-            let aliases = self.names.of(id).aliases.iter().filter(|alias| !alias.is_from_hlsl);
-            let uses: String =
-                aliases.map(|alias| format!("KILN_CONSTANTS({}{})\n", self.prefix, alias.name)).collect();
-            if uses.is_empty() {
-                continue;
-            }
             text += "#define KILN_CONSTANTS(n)";
             text.extend(each.constants.iter().map(|(constant, value)| format!(" n##_{constant} = {value},")));
-            text += &format!("\n{uses}#undef KILN_CONSTANTS\n");
+            for name in self.names.of(id).all.iter().filter(|name| !name.is_from_hlsl) {
+                text += &format!("\nKILN_CONSTANTS({}{})", self.prefix, name.text);
+            }
+            text += "\n#undef KILN_CONSTANTS\n";
         }
         if text.is_empty() {
             return text;

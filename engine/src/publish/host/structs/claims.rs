@@ -64,9 +64,10 @@ pub(super) fn collect(buffers: &[HostBuffer]) -> (Structs, BTreeMap<String, Clai
     for (shader, claims) in by_shader {
         for (name, claim) in claims.finish(shader) {
             let name = type_name(name);
-            match all.get_mut(&name) {
-                Some(known) => known.join(claim),
-                None => drop(all.insert(name, claim)),
+            if let Some(known) = all.get_mut(&name) {
+                known.join(claim);
+            } else {
+                all.insert(name, claim);
             }
         }
     }
@@ -107,7 +108,9 @@ impl ShaderClaims {
         match self.claims.get_mut(&name) {
             Some(known) if known.rank < claim.rank => {}
             Some(known) if known.rank == claim.rank => known.join(claim),
-            _ => drop(self.claims.insert(name, claim)),
+            _ => {
+                self.claims.insert(name, claim);
+            }
         }
     }
 

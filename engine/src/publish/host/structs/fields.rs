@@ -165,7 +165,10 @@ impl Builder<'_> {
         extent: Option<Extent>,
     ) -> Option<StructId> {
         let key = (members.as_ptr(), size);
-        if let Some(&known) = self.made.get(&key) {
+        // Empty lists of members all have one address.
+        if !members.is_empty()
+            && let Some(&known) = self.made.get(&key)
+        {
             return known;
         }
         let id = self.add_members(name, members, origin, size);

@@ -14,7 +14,7 @@ use kiln_queries::base::digest::Keyed;
 use kiln_queries::stages::layout::{Layout, Scalar};
 use serde::Serialize;
 
-use self::names::{Alias, CScope, Names};
+use self::names::{CScope, Name, Names};
 use super::header::commented;
 pub(crate) use super::identifiers::ProjectNames;
 use crate::project::Language;
@@ -65,8 +65,8 @@ fn stored_name(scalar: Scalar) -> &'static str {
     if scalar.stored_name() == "float16" { "uint16" } else { scalar.stored_name() }
 }
 
-fn condition_comment(alias: &Alias) -> String {
-    if alias.condition.is_empty() { String::new() } else { format!("/* When {} */\n", commented(&alias.condition)) }
+fn condition_comment(name: &Name) -> String {
+    if name.condition.is_empty() { String::new() } else { format!("/* When {} */\n", commented(&name.condition)) }
 }
 
 fn ambiguity_comment(name: &str) -> String {

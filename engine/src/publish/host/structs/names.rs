@@ -22,11 +22,12 @@ pub(super) struct Names {
 pub(super) struct StructNames {
     /// The name that the struct is defined under.
     pub defined: String,
-    pub aliases: Vec<Alias>,
+    /// The defined one is among them.
+    pub all: Vec<Name>,
 }
 
-pub(super) struct Alias {
-    pub name: String,
+pub(super) struct Name {
+    pub text: String,
     pub is_from_hlsl: bool,
     /// Which permutations it is for, if not all of its shader's.
     pub condition: String,
@@ -48,7 +49,7 @@ impl Names {
         let digest_names: Vec<String> =
             structs.iter().map(|(_, digest, each)| type_name(suffixed(&each.stem, &digest.to_hex()[..12]))).collect();
         let by_digest: FxHashSet<&str> = digest_names.iter().map(String::as_str).collect();
-        let mut aliases: Vec<Vec<Alias>> = digest_names.iter().map(|_| Vec::new()).collect();
+        let mut given: Vec<Vec<Name>> = digest_names.iter().map(|_| Vec::new()).collect();
         let mut ambiguous = Vec::new();
         for (name, claim) in claims {
             // In C and C++, a buffer `Grid_SIZE` would clash with a constant of `Grid`, and so would the constants of
@@ -62,8 +63,8 @@ impl Names {
                 continue;
             }
             match claim.structs.first() {
-                Some(id) if claim.structs.len() == 1 => aliases[id.index()].push(Alias {
-                    name: name.clone(),
+                Some(id) if claim.structs.len() == 1 => given[id.index()].push(Name {
+                    text: name.clone(),
                     is_from_hlsl: claim.is_from_hlsl(),
                     condition: claim.condition.clone(),
                 }),
@@ -72,8 +73,8 @@ impl Names {
             }
         }
         let mut all = Vec::new();
-        for ((_, _, each), (digest_name, aliases)) in structs.iter().zip(digest_names.into_iter().zip(aliases)) {
-            all.push(StructNames::new(&each.stem, digest_name, aliases));
+        for ((_, _, each), (digest_name, given)) in structs.iter().zip(digest_names.into_iter().zip(given)) {
+            all.push(StructNames::new(&each.stem, digest_name, given));
         }
         Self { structs: all, ambiguous }
     }
@@ -85,20 +86,16 @@ impl Names {
 
 impl StructNames {
     /// A struct is defined under its own name if it has been given that.
-    fn new(stem: &str, digest_name: String, mut aliases: Vec<Alias>) -> Self {
+    fn new(stem: &str, digest_name: String, mut all: Vec<Name>) -> Self {
         let own_names = [type_name(stem.into()), suffixed(stem, "padded")];
-        let Some(own) = own_names.iter().find_map(|own| aliases.iter().position(|alias| alias.name == *own)) else {
-            return Self { defined: digest_name, aliases };
-        };
-        let defined = aliases.remove(own).name;
-        aliases.push(Alias { name: digest_name, is_from_hlsl: false, condition: String::new() });
-        Self { defined, aliases }
+        let own = own_names.into_iter().find(|own| all.iter().any(|name| name.text == *own));
+        let defined = own.unwrap_or_else(|| digest_name.clone());
+        all.push(Name { text: digest_name, is_from_hlsl: false, condition: String::new() });
+        Self { defined, all }
     }
 
-    /// The names that programs use most: the defined one, and those that are written in a shader.
-    pub fn main(&self) -> impl Iterator<Item = &String> {
-        let from_hlsl = self.aliases.iter().filter(|alias| alias.is_from_hlsl).map(|alias| &alias.name);
-        [&self.defined].into_iter().chain(from_hlsl)
+    pub fn aliases(&self) -> impl Iterator<Item = &Name> {
+        self.all.iter().filter(|name| name.text != self.defined)
     }
 }
 

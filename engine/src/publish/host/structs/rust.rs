@@ -11,8 +11,8 @@ pub(super) fn rust(structs: &Structs, names: &Names, prefix: &str) -> String {
     for (id, _, each) in structs.iter() {
         body += &definition(id, each, names);
         let names = names.of(id);
-        for alias in &names.aliases {
-            body += &format!("{}pub type {} = {};\n", condition_comment(alias), alias.name, names.defined);
+        for alias in names.aliases() {
+            body += &format!("{}pub type {} = {};\n", condition_comment(alias), alias.text, names.defined);
         }
         body += "\n";
     }
