@@ -3,6 +3,7 @@
 #[path = "../../../engine/src/toolchain/fxc/ffi.rs"]
 mod ffi;
 mod preprocessor;
+mod symbols;
 
 use ffi::{Fxc, Input, Operation, Output};
 use serde_json::{Value, json};

@@ -58,9 +58,6 @@ pub(super) fn shared(options: &Options) -> Vec<String> {
     } else {
         words.extend(when(options.strips_reflection, &["-Qstrip_reflect"]));
         words.extend(when(options.writes_pdb, &["-Fd", "PDB/"]));
-        // Unlike DXC, FXC would leave the source in the binary as well.
-        let is_fxc = options.platform == Platform::Dxbc;
-        words.extend(when(is_fxc && options.writes_pdb && !options.embeds_pdb, &["-Qstrip_debug"]));
     }
     words
 }

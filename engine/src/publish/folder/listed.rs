@@ -12,7 +12,7 @@ use super::outputs::is_pdb;
 use super::write::remove_temporary_files;
 use super::{has_content, lock};
 use crate::base::Context;
-use crate::base::disk::read_bytes;
+use crate::base::disk::{read_bytes, real_path};
 use crate::base::error::{Error, Result};
 use crate::project::SymbolFolder;
 
@@ -76,7 +76,9 @@ impl ListedFolder {
             Err(error) => return Err(Error::io("write", &path)(error)),
             Ok(_) => {}
         }
-        if path.is_file() && (self.is_listed(name) || is_blank(&read_bytes(&path)?)) {
+        if path.is_file()
+            && (self.is_listed(name) || self.is_listed_in_other_case(name) || is_blank(&read_bytes(&path)?))
+        {
             return Ok(());
         }
         Err(Error::Usage(format!(
@@ -84,6 +86,13 @@ impl ListedFolder {
              another `--out-dir`",
             path.display()
         )))
+    }
+
+    /// Whether a disk that ignores letter case takes `name` for a listed file.
+    fn is_listed_in_other_case(&self, name: &str) -> bool {
+        let real = |name: &str| real_path(self.path.join(name)).ok();
+        let mut respellings = self.list.files.keys().filter(|listed| listed.to_lowercase() == name.to_lowercase());
+        respellings.any(|listed| real(listed) == real(name))
     }
 
     /// Removes the files whose names have changed only in letter case. Where the disk ignores case, each is the very

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::OnceLock;
 
-use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Axis;
 
 use super::sparse::{self, Sparse};
@@ -36,8 +34,6 @@ pub(crate) const NOT_BUILT: u32 = u32::MAX - 2;
 #[derive(Debug)]
 pub struct Archive {
     bytes: Vec<u8>,
-    /// Of all the bytes, once it has been asked for.
-    digest: OnceLock<Digest>,
     /// As [`owner`] gives it. It is empty in the first two versions.
     owner: String,
     axes: Vec<Axis>,
@@ -69,10 +65,6 @@ impl Archive {
         }
         let contents = reader.contents(version, bytes.len()).ok_or(ArchiveError::Damaged)?;
         Ok(Self { bytes, ..contents })
-    }
-
-    pub(crate) fn digest(&self) -> Digest {
-        *self.digest.get_or_init(|| Digest::of_bytes(&self.bytes))
     }
 
     /// The axes in the manifest's order, and then the macros of the shader's list, in the order of their first use.
@@ -171,11 +163,6 @@ impl Archive {
     }
 }
 
-/// The first bytes of an archive of each version.
-pub(crate) fn openings() -> [Vec<u8>; 2] {
-    [DENSE, SPARSE].map(|version| [*MAGIC, version.to_le_bytes()].concat())
-}
-
 pub(crate) fn has_valid_checksum(bytes: &[u8]) -> bool {
     bytes.get(CHECKSUM).is_some_and(|stored| stored == checksum(bytes).as_bytes())
 }
@@ -233,7 +220,6 @@ impl<'a> Reader<'a> {
         let axes = shapes.iter().map(|&(count, _)| axis(count)).collect::<Option<_>>()?;
         Some(Archive {
             bytes: Vec::new(),
-            digest: OnceLock::new(),
             owner: std::str::from_utf8(self.take(owner_size as usize)?).ok()?.into(),
             axes,
             is_sparse: flags & IS_SPARSE != 0,

@@ -103,7 +103,6 @@ impl Fxc {
     }
 
     /// The container without the parts that these `D3DCOMPILER_STRIP_` bits name.
-    #[allow(dead_code, reason = "the tests do not strip")]
     pub(crate) fn strip(&self, container: &[u8], bits: u32) -> Result<Vec<u8>, String> {
         let mut stripped = None;
         // SAFETY: this is the signature in d3dcompiler.h, and every pointer outlives the call.

@@ -98,17 +98,12 @@ fn has(words: &[String], name: &str) -> bool {
     words.iter().any(|word| is_named(word, name))
 }
 
-/// Unlike DXC, FXC names a PDB only if it is asked for a hash, and leaves the source in the binary unless it is told
-/// to strip it.
 pub(super) fn for_symbols(words: &[String], is_wanted: bool) -> Vec<&'static str> {
-    if !is_wanted && !(has(words, "Fd") && has(words, "Zi")) {
-        return Vec::new();
+    let mut flags = Vec::new();
+    if is_wanted && !has(words, "Zi") {
+        flags.push("-Zi");
     }
-    let mut flags: Vec<_> = ["-Zi", "-Qstrip_debug"].into_iter().filter(|flag| !has(words, &flag[1..])).collect();
-    if !has(words, "Zss") && !has(words, "Zsb") {
-        flags.push("-Zsb");
-    }
-    if !has(words, "Fd") {
+    if is_wanted && !has(words, "Fd") {
         flags.extend(["-Fd", "PDB/"]);
     }
     flags
@@ -126,16 +121,26 @@ pub(super) fn leaves_stripping_to_kiln(words: &[String]) -> bool {
     has(words, "Qstrip_reflect") && makes_one_container(words)
 }
 
+/// The manifest may have been written for DXC, and FXC chosen only on the command line. So this is where FXC is made to
+/// treat a PDB as DXC does.
 pub(super) fn to_compile_with(mut words: Vec<String>) -> Vec<String> {
     if leaves_stripping_to_kiln(&words) {
         words.retain(|word| !is_named(word, "Qstrip_reflect"));
     }
-    // With no PDB to take it, debug information would put the source into the binary.
     if has(&words, "Fd") && !makes_one_container(&words) {
+        // With no PDB to take it, debug information would put the source into the binary.
         while let Some(position) = words.iter().position(|word| is_named(word, "Fd")) {
             words.drain(position..words.len().min(position + 2));
         }
         words.retain(|word| !["Zi", "Zss", "Zsb", "Qstrip_debug"].iter().any(|name| is_named(word, name)));
+    } else if has(&words, "Fd") && has(&words, "Zi") {
+        // Unlike DXC, FXC names a PDB only if it is asked for a hash, and leaves the source in the binary as well.
+        if !has(&words, "Zss") && !has(&words, "Zsb") {
+            words.push("-Zsb".into());
+        }
+        if !has(&words, "Qstrip_debug") {
+            words.push("-Qstrip_debug".into());
+        }
     }
     words
 }
