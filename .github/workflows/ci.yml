@@ -48,7 +48,7 @@ jobs:
 
   # No registry has DXC for macOS, so the tests that need a compiler skip.
   macos:
-    runs-on: macos-14
+    runs-on: macos-15
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install --profile minimal "$RUSTUP_TOOLCHAIN"
@@ -58,13 +58,13 @@ jobs:
     needs: [linux, windows, macos]
     strategy:
       matrix:
-        os: [ubuntu-22.04, windows-2022, macos-14]
+        os: [ubuntu-24.04, windows-2022, macos-15]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install --profile minimal "$RUSTUP_TOOLCHAIN"
       - run: cargo install --locked --path cli --features remote --root kiln --no-track
-      - run: cp -r README.md LICENSE-* cmake docs kiln
+      - run: cp -r README.md CHANGELOG.md LICENSE-* cmake docs kiln
       - run: kiln/bin/kiln check examples/pbr
       # An artifact does not keep the permission to execute, and a tar file does.
       - run: tar -czf "kiln-$RUNNER_OS-$RUNNER_ARCH.tar.gz" kiln
