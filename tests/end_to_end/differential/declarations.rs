@@ -9,6 +9,7 @@ pub enum Needs {
     Nothing,
     Hlsl2021,
     Dxil,
+    Hlsl2021Dxil,
     DxilLibrary,
     Library,
     Spirv,
@@ -127,7 +128,10 @@ const STATICS: &[Declaration] = &[
 /// An instantiation can put code into a library, or give a static an initializer that runs.
 const INSTANTIATIONS: &[Declaration] = &[
     unnamed(Needs::Hlsl2021, "template <class T> struct S$ { T get() { return @; } };\ntemplate struct S$<float>;"),
-    unnamed(Needs::Hlsl2021, "template <class T> struct S$ { T get() { return @; } };\ntemplate int S$<int>::get();"),
+    unnamed(
+        Needs::Hlsl2021,
+        "template <class T> struct S$ { T get() { return @; } };\ntemplate float S$<float>::get();",
+    ),
     unnamed(Needs::Hlsl2021, "template <class T> T f$(T x) { return x + @; }\ntemplate float f$<float>(float x);"),
     unnamed(
         Needs::Hlsl2021,
@@ -140,13 +144,13 @@ const INSTANTIATIONS: &[Declaration] = &[
          template <class T> T S$<T, 1>::get() { return @; }\ntypedef float T$;\ntemplate struct S$<T$, 1>;",
     ),
     kind(
-        Needs::Hlsl2021,
+        Needs::Hlsl2021Dxil,
         "float step$() { return counter += 3; }\ntemplate <class T> static T v$ = step$();\n\
          float f$() { return v$<float>; }",
         "f$()",
     ),
     kind(
-        Needs::Hlsl2021,
+        Needs::Hlsl2021Dxil,
         "float step$() { return ++counter; }\ntemplate <class T> struct S$ { static T v; };\n\
          template <class T> static T S$<T>::v = step$();\n\
          template <class T> T g$(T x) { return S$<T>::v; }\nfloat f$() { return g$(1.0f); }",

@@ -153,6 +153,7 @@ impl Setting {
             Needs::Nothing => true,
             Needs::Hlsl2021 => !has("-HV 2018") && !has("-HV 2017") && !has("-Gec"),
             Needs::Dxil => !self.is_spirv,
+            Needs::Hlsl2021Dxil => self.allows(Needs::Hlsl2021) && self.allows(Needs::Dxil),
             Needs::DxilLibrary => !self.is_spirv && self.stage == Stage::Library,
             Needs::Library => self.stage == Stage::Library,
             Needs::Spirv => self.is_spirv,

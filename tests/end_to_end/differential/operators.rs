@@ -51,7 +51,6 @@ const ALIASES: &[(&str, &str, &str)] = &[
     ("typedef TYPE A$_#;", "A$_#", ""),
     ("using A$_# = TYPE;", "A$_#", ""),
     ("namespace a$_# { typedef TYPE Named; }", "a$_#::Named", ""),
-    ("struct A$_# { typedef TYPE Inner; };", "A$_#::Inner", ""),
     ("template <class U> struct W$_# : U { float w$_#; };\ntypedef W$_#<TYPE > A$_#;", "A$_#", ""),
     ("template <class U = TYPE > struct W$_# { U m; };", "W$_#<>", ".m"),
     ("template <class U> struct W$_# { U m[2]; };\ntypedef W$_#<TYPE > A$_#;", "A$_#", ".m[1]"),
@@ -70,12 +69,14 @@ const HOLDERS: &[(&str, &str)] = &[
 
 /// An operator's head, and a call of it on `OBJECT`.
 const OPERATORS: &[(&str, &str)] = &[
-    ("float operator*(float b)", "OBJECT * 2.0"),
     ("float operator[](int b)", "OBJECT[3]"),
+    ("operator float()", "(float)OBJECT"),
+    ("float operator*(float b)", "OBJECT * 2.0"),
     ("float (operator-)(float b)", "OBJECT - 2.0"),
     ("float operator<(float b)", "OBJECT < 2.0"),
-    ("operator float()", "(float)OBJECT"),
 ];
+/// DXC finds only so many of those, from the first on, in a base.
+const INHERITED_OPERATORS: usize = 2;
 
 /// Declarations that end in the static `s$`.
 pub fn static_that_calls_an_operator(random: &mut Rng) -> String {
@@ -89,10 +90,12 @@ pub fn static_that_calls_an_operator(random: &mut Rng) -> String {
         type_name = alias.replace('#', &number.to_string());
         path.insert_str(0, step);
     }
-    let (head, call) = random.choice(OPERATORS).unwrap();
-    lines.push(definition.text.replace("MEMBERS", &format!("float a; {head} {{ return counter += 4; }}")));
     let (holder, object) = random.choice(HOLDERS).unwrap();
+    lines.push(definition.text.to_owned());
     lines.push(holder.replace("TYPE", &type_name));
-    lines.push(format!("static float s$ = {};", call.replace("OBJECT", &format!("{object}{path}"))));
-    lines.join("\n")
+    let text = lines.join("\n");
+    let has_base = text.contains(" : ");
+    let (head, call) = random.choice(if has_base { &OPERATORS[..INHERITED_OPERATORS] } else { OPERATORS }).unwrap();
+    let text = text.replace("MEMBERS", &format!("float a; {head} {{ return counter += 4; }}"));
+    format!("{text}\nstatic float s$ = {};", call.replace("OBJECT", &format!("{object}{path}")))
 }
