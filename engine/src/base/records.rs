@@ -27,6 +27,8 @@ pub(crate) enum Kind {
     Compile,
     /// What was read from a compile's result.
     ReadBack,
+    /// A buffer's layout, as a compiler gave it.
+    ConfirmedLayout,
     /// A compile that a partial build looked for in vain.
     NotCached,
     /// The shared cache has this compile, or all of this shader's.
@@ -58,7 +60,7 @@ impl Kind {
     pub fn table(self) -> Table {
         match self {
             Self::Compile => Table::Compile,
-            Self::ReadBack | Self::NotCached | Self::Shared => Table::Stage,
+            Self::ReadBack | Self::ConfirmedLayout | Self::NotCached | Self::Shared => Table::Stage,
             _ => Table::Trace,
         }
     }

@@ -2,7 +2,7 @@
 
 use kiln_queries::base::diagnostic::{Basis, Finding, Location};
 use kiln_queries::base::digest::Digest;
-use kiln_queries::database::{Database, Permutation};
+use kiln_queries::database::{Analysis, Database, Permutation};
 use kiln_queries::formats::container::Container;
 use kiln_queries::formats::spirv;
 use kiln_queries::formats::spirv::interface::VulkanInterface;
@@ -11,6 +11,7 @@ use kiln_queries::syntax::slice::{Rendered, Slice};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::layouts::LiveLayouts;
 use super::results::StoredCompile;
 use super::why::{Fingerprint, fingerprints};
 use super::{Scheduler, Step, messages, reflection};
@@ -33,6 +34,8 @@ pub(crate) struct ReadBack {
     /// As the bytecode has it.
     pub(super) linkage: Linkage,
     pub(super) declarations: Vec<Fingerprint>,
+    /// Whether the reflection lacks a layout because of a fault. Such a read-back is not stored.
+    pub(super) has_probe_fault: bool,
 }
 
 impl Record for ReadBack {
@@ -79,7 +82,11 @@ impl ReadBack {
         let Some(bytecode) = bytecode else { return };
         let container = Container::parse(bytecode).ok();
         let mut report = match slice {
-            Some(slice) => self.settle(database, slice, bytecode, container.as_ref()),
+            Some(slice) => {
+                let layouts =
+                    |analysis: &Analysis| LiveLayouts::of(step, slice, analysis, bytecode, scheduler, analyzer);
+                self.settle(database, slice, bytecode, container.as_ref(), layouts)
+            }
             None if permutation.is_none() => reflection::describe_opaque(&analyzed.shader.line.options, bytecode),
             None => return,
         };
@@ -94,7 +101,15 @@ impl ReadBack {
     }
 
     /// Replaces what was predicted of the slice with what its bytecode shows, and returns the reflection.
-    fn settle(&mut self, database: &Database, slice: &Slice, bytecode: &[u8], container: Option<&Container>) -> Value {
+    /// `layouts` is given the settled analysis.
+    fn settle(
+        &mut self,
+        database: &Database,
+        slice: &Slice,
+        bytecode: &[u8],
+        container: Option<&Container>,
+        layouts: impl FnOnce(&Analysis) -> LiveLayouts,
+    ) -> Value {
         let predicted = database.analyze(slice).interface;
         let module = spirv::reflect(bytecode);
         let interface = match (container, &module) {
@@ -119,11 +134,9 @@ impl ReadBack {
         if let Some(module) = &module {
             self.linkage.descriptors = built_bindings(module, &self.linkage.descriptors);
         }
-        let built = module.map(|interface| {
-            let buffers = analysis.buffers.settled_by_module(bytecode, &mut self.anchored);
-            reflection::Built { interface, buffers }
-        });
-        let mut report = reflection::describe(&analysis, slice, database, built);
+        let LiveLayouts { buffers, has_fault } = layouts(&analysis);
+        self.has_probe_fault = has_fault;
+        let mut report = reflection::describe(&analysis, slice, database, Some(reflection::Built { module, buffers }));
         if let Some(root_signature) = container.and_then(|container| container.part("RTS0")) {
             report["root_signature"] = reflection::hex(root_signature).into();
         }

@@ -1,5 +1,6 @@
 //! Reflection as JSON. Its field names are a promise to users; `docs/reflection.md` lists them.
 
+use kiln_queries::base::digest::Keyed;
 use kiln_queries::base::options::{Options, Switches};
 use kiln_queries::database::{Analysis, Database, Entry, Packing};
 use kiln_queries::formats::spirv;
@@ -11,7 +12,7 @@ use kiln_queries::stages::vulkan::interface::{Descriptor, VulkanInterface};
 use kiln_queries::syntax::slice::Slice;
 use serde_json::{Map, Value, json};
 
-/// One slice. `built` is there if it has been compiled to SPIR-V.
+/// One slice. `built` is there if it has been compiled.
 pub(crate) fn describe(analysis: &Analysis, slice: &Slice, database: &Database, built: Option<Built>) -> Value {
     let (options, types) = (&slice.options, &database.resource_types(slice));
     let buffers: Value = match &built {
@@ -47,7 +48,7 @@ pub(crate) fn describe(analysis: &Analysis, slice: &Slice, database: &Database, 
         "buffers": buffers,
         "root_signature": root_signature.as_deref().map(hex),
     })));
-    if let Some(interface) = built.map(|built| built.interface).or_else(|| analysis.vulkan_interface(options)) {
+    if let Some(interface) = built.and_then(|built| built.module).or_else(|| analysis.vulkan_interface(options)) {
         let requirements =
             analysis.vulkan.iter().flat_map(|vulkan| &vulkan.requirements).flatten().map(|requirement| {
                 match &requirement.need {
@@ -80,10 +81,11 @@ fn type_fields(types: &ResourceTypes, name: &str) -> Map<String, Value> {
     }))
 }
 
-/// What was read from a SPIR-V module.
+/// What the compiler made of a slice.
 pub(crate) struct Built {
-    pub interface: VulkanInterface,
-    pub buffers: Vec<(String, Layout)>,
+    /// None unless it is SPIR-V.
+    pub module: Option<VulkanInterface>,
+    pub buffers: Vec<(String, Keyed<Layout>)>,
 }
 
 fn layout(name: &str, layout: &Layout) -> Value {

@@ -303,7 +303,9 @@ impl<'a> Scheduler<'a> {
         let mut read_back =
             ReadBack::new(stored, sealed.action.digest, sealed.rendered.as_ref(), backend, context.disk());
         read_back.reflect(step, sealed.permutation, unstripped.as_deref(), self, analyzer);
-        read_back.save(context.cache(), &step.key);
+        if !read_back.has_probe_fault {
+            read_back.save(context.cache(), &step.key);
+        }
         self.note_refusal(step, &read_back);
         Some(read_back)
     }

@@ -1,11 +1,11 @@
-//! Asking a compiler which macros it defines.
+//! Asking a compiler which macros it defines, and running the other compiles that only ask it something.
 
 use kiln_queries::base::digest::{Digest, Keyed};
 use kiln_queries::base::options::CommandLine;
 use kiln_queries::syntax::preprocess::predefined::{NAMES, Predefined};
 use kiln_storage::Cache;
 
-use super::{Action, Compiler, Fault, parse_messages};
+use super::{Action, Compiler, Fault, FinishedAction, parse_messages};
 use crate::base::records::{Kind, Record};
 
 const PROBE_FILE: &str = "kiln-probe.hlsl";
@@ -27,6 +27,12 @@ impl Record for Predefined {
 }
 
 impl Compiler {
+    /// Runs an action that is no shader's compile, and so takes no part in the trace or in the measured times.
+    pub fn run_probe(&self, action: &Keyed<Action>) -> Result<FinishedAction, Fault> {
+        let _token = self.token();
+        Ok(FinishedAction { key: action.digest, result: self.run_at_once(action)?, milliseconds: 0 })
+    }
+
     /// The macros that it predefines for this command line. It is asked once for each set of flags.
     pub fn predefined(&self, line: &CommandLine, cache: &Cache) -> Result<Predefined, ProbeFailure> {
         let Some(flags) = self.backend.probe_flags(line) else { return Ok(self.backend.assumed_macros(&line.options)) };

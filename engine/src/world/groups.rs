@@ -7,7 +7,7 @@ use kiln_queries::base::diagnostic::{Anchor, Finding, Location};
 use kiln_queries::base::digest::{Digest, Keyed};
 use kiln_queries::base::options::RegisterClass;
 use kiln_queries::base::symbol::Symbol;
-use kiln_queries::database::{Analysis, Buffer, Miss};
+use kiln_queries::database::{Analysis, Buffer, Miss, ProbedBuffer};
 use kiln_queries::stages::bindings::{Bindings, Doubt, Resource};
 use kiln_queries::stages::linkage::Ports;
 use kiln_queries::stages::root_signature::Attached;
@@ -36,7 +36,7 @@ columns! {
         misses: Column<Vec<Miss<Location>>>,
         live_buffers: Column<Vec<BufferUse>>,
         /// Live or not. Known only where host structs are written.
-        declared_buffers: Column<Vec<BufferUse>>,
+        declared_buffers: Column<Vec<DeclaredUse>>,
         /// Known for the stages of a pipeline. Other shaders have only their implicit registers.
         linkage: LinkageColumns,
     }
@@ -78,7 +78,7 @@ impl RegisterUse {
     }
 }
 
-/// A buffer with one layout. The layout itself is large, and is worked out again in the few cases that need it.
+/// A buffer with one predicted layout. The layout itself is large, and is worked out again in the few cases that need it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct BufferUse {
     pub name: Symbol,
@@ -87,10 +87,32 @@ pub(crate) struct BufferUse {
 
 impl BufferUse {
     /// Sorted by name, and without repeats.
-    pub fn list<'a>(buffers: impl Iterator<Item = &'a Buffer>) -> Vec<Self> {
+    pub fn list(buffers: impl Iterator<Item = Buffer>) -> Vec<Self> {
         let mut list: Vec<Self> =
             buffers.map(|buffer| Self { name: buffer.name, layout: buffer.layout.digest }).collect();
         list.sort_unstable_by_key(|used| used.name.as_str());
+        list.dedup();
+        list
+    }
+}
+
+/// A buffer with one declaration.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct DeclaredUse {
+    pub name: Symbol,
+    /// The digest of its probe, if it has one.
+    probe: Option<Digest>,
+}
+
+impl DeclaredUse {
+    pub fn of(buffer: &ProbedBuffer) -> Self {
+        Self { name: buffer.prediction.name, probe: buffer.probe.as_ref().map(|probe| probe.digest) }
+    }
+
+    /// Sorted by name, and without repeats or empty buffers.
+    pub fn list(buffers: &[ProbedBuffer]) -> Vec<Self> {
+        let mut list: Vec<Self> = buffers.iter().filter(|buffer| !buffer.prediction.is_empty()).map(Self::of).collect();
+        list.sort_by_key(|used| used.name.as_str());
         list.dedup();
         list
     }
@@ -103,6 +125,8 @@ pub(crate) struct Trace {
     pub axes_read: Vec<u16>,
     pub(super) macros_read: MacrosRead,
     pub needs_original: bool,
+    /// Whether the preprocessor had to guess, so that the compiler may read other tokens.
+    pub is_guessed: bool,
     /// Whether its probes are all that the compiler could read. They are not after most errors of preprocessing.
     pub has_all_inputs: bool,
     /// Whether any edit of its files counts as reaching it, even one that only moves a line.

@@ -15,7 +15,7 @@ mod visit;
 
 pub(crate) use column::{Column, Columns, GroupId, ValueId};
 pub(crate) use explore::explore;
-pub(crate) use groups::{BufferUse, Findings, Groups, Linkage, LinkageColumns, RegisterUse};
+pub(crate) use groups::{BufferUse, DeclaredUse, Findings, Groups, Linkage, LinkageColumns, RegisterUse};
 use kiln_queries::base::digest::Keyed;
 use kiln_queries::database::{Buffer, Permutation};
 use kiln_queries::syntax::preprocess::Job;
@@ -52,9 +52,7 @@ impl<'a> AnalyzedShader<'a> {
     /// The buffer that a group's [`BufferUse`] stands for.
     pub fn buffer(&self, group: GroupId, used: BufferUse, analyzer: &Analyzer) -> Option<Buffer> {
         let permutation = self.permutation(analyzer, self.representative(group));
-        let is_it = |buffer: &&Buffer| buffer.layout.digest == used.layout;
-        let live = analyzer.database.analyze(permutation.slice()?).buffers.get(used.name.as_str()).filter(is_it);
-        live.or_else(|| permutation.buffers().get(used.name.as_str()).filter(is_it)).cloned()
+        analyzer.database.analyze(permutation.slice()?).buffers.get(used.name.as_str())
     }
 
     /// What the front end makes of one permutation.

@@ -8,7 +8,7 @@ use kiln_queries::syntax::preprocess::{BranchKey, Lookup, Probe};
 use kiln_queries::syntax::slice::Slice;
 
 use super::AnalyzedShader;
-use super::groups::{BufferUse, GroupRow, Linkage, MacrosRead, SliceInfo, Trace};
+use super::groups::{BufferUse, DeclaredUse, GroupRow, Linkage, MacrosRead, SliceInfo, Trace};
 use crate::base::disk::Disk;
 use crate::base::threads::Analyzer;
 use crate::toolchain::scan::{folder_of, scan};
@@ -31,6 +31,7 @@ pub(super) fn visit<'t>(analyzed: &AnalyzedShader, index: u64, analyzer: &'t Ana
         axes_read: unit.reads.axes.to_vec(),
         macros_read: MacrosRead::new(&analyzed.job.predefined, unit.reads.predefined),
         needs_original: unit.needs_original,
+        is_guessed: unit.is_guessed,
         has_all_inputs: unit.has_all_inputs,
         reads_whole_text: unit.reads.whole_text,
     };
@@ -47,7 +48,7 @@ pub(super) fn visit<'t>(analyzed: &AnalyzedShader, index: u64, analyzer: &'t Ana
         if analyzed.has_known_layouts() {
             row.live_buffers = BufferUse::list(analysis.live_buffers().map(|(_, buffer)| buffer));
             if !analyzed.shader.extras.structs.is_empty() {
-                row.declared_buffers = BufferUse::list(permutation.buffers().iter());
+                row.declared_buffers = DeclaredUse::list(permutation.probed_buffers());
             }
         }
         if !unit.is_guessed {

@@ -57,14 +57,19 @@ impl Analysis<'_> {
         finding.lint == Lint::NotUnderstood && finding.labels.first().is_some_and(is_missed)
     }
 
-    /// The buffers that may be live, each with the name of its resource, descriptor or block.
-    pub fn live_buffers(&self) -> impl Iterator<Item = (&str, &Buffer)> {
+    /// The buffers that may be live and have a predicted layout, each with the name of its resource, descriptor or block.
+    pub fn live_buffers(&self) -> impl Iterator<Item = (&str, Buffer)> {
+        self.live_names().filter_map(|name| Some((name, self.buffers.get(name)?)))
+    }
+
+    /// The names of the resources, descriptors and blocks that may be live.
+    pub fn live_names(&self) -> impl Iterator<Item = &str> {
         let resources = self.bindings.resources.iter().filter(|resource| resource.doubt != Some(Doubt::Unused));
         let descriptors = self.vulkan.into_iter().flat_map(|vulkan| &vulkan.interface.descriptors);
         let blocks = self.vulkan.into_iter().flat_map(|vulkan| &vulkan.blocks);
         let bound = resources.map(|resource| &resource.name).chain(descriptors.map(|descriptor| &descriptor.name));
         let unbound = blocks.filter(|block| !block.has_descriptor()).map(|block| &block.name);
-        bound.chain(unbound).filter_map(|name| Some((name.as_str(), self.buffers.get(name)?)))
+        bound.chain(unbound).map(String::as_str)
     }
 
     /// The text that the compiler gets.
@@ -95,7 +100,7 @@ impl Analysis<'_> {
 impl Database {
     pub fn analyze(&self, slice: &Slice) -> Analysis<'_> {
         let interface = interface(self, SliceKey::new(self, slice::interface(slice, self.pool())));
-        let buffers = self.buffers(slice.declarations.iter().copied(), &slice.options);
+        let buffers = self.buffers(slice);
         if slice.options.vulkan.is_some() {
             const NOTHING: &Validated = &Validated { slots: Vec::new(), findings: Vec::new() };
             let WithMisses { value: vulkan, misses } = &**stages::vulkan(self, SliceKey::new(self, slice));

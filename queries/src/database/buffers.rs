@@ -1,22 +1,33 @@
-//! The layout of each buffer that a program declares.
+//! The buffers that a program declares: their predicted layouts, and what it takes to ask a compiler for the true ones.
 
 use rustc_hash::FxHashMap;
 
 use super::stages::{self, DefinitionKey, SliceKey};
 use super::{Database, Db};
-use crate::base::diagnostic::{Anchor, Finding, Lint};
+use crate::base::diagnostic::Anchor;
 use crate::base::digest::Keyed;
 use crate::base::options::Options;
 use crate::base::symbol::Symbol;
-use crate::formats::spirv;
-use crate::stages::layout::{DeclaredBuffer, Layout, without_indices};
+use crate::formats::layout::ReflectedBuffer;
+use crate::stages::layout::{self, DeclaredBuffer, Form, Layout, Probe, settle, without_indices};
 use crate::syntax::declarations::DeclarationId;
-use crate::syntax::slice;
+use crate::syntax::slice::{self, Slice};
 
-/// By name. A name that stands for two different things, as it may in two namespaces, has None.
+/// By name. A name may stand for several, as it does in two namespaces.
 #[derive(Debug, Default, PartialEq)]
-pub struct Buffers(FxHashMap<String, Option<Buffer>>);
+pub struct Buffers(FxHashMap<String, Vec<Prediction>>);
 
+/// What Kiln makes of one buffer's declaration.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prediction {
+    pub name: Symbol,
+    pub at: Anchor,
+    form: Form,
+    /// None if a type is not understood.
+    pub layout: Option<Keyed<Layout>>,
+}
+
+/// A buffer with its predicted layout.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Buffer {
     pub name: Symbol,
@@ -24,52 +35,88 @@ pub struct Buffer {
     pub layout: Keyed<Layout>,
 }
 
+/// A buffer with the shader that asks a compiler about it.
+#[derive(Debug, PartialEq)]
+pub struct ProbedBuffer {
+    pub prediction: Prediction,
+    /// None if there is no way to use the buffer.
+    pub probe: Option<Keyed<Probe>>,
+}
+
 impl Buffers {
-    /// `name` is as a compiler gives it. None if there is no such buffer, or if its layout is not known.
-    pub fn get(&self, name: &str) -> Option<&Buffer> {
-        self.0.get(&*without_indices(name))?.as_ref()
+    /// `name` is as a compiler gives it. None if there is no such buffer, or if it has no one known layout.
+    pub fn get(&self, name: &str) -> Option<Buffer> {
+        let (first, others) = self.named(name).split_first()?;
+        let layout = first.layout.clone().filter(|_| others.iter().all(|other| other.layout == first.layout))?;
+        Some(Buffer { name: first.name, at: first.at, layout })
     }
 
-    /// The layout of each buffer of a SPIR-V module. One that is not as predicted also gets a finding.
-    pub fn settled_by_module(&self, bytecode: &[u8], findings: &mut Vec<Finding>) -> Vec<(String, Layout)> {
-        let mut layouts = Vec::new();
-        for (name, placement) in spirv::placements(bytecode).unwrap_or_default() {
-            let Some(predicted) = self.get(&name) else { continue };
-            let settled = predicted.layout.settled_by(&placement);
-            if settled.as_ref() != Some(&*predicted.layout) {
-                let message = format!("this compiler does not lay `{name}` out as DXC 1.9 does");
-                let help = "host structs follow DXC 1.9; pad the struct by hand, or use that release";
-                findings.push(Finding::new(Lint::LayoutDiffers, message).at(predicted.at).help(help));
-            }
-            layouts.extend(settled.map(|layout| (name, layout)));
+    /// The declarations that a name may stand for. `name` is as a compiler gives it.
+    pub fn named(&self, name: &str) -> &[Prediction] {
+        self.0.get(&*without_indices(name)).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Prediction {
+    /// Its layout in a binary that describes these buffers. None if the binary does not tell.
+    pub fn settled_by(&self, buffers: &[ReflectedBuffer]) -> Option<Layout> {
+        // An array of buffers may be described item by item. Namesakes that differ cannot be told apart.
+        let mut namesakes = buffers.iter().filter(|buffer| without_indices(&buffer.name) == self.name.as_str());
+        let first = namesakes.next()?;
+        if namesakes.any(|other| other.members != first.members || other.size != first.size) {
+            return None;
         }
-        layouts
+        settle(first, self.form, self.layout.as_deref())
     }
 
-    /// In no order.
-    pub fn iter(&self) -> impl Iterator<Item = &Buffer> {
-        self.0.values().flatten()
+    /// Whether it is known to hold no number, so that there is nothing to ask about.
+    pub fn is_empty(&self) -> bool {
+        self.layout.as_ref().is_some_and(|layout| !layout.members.iter().any(|member| member.holds_data()))
     }
 }
 
 impl Database {
-    pub(super) fn buffers(
+    pub(super) fn buffers(&self, slice: &Slice) -> &Buffers {
+        buffers(self, self.buffers_key(slice.declarations.iter().copied(), &slice.options))
+    }
+
+    /// Each buffer among these declarations, whether or not code uses it.
+    pub fn probed_buffers(
         &self,
         declarations: impl Iterator<Item = DeclarationId>,
         options: &Keyed<Options>,
-    ) -> &Buffers {
-        buffers(self, SliceKey::new(self, slice::buffers(declarations, options, self.pool())))
+    ) -> &[ProbedBuffer] {
+        probed_buffers(self, self.buffers_key(declarations, options))
+    }
+
+    fn buffers_key(&self, declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>) -> SliceKey<'_> {
+        SliceKey::new(self, slice::buffers(declarations, options, self.pool()))
     }
 }
 
 #[salsa::tracked]
 fn buffers<'db>(db: &'db dyn Db, key: SliceKey<'db>) -> Buffers {
-    let (declared, mut buffers) = (stages::buffers(db, key), Buffers::default());
-    for DeclaredBuffer { name, at, definition } in &declared.buffers {
-        let layout = definition.as_ref().map(|definition| stages::layout(db, DefinitionKey::new(db, definition)));
-        let buffer = layout.map(|layout| Buffer { name: Symbol::new(name), at: *at, layout: Keyed::clone(layout) });
-        let known = buffers.0.entry(name.clone()).or_insert_with(|| buffer.clone());
-        known.take_if(|known| buffer.is_none_or(|buffer| buffer.layout != known.layout));
+    let mut buffers = Buffers::default();
+    for buffer in &stages::buffers(db, key).buffers {
+        buffers.0.entry(buffer.name.clone()).or_default().push(predict(db, buffer));
     }
     buffers
+}
+
+#[salsa::tracked]
+fn probed_buffers<'db>(db: &'db dyn Db, key: SliceKey<'db>) -> Vec<ProbedBuffer> {
+    let declared = stages::buffers(db, key);
+    let probes = layout::probes(declared, key.input(db), db.shared_pool());
+    declared
+        .buffers
+        .iter()
+        .zip(probes)
+        .map(|(buffer, probe)| ProbedBuffer { prediction: predict(db, buffer), probe })
+        .collect()
+}
+
+fn predict(db: &dyn Db, buffer: &DeclaredBuffer) -> Prediction {
+    let layout = buffer.definition.as_ref().map(|definition| stages::layout(db, DefinitionKey::new(db, definition)));
+    let layout = layout.map(|layout| Keyed::clone(layout));
+    Prediction { name: Symbol::new(&buffer.name), at: buffer.at, form: buffer.form, layout }
 }

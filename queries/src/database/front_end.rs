@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Analysis, Buffers, Database, Db, File, Miss, Work};
+use super::{Analysis, Database, Db, File, Miss, ProbedBuffer, Work};
 use crate::base::diagnostic::{Anchor, Finding, Location, Severity};
 use crate::base::digest::Keyed;
 use crate::base::symbol::Symbol;
@@ -117,9 +117,9 @@ impl<'db> Permutation<'db> {
     }
 
     /// Of all that the permutation declares, live or not.
-    pub fn buffers(self) -> &'db Buffers {
+    pub fn probed_buffers(self) -> &'db [ProbedBuffer] {
         let options = &self.key.job(self.db).job(self.db).options;
-        self.db.buffers(self.unit().declarations(), options)
+        self.db.probed_buffers(self.unit().declarations(), options)
     }
 
     pub fn locate(self, anchor: Anchor) -> Option<Location> {

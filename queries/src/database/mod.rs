@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use analysis::{Analysis, Interface};
-pub use buffers::{Buffer, Buffers};
+pub use buffers::{Buffer, Buffers, Prediction, ProbedBuffer};
 use dashmap::DashMap;
 pub use front_end::Permutation;
 use rustc_hash::FxBuildHasher;
@@ -73,6 +73,7 @@ work! {
     Validation "validation"
     Buffers "buffers"
     Layout "layout"
+    LayoutProbe "layout_probe"
     Vulkan "vulkan"
     Lowering "lowering"
     Linkage "linkage"

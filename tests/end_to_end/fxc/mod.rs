@@ -2,6 +2,7 @@
 
 #[path = "../../../engine/src/toolchain/fxc/ffi.rs"]
 mod ffi;
+mod layouts;
 mod preprocessor;
 mod symbols;
 

@@ -1,4 +1,4 @@
-//! What DXC says of a binary's buffers, and what Kiln says, in one form.
+//! What a compiler says of a binary's buffers, and what Kiln says, in one form.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -15,40 +15,56 @@ fn line(offset: u64, strides: &[u64], matrix_stride: Option<u64>) -> String {
     format!("at {offset}, strides {strides:?}, vectors {matrix_stride:?}")
 }
 
-/// DXC's listing of DXIL gives no strides. They show in the offsets that follow, and in the size.
-pub fn of_kiln(reflection: &Value) -> Buffers {
-    fn add(members: &Value, outer: &[u64], is_spirv: bool, lines: &mut Vec<String>) {
-        for member in
-            members.as_array().unwrap().iter().filter(|member| member["bit_offset"].as_u64().unwrap_or(0) == 0)
-        {
-            let own = member["array_strides"].as_array().into_iter().flatten().map(|stride| stride.as_u64().unwrap());
-            let (mut strides, offset): (Vec<u64>, _) =
-                (outer.iter().copied().chain(own).collect(), member["offset"].as_u64().unwrap());
-            match member.get("members") {
-                Some(inner) => add(inner, &strides, is_spirv, lines),
-                None if is_spirv => {
-                    let mut vectors = member["matrix_stride"].as_u64();
-                    if member["type"].as_str().unwrap().split('x').any(|part| part.ends_with('1')) {
-                        // A single row or column that is spread out is an array in SPIR-V.
-                        strides.extend(vectors.take());
-                    }
-                    // DXC 1.8 gives no stride to a matrix in an array of arrays.
-                    lines.push(line(offset, &strides, vectors.filter(|_| member["array_counts"].get(1).is_none())));
-                }
-                None => lines.push(line(offset, &[], None)),
-            }
-        }
+/// Direct3D's listings give no strides. They show in the offsets that follow, and in the size. So does the length of an
+/// array of matrices, which DXC lists wrongly with 16-bit types.
+fn listed_line(offset: u64, ty: &str, items: u64, is_row_major: bool) -> String {
+    match ty.as_bytes() {
+        [.., b'2'..=b'4', b'x', b'2'..=b'4'] => format!("at {offset:6}, row-major {is_row_major}"),
+        // A single row or column may be stored as a vector, which has no order.
+        [.., b'x', b'1'..=b'4'] => format!("at {offset:6}"),
+        _ => format!("at {offset:6}, {items} items"),
     }
+}
+
+pub fn of_kiln(reflection: &Value) -> Buffers {
     let is_spirv = reflection.get("vulkan").is_some();
+    let is_dxil = !reflection["dxil_version"].is_null();
     let describe = |buffer: &Value| {
         let mut lines = Vec::new();
-        add(&buffer["members"], &[], is_spirv, &mut lines);
-        if !is_spirv || buffer["kind"] == "structured" {
+        add_members(&buffer["members"], &[], is_spirv, &mut lines);
+        if is_dxil || buffer["kind"] == "structured" {
             lines.push(format!("size {}", buffer["size"]));
+        }
+        if !is_spirv {
+            lines.sort();
         }
         (buffer["name"].as_str().unwrap().into(), lines)
     };
     reflection["buffers"].as_array().unwrap().iter().map(describe).collect()
+}
+
+/// `outer` has the strides of the arrays around these members.
+fn add_members(members: &Value, outer: &[u64], is_spirv: bool, lines: &mut Vec<String>) {
+    let numbers =
+        |list: &Value| list.as_array().into_iter().flatten().map(|it| it.as_u64().unwrap()).collect::<Vec<_>>();
+    for member in members.as_array().unwrap().iter().filter(|member| member["bit_offset"].as_u64().unwrap_or(0) == 0) {
+        let mut strides = [outer, &numbers(&member["array_strides"])].concat();
+        let offset = member["offset"].as_u64().unwrap();
+        let ty = member["type"].as_str().unwrap();
+        if let Some(inner) = member.get("members") {
+            add_members(inner, &strides, is_spirv, lines);
+        } else if is_spirv {
+            let mut vectors = member["matrix_stride"].as_u64();
+            // In SPIR-V, a matrix of integers is an array, and so is a single row or column that is spread out.
+            if ty.contains("int") || ty.split('x').any(|part| part.ends_with('1')) {
+                strides.extend(vectors.take());
+            }
+            lines.push(line(offset, &strides, vectors));
+        } else {
+            let items = numbers(&member["array_counts"]).iter().product();
+            lines.push(listed_line(offset, ty, items, member["matrix_order"] == "row_major"));
+        }
+    }
 }
 
 /// `file` is a binary in the project's folder.
@@ -61,25 +77,40 @@ pub fn of_dxc(project: &Scratch, file: &str) -> Buffers {
     }
 }
 
-fn of_listing(listing: &str) -> Buffers {
-    let (mut buffers, mut name) = (Buffers::new(), "");
-    let section = listing.split("; Buffer Definitions:").nth(1).unwrap().split("; Resource Bindings:").next().unwrap();
-    for text in section.lines().map(|line| line.trim_start_matches([';', ' ']).trim_end()) {
-        if let Some(rest) =
-            ["cbuffer ", "tbuffer ", "Resource bind info for "].iter().find_map(|start| text.strip_prefix(start))
-        {
+/// From the comments at the head of DXC's or FXC's disassembly.
+pub fn of_listing(listing: &str) -> Buffers {
+    let is_dxil = listing.starts_with(';');
+    let section = listing.split(" Buffer Definitions:").nth(1).unwrap().split(" Resource Bindings:").next().unwrap();
+    let mut buffers = Buffers::new();
+    let mut name = "";
+    let mut is_structured = false;
+    for text in section.lines().map(|line| line.trim_start_matches([';', '/', ' ']).trim_end()) {
+        let starts = ["cbuffer ", "tbuffer ", "Resource bind info for "];
+        if let Some(rest) = starts.iter().find_map(|start| text.strip_prefix(start)) {
             name = rest.split('[').next().unwrap();
-        } else if let Some((declaration, numbers)) = text.split_once("; Offset:") {
-            let (offset, size) = numbers.split_once("Size:").unwrap_or((numbers, ""));
+            is_structured = text.starts_with("Resource");
+        } else if let Some((declaration, numbers)) = text.split_once(" Offset:") {
+            let mut numbers = numbers.split_whitespace().filter_map(|word| word.parse::<u64>().ok());
+            let (offset, size) = (numbers.next(), numbers.next());
             let lines = buffers.entry(name.into()).or_default();
-            if !size.is_empty() {
-                lines.push(format!("size {}", size.trim()));
+            if let Some(size) = size.filter(|_| is_dxil || is_structured) {
+                lines.push(format!("size {size}"));
             } else if !declaration.starts_with('}') {
-                lines.push(line(offset.trim().parse().unwrap(), &[], None));
+                lines.push(listed_member(declaration.split(';').next().unwrap(), offset.unwrap()));
             }
         }
     }
+    for lines in buffers.values_mut() {
+        lines.sort();
+    }
     buffers
+}
+
+/// `declaration` is such as `row_major float2x3 name[6]`.
+fn listed_member(declaration: &str, offset: u64) -> String {
+    let items = declaration.split(['[', ']']).nth(1).map_or(1, |count| count.parse().unwrap());
+    let ty = declaration.rsplit(' ').nth(1).unwrap();
+    listed_line(offset, ty, items, declaration.starts_with("row_major"))
 }
 
 #[derive(Default)]
@@ -101,7 +132,6 @@ impl Types<'_> {
     fn add(&self, id: u32, offset: u64, strides: &[u64], matrix_stride: Option<u64>, lines: &mut Vec<String>) {
         if self.is(id, Op::TypeArray) {
             let stride = self.numbers[&(id, None, Decoration::ArrayStride)];
-            let matrix_stride = matrix_stride.filter(|_| !self.is(self.part(id, 0), Op::TypeArray));
             self.add(self.part(id, 0), offset, &[strides, &[stride]].concat(), matrix_stride, lines);
         } else if self.is(id, Op::TypeStruct) {
             for index in 0..self.by_id[&id].operands.len() {
@@ -163,13 +193,13 @@ fn of_module(bytes: &[u8]) -> Buffers {
 }
 
 /// The first line of each buffer on which the two disagree.
-pub fn differences(kiln: &Buffers, dxc: &Buffers) -> Vec<String> {
+pub fn differences(kiln: &Buffers, compiler: &Buffers) -> Vec<String> {
     let mut found = Vec::new();
-    for (name, theirs) in dxc {
+    for (name, theirs) in compiler {
         let ours = kiln.get(name).map_or(&[][..], Vec::as_slice);
         if let Some(index) = (0..ours.len().max(theirs.len())).find(|&index| ours.get(index) != theirs.get(index)) {
             found.push(format!(
-                "{name}, line {index}: Kiln has {:?}, and DXC {:?}",
+                "{name}, line {index}: Kiln has {:?}, and the compiler {:?}",
                 ours.get(index),
                 theirs.get(index)
             ));

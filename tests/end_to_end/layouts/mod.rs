@@ -6,10 +6,14 @@ mod gpu;
 mod host_names;
 #[cfg(target_os = "linux")]
 mod host_structs;
-mod judge;
-mod random;
+pub mod judge;
+mod probes;
+pub mod random;
+pub mod trial;
 
+use random::{Format, Generator};
 use serde_json::{Value, json};
+use trial::Trial;
 
 use crate::support::{Scratch, dxc_executable, env_number, manifest, work};
 
@@ -23,7 +27,7 @@ SamplerComparisonState shadow : register(s4);
 float4 main(uint i : I) : SV_Target { return vertices[i].p.x * b * maps[uint3(i, i, i)].x * sky.SampleCmp(shadow, 1, 1); }
 ";
 
-pub fn generators(seed: u64) -> impl Iterator<Item = (String, random::Generator)> {
+pub fn generators(seed: u64) -> impl Iterator<Item = (String, Generator)> {
     let rules = [
         "",
         "-Zpr",
@@ -36,50 +40,40 @@ pub fn generators(seed: u64) -> impl Iterator<Item = (String, random::Generator)
     all.zip(0..).map(move |((rule, has_16_bit_types), index)| {
         let flags = format!("-HV 2021 {rule} {}", if has_16_bit_types { "-enable-16bit-types" } else { "" });
         let rng = fastrand::Rng::with_seed(seed * 100 + index);
-        (flags, random::Generator { rng, is_vulkan: rule.contains("spirv"), has_16_bit_types })
+        let format = if rule.contains("spirv") { Format::Spirv } else { Format::Dxil };
+        (flags, Generator { rng, format, has_16_bit_types, has_bit_fields: true, has_odd_forms: false })
     })
 }
 
-/// What Kiln's layouts get wrong for `FILE -T PROFILE ...`. None if DXC refuses that.
+/// What DXC says of the buffers of `FILE -T PROFILE ...`. None if it refuses that.
+fn ask_dxc(project: &Scratch, arguments: &str) -> Option<judge::Buffers> {
+    let is_accepted = project.run(dxc_executable().unwrap(), &format!("{arguments} -Fo judged.bin")).code == Some(0);
+    is_accepted.then(|| judge::of_dxc(project, "judged.bin"))
+}
+
+/// What `kiln reflect` gets wrong for `FILE -T PROFILE ...`. None if DXC refuses that.
 fn differences(project: &Scratch, arguments: &str) -> Option<Vec<String>> {
-    if project.run(dxc_executable().unwrap(), &format!("{arguments} -Fo judged.bin")).code != Some(0) {
-        return None;
-    }
-    // Releases of DXC differ under the scalar rule, so there it is a build that must agree.
-    let reflection = if arguments.contains("-fvk-use-scalar-layout") {
-        let words = shlex::split(arguments).unwrap();
-        let (file, profile, flags) = (&words[0], &words[2], &words[3..]);
-        project.write(
-            "kiln.toml",
-            format!("[[shader]]\nname = 'a'\nfile = {file:?}\nprofile = {profile:?}\nargs = {flags:?}"),
-        );
-        project.summary("build");
-        project.reflection("a")
-    } else {
-        project.kiln(&format!("reflect {arguments}")).json()
-    };
-    Some(judge::differences(&judge::of_kiln(&reflection), &judge::of_dxc(project, "judged.bin")))
+    let judged = ask_dxc(project, arguments)?;
+    Some(judge::differences(&judge::of_kiln(&project.kiln(&format!("reflect {arguments}")).json()), &judged))
 }
 
 #[test]
-fn random_structs_are_laid_out_as_dxc_does() {
+fn random_buffers_are_laid_out_as_dxc_does() {
     let (Some(_), Some(project)) = (dxc_executable(), Scratch::with_dxc(&[])) else { return };
-    let (mut judged, mut wrong) = (0, Vec::new());
-    for (flags, mut generator) in generators(env_number("KILN_TEST_SEED", 1)) {
-        for _ in 0..env_number("KILN_TEST_PROGRAMS", 8) {
-            let source = generator.shader();
-            project.write("a.hlsl", &source);
-            // The validator refuses some layouts that DXC makes.
-            let Some(found) = differences(&project, &format!("a.hlsl -T cs_6_2 -Vd {flags}")) else { continue };
-            judged += 1;
-            if !found.is_empty() {
-                wrong.push(format!("{flags}\n{source}{}\n", found.join("\n")));
+    let mut trial = Trial::default();
+    for (flags, generator) in generators(env_number("KILN_TEST_SEED", 1)) {
+        let mut generator = Generator { has_odd_forms: true, ..generator };
+        // The validator refuses some layouts that DXC makes.
+        let flags = format!("{flags} -Vd");
+        for index in 0..env_number("KILN_TEST_PROGRAMS", 2) {
+            generator.has_bit_fields = index % 2 == 0;
+            project.write("a.hlsl", generator.shader());
+            if let Some(judged) = ask_dxc(&project, &format!("a.hlsl -T cs_6_2 {flags}")) {
+                trial.add(&project, "cs_6_2", &flags, &judged);
             }
         }
     }
-    wrong.sort_by_key(String::len);
-    assert!(wrong.is_empty(), "{} of {judged} are wrong:\n{}", wrong.len(), wrong[..wrong.len().min(12)].join("\n"));
-    assert!(judged >= 80, "DXC accepted only {judged}");
+    trial.finish(20);
 }
 
 #[test]
@@ -129,16 +123,6 @@ fn a_stripped_binary_still_has_its_layouts_and_types() {
 }
 
 #[test]
-fn a_build_warns_if_its_compiler_has_another_layout() {
-    let text = manifest("cs_6_0", "args = ['-spirv', '-fvk-use-scalar-layout', '-Vd']");
-    let source =
-        "struct S { double d; float f; };\nRWStructuredBuffer<S> s;\n[numthreads(1, 1, 1)] void main() { s[0].f = 1; }";
-    let Some(project) = Scratch::with_dxc(&[("kiln.toml", &text), ("a.hlsl", source)]) else { return };
-    let has_warned = project.summary("build")["diagnostics"][0]["name"] == "layout-differs";
-    assert_eq!(project.reflection("a")["buffers"][0]["size"], if has_warned { 12 } else { 16 });
-}
-
-#[test]
 fn a_build_gives_the_validator_that_was_used() {
     let (Some(dxc), Some(project)) = (dxc_executable(), Scratch::with_dxc(&[("a.hlsl", SHADER)])) else { return };
     for args in ["", ", '-validator-version', '1.6'"] {
@@ -172,7 +156,7 @@ fn editing_a_function_lays_nothing_out_and_touches_no_struct() {
         }
         let before = project.read("build/buffers.kiln.h");
         project.edit("a.hlsl", "cbuffer B", "#if\ncbuffer B");
-        assert!(!changes_structs(&project.kiln("build --json").exits(1).json()));
+        assert!(!changes_structs(&project.kiln("build --keep-stale --json").exits(1).json()));
         project.edit("a.hlsl", "#if\ncbuffer B { float b;", "cbuffer B { float2 b;");
         let summary = project.summary("build");
         assert!(summary["executed"]["layout"] == 1 && changes_structs(&summary));

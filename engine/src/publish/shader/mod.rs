@@ -110,7 +110,7 @@ impl Publisher<'_> {
     }
 
     /// The outputs for these results. Nothing is written yet.
-    pub fn make(&self, build: &ShaderBuild, groups: Vec<GroupResult>, scheduler: &Scheduler) -> Result<Published> {
+    pub fn make(&self, build: &ShaderBuild, mut groups: Vec<GroupResult>, scheduler: &Scheduler) -> Result<Published> {
         let shader = build.shader();
         let _span = tracing::info_span!("publish", shader = shader.name, target = shader.target_name()).entered();
         let symbol_folder = self.project.symbol_folder(&shader.extras.symbols);
@@ -140,6 +140,8 @@ impl Publisher<'_> {
         let outputs = outputs(build, binaries, record)?;
 
         let has_fault = groups.iter().filter_map(|group| group.read_back).any(|read_back| read_back.result().is_none());
+        let has_fault = has_fault || scheduler.has_probe_fault(build, &groups);
+        scheduler.warn_of_omitted_layouts(build, &mut groups);
         let not_built: Vec<_> =
             build.analyzed.groups.ids().filter(|group| groups[group.index()].status == Status::NotBuilt).collect();
         let published = Published {

@@ -20,6 +20,16 @@ impl<'a> Scope<'a> {
         self.typed_constant(expression, context).map(|(value, _)| value)
     }
 
+    /// The type of a constant expression, or of one that names its type.
+    pub fn constant_type(&self, expression: &'a Expression, context: &Context<'a>) -> Option<Type<'a>> {
+        let named = match expression {
+            Expression::Cast(id, _) => Some(self.type_id(id, context)),
+            Expression::Call(callee, _) => self.constructed_type(callee, context),
+            _ => None,
+        };
+        named.or_else(|| Some(self.typed_constant(expression, context)?.1))
+    }
+
     pub fn count(&self, expression: &'a Expression, context: &Context<'a>) -> Option<u32> {
         u32::try_from(self.constant(expression, context)?.as_integer()?).ok()
     }

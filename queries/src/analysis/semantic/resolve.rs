@@ -90,7 +90,7 @@ impl<'a> Scope<'a> {
         if let (Type::Numeric(_, Shape::Matrix { .. }, stated), _) = ty.without_arrays() {
             let written = name.modifiers.intersects(Modifiers::ROW_MAJOR | Modifiers::COLUMN_MAJOR);
             let row_major = written.then(|| name.modifiers.contains(Modifiers::ROW_MAJOR)).or(*stated);
-            ty = with_order(&ty, row_major.or_else(|| self.order_by_pragma(context, name.path.at)));
+            ty = with_order(&ty, row_major.or_else(|| self.order_by_pragma(&name.path, context)));
         }
         for dimension in dimensions.iter().rev() {
             let length = match dimension {
@@ -108,14 +108,14 @@ impl<'a> Scope<'a> {
         ty
     }
 
-    fn order_by_pragma(&self, context: &Context, token: u32) -> Option<bool> {
+    fn order_by_pragma(&self, path: &'a Path, context: &Context<'a>) -> Option<bool> {
         let (declaration, before) = self.declarations[context.declaration as usize];
-        declaration
-            .matrix_pragmas
-            .iter()
-            .rfind(|pragma| pragma.token < token)
-            .map(|pragma| pragma.is_row_major)
-            .or(before)
+        let own = declaration.matrix_pragmas.iter().rfind(|pragma| pragma.token < path.at);
+        let is_row_major = own.map(|pragma| pragma.is_row_major).or(before)?;
+        // DXC applies the pragma as it parses, when a template's parameter is not yet a matrix.
+        let is_parameter =
+            context.is_in_template() && matches!(self.lookup_path(path, context).last(), Some(Entity::Argument(_)));
+        (!is_parameter).then_some(is_row_major)
     }
 
     /// None if the path names no type.
@@ -246,6 +246,11 @@ impl<'a> Scope<'a> {
             let default =
                 || Some(self.argument(parameter.default.as_ref()?, &context.with(Frame::Template(bound.clone()))));
             let argument = arguments.next().or_else(default).unwrap_or(Argument::Type(Type::Unknown));
+            // A matrix loses its order on the way into a template.
+            let argument = match argument {
+                Argument::Type(ty) => Argument::Type(with_order(&ty, None)),
+                value => value,
+            };
             bound.push((parameter.name, argument));
         }
         context.with(Frame::Template(bound))

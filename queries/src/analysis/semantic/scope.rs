@@ -57,6 +57,7 @@ pub struct Global<'a> {
 
 pub(super) struct Namespace {
     pub parent: Option<u32>,
+    name: Symbol,
     /// Tells it from other namespaces in every slice.
     pub path_hash: u64,
     /// Those that `using namespace` has brought into it.
@@ -81,7 +82,13 @@ impl<'a> Scope<'a> {
             opaque: Vec::new(),
             declarations: Vec::with_capacity(count),
             names: FxHashMap::with_capacity_and_hasher(count, Default::default()),
-            namespaces: vec![Namespace { parent: None, path_hash: 0, used: Vec::new(), has_types: false }],
+            namespaces: vec![Namespace {
+                parent: None,
+                name: sym::END,
+                path_hash: 0,
+                used: Vec::new(),
+                has_types: false,
+            }],
             detached: FxHashMap::default(),
             records: RefCell::default(),
             member_names: RefCell::default(),
@@ -157,6 +164,17 @@ impl<'a> Scope<'a> {
 
     pub fn anchor(&self, context: &Context, token: u32) -> Anchor {
         self.declaration(context).anchor(token)
+    }
+
+    /// The names of the namespaces around a place, outermost first.
+    pub fn namespace_path(&self, context: &Context) -> Vec<String> {
+        let mut path = Vec::new();
+        let mut namespace = &self.namespaces[context.namespace as usize];
+        while let Some(parent) = namespace.parent {
+            path.insert(0, namespace.name.to_string());
+            namespace = &self.namespaces[parent as usize];
+        }
+        path
     }
 
     /// Whether a global has data in the implicit `$Globals` buffer.
@@ -235,7 +253,7 @@ impl<'a> Scope<'a> {
         }
         entities.insert(0, Entity::Namespace(self.namespaces.len() as u32));
         let path_hash = FxBuildHasher.hash_one((self.namespaces[parent as usize].path_hash, name));
-        self.namespaces.push(Namespace { parent: Some(parent), path_hash, used: Vec::new(), has_types: false });
+        self.namespaces.push(Namespace { parent: Some(parent), name, path_hash, used: Vec::new(), has_types: false });
         self.namespaces.len() as u32 - 1
     }
 

@@ -113,6 +113,7 @@ lints! {
     SliceRejected "slice-rejected" Warn
     InvalidRegister "invalid-register" Deny
     LayoutDiffers "layout-differs" Warn
+    LayoutUnconfirmed "layout-unconfirmed" Warn
     UndeclaredName "undeclared-name" Deny
     MissingMember "missing-member" Deny
     ArgumentCount "argument-count" Deny

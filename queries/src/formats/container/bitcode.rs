@@ -5,6 +5,7 @@ use std::cell::Cell;
 use rustc_hash::FxHashSet;
 
 use super::bitstream::{self, Record, text};
+use super::metadata::Metadata;
 use super::source_info::SourceInfo;
 use super::{Bytes, ContainerError};
 use crate::base::limits::INFLATED_BYTES;
@@ -41,34 +42,15 @@ fn numbered(records: &[Record]) -> Vec<&Record> {
 }
 
 /// The numbers of the nodes in the list with this name.
-fn named_list<'a>(records: &'a [Record], name: &str) -> &'a [u64] {
+pub(super) fn named_list<'a>(records: &'a [Record], name: &str) -> &'a [u64] {
     let pair = records.windows(2).find(|pair| pair[0].strip_prefix(&[NAME]).is_some_and(|values| text(values) == name));
     pair.and_then(|pair| pair[1].get(1..)).unwrap_or_default()
 }
 
 pub(super) fn validator_version(part: Bytes) -> Option<Version> {
-    const GLOBALS: [u64; 3] = [7, 8, 9];
-    const SET_TYPE: u64 = 1;
-    const ZERO: u64 = 2;
-    const INTEGER: u64 = 4;
-    let module = bitstream::read_module(part, |block| matches!(block, METADATA_BLOCK | CONSTANT_BLOCK))?;
-    let records = &module.blocks_of(METADATA_BLOCK).next()?.records;
-    let numbered = numbered(records);
-    let operands = |number: u64, code| numbered.get(number as usize)?.strip_prefix(&[code]);
-    // Values are numbered through the variables, functions and aliases, and then the constants.
-    let globals = module.own_records().filter(|(code, _)| GLOBALS.contains(code)).count();
-    let integer = |field: u64| {
-        let value = *operands(field.checked_sub(1)?, VALUE)?.get(1)? as usize;
-        let mut constants = module.records_in(CONSTANT_BLOCK).filter(|(code, _)| *code != SET_TYPE);
-        match constants.nth(value.checked_sub(globals)?)? {
-            (ZERO, _) => Some(0),
-            // The lowest bit is the sign.
-            (INTEGER, &[bits]) => u32::try_from(bits >> 1).ok(),
-            _ => None,
-        }
-    };
-    let &[major, minor] = operands(*named_list(records, "dx.valver").first()?, TUPLE)? else { return None };
-    Some(Version(integer(major)?, integer(minor)?))
+    let metadata = Metadata::read(part)?;
+    let &[major, minor] = metadata.tuple(metadata.list("dx.valver").next()?)? else { return None };
+    Some(Version(metadata.integer(major)?, metadata.integer(minor)?))
 }
 
 pub(super) fn sources(part: Bytes) -> Result<SourceInfo, ContainerError> {

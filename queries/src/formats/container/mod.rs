@@ -5,6 +5,9 @@ mod bitstream;
 mod bytes;
 pub mod comparison;
 mod dxbc;
+mod dxbc_buffers;
+mod dxil_buffers;
+mod metadata;
 mod pdb;
 mod pipeline_state;
 mod program;
@@ -22,6 +25,7 @@ pub use resources::BoundResource;
 use source_info::SourceInfo;
 
 use crate::base::options::{Stage, Version};
+use crate::formats::layout::ReflectedBuffer;
 
 /// Why bytes could not be read.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -122,6 +126,16 @@ impl Container {
             return Ok(None);
         };
         Ok(Some(resources))
+    }
+
+    /// The buffers that its reflection describes in full.
+    pub(super) fn buffers(&self) -> Vec<ReflectedBuffer> {
+        let buffers = match self.part("RDEF") {
+            Some(part) => dxbc_buffers::read(Bytes(part)),
+            // Without a part of its own, the reflection may have been kept in the program.
+            None => self.part("STAT").or(self.part("DXIL")).and_then(|part| dxil_buffers::read(Bytes(part))),
+        };
+        buffers.unwrap_or_default()
     }
 
     /// The version of the validator that the program was made for.

@@ -1,20 +1,22 @@
 //! Reads a compiled SPIR-V module: its Vulkan interface, the layouts of its buffers, or its instructions.
 //!
-//! Inline SPIR-V may hold any opcode or enumerant, which rspirv's parser refuses. So [`reflect`] and [`placements()`]
+//! Inline SPIR-V may hold any opcode or enumerant, which rspirv's parser refuses. So [`reflect`] and `buffers`
 //! read the words themselves, and take only names from rspirv.
 
+mod bit_fields;
+mod buffers;
 mod instructions;
 pub mod interface;
 mod module;
-mod placements;
 mod resources;
 mod stage;
 mod types;
 
+pub use buffers::buffer_names;
+pub(super) use buffers::buffers;
 pub(crate) use instructions::parse_instructions;
 use interface::VulkanInterface;
 use module::Module;
-pub use placements::{Placement, placements};
 use rspirv::spirv::MAGIC_NUMBER;
 
 const HEADER_WORDS: usize = 5;

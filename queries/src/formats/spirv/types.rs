@@ -24,6 +24,8 @@ pub(super) struct Type<'a> {
     pub operands: &'a [u32],
     /// An array's element type.
     pub element: Option<u32>,
+    /// An array's own length, if it is fixed.
+    pub length: Option<u32>,
     /// The product of the array lengths; None if one is not fixed.
     pub count: Option<u32>,
     pub scalar: ScalarType,
@@ -78,7 +80,18 @@ impl<'a> Type<'a> {
 
     pub fn opaque(id: u32) -> Self {
         let (op, scalar) = (Op::TypeOpaque, ScalarType::None);
-        Self { id, op, operands: &[], element: None, count: Some(1), scalar, components: 1, locations: 1, size: 0 }
+        Self {
+            id,
+            op,
+            operands: &[],
+            element: None,
+            length: None,
+            count: Some(1),
+            scalar,
+            components: 1,
+            locations: 1,
+            size: 0,
+        }
     }
 
     pub fn new(op: Op, words: &'a [u32], module: &Module<'a>) -> Option<Self> {
@@ -109,6 +122,7 @@ impl<'a> Type<'a> {
                 let stride = module.value((id, None), Decoration::ArrayStride).unwrap_or(element.size);
                 Self {
                     element: word(0),
+                    length,
                     count: element.count.zip(length).map(|(inner, outer)| inner.saturating_mul(outer)),
                     locations: element.locations.saturating_mul(length.unwrap_or(1)),
                     size: stride.saturating_mul(length.unwrap_or(0)),

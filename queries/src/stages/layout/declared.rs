@@ -3,13 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::definition::{self, Body, Compiler};
+use super::reading::{Named, Reading, first_item};
 use super::resources::visit_resources;
-use super::{Definition, Rule};
+use super::{BufferKind, Definition, Rule};
 use crate::analysis::flow::ResourceOrigin;
-use crate::analysis::semantic::{Field, Global, ObjectKind, Scope, Type};
+use crate::analysis::semantic::{Context, Field, Global, ObjectKind, Scope};
 use crate::base::diagnostic::Anchor;
 use crate::base::digest::Keyed;
-use crate::base::options::{Options, Switches, VulkanLayout};
+use crate::base::options::{Options, VulkanLayout};
 use crate::syntax::parse::Modifiers;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,64 +23,99 @@ pub struct DeclaredBuffer {
     /// Such as `material.weights` for one in a struct. It has no indices of arrays.
     pub name: String,
     pub at: Anchor,
+    pub form: Form,
     /// None if a type is not understood.
     pub definition: Option<Keyed<Definition>>,
+    pub(super) reading: Reading,
 }
 
+/// What is known of a buffer even if its types are not understood.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum BufferKind {
-    Constant,
-    Texture,
-    Structured,
-    PushConstant,
-    ShaderRecord,
+pub struct Form {
+    pub kind: BufferKind,
+    /// Whether it holds a value of one type, as a `ConstantBuffer<T>` does, and not variables.
+    pub has_element: bool,
 }
 
 pub fn declared(scope: &Scope) -> Declared {
-    let mut declared = Declared::default();
+    let mut buffers = Vec::new();
     let origins = [ResourceOrigin::Globals].into_iter().chain((0..scope.buffers.len()).map(ResourceOrigin::Buffer));
-    for origin in origins {
-        let Some(declarator) = origin.declarator(scope) else { continue };
-        let (kind, body) = match origin {
-            ResourceOrigin::Buffer(index) => {
-                let is_texture = scope.buffers[index].0.is_texture_buffer;
-                let fields = variables(scope, |global| global.buffer == Some(index));
-                (if is_texture { BufferKind::Texture } else { BufferKind::Constant }, fields.map(Body::Variables))
-            }
-            _ => {
-                (BufferKind::Constant, variables(scope, |global| scope.is_in_globals_buffer(global)).map(Body::Globals))
-            }
-        };
-        let kind = unbound_kind(origin, scope).unwrap_or(kind);
-        declared.add_buffer(declarator.name, declarator.anchor(scope), kind, body, scope.options);
-    }
-    for (index, Global { variable, context, is_static, .. }) in scope.globals.iter().enumerate() {
-        if *is_static || variable.has(Modifiers::GROUPSHARED) {
-            continue;
-        }
-        let (ty, at) = (scope.base_type(variable, context), scope.anchor(context, variable.at));
-        let ty = ty.without_arrays().0;
-        match unbound_kind(ResourceOrigin::Variable(index), scope) {
-            Some(kind) => {
-                let value = definition::data_type(scope, ty.object().map_or(ty, |object| &object.element));
-                declared.add_buffer(variable.name.as_str(), at, kind, value.map(Body::Value), scope.options);
-            }
-            None => declared.add_buffers_in(ty, variable.name.as_str(), at, scope),
+    buffers.extend(origins.filter_map(|origin| block(origin, scope)));
+    for (index, global) in scope.globals.iter().enumerate() {
+        if !global.is_static && !global.variable.has(Modifiers::GROUPSHARED) {
+            add_buffers_in(global, unbound_kind(ResourceOrigin::Variable(index), scope), scope, &mut buffers);
         }
     }
-    declared
+    Declared { buffers }
 }
 
-fn variables<'a>(scope: &Scope<'a>, belongs: impl Fn(&Global<'a>) -> bool) -> Option<Vec<definition::DataField>> {
-    let field = |Global { variable, context, .. }: &Global<'a>| Field {
-        variable,
-        ty: scope.variable_type(variable, context),
-        context: context.clone(),
+/// A `cbuffer`, a `tbuffer` or `$Globals`.
+fn block<'a>(origin: ResourceOrigin, scope: &Scope<'a>) -> Option<DeclaredBuffer> {
+    let declarator = origin.declarator(scope)?;
+    let belongs = |global: &&Global<'a>| match origin {
+        ResourceOrigin::Buffer(index) => {
+            global.buffer == Some(index) && !global.variable.has(Modifiers::STATIC | Modifiers::GROUPSHARED)
+        }
+        _ => scope.is_in_globals_buffer(global) || is_empty_uniform(global, scope),
     };
-    let is_data = |global: &&Global<'a>| !global.variable.has(Modifiers::STATIC | Modifiers::GROUPSHARED);
-    let members = scope.globals.iter().filter(is_data).filter(|global| belongs(global));
-    definition::fields(scope, &members.map(field).collect::<Vec<_>>())
+    let mut fields = Vec::new();
+    let mut variables: Vec<Named> = Vec::new();
+    for Global { variable, context, .. } in scope.globals.iter().filter(belongs) {
+        let ty = scope.variable_type(variable, context);
+        // The variables of `$Globals` may be in any namespace.
+        let mut path = if origin == ResourceOrigin::Globals { scope.namespace_path(context) } else { Vec::new() };
+        path.push(variable.name.to_string());
+        variables.push((path.join("::"), ty.clone()));
+        fields.push(Field { variable, ty, context: context.clone() });
+    }
+    let fields = definition::fields(scope, &fields, origin == ResourceOrigin::Globals);
+    let (kind, body) = match origin {
+        ResourceOrigin::Buffer(index) if scope.buffers[index].0.is_texture_buffer => {
+            (BufferKind::Texture, fields.map(Body::Variables))
+        }
+        ResourceOrigin::Buffer(_) => (BufferKind::Constant, fields.map(Body::Variables)),
+        _ => (BufferKind::Constant, fields.map(Body::Globals)),
+    };
+    let form = Form { kind: unbound_kind(origin, scope).unwrap_or(kind), has_element: false };
+    let outermost = Context::of_declaration(0);
+    let place = if origin == ResourceOrigin::Globals { &outermost } else { declarator.context };
+    let reading = Reading::of_variables(&variables, place, scope);
+    Some(DeclaredBuffer::new(declarator.name, declarator.anchor(scope), form, body, reading, scope.options))
+}
+
+/// Whether a global is an empty struct. Direct3D gives it a place in `$Globals`, though it is no reason to have that buffer.
+fn is_empty_uniform<'a>(global: &Global<'a>, scope: &Scope<'a>) -> bool {
+    let Global { variable, context, buffer, is_static } = global;
+    let is_uniform = buffer.is_none() && !is_static && !variable.has(Modifiers::GROUPSHARED);
+    is_uniform && scope.options.vulkan.is_none() && !scope.variable_type(variable, context).contains(&|_| true)
+}
+
+/// Adds the buffers that one variable is or holds. `unbound` is its kind if it has no descriptor.
+fn add_buffers_in<'a>(
+    global: &Global<'a>,
+    unbound: Option<BufferKind>,
+    scope: &Scope<'a>,
+    buffers: &mut Vec<DeclaredBuffer>,
+) {
+    let Global { variable, context, .. } = global;
+    let ty = scope.base_type(variable, context);
+    let at = scope.anchor(context, variable.at);
+    let name = variable.name.as_str();
+    let expression = format!("{name}{}", "[0]".repeat(variable.dimensions.len()));
+    if let Some(kind) = unbound {
+        let item = ty.without_arrays().0;
+        let element = item.object().map_or(item, |object| &object.element);
+        let body = definition::data_type(scope, element).map(Body::Value);
+        let reading = Reading::of_variables(&[(first_item(&expression, &ty), element.clone())], context, scope);
+        buffers.push(DeclaredBuffer::new(name, at, Form { kind, has_element: true }, body, reading, scope.options));
+        return;
+    }
+    visit_resources(&ty, name, &expression, &mut |name, expression, object| {
+        let Some(kind) = BufferKind::of_object(object.kind) else { return };
+        let body = definition::data_type(scope, &object.element).map(Body::Value);
+        let reading = Reading::of_object(expression, object, context, scope);
+        buffers.push(DeclaredBuffer::new(name, at, Form { kind, has_element: true }, body, reading, scope.options));
+    });
 }
 
 /// The kind of a Vulkan buffer that has no descriptor.
@@ -121,31 +157,13 @@ impl BufferKind {
     }
 }
 
-impl Declared {
-    fn add_buffer(&mut self, name: &str, at: Anchor, kind: BufferKind, body: Option<Body>, options: &Options) {
-        let compiler = match options.vulkan {
-            Some(_) => Compiler::Spirv,
-            None if options.has(Switches::DXBC) => Compiler::Dxbc,
-            None => Compiler::Dxil {
-                has_16_bit_types: options.has(Switches::NATIVE_16_BIT),
-                prefers_row_major: options.has(Switches::ROW_MAJOR),
-            },
-        };
-        let definition = body.map(|body| Keyed::new(Definition { kind, rule: kind.rule(options), compiler, body }));
-        self.buffers.push(DeclaredBuffer { name: name.into(), at, definition });
-    }
-
-    fn add_buffers_in<'a>(&mut self, ty: &Type<'a>, name: &str, at: Anchor, scope: &Scope<'a>) {
-        visit_resources(ty, name, &mut |name, object| {
-            if let Some(kind) = BufferKind::of_object(object.kind) {
-                self.add_buffer(
-                    name,
-                    at,
-                    kind,
-                    definition::data_type(scope, &object.element).map(Body::Value),
-                    scope.options,
-                );
-            }
-        });
+impl DeclaredBuffer {
+    fn new(name: &str, at: Anchor, form: Form, body: Option<Body>, reading: Reading, options: &Options) -> Self {
+        let kind = form.kind;
+        let compiler = Compiler::of(options);
+        let definition = body.map(|body| Definition { kind, rule: kind.rule(options), compiler, body });
+        let can_be_probed = !definition.as_ref().is_some_and(Definition::hangs_compiler);
+        let reading = if can_be_probed { reading } else { Reading::default() };
+        Self { name: name.into(), at, form, definition: definition.map(Keyed::new), reading }
     }
 }

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::written::{inferred_length, packed_offset, register_offset};
 use super::{BufferKind, Rule};
 use crate::analysis::semantic::{Field, RecordType, Scalar, Scope, Shape, Type};
-use crate::syntax::parse::{Annotation, Register};
+use crate::base::options::{Options, Switches};
 
 /// The narrowest input of this stage.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -40,12 +41,13 @@ pub(super) enum DataType {
         shape: Shape,
         is_row_major: bool,
     },
-    /// An unbounded array has the length 0.
     Array(Box<DataType>, u32),
     Struct {
         name: String,
         fields: Vec<DataField>,
     },
+    /// An array of textures or the like. It takes no room, but Direct3D starts a row for it as for any array.
+    Resources,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -58,19 +60,82 @@ pub(super) struct DataField {
     pub bits: Option<(u32, String)>,
 }
 
-/// None if a type or an offset is not understood. Resources take no room, and are left out.
-pub(super) fn fields<'a>(scope: &Scope<'a>, fields: &[Field<'a>]) -> Option<Vec<DataField>> {
-    let holds_data = |field: &&Field<'a>| field.ty.without_arrays().0.object().is_none();
-    fields.iter().filter(holds_data).map(|each| field(scope, each)).collect()
+impl Compiler {
+    pub fn of(options: &Options) -> Self {
+        match options.vulkan {
+            Some(_) => Self::Spirv,
+            None if options.has(Switches::DXBC) => Self::Dxbc,
+            None => Self::Dxil {
+                has_16_bit_types: options.has(Switches::NATIVE_16_BIT),
+                prefers_row_major: options.has(Switches::ROW_MAJOR),
+            },
+        }
+    }
 }
 
-fn field<'a>(scope: &Scope<'a>, field: &Field<'a>) -> Option<DataField> {
+impl Definition {
+    /// DXC 1.8 may never finish a shader that uses a buffer with an array of empty structs.
+    pub(super) fn hangs_compiler(&self) -> bool {
+        let has_empty_items = match &self.body {
+            Body::Variables(fields) | Body::Globals(fields) => fields.iter().any(|field| field.ty.has_empty_items()),
+            Body::Value(ty) => ty.has_empty_items(),
+        };
+        has_empty_items && matches!(self.compiler, Compiler::Dxil { .. })
+    }
+}
+
+impl DataType {
+    pub fn holds_data(&self) -> bool {
+        match self {
+            Self::Numeric { .. } => true,
+            Self::Array(element, _) => element.holds_data(),
+            Self::Struct { fields, .. } => fields.iter().any(|field| field.ty.holds_data()),
+            Self::Resources => false,
+        }
+    }
+
+    fn has_empty_items(&self) -> bool {
+        match self {
+            Self::Array(element, _) => !element.holds_data() || element.has_empty_items(),
+            Self::Struct { fields, .. } => fields.iter().any(|field| field.ty.has_empty_items()),
+            Self::Numeric { .. } | Self::Resources => false,
+        }
+    }
+}
+
+/// None if a type or an offset is not understood. A resource that cannot move another member is left out.
+pub(super) fn fields<'a>(scope: &Scope<'a>, fields: &[Field<'a>], are_globals: bool) -> Option<Vec<DataField>> {
+    let mut all = Vec::new();
+    for each in fields {
+        if each.ty.without_arrays().0.object().is_none() {
+            all.push(field(scope, each, are_globals)?);
+        } else if matches!(each.ty, Type::Array(..)) && scope.options.vulkan.is_none() {
+            all.push(DataField {
+                name: each.variable.name.to_string(),
+                ty: DataType::Resources,
+                offset: None,
+                bits: None,
+            });
+        }
+    }
+    Some(all)
+}
+
+fn field<'a>(scope: &Scope<'a>, field: &Field<'a>, is_global: bool) -> Option<DataField> {
     let Field { variable, ty, context } = field;
     let is_vulkan = scope.options.vulkan.is_some();
     let ty = if is_vulkan && scope.is_enum(&variable.ty, context) { as_int(ty) } else { ty.clone() };
+    let ty = match ty {
+        Type::Array(element, None) => {
+            let length = inferred_length(variable.initializer.as_ref()?, &element, context, scope)?;
+            Type::Array(element, Some(length))
+        }
+        sized => sized,
+    };
     let offset = match variable.attribute("vk::offset") {
         Some(attribute) if is_vulkan => Some(scope.count(attribute.arguments.first()?, context)?),
-        _ => variable.annotations.iter().find_map(annotated_offset),
+        _ if is_global => register_offset(variable, context, scope),
+        _ => packed_offset(variable),
     };
     let bits = match field.bit_width() {
         Some(width) => Some((scope.count(width, context)?, variable.ty.path.name().to_string())),
@@ -85,7 +150,7 @@ pub(super) fn data_type<'a>(scope: &Scope<'a>, ty: &Type<'a>) -> Option<DataType
             let is_row_major = matches!(shape, Shape::Matrix { .. }) && scope.is_row_major(order);
             DataType::Numeric { scalar, shape, is_row_major }
         }
-        Type::Array(element, length) => DataType::Array(data_type(scope, element)?.into(), length.unwrap_or(0)),
+        Type::Array(element, length) => DataType::Array(data_type(scope, element)?.into(), (*length)?),
         Type::Record(record) => structure(scope, record)?,
         Type::Unknown | Type::Void | Type::Object(_) => return None,
     })
@@ -96,18 +161,13 @@ fn structure<'a>(scope: &Scope<'a>, record: &RecordType<'a>) -> Option<DataType>
     let mut all = Vec::new();
     for base in &record.bases {
         let name = base.definition.name.to_string();
-        all.push(DataField { name, ty: structure(scope, base)?, offset: None, bits: None });
+        // Direct3D leaves an empty base out.
+        if scope.options.vulkan.is_some() || !base.fields.is_empty() {
+            all.push(DataField { name, ty: structure(scope, base)?, offset: None, bits: None });
+        }
     }
-    all.extend(fields(scope, &record.fields[record.inherited_fields()..])?);
+    all.extend(fields(scope, &record.fields[record.inherited_fields()..], false)?);
     Some(DataType::Struct { name: record.definition.name.to_string(), fields: all })
-}
-
-fn annotated_offset(annotation: &Annotation) -> Option<u32> {
-    match annotation {
-        Annotation::PackOffset(bytes) => Some(*bytes),
-        Annotation::Register(Register { slot: Some(('c', row)), .. }) => Some(row.saturating_mul(16)),
-        _ => None,
-    }
 }
 
 /// An enum, or an array of one, as SPIR-V stores it: as `int`, whatever its underlying type.

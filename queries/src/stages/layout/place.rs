@@ -4,6 +4,7 @@ use super::definition::{Body, Compiler, DataField, DataType};
 use super::rule::round_up;
 use super::{BufferKind, Content, Definition, Dimension, Footprint, Layout, Member, Rule, Scalar, Shape};
 use crate::analysis::semantic::BitFieldPacker;
+use crate::formats::layout::{end_of, make_absolute};
 
 pub fn lay_out(definition: &Definition) -> Layout {
     let placer = Placer { rule: definition.rule, compiler: definition.compiler };
@@ -22,21 +23,11 @@ pub fn lay_out(definition: &Definition) -> Layout {
         }
     };
     make_absolute(&mut members, 0);
-    let end = members.iter().map(|member| member.offset.saturating_add(member.size)).max().unwrap_or(0);
     let element_name = match &definition.body {
         Body::Value(DataType::Struct { name, .. }) => Some(name.clone()),
         _ => None,
     };
-    Layout { kind, size: stride.unwrap_or(end), element_name, members }
-}
-
-fn make_absolute(members: &mut [Member], start: u32) {
-    for member in members {
-        member.offset = member.offset.saturating_add(start);
-        if let Content::Struct { members, .. } = &mut member.content {
-            make_absolute(members, member.offset);
-        }
-    }
+    Layout { kind, size: stride.unwrap_or_else(|| end_of(&members)), element_name, members }
 }
 
 /// What two bit fields must have in common to share an integer.
@@ -68,16 +59,21 @@ struct Slot<'a> {
 }
 
 impl Unplaced<'_> {
-    /// `offsets` has one for each slot.
-    fn at(mut self, offsets: Vec<u32>) -> Vec<Member> {
-        let (mut offsets, mut offset) = (offsets.into_iter(), 0);
-        for member in &mut self.members {
+    /// `offsets` has one for each slot. The members that `compiler` does not list are left out.
+    fn at(self, offsets: Vec<u32>, compiler: Compiler) -> Vec<Member> {
+        let mut places = self.slots.iter().zip(offsets);
+        let mut place = None;
+        let mut members = Vec::new();
+        for member in self.members {
             if member.has_own_storage() {
-                offset = offsets.next().unwrap_or(offset);
+                place = places.next();
             }
-            member.offset = offset;
+            let Some((slot, offset)) = place else { continue };
+            if slot.field.ty != DataType::Resources && (compiler != Compiler::Dxbc || member.holds_data()) {
+                members.push(Member { offset, ..member });
+            }
         }
-        self.members
+        members
     }
 }
 
@@ -90,6 +86,10 @@ impl Placer {
                 let (members, footprint) = self.structure(fields);
                 (Content::Struct { name: name.clone(), size: footprint.size, members }, footprint)
             }
+            DataType::Resources => {
+                let nothing = Content::Struct { name: String::new(), size: 0, members: Vec::new() };
+                (nothing, self.rule.structure([]).0)
+            }
             DataType::Array(element, count) => {
                 let (mut member, inner) = self.value(element);
                 let footprint = self.rule.array(inner, *count);
@@ -97,7 +97,7 @@ impl Placer {
                 return (Member { size: footprint.size, ..member }, footprint);
             }
         };
-        (Member { name: String::new(), offset: 0, size: footprint.size, dimensions: Vec::new(), content }, footprint)
+        (Member::unnamed(content, footprint.size), footprint)
     }
 
     fn numeric(&self, scalar: Scalar, shape: Shape, is_row_major: bool) -> (Content, Footprint) {
@@ -125,6 +125,10 @@ impl Placer {
     }
 
     fn structure(&self, fields: &[DataField]) -> (Vec<Member>, Footprint) {
+        if fields.is_empty() && self.compiler == Compiler::Spirv {
+            // It has no size and needs no alignment.
+            return (Vec::new(), self.rule.vector(1, 0));
+        }
         let place =
             |slots: &[Slot]| self.rule.structure(slots.iter().map(|slot| (self.in_struct(slot), slot.field.offset)));
         let unplaced = self.unplaced(fields);
@@ -138,7 +142,7 @@ impl Placer {
             });
             footprint = place(&share_integers(values, Sharing::WrittenType).slots).0;
         }
-        (unplaced.at(offsets), footprint)
+        (unplaced.at(offsets, self.compiler), footprint)
     }
 
     /// In a struct, DXIL decides whether a matrix starts a row by the default order, whatever the matrix's own is.
@@ -175,12 +179,15 @@ impl Placer {
         for index in order {
             let Slot { field, footprint } = slots[index];
             offsets[index] = field.offset.unwrap_or_else(|| {
+                if self.is_dxil() && footprint.size == 0 {
+                    return next;
+                }
                 let start = if self.starts_row(&field.ty, &mut is_narrow_row) { round_up(next, 16) } else { next };
                 self.place_variable(&field.ty, footprint, start)
             });
-            next = offsets[index].saturating_add(footprint.size);
+            next = offsets[index].saturating_add(footprint.size).max(next);
         }
-        unplaced.at(offsets)
+        unplaced.at(offsets, self.compiler)
     }
 
     /// Outside a struct, DXIL gives a matrix of one vector no alignment, and its padding must fit the row too.
@@ -209,7 +216,7 @@ impl Placer {
                 *is_narrow_row = false;
                 false
             }
-            DataType::Array(..) => false,
+            DataType::Array(..) | DataType::Resources => false,
         }
     }
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::declared::unbound_kind;
+use super::reading::first_item;
 use crate::analysis::flow::ResourceOrigin;
 use crate::analysis::semantic::{Global, Object, ObjectKind, Scope, Type};
 use crate::syntax::parse::Modifiers;
@@ -29,7 +30,8 @@ impl ResourceTypes {
             if is_memory || unbound_kind(ResourceOrigin::Variable(index), scope).is_some() {
                 continue;
             }
-            visit_resources(&scope.base_type(variable, context), variable.name.as_str(), &mut |name, object| {
+            let name = variable.name.as_str();
+            visit_resources(&scope.base_type(variable, context), name, name, &mut |name, _, object| {
                 let ty = ResourceType::of(object);
                 let known = types.0.entry(name.into()).or_insert_with(|| Some(ty.clone()));
                 if *known != Some(ty) {
@@ -46,13 +48,21 @@ impl ResourceTypes {
     }
 }
 
-/// Visits each resource in a variable of this type. One in a struct has a name such as `material.weights`.
-pub(super) fn visit_resources<'a>(ty: &Type<'a>, name: &str, visit: &mut dyn FnMut(&str, &Object<'a>)) {
+/// Visits each resource in a variable of this type, with its name and an expression for it. One in a struct has a name
+/// such as `materials.weights`, and an expression such as `materials[0].weights`.
+pub(super) fn visit_resources<'a>(
+    ty: &Type<'a>,
+    name: &str,
+    expression: &str,
+    visit: &mut dyn FnMut(&str, &str, &Object<'a>),
+) {
+    let item = first_item(expression, ty);
     match ty.without_arrays().0 {
-        element @ Type::Object(object) if element.is_resource() => visit(name, object),
+        element @ Type::Object(object) if element.is_resource() => visit(name, &item, object),
         Type::Record(record) => {
             for field in record.fields.iter().filter(|field| field.ty.contains(&Type::is_resource)) {
-                visit_resources(&field.ty, &format!("{name}.{}", field.variable.name), visit);
+                let member = field.variable.name;
+                visit_resources(&field.ty, &format!("{name}.{member}"), &format!("{item}.{member}"), visit);
             }
         }
         _ => {}

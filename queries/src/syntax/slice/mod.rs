@@ -4,6 +4,7 @@
 
 mod candidate;
 mod closure;
+mod data;
 mod definitions;
 mod hidden_calls;
 mod render;
@@ -12,6 +13,7 @@ mod users;
 pub mod warnings;
 
 use closure::Closure;
+pub use data::{DataDeclarations, DataSlice};
 pub use render::{Rendered, render};
 
 use crate::base::digest::Keyed;

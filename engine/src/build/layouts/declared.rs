@@ -1,0 +1,123 @@
+//! The layouts of all the buffers that a shader declares, for its host structs.
+
+use indexmap::IndexMap;
+use kiln_queries::base::diagnostic::{Finding, Lint, Location};
+use kiln_queries::base::digest::{Digest, Keyed};
+use kiln_queries::base::symbol::Symbol;
+use kiln_queries::stages::layout::Layout;
+
+use super::probing::{ConfirmedLayout, Prober, Unconfirmed, reads_same_tokens};
+use crate::base::error::{Error, Result};
+use crate::base::records::Record;
+use crate::base::threads::Analyzer;
+use crate::build::{GroupResult, Scheduler, ShaderBuild};
+use crate::world::{DeclaredUse, GroupId};
+
+/// One layout of a buffer that a shader declares, whether or not its code uses the buffer.
+pub(crate) struct DeclaredLayout {
+    pub name: String,
+    pub layout: Keyed<Layout>,
+    /// The groups in which the buffer has this layout.
+    pub groups: Vec<GroupId>,
+}
+
+/// A buffer that gets no host struct.
+pub(super) struct Omission {
+    warning: Finding<Location>,
+    groups: Vec<GroupId>,
+    is_fault: bool,
+}
+
+/// One declaration of a buffer, and the groups that have it.
+struct Question {
+    used: DeclaredUse,
+    /// Of its [`ConfirmedLayout`].
+    key: Digest,
+    /// The first of them has the first permutation.
+    groups: Vec<GroupId>,
+}
+
+impl Scheduler<'_> {
+    /// Each distinct layout of each buffer that these groups declare, in the order of their first permutations. A buffer
+    /// whose layout the compiler does not confirm is left out, and [`Self::warn_of_omitted_layouts`] tells of it.
+    pub fn declared_layouts(&self, build: &ShaderBuild, groups: &[GroupId]) -> Result<Vec<DeclaredLayout>> {
+        let questions = questions(build, groups);
+        let answers = self.context.threads.analyze(&questions, |analyzer, each| self.confirm(each, build, analyzer))?;
+        // A probe that was stopped looks like a fault, and must reach no output.
+        if self.context.threads.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        let mut holders: IndexMap<(Symbol, Keyed<Layout>), Vec<GroupId>> = IndexMap::new();
+        let mut omissions = Vec::new();
+        for (question, answer) in questions.into_iter().zip(answers) {
+            match answer {
+                Ok(layout) => holders.entry((question.used.name, layout)).or_default().extend(question.groups),
+                Err(omission) => omissions.extend(omission),
+            }
+        }
+        self.layouts.omissions.insert(build.record_key(), omissions);
+        let layouts = holders.into_iter();
+        Ok(layouts.map(|((name, layout), groups)| DeclaredLayout { name: name.to_string(), layout, groups }).collect())
+    }
+
+    /// Adds a warning to each group's result for each buffer that [`Self::declared_layouts`] has left out.
+    pub fn warn_of_omitted_layouts(&self, build: &ShaderBuild, results: &mut [GroupResult]) {
+        let Some(omissions) = self.layouts.omissions.get(&build.record_key()) else { return };
+        for omission in omissions.iter() {
+            for group in &omission.groups {
+                // The errors of a group that the compiler refuses say enough.
+                if let Some(result) = results.get_mut(group.index()).filter(|result| result.binary().is_some()) {
+                    result.findings.push(omission.warning.clone());
+                }
+            }
+        }
+    }
+
+    /// Whether a fault has kept a layout out of a shader's outputs. If so, the next build must make them again.
+    pub fn has_probe_fault(&self, build: &ShaderBuild, results: &[GroupResult]) -> bool {
+        let omissions = self.layouts.omissions.get(&build.record_key());
+        omissions.is_some_and(|omissions| omissions.iter().any(|omission| omission.is_fault))
+            || results.iter().filter_map(|result| result.read_back).any(|read_back| read_back.has_probe_fault)
+    }
+
+    fn confirm(
+        &self,
+        question: &Question,
+        build: &ShaderBuild,
+        analyzer: &Analyzer,
+    ) -> std::result::Result<Keyed<Layout>, Option<Omission>> {
+        if let Some(ConfirmedLayout(layout)) = ConfirmedLayout::load(self.context.cache(), &question.key) {
+            return Ok(layout);
+        }
+        // If the compiler did not tell its macros, nothing is compiled.
+        let &group = question.groups.first().filter(|_| build.probe_failure.is_none()).ok_or(None)?;
+        let prober = Prober { scheduler: self, build, group, analyzer };
+        let permutation = prober.permutation();
+        let buffer = permutation.probed_buffers().iter().find(|it| DeclaredUse::of(it) == question.used).ok_or(None)?;
+        prober.layout(buffer).map_err(|reason| {
+            let message =
+                format!("`{}` has no host struct, since the compiler did not confirm its layout", question.used.name);
+            let warning =
+                Finding::new(Lint::LayoutUnconfirmed, message).at(buffer.prediction.at).help(reason.to_string());
+            let is_fault = matches!(reason, Unconfirmed::Fault(_));
+            Some(Omission { warning: permutation.place(&warning), groups: question.groups.clone(), is_fault })
+        })
+    }
+}
+
+/// In the order of their first permutations.
+fn questions(build: &ShaderBuild, groups: &[GroupId]) -> Vec<Question> {
+    let analyzed = &build.analyzed;
+    let mut groups = groups.to_vec();
+    groups.sort_by_key(|&group| analyzed.representative(group));
+    let mut questions: IndexMap<(DeclaredUse, Option<GroupId>), Question> = IndexMap::new();
+    for group in groups {
+        // Where Kiln's tokens may not be the compiler's, an answer holds for one group only.
+        let only_for = (!reads_same_tokens(build, group)).then_some(group);
+        for &used in &analyzed.groups.columns.declared_buffers[group] {
+            let first_use = || Question { used, key: ConfirmedLayout::key(build, group, used), groups: Vec::new() };
+            questions.entry((used, only_for)).or_insert_with(first_use).groups.push(group);
+        }
+    }
+    questions.into_values().collect()
+}

@@ -1,0 +1,154 @@
+//! Asks the compiler for the layout of one buffer.
+//!
+//! The first probe has only the buffer's own declarations. If the compiler refuses that, or may read other tokens than
+//! Kiln does, it gets the shader's original source with the probe's entry point at its end.
+
+use std::sync::Arc;
+
+use kiln_queries::base::digest::{Digest, Keyed};
+use kiln_queries::base::options::{Profile, Stage, Version};
+use kiln_queries::database::{Permutation, ProbedBuffer, Work};
+use kiln_queries::formats::layout::ReflectedBuffer;
+use kiln_queries::formats::reflection::reflected_buffers;
+use kiln_queries::stages::layout::{Layout, Probe, probe_entry};
+use serde::{Deserialize, Serialize};
+
+use super::flags;
+use crate::base::records::{Kind, Record};
+use crate::base::threads::Analyzer;
+use crate::build::{Scheduler, ShaderBuild, Step, action};
+use crate::toolchain::{Action, Fault, parse_messages};
+use crate::world::{DeclaredUse, GroupId};
+
+const PROBE_FILE: &str = "layout.hlsl";
+
+/// The buffers that a probe's binary describes.
+pub(super) type Answer = Result<Arc<[ReflectedBuffer]>, Unconfirmed>;
+
+/// Why a buffer has no layout.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(super) enum Unconfirmed {
+    #[error("Kiln found no way to make the compiler describe it")]
+    NotDescribed,
+    #[error("the compiler refused a shader that uses it: {0}")]
+    Refused(String),
+    /// Another try may go better, so nothing that lacks the layout is cached.
+    #[error("{0}")]
+    Fault(Fault),
+}
+
+/// A layout that the compiler has confirmed. Finding it here takes no preprocessing.
+#[derive(Serialize, Deserialize)]
+pub(super) struct ConfirmedLayout(pub Keyed<Layout>);
+
+impl Record for ConfirmedLayout {
+    const KIND: Kind = Kind::ConfirmedLayout;
+    /// A digest of the buffer's declarations, the compiler and its flags.
+    type Key = Digest;
+}
+
+impl ConfirmedLayout {
+    pub fn key(build: &ShaderBuild, group: GroupId, used: DeclaredUse) -> Digest {
+        if !reads_same_tokens(build, group) {
+            return Digest::of(&(Step::new(build, group, true).key, used));
+        }
+        let shader = build.shader();
+        // The digest of the probe covers its profile, so any one will do here.
+        let flags =
+            flags::for_probe(&shader.flags(), &shader.line.options, Profile::Shader(Stage::Pixel, Version(6, 0)));
+        Digest::of(&(build.compiler.identity, flags, used))
+    }
+}
+
+/// Whether the compiler is known to preprocess this group as Kiln does.
+pub(super) fn reads_same_tokens(build: &ShaderBuild, group: GroupId) -> bool {
+    !build.analyzed.groups.columns.trace[group].is_guessed && !build.compiler.needs_original()
+}
+
+/// Runs the probes for the buffers of one group.
+pub(super) struct Prober<'a> {
+    pub scheduler: &'a Scheduler<'a>,
+    pub build: &'a ShaderBuild<'a>,
+    pub group: GroupId,
+    pub analyzer: &'a Analyzer,
+}
+
+impl<'a> Prober<'a> {
+    pub fn permutation(&self) -> Permutation<'a> {
+        self.build.analyzed.permutation(self.analyzer, self.build.analyzed.representative(self.group))
+    }
+
+    pub fn layout(&self, buffer: &ProbedBuffer) -> Result<Keyed<Layout>, Unconfirmed> {
+        let cache = self.scheduler.context.cache();
+        let key = ConfirmedLayout::key(self.build, self.group, DeclaredUse::of(buffer));
+        if let Some(ConfirmedLayout(layout)) = ConfirmedLayout::load(cache, &key) {
+            return Ok(layout);
+        }
+        let probe = buffer.probe.as_deref().ok_or(Unconfirmed::NotDescribed)?;
+        let first = if reads_same_tokens(self.build, self.group) {
+            self.on_own_declarations(probe)
+        } else {
+            // The original takes long to compile, so all of its buffers share one try.
+            let all = self.permutation().probed_buffers().iter().filter_map(|other| other.probe.as_deref());
+            self.on_original(&Vec::from_iter(all))
+        };
+        let layout = match self.ask(first, buffer) {
+            Err(Unconfirmed::NotDescribed | Unconfirmed::Refused(_)) => self.ask(self.on_original(&[probe]), buffer)?,
+            answer => answer?,
+        };
+        ConfirmedLayout(layout.clone()).save(cache, &key);
+        Ok(layout)
+    }
+
+    fn on_own_declarations(&self, probe: &Probe) -> Action {
+        let shader = self.build.shader();
+        Action {
+            files: vec![(PROBE_FILE.into(), probe.text(self.analyzer.database.pool()).into())],
+            main: PROBE_FILE.into(),
+            arguments: flags::for_probe(&shader.flags(), &shader.line.options, probe.profile()),
+            ..Action::default()
+        }
+    }
+
+    fn on_original(&self, probes: &[&Probe]) -> Action {
+        let options = &self.build.shader().line.options;
+        let step = Step::new(self.build, self.group, true);
+        let mut action = action::for_original(&step, Some(self.permutation().unit()), self.scheduler.context.disk());
+        if let Some((_, text)) = action.files.iter_mut().find(|(name, _)| *name == action.main) {
+            *text = format!("{text}\n\n{}", probe_entry(probes, options.profile)).into();
+        }
+        Action {
+            arguments: flags::for_probe(&action.arguments, options, options.profile),
+            inputs: Vec::new(),
+            ..action
+        }
+    }
+
+    fn ask(&self, action: Action, buffer: &ProbedBuffer) -> Result<Keyed<Layout>, Unconfirmed> {
+        let action = self.build.compiler.seal(action);
+        let cell = self.scheduler.layouts.answers.entry(action.digest).or_default().clone();
+        let described = cell.get_or_init(|| self.answer(&action)).clone()?;
+        buffer.prediction.settled_by(&described).map(Keyed::new).ok_or(Unconfirmed::NotDescribed)
+    }
+
+    /// From the cache, or else from the compiler.
+    fn answer(&self, action: &Keyed<Action>) -> Answer {
+        let Scheduler { results, context, .. } = self.scheduler;
+        let stored = match results.get(action.digest) {
+            Some(stored) => stored,
+            None => {
+                let finished = self.build.compiler.run_probe(action).map_err(Unconfirmed::Fault)?;
+                context.store.executions.count(Work::LayoutProbe);
+                if let Some(path) = action.absolute_files().find(|path| context.disk().has_changed(path)) {
+                    return Err(Unconfirmed::Fault(Fault::InputChanged { path: path.into() }));
+                }
+                results.store(finished)
+            }
+        };
+        if let Some(binary) = stored.result.binary.and_then(|binary| results.blob(binary)) {
+            return Ok(reflected_buffers(&binary).into());
+        }
+        let error = parse_messages(&stored.result.messages).into_iter().find(|message| message.is_error);
+        Err(Unconfirmed::Refused(error.map(|error| error.text.to_string()).unwrap_or_default()))
+    }
+}
