@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use kiln_queries::base::digest::Digest;
+use kiln_queries::formats::container::Container;
 use kiln_queries::syntax::preprocess::join_path;
 use kiln_storage::Cache;
 use rustc_hash::FxHashSet;
@@ -60,7 +61,7 @@ pub(crate) fn adopt_unlisted_outputs(project: &Project, folder: &mut OutputFolde
     }
 }
 
-/// An archive proves itself by its checksum, and its loose files by their bytes. Its JSON names the PDBs.
+/// An archive proves itself by its checksum, and its loose files by their bytes. Its binaries name their PDBs.
 fn adopt_outputs_of(shader: &Shader, project: &Project, folder: &mut OutputFolder) {
     let name = shader.output_name(Archive::EXTENSION);
     adopt_record_of(&name, folder);
@@ -71,17 +72,13 @@ fn adopt_outputs_of(shader: &Shader, project: &Project, folder: &mut OutputFolde
         for name in loose::possible_names(shader) {
             adopt_if(&name, folder, |found| binaries.contains(found));
         }
-    }
-    let name = shader.output_name("json");
-    let json = read_bytes(&folder.path(&name)).ok().and_then(|found| serde_json::from_slice::<Value>(&found).ok());
-    if let Some(json) = json.filter(|json| json["shader"] == *shader.name && json["axes"].is_array())
-        && let Some(binaries) = json["binaries"].as_array()
-    {
-        adopt_if(&name, folder, |_| true);
-        for pdb in binaries.iter().filter_map(|binary| binary["pdb"].as_str()) {
-            adopt_if(&pdb_name(&project.symbol_folder(&shader.extras.symbols), pdb), folder, |_| true);
+        let symbol_folder = project.symbol_folder(&shader.extras.symbols);
+        for pdb in binaries.iter().filter_map(|binary| Container::parse(binary).ok()?.debug_name()) {
+            adopt_if(&pdb_name(&symbol_folder, &pdb), folder, |_| true);
         }
     }
+    let is_reflection = |json: Value| json["shader"] == *shader.name && json["binaries"].is_array();
+    adopt_if(&shader.output_name("json"), folder, |found| serde_json::from_slice(found).is_ok_and(is_reflection));
 }
 
 /// Adopts the record of an archive or a module, and the files that a record of version 1 names.
