@@ -140,3 +140,18 @@ fn a_stored_output_record_gives_back_its_compiles_and_the_json_its_reflection() 
     let after = reports();
     assert_eq!((&after[0]["stale"], &after[1]), (&before[0]["stale"], &before[1]));
 }
+
+#[test]
+#[cfg_attr(windows, ignore = "the fixtures hold what DXC for Linux made")]
+fn a_stored_list_tells_whose_files_are_whose_and_a_record_of_version_2_gives_back_its_compiles() {
+    let Some(library) = crate::support::installed_dxc_library() else { return };
+    let mut project = Scratch::new(&[]);
+    project.copy_from(&workspace().join("tests/fixtures/outputs-2"));
+    project.compiler = Some(library);
+    let left_out = project.extract("--shader fog -D STEPS=1 --out-dir outputs");
+    // The outputs also hold a shader that the manifest has lost, which only the list can tell.
+    assert!(project.root.join("outputs/retired.kiln").exists());
+    assert_eq!(project.summary("build --where STEPS==2 --out-dir outputs")["compiled"], 1);
+    assert!(project.extract("-D STEPS=1 --out-dir outputs") == left_out);
+    assert!(project.tree("outputs").keys().all(|name| !name.contains("retired")));
+}
