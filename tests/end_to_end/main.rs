@@ -17,6 +17,7 @@ mod explaining;
 #[cfg(target_os = "linux")]
 mod faults;
 mod files;
+mod fitting_structs;
 mod foreign_cache;
 #[cfg(windows)]
 mod fxc;
