@@ -87,6 +87,15 @@ fn a_folder_for_symbols_outlives_a_clean_and_serves_several_output_folders() {
 }
 
 #[test]
+fn the_folder_of_a_config_that_is_left_out_is_not_needed() {
+    let Some(project) = project("false") else { return };
+    let configs = "[[config]]\nname = 'plain'\n[[config]]\nname = 'profile'\nsymbols = 'a.hlsl/unreachable'\n";
+    project.write("kiln.toml", project.text("kiln.toml") + configs);
+    project.summary("build --config plain");
+    project.kiln("build").exits(2).says("unreachable");
+}
+
+#[test]
 #[cfg(unix)]
 fn a_pdb_that_is_cut_short_or_missing_fails_its_compile_and_is_not_cached() {
     let (Some(dxc), Some(project)) = (crate::support::dxc_executable(), project("true")) else { return };

@@ -24,7 +24,8 @@ use crate::base::Context;
 use crate::base::disk::{canonical_folder, read_bytes, real_path};
 use crate::base::error::{Error, Result};
 use crate::base::threads::Threads;
-use crate::project::{Project, SymbolFolder};
+use crate::project::{Project, Shader, SymbolFolder};
+use crate::publish::Archive;
 
 /// In the cache folder, copies of the outputs that somebody had changed.
 const REPLACED: &str = "replaced";
@@ -55,7 +56,11 @@ impl OutputFolder {
         let root = create(&project.output_folder)?;
         let mut main = ListedFolder::open(project.output_folder.clone(), Owner::new(&root, &manifest, &root), context)?;
 
-        let mut symbol_folders: BTreeSet<_> = project.shaders.iter().map(|it| it.extras.symbols.clone()).collect();
+        // A config that is left out may name a folder that this machine cannot reach.
+        let has_outputs =
+            |shader: &&Shader| !shader.is_left_out() || project.output_path(shader, Archive::EXTENSION).is_file();
+        let shaders = project.shaders.iter().filter(has_outputs);
+        let mut symbol_folders: BTreeSet<_> = shaders.map(|shader| shader.extras.symbols.clone()).collect();
         symbol_folders.retain(|folder| !is_inside(&project.symbol_folder(folder)));
         // A folder that the manifest no longer names may still hold PDBs to remove.
         let exists = |folder: &&SymbolFolder| project.output_folder.join(project.symbol_folder(folder)).is_dir();
