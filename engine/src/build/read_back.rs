@@ -2,7 +2,7 @@
 
 use kiln_queries::base::diagnostic::{Basis, Finding, Location};
 use kiln_queries::base::digest::Digest;
-use kiln_queries::database::{Analysis, Database, Permutation};
+use kiln_queries::database::Permutation;
 use kiln_queries::formats::container::Container;
 use kiln_queries::formats::spirv;
 use kiln_queries::formats::spirv::interface::VulkanInterface;
@@ -19,7 +19,7 @@ use crate::base::disk::Disk;
 use crate::base::records::{Kind, Record};
 use crate::base::threads::Analyzer;
 use crate::toolchain::{Backend, CompileResult};
-use crate::world::{Findings, Linkage};
+use crate::world::{BufferUse, Findings, Linkage};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct ReadBack {
@@ -34,6 +34,8 @@ pub(crate) struct ReadBack {
     /// As the bytecode has it.
     pub(super) linkage: Linkage,
     pub(super) declarations: Vec<Fingerprint>,
+    /// The layouts in the reflection.
+    pub(super) buffers: Vec<BufferUse>,
     /// Whether the reflection lacks a layout because of a fault. Such a read-back is not stored.
     pub(super) has_probe_fault: bool,
 }
@@ -82,11 +84,7 @@ impl ReadBack {
         let Some(bytecode) = bytecode else { return };
         let container = Container::parse(bytecode).ok();
         let mut report = match slice {
-            Some(slice) => {
-                let layouts =
-                    |analysis: &Analysis| LiveLayouts::of(step, slice, analysis, bytecode, scheduler, analyzer);
-                self.settle(database, slice, bytecode, container.as_ref(), layouts)
-            }
+            Some(slice) => self.settle(step, slice, bytecode, container.as_ref(), scheduler, analyzer),
             None if permutation.is_none() => reflection::describe_opaque(&analyzed.shader.line.options, bytecode),
             None => return,
         };
@@ -101,15 +99,16 @@ impl ReadBack {
     }
 
     /// Replaces what was predicted of the slice with what its bytecode shows, and returns the reflection.
-    /// `layouts` is given the settled analysis.
     fn settle(
         &mut self,
-        database: &Database,
+        step: &Step,
         slice: &Slice,
         bytecode: &[u8],
         container: Option<&Container>,
-        layouts: impl FnOnce(&Analysis) -> LiveLayouts,
+        scheduler: &Scheduler,
+        analyzer: &Analyzer,
     ) -> Value {
+        let database = &analyzer.database;
         let predicted = database.analyze(slice).interface;
         let module = spirv::reflect(bytecode);
         let interface = match (container, &module) {
@@ -134,8 +133,10 @@ impl ReadBack {
         if let Some(module) = &module {
             self.linkage.descriptors = built_bindings(module, &self.linkage.descriptors);
         }
-        let LiveLayouts { buffers, has_fault } = layouts(&analysis);
-        self.has_probe_fault = has_fault;
+        let layouts = LiveLayouts::of(step, slice, &analysis, bytecode, scheduler, analyzer);
+        self.buffers = layouts.store(scheduler);
+        self.has_probe_fault = layouts.has_fault;
+        let buffers = layouts.buffers;
         let mut report = reflection::describe(&analysis, slice, database, Some(reflection::Built { module, buffers }));
         if let Some(root_signature) = container.and_then(|container| container.part("RTS0")) {
             report["root_signature"] = reflection::hex(root_signature).into();

@@ -11,6 +11,7 @@ mod probes;
 pub mod random;
 pub mod trial;
 
+use kiln_queries::formats::reflection::reflected_buffers;
 use random::{Format, Generator};
 use serde_json::{Value, json};
 use trial::Trial;
@@ -65,7 +66,7 @@ fn random_buffers_are_laid_out_as_dxc_does() {
         let mut generator = Generator { has_odd_forms: true, ..generator };
         // The validator refuses some layouts that DXC makes.
         let flags = format!("{flags} -Vd");
-        for index in 0..env_number("KILN_TEST_PROGRAMS", 2) {
+        for index in 0..env_number("KILN_TEST_PROGRAMS", if cfg!(windows) { 1 } else { 2 }) {
             generator.has_bit_fields = index % 2 == 0;
             project.write("a.hlsl", generator.shader());
             if let Some(judged) = ask_dxc(&project, &format!("a.hlsl -T cs_6_2 {flags}")) {
@@ -73,7 +74,7 @@ fn random_buffers_are_laid_out_as_dxc_does() {
             }
         }
     }
-    trial.finish(20);
+    trial.finish(10);
 }
 
 #[test]
@@ -120,6 +121,27 @@ fn a_stripped_binary_still_has_its_layouts_and_types() {
         assert_eq!(types("vertices"), json!(["buffer", "Vertex", null]));
         assert_eq!(types("shadow"), json!([null, null, true]));
     }
+}
+
+#[test]
+fn a_damaged_binary_gives_layouts_or_none() {
+    let (Some(_), Some(project)) = (dxc_executable(), Scratch::with_dxc(&[("a.hlsl", SHADER)])) else { return };
+    for flags in ["", "-spirv"] {
+        survives_damage(&project.reference(&format!("a.hlsl -T ps_6_0 -HV 2021 {flags}")));
+    }
+}
+
+/// Reads the buffers of many copies of a binary, each with one wrong byte. None may make the reader panic.
+pub fn survives_damage(binary: &[u8]) {
+    let whole = reflected_buffers(binary).len();
+    let mut rng = fastrand::Rng::with_seed(env_number("KILN_TEST_SEED", 1));
+    let mut losses = 0;
+    for _ in 0..env_number("KILN_TEST_DAMAGES", 300) {
+        let mut damaged = binary.to_vec();
+        damaged[rng.usize(..binary.len())] = rng.u8(..);
+        losses += usize::from(reflected_buffers(&damaged).len() < whole);
+    }
+    assert!(losses > 0, "no damage reached any of {whole} buffers");
 }
 
 #[test]

@@ -40,7 +40,11 @@ impl Generator {
     fn type_name(&mut self, structs: usize) -> String {
         let narrow = if self.has_16_bit_types { ["float16_t", "uint16_t"] } else { ["min16float", "half"] };
         let scalar = if self.rng.u8(..5) == 0 { self.pick(&narrow) } else { self.pick(&SCALARS) };
-        let scalar = if self.format == Format::Dxbc && scalar == "uint64_t" { "min16int" } else { scalar };
+        let scalar = match (self.format, scalar) {
+            // FXC has no 64-bit integers, and takes no global of the type `half`.
+            (Format::Dxbc, "uint64_t" | "half") => "min16int",
+            _ => scalar,
+        };
         match self.rng.u8(..10) {
             0..3 => scalar.into(),
             3..6 => format!("{scalar}{}", self.rng.u8(1..=4)),
@@ -72,6 +76,10 @@ impl Generator {
                 format!("Scaled<{}> {name}; ", self.pick(&["Rows", "float3x2", "float2"]))
             }
             3 if self.format == Format::Spirv => format!("row_major int2x3 {name}; "),
+            // Under FXC even an unused array moves the next global, and a slice has no unused resource.
+            3 | 4 if holder == Holder::Globals && self.format == Format::Dxbc => {
+                format!("Texture2D {name}[2]; static float {name}_read = {name}[0][uint2(0, 0)].x; ")
+            }
             3 | 4 if holder != Holder::Struct && self.format != Format::Spirv => {
                 format!("Texture2D {name}{}; ", self.pick(&["", "[2]"]))
             }
@@ -151,7 +159,13 @@ impl Generator {
             text += &format!("tbuffer Table {{ {}float tabled; }}\n", self.members("b", 1, Holder::Block));
             used.extend(["after", "tabled"]);
         }
-        text += "ConstantBuffer<T> constant; StructuredBuffer<T> structured; RWStructuredBuffer<float3> result;\n";
+        // FXC has `ConstantBuffer<T>` only from shader model 5.1 on.
+        text += if self.format == Format::Dxbc {
+            "cbuffer Whole { T constant; }\n"
+        } else {
+            "ConstantBuffer<T> constant; "
+        };
+        text += "StructuredBuffer<T> structured; RWStructuredBuffer<float3> result;\n";
         text + &format!(
             "[numthreads(1, 1, 1)] void main() {{\n#ifndef DEAD\nresult[0] = {};\n#endif\n}}\n",
             used.join(" + ")

@@ -53,8 +53,11 @@ impl Trial {
             problems.push("the host structs depend on what is used or stripped".into());
         }
         problems.extend(missing_constants(&built, &headers[0]));
-        // Releases of DXC differ under the scalar rule, and a prediction follows only one of them.
-        if !flags.contains("-fvk-use-scalar-layout") {
+        // Releases of DXC differ over the scalar rule and SPIR-V's empty structs, and a prediction follows only one.
+        let has_empty_member = project.text("a.hlsl").contains("; Empty ");
+        let depends_on_release =
+            flags.contains("-fvk-use-scalar-layout") || (flags.contains("-spirv") && has_empty_member);
+        if !depends_on_release {
             let compiler = if profile.contains("_6_") { "" } else { "--compiler fxc" };
             let predicted = project.kiln(&format!("reflect {compiler} a.hlsl -T {profile} {flags}")).json();
             let mut differences = judge::differences(&judge::of_kiln(&predicted), judged);

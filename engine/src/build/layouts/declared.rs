@@ -31,8 +31,8 @@ pub(super) struct Omission {
 /// One declaration of a buffer, and the groups that have it.
 struct Question {
     used: DeclaredUse,
-    /// Of its [`ConfirmedLayout`].
-    key: Digest,
+    /// The digest of the layout that the binaries of these groups have. None if they do not use the buffer.
+    in_binary: Option<Digest>,
     /// The first of them has the first permutation.
     groups: Vec<GroupId>,
 }
@@ -41,7 +41,7 @@ impl Scheduler<'_> {
     /// Each distinct layout of each buffer that these groups declare, in the order of their first permutations. A buffer
     /// whose layout the compiler does not confirm is left out, and [`Self::warn_of_omitted_layouts`] tells of it.
     pub fn declared_layouts(&self, build: &ShaderBuild, groups: &[GroupId]) -> Result<Vec<DeclaredLayout>> {
-        let questions = questions(build, groups);
+        let questions = self.questions(build, groups);
         let answers = self.context.threads.analyze(&questions, |analyzer, each| self.confirm(each, build, analyzer))?;
         // A probe that was stopped looks like a fault, and must reach no output.
         if self.context.threads.is_cancelled() {
@@ -86,11 +86,15 @@ impl Scheduler<'_> {
         build: &ShaderBuild,
         analyzer: &Analyzer,
     ) -> std::result::Result<Keyed<Layout>, Option<Omission>> {
-        if let Some(ConfirmedLayout(layout)) = ConfirmedLayout::load(self.context.cache(), &question.key) {
+        let &group = question.groups.first().ok_or(None)?;
+        let mut keys = question.in_binary.into_iter().chain([ConfirmedLayout::key(build, group, question.used)]);
+        if let Some(ConfirmedLayout(layout)) = keys.find_map(|key| ConfirmedLayout::load(self.context.cache(), &key)) {
             return Ok(layout);
         }
         // If the compiler did not tell its macros, nothing is compiled.
-        let &group = question.groups.first().filter(|_| build.probe_failure.is_none()).ok_or(None)?;
+        if build.probe_failure.is_some() {
+            return Err(None);
+        }
         let prober = Prober { scheduler: self, build, group, analyzer };
         let permutation = prober.permutation();
         let buffer = permutation.probed_buffers().iter().find(|it| DeclaredUse::of(it) == question.used).ok_or(None)?;
@@ -103,21 +107,27 @@ impl Scheduler<'_> {
             Some(Omission { warning: permutation.place(&warning), groups: question.groups.clone(), is_fault })
         })
     }
-}
 
-/// In the order of their first permutations.
-fn questions(build: &ShaderBuild, groups: &[GroupId]) -> Vec<Question> {
-    let analyzed = &build.analyzed;
-    let mut groups = groups.to_vec();
-    groups.sort_by_key(|&group| analyzed.representative(group));
-    let mut questions: IndexMap<(DeclaredUse, Option<GroupId>), Question> = IndexMap::new();
-    for group in groups {
-        // Where Kiln's tokens may not be the compiler's, an answer holds for one group only.
-        let only_for = (!reads_same_tokens(build, group)).then_some(group);
-        for &used in &analyzed.groups.columns.declared_buffers[group] {
-            let first_use = || Question { used, key: ConfirmedLayout::key(build, group, used), groups: Vec::new() };
-            questions.entry((used, only_for)).or_insert_with(first_use).groups.push(group);
+    /// In the order of their first permutations.
+    fn questions(&self, build: &ShaderBuild, groups: &[GroupId]) -> Vec<Question> {
+        let analyzed = &build.analyzed;
+        let plan = build.plan();
+        let mut groups = groups.to_vec();
+        groups.sort_by_key(|&group| analyzed.representative(group));
+        let mut holders: IndexMap<_, Vec<GroupId>> = IndexMap::new();
+        for group in groups {
+            let step = plan[group.index()].map(|step| self.fallback(&step).unwrap_or(step));
+            let live = step.and_then(|step| self.read_back(&step)).map_or(&[][..], |read_back| &read_back.buffers);
+            // Where Kiln's tokens may not be the compiler's, a probe answers for one group only.
+            let only_for = (!reads_same_tokens(build, group)).then_some(group);
+            for namesakes in analyzed.groups.columns.declared_buffers[group].chunk_by(|a, b| a.name == b.name) {
+                for &used in namesakes {
+                    // A host struct must fit the binary beside it, so a probe answers only for what that does not use.
+                    let in_binary = live.iter().find(|it| it.name == used.name).filter(|_| namesakes.len() == 1);
+                    holders.entry((used, in_binary.map(|it| it.layout), only_for)).or_default().push(group);
+                }
+            }
         }
+        holders.into_iter().map(|((used, in_binary, _), groups)| Question { used, in_binary, groups }).collect()
     }
-    questions.into_values().collect()
 }

@@ -1,6 +1,7 @@
 //! The layouts of the buffers that one binary uses, for its reflection.
 
 use kiln_queries::base::digest::Keyed;
+use kiln_queries::base::symbol::Symbol;
 use kiln_queries::database::{Analysis, Prediction, ProbedBuffer};
 use kiln_queries::formats::layout::ReflectedBuffer;
 use kiln_queries::formats::reflection::reflected_buffers;
@@ -13,7 +14,7 @@ use super::probing::{ConfirmedLayout, Prober, Unconfirmed};
 use crate::base::records::Record;
 use crate::base::threads::Analyzer;
 use crate::build::{Scheduler, Step};
-use crate::world::DeclaredUse;
+use crate::world::{BufferUse, DeclaredUse};
 
 #[derive(Default)]
 pub(in crate::build) struct LiveLayouts {
@@ -60,6 +61,18 @@ impl LiveLayouts {
         }
         layouts
     }
+
+    /// Stores each layout under its own digest, since many binaries have the same ones, and returns those digests.
+    pub fn store(&self, scheduler: &Scheduler) -> Vec<BufferUse> {
+        let mut uses = Vec::new();
+        for (name, layout) in &self.buffers {
+            if scheduler.layouts.stored.insert(layout.digest) {
+                ConfirmedLayout(layout.clone()).save(scheduler.context.cache(), &layout.digest);
+            }
+            uses.push(BufferUse { name: Symbol::new(&without_indices(name)), layout: layout.digest });
+        }
+        uses
+    }
 }
 
 /// The names of a container's resources, and of any other buffer that it describes.
@@ -86,7 +99,7 @@ fn from_probes(name: &str, buffers: &[ProbedBuffer], prober: &Prober) -> Result<
     layouts.pop().filter(|_| layouts.is_empty()).ok_or(Unconfirmed::NotDescribed)
 }
 
-/// Stores what a shader's own binary confirms, so that its host structs need probes only for the other buffers.
+/// Stores what a binary confirms as a probe's answer, for the permutations that declare a buffer and do not use it.
 fn spare_probes(buffers: &[ProbedBuffer], described: &[ReflectedBuffer], step: &Step, scheduler: &Scheduler) {
     for buffer in buffers {
         // A binary that differs from the prediction may lack members, or hold a namesake of the buffer.

@@ -7,7 +7,7 @@ mod probing;
 
 use std::sync::{Arc, OnceLock};
 
-use dashmap::DashMap;
+use dashmap::{DashMap, DashSet};
 use declared::Omission;
 use kiln_queries::base::digest::Digest;
 pub(super) use live::LiveLayouts;
@@ -18,6 +18,8 @@ use probing::Answer;
 pub(super) struct Layouts {
     /// By the key of the probe's action. A thread that needs an answer waits for the one that is getting it.
     answers: DashMap<Digest, Arc<OnceLock<Answer>>>,
+    /// The digests of the binaries' layouts that this run has stored.
+    stored: DashSet<Digest>,
     /// The buffers that get no host struct, by the [`record_key`](super::ShaderBuild::record_key) of their shader.
     omissions: DashMap<Digest, Vec<Omission>>,
 }

@@ -43,7 +43,7 @@ pub(super) struct ConfirmedLayout(pub Keyed<Layout>);
 
 impl Record for ConfirmedLayout {
     const KIND: Kind = Kind::ConfirmedLayout;
-    /// A digest of the buffer's declarations, the compiler and its flags.
+    /// For a probe's layout, [`Self::key`]. For that of a shader's binary, its own digest.
     type Key = Digest;
 }
 

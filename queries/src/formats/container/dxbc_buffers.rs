@@ -39,6 +39,10 @@ impl Reader<'_> {
         members.retain(Member::holds_data);
         make_absolute(&mut members, 0);
         let is_structured = packing == Packing::Tight;
+        // Only `$Globals` can mix precisions in a row. FXC then describes its structs so in every buffer, whatever the code does.
+        if !is_structured && name != "$Globals" && mixes_precisions(&members, &mut false) {
+            return None;
+        }
         Some(ReflectedBuffer {
             // FXC puts this before the name of a `TextureBuffer<T>`.
             name: name.strip_prefix("$$").unwrap_or(&name).to_owned(),
@@ -54,15 +58,8 @@ impl Reader<'_> {
     /// None if the strides that were worked out do not add up to the size that FXC states.
     fn variable(&mut self, record: Bytes, packing: Packing) -> Option<Member> {
         let name = unqualified(&self.name(record.word(0)?, 0)?);
-        let mut value = self.value(record.word(16)?, packing, 0)?;
-        let stated_size = record.word(8)?;
-        if value.size != stated_size {
-            // A struct may end in padding, such as that before an array of textures.
-            let Content::Struct { size, .. } = &mut value.content else { return None };
-            let padding = stated_size.checked_sub(value.size).filter(|&padding| padding < 16)?;
-            *size = size.checked_add(padding)?;
-        }
-        Some(Member { name, offset: record.word(4)?, size: stated_size, ..value })
+        let value = self.value(record.word(16)?, packing, 0)?;
+        (value.size == record.word(8)?).then_some(Member { name, offset: record.word(4)?, ..value })
     }
 
     /// A member of the type whose record is at `offset`. An array of arrays is stated as one array.
@@ -113,6 +110,17 @@ impl Reader<'_> {
         self.budget.charge(&name, depth)?;
         Some(name)
     }
+}
+
+/// Whether a row has numbers both of minimum and of full precision. `is_narrow_row` says which kind came last.
+fn mixes_precisions(members: &[Member], is_narrow_row: &mut bool) -> bool {
+    members.iter().any(|member| match &member.content {
+        Content::Struct { members, .. } => mixes_precisions(members, is_narrow_row),
+        numbers => {
+            let is_narrow = numbers.scalar().is_some_and(Scalar::is_min_precision);
+            std::mem::replace(is_narrow_row, is_narrow) != is_narrow && member.offset % 16 != 0
+        }
+    })
 }
 
 /// From a `D3D_SHADER_VARIABLE_TYPE`.

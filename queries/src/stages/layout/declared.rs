@@ -7,10 +7,10 @@ use super::reading::{Named, Reading, first_item};
 use super::resources::visit_resources;
 use super::{BufferKind, Definition, Rule};
 use crate::analysis::flow::ResourceOrigin;
-use crate::analysis::semantic::{Context, Field, Global, ObjectKind, Scope};
+use crate::analysis::semantic::{Context, Field, Global, ObjectKind, Scope, Type};
 use crate::base::diagnostic::Anchor;
 use crate::base::digest::Keyed;
-use crate::base::options::{Options, VulkanLayout};
+use crate::base::options::{Options, Switches, VulkanLayout};
 use crate::syntax::parse::Modifiers;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -56,7 +56,7 @@ fn block<'a>(origin: ResourceOrigin, scope: &Scope<'a>) -> Option<DeclaredBuffer
         ResourceOrigin::Buffer(index) => {
             global.buffer == Some(index) && !global.variable.has(Modifiers::STATIC | Modifiers::GROUPSHARED)
         }
-        _ => scope.is_in_globals_buffer(global) || is_empty_uniform(global, scope),
+        _ => scope.is_in_globals_buffer(global) || is_in_globals_without_data(global, scope),
     };
     let mut fields = Vec::new();
     let mut variables: Vec<Named> = Vec::new();
@@ -83,11 +83,16 @@ fn block<'a>(origin: ResourceOrigin, scope: &Scope<'a>) -> Option<DeclaredBuffer
     Some(DeclaredBuffer::new(declarator.name, declarator.anchor(scope), form, body, reading, scope.options))
 }
 
-/// Whether a global is an empty struct. Direct3D gives it a place in `$Globals`, though it is no reason to have that buffer.
-fn is_empty_uniform<'a>(global: &Global<'a>, scope: &Scope<'a>) -> bool {
+/// Whether a global has a place in `$Globals`, though it is no reason to have that buffer. For Direct3D an empty struct
+/// has one, and for FXC so has an array of resources.
+fn is_in_globals_without_data<'a>(global: &Global<'a>, scope: &Scope<'a>) -> bool {
     let Global { variable, context, buffer, is_static } = global;
-    let is_uniform = buffer.is_none() && !is_static && !variable.has(Modifiers::GROUPSHARED);
-    is_uniform && scope.options.vulkan.is_none() && !scope.variable_type(variable, context).contains(&|_| true)
+    if buffer.is_some() || *is_static || variable.has(Modifiers::GROUPSHARED) || scope.options.vulkan.is_some() {
+        return false;
+    }
+    let ty = scope.variable_type(variable, context);
+    let is_resource_array = matches!(ty, Type::Array(..)) && ty.without_arrays().0.is_resource();
+    !ty.contains(&|_| true) || (is_resource_array && scope.options.has(Switches::DXBC))
 }
 
 /// Adds the buffers that one variable is or holds. `unbound` is its kind if it has no descriptor.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::written::{inferred_length, packed_offset, register_offset};
 use super::{BufferKind, Rule};
 use crate::analysis::semantic::{Field, RecordType, Scalar, Scope, Shape, Type};
-use crate::base::options::{Options, Switches};
+use crate::base::options::{Options, Switches, Version};
 
 /// The narrowest input of this stage.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub struct Definition {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Compiler {
     Dxil { has_16_bit_types: bool, prefers_row_major: bool },
-    Dxbc,
+    Dxbc { is_model_5_1: bool },
     Spirv,
 }
 
@@ -64,7 +64,9 @@ impl Compiler {
     pub fn of(options: &Options) -> Self {
         match options.vulkan {
             Some(_) => Self::Spirv,
-            None if options.has(Switches::DXBC) => Self::Dxbc,
+            None if options.has(Switches::DXBC) => {
+                Self::Dxbc { is_model_5_1: options.profile.written_model() >= Version(5, 1) }
+            }
             None => Self::Dxil {
                 has_16_bit_types: options.has(Switches::NATIVE_16_BIT),
                 prefers_row_major: options.has(Switches::ROW_MAJOR),
@@ -90,6 +92,18 @@ impl DataType {
             Self::Numeric { .. } => true,
             Self::Array(element, _) => element.holds_data(),
             Self::Struct { fields, .. } => fields.iter().any(|field| field.ty.holds_data()),
+            Self::Resources => false,
+        }
+    }
+
+    /// Whether its last number is of minimum precision.
+    pub fn ends_narrow(&self) -> bool {
+        match self {
+            Self::Numeric { scalar, .. } => scalar.is_min_precision(),
+            Self::Array(element, _) => element.ends_narrow(),
+            Self::Struct { fields, .. } => {
+                fields.iter().rfind(|field| field.ty.holds_data()).is_some_and(|field| field.ty.ends_narrow())
+            }
             Self::Resources => false,
         }
     }

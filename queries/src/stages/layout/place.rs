@@ -7,7 +7,10 @@ use crate::analysis::semantic::BitFieldPacker;
 use crate::formats::layout::{end_of, make_absolute};
 
 pub fn lay_out(definition: &Definition) -> Layout {
-    let placer = Placer { rule: definition.rule, compiler: definition.compiler };
+    let has_registers =
+        matches!(&definition.body, Body::Globals(fields) if fields.iter().any(|it| it.offset.is_some()));
+    let is_lenient = has_registers && definition.compiler == Compiler::Dxbc { is_model_5_1: true };
+    let placer = Placer { rule: definition.rule, compiler: definition.compiler, is_lenient };
     let kind = definition.kind;
     let (mut members, stride) = match &definition.body {
         Body::Variables(fields) | Body::Globals(fields) => {
@@ -44,6 +47,9 @@ enum Sharing {
 struct Placer {
     rule: Rule,
     compiler: Compiler,
+    /// In shader model 5.1, FXC has laxer rules for `$Globals` once a variable has a register. It mixes precisions in a
+    /// row, and places the other variables after the last register that is written, not the highest.
+    is_lenient: bool,
 }
 
 /// Members without offsets yet.
@@ -69,7 +75,9 @@ impl Unplaced<'_> {
                 place = places.next();
             }
             let Some((slot, offset)) = place else { continue };
-            if slot.field.ty != DataType::Resources && (compiler != Compiler::Dxbc || member.holds_data()) {
+            if slot.field.ty != DataType::Resources
+                && (!matches!(compiler, Compiler::Dxbc { .. }) || member.holds_data())
+            {
                 members.push(Member { offset, ..member });
             }
         }
@@ -84,7 +92,9 @@ impl Placer {
             &DataType::Numeric { scalar, shape, is_row_major } => self.numeric(scalar, shape, is_row_major),
             DataType::Struct { name, fields } => {
                 let (members, footprint) = self.structure(fields);
-                (Content::Struct { name: name.clone(), size: footprint.size, members }, footprint)
+                // For FXC, an empty struct at the end moves the next member but adds nothing to the size.
+                let size = if self.is_dxbc() && self.rule == Rule::Dx { end_of(&members) } else { footprint.size };
+                return (Member::unnamed(Content::Struct { name: name.clone(), size, members }, size), footprint);
             }
             DataType::Resources => {
                 let nothing = Content::Struct { name: String::new(), size: 0, members: Vec::new() };
@@ -94,7 +104,8 @@ impl Placer {
                 let (mut member, inner) = self.value(element);
                 let footprint = self.rule.array(inner, *count);
                 member.dimensions.insert(0, Dimension { count: *count, stride: footprint.stride });
-                return (Member { size: footprint.size, ..member }, footprint);
+                let unstated = inner.size.saturating_sub(member.size);
+                return (Member { size: footprint.size.saturating_sub(unstated), ..member }, footprint);
             }
         };
         (Member::unnamed(content, footprint.size), footprint)
@@ -120,17 +131,20 @@ impl Placer {
         (Content::Matrix { scalar, is_row_major, vectors, length }, footprint.with_size(footprint.size + padding))
     }
 
+    fn is_dxbc(&self) -> bool {
+        matches!(self.compiler, Compiler::Dxbc { .. })
+    }
+
     fn is_dxil(&self) -> bool {
         matches!(self.compiler, Compiler::Dxil { .. })
     }
 
     fn structure(&self, fields: &[DataField]) -> (Vec<Member>, Footprint) {
-        if fields.is_empty() && self.compiler == Compiler::Spirv {
-            // It has no size and needs no alignment.
-            return (Vec::new(), self.rule.vector(1, 0));
-        }
-        let place =
-            |slots: &[Slot]| self.rule.structure(slots.iter().map(|slot| (self.in_struct(slot), slot.field.offset)));
+        let place = |slots: &[Slot]| {
+            let previous = std::iter::once(None).chain(slots.iter().map(|slot| Some(&slot.field.ty)));
+            let pairs = slots.iter().zip(previous);
+            self.rule.structure(pairs.map(|(slot, previous)| (self.in_struct(slot, previous), slot.field.offset)))
+        };
         let unplaced = self.unplaced(fields);
         let (mut footprint, offsets) = place(&unplaced.slots);
         if self.compiler == Compiler::Spirv && fields.iter().any(|field| field.bits.is_some()) {
@@ -145,8 +159,12 @@ impl Placer {
         (unplaced.at(offsets, self.compiler), footprint)
     }
 
-    /// In a struct, DXIL decides whether a matrix starts a row by the default order, whatever the matrix's own is.
-    fn in_struct(&self, slot: &Slot) -> Footprint {
+    /// How a field is placed that follows one of the type `previous`.
+    fn in_struct(&self, slot: &Slot, previous: Option<&DataType>) -> Footprint {
+        if self.changes_precision(previous, &slot.field.ty) {
+            return self.rule.array(slot.footprint, 1);
+        }
+        // DXIL decides whether a matrix starts a row by the default order, whatever the matrix's own is.
         let (Rule::Dx, Compiler::Dxil { prefers_row_major, .. }) = (self.rule, self.compiler) else {
             return slot.footprint;
         };
@@ -157,6 +175,12 @@ impl Placer {
         let starts_row = if prefers_row_major { rows > 1 } else { columns > 1 };
         let placed_as = if starts_row { self.rule.array(vector, 1) } else { vector };
         placed_as.with_size(slot.footprint.size)
+    }
+
+    /// FXC keeps numbers of minimum precision out of the rows of other numbers.
+    fn changes_precision(&self, previous: Option<&DataType>, ty: &DataType) -> bool {
+        let separates = self.rule == Rule::Dx && self.is_dxbc() && !self.is_lenient;
+        separates && previous.is_some_and(|previous| previous.ends_narrow() != ty.ends_narrow())
     }
 
     fn unplaced<'a>(&self, fields: &'a [DataField]) -> Unplaced<'a> {
@@ -172,20 +196,29 @@ impl Placer {
         let slots = &unplaced.slots;
         // Variables with a fixed offset are placed in order of that, and the others after them.
         let mut order: Vec<usize> = (0..slots.len()).collect();
-        if is_globals || self.compiler != Compiler::Spirv {
+        if self.is_lenient {
+            order.sort_by_key(|&index| slots[index].field.offset.is_none());
+        } else if is_globals || self.compiler != Compiler::Spirv {
             order.sort_by_key(|&index| slots[index].field.offset.unwrap_or(u32::MAX));
         }
-        let (mut offsets, mut next, mut is_narrow_row) = (vec![0; slots.len()], 0, false);
+        let mut offsets = vec![0; slots.len()];
+        let mut next = 0;
+        let mut previous = None;
+        let mut is_narrow_row = false;
         for index in order {
             let Slot { field, footprint } = slots[index];
-            offsets[index] = field.offset.unwrap_or_else(|| {
-                if self.is_dxil() && footprint.size == 0 {
-                    return next;
+            offsets[index] = match field.offset {
+                Some(offset) => offset,
+                None if self.is_dxil() && footprint.size == 0 => next,
+                None => {
+                    let starts_row = self.starts_dxil_row(&field.ty, &mut is_narrow_row)
+                        || self.changes_precision(previous, &field.ty);
+                    self.place_variable(&field.ty, footprint, if starts_row { round_up(next, 16) } else { next })
                 }
-                let start = if self.starts_row(&field.ty, &mut is_narrow_row) { round_up(next, 16) } else { next };
-                self.place_variable(&field.ty, footprint, start)
-            });
-            next = offsets[index].saturating_add(footprint.size).max(next);
+            };
+            let end = offsets[index].saturating_add(footprint.size);
+            next = if self.is_lenient { end } else { end.max(next) };
+            previous = Some(&field.ty);
         }
         unplaced.at(offsets, self.compiler)
     }
@@ -199,16 +232,16 @@ impl Placer {
         if next % 16 + footprint.size > 16 { round_up(next, 16) } else { next }
     }
 
-    /// Direct3D keeps variables of minimum precision out of the rows of other variables. `is_narrow_row` says which
-    /// kind the present row holds.
-    fn starts_row(&self, ty: &DataType, is_narrow_row: &mut bool) -> bool {
-        if matches!(self.compiler, Compiler::Spirv | Compiler::Dxil { has_16_bit_types: true, .. }) {
+    /// DXIL keeps variables of minimum precision out of the rows of other variables, but does not look into arrays and
+    /// structs. `is_narrow_row` says which kind the present row holds.
+    fn starts_dxil_row(&self, ty: &DataType, is_narrow_row: &mut bool) -> bool {
+        if !matches!(self.compiler, Compiler::Dxil { has_16_bit_types: false, .. }) {
             return false;
         }
         match *ty {
             DataType::Numeric { scalar, shape, .. } => {
                 // DXC goes by the bits of a matrix's element, and a `bool` has one.
-                let is_bool_matrix = self.is_dxil() && scalar == Scalar::Bool && matches!(shape, Shape::Matrix { .. });
+                let is_bool_matrix = scalar == Scalar::Bool && matches!(shape, Shape::Matrix { .. });
                 let is_narrow = scalar.is_min_precision() || is_bool_matrix;
                 std::mem::replace(is_narrow_row, is_narrow) != is_narrow
             }

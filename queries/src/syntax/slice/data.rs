@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Program, render};
 use crate::base::diagnostic::Anchor;
 use crate::base::digest::Digest;
+use crate::base::options::{Options, Switches};
 use crate::base::symbol::{Class, Symbol, sym};
 use crate::syntax::declarations::{Declaration, DeclarationId, Retention};
 use crate::syntax::parse::{Annotation, Function, Item, Modifiers, Variable, innermost};
@@ -59,7 +60,7 @@ impl DataDeclarations {
                 all.definitions.entry(name).or_default().push(index);
             }
             all.by_anchor.insert(declaration.anchor(0).declaration, index);
-            all.candidates.push(Candidate::new(id, declaration));
+            all.candidates.push(Candidate::new(id, declaration, &program.options));
         }
         all
     }
@@ -106,7 +107,7 @@ impl DataSlice {
 }
 
 impl Candidate {
-    fn new(id: DeclarationId, declaration: &Declaration) -> Self {
+    fn new(id: DeclarationId, declaration: &Declaration, options: &Options) -> Self {
         let roles = Roles::of(declaration);
         let mut spellings = Vec::new();
         let mut mentions = Vec::new();
@@ -121,6 +122,10 @@ impl Candidate {
             }
         }
         let retention = declaration.names.retention;
+        // Under FXC an array of resources starts a row of `$Globals`.
+        let moves_globals = |variable: &Variable| {
+            retention.contains(Retention::ALWAYS) || (options.has(Switches::DXBC) && !variable.dimensions.is_empty())
+        };
         let is_data = matches!(innermost(&declaration.items), Some(Item::Record(_) | Item::Buffer(_)));
         Self {
             id,
@@ -128,17 +133,17 @@ impl Candidate {
             mentions,
             // A struct counts as a directive even if its only pragma is in a method.
             is_directive: has_directive || (!is_data && retention.contains(Retention::DIRECTIVE)),
-            has_uniform: retention.contains(Retention::ALWAYS) && has_global(&declaration.items),
+            has_uniform: has_global(&declaration.items, &moves_globals),
             names_stage: roles.names_stage,
         }
     }
 }
 
-/// Whether there is a variable among these items that the program's user gives a value.
-fn has_global(items: &[Item]) -> bool {
+/// Whether one of these items is a variable that the host gives a value, and that passes the test.
+fn has_global(items: &[Item], test: &dyn Fn(&Variable) -> bool) -> bool {
     items.iter().any(|item| match item {
-        Item::Namespace(_, inner) => has_global(inner),
-        Item::Variable(variable) => !variable.has(Modifiers::STATIC | Modifiers::GROUPSHARED),
+        Item::Namespace(_, inner) => has_global(inner, test),
+        Item::Variable(variable) => !variable.has(Modifiers::STATIC | Modifiers::GROUPSHARED) && test(variable),
         _ => false,
     })
 }

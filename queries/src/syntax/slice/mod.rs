@@ -63,7 +63,9 @@ pub fn interface(slice: &Slice, pool: &Pool) -> Slice {
 
 /// What the layouts of the buffers and uniforms among these declarations depend on.
 pub fn buffers(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
-    heads(Retention::DIRECTIVE | Retention::ALWAYS | Retention::BUFFER, false).of(declarations, options, pool)
+    // Under FXC an array of resources starts a row of `$Globals`.
+    let kept = if options.has(Switches::DXBC) { Retention::RESOURCE } else { Retention::BUFFER };
+    heads(Retention::DIRECTIVE | Retention::ALWAYS | kept, false).of(declarations, options, pool)
 }
 
 /// A closure that does not look into function bodies.
