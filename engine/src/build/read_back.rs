@@ -69,7 +69,8 @@ impl ReadBack {
         Self { compile: Some(compile), action_key, reflection: "null".into(), anchored, placed, ..Self::default() }
     }
 
-    /// Reads the bytecode, as it was before Kiln stripped it. `permutation` is None if Kiln does not model the compiler's language.
+    /// Reads the bytecode, as it was before Kiln stripped it. `permutation` is None if Kiln does not model the
+    /// compiler's language.
     pub(super) fn reflect(
         &mut self,
         step: &Step,

@@ -78,7 +78,8 @@ impl RegisterUse {
     }
 }
 
-/// A buffer with one predicted layout. The layout itself is large, and is worked out again in the few cases that need it.
+/// A buffer with one predicted layout. The layout itself is large, and is worked out again in the few cases that need
+/// it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct BufferUse {
     pub name: Symbol,

@@ -57,7 +57,8 @@ impl Analysis<'_> {
         finding.lint == Lint::NotUnderstood && finding.labels.first().is_some_and(is_missed)
     }
 
-    /// The buffers that may be live and have a predicted layout, each with the name of its resource, descriptor or block.
+    /// The buffers that may be live and have a predicted layout, each with the name of its resource, descriptor or
+    /// block.
     pub fn live_buffers(&self) -> impl Iterator<Item = (&str, Buffer)> {
         self.live_names().filter_map(|name| Some((name, self.buffers.get(name)?)))
     }

@@ -48,8 +48,8 @@ impl Database {
         edit(self, EditKey::new(self, self.file(path), state)).as_ref()
     }
 
-    /// For each edit, the branches in which it may change the job's permutations. `files` are all that the job reads, and
-    /// `used` has every name that its slices mentioned before the edits.
+    /// For each edit, the branches in which it may change the job's permutations. `files` are all that the job reads,
+    /// and `used` has every name that its slices mentioned before the edits.
     pub fn changed_branches(
         &self,
         edits: &[&Edit],

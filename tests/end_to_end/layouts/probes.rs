@@ -109,6 +109,8 @@ fn every_kind_of_dead_buffer_is_confirmed() {
     let source = "\
 struct Item { float3 position; uint low : 3; uint high : 5; };
 namespace outer { namespace inner { cbuffer Nested { float nested; } AppendStructuredBuffer<Item> appended; } }
+struct Hiding : Item { uint low : 7; };
+StructuredBuffer<Hiding> hiding;
 struct Holder { StructuredBuffer<Item> held; };
 static const float COMPUTED = 1;
 float compute() { return COMPUTED; }
@@ -120,17 +122,19 @@ RasterizerOrderedStructuredBuffer<Item> ordered;
 [[vk::push_constant]] Item pushed;
 [[vk::shader_record_ext]] ConstantBuffer<Item> record;
 #else
+cbuffer Around { namespace within { float within_value; } }
 Holder holders[2];
 #endif
 float4 main() : SV_Target { return 0; }
 ";
-    for (args, own) in [("", &["holders_held"][..]), ("'-spirv', '-fspv-target-env=vulkan1.2'", &["pushed", "record"])]
+    for (args, own) in
+        [("", &["holders_held", "Around"][..]), ("'-spirv', '-fspv-target-env=vulkan1.2'", &["pushed", "record"])]
     {
         let Some(project) = with_structs(source, "ps_6_0", &format!("args = ['-HV', '2021', {args}]")) else { return };
         let summary = project.summary("build");
         assert!(!lints(&summary).contains(&"warning layout-unconfirmed".into()), "{summary}");
         let header = project.text("build/buffers.kiln.h");
-        for name in ["Nested", "appended", "Initialized", "many", "table", "ordered"].iter().chain(own) {
+        for name in ["Nested", "hiding", "appended", "Initialized", "many", "table", "ordered"].iter().chain(own) {
             assert!(header.contains(&format!("kiln_{name}")), "{name}: {header}");
         }
     }

@@ -76,10 +76,6 @@ impl Generator {
                 format!("Scaled<{}> {name}; ", self.pick(&["Rows", "float3x2", "float2"]))
             }
             3 if self.format == Format::Spirv => format!("row_major int2x3 {name}; "),
-            // Under FXC even an unused array moves the next global, and a slice has no unused resource.
-            3 | 4 if holder == Holder::Globals && self.format == Format::Dxbc => {
-                format!("Texture2D {name}[2]; static float {name}_read = {name}[0][uint2(0, 0)].x; ")
-            }
             3 | 4 if holder != Holder::Struct && self.format != Format::Spirv => {
                 format!("Texture2D {name}{}; ", self.pick(&["", "[2]"]))
             }

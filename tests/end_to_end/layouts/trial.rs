@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::judge;
 use crate::support::{Scratch, lints};
 
-/// The targets of each build, and what each adds to the flags. Their layouts come from the binary's own reflection, from
-/// probes for what a stripped binary uses, and from probes for what nothing uses.
+/// The targets of each build, and what each adds to the flags. Their layouts come from the binary's own reflection,
+/// from probes for what a stripped binary uses, and from probes for what nothing uses.
 const TARGETS: [(&str, &[&str]); 3] = [("live", &[]), ("bare", &["-Qstrip_reflect"]), ("dead", &["-D", "DEAD"])];
 
 #[derive(Default)]

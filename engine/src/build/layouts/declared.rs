@@ -38,8 +38,9 @@ struct Question {
 }
 
 impl Scheduler<'_> {
-    /// Each distinct layout of each buffer that these groups declare, in the order of their first permutations. A buffer
-    /// whose layout the compiler does not confirm is left out, and [`Self::warn_of_omitted_layouts`] tells of it.
+    /// Each distinct layout of each buffer that these groups declare, in the order of their first permutations. A
+    /// buffer whose layout the compiler does not confirm is left out, and [`Self::warn_of_omitted_layouts`] tells of
+    /// it.
     pub fn declared_layouts(&self, build: &ShaderBuild, groups: &[GroupId]) -> Result<Vec<DeclaredLayout>> {
         let questions = self.questions(build, groups);
         let answers = self.context.threads.analyze(&questions, |analyzer, each| self.confirm(each, build, analyzer))?;

@@ -39,7 +39,8 @@ impl Reader<'_> {
         members.retain(Member::holds_data);
         make_absolute(&mut members, 0);
         let is_structured = packing == Packing::Tight;
-        // Only `$Globals` can mix precisions in a row. FXC then describes its structs so in every buffer, whatever the code does.
+        // Only `$Globals` can mix precisions in a row. FXC then describes its structs so in every buffer, whatever the
+        // code does.
         if !is_structured && name != "$Globals" && mixes_precisions(&members, &mut false) {
             return None;
         }

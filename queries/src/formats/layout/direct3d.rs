@@ -55,7 +55,8 @@ pub(in crate::formats) fn tight_size(members: &[Member]) -> Option<u32> {
     super::end_of(members).checked_next_multiple_of(members.iter().map(tight_alignment).max().unwrap_or(1))
 }
 
-/// Counts what is read from one container. Types can share their parts, so a small one could describe very many members.
+/// Counts what is read from one container. Types can share their parts, so a small one could describe very many
+/// members.
 #[derive(Default)]
 pub(in crate::formats) struct Budget {
     spent_bytes: usize,

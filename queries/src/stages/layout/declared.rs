@@ -58,12 +58,15 @@ fn block<'a>(origin: ResourceOrigin, scope: &Scope<'a>) -> Option<DeclaredBuffer
         }
         _ => scope.is_in_globals_buffer(global) || is_in_globals_without_data(global, scope),
     };
+    // The variables of `$Globals` may be in any namespace, so they are read from the outermost.
+    let outermost = Context::of_declaration(0);
+    let place = if origin == ResourceOrigin::Globals { &outermost } else { declarator.context };
+    let depth = scope.namespace_path(place).len();
     let mut fields = Vec::new();
     let mut variables: Vec<Named> = Vec::new();
     for Global { variable, context, .. } in scope.globals.iter().filter(belongs) {
         let ty = scope.variable_type(variable, context);
-        // The variables of `$Globals` may be in any namespace.
-        let mut path = if origin == ResourceOrigin::Globals { scope.namespace_path(context) } else { Vec::new() };
+        let mut path: Vec<String> = scope.namespace_path(context).into_iter().skip(depth).collect();
         path.push(variable.name.to_string());
         variables.push((path.join("::"), ty.clone()));
         fields.push(Field { variable, ty, context: context.clone() });
@@ -77,8 +80,6 @@ fn block<'a>(origin: ResourceOrigin, scope: &Scope<'a>) -> Option<DeclaredBuffer
         _ => (BufferKind::Constant, fields.map(Body::Globals)),
     };
     let form = Form { kind: unbound_kind(origin, scope).unwrap_or(kind), has_element: false };
-    let outermost = Context::of_declaration(0);
-    let place = if origin == ResourceOrigin::Globals { &outermost } else { declarator.context };
     let reading = Reading::of_variables(&variables, place, scope);
     Some(DeclaredBuffer::new(declarator.name, declarator.anchor(scope), form, body, reading, scope.options))
 }

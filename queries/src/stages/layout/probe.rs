@@ -88,7 +88,8 @@ fn entry(stage: Stage) -> String {
     const THREAD: &str = "[numthreads(1, 1, 1)]";
     const STORE: &str = "kiln_sink[0] = kiln_read();";
     match stage {
-        // A render target would take a UAV's slot. The optimizer knows that an unsigned number is never clipped as it is.
+        // A render target would take a UAV's slot. The optimizer knows that an unsigned number is never clipped as it
+        // is.
         Stage::Pixel => format!("void {PROBE_ENTRY}() {{ clip(kiln_read() - 0.5); }}\n"),
         Stage::Vertex => format!("float4 {PROBE_ENTRY}() : SV_Position {{ return kiln_read(); }}\n"),
         Stage::Geometry => format!(

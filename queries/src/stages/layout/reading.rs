@@ -4,7 +4,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::semantic::{Context, Object, ObjectKind, Scalar, Scope, Shape, Type};
+use crate::analysis::semantic::{Context, Object, ObjectKind, RecordType, Scalar, Scope, Shape, Type};
+use crate::base::symbol::Symbol;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
@@ -66,8 +67,12 @@ impl Reading {
             return;
         }
         let Type::Record(record) = ty.without_arrays().0 else { return };
-        for field in &record.fields {
-            let member = format!("{}.{}", first_item(expression, ty), field.variable.name);
+        let item = first_item(expression, ty);
+        for (index, field) in record.fields.iter().enumerate() {
+            let name = field.variable.name;
+            let is_hidden = record.field_index(name) != Some(index);
+            let qualifier = if is_hidden { format!("{}::", declaring_struct(record, index)) } else { String::new() };
+            let member = format!("{item}.{qualifier}{name}");
             if field.is_bit_field() {
                 self.add(&member);
             } else {
@@ -75,6 +80,17 @@ impl Reading {
             }
         }
     }
+}
+
+/// The name of the struct that declares the field with this index. It is `record` or one of its bases.
+fn declaring_struct(record: &RecordType, mut index: usize) -> Symbol {
+    for base in &record.bases {
+        match index.checked_sub(base.fields.len()) {
+            Some(rest) => index = rest,
+            None => return declaring_struct(base, index),
+        }
+    }
+    record.definition.name
 }
 
 /// The expression with an index for each of the type's arrays.

@@ -1,8 +1,8 @@
 //! Makes a layout of what a binary says of a buffer.
 //!
 //! Every offset, count and stride is the binary's. The prediction adds only what the binary has no way to say, and only
-//! where it fits the binary's numbers: how the source spells a type, the order of the source, the dimensions of an array
-//! that FXC has flattened, and for SPIR-V, the padding at the end of a member.
+//! where it fits the binary's numbers: how the source spells a type, the order of the source, the dimensions of an
+//! array that FXC has flattened, and for SPIR-V, the padding at the end of a member.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -73,7 +73,8 @@ impl Settler<'_> {
         is_complete.then_some(settled)
     }
 
-    /// The bit fields at the start of `predicted` that lie in one integer. None unless the module reads each of them there.
+    /// The bit fields at the start of `predicted` that lie in one integer. None unless the module reads each of them
+    /// there.
     fn bit_fields(&self, integer: &Member, predicted: &[Member]) -> Option<Vec<Member>> {
         let count = 1 + predicted.iter().skip(1).take_while(|member| !member.has_own_storage()).count();
         let mut fields = Vec::new();

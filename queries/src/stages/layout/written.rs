@@ -45,7 +45,7 @@ enum Fit {
 
 /// None if FXC passes over the register.
 fn fit(register: &Register, profile: Profile) -> Option<Fit> {
-    let Some(written) = register.profile else { return Some(Fit::AnyStage) };
+    let Some(written) = register.profile.or(register.misspelled) else { return Some(Fit::AnyStage) };
     if Profile::parse(written.as_str()) == Some(profile) {
         return Some(Fit::Profile);
     }

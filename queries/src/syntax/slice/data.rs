@@ -199,8 +199,11 @@ impl Roles {
 }
 
 fn names_stage(variable: &Variable) -> bool {
-    let mut annotations = variable.annotations.iter();
-    annotations.any(|each| matches!(each, Annotation::Register(register) if register.profile.is_some() || register.misspelled.is_some()))
+    variable.annotations.iter().any(|annotation| match annotation {
+        // The parser takes a stage that only FXC knows, such as `hs`, for a misspelling.
+        Annotation::Register(register) => register.profile.is_some() || register.misspelled.is_some(),
+        _ => false,
+    })
 }
 
 /// From the end of what stands before a function to the end of its body. A prototype is left where it is.
