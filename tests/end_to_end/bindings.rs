@@ -160,6 +160,40 @@ fn a_doubtful_finding_is_a_warning_until_the_bytecode_decides() {
 }
 
 #[test]
+fn a_member_does_not_lend_its_name_to_an_unused_resource() {
+    let source = format!(
+        "{PRELUDE}struct S {{ float a; }}; cbuffer C {{ S s; }}\n\
+         float main() : SV_Target {{ return a[0] * floor(0.5) + b[0] + s.a; }}"
+    );
+    let Some(project) = Scratch::with_dxc(&[("kiln.toml", &manifest("ps_6_0", "")), ("a.hlsl", &source)]) else {
+        return;
+    };
+    project.kiln("build").succeeds();
+    assert_eq!(resources(&project.reflection("a")), "b=t0 C=b0");
+}
+
+#[test]
+fn the_compiler_is_asked_for_names_only_where_stripped_bytecode_leaves_a_doubt() {
+    let with_registers = "Buffer<float> a : register(t3), b : register(t4);\n";
+    for (declarations, scales, expected, probes) in [
+        (PRELUDE, (0.5, 1.5), "b=t0", 1),
+        (PRELUDE, (1.5, 0.5), "a=t0", 1),
+        (PRELUDE, (1.5, 1.5), "a=t0 b=t1", 0),
+        (with_registers, (0.5, 1.5), "b=t4", 0),
+    ] {
+        let (first, second) = scales;
+        let source = format!(
+            "{declarations}float main() : SV_Target {{ return a[0] * floor({first}) + b[0] * floor({second}); }}"
+        );
+        let manifest = manifest("ps_6_0", "args = ['/Qstrip_reflect']");
+        let Some(project) = Scratch::with_dxc(&[("kiln.toml", &manifest), ("a.hlsl", &source)]) else { return };
+        let summary = project.summary("build");
+        assert_eq!(resources(&project.reflection("a")), expected);
+        assert_eq!((&summary["compiled"], &summary["executed"]["name_probe"]), (&json!(1), &json!(probes)), "{source}");
+    }
+}
+
+#[test]
 fn root_signatures_come_from_attributes_macros_and_profiles() {
     let source = "#define RS \"CBV(b1), \" TABLE\n#define TABLE \"DescriptorTable(Sampler(s0, numDescriptors = 2)), StaticSampler(s9, maxLOD = 2.5f)\"\nvoid main() {}";
     let Some(project) = Scratch::with_dxc(&[("a.hlsl", source)]) else { return };

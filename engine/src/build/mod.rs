@@ -10,6 +10,7 @@ mod messages;
 pub(crate) mod modules;
 pub(crate) mod pipelines;
 mod prepare;
+mod probes;
 mod read_back;
 pub(crate) mod recall;
 pub(crate) mod reflection;

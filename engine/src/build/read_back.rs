@@ -69,7 +69,7 @@ impl ReadBack {
         Self { compile: Some(compile), action_key, reflection: "null".into(), anchored, placed, ..Self::default() }
     }
 
-    /// Reads the bytecode, as it was before Kiln stripped it. `permutation` is None if Kiln does not model the
+    /// Reads the bytecode, with its reflection where that is needed. `permutation` is None if Kiln does not model the
     /// compiler's language.
     pub(super) fn reflect(
         &mut self,

@@ -275,6 +275,11 @@ impl<'a> Scheduler<'a> {
             return step.is_selected.then(|| ReadBack::of_fault(faults::of_probe(failure, backend, context)));
         }
         let sealed = step.seal(analyzer, context.disk());
+        // A fault may be the machine's doing, so it is never cached.
+        let failed = |fault| {
+            self.has_failure.store(true, Ordering::Relaxed);
+            Some(ReadBack::of_fault(faults::of_compile(&fault, &sealed.action, backend, context)))
+        };
         let mut stored = if let Some(found) = self.find_result(step, &sealed, analyzer) {
             found
         } else if !step.is_selected {
@@ -288,11 +293,7 @@ impl<'a> Scheduler<'a> {
             self.explainer.note_compile(step, sealed.permutation, analyzer.database.pool());
             match self.compile(step, &sealed.action) {
                 Ok(finished) => self.results.store(finished),
-                // A fault may be the machine's doing, so it is never cached.
-                Err(fault) => {
-                    self.has_failure.store(true, Ordering::Relaxed);
-                    return Some(ReadBack::of_fault(faults::of_compile(&fault, &sealed.action, backend, context)));
-                }
+                Err(fault) => return failed(fault),
             }
         };
         let unstripped = stored.result.binary.and_then(|binary| self.results.blob(binary));
@@ -300,6 +301,11 @@ impl<'a> Scheduler<'a> {
         if let Some(stripped) = stripped {
             stored.result.binary = Some(self.results.store_blob(stripped));
         }
+        let with_names = unstripped.as_ref().map(|binary| self.probe_names(step, &sealed, binary, analyzer));
+        let unstripped = match with_names.transpose() {
+            Ok(with_names) => with_names.flatten().or(unstripped),
+            Err(fault) => return failed(fault),
+        };
         let mut read_back =
             ReadBack::new(stored, sealed.action.digest, sealed.rendered.as_ref(), backend, context.disk());
         read_back.reflect(step, sealed.permutation, unstripped.as_deref(), self, analyzer);

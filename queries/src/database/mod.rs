@@ -69,6 +69,7 @@ work! {
     Metadata "metadata"
     Signature "signature"
     Bindings "bindings"
+    NameProbe "name_probe"
     RootSignature "root_signature"
     Validation "validation"
     Buffers "buffers"

@@ -6,11 +6,12 @@ use std::hint::black_box;
 
 use kiln_queries::formats::container::source_info::SourceInfo;
 use kiln_queries::formats::container::{Container, signature_part};
+use kiln_queries::formats::reflection::reflected_buffers;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(container) = Container::parse(bytes) else { return };
     black_box((container.parts().count(), container.program(), container.resources().ok()));
-    black_box(container.reflection_strings());
+    black_box((container.resource_names(), reflected_buffers(bytes)));
     black_box(signature_part::read_all(&container).ok());
     if let Ok(Some(sources)) = container.sources() {
         let written = SourceInfo::read(&sources.write(false));

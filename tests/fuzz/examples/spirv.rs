@@ -4,12 +4,13 @@
 
 use std::hint::black_box;
 
+use kiln_queries::formats::reflection::reflected_buffers;
 use kiln_queries::formats::spirv;
 use kiln_queries::stages::lowering::abi::{Abi, Class, Graph, Kernel, Slot};
 use kiln_queries::stages::lowering::{Input, lower};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    black_box(spirv::reflect(bytes));
+    black_box((spirv::reflect(bytes), reflected_buffers(bytes)));
     for (count, storage_class) in [(0, None), (1, None), (2, Some(Class::StorageBuffer)), (3, None)] {
         let slots = |set| (0..count).map(|binding| Slot { set, binding, storage_class }).collect();
         let kernel = Kernel {

@@ -131,21 +131,10 @@ impl<'a> Prober<'a> {
         buffer.prediction.settled_by(&described).map(Keyed::new).ok_or(Unconfirmed::NotDescribed)
     }
 
-    /// From the cache, or else from the compiler.
     fn answer(&self, action: &Keyed<Action>) -> Answer {
-        let Scheduler { results, context, .. } = self.scheduler;
-        let stored = match results.get(action.digest) {
-            Some(stored) => stored,
-            None => {
-                let finished = self.build.compiler.run_probe(action).map_err(Unconfirmed::Fault)?;
-                context.store.executions.count(Work::LayoutProbe);
-                if let Some(path) = action.absolute_files().find(|path| context.disk().has_changed(path)) {
-                    return Err(Unconfirmed::Fault(Fault::InputChanged { path: path.into() }));
-                }
-                results.store(finished)
-            }
-        };
-        if let Some(binary) = stored.result.binary.and_then(|binary| results.blob(binary)) {
+        let stored =
+            self.scheduler.probe(&self.build.compiler, action, Work::LayoutProbe).map_err(Unconfirmed::Fault)?;
+        if let Some(binary) = stored.result.binary.and_then(|binary| self.scheduler.results.blob(binary)) {
             return Ok(reflected_buffers(&binary).into());
         }
         let error = parse_messages(&stored.result.messages).into_iter().find(|message| message.is_error);

@@ -1,11 +1,11 @@
-//! Just enough of LLVM 3.7's bitcode to find strings, versions and embedded sources in a module's metadata.
+//! Just enough of LLVM 3.7's bitcode to find resources' names, versions and embedded sources in a module's metadata.
 
 use std::cell::Cell;
 
 use rustc_hash::FxHashSet;
 
 use super::bitstream::{self, Record, text};
-use super::metadata::Metadata;
+use super::metadata::{Field, Metadata};
 use super::source_info::SourceInfo;
 use super::{Bytes, ContainerError};
 use crate::base::limits::INFLATED_BYTES;
@@ -32,8 +32,15 @@ fn metadata(part: Bytes) -> Option<Vec<Record>> {
     Some(module.blocks.into_iter().next().map(|block| block.records).unwrap_or_default())
 }
 
-pub(super) fn strings(part: Bytes) -> Option<FxHashSet<String>> {
-    Some(metadata(part)?.iter().filter_map(|record| record.strip_prefix(&[STRING]).map(text)).collect())
+/// None if the module lists no resources, or has been stripped of their names.
+pub(super) fn resource_names(part: Bytes) -> Option<FxHashSet<String>> {
+    const NAME_FIELD: usize = 2;
+    let metadata = Metadata::read(part)?;
+    let classes = metadata.tuple(metadata.list("dx.resources").next()?)?;
+    let resources = classes.iter().take(4).filter_map(|&class| metadata.tuple(class)).flatten();
+    let names: FxHashSet<Field> =
+        resources.map(|&resource| metadata.tuple(resource)?.get(NAME_FIELD).copied()).collect::<Option<_>>()?;
+    names.into_iter().map(|name| metadata.string(name).filter(|name| !name.is_empty())).collect()
 }
 
 /// Each record but these defines the next metadata number.

@@ -132,10 +132,14 @@ impl Container {
     pub(super) fn buffers(&self) -> Vec<ReflectedBuffer> {
         let buffers = match self.part("RDEF") {
             Some(part) => dxbc_buffers::read(Bytes(part)),
-            // Without a part of its own, the reflection may have been kept in the program.
-            None => self.part("STAT").or(self.part("DXIL")).and_then(|part| dxil_buffers::read(Bytes(part))),
+            None => self.dxil_reflection().and_then(dxil_buffers::read),
         };
         buffers.unwrap_or_default()
+    }
+
+    /// Without a part of its own, the reflection may have been kept in the program.
+    fn dxil_reflection(&self) -> Option<Bytes<'_>> {
+        self.part("STAT").or(self.part("DXIL")).map(Bytes)
     }
 
     /// The version of the validator that the program was made for.
@@ -153,9 +157,9 @@ impl Container {
         Bytes(self.part("ILDN")?).name(4)
     }
 
-    /// Every string in the reflection part, the resources' names among them.
-    pub fn reflection_strings(&self) -> Option<rustc_hash::FxHashSet<String>> {
-        bitcode::strings(Bytes(self.part("STAT")?))
+    /// The names of the resources that survived in DXIL. None if it has no reflection.
+    pub fn resource_names(&self) -> Option<rustc_hash::FxHashSet<String>> {
+        bitcode::resource_names(self.dxil_reflection()?)
     }
 
     /// From the SRCI part, or else from the debug module.

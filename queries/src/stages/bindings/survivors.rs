@@ -1,5 +1,7 @@
 //! Gives names and declarations to the resources that a container lists.
 
+use rustc_hash::FxHashSet;
+
 use super::{Bindings, Doubt, Resource, candidates};
 use crate::analysis::flow::{self, Listing, Summaries};
 use crate::analysis::semantic::Scope;
@@ -16,10 +18,10 @@ pub fn survivors(scope: &Scope, summaries: &Summaries, bytecode: &[u8]) -> Optio
         return Some(Bindings { resources, findings: Vec::new() });
     }
     let is_unplaced: Vec<bool> = candidates.iter().map(|candidate| candidate.doubt == Some(Doubt::Unplaced)).collect();
-    // The reflection part names just the survivors. Without it, how sure each candidate is decides.
-    if let Some(strings) = container.reflection_strings() {
+    // The reflection names just the survivors. Without it, the prediction decides; see `Bindings::can_name`.
+    if let Some(names) = container.resource_names() {
         for candidate in &mut candidates {
-            candidate.doubt = if strings.contains(&candidate.name) { None } else { Some(Doubt::Unused) };
+            candidate.doubt = if names.contains(&candidate.name) { None } else { Some(Doubt::Unused) };
         }
     }
     let default_space = scope.options.auto_binding_space.unwrap_or(0);
@@ -53,6 +55,21 @@ pub fn survivors(scope: &Scope, summaries: &Summaries, bytecode: &[u8]) -> Optio
         }
     }
     Some(Bindings { resources: chosen.into_iter().flatten().chain(unknown).collect(), findings: Vec::new() })
+}
+
+impl Bindings {
+    /// Whether this prediction tells which declaration each of these resources is, though they have no names.
+    pub fn can_name(&self, bound: &[BoundResource]) -> bool {
+        let classes: FxHashSet<_> = bound.iter().map(|found| found.class).collect();
+        classes.into_iter().all(|class| {
+            let predicted = || self.resources.iter().filter(|resource| resource.class == class);
+            let all_survived = predicted().count() == bound.iter().filter(|found| found.class == class).count();
+            let mut places = FxHashSet::default();
+            let has_own_register =
+                |it: &Resource| it.register.is_some() && places.insert((it.stated_space(), it.register));
+            all_survived || predicted().all(has_own_register)
+        })
+    }
 }
 
 /// FXC names each resource. Before shader model 5.1, it lists the elements of an array one by one, as `maps[2]`.

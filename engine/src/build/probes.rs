@@ -1,0 +1,54 @@
+//! Compiles that ask the compiler a question, and whose binaries are not published.
+
+use kiln_queries::base::digest::Keyed;
+use kiln_queries::database::Work;
+use kiln_queries::formats::container::Container;
+
+use super::results::StoredCompile;
+use super::step::Sealed;
+use super::{Bytes, Scheduler, Step};
+use crate::base::threads::Analyzer;
+use crate::toolchain::{Action, Compiler, Fault};
+
+impl Scheduler<'_> {
+    /// From the cache, or else from the compiler, which counts as `work`.
+    pub(super) fn probe(
+        &self,
+        compiler: &Compiler,
+        action: &Keyed<Action>,
+        work: Work,
+    ) -> Result<StoredCompile, Fault> {
+        if let Some(stored) = self.results.get(action.digest) {
+            return Ok(stored);
+        }
+        let finished = compiler.run_probe(action)?;
+        self.context.store.executions.count(work);
+        if let Some(path) = action.absolute_files().find(|path| self.context.disk().has_changed(path)) {
+            return Err(Fault::InputChanged { path: path.into() });
+        }
+        Ok(self.results.store(finished))
+    }
+
+    /// The same compile without `-Qstrip_reflect`, if only that can tell which resources `binary` has.
+    pub(super) fn probe_names(
+        &self,
+        step: &Step,
+        sealed: &Sealed,
+        binary: &[u8],
+        analyzer: &Analyzer,
+    ) -> Result<Option<Bytes>, Fault> {
+        let strips = |word: &String| word.strip_prefix(['-', '/']) == Some("Qstrip_reflect");
+        let slice = sealed.permutation.and_then(|permutation| permutation.slice());
+        let Some(slice) = slice.filter(|_| sealed.action.arguments.iter().any(strips)) else { return Ok(None) };
+        let bound = Container::parse(binary).ok().and_then(|container| container.resources().ok()?).unwrap_or_default();
+        if bound.iter().all(|found| found.name.is_some()) || analyzer.database.analyze(slice).bindings.can_name(&bound)
+        {
+            return Ok(None);
+        }
+        let mut action = Action::clone(&sealed.action);
+        action.arguments.retain(|word| !strips(word));
+        let compiler = &step.build.compiler;
+        let stored = self.probe(compiler, &compiler.seal(action), Work::NameProbe)?;
+        Ok(stored.result.binary.and_then(|binary| self.results.blob(binary)))
+    }
+}
