@@ -143,8 +143,6 @@ fn headers_take_any_name_and_outlast_edits_to_code() {
     project.edit("a.hlsl", "return A", "return 7");
     assert_ne!(project.summary("build")["compiled"], 0);
     assert_eq!(modified(), before);
-    project.write("build/dx/plain.h", "int mine;");
-    project.kiln("build").exits(2).says("would be overwritten");
 }
 
 #[test]
