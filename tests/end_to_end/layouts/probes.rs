@@ -117,6 +117,7 @@ float compute() { return COMPUTED; }
 cbuffer Initialized { static float derived = compute(); float initialized; }
 ConstantBuffer<Item> many[];
 TextureBuffer<Item> table;
+tbuffer Wide { float2x1 matrix_first; double1 wide; float plain; }
 RasterizerOrderedStructuredBuffer<Item> ordered;
 #ifdef __spirv__
 [[vk::push_constant]] Item pushed;
@@ -134,7 +135,9 @@ float4 main() : SV_Target { return 0; }
         let summary = project.summary("build");
         assert!(!lints(&summary).contains(&"warning layout-unconfirmed".into()), "{summary}");
         let header = project.text("build/buffers.kiln.h");
-        for name in ["Nested", "hiding", "appended", "Initialized", "many", "table", "ordered"].iter().chain(own) {
+        for name in
+            ["Nested", "hiding", "appended", "Initialized", "many", "table", "Wide", "ordered"].iter().chain(own)
+        {
             assert!(header.contains(&format!("kiln_{name}")), "{name}: {header}");
         }
     }

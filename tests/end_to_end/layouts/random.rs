@@ -55,11 +55,11 @@ impl Generator {
                 let floats = ["float", "float", "double", narrow[0]];
                 let scalar = if self.format == Format::Spirv { self.pick(&floats) } else { scalar };
                 let order = self.pick(&["", "row_major ", "column_major "]);
-                // Under Direct3D's rule for SPIR-V, DXC copies a buffer that has a matrix of one row, and gets the bit
-                // fields of the copy wrong.
+                // Under Direct3D's rule for SPIR-V, DXC copies a buffer that has a matrix of one row or column, and
+                // gets the bit fields of the copy wrong.
                 let is_risky = self.format == Format::Spirv && self.has_bit_fields && self.has_odd_forms;
-                let rows = self.rng.u8(1..=4).max(if is_risky { 2 } else { 1 });
-                format!("{order}{scalar}{rows}x{}", self.rng.u8(1..=4))
+                let [rows, columns] = [(); 2].map(|()| self.rng.u8(1..=4).max(if is_risky { 2 } else { 1 }));
+                format!("{order}{scalar}{rows}x{columns}")
             }
         }
     }

@@ -106,6 +106,8 @@ pub(super) fn first_item(expression: &str, mut ty: &Type) -> String {
 /// How likely a compiler is to refuse a cast of something to `float`, from the least to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Oddness {
+    Scalar,
+    /// DXC 1.8 crashes on a `double1` in the second half of a `tbuffer`'s row.
     Vector,
     Matrix,
     /// A `vk::BufferPointer` passes for a 64-bit integer.
@@ -118,7 +120,7 @@ fn plainest_number(expression: &str, ty: &Type) -> Option<(Oddness, String)> {
     let item = first_item(expression, ty);
     match ty.without_arrays().0 {
         Type::Numeric(Scalar::Uint64, Shape::Scalar, _) => Some((Oddness::MaybePointer, format!("(uint64_t){item}"))),
-        Type::Numeric(_, Shape::Scalar, _) => Some((Oddness::Vector, item)),
+        Type::Numeric(_, Shape::Scalar, _) => Some((Oddness::Scalar, item)),
         Type::Numeric(_, Shape::Vector(_), _) => Some((Oddness::Vector, format!("{item}.x"))),
         Type::Numeric(_, Shape::Matrix { .. }, _) => Some((Oddness::Matrix, format!("{item}._m00"))),
         Type::Record(record) => {
