@@ -23,9 +23,7 @@ impl Scheduler<'_> {
         }
         let finished = compiler.run_probe(action)?;
         self.context.store.executions.count(work);
-        if let Some(path) = action.absolute_files().find(|path| self.context.disk().has_changed(path)) {
-            return Err(Fault::InputChanged { path: path.into() });
-        }
+        self.check_inputs_unchanged(action)?;
         Ok(self.results.store(finished))
     }
 

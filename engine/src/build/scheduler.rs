@@ -336,10 +336,15 @@ impl<'a> Scheduler<'a> {
     fn compile(&self, step: &Step, action: &Keyed<Action>) -> std::result::Result<FinishedAction, Fault> {
         self.compiled_here.fetch_add(1, Ordering::Relaxed);
         let finished = step.build.compiler.run(action)?;
-        // The result would be stored under a key that it does not belong to.
-        if let Some(path) = action.absolute_files().find(|path| self.context.disk().has_changed(path)) {
-            return Err(Fault::InputChanged { path: path.into() });
-        }
+        self.check_inputs_unchanged(action)?;
         Ok(finished)
+    }
+
+    /// If a file changed while the compiler ran, the result would be stored under a key that it does not belong to.
+    pub(super) fn check_inputs_unchanged(&self, action: &Action) -> std::result::Result<(), Fault> {
+        match action.absolute_files().find(|path| self.context.disk().has_changed(path)) {
+            Some(path) => Err(Fault::InputChanged { path: path.into() }),
+            None => Ok(()),
+        }
     }
 }

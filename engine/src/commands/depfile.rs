@@ -119,7 +119,7 @@ fn prerequisites(targets: &[PathBuf], dependencies: &Dependencies) -> Vec<PathBu
     let working_folder = if targets.iter().all(|target| target.is_relative()) { real_path(".").ok() } else { None };
     let mut paths = Vec::new();
     for file in dependencies.files().map(without_parent_steps) {
-        let relative = working_folder.as_ref().and_then(|folder| path_from(folder, &file));
+        let relative = working_folder.as_ref().and_then(|folder| pathdiff::diff_paths(&file, folder));
         paths.push(file);
         paths.extend(relative);
     }
@@ -139,18 +139,6 @@ fn without_parent_steps(path: &Path) -> PathBuf {
         }
     }
     plain
-}
-
-/// Both paths are absolute, and `folder` has no links in it. None if they are on different drives.
-fn path_from(folder: &Path, file: &Path) -> Option<PathBuf> {
-    let mut steps_up = PathBuf::new();
-    for ancestor in folder.ancestors() {
-        if let Ok(rest) = file.strip_prefix(ancestor) {
-            return Some(steps_up.join(rest));
-        }
-        steps_up.push(Component::ParentDir);
-    }
-    None
 }
 
 /// None if no spelling means this path to both Make and Ninja.

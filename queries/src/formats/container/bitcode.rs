@@ -44,8 +44,8 @@ pub(super) fn resource_names(part: Bytes) -> Option<FxHashSet<String>> {
 }
 
 /// Each record but these defines the next metadata number.
-fn numbered(records: &[Record]) -> Vec<&Record> {
-    records.iter().filter(|record| !matches!(record.first(), Some(&(NAME | KIND | NAMED_LIST)))).collect()
+pub(super) fn defines_node(record: &Record) -> bool {
+    !matches!(record.first(), Some(&(NAME | KIND | NAMED_LIST)))
 }
 
 /// The numbers of the nodes in the list with this name.
@@ -62,7 +62,7 @@ pub(super) fn validator_version(part: Bytes) -> Option<Version> {
 
 pub(super) fn sources(part: Bytes) -> Result<SourceInfo, ContainerError> {
     let records = metadata(part).ok_or(ContainerError::Damaged("ILDB part"))?;
-    let numbered = numbered(&records);
+    let numbered: Vec<&Record> = records.iter().filter(|record| defines_node(record)).collect();
     let operands = |number: u64, code| numbered.get(number as usize)?.strip_prefix(&[code]);
     // Many nodes can refer to one long string, so the total size of the copies is limited.
     let unpacked = Cell::new(0);

@@ -1,7 +1,7 @@
 //! The metadata of a DXIL module, with the integers and the types that it refers to.
 
 use super::Bytes;
-use super::bitcode::{CONSTANT_BLOCK, KIND, METADATA_BLOCK, NAME, NAMED_LIST, STRING, TUPLE, VALUE, named_list};
+use super::bitcode::{CONSTANT_BLOCK, METADATA_BLOCK, STRING, TUPLE, VALUE, defines_node, named_list};
 use super::bitstream::{self, Block, Record, text};
 
 const TYPE_BLOCK: u64 = 17;
@@ -41,8 +41,7 @@ impl Metadata {
         let types = types(&module);
         let widens_16_bits = module.own_records().any(|(code, it)| code == DATA_LAYOUT && text(it).contains("-f16:32"));
         let records = module.blocks.into_iter().find(|block| block.kind == METADATA_BLOCK)?.records;
-        let defines_node = |&index: &usize| !matches!(records[index].first(), Some(&(NAME | KIND | NAMED_LIST)));
-        let nodes = (0..records.len()).filter(defines_node).collect();
+        let nodes = (0..records.len()).filter(|&index| defines_node(&records[index])).collect();
         Some(Self { records, nodes, integers, types, widens_16_bits })
     }
 

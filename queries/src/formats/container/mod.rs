@@ -24,7 +24,7 @@ pub use pipeline_state::PipelineState;
 pub use resources::BoundResource;
 use source_info::SourceInfo;
 
-use crate::base::options::{Stage, Version};
+use crate::base::options::{Profile, Stage, Version};
 use crate::formats::layout::ReflectedBuffer;
 
 /// Why bytes could not be read.
@@ -53,7 +53,8 @@ pub fn is_cut(bytes: &[u8]) -> bool {
 pub fn is_unsigned_dxil(bytes: &[u8]) -> bool {
     // A `lib_6_x` is only ever linked offline, and is never signed.
     let is_for_the_runtime = |container: Container| {
-        container.part("DXIL").is_some() && !matches!(container.program(), Some((Stage::Library, Version(_, 15))))
+        container.part("DXIL").is_some()
+            && !matches!(container.program(), Some((Stage::Library, Version(_, Profile::OFFLINE_MINOR))))
     };
     bytes.get(4..20) == Some(&[0; 16]) && Container::parse(bytes).is_ok_and(is_for_the_runtime)
 }

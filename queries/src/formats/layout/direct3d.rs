@@ -37,8 +37,8 @@ impl Packing {
     /// Also returns the size of all the items. The last of them has no padding.
     fn repeat(self, item_size: u32, count: u32) -> Option<(Dimension, u32)> {
         let stride = if self == Self::Rows { item_size.checked_next_multiple_of(ROW_BYTES)? } else { item_size };
-        let size = stride.checked_mul(count.checked_sub(1)?)?.checked_add(item_size)?;
-        Some((Dimension { count, stride }, size))
+        let dimension = Dimension { count, stride };
+        Some((dimension, dimension.extent(item_size)?))
     }
 }
 

@@ -77,6 +77,13 @@ pub enum Content {
     },
 }
 
+impl Dimension {
+    /// From the start of the first item to the end of the last.
+    pub(super) fn extent(self, item_size: u32) -> Option<u32> {
+        self.stride.checked_mul(self.count.checked_sub(1)?)?.checked_add(item_size)
+    }
+}
+
 impl Member {
     /// A member without a name, at offset 0.
     pub(crate) fn unnamed(content: Content, size: u32) -> Self {

@@ -94,7 +94,7 @@ impl Reader<'_> {
             let dimension =
                 Dimension { count: ty.length?, stride: self.module.value((id, None), Decoration::ArrayStride)? };
             let mut member = self.value(element, target, offset, depth + 1)?;
-            member.size = extent(dimension, member.size)?;
+            member.size = dimension.extent(member.size)?;
             member.dimensions.insert(0, dimension);
             return Some(member);
         }
@@ -120,18 +120,13 @@ impl Reader<'_> {
         let is_row_major = !self.module.has(target, Decoration::RowMajor);
         let (count, length) = if is_row_major { (rows, ty.components) } else { (ty.components, rows) };
         let vectors = Dimension { count, stride: self.module.value(target, Decoration::MatrixStride)? };
-        let size = extent(vectors, scalar.size().checked_mul(length)?)?;
+        let size = vectors.extent(scalar.size().checked_mul(length)?)?;
         Some(Member::unnamed(Content::Matrix { scalar, is_row_major, vectors, length }, size))
     }
 }
 
 fn vector(scalar: Scalar, shape: Shape) -> Option<Member> {
     Some(Member::unnamed(Content::Vector { scalar, shape }, scalar.size().checked_mul(shape.components())?))
-}
-
-/// From the start of the first item to the end of the last.
-fn extent(dimension: Dimension, item_size: u32) -> Option<u32> {
-    dimension.stride.checked_mul(dimension.count.checked_sub(1)?)?.checked_add(item_size)
 }
 
 fn scalar(ty: ScalarType) -> Option<Scalar> {
