@@ -28,7 +28,7 @@ pub struct Arguments {
 pub enum Command {
     /// Check every permutation. Needs no compiler
     #[command(after_help = "Example:\n  kiln check examples/pbr")]
-    Check(Run),
+    Check(Check),
     /// Check, then compile what changed into DIR/build
     #[command(after_help = "Example:\n  kiln build examples/pbr --compiler /opt/dxc/bin/dxc")]
     Build(Run),
@@ -159,10 +159,22 @@ pub struct Run {
 }
 
 #[derive(Args)]
+pub struct Check {
+    /// Also check the types in code that no entry point reaches, as DXC does
+    #[arg(long)]
+    pub dead_code: bool,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Args)]
 pub struct Watch {
     /// Only check; compile nothing
     #[arg(long)]
     pub check: bool,
+    /// With --check, also check the types in code that no entry point reaches
+    #[arg(long, requires = "check")]
+    pub dead_code: bool,
     /// Look for changes twice a second, where the system sends no word of them, as on a network share
     #[arg(long)]
     pub poll: bool,

@@ -6,7 +6,7 @@
 use kiln_engine::commands::Rule;
 
 use super::Outcome;
-use crate::arguments::{Cache, Command};
+use crate::arguments::{Cache, Check, Command};
 use crate::{Status, render};
 
 /// If Make has several of these flags, the greatest counts.
@@ -42,7 +42,7 @@ pub fn instead_of(command: &Command) -> Option<Outcome> {
 
 fn touch_stamp(command: &Command) -> Outcome {
     let stamp = match command {
-        Command::Check(run) | Command::Build(run) => run.stamp.as_deref(),
+        Command::Check(Check { run, .. }) | Command::Build(run) => run.stamp.as_deref(),
         Command::Verify(request) => request.run.stamp.as_deref(),
         _ => None,
     };

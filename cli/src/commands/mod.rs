@@ -22,10 +22,12 @@ pub fn run(arguments: Arguments) -> Outcome {
         return outcome;
     }
     match arguments.command {
-        Command::Check(run) => project::run_once(&run, "checked", Session::check),
-        Command::Build(run) => project::run_once(&run, "built", Session::build),
+        Command::Check(request) => project::check(&request),
+        Command::Build(run) => project::run_once(&run, run.settings()?, "built", Session::build),
         Command::Verify(request) => {
-            project::run_once(&request.run, "verified", |session, project| session.verify(project, request.sample))
+            project::run_once(&request.run, request.run.settings()?, "verified", |session, project| {
+                session.verify(project, request.sample)
+            })
         }
         Command::Watch(request) => project::watch(&request),
         Command::Why(request) => project::why(&request),

@@ -11,14 +11,29 @@ use crate::arguments::settings::split_define;
 use crate::arguments::{self, Extract, Run, Why};
 use crate::{Status, progress, render, trace};
 
+pub fn check(request: &arguments::Check) -> Outcome {
+    run_once(&request.run, check_settings(&request.run, request.dead_code)?, "checked", Session::check)
+}
+
+fn check_settings(run: &Run, dead_code: bool) -> Result<Settings, Error> {
+    let mut settings = run.settings()?;
+    settings.dead_code = dead_code;
+    Ok(settings)
+}
+
 /// Runs `check`, `build` or `verify` once.
-pub fn run_once(run: &Run, verb: &str, work: impl FnOnce(&mut Session, &Project) -> Result<Summary, Error>) -> Outcome {
+pub fn run_once(
+    run: &Run,
+    settings: Settings,
+    verb: &str,
+    work: impl FnOnce(&mut Session, &Project) -> Result<Summary, Error>,
+) -> Outcome {
     let _trace = trace::start(run)?;
     let start = Instant::now();
     let rule = Rule::begin(run.depfile.clone(), run.stamp.clone())?;
     let mut project = run.scope.load()?;
     project.select(&run.selection())?;
-    let mut session = Session::open(&project, run.settings()?)?;
+    let mut session = Session::open(&project, settings)?;
     let mut summary = progress::during(&mut session, |session| work(session, &project))?;
     rule.finish(&project, &mut summary)?;
     render::diagnostics(&summary.diagnostics);
@@ -32,12 +47,12 @@ pub fn run_once(run: &Run, verb: &str, work: impl FnOnce(&mut Session, &Project)
     Ok(Status::of_shaders(!summary.is_success()))
 }
 
-pub fn watch(arguments::Watch { check: only_checks, poll, run }: &arguments::Watch) -> Outcome {
+pub fn watch(arguments::Watch { check: only_checks, dead_code, poll, run }: &arguments::Watch) -> Outcome {
     if run.depfile.is_some() || run.stamp.is_some() {
         return Err(Error::Usage("`--depfile` and `--stamp` are for `kiln build` and `kiln check`".into()));
     }
     let trace = trace::start(run)?;
-    let mut watch = Watch::open(&run.scope.location.folder, run.settings()?)?;
+    let mut watch = Watch::open(&run.scope.location.folder, check_settings(run, *dead_code)?)?;
     if *poll {
         watch.poll_every(Duration::from_millis(500));
     }

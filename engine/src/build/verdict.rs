@@ -35,6 +35,7 @@ pub(super) fn findings<'a>(
     let is_said = |warning: &Finding<Location>| match warning.lint.basis() {
         _ if warning.lint.is_given_for_compiler() => read_back.placed.iter().any(|said| share_a_line(warning, said)),
         Basis::Name => own.iter().any(|said| said.is_error() && quotes_its_name(warning, said)),
+        Basis::Type => own.iter().any(|said| said.is_error() && share_a_line(warning, said)),
         _ => false,
     };
     findings.retain(|finding| levels.is_error(finding) || !is_said(finding));
@@ -72,7 +73,7 @@ fn after_acceptance(finding: Finding<Location>, own: &Findings, options: &Option
         Basis::Fact => Some(finding),
         // The validator might have agreed, had it run.
         Basis::Refusal if options.has(Switches::NO_VALIDATION) => Some(finding.with_severity(Severity::Warning)),
-        Basis::Refusal | Basis::Name | Basis::Bytecode | Basis::Doubt => None,
+        Basis::Refusal | Basis::Name | Basis::Type | Basis::Bytecode | Basis::Doubt => None,
         Basis::Requirement => own.iter().any(|built| is_same_requirement(built, &finding)).then_some(finding),
     }
 }
@@ -91,6 +92,9 @@ fn foretells(prediction: &Finding<Location>, error: &Finding<Location>) -> bool 
     }
     if prediction.lint.basis() == Basis::Name {
         return quotes_its_name(prediction, error);
+    }
+    if prediction.lint.basis() == Basis::Type {
+        return share_a_line(prediction, error);
     }
     // The validator's errors have no place.
     if error.labels.is_empty() || (quotes_its_name(prediction, error) && share_a_line(prediction, error)) {

@@ -131,11 +131,13 @@ impl SingleJob {
     /// The report that `docs/reflection.md` describes.
     pub fn reflect(&mut self) -> Result<Answer<serde_json::Value>> {
         self.with_slice(|analyzer, permutation, slice, findings| {
-            let analysis = analyzer.database.analyze(slice);
+            let analysis = analyzer.database.analyze_with_flow(slice);
             findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
             let mut files: Vec<_> = permutation.unit().probes.iter().map(|(path, _)| *path).collect();
             files.sort_by_key(|path| path.as_str());
-            findings.extend(permutation.misses(&analysis).iter().map(|miss| permutation.explain(miss, &files)));
+            let (mistakes, misses) = permutation.mistakes(analysis.types);
+            findings.extend(mistakes);
+            findings.extend(misses.iter().map(|miss| permutation.explain(miss, &files)));
             reflection::describe(&analysis, slice, &analyzer.database, None)
         })
     }

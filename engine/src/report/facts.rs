@@ -120,7 +120,7 @@ fn of_group(analyzer: &Analyzer, analyzed: &AnalyzedShader, group: GroupId) -> V
     let Some(slice) = analyzed.permutation(analyzer, analyzed.representative(group)).slice() else {
         return Vec::new();
     };
-    let analysis = analyzer.database.analyze(slice);
+    let analysis = analyzer.database.analyze_with_flow(slice);
     let reflected = reflection::describe(&analysis, slice, &analyzer.database, None);
     let mut facts = Vec::new();
     for entry in [&reflected].into_iter().chain(items(&reflected["entries"])) {

@@ -39,6 +39,7 @@ pub struct Session {
     fail_fast: bool,
     keep_stale: bool,
     deny_warnings: bool,
+    checks_dead_code: bool,
     /// Warnings about the cache that no summary has had yet.
     problems: Vec<String>,
 }
@@ -67,6 +68,7 @@ impl Session {
             fail_fast: settings.fail_fast,
             keep_stale: settings.keep_stale,
             deny_warnings: settings.deny_warnings,
+            checks_dead_code: settings.dead_code,
             problems,
         })
     }
@@ -88,7 +90,8 @@ impl Session {
                 for input in &shader.line.input_files {
                     context.disk().read_input(&input.path)?;
                 }
-                shaders.push(AnalyzedShader::new(shader, choice.backend, None));
+                let analyzed = AnalyzedShader::new(shader, choice.backend, None);
+                shaders.push(AnalyzedShader { checks_dead_code: session.checks_dead_code, ..analyzed });
             }
             explore(&mut shaders, context)?;
             let mut stages = Vec::new();

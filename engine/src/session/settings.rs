@@ -29,6 +29,8 @@ pub struct Settings {
     pub keep_stale: bool,
     /// Whether every warning about a shader is reported as an error, and fails the run. Outputs are still written.
     pub deny_warnings: bool,
+    /// Whether a [check](crate::Session::check) also types the code that no entry point reaches.
+    pub dead_code: bool,
     /// A shared cache and remote compiles.
     pub remote: RemoteSettings,
 }
@@ -45,6 +47,7 @@ impl Default for Settings {
             fail_fast: false,
             keep_stale: false,
             deny_warnings: false,
+            dead_code: false,
             remote: RemoteSettings::default(),
         }
     }

@@ -113,11 +113,11 @@ impl LastRun {
 }
 
 /// Predefined macros are part of each trace and not of the key, so that `check` and `build` share their work.
-fn key_of(AnalyzedShader { shader, backend, job, .. }: &AnalyzedShader) -> Digest {
+fn key_of(AnalyzedShader { shader, backend, job, checks_dead_code, .. }: &AnalyzedShader) -> Digest {
     let job_without_macros = Job { predefined: Predefined(Vec::new()), ..Job::clone(job) };
     let permutations = (shader.space.list_digest(), &shader.sets, shader.allowed);
     let optional_columns = (shader.is_linked, !shader.extras.structs.is_empty());
-    Digest::of(&(job_without_macros, backend.name(), permutations, optional_columns))
+    Digest::of(&(job_without_macros, backend.name(), permutations, optional_columns, checks_dead_code))
 }
 
 /// By the path of each probe that no longer holds. None where the two versions cannot be compared.
@@ -140,6 +140,7 @@ fn reached_groups(
     let (paths, compared): (Vec<Symbol>, Vec<&Edit>) =
         edits.iter().filter_map(|(path, edit)| Some((*path, (*edit)?))).unzip();
     let changed_branches = match footprints {
+        Some(_) if analyzed.checks_dead_code => compared.iter().map(|edit| edit.live_branches(|_| false)).collect(),
         Some(footprints) => {
             let files: Vec<Symbol> = groups.unsorted_probes().iter().map(|(path, _)| *path).collect();
             analyzer.database.changed_branches(&compared, &analyzed.job, &files, &footprints.used_names)

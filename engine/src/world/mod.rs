@@ -31,6 +31,8 @@ pub(crate) struct AnalyzedShader<'a> {
     pub shader: &'a Shader,
     pub backend: &'static dyn Backend,
     pub job: Keyed<Job>,
+    /// Whether the type check also covers the code that the entry point does not reach.
+    pub checks_dead_code: bool,
     pub groups: Groups,
 }
 
@@ -38,7 +40,13 @@ impl<'a> AnalyzedShader<'a> {
     /// It has no groups until [`explore`] has found them. With no `predefined`, the backend's assumed macros stand in.
     pub fn new(shader: &'a Shader, backend: &'static dyn Backend, predefined: Option<Predefined>) -> Self {
         let predefined = predefined.unwrap_or_else(|| backend.assumed_macros(&shader.line.options));
-        Self { shader, backend, job: shader.job(backend, predefined), groups: Groups::default() }
+        Self {
+            shader,
+            backend,
+            job: shader.job(backend, predefined),
+            checks_dead_code: false,
+            groups: Groups::default(),
+        }
     }
 
     pub fn is_opaque(&self) -> bool {

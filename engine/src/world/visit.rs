@@ -37,14 +37,19 @@ pub(super) fn visit<'t>(analyzed: &AnalyzedShader, index: u64, analyzer: &'t Ana
     };
     let mut row = GroupRow { trace, own_findings: unit.findings.clone(), ..GroupRow::default() };
     if let Some(slice) = permutation.slice() {
-        let (analysis, pool) = (analyzer.database.analyze(slice), analyzer.database.pool());
+        let (database, pool) = (&analyzer.database, analyzer.database.pool());
+        let analysis =
+            if analyzed.shader.is_linked { database.analyze_with_flow(slice) } else { database.analyze(slice) };
         let tokens = slice.declarations.iter().map(|&id| pool.declaration(id).tokens.len() as u32).sum();
         row.slice = Some(SliceInfo { digest: slice.digest, tokens });
         row.own_findings.extend(analysis.findings().map(|finding| permutation.place(finding)));
         // A place inside a string is found by searching all branches for that string.
         let mut labels = analysis.findings().flat_map(|finding| &finding.labels);
         row.trace.reads_whole_text |= labels.any(|(anchor, _)| anchor.inside > 0);
-        row.misses = permutation.misses(&analysis);
+        let types = if analyzed.checks_dead_code { permutation.check_all_code() } else { analysis.types };
+        let (mistakes, misses) = permutation.mistakes(types);
+        row.own_findings.extend(mistakes);
+        row.misses = misses;
         if analyzed.has_known_layouts() {
             row.live_buffers = BufferUse::list(analysis.live_buffers().map(|(_, buffer)| buffer));
             if !analyzed.shader.extras.structs.is_empty() {

@@ -1,6 +1,6 @@
 //! Which functions of a slice are entry points, and the attributes that they carry.
 
-use super::semantic::{Bound, Context, Scope};
+use super::model::{Bound, Entity, Scope};
 use crate::base::options::{Profile, Stage};
 use crate::syntax::parse::{Attribute, Function};
 
@@ -22,7 +22,7 @@ pub(crate) fn entry_functions<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>>
 pub(crate) fn all_attributes<'s, 'a>(
     scope: &'s Scope<'a>,
     definition: &'a Function,
-) -> impl Iterator<Item = (&'a Attribute, &'s Context<'a>)> {
+) -> impl Iterator<Item = (&'a Attribute, Entity)> {
     let declares = move |other: &Function| {
         std::ptr::eq(other, definition)
             || other.body.is_none()
@@ -30,8 +30,9 @@ pub(crate) fn all_attributes<'s, 'a>(
                 && other.parameters.len() == definition.parameters.len()
     };
     let declarations = scope.functions.iter().rev().filter(move |(other, _)| declares(other));
-    declarations
-        .flat_map(|(function, context)| function.result.ty.attributes.iter().map(move |attribute| (attribute, context)))
+    declarations.flat_map(|(function, context)| {
+        function.result.ty.attributes.iter().map(move |attribute| (attribute, *context))
+    })
 }
 
 /// The string argument of an entry's attribute.

@@ -2,5 +2,4 @@
 
 pub(crate) mod entry_points;
 pub(crate) mod flow;
-pub(crate) mod names;
-pub(crate) mod semantic;
+pub(crate) mod model;

@@ -20,8 +20,12 @@ pub const TREE_DEPTH: usize = 1024;
 pub const FIELDS: usize = 16_384;
 /// Steps in resolving the names, types and constants of one slice.
 pub const RESOLVING_STEPS: usize = 4_000_000;
+/// Expressions, types and constants in progress while they are resolved.
+pub const RESOLVING_DEPTH: usize = 4 * TREE_DEPTH;
 /// Expressions and statements run in following one slice's code.
 pub const FLOW_STEPS: u32 = 3_000_000;
+/// The same over all runs, when a shader has so many resources and inputs that it is followed several times.
+pub const FLOW_STEPS_IN_ALL_RUNS: u32 = 8 * FLOW_STEPS;
 /// Calls in progress. HLSL has no recursion, so only a faulty shader or a recursive template gets this deep.
 pub const CALL_DEPTH: usize = 64;
 /// Expressions and statements in progress, over all those calls.

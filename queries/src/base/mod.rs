@@ -2,6 +2,7 @@
 
 pub mod diagnostic;
 pub mod digest;
+pub(crate) mod interner;
 pub mod limits;
 pub mod options;
 pub mod symbol;

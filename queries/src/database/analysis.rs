@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::stages::{self, CodeFacts, DeclaredKey, FactsKey, Followed, RootSignatureKey, SliceKey};
-use super::{Buffer, Buffers, Database, Db, Miss};
+use super::{Buffer, Buffers, Database, Db};
 use crate::analysis::flow::InterfaceUse;
-use crate::analysis::semantic::Scope;
+use crate::analysis::model::Scope;
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::digest::Keyed;
 use crate::base::options::{Options, Stage, Switches};
@@ -15,10 +15,11 @@ use crate::formats::spirv::interface::VulkanInterface;
 use crate::stages::attributes::{Collected, EntryAttributes, Text};
 use crate::stages::bindings::{Bindings, Doubt, survivors};
 use crate::stages::entry::{Entry, Packing};
-use crate::stages::layout::ResourceTypes;
+use crate::stages::layout::{Bindless, ResourceTypes};
 use crate::stages::metadata::{self, Facts, Module};
 use crate::stages::root_signature::{self, Attached};
 use crate::stages::signature::{self, Declared, EntryParameters, Io, Signature};
+use crate::stages::type_check::TypeCheck;
 use crate::stages::validation::{Subject, Validated};
 use crate::stages::{ray_limits, vulkan};
 use crate::syntax::pool::Pool;
@@ -32,7 +33,9 @@ pub struct Analysis<'db> {
     /// For Vulkan, in place of the two above.
     pub vulkan: Option<&'db vulkan::Resources>,
     pub buffers: &'db Buffers,
-    code: &'db CodeFacts,
+    pub types: &'db TypeCheck,
+    /// None if the code has not been followed. `bindings` and `validated` are then empty.
+    code: Option<&'db CodeFacts>,
     /// Those that take the results of several stages, and cost too little to store.
     combined_findings: Vec<Finding>,
 }
@@ -47,19 +50,17 @@ pub struct Interface {
 }
 
 impl Analysis<'_> {
+    /// The mistakes that the [type check](Self::types) has found are not among them.
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         let vulkan = self.vulkan.into_iter().flat_map(|vulkan| &vulkan.findings).chain(&self.combined_findings);
         let all = self.interface.findings.iter().chain(&self.bindings.findings).chain(&self.validated.findings);
-        all.chain(vulkan).filter(|finding| !self.is_explained_by_miss(finding))
-    }
-
-    /// These are not among the findings: [`Permutation::explain`](super::Permutation::explain) makes them so.
-    pub fn misses(&self) -> &[Miss] {
-        &self.code.misses
+        all.chain(vulkan).filter(|finding| !self.is_explained_by_types(finding))
     }
 
     pub fn interface_use(&self) -> &InterfaceUse {
-        &self.code.interface_use
+        static NOTHING: InterfaceUse =
+            InterfaceUse { read: Vec::new(), unread: Vec::new(), unwritten: Vec::new(), payload_bytes: None };
+        self.code.map_or(&NOTHING, |code| &code.interface_use)
     }
 
     /// The size of an entry's payload, also where only its code shows that.
@@ -68,16 +69,29 @@ impl Analysis<'_> {
         entry.metadata.payload_bytes.or(self.interface_use().payload_bytes.filter(|_| is_alone))
     }
 
-    /// Code that names something missing cannot be followed, and the miss says why.
-    fn is_explained_by_miss(&self, finding: &Finding) -> bool {
-        let is_missed = |(at, _): &(Anchor, String)| self.misses().iter().any(|miss| miss.at == *at);
-        finding.lint == Lint::NotUnderstood && finding.labels.first().is_some_and(is_missed)
+    /// Code that has a mistake cannot be followed, and the mistake says why.
+    fn is_explained_by_types(&self, finding: &Finding) -> bool {
+        let is_missed = |(at, _): &(Anchor, String)| self.types.misses.iter().any(|miss| miss.at == *at);
+        finding.lint == Lint::NotUnderstood
+            && (self.types.findings.iter().any(Finding::is_error) || finding.labels.first().is_some_and(is_missed))
     }
 
     /// The buffers that may be live and have a predicted layout, each with the name of its resource, descriptor or
     /// block.
     pub fn live_buffers(&self) -> impl Iterator<Item = (&str, Buffer)> {
-        self.live_names().filter_map(|name| Some((name, self.buffers.get(name)?)))
+        let declared =
+            self.live_names().chain(self.named_buffers()).filter_map(|name| Some((name, self.buffers.get(name)?)));
+        let bindless = self.types.bindless.iter().filter_map(|each| self.buffers.get(&Bindless::name(each)));
+        declared.chain(bindless.map(|buffer| (buffer.name.as_str(), buffer)))
+    }
+
+    /// Where the code has not been followed, any buffer that it names may be live. They come in no order.
+    fn named_buffers(&self) -> impl Iterator<Item = &str> {
+        let is_named = |name: &&str| {
+            let global = name.split('.').next().unwrap_or_default();
+            self.types.named_buffers.binary_search_by_key(&global, |named| named.as_str()).is_ok()
+        };
+        self.code.is_none().then(|| self.buffers.names().filter(is_named)).into_iter().flatten()
     }
 
     /// The names of the resources, descriptors and blocks that may be live.
@@ -116,38 +130,54 @@ impl Analysis<'_> {
 }
 
 impl Database {
+    /// All that a check of one shader needs. Under FXC nothing is concluded from the flow of values, so there the code is
+    /// only typed.
     pub fn analyze(&self, slice: &Slice) -> Analysis<'_> {
-        let interface = interface(self, SliceKey::new(self, slice::interface(slice, self.pool())));
-        let buffers = self.buffers(slice);
+        if slice.options.has(Switches::DXBC) {
+            self.analyze_typed(slice, stages::types(self, SliceKey::new(self, slice)))
+        } else {
+            self.analyze_with_flow(slice)
+        }
+    }
+
+    /// Also the resources and the inputs that are used, whatever the compiler.
+    pub fn analyze_with_flow(&self, slice: &Slice) -> Analysis<'_> {
         if slice.options.vulkan.is_some() {
-            const NOTHING: &Validated = &Validated { slots: Vec::new(), findings: Vec::new() };
             let Followed { value: vulkan, code } = &**stages::vulkan(self, SliceKey::new(self, slice));
-            let unknown = vulkan.blocks.iter().filter(|block| buffers.get(&block.name).is_none());
-            return Analysis {
-                interface,
-                bindings: Arc::default(),
-                validated: NOTHING,
-                vulkan: Some(vulkan),
-                buffers,
-                code,
-                combined_findings: unknown.map(unknown_block).collect(),
-            };
+            let typed = self.analyze_typed(slice, &code.types);
+            let unknown = vulkan.blocks.iter().filter(|block| typed.buffers.get(&block.name).is_none());
+            let combined_findings = unknown.map(unknown_block).collect();
+            return Analysis { vulkan: Some(vulkan), code: Some(code), combined_findings, ..typed };
         }
         let Followed { value: bindings, code } = &**stages::bindings(self, SliceKey::new(self, slice));
+        let typed = self.analyze_typed(slice, &code.types);
+        let Interface { root_signature, entries, .. } = typed.interface;
         Analysis {
-            interface,
             bindings: bindings.clone(),
-            validated: self.validate(Subject::new(bindings.clone(), interface.root_signature.clone(), &slice.options)),
+            validated: self.validate(Subject::new(bindings.clone(), root_signature.clone(), &slice.options)),
+            code: Some(code),
+            combined_findings: ray_limits::check(entries, &code.subobjects, &slice.options),
+            ..typed
+        }
+    }
+
+    fn analyze_typed<'db>(&'db self, slice: &Slice, types: &'db TypeCheck) -> Analysis<'db> {
+        const NOTHING: &Validated = &Validated { slots: Vec::new(), findings: Vec::new() };
+        Analysis {
+            interface: interface(self, SliceKey::new(self, slice::interface(slice, self.pool()))),
+            bindings: Arc::default(),
+            validated: NOTHING,
             vulkan: None,
-            buffers,
-            code,
-            combined_findings: ray_limits::check(&interface.entries, &code.subobjects, &slice.options),
+            buffers: self.buffers(slice, &types.bindless),
+            types,
+            code: None,
+            combined_findings: Vec::new(),
         }
     }
 
     /// It is not stored, since only reflection needs it.
     pub fn resource_types(&self, slice: &Slice) -> ResourceTypes {
-        Scope::with(slice, self.pool(), ResourceTypes::of)
+        Scope::of_heads(slice, self.model(), self.pool(), ResourceTypes::of)
     }
 
     /// As [`Self::analyze`], with a settled `interface`, and with the resources and subobjects that a container has.
@@ -158,15 +188,19 @@ impl Database {
         container: Option<&Container>,
     ) -> Analysis<'a> {
         let mut analysis = Analysis { interface, ..self.analyze(slice) };
-        let Some(container) = container else { return analysis };
-        if let Some(found) = Scope::with(slice, self.pool(), |scope| survivors(scope, self.summaries(), container)) {
+        let list = |container| {
+            Scope::of_heads(slice, self.model(), self.pool(), |scope| survivors(scope, &analysis.bindings, container))
+        };
+        if let Some(found) = container.and_then(list) {
             analysis.bindings = found.into();
             let subject = Subject::new(analysis.bindings.clone(), interface.root_signature.clone(), &slice.options);
             analysis.validated = self.validate(subject);
+        } else {
+            analysis = Analysis { interface, ..self.analyze_with_flow(slice) };
         }
-        if let Some((_, built)) = container.ray_tracing() {
+        if let Some(((_, built), code)) = container.and_then(Container::ray_tracing).zip(analysis.code) {
             let declared = |subobject: Subobject| {
-                let predicted = analysis.code.subobjects.iter().find(|(other, _)| other.name == subobject.name);
+                let predicted = code.subobjects.iter().find(|(other, _)| other.name == subobject.name);
                 (subobject, predicted.and_then(|(_, at)| *at))
             };
             let subobjects: Vec<_> = built.into_iter().map(declared).collect();

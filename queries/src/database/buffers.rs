@@ -9,7 +9,7 @@ use crate::base::digest::Keyed;
 use crate::base::options::Options;
 use crate::base::symbol::Symbol;
 use crate::formats::layout::ReflectedBuffer;
-use crate::stages::layout::{self, DeclaredBuffer, Form, Layout, Probe, settle, without_indices};
+use crate::stages::layout::{self, Bindless, DeclaredBuffer, Form, Layout, Probe, settle, without_indices};
 use crate::syntax::declarations::DeclarationId;
 use crate::syntax::slice::{self, Slice};
 
@@ -21,6 +21,8 @@ pub struct Buffers(FxHashMap<String, Vec<Prediction>>);
 #[derive(Clone, Debug, PartialEq)]
 pub struct Prediction {
     pub name: Symbol,
+    /// The same, unless it is a [bindless](Bindless) struct's stand-in.
+    name_in_binary: Symbol,
     pub at: Anchor,
     form: Form,
     /// None if a type is not understood.
@@ -51,6 +53,11 @@ impl Buffers {
         Some(Buffer { name: first.name, at: first.at, layout })
     }
 
+    /// In no order.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     /// The declarations that a name may stand for. `name` is as a compiler gives it.
     pub fn named(&self, name: &str) -> &[Prediction] {
         self.0.get(&*without_indices(name)).map_or(&[], Vec::as_slice)
@@ -61,7 +68,8 @@ impl Prediction {
     /// Its layout in a binary that describes these buffers. None if the binary does not tell.
     pub fn settled_by(&self, buffers: &[ReflectedBuffer]) -> Option<Layout> {
         // An array of buffers may be described item by item. Namesakes that differ cannot be told apart.
-        let mut namesakes = buffers.iter().filter(|buffer| without_indices(&buffer.name) == self.name.as_str());
+        let mut namesakes =
+            buffers.iter().filter(|buffer| without_indices(&buffer.name) == self.name_in_binary.as_str());
         let first = namesakes.next()?;
         if namesakes.any(|other| other.members != first.members || other.size != first.size) {
             return None;
@@ -76,20 +84,27 @@ impl Prediction {
 }
 
 impl Database {
-    pub(super) fn buffers(&self, slice: &Slice) -> &Buffers {
-        buffers(self, self.buffers_key(slice.declarations.iter().copied(), &slice.options))
+    pub(super) fn buffers(&self, slice: &Slice, bindless: &[Bindless]) -> &Buffers {
+        buffers(self, self.buffers_key(slice.declarations.iter().copied(), bindless, &slice.options))
     }
 
-    /// Each buffer among these declarations, whether or not code uses it.
+    /// Each buffer among these declarations, whether or not code uses it, and one for each of the `bindless` structs.
     pub fn probed_buffers(
         &self,
         declarations: impl Iterator<Item = DeclarationId>,
+        bindless: &[Bindless],
         options: &Keyed<Options>,
     ) -> &[ProbedBuffer] {
-        probed_buffers(self, self.buffers_key(declarations, options))
+        probed_buffers(self, self.buffers_key(declarations, bindless, options))
     }
 
-    fn buffers_key(&self, declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>) -> SliceKey<'_> {
+    fn buffers_key(
+        &self,
+        declarations: impl Iterator<Item = DeclarationId>,
+        bindless: &[Bindless],
+        options: &Keyed<Options>,
+    ) -> SliceKey<'_> {
+        let declarations = declarations.chain(bindless.iter().map(|each| each.stand_in(self.pool())));
         SliceKey::new(self, slice::buffers(declarations, options, self.pool()))
     }
 }
@@ -98,7 +113,8 @@ impl Database {
 fn buffers<'db>(db: &'db dyn Db, key: SliceKey<'db>) -> Buffers {
     let mut buffers = Buffers::default();
     for buffer in &stages::buffers(db, key).buffers {
-        buffers.0.entry(buffer.name.clone()).or_default().push(predict(db, buffer));
+        let prediction = predict(db, buffer);
+        buffers.0.entry(prediction.name.to_string()).or_default().push(prediction);
     }
     buffers
 }
@@ -118,5 +134,6 @@ fn probed_buffers<'db>(db: &'db dyn Db, key: SliceKey<'db>) -> Vec<ProbedBuffer>
 fn predict(db: &dyn Db, buffer: &DeclaredBuffer) -> Prediction {
     let layout = buffer.definition.as_ref().map(|definition| stages::layout(db, DefinitionKey::new(db, definition)));
     let layout = layout.map(|layout| Keyed::clone(layout));
-    Prediction { name: Symbol::new(&buffer.name), at: buffer.at, form: buffer.form, layout }
+    let (name, at) = buffer.shown.as_ref().map_or((&buffer.name, buffer.at), |(name, at)| (name, *at));
+    Prediction { name: Symbol::new(name), name_in_binary: Symbol::new(&buffer.name), at, form: buffer.form, layout }
 }

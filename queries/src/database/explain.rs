@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Permutation;
-use crate::analysis::names::{Miss, MissKind};
+use crate::analysis::model::{Miss, MissKind};
 use crate::base::diagnostic::{Finding, Location, closest};
 use crate::base::symbol::Symbol;
 use crate::syntax::builtins::other_builtin_names;

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Analysis, Database, Db, File, Miss, ProbedBuffer, Work};
+use super::stages::{self, SliceKey};
+use super::{Database, Db, File, Miss, ProbedBuffer, Work};
 use crate::base::diagnostic::{Anchor, Finding, Location, Severity};
 use crate::base::digest::Keyed;
 use crate::base::symbol::Symbol;
+use crate::stages::type_check::TypeCheck;
 use crate::syntax::lex::{Position, Source};
 use crate::syntax::pool::Pool;
 use crate::syntax::preprocess::{self, Dialect, Files, Job, Lookup, Outline, Setup, Unit, WarningContext};
@@ -119,7 +121,14 @@ impl<'db> Permutation<'db> {
     /// Of all that the permutation declares, live or not.
     pub fn probed_buffers(self) -> &'db [ProbedBuffer] {
         let options = &self.key.job(self.db).job(self.db).options;
-        self.db.probed_buffers(self.unit().declarations(), options)
+        let bindless = self.slice().map_or(&[][..], |slice| &self.db.analyze(slice).types.bindless);
+        self.db.probed_buffers(self.unit().declarations(), bindless, options)
+    }
+
+    /// The type check of all that the permutation declares, live or not.
+    pub fn check_all_code(self) -> &'db TypeCheck {
+        let options = &self.key.job(self.db).job(self.db).options;
+        stages::types(self.db, SliceKey::new(self.db, slice::whole(self.unit().declarations(), options, self.pool())))
     }
 
     pub fn locate(self, anchor: Anchor) -> Option<Location> {
@@ -138,15 +147,14 @@ impl<'db> Permutation<'db> {
         self.db.pool()
     }
 
-    /// The analysis's misses, placed in this permutation. None are sure if the compiler may read other code than Kiln.
-    pub fn misses(self, analysis: &Analysis) -> Vec<Miss<Location>> {
-        if analysis.misses().is_empty()
-            || self.unit().is_guessed
-            || self.key.job(self.db).job(self.db).dialect == Dialect::Foreign
-        {
-            return Vec::new();
+    /// What a type check has found, placed in this permutation. [`Self::explain`] makes findings of the misses.
+    pub fn mistakes(self, types: &TypeCheck) -> (Vec<Finding<Location>>, Vec<Miss<Location>>) {
+        // Nothing is sure if the compiler may read other code than Kiln, or by other rules.
+        if self.unit().is_guessed || self.key.job(self.db).job(self.db).dialect == Dialect::Foreign {
+            return Default::default();
         }
-        analysis.misses().iter().filter_map(|miss| Some(miss.relocate(self.locate(miss.at)?))).collect()
+        let findings = types.findings.iter().map(|finding| self.place(finding)).collect();
+        (findings, types.misses.iter().filter_map(|miss| Some(miss.relocate(self.locate(miss.at)?))).collect())
     }
 
     /// Gives a finding this permutation's lines and columns. One that rests on a guess is no error.

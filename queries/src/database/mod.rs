@@ -21,8 +21,8 @@ use rustc_hash::FxBuildHasher;
 use salsa::Setter;
 
 use crate::analysis::flow::Summaries;
-use crate::analysis::names::CleanDeclarations;
-pub use crate::analysis::names::Miss;
+pub use crate::analysis::model::Miss;
+use crate::analysis::model::Model;
 use crate::base::digest::{Digest, Keyed};
 use crate::base::symbol::Symbol;
 pub use crate::stages::entry::{Entry, Packing};
@@ -68,6 +68,8 @@ work! {
     Parameters "parameters"
     Metadata "metadata"
     Signature "signature"
+    Types "types"
+    TypedDeclarations "typed_declarations"
     Bindings "bindings"
     NameProbe "name_probe"
     RootSignature "root_signature"
@@ -86,7 +88,11 @@ pub struct Executions([AtomicU64; Work::ALL.len()]);
 
 impl Executions {
     pub fn count(&self, work: Work) {
-        self.0[work as usize].fetch_add(1, Ordering::Relaxed);
+        self.add(work, 1);
+    }
+
+    fn add(&self, work: Work, times: u64) {
+        self.0[work as usize].fetch_add(times, Ordering::Relaxed);
     }
 
     /// Reads the counts and starts again from zero.
@@ -106,7 +112,7 @@ trait Db: salsa::Database {
     fn host(&self) -> &dyn Host;
     fn shared_pool(&self) -> &Pool;
     fn summaries(&self) -> &Summaries;
-    fn clean_declarations(&self) -> &CleanDeclarations;
+    fn model(&self) -> &Model;
     fn file(&self, path: Symbol) -> File;
 }
 
@@ -122,7 +128,7 @@ struct Shared {
     host: Arc<dyn Host>,
     pool: Pool,
     summaries: Summaries,
-    clean_declarations: CleanDeclarations,
+    model: Model,
     files: DashMap<Symbol, File, FxBuildHasher>,
 }
 
@@ -143,8 +149,8 @@ impl Db for Database {
         &self.shared.summaries
     }
 
-    fn clean_declarations(&self) -> &CleanDeclarations {
-        &self.shared.clean_declarations
+    fn model(&self) -> &Model {
+        &self.shared.model
     }
 
     fn file(&self, path: Symbol) -> File {
@@ -163,7 +169,7 @@ impl Database {
                 host,
                 pool: Pool::default(),
                 summaries: Summaries::default(),
-                clean_declarations: CleanDeclarations::default(),
+                model: Model::default(),
                 files: DashMap::default(),
             }
             .into(),

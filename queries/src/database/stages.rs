@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Db, Work};
 use crate::analysis::flow::{self, InterfaceUse, Listing, Usage};
-use crate::analysis::names::{self, Miss};
-use crate::analysis::semantic::Scope;
+use crate::analysis::model::{BoundSlice, Parts, Scope};
 use crate::base::digest::{self, Digest, Keyed};
 use crate::stages::ray_limits;
+use crate::stages::type_check::{self, TypeCheck};
 use crate::syntax::slice::Program;
 
 /// Takes a result from the host, or computes it and hands it over.
@@ -56,11 +56,11 @@ macro_rules! stage {
 }
 
 fn in_scope<T>(run: fn(&Scope) -> T) -> impl Fn(&dyn Db, &Program) -> T {
-    move |db, program| Scope::with(program, db.shared_pool(), run)
+    move |db, program| Scope::of_heads(program, db.model(), db.shared_pool(), run)
 }
 
 /// What a stage that reads function bodies says, with all else that takes the whole slice. These are worked out
-/// together, so that a slice's scope is built once and takes one row of the cache.
+/// together, so that a slice's entry is typed once and it takes one row of the cache.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Followed<T> {
     pub value: Arc<T>,
@@ -69,25 +69,38 @@ pub(super) struct Followed<T> {
 
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct CodeFacts {
-    pub misses: Vec<Miss>,
+    pub types: TypeCheck,
     pub interface_use: InterfaceUse,
     pub subobjects: Vec<ray_limits::Declared>,
 }
 
-fn followed<T>(run: for<'a> fn(&Scope<'a>, &Usage<'a>) -> T) -> impl Fn(&dyn Db, &Program) -> Followed<T> {
+fn bound<'a>(db: &'a dyn Db, program: &'a Program) -> BoundSlice<'a> {
+    BoundSlice::new(program, Parts::Bodies, db.model(), db.shared_pool())
+}
+
+fn checked(db: &dyn Db, slice: &BoundSlice) -> TypeCheck {
+    let types = type_check::check(slice);
+    db.host().executions().add(Work::TypedDeclarations, slice.newly_typed());
+    types
+}
+
+fn followed<T>(run: fn(&Scope, &Usage) -> T) -> impl Fn(&dyn Db, &Program) -> Followed<T> {
     move |db, program| {
-        Scope::with(program, db.shared_pool(), |scope| {
-            let usage = flow::trace(scope, db.summaries(), Listing::needed_by(scope.options));
-            let value = run(scope, &usage).into();
-            let misses = names::misses(scope, db.clean_declarations());
-            let code = CodeFacts { misses, interface_use: usage.interface, subobjects: ray_limits::subobjects(scope) };
-            Followed { value, code }
-        })
+        let slice = bound(db, program);
+        let types = checked(db, &slice);
+        let scope = Scope::new(&slice);
+        let usage = flow::trace(&scope, db.summaries(), Listing::needed_by(scope.options));
+        let value = run(&scope, &usage).into();
+        Followed {
+            value,
+            code: CodeFacts { types, interface_use: usage.interface, subobjects: ray_limits::subobjects(&scope) },
+        }
     }
 }
 
 stage!(attributes, Attributes, SliceKey -> crate::stages::attributes::Collected, in_scope(crate::stages::attributes::collect));
 stage!(parameters, Parameters, SliceKey -> Vec<crate::stages::signature::EntryParameters>, in_scope(crate::stages::signature::parameters));
+stage!(types, Types, SliceKey -> TypeCheck, |db, program| checked(db, &bound(db, program)));
 stage!(bindings, Bindings, SliceKey -> Followed<crate::stages::bindings::Bindings>, followed(crate::stages::bindings::bindings));
 stage!(metadata, Metadata, FactsKey -> crate::stages::metadata::Analyzed, |_, facts| crate::stages::metadata::analyze(facts));
 stage!(signature, Signature, DeclaredKey -> crate::stages::signature::Signature, |_, declared| crate::stages::signature::resolve(declared));

@@ -10,5 +10,6 @@ pub(crate) mod metadata;
 pub(crate) mod ray_limits;
 pub mod root_signature;
 pub mod signature;
+pub mod type_check;
 pub mod validation;
 pub mod vulkan;

@@ -1,11 +1,11 @@
 //! Holds the payloads and attributes of a library's ray tracing shaders to its `RaytracingShaderConfig`.
 
-use crate::analysis::semantic::{Global, Scope};
+use crate::analysis::model::{Global, Scope};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::{Options, Stage, Switches, Version};
 use crate::formats::ray_tracing::{Subobject, SubobjectKind};
 use crate::stages::entry::Entry;
-use crate::syntax::parse::Expression;
+use crate::syntax::parse::ExpressionKind;
 
 /// A subobject, and its declaration if that is known.
 pub type Declared = (Subobject, Option<Anchor>);
@@ -21,8 +21,8 @@ pub fn subobjects(scope: &Scope) -> Vec<Declared> {
     declared.map(|global| subobject(scope, global)).collect::<Option<_>>().unwrap_or_default()
 }
 
-fn subobject<'a>(scope: &Scope<'a>, Global { variable, context, .. }: &Global<'a>) -> Option<Declared> {
-    let Some(Expression::List(items)) = &variable.initializer else { return None };
+fn subobject(scope: &Scope, &Global { variable, context, .. }: &Global) -> Option<Declared> {
+    let ExpressionKind::List(items) = &variable.initializer.as_ref()?.kind else { return None };
     let kind = match (variable.ty.path.name().as_str(), &items[..]) {
         ("RaytracingShaderConfig", [payload, attributes]) => SubobjectKind::ShaderConfig {
             payload_bytes: scope.count(payload, context)?,

@@ -6,7 +6,7 @@ use kiln_queries::database::{Analysis, Prediction, ProbedBuffer};
 use kiln_queries::formats::layout::ReflectedBuffer;
 use kiln_queries::formats::reflection::reflected_buffers;
 use kiln_queries::formats::spirv;
-use kiln_queries::stages::layout::{Layout, without_indices};
+use kiln_queries::stages::layout::{Bindless, Layout, without_indices};
 use kiln_queries::syntax::slice::Slice;
 use rustc_hash::FxHashSet;
 
@@ -38,14 +38,16 @@ impl LiveLayouts {
             return Self::default();
         }
         let prober = Prober { scheduler, build: step.build, group: step.group, analyzer };
-        let probed_buffers = || analyzer.database.probed_buffers(slice.declarations.iter().copied(), &slice.options);
+        let bindless = &analysis.types.bindless;
+        let probed_buffers =
+            || analyzer.database.probed_buffers(slice.declarations.iter().copied(), bindless, &slice.options);
         let described = reflected_buffers(bytecode);
         if !step.build.shader().extras.structs.is_empty() {
             spare_probes(probed_buffers(), &described, step, scheduler);
         }
         let names = spirv::buffer_names(bytecode).unwrap_or_else(|| resource_names(analysis, &described));
         let mut layouts = Self::default();
-        for name in names {
+        for name in names.into_iter().chain(bindless.iter().map(Bindless::name)) {
             let declarations = analysis.buffers.named(&name);
             if declarations.is_empty() {
                 continue;

@@ -10,7 +10,7 @@ use kiln_queries::base::options::{Profile, Stage, Version};
 use kiln_queries::database::{Permutation, ProbedBuffer, Work};
 use kiln_queries::formats::layout::ReflectedBuffer;
 use kiln_queries::formats::reflection::reflected_buffers;
-use kiln_queries::stages::layout::{Layout, Probe, probe_entry};
+use kiln_queries::stages::layout::{Layout, Probe, probe_suffix};
 use serde::{Deserialize, Serialize};
 
 use super::flags;
@@ -65,6 +65,15 @@ pub(super) fn reads_same_tokens(build: &ShaderBuild, group: GroupId) -> bool {
     !build.analyzed.groups.columns.trace[group].is_guessed && !build.compiler.needs_original()
 }
 
+fn with_layout(mut arguments: Vec<String>, probes: &[&Probe]) -> Vec<String> {
+    if probes.iter().any(|probe| probe.needs_scalar_layout()) {
+        let chooses_layout = |flag: &str| flag.contains("fvk-use-") && flag.ends_with("-layout");
+        arguments.retain(|flag| !chooses_layout(flag));
+        arguments.push("-fvk-use-scalar-layout".into());
+    }
+    arguments
+}
+
 /// Runs the probes for the buffers of one group.
 pub(super) struct Prober<'a> {
     pub scheduler: &'a Scheduler<'a>,
@@ -90,6 +99,7 @@ impl<'a> Prober<'a> {
         } else {
             // The original takes long to compile, so all of its buffers share one try.
             let all = self.permutation().probed_buffers().iter().filter_map(|other| other.probe.as_deref());
+            let all = all.filter(|other| other.needs_scalar_layout() == probe.needs_scalar_layout());
             self.on_original(&Vec::from_iter(all))
         };
         let layout = match self.ask(first, buffer) {
@@ -105,7 +115,7 @@ impl<'a> Prober<'a> {
         Action {
             files: vec![(PROBE_FILE.into(), probe.text(self.analyzer.database.pool()).into())],
             main: PROBE_FILE.into(),
-            arguments: flags::for_probe(&shader.flags(), &shader.line.options, probe.profile()),
+            arguments: with_layout(flags::for_probe(&shader.flags(), &shader.line.options, probe.profile()), &[probe]),
             ..Action::default()
         }
     }
@@ -115,10 +125,10 @@ impl<'a> Prober<'a> {
         let step = Step::new(self.build, self.group, true);
         let mut action = action::for_original(&step, Some(self.permutation().unit()), self.scheduler.context.disk());
         if let Some((_, text)) = action.files.iter_mut().find(|(name, _)| *name == action.main) {
-            *text = format!("{text}\n\n{}", probe_entry(probes, options.profile)).into();
+            *text = format!("{text}\n\n{}", probe_suffix(probes, options.profile)).into();
         }
         Action {
-            arguments: flags::for_probe(&action.arguments, options, options.profile),
+            arguments: with_layout(flags::for_probe(&action.arguments, options, options.profile), probes),
             inputs: Vec::new(),
             ..action
         }

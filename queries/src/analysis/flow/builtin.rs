@@ -3,13 +3,14 @@
 use smallvec::SmallVec;
 
 use super::Flow;
-use super::call::Callee;
 use super::expression::{Operand, Place};
 use super::resources::Direction;
+use super::sources::INPUT;
 use super::spread::Spread;
-use super::value::{INPUT, Taint, Value, number_of_call};
-use crate::analysis::semantic::{Argument, Constant, Intrinsic, ObjectKind, Scalar, Type};
+use super::value::{Taint, Value, number_of_call};
+use crate::analysis::model::{Constant, ObjectKind, Scalar, Type};
 use crate::base::symbol::Symbol;
+use crate::syntax::builtins::table::{self, Behavior};
 
 fn sources(arguments: &[Operand]) -> Taint {
     arguments.iter().fold(Taint::default(), |taint, (argument, _)| taint.with(argument.whole().narrowed()))
@@ -34,20 +35,13 @@ fn spread_of_intrinsic(name: &str, arguments: &[Operand]) -> Spread {
     }
 }
 
-impl<'a> Flow<'_, 'a> {
-    pub(super) fn intrinsic(&mut self, name: Symbol, arguments: &[Operand<'a>]) -> Value<'a> {
-        let name = name.as_str();
-        // `asuint(value, low, high)` splits a double into its two `out` arguments.
-        if name == "asuint" && arguments.len() == 3 {
-            return self.effectful_intrinsic(name, arguments);
-        }
-        let Some(intrinsic) = Intrinsic::from_name(name) else {
-            return self.effectful_intrinsic(name, arguments);
-        };
-        let types: SmallVec<[&Type; 4]> = arguments.iter().map(|(argument, _)| &argument.ty).collect();
-        let mut ty = intrinsic.result(&types);
-        if ty.scalar().is_some_and(|scalar| !scalar.is_float()) && intrinsic.takes_only_floats(name) {
-            ty = ty.with_scalar(Scalar::Float);
+impl Flow<'_> {
+    /// `ty` is the type of the result.
+    pub(super) fn intrinsic(&mut self, name: Symbol, arguments: &[Operand], ty: Type) -> Value {
+        let signature = table::intrinsic(name).iter().find(|signature| signature.parameters.len() == arguments.len());
+        let (name, behavior) = (name.as_str(), signature.map_or(Behavior::Effect, |signature| signature.behavior));
+        if behavior == Behavior::Effect {
+            return Value { ty, ..self.effectful_intrinsic(name, arguments) };
         }
         if let Some(constants) =
             arguments.iter().map(|(argument, _)| argument.constant.clone()).collect::<Option<SmallVec<[_; 4]>>>()
@@ -74,17 +68,17 @@ impl<'a> Flow<'_, 'a> {
         };
         let is_repeated =
             |pair: &[Operand]| pair[0].0.identity().is_some() && pair[0].0.identity() == pair[1].0.identity();
-        let taint = match (intrinsic, arguments) {
-            (Intrinsic::PerComponent(_), [(only, _)]) => only.whole(),
-            (Intrinsic::Reduction(None), [(only, _)]) => only.whole().mixed(),
-            (Intrinsic::Other, _) => sources(arguments).doubted(),
+        let taint = match (behavior, arguments) {
+            (Behavior::PerComponent, [(only, _)]) => only.whole(),
+            (Behavior::Sum, [(only, _)]) => only.whole().mixed(),
+            (Behavior::Pure, _) => sources(arguments).doubted(),
             _ if arguments.windows(2).any(is_repeated) && !matches!(name, "dot" | "mul") => {
                 sources(arguments).doubted()
             }
             _ if arguments.iter().any(cancels) => sources(arguments).doubted(),
             _ => sources(arguments),
         };
-        if intrinsic == Intrinsic::WritesArguments {
+        if behavior == Behavior::WritesArguments {
             let input = sources(arguments.get(..1).unwrap_or_default());
             for output in arguments.iter().skip(1) {
                 self.overwrite(output, input);
@@ -95,8 +89,8 @@ impl<'a> Flow<'_, 'a> {
         Value { number, ..Value::new(ty, taint.spread_as(spread_of_intrinsic(name, arguments))) }
     }
 
-    fn effectful_intrinsic(&mut self, name: &str, arguments: &[Operand<'a>]) -> Value<'a> {
-        let first = arguments.first().map(|(argument, _)| argument.ty.clone()).unwrap_or_default();
+    /// The result has no type yet.
+    fn effectful_intrinsic(&mut self, name: &str, arguments: &[Operand]) -> Value {
         if name.starts_with("GroupMemoryBarrier") || name.starts_with("AllMemoryBarrier") {
             self.pass_barrier();
         }
@@ -107,9 +101,7 @@ impl<'a> Flow<'_, 'a> {
         {
             let taint = sources(arguments);
             self.sink(taint.doubted());
-            let keeps_type =
-                !["Ballot", "Count", "True", "Equal", "Match", "Any", "All"].iter().any(|word| name.contains(word));
-            return Value::new(if keeps_type { first } else { Type::Unknown }, taint.with(Taint::of(INPUT)));
+            return Value::new(Type::Unknown, taint.with(Taint::of(INPUT)));
         }
         match (name, arguments) {
             (_, [(_, Place::Memory { address, is_resource: true }), rest @ ..]) if name.starts_with("Interlocked") => {
@@ -145,7 +137,7 @@ impl<'a> Flow<'_, 'a> {
     }
 
     /// Anything may happen to the arguments, and the call itself may be an effect.
-    pub(super) fn unknown_call(&mut self, arguments: &[Operand<'a>]) -> Value<'a> {
+    pub(super) fn unknown_call(&mut self, arguments: &[Operand]) -> Value {
         let taint = sources(arguments).doubted();
         self.sink(taint);
         for argument in arguments.iter().filter(|(value, place)| {
@@ -156,17 +148,19 @@ impl<'a> Flow<'_, 'a> {
         Value::new(Type::Unknown, taint)
     }
 
-    fn overwrite(&mut self, (old, place): &Operand<'a>, taint: Taint) {
+    fn overwrite(&mut self, (old, place): &Operand, taint: Taint) {
         self.store(place, Value::new(old.ty.clone(), taint));
     }
 
+    /// `ty` is the type of the result.
     pub(super) fn builtin_method(
         &mut self,
-        (object, place): &Operand<'a>,
-        callee: &Callee<'a>,
-        arguments: &[Operand<'a>],
-    ) -> Operand<'a> {
-        let name = callee.name.as_str();
+        (object, place): &Operand,
+        name: &str,
+        arguments: &[Operand],
+        ty: Type,
+        at: u32,
+    ) -> Operand {
         let (handle, kind) = (object.whole(), object.ty.object().map(|object| object.kind));
         // The last of several arguments may be one that is only written.
         let may_be_output = |(value, place): &Operand| {
@@ -194,7 +188,7 @@ impl<'a> Flow<'_, 'a> {
                 self.overwrite(status, taint.doubted());
             }
             let number = number_of_call(name, arguments.iter().map(|(argument, _)| argument).chain([object]));
-            let loaded = Value::new(self.loaded_type(&object.ty, callee), taint.spread_as(Spread::Full));
+            let loaded = Value::new(ty, taint.spread_as(Spread::Full));
             return (Value { number, ..loaded }, Place::Nowhere);
         }
         match (name, kind) {
@@ -207,9 +201,9 @@ impl<'a> Flow<'_, 'a> {
                 return Operand::default();
             }
             ("IncrementCounter", _) | ("Append", Some(ObjectKind::QueueBuffer)) => {
-                self.note_count(object, Direction::Up, callee.at)
+                self.note_count(object, Direction::Up, at)
             }
-            ("DecrementCounter" | "Consume", _) => self.note_count(object, Direction::Down, callee.at),
+            ("DecrementCounter" | "Consume", _) => self.note_count(object, Direction::Down, at),
             _ => {}
         }
         let is_sure = kind.is_some_and(|kind| kind != ObjectKind::Other);
@@ -220,30 +214,7 @@ impl<'a> Flow<'_, 'a> {
         if kind.is_none_or(|kind| kind == ObjectKind::Other) && matches!(place, Place::Slot { .. }) {
             self.store(place, Value::new(object.ty.clone(), taint.with(Taint::of(INPUT))));
         }
-        let ty = match name {
-            "Consume" => object.ty.element(),
-            "IncrementCounter" | "DecrementCounter" => Type::scalar_of(Scalar::Uint),
-            _ => Type::Unknown,
-        };
         // Records and buffer pointers hand out references.
         (Value::new(ty, taint.with(Taint::of(INPUT))), Place::Memory { address: taint, is_resource: false })
-    }
-
-    fn loaded_type(&self, object: &Type<'a>, callee: &Callee<'a>) -> Type<'a> {
-        let name = callee.name.as_str();
-        if let Some(Argument::Type(ty)) = self.scope.arguments(callee.template_arguments, &self.call.context).pop() {
-            return ty;
-        }
-        match object.object().map(|object| object.kind) {
-            Some(ObjectKind::RawBuffer | ObjectKind::RwRawBuffer) => {
-                Type::vector_of(Scalar::Uint, name.trim_start_matches("Load").parse().unwrap_or(1))
-            }
-            _ if name.starts_with("SampleCmp") || name.starts_with("Calculate") => Type::scalar_of(Scalar::Float),
-            _ if name == "GetSamplePosition" => Type::vector_of(Scalar::Float, 2),
-            _ if name.starts_with("Gather") => {
-                object.element().scalar().map(|scalar| Type::vector_of(scalar, 4)).unwrap_or_default()
-            }
-            _ => object.element(),
-        }
     }
 }

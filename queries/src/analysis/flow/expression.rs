@@ -6,11 +6,12 @@ use smallvec::SmallVec;
 
 use super::Flow;
 use super::facts::Relation;
+use super::sources::INPUT;
 use super::spread::Spread;
 use super::value::{Extent, SMALL_ARRAY, Taint, Value};
-use crate::analysis::semantic::{Constant, Entity, Field, ObjectKind, Scalar, Shape, Type, swizzle};
+use crate::analysis::model::{Constant, Entity, ExpressionId, Field, Node, Scalar, Shape, Swizzle, Type};
 use crate::base::symbol::{Symbol, sym};
-use crate::syntax::parse::{Expression, Modifiers, Path, TypeId};
+use crate::syntax::parse::Modifiers;
 
 #[derive(Clone, Default)]
 pub(super) enum Place {
@@ -29,7 +30,7 @@ impl Place {
         Self::Slot { slot, path: SmallVec::new(), extent: Extent::Whole, address: Taint::default() }
     }
 
-    const UNKNOWN: Self = Self::Memory { address: Taint::of(0), is_resource: false };
+    pub(super) const UNKNOWN: Self = Self::Memory { address: Taint::of(0), is_resource: false };
 
     pub(super) fn enter_part(&mut self, index: usize) {
         if let Self::Slot { path, extent, .. } = self {
@@ -60,15 +61,15 @@ impl Place {
     }
 }
 
-pub(super) type Operand<'a> = (Value<'a>, Place);
+pub(super) type Operand = (Value, Place);
 
-impl<'a> Flow<'_, 'a> {
+impl Flow<'_> {
     #[inline]
-    pub(super) fn value(&mut self, expression: &'a Expression) -> Value<'a> {
+    pub(super) fn value(&mut self, expression: ExpressionId) -> Value {
         self.evaluate(expression, &mut Place::Nowhere)
     }
 
-    pub(super) fn operand(&mut self, expression: &'a Expression) -> Operand<'a> {
+    pub(super) fn operand(&mut self, expression: ExpressionId) -> Operand {
         let mut place = Place::Nowhere;
         (self.evaluate(expression, &mut place), place)
     }
@@ -76,7 +77,7 @@ impl<'a> Flow<'_, 'a> {
     /// `place` comes in as nowhere, and is set if the expression has one. Values and places are large, and returning the
     /// two together would copy both at every level of the tree.
     #[inline]
-    pub(super) fn evaluate(&mut self, expression: &'a Expression, place: &mut Place) -> Value<'a> {
+    pub(super) fn evaluate(&mut self, expression: ExpressionId, place: &mut Place) -> Value {
         if !self.begin_step() {
             return Value::default();
         }
@@ -87,53 +88,70 @@ impl<'a> Flow<'_, 'a> {
 
     /// Kept apart so that each arm can write its result straight to the caller.
     #[inline(never)]
-    fn evaluate_node(&mut self, expression: &'a Expression, place: &mut Place) -> Value<'a> {
-        match expression {
-            Expression::Name(name, _) => self.name(*name, place),
-            Expression::Path(path) => self.entity(&self.scope.lookup_path(path, &self.call.context), place),
-            Expression::Member(base, member) => self.member_access(base, member, place),
-            Expression::Index(sides) => self.index(&sides[0], &sides[1], place),
-            Expression::Assign(operator, sides) => self.assign(*operator, &sides[0], &sides[1], place),
-            Expression::Cast(id, inner) => self.cast(id, inner, place),
-            Expression::Call(callee, arguments) => self.call(callee, arguments, place),
-            Expression::Literal(token) => known(self.scope.literal(*token)),
-            Expression::SizeOf(operand) => known(self.scope.size_of(operand, &self.call.context)),
-            Expression::Strings(..) => Value::default(),
-            Expression::List(items) => self.initializer_list(items, Type::Unknown),
-            Expression::Unary(operator, inner) => self.unary(*operator, inner),
-            Expression::Step(operator, inner, is_prefix) => self.increment(*operator, inner, *is_prefix, place),
-            Expression::Binary(operator @ (sym::AND | sym::OR), sides) => self.logical(*operator, &sides[0], &sides[1]),
-            Expression::Binary(operator, sides) => self.binary(*operator, &sides[0], &sides[1]),
-            Expression::Conditional(parts) => self.choice(&parts[0], &parts[1], &parts[2]),
+    fn evaluate_node(&mut self, expression: ExpressionId, place: &mut Place) -> Value {
+        let body = self.call.body;
+        let ty = body.ty(expression);
+        match *body.node(expression) {
+            Node::Constant(ref constant) => Value::known(constant.clone(), ty.clone()),
+            Node::Local(local) => self.named_slot(self.call.locals[local.0 as usize] as usize, place),
+            Node::This => self.named_slot(self.call.this.unwrap_or(usize::MAX), place),
+            Node::Variable(variable) => self.global(variable, ty, place),
+            Node::Heap => {
+                *place = Place::UNKNOWN;
+                Value::new(ty.clone(), Taint::of(INPUT))
+            }
+            Node::Field(base, index) => self.field(base, index as usize, ty, place),
+            Node::Swizzle(base, swizzle) => self.swizzle(base, swizzle, ty, place),
+            Node::Content(buffer) => {
+                let buffer = self.evaluate(buffer, place);
+                Value { number: buffer.number, ..Value::new(ty.clone(), buffer.taint.spread_as(Spread::Full)) }
+            }
+            Node::Part(base) => self.unnamed_part(base, ty, place),
+            Node::Index([base, index]) => self.index(base, index, ty, place),
+            Node::Unary(operator, inner) => self.unary(operator, inner, ty),
+            Node::Step(operator, inner, is_prefix) => self.increment(operator, inner, is_prefix, place),
+            Node::Binary(operator @ (sym::AND | sym::OR), sides) => self.logical(operator, sides, ty),
+            Node::Binary(operator, [left, right]) => self.binary(operator, left, right, ty),
+            Node::Assign(operator, [target, source]) => self.assign(operator, target, source, place),
+            Node::Conditional(parts) => self.choice(parts, ty),
+            Node::Cast(inner) => {
+                let value = self.evaluate(inner, place);
+                place.enter_somewhere(Taint::default());
+                value.converted(ty)
+            }
+            Node::Construct(items) => self.initializer_list(body.list(items), ty.clone()),
+            Node::Call(ref call) => self.call(call, ty, body.token(expression)),
+            Node::Intrinsic(name, arguments) => self.call_intrinsic(name, arguments, ty, body.token(expression)),
+            Node::Method(name, operands) => {
+                let value;
+                (value, *place) = self.call_builtin_method(name, operands, ty, body.token(expression));
+                value
+            }
+            Node::Requires(ref requirements, inner) => {
+                self.require(requirements);
+                self.evaluate(inner, place)
+            }
+            Node::Unknown => Value::new(ty.clone(), Taint::default()),
+            Node::Unfollowed(reason) => {
+                self.give_up(body.token(expression), reason);
+                Value::default()
+            }
         }
     }
 
-    fn binary(&mut self, operator: Symbol, left: &'a Expression, right: &'a Expression) -> Value<'a> {
+    fn binary(&mut self, operator: Symbol, left: ExpressionId, right: ExpressionId, ty: &Type) -> Value {
         let left = self.value(left);
         if operator == sym::COMMA {
             return self.value(right);
         }
         let right = self.value(right);
-        self.arithmetic(operator, &left, &right)
+        self.arithmetic(operator, &left, &right, ty.clone())
     }
 
-    fn cast(&mut self, id: &'a TypeId, inner: &'a Expression, place: &mut Place) -> Value<'a> {
-        let ty = self.scope.type_id(id, &self.call.context);
-        if self.has_requirements {
-            self.reach_type(&id.name.path, &self.call.context.clone());
-        }
-        if let Expression::List(items) = inner {
-            return self.initializer_list(items, ty);
-        }
-        let value = self.evaluate(inner, place);
-        place.enter_somewhere(Taint::default());
-        value.converted(&ty)
-    }
-
-    fn increment(&mut self, operator: Symbol, inner: &'a Expression, is_prefix: bool, place: &mut Place) -> Value<'a> {
+    fn increment(&mut self, operator: Symbol, inner: ExpressionId, is_prefix: bool, place: &mut Place) -> Value {
         let old = self.evaluate(inner, place);
         let one = known(Some(Constant::Integer(1, Scalar::LiteralInt)));
-        let new = self.arithmetic(operator, &old, &one).converted(&old.ty);
+        let new = self.arithmetic(operator, &old, &one, old.ty.clone()).converted(&old.ty);
         self.store(place, new.clone());
         if is_prefix {
             return new;
@@ -142,7 +160,7 @@ impl<'a> Flow<'_, 'a> {
         old
     }
 
-    pub(super) fn store(&mut self, place: &Place, mut value: Value<'a>) {
+    pub(super) fn store(&mut self, place: &Place, mut value: Value) {
         match place {
             Place::Slot { slot, path, extent, address } => {
                 value.put_under(self.control.sources.may | address.may);
@@ -161,152 +179,102 @@ impl<'a> Flow<'_, 'a> {
         }
     }
 
-    pub(super) fn variable(&self, slot: usize) -> Value<'a> {
+    pub(super) fn variable(&self, slot: usize) -> Value {
         match self.slots.get(slot) {
             Some(value) => Value::clone(value),
             None => Value::default(),
         }
     }
 
-    pub(super) fn local(&self, name: Symbol) -> Option<usize> {
-        Some(self.call.locals.iter().rfind(|(local, _)| *local == name)?.1)
-    }
-
-    fn name(&mut self, name: Symbol, place: &mut Place) -> Value<'a> {
-        self.spend_on(self.call.locals.len());
-        if let Some(slot) = self.local(name).or(self.call.this.filter(|_| name == sym::THIS)) {
-            self.spend_on(self.slots.get(slot).map_or(0, |value| value.size() as usize));
-            *place = Place::slot(slot);
-            return self.variable(slot);
-        }
-        let found = self.scope.lookup(name, &self.call.context);
-        if found.is_empty() && name.as_str().ends_with("DescriptorHeap") {
+    fn named_slot(&mut self, slot: usize, place: &mut Place) -> Value {
+        let Some(value) = self.slots.get(slot) else {
             *place = Place::UNKNOWN;
-            return Value::new(Type::Array(Type::Unknown.into(), None), Taint::of(super::INPUT));
-        }
-        let value = self.entity(&found, place);
+            return Value::default();
+        };
+        let value = Value::clone(value);
         self.spend_on(value.size() as usize);
+        *place = Place::slot(slot);
         value
     }
 
-    fn entity(&mut self, found: &[Entity<'a>], place: &mut Place) -> Value<'a> {
+    fn global(&mut self, variable: Entity, ty: &Type, place: &mut Place) -> Value {
         *place = Place::UNKNOWN;
-        match (found.last(), self.call.this) {
-            (Some(Entity::Global(index)), _) => {
-                let global = &self.scope.globals[*index];
-                self.reach(global.variable.name, &global.variable.ty, &global.context, true);
-                if let Some(&slot) = self.static_slots.get(index) {
-                    *place = Place::slot(slot);
-                    return self.variable(slot);
-                }
-                let value = self.uniform(*index);
-                if global.variable.has(Modifiers::GROUPSHARED) {
-                    *place = Place::Shared { global: *index, address: Taint::default() };
-                    return self.load_shared(*index, value);
-                }
-                self.touched |= value.whole().may;
-                self.note_named(&value);
-                value
-            }
-            (Some(Entity::Member((field, _))), Some(this)) if !field.has(Modifiers::STATIC) => {
-                let value = self.variable(this);
-                *place = Place::slot(this);
-                if let Type::Record(record) = &value.ty
-                    && let Some(index) = record.fields.iter().position(|own| std::ptr::eq(own.variable, *field))
-                {
-                    place.enter_part(index);
-                    return value.part(index);
-                }
-                self.member_of(&value, field.name, place)
-            }
-            (last, _) => match (self.scope.named_constant(found), last) {
-                (Some((constant, ty)), _) => {
-                    *place = Place::Nowhere;
-                    Value::known(constant, ty)
-                }
-                (_, Some(Entity::Member((variable, context)))) => {
-                    Value::new(self.scope.variable_type(variable, context), Taint::default())
-                }
-                _ => Value::default(),
-            },
+        if let Some(syntax) = self.scope.variable(variable).filter(|_| self.has_requirements) {
+            self.reach(syntax, variable, true);
         }
-    }
-
-    fn member_access(&mut self, base: &'a Expression, member: &'a Path, place: &mut Place) -> Value<'a> {
-        let mut base = self.evaluate(base, place);
-        self.qualify(&mut base, member);
-        self.member_of(&base, member.name(), place)
-    }
-
-    /// In `x.Base::name`, turns `x` into a `Base`.
-    pub(super) fn qualify(&mut self, value: &mut Value<'a>, member: &'a Path) {
-        let (Type::Record(record), [.., qualifier, _]) = (&value.ty, member.segments.as_slice()) else { return };
-        let mut base = record.clone();
-        // A first base's fields have the same indices as in the whole.
-        while base.definition.name != qualifier.name {
-            let Some(first) = base.bases.first().cloned() else {
-                self.give_up(member.at, "it is not clear which base this names");
-                break;
-            };
-            base = first;
+        if let Some(constant) = self.scope.constant_of(variable) {
+            return Value::known(constant.clone(), ty.clone());
         }
-        value.convert(&Type::Record(base));
+        let Some(index) = self.scope.global_index(variable) else { return Value::new(ty.clone(), Taint::default()) };
+        if let Some(&slot) = self.static_slots.get(&index) {
+            return self.named_slot(slot, place);
+        }
+        let value = self.uniform(index);
+        self.spend_on(value.size() as usize);
+        if self.scope.globals[index].variable.has(Modifiers::GROUPSHARED) {
+            *place = Place::Shared { global: index, address: Taint::default() };
+            return self.load_shared(index, value);
+        }
+        self.touched |= value.whole().may;
+        self.note_named(&value);
+        value
     }
 
-    /// `place` comes in as that of `base`.
-    fn member_of(&mut self, base: &Value<'a>, name: Symbol, place: &mut Place) -> Value<'a> {
+    /// A base's fields have the same indices in every struct that is derived from it.
+    fn field(&mut self, base: ExpressionId, index: usize, ty: &Type, place: &mut Place) -> Value {
+        let base = self.evaluate(base, place);
         match &base.ty {
-            Type::Record(record) => match record.field_index(name) {
-                Some(index) if record.fields[index].is_bit_field() => {
-                    let field = &record.fields[index];
-                    let taint = base.whole().narrowed().spread_as(self.spread_of_bit_field(field));
-                    place.enter_somewhere(Taint::default());
-                    Value { number: base.derived(index), ..Value::new(field.ty.clone(), taint) }
-                }
-                Some(index) => {
+            Type::Record(record) if let Some(field) = record.fields.get(index) => {
+                if !field.is_bit_field() {
                     place.enter_part(index);
-                    base.part(index)
+                    return base.part(index);
                 }
-                None => self.entity(&self.scope.lookup_in_frame(name, &record.context), place),
-            },
-            Type::Numeric(scalar, shape, _) => {
-                let picked = swizzle(name, *shape).unwrap_or_default();
-                let is_all = (0..shape.components() as usize).all(|component| picked.contains(&component));
-                if !is_all || !picked.is_sorted() {
-                    place.enter_somewhere(Taint::default());
-                }
-                Value {
-                    constant: base.constant.as_ref().and_then(|constant| constant.swizzled(name, *shape)),
-                    number: if shape.components() == 1 { base.number } else { base.derived(name) },
-                    relation: if shape.components() == 1 { base.relation } else { Relation::Own },
-                    ..Value::new(
-                        Type::vector_of(*scalar, picked.len() as u32),
-                        if is_all { base.taint } else { base.taint.narrowed() },
-                    )
-                }
+                let taint = base.whole().narrowed().spread_as(self.spread_of_bit_field(field));
+                place.enter_somewhere(Taint::default());
+                Value { number: base.derived(index), ..Value::new(ty.clone(), taint) }
             }
-            Type::Object(object) if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) => {
-                let content = Value::new(object.element.clone(), base.taint.spread_as(Spread::Full));
-                self.member_of(&Value { number: base.number, ..content }, name, place)
-            }
-            // `texture.mips[level]` and `texture.sample[index]` are textures again.
-            Type::Object(_) => Value { ty: Type::Array(base.ty.clone().into(), None), ..base.clone() },
             _ => {
                 place.enter_somewhere(Taint::default());
-                Value::new(Type::Unknown, base.whole().narrowed())
+                Value::new(ty.clone(), base.whole().narrowed())
             }
         }
     }
 
-    fn spread_of_bit_field(&self, field: &Field<'a>) -> Spread {
-        let width = field.bit_width().and_then(|width| self.scope.count(width, &field.context));
+    fn swizzle(&mut self, base: ExpressionId, swizzle: Swizzle, ty: &Type, place: &mut Place) -> Value {
+        let count = self.call.body.ty(base).components().unwrap_or(0);
+        let base = self.evaluate(base, place);
+        let picked = swizzle.components();
+        let is_all = count <= 4 && (0..count as u8).all(|component| picked.contains(&component));
+        if !is_all || !picked.is_sorted() {
+            place.enter_somewhere(Taint::default());
+        }
+        Value {
+            constant: base.constant.as_ref().and_then(|constant| constant.swizzled(swizzle)),
+            number: if count == 1 { base.number } else { base.derived(swizzle) },
+            relation: if count == 1 { base.relation } else { Relation::Own },
+            ..Value::new(ty.clone(), if is_all { base.whole() } else { base.whole().narrowed() })
+        }
+    }
+
+    fn unnamed_part(&mut self, base: ExpressionId, ty: &Type, place: &mut Place) -> Value {
+        let base = self.evaluate(base, place);
+        // `texture.mips[level]` and `texture.sample[index]` are textures again.
+        if matches!(ty, Type::Array(..)) {
+            return Value { ty: ty.clone(), ..base };
+        }
+        place.enter_somewhere(Taint::default());
+        Value::new(Type::Unknown, base.whole().narrowed())
+    }
+
+    fn spread_of_bit_field(&self, field: &Field) -> Spread {
+        let width = field.bit_width().and_then(|width| self.scope.count(width, field.context));
         match (field.ty.scalar(), width) {
             (Some(Scalar::Uint), Some(width @ 1..=32)) => Spread::Bits(u32::MAX >> (32 - width)),
             _ => Spread::Limited,
         }
     }
 
-    fn index(&mut self, base: &'a Expression, index: &'a Expression, place: &mut Place) -> Value<'a> {
+    fn index(&mut self, base: ExpressionId, index: ExpressionId, ty: &Type, place: &mut Place) -> Value {
         let base = self.evaluate(base, place);
         let index = self.value(index);
         let known = index.constant.as_ref().and_then(|index| usize::try_from(index.as_integer()?).ok());
@@ -326,7 +294,8 @@ impl<'a> Flow<'_, 'a> {
         }
         match (&base.ty, known) {
             (Type::Record(_), _) => {
-                self.operator(sym::OPEN_BRACKET, (base, std::mem::take(place)), &[(index, Place::Nowhere)])
+                self.give_up(self.call.at, "it is not clear which operator this function uses");
+                Value::default()
             }
             (Type::Object(object), _) => {
                 self.note_use(&base);
@@ -358,7 +327,7 @@ impl<'a> Flow<'_, 'a> {
                     base.whole().narrowed()
                 };
                 let taint = table.with(if base.whole().every == 0 { address.doubted() } else { address });
-                Value { resource: base.resource, number, ..Value::new(base.ty.element(), taint) }
+                Value { resource: base.resource, number, ..Value::new(ty.clone(), taint) }
             }
         }
     }
@@ -366,14 +335,14 @@ impl<'a> Flow<'_, 'a> {
     fn assign(
         &mut self,
         operator: Option<Symbol>,
-        target: &'a Expression,
-        source: &'a Expression,
+        target: ExpressionId,
+        source: ExpressionId,
         place: &mut Place,
-    ) -> Value<'a> {
+    ) -> Value {
         let mut value = self.value(source);
         let old = self.evaluate(target, place);
         if let Some(operator) = operator {
-            value = self.arithmetic(operator, &old, &value);
+            value = self.arithmetic(operator, &old, &value, old.ty.common(&value.ty));
         }
         value.convert(&old.ty);
         // The old value shares the variable's parts, which the store would have to copy.
@@ -383,9 +352,9 @@ impl<'a> Flow<'_, 'a> {
     }
 
     /// `{ a, b }`, or a constructor's arguments.
-    pub(super) fn initializer_list(&mut self, items: &'a [Expression], ty: Type<'a>) -> Value<'a> {
+    pub(super) fn initializer_list(&mut self, items: &[ExpressionId], ty: Type) -> Value {
         let mut values: Vec<Value> = Vec::with_capacity(items.len());
-        for item in items {
+        for &item in items {
             values.push(self.value(item));
         }
         let part_types: Vec<&Type> = match &ty {
@@ -398,7 +367,7 @@ impl<'a> Flow<'_, 'a> {
             }
             _ => Vec::new(),
         };
-        let fits = |(value, ty): (&Value<'a>, &&Type<'a>)| {
+        let fits = |(value, ty): (&Value, &&Type)| {
             value.ty.same_as(ty) == Some(true)
                 || ty.components().is_some_and(|count| value.ty.components() == Some(count))
         };
@@ -417,7 +386,7 @@ impl<'a> Flow<'_, 'a> {
     }
 }
 
-pub(super) fn known<'a>(constant: Option<Constant>) -> Value<'a> {
+pub(super) fn known(constant: Option<Constant>) -> Value {
     let ty = constant.as_ref().and_then(Constant::scalar).map(Type::scalar_of).unwrap_or_default();
     Value { constant, ..Value::new(ty, Taint::default()) }
 }

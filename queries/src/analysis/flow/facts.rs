@@ -5,7 +5,7 @@
 
 use super::spread::{Spread, mirrored};
 use super::value::Value;
-use crate::analysis::semantic::{Constant, Scalar};
+use crate::analysis::model::{Constant, Scalar};
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::arithmetic::compare;
 
@@ -68,7 +68,7 @@ impl Test {
 
 impl Relation {
     /// Of something computed from all of these, in a way that is not followed.
-    pub fn involving<'v, 'a: 'v>(values: impl IntoIterator<Item = &'v Value<'a>>) -> Self {
+    pub fn involving<'v>(values: impl IntoIterator<Item = &'v Value>) -> Self {
         let mut subjects = [0; 4];
         let all = values.into_iter().flat_map(Value::subjects).filter(|&subject| subject != 0);
         for (place, subject) in subjects.iter_mut().zip(all) {
@@ -103,7 +103,7 @@ impl Relation {
     }
 }
 
-impl Value<'_> {
+impl Value {
     fn subjects(&self) -> [u32; 4] {
         match self.relation {
             Relation::Own if self.constant.is_some() => [0; 4],

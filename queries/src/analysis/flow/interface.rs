@@ -3,12 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::Flow;
-use super::value::{INPUT, Sources, Taint, Value};
-use crate::analysis::semantic::{ObjectKind, Type};
+use super::sources::{INPUT, Sources};
+use super::value::{Taint, Value};
+use crate::analysis::model::{ObjectKind, Type};
 use crate::syntax::parse::{Modifiers, Variable};
-
-/// The inputs that get a source of their own. Any others count as perhaps read.
-const MOST_TRACED: usize = 64;
 
 /// A scalar, vector or matrix of an entry's interface: the index of its parameter, and then of each field on the way
 /// to it. Arrays add nothing.
@@ -32,35 +30,26 @@ pub struct InterfaceUse {
 
 /// The state of the search for an [`InterfaceUse`].
 #[derive(Default)]
-pub(super) struct Interface<'a> {
+pub(super) struct Interface {
     pub is_traced: bool,
-    /// Resources take their sources from the lowest bit up, and these from the highest down.
-    inputs: Vec<LeafPath>,
+    /// Those that have a bit of their own in this run.
+    inputs: Vec<(LeafPath, Sources)>,
     /// The number of the entry's array or patch of vertices, and any one of those vertices.
-    vertices: Option<(u32, Value<'a>)>,
+    vertices: Option<(u32, Value)>,
     unwritten: Vec<LeafPath>,
     pub payload_bytes: Option<u32>,
 }
 
-fn source(input: usize) -> Sources {
-    1 << (Sources::BITS as usize - 1 - input)
-}
-
-impl<'a> Interface<'a> {
-    /// Whether a source has been given to both an input and a resource, which spoils the analysis.
-    pub fn overlaps(&self, resources: usize) -> bool {
-        !self.inputs.is_empty() && self.inputs.len() + resources >= Sources::BITS as usize
-    }
-
+impl Interface {
     /// One vertex of `array`, if that is the entry's own and has not been changed.
-    pub fn vertex_of(&self, array: &Value) -> Option<&Value<'a>> {
+    pub fn vertex_of(&self, array: &Value) -> Option<&Value> {
         let (number, vertex) = self.vertices.as_ref()?;
         (array.number == *number && matches!(array.ty, Type::Array(..) | Type::Object(_))).then_some(vertex)
     }
 
     /// Whether these sources are all among the shader's inputs.
     pub fn has_only_inputs(&self, sources: Sources) -> bool {
-        sources & !(0..self.inputs.len()).fold(INPUT, |all, input| all | source(input)) == 0
+        sources & !self.inputs.iter().fold(INPUT, |all, (_, bit)| all | bit) == 0
     }
 
     /// Notes the parts of an output that are still unset when the entry returns.
@@ -80,10 +69,10 @@ impl<'a> Interface<'a> {
     pub fn finish(self, live: Taint) -> InterfaceUse {
         let mut found =
             InterfaceUse { unwritten: self.unwritten, payload_bytes: self.payload_bytes, ..InterfaceUse::default() };
-        for (input, path) in self.inputs.into_iter().enumerate() {
-            if live.some & source(input) != 0 {
+        for (path, bit) in self.inputs {
+            if live.some & bit != 0 {
                 found.read.push(path);
-            } else if live.may & source(input) == 0 {
+            } else if live.may & bit == 0 {
                 found.unread.push(path);
             }
         }
@@ -91,9 +80,9 @@ impl<'a> Interface<'a> {
     }
 }
 
-impl<'a> Flow<'_, 'a> {
+impl Flow<'_> {
     /// The value that an entry's parameter starts with.
-    pub(super) fn entry_argument(&mut self, index: u32, parameter: &Variable, ty: Type<'a>) -> Value<'a> {
+    pub(super) fn entry_argument(&mut self, index: u32, parameter: &Variable, ty: Type) -> Value {
         if !parameter.is_input() {
             return Value::unset(ty);
         }
@@ -115,9 +104,9 @@ impl<'a> Flow<'_, 'a> {
         self.input(vec![index], ty)
     }
 
-    fn input(&mut self, path: LeafPath, ty: Type<'a>) -> Value<'a> {
+    fn input(&mut self, path: LeafPath, ty: Type) -> Value {
         let mut value = match &ty {
-            Type::Record(record) if !record.fields.is_empty() && self.interface.inputs.len() < MOST_TRACED => {
+            Type::Record(record) if !record.fields.is_empty() => {
                 let fields = (0..).zip(&record.fields);
                 let parts = fields.map(|(index, field)| self.input([&path[..], &[index]].concat(), field.ty.clone()));
                 let parts = parts.collect();
@@ -130,12 +119,11 @@ impl<'a> Flow<'_, 'a> {
         value
     }
 
-    fn traced_input(&mut self, path: LeafPath, ty: Type<'a>) -> Value<'a> {
-        let inputs = &mut self.interface.inputs;
-        if inputs.len() == MOST_TRACED {
-            return Value::new(ty, Taint::of(INPUT));
+    fn traced_input(&mut self, path: LeafPath, ty: Type) -> Value {
+        let bit = self.bits.take();
+        if bit != 0 {
+            self.interface.inputs.push((path, bit));
         }
-        inputs.push(path);
-        Value::new(ty, Taint::of(INPUT | source(inputs.len() - 1)))
+        Value::new(ty, Taint::of(INPUT | bit))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::spread::Spread;
 use super::value::Value;
-use crate::analysis::semantic::{Constant, Scalar};
+use crate::analysis::model::{Constant, Scalar};
 
 /// A label is named by its index among the statements of the switch's body.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Follows an entry point's code to find what survives optimization.
 //!
-//! The code is run on abstract values, with calls inlined and constant branches folded. Each value carries the
+//! The typed code is run on abstract values, with calls inlined and constant branches folded. Each value carries the
 //! resources that it comes from; those that reach an output, a write or a loop's exit are live. The analysis keeps
 //! both an upper and a lower bound, so that callers can tell what is sure from what is merely possible.
 
@@ -12,12 +12,11 @@ mod interface;
 mod labels;
 mod operator;
 mod origin;
-mod overload;
-mod reach;
 mod requirements;
 mod resources;
 mod roots;
 mod shared;
+mod sources;
 mod spread;
 mod statement;
 mod summary;
@@ -26,37 +25,39 @@ mod tests;
 mod value;
 
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use facts::{FactList, Facts, Relation};
 use interface::Interface;
 pub use interface::{InterfaceUse, LeafPath, RETURN_VALUE};
 pub use origin::{Declarator, ResourceOrigin};
-use reach::Reach;
 use requirements::Reached;
 pub use resources::{CounterUse, Doubt, TracedResource};
 use roots::roots;
 use rustc_hash::{FxHashMap, FxHashSet};
 use shared::SharedMemory;
+use sources::{SourceBits, Sources};
 use spread::Spread;
+use summary::Codes;
 pub use summary::Summaries;
-use value::{INPUT, Sources, Taint, Value};
+use value::{Taint, Value};
 
-use crate::analysis::semantic::{Bound, Context, Entity, Scope, Type};
+use crate::analysis::model::{Body, Bound, Entity, Scope, Type};
 use crate::base::diagnostic::Anchor;
-use crate::base::limits::{FLOW_DEPTH, FLOW_STEPS};
+use crate::base::limits::{FLOW_DEPTH, FLOW_STEPS, FLOW_STEPS_IN_ALL_RUNS};
 use crate::base::options::{Options, Switches};
 use crate::base::symbol::Symbol;
-use crate::syntax::parse::{Function, Modifiers, TypeName};
+use crate::syntax::parse::{Function, Modifiers};
 
 /// Looking at this many variables, fields or scopes takes about as long as one step.
 const ITEMS_PER_STEP: usize = 32;
 
-pub struct Usage<'a> {
+pub struct Usage {
     /// Every resource of each global that live code names.
     pub resources: Vec<TracedResource>,
     /// Where the code could not be followed, and why. All resources are then listed, and none is sure.
     pub lost_at: Option<(Anchor, &'static str)>,
-    pub reached: Vec<Reached<'a>>,
+    pub reached: Vec<Reached>,
     /// A counter moves whose buffer is no one global, as with a descriptor heap.
     pub counts_unknown_buffer: bool,
     /// Listed globals whose type or size is not understood, so that they may take any number of registers.
@@ -80,45 +81,71 @@ impl Listing {
 }
 
 /// Follows every entry point and export of a slice. `summaries` only saves work: it never changes the result.
-pub fn trace<'a>(scope: &Scope<'a>, summaries: &Summaries, listing: Listing) -> Usage<'a> {
-    let reach = Reach::new(scope);
-    let mut flow = follow(scope, summaries, &reach, !scope.options.is_library());
-    if flow.interface.overlaps(flow.resources.len()) {
-        flow = follow(scope, summaries, &reach, false);
+pub fn trace(scope: &Scope, summaries: &Summaries, listing: Listing) -> Usage {
+    let codes = Codes::default();
+    let mut flow = follow(scope, summaries, &codes, SourceBits::default());
+    let (mut bits, mut steps) = (flow.bits, flow.steps);
+    let mut usage = flow.finish(listing);
+    while let Some(next) = bits.next_run().filter(|_| usage.lost_at.is_none()) {
+        flow = follow(scope, summaries, &codes, next);
+        (bits, steps) = (flow.bits, steps.saturating_add(flow.steps));
+        if steps > FLOW_STEPS_IN_ALL_RUNS {
+            flow.give_up(flow.call.at, "the code is too large to follow for all of its resources");
+        }
+        usage.add_run(flow.finish(listing));
     }
-    flow.finish(listing)
+    usage
 }
 
-fn follow<'s, 'a>(
-    scope: &'s Scope<'a>,
-    summaries: &'s Summaries,
-    reach: &'s Reach<'s, 'a>,
-    traces_interface: bool,
-) -> Flow<'s, 'a> {
-    let mut flow = Flow::new(scope, summaries, reach);
-    flow.interface.is_traced = traces_interface;
-    flow.uniforms.reserve(scope.globals.len());
-    flow.has_requirements = scope.options.vulkan.is_some()
-        && ["ext_extension", "ext_capability"].iter().any(|name| scope.mentions(Symbol::new(name)));
+/// Every resource of a slice as unused, without following any code.
+pub fn list_resources(scope: &Scope) -> Usage {
+    Flow::new(scope, &Summaries::default(), &Codes::default(), SourceBits::default()).finish(Listing::All)
+}
+
+fn follow<'a>(scope: &'a Scope, summaries: &'a Summaries, codes: &'a Codes, bits: SourceBits) -> Flow<'a> {
+    let mut flow = Flow::new(scope, summaries, codes, bits);
+    flow.interface.is_traced = !scope.options.is_library();
+    flow.has_requirements = scope.has_requirements();
     flow.initialize_statics();
     let statics = flow.slots.clone();
     for entry in roots(scope) {
         (flow.slots, flow.reachable, flow.shared) = (statics.clone(), true, SharedMemory::default());
-        flow.run_entry(&entry);
+        flow.run_entry(entry);
         // The paths of inputs and outputs start from the entry's parameters, and not a patch constant function's.
         flow.interface.is_traced = false;
     }
     flow
 }
 
-type Slots<'a> = Vec<Rc<Value<'a>>>;
+impl Usage {
+    /// Takes what a later run says of the resources and the inputs that had their own bits in it.
+    fn add_run(&mut self, later: Self) {
+        if later.lost_at.is_some() {
+            *self = later;
+            return;
+        }
+        let told_apart =
+            later.resources.iter().filter(|found| found.bit != 0 && found.doubt != Some(Doubt::NotFollowed));
+        let by_name: FxHashMap<_, _> = told_apart.map(|found| ((found.origin, found.member.as_str()), found)).collect();
+        for own in self.resources.iter_mut().filter(|own| own.doubt == Some(Doubt::NotFollowed)) {
+            if let Some(found) = by_name.get(&(own.origin, own.member.as_str())).copied() {
+                (own.doubt, own.increment, own.decrement) = (found.doubt, found.increment, found.decrement);
+            }
+        }
+        self.interface.read.extend(later.interface.read);
+        self.interface.unread.extend(later.interface.unread);
+    }
+}
 
-struct Flow<'s, 'a> {
-    scope: &'s Scope<'a>,
-    summaries: &'s Summaries,
-    reach: &'s Reach<'s, 'a>,
+type Slots = Vec<Rc<Value>>;
+
+struct Flow<'a> {
+    scope: &'a Scope<'a>,
+    summaries: &'a Summaries,
+    codes: &'a Codes,
+    bits: SourceBits,
     /// Static variables, then the locals of each call in progress.
-    slots: Slots<'a>,
+    slots: Slots,
     /// False after a `return`, `break` or `continue`.
     reachable: bool,
     /// Boxed, because each call sets the caller's aside.
@@ -127,9 +154,11 @@ struct Flow<'s, 'a> {
     /// The slot of each static variable, by its index among the globals.
     static_slots: FxHashMap<usize, usize>,
     /// The values of globals that cannot change, by their indices.
-    uniforms: FxHashMap<usize, Value<'a>>,
+    uniforms: FxHashMap<usize, Value>,
     shared: SharedMemory,
     resources: Vec<TracedResource>,
+    /// The index among the resources of each buffer that holds globals.
+    buffers: FxHashMap<ResourceOrigin, u32>,
     /// Sources that have reached an effect.
     live: Taint,
     effects: u32,
@@ -147,32 +176,52 @@ struct Flow<'s, 'a> {
     /// Whether there are any Vulkan requirements to look for, and the state of that search.
     has_requirements: bool,
     chain: Vec<Symbol>,
-    reached: Vec<Reached<'a>>,
-    reached_declarations: FxHashSet<*const TypeName>,
+    reached: Vec<Reached>,
+    searched: FxHashSet<Anchor>,
     counts_unknown_buffer: bool,
     unknown_globals: Vec<usize>,
     facts: Facts,
-    interface: Interface<'a>,
+    interface: Interface,
     lost_at: Option<(Anchor, &'static str)>,
 }
 
 /// One call in progress.
-#[derive(Default)]
 struct Call<'a> {
-    context: Context<'a>,
+    /// None before any code runs.
+    context: Option<Entity>,
+    body: &'a Body,
     /// A token of the function, for reports.
     at: u32,
-    /// Each with its slot.
-    locals: Vec<(Symbol, usize)>,
+    /// The slot of each local, once it has been declared.
+    locals: Vec<u32>,
     this: Option<usize>,
-    result_type: Type<'a>,
-    result: Option<Value<'a>>,
-    returned: Option<Slots<'a>>,
-    broken: Option<Slots<'a>>,
-    continued: Option<Slots<'a>>,
+    result_type: Type,
+    result: Option<Value>,
+    returned: Option<Slots>,
+    broken: Option<Slots>,
+    continued: Option<Slots>,
     /// Counts `return`, `break` and `continue` statements run.
     exits: u32,
     returns: u32,
+}
+
+impl<'a> Call<'a> {
+    fn new(context: Option<Entity>, body: &'a Body, at: u32) -> Box<Self> {
+        Box::new(Self {
+            context,
+            body,
+            at,
+            locals: vec![u32::MAX; body.locals.len()],
+            this: None,
+            result_type: Type::Unknown,
+            result: None,
+            returned: None,
+            broken: None,
+            continued: None,
+            exits: 0,
+            returns: 0,
+        })
+    }
 }
 
 /// The conditions under which the present code runs.
@@ -198,19 +247,22 @@ impl Control {
     }
 }
 
-impl<'s, 'a> Flow<'s, 'a> {
-    fn new(scope: &'s Scope<'a>, summaries: &'s Summaries, reach: &'s Reach<'s, 'a>) -> Self {
+impl<'a> Flow<'a> {
+    fn new(scope: &'a Scope, summaries: &'a Summaries, codes: &'a Codes, bits: SourceBits) -> Self {
+        static NO_CODE: LazyLock<Body> = LazyLock::new(Body::default);
         Self {
             scope,
             summaries,
-            reach,
+            codes,
+            bits,
             slots: Vec::new(),
             reachable: true,
-            call: Box::default(),
+            call: Call::new(None, &NO_CODE, 0),
             control: Control::default(),
             static_slots: FxHashMap::default(),
             uniforms: FxHashMap::default(),
             resources: Vec::new(),
+            buffers: FxHashMap::default(),
             shared: SharedMemory::default(),
             live: Taint::default(),
             effects: 0,
@@ -223,7 +275,7 @@ impl<'s, 'a> Flow<'s, 'a> {
             has_requirements: false,
             chain: Vec::new(),
             reached: Vec::new(),
-            reached_declarations: FxHashSet::default(),
+            searched: FxHashSet::default(),
             counts_unknown_buffer: false,
             unknown_globals: Vec::new(),
             facts: Facts::default(),
@@ -231,20 +283,18 @@ impl<'s, 'a> Flow<'s, 'a> {
             lost_at: scope
                 .opaque
                 .first()
-                .map(|(opaque, context)| (scope.anchor(context, opaque.at), "this declaration was not understood")),
+                .map(|(opaque, declaration)| (declaration.anchor(opaque.at), "this declaration was not understood")),
         }
     }
 
     fn initialize_statics(&mut self) {
         for (index, global) in self.scope.globals.iter().enumerate() {
-            if !global.is_static {
+            if !global.is_static || self.scope.constant_of(global.context).is_some() {
                 continue;
             }
-            (self.call.context, self.call.at) = (global.context.clone(), global.variable.at);
-            let value = match self.scope.named_constant(&[Entity::Global(index)]) {
-                Some((constant, ty)) => Value::known(constant, ty),
-                None => self.initial_value(global.variable),
-            };
+            let Some(body) = self.scope.slice.body(global.context) else { continue };
+            self.call = Call::new(Some(global.context), body, global.variable.at);
+            let value = self.initial_value(self.scope.type_of(global.context), body.initializer, true);
             if global.variable.has(Modifiers::CONST) {
                 self.uniforms.insert(index, value);
             } else if self.scope.options.is_library() {
@@ -257,19 +307,20 @@ impl<'s, 'a> Flow<'s, 'a> {
         }
     }
 
-    fn run_entry(&mut self, entry: &Bound<'a, Function>) {
-        let arguments = (0..).zip(&entry.0.parameters).map(|(index, parameter)| {
-            self.entry_argument(index, parameter, self.scope.variable_type(parameter, &entry.1))
-        });
+    fn run_entry(&mut self, (function, entry): Bound<'a, Function>) {
+        let Some((signature, body)) = self.scope.signature(entry).zip(self.scope.slice.body(entry)) else { return };
+        let parameters = function.parameters.iter().zip(&signature.parameters);
+        let arguments = (0..)
+            .zip(parameters)
+            .map(|(index, (syntax, parameter))| self.entry_argument(index, syntax, parameter.ty.clone()));
         let arguments = arguments.map(Rc::new).collect();
-        (self.call.context, self.call.at) = (entry.1.clone(), entry.0.at);
-        for plane in entry.0.attribute("clipplanes").iter().flat_map(|attribute| &attribute.arguments) {
+        self.call = Call::new(Some(entry), body, function.at);
+        for &plane in &body.clip_planes {
             let plane = self.value(plane).whole();
             self.sink(plane);
         }
-        self.reach(entry.0.name, &entry.0.result.ty, &entry.1, true);
-        let outputs =
-            (self.slots.len()..).zip(&entry.0.parameters).filter(|(_, parameter)| parameter.has(Modifiers::OUT));
+        self.reach(&function.result, entry, true);
+        let outputs = (self.slots.len()..).zip(&signature.parameters).filter(|(_, parameter)| parameter.is_output);
         self.outputs = outputs.map(|(slot, _)| slot).collect();
         let returned = self.invoke(entry, None, arguments);
         self.sink(returned.result.whole());
@@ -280,7 +331,7 @@ impl<'s, 'a> Flow<'s, 'a> {
         }
     }
 
-    fn give_number(&mut self, value: &mut Value<'a>) {
+    fn give_number(&mut self, value: &mut Value) {
         self.numbers = self.numbers.wrapping_add(0x9e37_79b9);
         if value.number == 0 {
             value.number = self.numbers | 1;
@@ -314,7 +365,12 @@ impl<'s, 'a> Flow<'s, 'a> {
 
     #[cold]
     fn give_up(&mut self, at: u32, reason: &'static str) {
-        self.lost_at.get_or_insert_with(|| (self.scope.anchor(&self.call.context, at), reason));
+        self.lost_at = self.lost_at.or(Some((self.anchor(at), reason)));
+    }
+
+    /// Of a token of the code that is running.
+    fn anchor(&self, token: u32) -> Anchor {
+        self.call.context.map(|context| self.scope.anchor(context, token)).unwrap_or_default()
     }
 
     /// Comes before each expression and statement. False if the analysis has given up.
@@ -349,7 +405,7 @@ impl<'s, 'a> Flow<'s, 'a> {
         self.scope.options.language.is_none_or(|year| year >= 2021)
     }
 
-    fn finish(mut self, listing: Listing) -> Usage<'a> {
+    fn finish(mut self, listing: Listing) -> Usage {
         let named = self.resources.len();
         if listing == Listing::All || self.lost_at.is_some() || self.scope.has_passed_limit() {
             // Asking for the value of a global lists its resources.
@@ -364,9 +420,9 @@ impl<'s, 'a> Flow<'s, 'a> {
         let keeps_touched = self.scope.options.has(Switches::UNOPTIMIZED) || self.scope.options.vulkan.is_some();
         let possible = self.live.may | if keeps_touched { self.touched } else { 0 };
         for (index, found) in self.resources.iter_mut().enumerate() {
-            // The code has not named the later ones, and their bits may be those of inputs.
-            let bit = if index < named { resources::bit(index as u32) } else { 0 };
+            let bit = found.bit;
             found.doubt = match bit {
+                // A later run tells what becomes of one that the code names and that has no bit here.
                 _ if self.lost_at.is_some() || (bit == 0 && index < named) => Some(Doubt::NotFollowed),
                 _ if self.live.some & bit != 0 => None,
                 _ if possible & bit != 0 => Some(Doubt::MayFold),

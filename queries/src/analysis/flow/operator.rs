@@ -1,22 +1,26 @@
 //! Operators: what they fold to, and when the optimizer may cancel an operand.
 
 use super::Flow;
-use super::expression::{Place, known};
+use super::expression::known;
 use super::facts::Relation;
+use super::sources::INPUT;
 use super::spread::{self, Side, Spread};
 use super::value::Value;
-use crate::analysis::semantic::{Constant, Scalar, Type};
+use crate::analysis::model::{Constant, ExpressionId, Scalar, Type};
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::arithmetic::compare;
-use crate::syntax::parse::Expression;
 
-impl<'a> Flow<'_, 'a> {
-    pub(super) fn unary(&mut self, operator: Symbol, inner: &'a Expression) -> Value<'a> {
-        let value = self.value(inner);
-        if matches!(value.ty, Type::Record(_)) {
-            return self.operator(operator, (value, Place::Nowhere), &[]);
+impl Flow<'_> {
+    /// A struct that has passed through an unknown type may have operators, which the model has not seen.
+    fn require_numbers(&mut self, operand: &Value) {
+        if matches!(operand.ty, Type::Record(_)) {
+            self.give_up(self.call.at, "it is not clear which operator this function uses");
         }
-        let ty = if operator == sym::BANG { value.ty.with_scalar(Scalar::Bool) } else { promoted(value.ty.clone()) };
+    }
+
+    pub(super) fn unary(&mut self, operator: Symbol, inner: ExpressionId, ty: &Type) -> Value {
+        let value = self.value(inner);
+        self.require_numbers(&value);
         let spread = value.spread_in(ty.scalar());
         let (spread, relation) = match operator {
             sym::PLUS => (spread, value.relation),
@@ -28,27 +32,19 @@ impl<'a> Flow<'_, 'a> {
             constant: value.constant.as_ref().and_then(|constant| constant.unary(operator)),
             number: value.number,
             relation,
-            ..Value::new(ty, value.whole().spread_as(spread))
+            ..Value::new(ty.clone(), value.whole().spread_as(spread))
         }
     }
 
-    pub(super) fn arithmetic(&mut self, operator: Symbol, left: &Value<'a>, right: &Value<'a>) -> Value<'a> {
-        if matches!(left.ty, Type::Record(_)) || matches!(right.ty, Type::Record(_)) {
-            return self.operator(operator, (left.clone(), Place::Nowhere), &[(right.clone(), Place::Nowhere)]);
-        }
+    pub(super) fn arithmetic(&mut self, operator: Symbol, left: &Value, right: &Value, ty: Type) -> Value {
+        self.require_numbers(left);
+        self.require_numbers(right);
         let is_comparison = compare(operator, 0, 0, 0).is_some();
         let common = left.ty.common(&right.ty);
         let cut = |value: &Value| {
             if value.ty.components() > common.components() { value.taint.narrowed() } else { value.taint }
         };
         let (a, b) = (cut(left), cut(right));
-        let ty = match (operator, left.ty.scalar()) {
-            _ if is_comparison => common.with_scalar(Scalar::Bool),
-            (sym::SHIFT_LEFT | sym::SHIFT_RIGHT, Some(scalar)) if scalar != Scalar::LiteralInt => {
-                promoted(common.with_scalar(scalar))
-            }
-            _ => promoted(common.clone()),
-        };
         if let (Some(left), Some(right)) = (&left.constant, &right.constant) {
             return Value { constant: left.binary(operator, right), ..Value::new(ty, a.with(b)) };
         }
@@ -73,12 +69,12 @@ impl<'a> Flow<'_, 'a> {
         let shared = if is_repeated {
             !0
         } else if matches!(operator, sym::MINUS | sym::CARET) {
-            a.may & b.may & !super::INPUT
+            a.may & b.may & !INPUT
         } else {
             0
         };
         (taint.some, taint.every) = (taint.some & !shared, taint.every & !shared);
-        let scalar = promoted(common).scalar();
+        let scalar = common.scalar().map(|scalar| if scalar == Scalar::Bool { Scalar::Int } else { scalar });
         // `logical` has a finer test for `&&` and `||`.
         let are_related = !matches!(operator, sym::AND | sym::OR) && left.is_related_to(right);
         let taint = match spread_of(operator, scalar, left, right) {
@@ -97,28 +93,8 @@ impl<'a> Flow<'_, 'a> {
         Value { number, relation: Relation::of_operation(operator, scalar, left, right), ..Value::new(ty, taint) }
     }
 
-    /// The type of an expression that is not run.
-    fn type_without_running(&mut self, expression: &'a Expression) -> Type<'a> {
-        self.spend_on(self.slots.len() + self.resources.len());
-        let saved = (
-            self.slots.clone(),
-            self.live,
-            self.touched,
-            self.effects,
-            std::mem::take(&mut self.has_requirements),
-            self.resources.clone(),
-        );
-        let ty = self.value(expression).ty;
-        let resources;
-        (self.slots, self.live, self.touched, self.effects, self.has_requirements, resources) = saved;
-        for (index, found) in self.resources.iter_mut().enumerate() {
-            found.forget_uses_since(resources.get(index));
-        }
-        ty
-    }
-
     /// Runs an operand whose value cannot matter. Old language versions still have its effects.
-    fn discard_operand(&mut self, expression: &'a Expression) {
+    fn discard_operand(&mut self, expression: ExpressionId) {
         if !self.short_circuits() {
             let (effects, touched, has_requirements) =
                 (self.effects, self.touched, std::mem::take(&mut self.has_requirements));
@@ -130,7 +106,7 @@ impl<'a> Flow<'_, 'a> {
         }
     }
 
-    pub(super) fn logical(&mut self, operator: Symbol, left: &'a Expression, right: &'a Expression) -> Value<'a> {
+    pub(super) fn logical(&mut self, operator: Symbol, [left, right]: [ExpressionId; 2], ty: &Type) -> Value {
         let deciding = operator == sym::OR;
         let decided = || known(Some(Constant::boolean(deciding)));
         let left = self.value(left);
@@ -150,45 +126,32 @@ impl<'a> Flow<'_, 'a> {
             }
             (Some(truth), None) if truth != deciding => {
                 let taint = right.whole().spread_as(right.spread_in(Some(Scalar::Bool)));
-                Value { relation: right.as_condition(true), ..Value::new(right.ty.with_scalar(Scalar::Bool), taint) }
+                Value { relation: right.as_condition(true), ..Value::new(ty.clone(), taint) }
             }
             (None, None) => {
                 // The right side matters only where the left has not decided, and there it may be known.
                 let facts = self.facts.add(self.control.facts, left.as_condition(!deciding));
                 let may_be_known = self.facts.may_decide(facts, &right);
-                let value = self.arithmetic(operator, &left, &right);
+                let value = self.arithmetic(operator, &left, &right, ty.clone());
                 if may_be_known { Value { taint: value.taint.doubted(), ..value } } else { value }
             }
-            _ => self.arithmetic(operator, &left, &right),
+            _ => self.arithmetic(operator, &left, &right, ty.clone()),
         }
     }
 
-    pub(super) fn choice(
-        &mut self,
-        condition: &'a Expression,
-        then: &'a Expression,
-        otherwise: &'a Expression,
-    ) -> Value<'a> {
+    pub(super) fn choice(&mut self, [condition, then, otherwise]: [ExpressionId; 3], ty: &Type) -> Value {
         let condition = self.value(condition);
         if let Some(holds) = condition.truth() {
             self.discard_operand(if holds { otherwise } else { then });
             let value = self.value(if holds { then } else { otherwise });
-            if value.ty.scalar().is_none() {
-                return value;
-            }
-            let ty = value.ty.common(&self.type_without_running(if holds { otherwise } else { then }));
-            return Value { ty: ty.clone(), ..value.converted(&ty) };
+            return if value.ty.scalar().is_none() { value } else { Value { ty: ty.clone(), ..value.converted(ty) } };
         }
         let (a, b) = match self.short_circuits() {
             true => self.fork(&condition, |this| this.value(then), |this| this.value(otherwise)),
             false => (self.value(then), self.value(otherwise)),
         };
-        let ty = if a.ty.scalar().is_some() {
-            a.ty.common(&b.ty).common(&condition.ty.with_scalar(Scalar::Bool))
-        } else {
-            a.ty.clone()
-        };
-        let ty = if matches!(condition.ty, Type::Unknown) && a.ty.scalar().is_some() { a.ty.common(&b.ty) } else { ty };
+        // A resource keeps its type, also where the other arm is one from the heap.
+        let ty = if a.ty.scalar().is_none() && matches!(ty, Type::Unknown) { a.ty.clone() } else { ty.clone() };
         let mut chosen = a.converted(&ty).or(&b.converted(&ty), self.gate_of(&condition), &mut false);
         chosen.put_under(condition.whole().may);
         Value { ty, ..chosen }
@@ -203,8 +166,4 @@ fn spread_of(operator: Symbol, scalar: Option<Scalar>, left: &Value, right: &Val
     // What has no known type is taken for an integer, of which the optimizer knows the most.
     let scalar = if matches!(operator, sym::AND | sym::OR) { Scalar::Bool } else { scalar.unwrap_or(Scalar::Uint) };
     spread::of_operation(operator, scalar, side(left, scalar), side(right, scalar))
-}
-
-fn promoted(ty: Type) -> Type {
-    if ty.scalar() == Some(Scalar::Bool) { ty.with_scalar(Scalar::Int) } else { ty }
 }

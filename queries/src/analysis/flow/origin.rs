@@ -1,10 +1,10 @@
 //! The declaration that a resource comes from.
 
-use crate::analysis::semantic::{Context, Global, Scope};
+use crate::analysis::model::{Entity, Global, Scope};
 use crate::base::diagnostic::Anchor;
 use crate::syntax::parse::{Annotation, Attribute, Register};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ResourceOrigin {
     /// The implicit `$Globals` buffer.
     Globals,
@@ -15,11 +15,11 @@ pub enum ResourceOrigin {
 }
 
 /// What the three kinds of origin have in common.
-pub struct Declarator<'s, 'a> {
+pub struct Declarator<'a> {
     pub name: &'static str,
     pub attributes: Vec<&'a Attribute>,
     annotations: &'a [Annotation],
-    pub context: &'s Context<'a>,
+    pub context: Entity,
     /// Of the name. `$Globals` stands at its first member.
     pub token: u32,
 }
@@ -34,20 +34,20 @@ impl ResourceOrigin {
     }
 
     /// None for a `$Globals` that has no member.
-    pub fn declarator<'s, 'a>(self, scope: &'s Scope<'a>) -> Option<Declarator<'s, 'a>> {
+    pub fn declarator<'a>(self, scope: &Scope<'a>) -> Option<Declarator<'a>> {
         Some(match self {
             Self::Globals => {
-                let Global { variable, context, .. } =
+                let &Global { variable, context, .. } =
                     scope.globals.iter().find(|global| scope.is_in_globals_buffer(global))?;
                 Declarator { name: "$Globals", attributes: Vec::new(), annotations: &[], context, token: variable.at }
             }
             Self::Buffer(index) => {
-                let (buffer, context) = &scope.buffers[index];
+                let (buffer, context) = scope.buffers[index];
                 let (attributes, annotations) = (buffer.attributes.iter().collect(), &buffer.annotations);
                 Declarator { name: buffer.name.as_str(), attributes, annotations, context, token: buffer.at }
             }
             Self::Variable(index) => {
-                let Global { variable, context, .. } = &scope.globals[index];
+                let Global { variable, context, .. } = scope.globals[index];
                 let (attributes, annotations) = (variable.attributes().collect(), &variable.annotations);
                 Declarator { name: variable.name.as_str(), attributes, annotations, context, token: variable.at }
             }
@@ -55,7 +55,7 @@ impl ResourceOrigin {
     }
 }
 
-impl<'a> Declarator<'_, 'a> {
+impl<'a> Declarator<'a> {
     pub fn anchor(&self, scope: &Scope) -> Anchor {
         scope.anchor(self.context, self.token)
     }

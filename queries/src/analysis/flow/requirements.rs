@@ -1,55 +1,50 @@
 //! Which `vk::ext_extension` and `vk::ext_capability` attributes running code reaches.
 
-use super::Flow;
-use crate::analysis::semantic::{Context, Entity, Type};
-use crate::base::symbol::Symbol;
-use crate::syntax::parse::{Attribute, Path, TemplateArgument, TypeName};
+use std::sync::Arc;
 
-pub struct Reached<'a> {
-    pub attribute: &'a Attribute,
-    pub context: Context<'a>,
-    /// The calls from the entry point, and last the declaration that carries the attribute.
+use super::Flow;
+use crate::analysis::model::{Entity, Requirement};
+use crate::base::symbol::Symbol;
+use crate::syntax::parse::{Attribute, TypeName, Variable};
+
+pub struct Reached {
+    declared: Arc<TypeName>,
+    pub context: Entity,
+    /// The calls from the entry point, and last the declaration that carries the attributes.
     pub chain: Vec<Symbol>,
-    /// Every DXC honours it on a variable, a parameter or an instruction; older ones not on anything else.
+    /// Every DXC honours them on a variable, a parameter or an instruction; older ones not on anything else.
     pub is_portable: bool,
 }
 
-fn is_requirement(attribute: &Attribute) -> bool {
-    attribute.is("vk::ext_extension") || attribute.is("vk::ext_capability")
+impl Reached {
+    pub fn attributes(&self) -> impl Iterator<Item = &Attribute> {
+        self.declared.attributes.iter().filter(|attribute| attribute.is_requirement())
+    }
 }
 
-impl<'a> Flow<'_, 'a> {
-    /// Running code has come to the declaration of `name`, and so to its type.
-    pub(super) fn reach(&mut self, name: Symbol, declared: &'a TypeName, context: &Context<'a>, is_portable: bool) {
-        if !self.has_requirements || !self.reached_declarations.insert(std::ptr::from_ref(declared)) {
-            return;
+impl Flow<'_> {
+    /// Running code has come to a global, a parameter or a function's result, and so to its type.
+    pub(super) fn reach(&mut self, variable: &Variable, context: Entity, is_portable: bool) {
+        if self.has_requirements && self.searched.insert(self.scope.anchor(context, variable.at)) {
+            self.require(&self.scope.requirements(variable, context, is_portable));
         }
-        self.chain.push(name);
-        for attribute in declared.attributes.iter().filter(|attribute| is_requirement(attribute)) {
-            self.reached.push(Reached { attribute, context: context.clone(), chain: self.chain.clone(), is_portable });
-        }
-        self.chain.pop();
-        self.reach_type(&declared.path, context);
     }
 
-    pub(super) fn reach_type(&mut self, path: &'a Path, context: &Context<'a>) {
-        if !self.has_requirements || self.depth >= crate::base::limits::NESTING {
-            return;
-        }
-        self.depth += 1;
-        for argument in path.arguments() {
-            if let TemplateArgument::Type(id) = argument {
-                self.reach_type(&id.name.path, context);
+    pub(super) fn require(&mut self, requirements: &[Requirement]) {
+        for Requirement { name, declared, context, is_portable } in requirements {
+            let is_known = |known: &Reached| {
+                known.declared.path.at == declared.path.at
+                    && self.scope.anchor(known.context, 0) == self.scope.anchor(*context, 0)
+            };
+            if self.has_requirements && !self.reached.iter().any(is_known) {
+                let chain = [&self.chain[..], &[*name]].concat();
+                self.reached.push(Reached {
+                    declared: declared.clone(),
+                    context: *context,
+                    chain,
+                    is_portable: *is_portable,
+                });
             }
         }
-        if let Some(Entity::Alias((alias, place))) = self.scope.lookup_path(path, context).last() {
-            self.reach(alias.variable.name, &alias.variable.ty, place, false);
-        }
-        if let Some(Type::Record(record)) = self.scope.path_type(path, context) {
-            for field in &record.fields {
-                self.reach(field.variable.name, &field.variable.ty, &field.context, false);
-            }
-        }
-        self.depth -= 1;
     }
 }

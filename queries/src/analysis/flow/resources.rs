@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::value::{INPUT, Sources, Taint, Value};
+use super::sources::{INPUT, OTHER_RESOURCE, Sources};
+use super::value::{Taint, Value};
 use super::{Flow, ResourceOrigin};
-use crate::analysis::semantic::{Entity, ObjectKind, Type};
+use crate::analysis::model::{ObjectKind, Type};
 use crate::base::diagnostic::Anchor;
 use crate::base::options::{RegisterClass, Switches};
 use crate::syntax::parse::Modifiers;
@@ -35,17 +36,14 @@ pub struct TracedResource {
     first_alias: Option<u32>,
     /// When it was last named, if no use has followed yet.
     named: Option<u32>,
+    /// Empty if it has no bit of its own in this run.
+    pub(super) bit: Sources,
 }
 
 impl TracedResource {
-    pub(super) fn forget_uses_since(&mut self, earlier: Option<&Self>) {
-        match earlier {
-            Some(earlier) => self.clone_from(earlier),
-            None => {
-                (self.increment, self.decrement, self.first_use, self.first_count, self.first_alias, self.named) =
-                    Default::default()
-            }
-        }
+    /// What the values that come from it carry.
+    fn source(&self) -> Sources {
+        if self.bit == 0 { OTHER_RESOURCE } else { self.bit }
     }
 
     /// When DXC's SPIR-V back end makes its counter: to move it, or to pass it along with the buffer.
@@ -81,11 +79,6 @@ pub(super) enum Direction {
     Down,
 }
 
-/// Empty for a resource past the width of [`Sources`]; such a one is assumed to be live.
-pub(super) fn bit(resource: u32) -> Sources {
-    (INPUT << 1).checked_shl(resource).unwrap_or(0)
-}
-
 /// The walk through one global's members.
 struct Members {
     global: usize,
@@ -94,18 +87,18 @@ struct Members {
     count: usize,
 }
 
-impl<'a> Flow<'_, 'a> {
+impl Flow<'_> {
     /// The value of a global that the shader cannot change, or whose changes are not followed.
-    pub(super) fn uniform(&mut self, index: usize) -> Value<'a> {
+    pub(super) fn uniform(&mut self, index: usize) -> Value {
         if let Some(known) = self.uniforms.get(&index) {
             return known.clone();
         }
         let global = &self.scope.globals[index];
-        let mut ty = self.scope.variable_type(global.variable, &global.context);
+        let mut ty = self.scope.type_of(global.context).clone();
         let is_memory = global.is_static || global.variable.has(Modifiers::GROUPSHARED);
         if !is_memory && ty.contains(&|part| matches!(part, Type::Unknown)) && !self.scope.stands_apart(global.variable)
         {
-            let base = self.scope.base_type(global.variable, &global.context);
+            let base = self.scope.base_type(global.variable, global.context);
             if base.contains(&|part| part.is_resource() || matches!(part, Type::Unknown)) {
                 self.unknown_globals.push(index);
             }
@@ -115,7 +108,7 @@ impl<'a> Flow<'_, 'a> {
             }
         }
         let mut value = if is_memory {
-            let constant = self.scope.named_constant(&[Entity::Global(index)]).map(|(constant, _)| constant);
+            let constant = self.scope.constant_of(global.context).cloned();
             Value { constant, ..Value::new(ty, Taint::default()) }
         } else {
             self.member(ty, &mut Members { global: index, name: String::new(), taken: [0; 4], count: 0 })
@@ -125,7 +118,7 @@ impl<'a> Flow<'_, 'a> {
         value
     }
 
-    fn member(&mut self, ty: Type<'a>, walk: &mut Members) -> Value<'a> {
+    fn member(&mut self, ty: Type, walk: &mut Members) -> Value {
         let global = &self.scope.globals[walk.global];
         let (element, count) = ty.without_arrays();
         // Inside a struct, and for DXIL inside a cbuffer, DXC makes each entry of an array a resource of its own.
@@ -139,7 +132,8 @@ impl<'a> Flow<'_, 'a> {
             let resource = self.resource(ResourceOrigin::Variable(walk.global), object.kind, count);
             let found = &mut self.resources[resource as usize];
             (found.member, found.offset, found.is_array) = (walk.name.clone(), offset, matches!(ty, Type::Array(..)));
-            return Value { resource: Some(resource), ..Value::new(ty, Taint::of(bit(resource))) };
+            let taint = Taint::of(found.source());
+            return Value { resource: Some(resource), ..Value::new(ty, taint) };
         }
         let children: Vec<(String, Type)> = match &ty {
             _ if !ty.contains(&Type::is_resource) => return self.buffer_member(ty, walk.global),
@@ -154,7 +148,7 @@ impl<'a> Flow<'_, 'a> {
         walk.count += children.len();
         if walk.count >= MOST_MEMBERS || children.is_empty() {
             self.lost_at.get_or_insert((
-                self.scope.anchor(&global.context, global.variable.at),
+                self.scope.anchor(global.context, global.variable.at),
                 "this holds too many resources to list",
             ));
             return Value::default();
@@ -168,7 +162,7 @@ impl<'a> Flow<'_, 'a> {
         Value::from_parts(ty, parts)
     }
 
-    fn buffer_member(&mut self, ty: Type<'a>, index: usize) -> Value<'a> {
+    fn buffer_member(&mut self, ty: Type, index: usize) -> Value {
         let global = &self.scope.globals[index];
         let (origin, kind) = match global.buffer {
             Some(buffer) if self.scope.buffers[buffer].0.is_texture_buffer => {
@@ -184,8 +178,12 @@ impl<'a> Flow<'_, 'a> {
             }
             None => (ResourceOrigin::Globals, ObjectKind::ConstantBuffer),
         };
-        let known = self.resources.iter().position(|found| found.origin == origin);
-        let taint = Taint::of(bit(known.map_or_else(|| self.resource(origin, kind, Some(1)), |known| known as u32)));
+        let resource = match self.buffers.get(&origin) {
+            Some(&known) => known,
+            None => self.resource(origin, kind, Some(1)),
+        };
+        self.buffers.insert(origin, resource);
+        let taint = Taint::of(self.resources[resource as usize].source());
         // A type that is not understood may be a resource of some new kind, and not part of the buffer at all.
         // Under FXC's rules the shader may overwrite it before reading.
         let is_writable = self.scope.options.has(Switches::BACKWARDS_COMPATIBLE);
@@ -208,6 +206,7 @@ impl<'a> Flow<'_, 'a> {
             first_count: None,
             first_alias: None,
             named: None,
+            bit: self.bits.take(),
         });
         self.resources.len() as u32 - 1
     }
@@ -226,13 +225,11 @@ impl<'a> Flow<'_, 'a> {
     }
 
     pub(super) fn note_count(&mut self, handle: &Value, direction: Direction, at: u32) {
-        let call = CounterUse {
-            at: self.scope.anchor(&self.call.context, at),
-            is_sure: !self.control.doubtful && handle.resource.is_some(),
-        };
+        let call = CounterUse { at: self.anchor(at), is_sure: !self.control.doubtful && handle.resource.is_some() };
         self.counts_unknown_buffer |= handle.resource.is_none();
         for (index, found) in (0..).zip(&mut self.resources) {
-            let is_meant = handle.resource.map_or(handle.whole().may & bit(index) != 0, |resource| resource == index);
+            let is_meant =
+                handle.resource.map_or(handle.whole().may & found.source() != 0, |resource| resource == index);
             if is_meant && found.kind.register_class() == Some(RegisterClass::Uav) {
                 let slot = if direction == Direction::Up { &mut found.increment } else { &mut found.decrement };
                 *slot = slot.filter(|earlier| earlier.is_sure).or(Some(call));

@@ -1,7 +1,7 @@
 //! The functions that can be called from outside the shader, where the analysis starts.
 
 use crate::analysis::entry_points::{all_attributes, entry_functions, text_attribute};
-use crate::analysis::semantic::{Bound, Scope};
+use crate::analysis::model::{Bound, Scope};
 use crate::syntax::parse::{Function, Modifiers};
 
 /// The entry points, their patch constant functions, and what a library exports.

@@ -7,8 +7,9 @@
 use rustc_hash::FxHashMap;
 
 use super::Flow;
-use super::value::{INPUT, Sources, Taint, Value};
-use crate::analysis::semantic::Type;
+use super::sources::{INPUT, Sources};
+use super::value::{Taint, Value};
+use crate::analysis::model::Type;
 
 /// Each map goes by a variable's index among the globals.
 #[derive(Default)]
@@ -19,7 +20,7 @@ pub(super) struct SharedMemory {
     settled: FxHashMap<usize, Sources>,
 }
 
-impl<'a> Flow<'_, 'a> {
+impl Flow<'_> {
     pub(super) fn store_shared(&mut self, global: usize, taint: Taint) {
         self.sink(taint.doubted());
         let sure = if self.control.doubtful { 0 } else { taint.with(self.control.sources).some };
@@ -44,7 +45,7 @@ impl<'a> Flow<'_, 'a> {
     }
 
     /// `value` is the variable with nothing known of it.
-    pub(super) fn load_shared(&self, global: usize, value: Value<'a>) -> Value<'a> {
+    pub(super) fn load_shared(&self, global: usize, value: Value) -> Value {
         // A struct may be split into a variable for each field.
         if self.shared.unsettled.contains_key(&global) || matches!(value.ty, Type::Record(_)) {
             return value;

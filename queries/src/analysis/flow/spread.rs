@@ -3,7 +3,7 @@
 //! LLVM tracks known bits and ranges, and folds a test that they decide, such as `(x & 1) == 2`. Kiln does not repeat
 //! that work. It follows only masks, and doubts any test of a number whose range the optimizer may know better.
 
-use crate::analysis::semantic::{Constant, Scalar};
+use crate::analysis::model::{Constant, Scalar};
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::arithmetic::compare;
 

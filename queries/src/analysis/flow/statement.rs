@@ -4,22 +4,19 @@ use std::rc::Rc;
 
 use super::facts::Relation;
 use super::labels::{Case, Labels, SwitchTarget};
-use super::value::{Sources, Taint, Value};
+use super::sources::Sources;
+use super::value::{Taint, Value};
 use super::{Call, Flow, Slots};
-use crate::analysis::semantic::{Constant, Frame, Scalar, Type};
-use crate::syntax::parse::{Expression, Item, Loop, Modifiers, Statement, Variable};
+use crate::analysis::model::{Condition, Constant, ExpressionId, LocalId, Loop, Scalar, Statement, Type};
 
 /// Rounds after which a loop's state must have settled. Each round only loses constants or adds sources.
 const ROUNDS: usize = 64;
 
-/// Each later lookup passes a frame, so it costs more than a variable does.
-const ITEMS_PER_FRAME: usize = 8;
-
 /// Selects the field of a call that collects the states at each `return`, each `break` or each `continue`.
-type Target<'a> = for<'c> fn(&'c mut Call<'a>) -> &'c mut Option<Slots<'a>>;
+type Target<'a> = for<'c> fn(&'c mut Call<'a>) -> &'c mut Option<Slots>;
 
 /// Merges `other` into the slots that both have. True if `slots` now says less than before.
-fn merge<'a>(slots: &mut [Rc<Value<'a>>], other: &[Rc<Value<'a>>], gate: Sources) -> bool {
+fn merge(slots: &mut [Rc<Value>], other: &[Rc<Value>], gate: Sources) -> bool {
     let mut grew = false;
     for (slot, other) in slots.iter_mut().zip(other).filter(|(slot, other)| !Rc::ptr_eq(slot, other)) {
         *slot = slot.or(other, gate, &mut grew).into();
@@ -27,12 +24,7 @@ fn merge<'a>(slots: &mut [Rc<Value<'a>>], other: &[Rc<Value<'a>>], gate: Sources
     grew
 }
 
-/// Such a local may size an array or stand as a template argument.
-fn is_constant_local(item: &Item) -> bool {
-    matches!(item, Item::Variable(variable) if variable.ty.modifiers.contains(Modifiers::STATIC | Modifiers::CONST))
-}
-
-impl<'a> Flow<'_, 'a> {
+impl<'a> Flow<'a> {
     pub(super) fn statements(&mut self, statements: &'a [Statement]) {
         for statement in statements {
             self.statement(statement);
@@ -49,16 +41,18 @@ impl<'a> Flow<'_, 'a> {
         if !self.reachable || self.call.returned.is_some() {
             self.statement(last);
         } else if let Some(expression) = expression {
-            self.add_result(expression);
+            self.add_result(*expression);
         }
     }
 
     fn scoped(&mut self, run: impl FnOnce(&mut Self)) {
-        let (slots, locals, context) = (self.slots.len(), self.call.locals.len(), self.call.context.clone());
+        let slots = self.slots.len();
         run(self);
         self.slots.truncate(slots);
-        self.call.locals.truncate(locals);
-        self.call.context = context;
+    }
+
+    fn block(&mut self, statements: &'a [Statement]) {
+        self.scoped(|this| this.statements(statements));
     }
 
     fn statement(&mut self, statement: &'a Statement) {
@@ -70,91 +64,61 @@ impl<'a> Flow<'_, 'a> {
 
     fn run(&mut self, statement: &'a Statement) {
         match statement {
-            Statement::Expression(expression) => drop(self.value(expression)),
-            Statement::Declaration(items) => self.declare(items),
-            Statement::Block(statements) => self.scoped(|this| this.statements(statements)),
+            Statement::Expression(expression) => drop(self.value(*expression)),
+            Statement::Declare(local, initializer) => self.declare(*local, *initializer),
+            Statement::Block(statements) => self.block(statements),
             Statement::If(condition, then, otherwise) => self.scoped(|this| {
                 let condition = this.condition(condition);
-                let run = |this: &mut Self, branch: Option<&'a Statement>| {
-                    this.scoped(|this| {
-                        if let Some(branch) = branch {
-                            this.statement(branch);
-                        }
-                    })
-                };
                 match condition.truth() {
-                    Some(holds) => run(this, if holds { Some(then) } else { otherwise.as_deref() }),
-                    None => drop(this.fork(
-                        &condition,
-                        |this| run(this, Some(then)),
-                        |this| run(this, otherwise.as_deref()),
-                    )),
+                    Some(holds) => this.block(if holds { then } else { otherwise }),
+                    None => drop(this.fork(&condition, |this| this.block(then), |this| this.block(otherwise))),
                 }
             }),
-            // Before HLSL 2021, a loop's variable outlives it.
-            Statement::Loop(repeated) if !self.short_circuits() => self.repeat(repeated),
-            Statement::Loop(repeated) => self.scoped(|this| this.repeat(repeated)),
+            Statement::Loop(repeated) => self.repeat(repeated),
             Statement::Switch(selector, body) => self.scoped(|this| this.switch(selector, body)),
-            Statement::Return(expression) => self.leave_function(expression.as_ref()),
+            Statement::Return(expression) => self.leave_function(*expression),
             Statement::Break => self.jump(|call| &mut call.broken),
             Statement::Continue => self.jump(|call| &mut call.continued),
             Statement::Discard => self.sink(Taint::default()),
             Statement::Case(_) => {}
-            Statement::Opaque(opaque) => self.give_up(opaque.at, "this statement was not understood"),
+            Statement::Opaque(at) => self.give_up(*at, "this statement was not understood"),
         }
     }
 
-    fn declare(&mut self, items: &'a [Item]) {
-        if items.iter().any(|item| !matches!(item, Item::Variable(_)) || is_constant_local(item)) {
-            self.add_frame(items);
+    fn declare(&mut self, id: LocalId, initializer: Option<ExpressionId>) {
+        let local = self.call.body.local(id);
+        // Its own initializer may name it, and must not find the slot that it had in an earlier round.
+        self.call.locals[id.0 as usize] = u32::MAX;
+        let mut value = self.initial_value(&local.ty, initializer, local.is_static);
+        if local.is_static && !local.is_const {
+            // It outlives the call, so its first value is not known, and a later call may read any store.
+            self.sink(value.whole().doubted());
+            self.outputs.push(self.slots.len());
+            value = Value::new(value.ty.clone(), value.whole().doubted());
         }
-        for item in items {
-            let Item::Variable(variable) = item else { continue };
-            if self.has_requirements {
-                self.reach(variable.name, &variable.ty, &self.call.context.clone(), true);
-            }
-            let mut value = self.initial_value(variable);
-            if variable.has(Modifiers::STATIC) && !variable.has(Modifiers::CONST) {
-                // It outlives the call, so its first value is not known, and a later call may read any store.
-                self.sink(value.whole().doubted());
-                self.outputs.push(self.slots.len());
-                value = Value::new(value.ty.clone(), value.whole().doubted());
-            }
-            self.call.locals.push((variable.name, self.slots.len()));
-            self.give_number(&mut value);
-            self.slots.push(value.into());
-        }
+        self.give_number(&mut value);
+        self.add_local(id, value);
     }
 
-    /// Makes local declarations visible to name lookup.
-    fn add_frame(&mut self, items: &'a [Item]) {
-        self.spend_on(self.call.context.depth() * ITEMS_PER_FRAME);
-        self.call.context = self.call.context.with(Frame::Items(items));
+    fn add_local(&mut self, id: LocalId, value: Value) {
+        self.call.locals[id.0 as usize] = self.slots.len() as u32;
+        self.slots.push(value.into());
     }
 
-    pub(super) fn initial_value(&mut self, variable: &'a Variable) -> Value<'a> {
-        let ty = self.scope.variable_type(variable, &self.call.context);
-        match &variable.initializer {
-            Some(Expression::List(items)) => self.initializer_list(items, ty),
-            Some(initializer) => self.value(initializer).converted(&ty),
-            None if variable.has(Modifiers::STATIC) => {
+    pub(super) fn initial_value(&mut self, ty: &Type, initializer: Option<ExpressionId>, is_static: bool) -> Value {
+        match initializer {
+            Some(initializer) => self.value(initializer).converted(ty),
+            None if is_static => {
                 Value::known(Constant::Integer(0, Scalar::LiteralInt), Type::scalar_of(Scalar::LiteralInt))
-                    .converted(&ty)
+                    .converted(ty)
             }
-            None => Value::unset(ty),
+            None => Value::unset(ty.clone()),
         }
     }
 
-    fn condition(&mut self, condition: &'a Statement) -> Value<'a> {
-        match condition {
-            Statement::Expression(expression) => self.value(expression),
-            Statement::Declaration(items) => {
-                let before = self.slots.len();
-                self.declare(items);
-                self.slots.iter().skip(before).next_back().map(|value| (**value).clone()).unwrap_or_default()
-            }
-            _ => Value::default(),
-        }
+    fn condition(&mut self, condition: &'a Condition) -> Value {
+        self.statements(&condition.declarations);
+        self.value(condition.value)
     }
 
     /// Runs both sides of a condition that is not known, and joins their states.
@@ -189,13 +153,13 @@ impl<'a> Flow<'_, 'a> {
     }
 
     /// Sets the present path aside, and goes on from `slots`.
-    fn suspend(&mut self, slots: Slots<'a>) -> Option<Slots<'a>> {
+    fn suspend(&mut self, slots: Slots) -> Option<Slots> {
         let path = std::mem::replace(&mut self.slots, slots);
         std::mem::replace(&mut self.reachable, true).then_some(path)
     }
 
     /// Joins another path with the present one.
-    pub(super) fn resume(&mut self, other: Option<Slots<'a>>, gate: Sources) {
+    pub(super) fn resume(&mut self, other: Option<Slots>, gate: Sources) {
         match other {
             None => {}
             Some(other) if self.reachable => drop(merge(&mut self.slots, &other, gate)),
@@ -223,7 +187,7 @@ impl<'a> Flow<'_, 'a> {
         self.call.exits += 1;
     }
 
-    fn add_result(&mut self, expression: &'a Expression) {
+    fn add_result(&mut self, expression: ExpressionId) {
         let mut value = self.value(expression);
         value.convert(&self.call.result_type);
         value.put_under(self.control.sources.may);
@@ -233,7 +197,7 @@ impl<'a> Flow<'_, 'a> {
         });
     }
 
-    pub(super) fn leave_function(&mut self, expression: Option<&'a Expression>) {
+    pub(super) fn leave_function(&mut self, expression: Option<ExpressionId>) {
         if let Some(expression) = expression {
             self.add_result(expression);
         }
@@ -255,9 +219,6 @@ impl<'a> Flow<'_, 'a> {
     }
 
     fn repeat(&mut self, repeated: &'a Loop) {
-        if let Some(start) = &repeated.start {
-            self.statement(start);
-        }
         self.breakable(|this| {
             let continued = this.call.continued.take();
             // The first round runs on its own, so that what it surely does stays sure.
@@ -289,11 +250,11 @@ impl<'a> Flow<'_, 'a> {
             if repeated.tests_first {
                 this.test(repeated);
             }
-            this.scoped(|this| this.statement(&repeated.body));
+            this.block(&repeated.body);
             let continued = this.call.continued.take();
             this.resume(continued, this.control.gate());
             if this.reachable
-                && let Some(step) = &repeated.step
+                && let Some(step) = repeated.step
             {
                 this.value(step);
             }
@@ -318,7 +279,7 @@ impl<'a> Flow<'_, 'a> {
         self.reachable = condition.truth() != Some(false);
     }
 
-    fn switch(&mut self, selector: &'a Statement, body: &'a [Statement]) {
+    fn switch(&mut self, selector: &'a Condition, body: &'a [Statement]) {
         let selector = self.condition(selector);
         let labels = self.labels(body);
         let target = labels.target(&selector);
@@ -348,7 +309,9 @@ impl<'a> Flow<'_, 'a> {
                         this.resume(Some(entry.clone()), this.control.gate())
                     }
                     // A later case may use a variable whose declaration was skipped.
-                    Statement::Declaration(items) if !this.reachable => this.declare_without_running(items),
+                    Statement::Declare(local, _) if !this.reachable => {
+                        this.add_local(*local, Value::new(this.call.body.local(*local).ty.clone(), Taint::default()));
+                    }
                     _ => this.statement(statement),
                 }
             }
@@ -360,7 +323,7 @@ impl<'a> Flow<'_, 'a> {
         for (index, statement) in body.iter().enumerate() {
             match statement {
                 Statement::Case(Some(label)) => {
-                    match self.value(label).constant.as_ref().and_then(Constant::as_integer) {
+                    match self.value(*label).constant.as_ref().and_then(Constant::as_integer) {
                         Some(value) => labels.cases.push(Case { index, value: value as u32 }),
                         None => labels.has_unknown_case = true,
                     }
@@ -370,15 +333,5 @@ impl<'a> Flow<'_, 'a> {
             }
         }
         labels
-    }
-
-    fn declare_without_running(&mut self, items: &'a [Item]) {
-        for item in items {
-            if let Item::Variable(variable) = item {
-                self.call.locals.push((variable.name, self.slots.len()));
-                self.slots
-                    .push(Value::new(self.scope.variable_type(variable, &self.call.context), Taint::default()).into());
-            }
-        }
     }
 }

@@ -4,18 +4,19 @@
 use expect_test::{Expect, expect};
 
 use super::{Doubt, Listing, Summaries, trace};
-use crate::analysis::semantic::fixture::with_scope;
+use crate::analysis::model::fixture::Fixture;
 
 /// Gives the verdict on each resource, by name. The second run reuses the summaries of the first, and must agree.
 fn check(flags: &str, source: &str, expected: Expect) {
     let summaries = Summaries::default();
-    let first = verdicts(flags, source, &summaries);
+    let fixture = Fixture::default();
+    let first = verdicts(flags, source, &fixture, &summaries);
     expected.assert_eq(&first);
-    assert_eq!(verdicts(flags, source, &summaries), first);
+    assert_eq!(verdicts(flags, source, &fixture, &summaries), first);
 }
 
-fn verdicts(flags: &str, source: &str, summaries: &Summaries) -> String {
-    with_scope(flags, source, |scope| {
+fn verdicts(flags: &str, source: &str, fixture: &Fixture, summaries: &Summaries) -> String {
+    fixture.with_scope(flags, source, |scope| {
         let usage = trace(scope, summaries, Listing::All);
         assert_eq!(usage.lost_at, None);
         let mut lines = Vec::new();
@@ -195,8 +196,9 @@ fn a_summary_serves_another_slice_only_if_the_same_namespaces_have_the_same_func
             float main() : SV_Target {{ return A::apply(a[0]); }}"
         )
     };
-    assert_eq!(verdicts("", &source("A", "B"), &summaries), "a: certain\n");
-    assert_eq!(verdicts("", &source("B", "A"), &summaries), "a: unused\n");
+    let fixture = Fixture::default();
+    assert_eq!(verdicts("", &source("A", "B"), &fixture, &summaries), "a: certain\n");
+    assert_eq!(verdicts("", &source("B", "A"), &fixture, &summaries), "a: unused\n");
 }
 
 #[test]
@@ -204,7 +206,7 @@ fn a_recursion_with_changing_constants_is_given_up_once() {
     let source = "
         float twice(float x) { return twice(twice(x + 1)) + twice(x + 0.5); }
         float main() : SV_Target { return twice(0); }";
-    let reason = with_scope("", source, |scope| {
+    let reason = Fixture::default().with_scope("", source, |scope| {
         trace(scope, &Summaries::default(), Listing::All).lost_at.map(|(_, reason)| reason)
     });
     assert_eq!(reason, Some("calls nest too deep here"));

@@ -6,13 +6,9 @@ use std::rc::Rc;
 use rustc_hash::FxBuildHasher;
 
 use super::facts::Relation;
+use super::sources::Sources;
 use super::spread::Spread;
-use crate::analysis::semantic::{Constant, Scalar, Type};
-
-/// A bit per resource. Bit 0 stands for all the shader's inputs, which also get the highest bits, one each.
-pub type Sources = u128;
-
-pub const INPUT: Sources = 1;
+use crate::analysis::model::{Constant, Field, Scalar, Type};
 
 /// Arrays up to this length are followed element by element.
 pub const SMALL_ARRAY: u32 = 16;
@@ -85,13 +81,13 @@ pub enum Extent {
 }
 
 #[derive(Clone, Default)]
-pub struct Value<'a> {
-    pub ty: Type<'a>,
+pub struct Value {
+    pub ty: Type,
     pub constant: Option<Constant>,
     /// Empty when the value has parts.
     pub taint: Taint,
     /// Fields or elements, once they differ.
-    pub parts: Option<Rc<Parts<'a>>>,
+    pub parts: Option<Rc<Parts>>,
     /// The one resource that this handle stands for.
     pub resource: Option<u32>,
     /// Values with the same number, unless it is 0, are the same at run time, give or take a constant or a `!`.
@@ -102,15 +98,15 @@ pub struct Value<'a> {
 }
 
 #[derive(Clone)]
-pub struct Parts<'a> {
-    pub values: Vec<Value<'a>>,
+pub struct Parts {
+    pub values: Vec<Value>,
     /// See [`Value::size`] and [`Value::whole`].
     size: u32,
     whole: Taint,
 }
 
-impl<'a> Value<'a> {
-    pub fn new(ty: Type<'a>, taint: Taint) -> Self {
+impl Value {
+    pub fn new(ty: Type, taint: Taint) -> Self {
         Self {
             ty,
             constant: None,
@@ -123,15 +119,15 @@ impl<'a> Value<'a> {
         }
     }
 
-    pub fn unset(ty: Type<'a>) -> Self {
+    pub fn unset(ty: Type) -> Self {
         Self { is_unset: true, ..Self::new(ty, Taint::default()) }
     }
 
-    pub fn known(constant: Constant, ty: Type<'a>) -> Self {
+    pub fn known(constant: Constant, ty: Type) -> Self {
         Self { constant: Some(constant), ..Self::new(ty, Taint::default()) }
     }
 
-    pub fn from_parts(ty: Type<'a>, values: Vec<Self>) -> Self {
+    pub fn from_parts(ty: Type, values: Vec<Self>) -> Self {
         let size = values.iter().fold(0u32, |size, part| size.saturating_add(part.size() + 1));
         let whole = values.iter().map(Self::whole).reduce(Taint::beside).unwrap_or_default();
         if size > MOST_PARTS {
@@ -272,14 +268,14 @@ impl<'a> Value<'a> {
 
     /// An implicit or explicit conversion. To a type that is not known, it keeps all but the constant.
     #[inline]
-    pub fn converted(mut self, ty: &Type<'a>) -> Self {
+    pub fn converted(mut self, ty: &Type) -> Self {
         self.convert(ty);
         self
     }
 
     /// As [`Self::converted`], in place. Most conversions change nothing.
     #[inline]
-    pub fn convert(&mut self, ty: &Type<'a>) {
+    pub fn convert(&mut self, ty: &Type) {
         let is_same =
             matches!((&self.ty, ty), (Type::Numeric(a, m, i), Type::Numeric(b, n, j)) if (a, m, i) == (b, n, j));
         if !is_same || self.constant.is_some() || self.parts.is_some() {
@@ -287,16 +283,14 @@ impl<'a> Value<'a> {
         }
     }
 
-    fn conversion(&self, ty: &Type<'a>) -> Self {
+    fn conversion(&self, ty: &Type) -> Self {
         let keeps_components = match (&self.ty, ty) {
             (_, Type::Unknown) => return Self { constant: None, ..self.clone() },
-            (Type::Record(from), Type::Record(to)) if self.parts.is_some() && from.derives_from(to) => {
-                if std::ptr::eq(from.definition, to.definition) {
+            (Type::Record(from), Type::Record(to)) if self.parts.is_some() && from.derives_from(to) == Some(true) => {
+                if from == to {
                     return self.clone();
                 }
-                let index = |field: &crate::analysis::semantic::Field| {
-                    from.fields.iter().position(|own| std::ptr::eq(own.variable, field.variable))
-                };
+                let index = |field: &Field| from.fields.iter().position(|own| own.context == field.context);
                 return Self::from_parts(
                     ty.clone(),
                     to.fields.iter().map(|field| self.part(index(field).unwrap_or(usize::MAX))).collect(),
@@ -363,7 +357,7 @@ fn constant_identity(constant: &Constant) -> u64 {
 }
 
 /// The number of what a built-in function gives, which is the same for the same operands. 0 if one has no identity.
-pub fn number_of_call<'v, 'a: 'v>(name: &str, operands: impl IntoIterator<Item = &'v Value<'a>>) -> u32 {
+pub fn number_of_call<'v>(name: &str, operands: impl IntoIterator<Item = &'v Value>) -> u32 {
     let mut hash = FxBuildHasher.hash_one(name);
     for operand in operands {
         let Some(identity) = operand.identity() else { return 0 };

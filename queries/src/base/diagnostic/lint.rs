@@ -129,6 +129,15 @@ lints! {
     MisspelledValue "misspelled-value" Warn
     PatchMismatch "patch-mismatch" Deny
     PayloadMismatch "payload-mismatch" Deny
+    TypeMismatch "type-mismatch" Deny
+    InvalidSwizzle "invalid-swizzle" Deny
+    NotAssignable "not-assignable" Deny
+    NotConstant "not-constant" Deny
+    OutOfBounds "out-of-bounds" Deny
+    MissingReturn "missing-return" Deny
+    MisplacedJump "misplaced-jump" Deny
+    Redefinition "redefinition" Deny
+    NeedsOlderHlsl "needs-older-hlsl" Deny
 }
 
 impl Lint {
@@ -166,6 +175,15 @@ impl Lint {
             | Self::UndefinedMacro
             | Self::SharedBinding => Basis::Fact,
             Self::UndeclaredName | Self::MissingMember | Self::ArgumentCount | Self::UnknownName => Basis::Name,
+            Self::TypeMismatch
+            | Self::InvalidSwizzle
+            | Self::NotAssignable
+            | Self::NotConstant
+            | Self::OutOfBounds
+            | Self::MissingReturn
+            | Self::MisplacedJump
+            | Self::Redefinition
+            | Self::NeedsOlderHlsl => Basis::Type,
             Self::NotUnderstood => Basis::Doubt,
             Self::RequirementNotAllowed => Basis::Requirement,
             Self::OverlappingBindings | Self::NoFreeRegister | Self::CounterDirection => Basis::Bytecode,
@@ -185,6 +203,8 @@ pub enum Basis {
     Refusal,
     /// It predicts that the compiler does not find the name that is its topic.
     Name,
+    /// It predicts that the compiler's own type check refuses the shader.
+    Type,
     /// It is worked out again from the bytecode, which alone shows such things as the resources that survive.
     Bytecode,
     /// It depends on what the SPIR-V module requires.

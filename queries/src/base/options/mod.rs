@@ -61,6 +61,8 @@ bitflags::bitflags! {
         const DXBC = 1 << 14;
         const DEBUG_INFORMATION = 1 << 15;
         const NO_PAYLOAD_QUALIFIERS = 1 << 16;
+        /// As under `-Wno-return-type`.
+        const ALLOWS_BAD_RETURNS = 1 << 17;
     }
 }
 

@@ -113,6 +113,12 @@ pub(super) fn need_original(flags: &[&str]) -> bool {
     !are_all_off(flags) && UNMODELLED.into_iter().any(|name| treatment(flags, &[name]).is_on == Some(true))
 }
 
+/// Whether the flags may turn off DXC's errors about `return`, which are warnings that it treats as errors.
+pub(super) fn may_allow_bad_returns(flags: &[&str]) -> bool {
+    let Treatment { is_on, is_error } = treatment(flags, &["return-type", "most", "all"]);
+    are_all_off(flags) || is_on == Some(false) || is_error == Some(false)
+}
+
 fn are_all_off(flags: &[&str]) -> bool {
     flags.iter().any(|flag| matches!(*flag, "w" | "no-warnings"))
 }

@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::entry_points::{all_attributes, entry_functions, stage_of};
-use crate::analysis::semantic::{Bound, Constant, Context, Scope};
+use crate::analysis::model::{Constant, Entity, Scope};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::Stage;
-use crate::syntax::parse::{self, Expression};
+use crate::syntax::declarations::Declaration;
+use crate::syntax::parse::{self, Expression, ExpressionKind};
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Collected {
@@ -69,7 +70,7 @@ impl Text {
 pub fn collect(scope: &Scope) -> Collected {
     let mut collected = Collected { root_signature_macro: macro_text(scope), ..Collected::default() };
     for (function, context) in entry_functions(scope) {
-        let at = scope.anchor(&context, function.at);
+        let at = scope.anchor(context, function.at);
         let Some(stage) = stage_of(scope, function) else {
             let finding = Finding::new(
                 Lint::InvalidAttribute,
@@ -87,7 +88,9 @@ pub fn collect(scope: &Scope) -> Collected {
         };
         for (attribute, context) in all_attributes(scope, function) {
             match attribute.arguments.as_slice() {
-                [Expression::Strings(literals, first)] if attribute.is("rootsignature") => {
+                [Expression { kind: ExpressionKind::Strings(literals), at: first }]
+                    if attribute.is("rootsignature") =>
+                {
                     let anchors = (*first..).map(|token| scope.anchor(context, token));
                     entry.root_signature.get_or_insert_with(|| Text::new(literals.iter().copied().zip(anchors)));
                 }
@@ -109,7 +112,7 @@ pub fn collect(scope: &Scope) -> Collected {
     collected
 }
 
-fn evaluate<'a>(scope: &Scope<'a>, attribute: &'a parse::Attribute, context: &Context<'a>) -> Attribute {
+fn evaluate<'a>(scope: &Scope<'a>, attribute: &'a parse::Attribute, context: Entity) -> Attribute {
     let argument = |expression| {
         let number = || scope.constant(expression, context).as_ref().and_then(Constant::as_float).map(Argument::Number);
         scope.string(expression).map(Argument::Text).or_else(number).unwrap_or(Argument::Unknown)
@@ -123,7 +126,7 @@ fn evaluate<'a>(scope: &Scope<'a>, attribute: &'a parse::Attribute, context: &Co
 
 /// The preprocessor leaves this macro's expansion as the last declaration.
 fn macro_text(scope: &Scope) -> Option<Text> {
-    let definition = scope.all_declarations().last().filter(|last| last.is_macro_definition())?;
+    let definition = scope.slice.all_declarations().last().filter(|last| last.is_macro_definition())?;
     Some(Text::new(
         (0..).zip(definition.tokens.iter()).skip(1).map(|(index, token)| (*token, definition.anchor(index))),
     ))
@@ -131,20 +134,20 @@ fn macro_text(scope: &Scope) -> Option<Text> {
 
 fn missing_entry(scope: &Scope) -> Finding {
     let entry = &scope.options.entry;
-    if let Some((function, context)) = scope.function_named(entry) {
+    if let Some(&(function, context)) = scope.function_named(entry) {
         let finding =
             Finding::new(Lint::MissingEntryPoint, format!("the entry point `{entry}` is not at the top level"));
         return finding
             .at(scope.anchor(context, function.at))
             .help("DXC does not look inside namespaces; move the function out, and name it without `::`");
     }
-    let may_hide_it = |(opaque, context): &&Bound<parse::Opaque>| {
-        scope.declaration(context).tokens[opaque.tokens.clone()].iter().any(|token| entry.ends_with(token.as_str()))
+    let may_hide_it = |(opaque, declaration): &&(&parse::Opaque, &Declaration)| {
+        declaration.tokens[opaque.tokens.clone()].iter().any(|token| entry.ends_with(token.as_str()))
     };
     match scope.opaque.iter().find(may_hide_it) {
-        Some((opaque, context)) => {
+        Some((opaque, declaration)) => {
             Finding::new(Lint::NotUnderstood, format!("the declaration of `{entry}` was not understood"))
-                .at(scope.anchor(context, opaque.at))
+                .at(declaration.anchor(opaque.at))
                 .help("its attributes and signatures go unchecked; the compiler will report any mistake here")
         }
         None => Finding::new(Lint::MissingEntryPoint, format!("the entry point `{entry}` is not defined"))

@@ -13,7 +13,7 @@ pub use survivors::survivors;
 
 pub use crate::analysis::flow::{CounterUse, Doubt};
 use crate::analysis::flow::{ResourceOrigin, TracedResource, Usage};
-use crate::analysis::semantic::{Global, ObjectKind, Scope};
+use crate::analysis::model::{Global, ObjectKind, Scope};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::{Options, RegisterClass, Switches};
 use crate::formats::container::BoundResource;
@@ -132,7 +132,7 @@ pub(crate) fn not_understood(scope: &Scope, usage: &Usage) -> Vec<Finding> {
         return vec![Finding::new(Lint::NotUnderstood, reason).at(at).help(help)];
     }
     let unknown = |&index: &usize| {
-        let Global { variable, context, .. } = &scope.globals[index];
+        let Global { variable, context, .. } = scope.globals[index];
         Finding::new(Lint::NotUnderstood, format!("the type or size of `{}` was not understood", variable.name))
             .at(scope.anchor(context, variable.at))
             .help(NO_IMPLICIT_REGISTERS)
@@ -145,7 +145,7 @@ pub(crate) fn not_understood(scope: &Scope, usage: &Usage) -> Vec<Finding> {
 enum AllocationOrder {
     Globals,
     Declared {
-        declaration: u32,
+        declaration: usize,
         token: u32,
     },
     StructMember {
@@ -160,7 +160,7 @@ enum AllocationOrder {
         first_use: u32,
     },
     TextureBuffer {
-        declaration: u32,
+        declaration: usize,
         token: u32,
     },
 }
@@ -172,7 +172,7 @@ fn describe(
     member_registers: MemberRegisters,
 ) -> Option<(AllocationOrder, Resource)> {
     let (class, declarator) = (found.kind.register_class()?, found.origin.declarator(scope)?);
-    let (declaration, token) = (declarator.context.declaration, declarator.token);
+    let (declaration, token) = (scope.slice.position(declarator.context)?, declarator.token);
     let first_use = found.first_use.unwrap_or(u32::MAX);
     let order = match (found.origin, found.origin.enclosing_buffer(scope)) {
         (ResourceOrigin::Globals, _) => AllocationOrder::Globals,

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::flow::{Declarator, Doubt, ResourceOrigin, TracedResource, Usage};
-use crate::analysis::semantic::{Global, ObjectKind, Scope};
+use crate::analysis::model::{Global, ObjectKind, Scope};
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::options::RegisterClass;
 use crate::syntax::parse::Register;
@@ -31,7 +31,7 @@ impl MemberRegisters {
     pub fn of<'a>(scope: &Scope<'a>, usage: &Usage) -> Self {
         // To DXC, a struct of nothing but resources is a member of `$Globals` too.
         let is_in_a_buffer = |global: &Global<'a>| {
-            let ty = scope.variable_type(global.variable, &global.context);
+            let ty = scope.type_of(global.context);
             global.buffer.is_some() || (!global.is_static && ty.without_arrays().0.object().is_none())
         };
         let mut annotated: FxHashSet<Option<usize>> = FxHashSet::default();
@@ -59,7 +59,7 @@ impl MemberRegisters {
             };
         }
         let is_buffer_object = |global: &Global<'a>| {
-            let ty = scope.variable_type(global.variable, &global.context);
+            let ty = scope.type_of(global.context);
             let kind = ty.without_arrays().0.object().map(|object| object.kind);
             matches!(kind, Some(ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer))
         };
@@ -139,7 +139,7 @@ fn allowed_letters(scope: &Scope, origin: ResourceOrigin) -> Option<&'static [ch
         ResourceOrigin::Variable(index) => &scope.globals[index],
     };
     use ObjectKind::*;
-    match scope.variable_type(global.variable, &global.context).without_arrays().0.object()?.kind {
+    match scope.type_of(global.context).without_arrays().0.object()?.kind {
         // Direct3D 9 had one kind of register for textures and samplers.
         Texture => Some(&['t', 's']),
         Sampler => Some(&['s', 't']),

@@ -1,17 +1,18 @@
 //! Gives names and declarations to the resources that a container lists.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Bindings, Doubt, Resource, candidates};
-use crate::analysis::flow::{self, Listing, Summaries};
-use crate::analysis::semantic::Scope;
+use crate::analysis::flow::list_resources;
+use crate::analysis::model::Scope;
 use crate::formats::container::{BoundResource, Container};
 use crate::stages::layout::without_indices;
 
 /// What really survived optimization. None if the bytecode does not say.
-pub fn survivors(scope: &Scope, summaries: &Summaries, container: &Container) -> Option<Bindings> {
+pub fn survivors(scope: &Scope, predicted: &Bindings, container: &Container) -> Option<Bindings> {
     let bound = container.resources().ok()??;
-    let mut candidates = candidates(scope, &flow::trace(scope, summaries, Listing::All));
+    let mut candidates = candidates(scope, &list_resources(scope));
+    apply_prediction(&mut candidates, predicted);
     if container.is_dxbc() {
         let resources = bound.iter().map(|found| by_name(&candidates, found)).collect();
         return Some(Bindings { resources, findings: Vec::new() });
@@ -54,6 +55,19 @@ pub fn survivors(scope: &Scope, summaries: &Summaries, container: &Container) ->
         }
     }
     Some(Bindings { resources: chosen.into_iter().flatten().chain(unknown).collect(), findings: Vec::new() })
+}
+
+/// Puts the predicted resources in the places of their declarations. Among themselves they keep the predicted order,
+/// which for the members of a struct depends on the code.
+fn apply_prediction(declared: &mut [Resource], predicted: &Bindings) {
+    let places: FxHashMap<_, usize> = declared.iter().map(|it| (it.name.clone(), it.at)).zip(0..).collect();
+    let known: Vec<_> =
+        predicted.resources.iter().filter_map(|it| Some((*places.get(&(it.name.clone(), it.at))?, it))).collect();
+    let mut indices: Vec<usize> = known.iter().map(|(index, _)| *index).collect();
+    indices.sort_unstable();
+    for (index, (_, resource)) in indices.into_iter().zip(known) {
+        declared[index] = resource.clone();
+    }
 }
 
 impl Bindings {

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::definition::{self, Body, Compiler};
 use super::reading::{Named, Reading, first_item};
 use super::resources::visit_resources;
-use super::{BufferKind, Definition, Rule};
+use super::{Bindless, BufferKind, Definition, Rule};
 use crate::analysis::flow::ResourceOrigin;
-use crate::analysis::semantic::{Context, Field, Global, ObjectKind, Scope, Type};
+use crate::analysis::model::{Field, Global, ObjectKind, Scope, Type};
 use crate::base::diagnostic::Anchor;
 use crate::base::digest::Keyed;
 use crate::base::options::{Options, Switches, VulkanLayout};
@@ -27,6 +27,8 @@ pub struct DeclaredBuffer {
     /// None if a type is not understood.
     pub definition: Option<Keyed<Definition>>,
     pub(super) reading: Reading,
+    /// For a stand-in, the name that users see and the place of its struct.
+    pub shown: Option<(String, Anchor)>,
 }
 
 /// What is known of a buffer even if its types are not understood.
@@ -59,17 +61,17 @@ fn block<'a>(origin: ResourceOrigin, scope: &Scope<'a>) -> Option<DeclaredBuffer
         _ => scope.is_in_globals_buffer(global) || is_in_globals_without_data(global, scope),
     };
     // The variables of `$Globals` may be in any namespace, so they are read from the outermost.
-    let outermost = Context::of_declaration(0);
-    let place = if origin == ResourceOrigin::Globals { &outermost } else { declarator.context };
-    let depth = scope.namespace_path(place).len();
+    let namespaces =
+        if origin == ResourceOrigin::Globals { Vec::new() } else { scope.namespace_path(declarator.context) };
+    let depth = namespaces.len();
     let mut fields = Vec::new();
     let mut variables: Vec<Named> = Vec::new();
-    for Global { variable, context, .. } in scope.globals.iter().filter(belongs) {
-        let ty = scope.variable_type(variable, context);
+    for &Global { variable, context, .. } in scope.globals.iter().filter(belongs) {
+        let ty = scope.type_of(context).clone();
         let mut path: Vec<String> = scope.namespace_path(context).into_iter().skip(depth).collect();
         path.push(variable.name.to_string());
         variables.push((path.join("::"), ty.clone()));
-        fields.push(Field { variable, ty, context: context.clone() });
+        fields.push(Field { variable: variable.clone(), ty, context });
     }
     let fields = definition::fields(scope, &fields, origin == ResourceOrigin::Globals);
     let (kind, body) = match origin {
@@ -80,18 +82,18 @@ fn block<'a>(origin: ResourceOrigin, scope: &Scope<'a>) -> Option<DeclaredBuffer
         _ => (BufferKind::Constant, fields.map(Body::Globals)),
     };
     let form = Form { kind: unbound_kind(origin, scope).unwrap_or(kind), has_element: false };
-    let reading = Reading::of_variables(&variables, place, scope);
+    let reading = Reading::of_variables(&variables, namespaces, scope);
     Some(DeclaredBuffer::new(declarator.name, declarator.anchor(scope), form, body, reading, scope.options))
 }
 
 /// Whether a global has a place in `$Globals`, though it is no reason to have that buffer. For Direct3D an empty struct
 /// has one, and for FXC so has an array of resources.
 fn is_in_globals_without_data<'a>(global: &Global<'a>, scope: &Scope<'a>) -> bool {
-    let Global { variable, context, buffer, is_static } = global;
-    if buffer.is_some() || *is_static || variable.has(Modifiers::GROUPSHARED) || scope.options.vulkan.is_some() {
+    let &Global { variable, context, buffer, is_static } = global;
+    if buffer.is_some() || is_static || variable.has(Modifiers::GROUPSHARED) || scope.options.vulkan.is_some() {
         return false;
     }
-    let ty = scope.variable_type(variable, context);
+    let ty = scope.type_of(context);
     let is_resource_array = matches!(ty, Type::Array(..)) && ty.without_arrays().0.is_resource();
     !ty.contains(&|_| true) || (is_resource_array && scope.options.has(Switches::DXBC))
 }
@@ -103,7 +105,7 @@ fn add_buffers_in<'a>(
     scope: &Scope<'a>,
     buffers: &mut Vec<DeclaredBuffer>,
 ) {
-    let Global { variable, context, .. } = global;
+    let &Global { variable, context, .. } = global;
     let ty = scope.base_type(variable, context);
     let at = scope.anchor(context, variable.at);
     let name = variable.name.as_str();
@@ -112,9 +114,16 @@ fn add_buffers_in<'a>(
         let item = ty.without_arrays().0;
         let element = item.object().map_or(item, |object| &object.element);
         let body = definition::data_type(scope, element).map(Body::Value);
-        let reading = Reading::of_variables(&[(first_item(&expression, &ty), element.clone())], context, scope);
+        let reading = Reading::of_variables(
+            &[(first_item(&expression, &ty), element.clone())],
+            scope.namespace_path(context),
+            scope,
+        );
         buffers.push(DeclaredBuffer::new(name, at, Form { kind, has_element: true }, body, reading, scope.options));
         return;
+    }
+    if let Some(bindless) = Bindless::of_stand_in(variable.name, &ty, scope.slice) {
+        return buffers.extend(stand_in(&bindless, global, &ty, scope));
     }
     visit_resources(&ty, name, &expression, &mut |name, expression, object| {
         let Some(kind) = BufferKind::of_object(object.kind) else { return };
@@ -122,6 +131,24 @@ fn add_buffers_in<'a>(
         let reading = Reading::of_object(expression, object, context, scope);
         buffers.push(DeclaredBuffer::new(name, at, Form { kind, has_element: true }, body, reading, scope.options));
     });
+}
+
+fn stand_in(bindless: &Bindless, global: &Global, ty: &Type, scope: &Scope) -> Option<DeclaredBuffer> {
+    let (object, name) = (ty.object()?, global.variable.name.as_str());
+    let Type::Record(record) = &object.element else { return None };
+    let form = Form { kind: BufferKind::of_object(object.kind)?, has_element: true };
+    let body = definition::data_type(scope, &object.element).map(Body::Value);
+    let mut reading = Reading::of_object(name, object, global.context, scope);
+    reading.stand_in = Some(bindless.stand_in_text());
+    let mut options = scope.options.clone();
+    if let Some(vulkan) = options.vulkan.as_mut().filter(|_| bindless.is_load()) {
+        vulkan.layout = VulkanLayout::Scalar;
+        reading.needs_scalar_layout = true;
+    }
+    let buffer =
+        DeclaredBuffer::new(name, scope.anchor(global.context, global.variable.at), form, body, reading, &options);
+    let at = scope.anchor(record.entity, record.definition.tokens.start as u32);
+    Some(DeclaredBuffer { shown: Some((bindless.name(), at)), ..buffer })
 }
 
 /// The kind of a Vulkan buffer that has no descriptor.
@@ -170,6 +197,6 @@ impl DeclaredBuffer {
         let definition = body.map(|body| Definition { kind, rule: kind.rule(options), compiler, body });
         let can_be_probed = !definition.as_ref().is_some_and(Definition::hangs_compiler);
         let reading = if can_be_probed { reading } else { Reading::default() };
-        Self { name: name.into(), at, form, definition: definition.map(Keyed::new), reading }
+        Self { name: name.into(), at, form, definition: definition.map(Keyed::new), reading, shown: None }
     }
 }

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::written::{inferred_length, packed_offset, register_offset};
+use super::written::{packed_offset, register_offset};
 use super::{BufferKind, Rule};
-use crate::analysis::semantic::{Field, RecordType, Scalar, Scope, Shape, Type};
+use crate::analysis::model::{Field, RecordType, Scalar, Scope, Shape, Type};
 use crate::base::options::{Options, Switches, Version};
 
 /// The narrowest input of this stage.
@@ -118,7 +118,7 @@ impl DataType {
 }
 
 /// None if a type or an offset is not understood. A resource that cannot move another member is left out.
-pub(super) fn fields<'a>(scope: &Scope<'a>, fields: &[Field<'a>], are_globals: bool) -> Option<Vec<DataField>> {
+pub(super) fn fields<'a>(scope: &Scope<'a>, fields: &[Field], are_globals: bool) -> Option<Vec<DataField>> {
     let mut all = Vec::new();
     for each in fields {
         if each.ty.without_arrays().0.object().is_none() {
@@ -135,17 +135,11 @@ pub(super) fn fields<'a>(scope: &Scope<'a>, fields: &[Field<'a>], are_globals: b
     Some(all)
 }
 
-fn field<'a>(scope: &Scope<'a>, field: &Field<'a>, is_global: bool) -> Option<DataField> {
+fn field<'a>(scope: &Scope<'a>, field: &Field, is_global: bool) -> Option<DataField> {
     let Field { variable, ty, context } = field;
+    let context = *context;
     let is_vulkan = scope.options.vulkan.is_some();
-    let ty = if is_vulkan && scope.is_enum(&variable.ty, context) { as_int(ty) } else { ty.clone() };
-    let ty = match ty {
-        Type::Array(element, None) => {
-            let length = inferred_length(variable.initializer.as_ref()?, &element, context, scope)?;
-            Type::Array(element, Some(length))
-        }
-        sized => sized,
-    };
+    let ty = if is_vulkan && ty.is_enum() { as_int(ty) } else { ty.clone() };
     let offset = match variable.attribute("vk::offset") {
         Some(attribute) if is_vulkan => Some(scope.count(attribute.arguments.first()?, context)?),
         _ if is_global => register_offset(variable, context, scope),
@@ -158,10 +152,10 @@ fn field<'a>(scope: &Scope<'a>, field: &Field<'a>, is_global: bool) -> Option<Da
     Some(DataField { name: variable.name.to_string(), ty: data_type(scope, &ty)?, offset, bits })
 }
 
-pub(super) fn data_type<'a>(scope: &Scope<'a>, ty: &Type<'a>) -> Option<DataType> {
+pub(super) fn data_type<'a>(scope: &Scope<'a>, ty: &Type) -> Option<DataType> {
     Some(match ty {
-        &Type::Numeric(scalar, shape, order) => {
-            let is_row_major = matches!(shape, Shape::Matrix { .. }) && scope.is_row_major(order);
+        &Type::Numeric(scalar, shape, detail) => {
+            let is_row_major = matches!(shape, Shape::Matrix { .. }) && scope.is_row_major(detail);
             DataType::Numeric { scalar, shape, is_row_major }
         }
         Type::Array(element, length) => DataType::Array(data_type(scope, element)?.into(), (*length)?),
@@ -171,7 +165,7 @@ pub(super) fn data_type<'a>(scope: &Scope<'a>, ty: &Type<'a>) -> Option<DataType
 }
 
 /// Each base is one field.
-fn structure<'a>(scope: &Scope<'a>, record: &RecordType<'a>) -> Option<DataType> {
+fn structure<'a>(scope: &Scope<'a>, record: &RecordType) -> Option<DataType> {
     let mut all = Vec::new();
     for base in &record.bases {
         let name = base.definition.name.to_string();
@@ -185,7 +179,7 @@ fn structure<'a>(scope: &Scope<'a>, record: &RecordType<'a>) -> Option<DataType>
 }
 
 /// An enum, or an array of one, as SPIR-V stores it: as `int`, whatever its underlying type.
-fn as_int<'a>(ty: &Type<'a>) -> Type<'a> {
+fn as_int<'a>(ty: &Type) -> Type {
     match ty {
         Type::Array(element, length) => Type::Array(as_int(element).into(), *length),
         _ => ty.with_scalar(Scalar::Int),

@@ -6,6 +6,7 @@
 //! A build publishes no prediction. [`settle`] takes each layout from a binary, which is the shader's own or that of a
 //! [`Probe`].
 
+mod bindless;
 mod declared;
 mod definition;
 mod place;
@@ -16,10 +17,11 @@ mod rule;
 mod settle;
 mod written;
 
+pub use bindless::Bindless;
 pub use declared::{Declared, DeclaredBuffer, Form, declared};
 pub use definition::Definition;
 pub use place::lay_out;
-pub use probe::{PROBE_ENTRY, Probe, probe_entry, probes};
+pub use probe::{PROBE_ENTRY, Probe, probe_suffix, probes};
 pub use resources::{ResourceType, ResourceTypes, without_indices};
 pub use rule::{Footprint, Rule};
 pub use settle::settle;

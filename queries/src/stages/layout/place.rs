@@ -3,7 +3,7 @@
 use super::definition::{Body, Compiler, DataField, DataType};
 use super::rule::round_up;
 use super::{BufferKind, Content, Definition, Dimension, Footprint, Layout, Member, Rule, Scalar, Shape};
-use crate::analysis::semantic::BitFieldPacker;
+use crate::analysis::model::BitFieldPacker;
 use crate::formats::layout::{end_of, make_absolute};
 
 pub fn lay_out(definition: &Definition) -> Layout {

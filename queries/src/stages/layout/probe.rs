@@ -54,6 +54,10 @@ impl Probe {
         self.profile
     }
 
+    pub fn needs_scalar_layout(&self) -> bool {
+        self.reading.needs_scalar_layout
+    }
+
     /// The whole shader, whose entry point is [`PROBE_ENTRY`].
     pub fn text(&self, pool: &Pool) -> String {
         let mut text = String::new();
@@ -64,8 +68,14 @@ impl Probe {
     }
 }
 
+/// What turns the shader's original source into a probe for all of these buffers, when it is put at the end.
+pub fn probe_suffix(probes: &[&Probe], profile: Profile) -> String {
+    probes.iter().filter_map(|probe| probe.reading.stand_in.as_deref()).collect::<String>()
+        + &probe_entry(probes, profile)
+}
+
 /// An entry point named [`PROBE_ENTRY`] that uses the buffers of these probes. It follows their declarations.
-pub fn probe_entry(probes: &[&Probe], profile: Profile) -> String {
+fn probe_entry(probes: &[&Probe], profile: Profile) -> String {
     let mut text = String::new();
     let mut sum = String::from("0");
     for (index, Probe { reading, .. }) in probes.iter().enumerate() {

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::semantic::{Context, Object, ObjectKind, RecordType, Scalar, Scope, Shape, Type};
+use crate::analysis::model::{Entity, Object, ObjectKind, RecordType, Scalar, Scope, Shape, Type};
 use crate::base::symbol::Symbol;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,15 +15,19 @@ pub struct Reading {
     pub(super) statements: String,
     /// A type of structured buffer that is to be declared as a `RWStructuredBuffer`, which has the same layout.
     pub(super) replaced_type: Option<String>,
+    /// The declaration of the buffer, if the shader's own source lacks it.
+    pub(super) stand_in: Option<String>,
+    /// Whether the buffer has Vulkan's scalar layout, whatever the shader's flags say.
+    pub(super) needs_scalar_layout: bool,
 }
 
 /// An expression that names some data, and the type of that.
-pub(super) type Named<'a> = (String, Type<'a>);
+pub(super) type Named = (String, Type);
 
 impl Reading {
     /// For a buffer whose data are these variables.
-    pub(super) fn of_variables<'a>(variables: &[Named<'a>], context: &Context<'a>, scope: &Scope<'a>) -> Self {
-        let mut reading = Self { namespaces: scope.namespace_path(context), ..Self::default() };
+    pub(super) fn of_variables(variables: &[Named], namespaces: Vec<String>, scope: &Scope) -> Self {
+        let mut reading = Self { namespaces, ..Self::default() };
         let numbers = variables.iter().filter_map(|(name, ty)| plainest_number(name, ty));
         if let Some((_, number)) = numbers.min_by_key(|(oddness, _)| *oddness) {
             reading.add(&number);
@@ -35,14 +39,13 @@ impl Reading {
     }
 
     /// For an object such as a `StructuredBuffer`, which `expression` names.
-    pub(super) fn of_object<'a>(
-        expression: &str,
-        object: &Object<'a>,
-        context: &Context<'a>,
-        scope: &Scope<'a>,
-    ) -> Self {
+    pub(super) fn of_object<'a>(expression: &str, object: &Object, context: Entity, scope: &Scope<'a>) -> Self {
         if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) {
-            return Self::of_variables(&[(expression.to_owned(), object.element.clone())], context, scope);
+            return Self::of_variables(
+                &[(expression.to_owned(), object.element.clone())],
+                scope.namespace_path(context),
+                scope,
+            );
         }
         let mut reading = Self { namespaces: scope.namespace_path(context), ..Self::default() };
         reading.add_bit_fields(&format!("{expression}[0]"), &object.element, scope);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::declared::unbound_kind;
 use super::reading::first_item;
 use crate::analysis::flow::ResourceOrigin;
-use crate::analysis::semantic::{Global, Object, ObjectKind, Scope, Type};
+use crate::analysis::model::{Global, Object, ObjectKind, Scope, Type};
 use crate::syntax::parse::Modifiers;
 
 /// By name. A name that stands for two different types, as it may in two namespaces, has None.
@@ -31,7 +31,7 @@ impl ResourceTypes {
                 continue;
             }
             let name = variable.name.as_str();
-            visit_resources(&scope.base_type(variable, context), name, name, &mut |name, _, object| {
+            visit_resources(&scope.base_type(variable, *context), name, name, &mut |name, _, object| {
                 let ty = ResourceType::of(object);
                 let known = types.0.entry(name.into()).or_insert_with(|| Some(ty.clone()));
                 if *known != Some(ty) {
@@ -50,12 +50,7 @@ impl ResourceTypes {
 
 /// Visits each resource in a variable of this type, with its name and an expression for it. One in a struct has a name
 /// such as `materials.weights`, and an expression such as `materials[0].weights`.
-pub(super) fn visit_resources<'a>(
-    ty: &Type<'a>,
-    name: &str,
-    expression: &str,
-    visit: &mut dyn FnMut(&str, &str, &Object<'a>),
-) {
+pub(super) fn visit_resources<'a>(ty: &Type, name: &str, expression: &str, visit: &mut dyn FnMut(&str, &str, &Object)) {
     let item = first_item(expression, ty);
     match ty.without_arrays().0 {
         element @ Type::Object(object) if element.is_resource() => visit(name, &item, object),

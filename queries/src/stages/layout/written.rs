@@ -1,8 +1,8 @@
 //! The offsets and the lengths that a variable's declaration gives, apart from its type.
 
-use crate::analysis::semantic::{Context, Scope, Type};
+use crate::analysis::model::{Entity, Scope};
 use crate::base::options::{Profile, Stage, Switches};
-use crate::syntax::parse::{Annotation, Expression, Register, Variable};
+use crate::syntax::parse::{Annotation, Register, Variable};
 
 const ROW_BYTES: u32 = 16;
 
@@ -15,7 +15,7 @@ pub(super) fn packed_offset(variable: &Variable) -> Option<u32> {
 }
 
 /// From `register(c2)`, which places only the variables of `$Globals`. The compilers differ in which of several counts.
-pub(super) fn register_offset<'a>(variable: &'a Variable, context: &Context<'a>, scope: &Scope<'a>) -> Option<u32> {
+pub(super) fn register_offset<'a>(variable: &'a Variable, context: Entity, scope: &Scope<'a>) -> Option<u32> {
     let mut registers = variable.annotations.iter().filter_map(|annotation| match annotation {
         Annotation::Register(register) => Some(register),
         _ => None,
@@ -50,33 +50,4 @@ fn fit(register: &Register, profile: Profile) -> Option<Fit> {
         return Some(Fit::Profile);
     }
     (Some(Stage::from_prefix(written.as_str())?) == profile.stage()).then_some(Fit::Stage)
-}
-
-/// The length of an array of `element` that takes it from its initializer, in which only the number of scalars counts.
-pub(super) fn inferred_length<'a>(
-    initializer: &'a Expression,
-    element: &Type<'a>,
-    context: &Context<'a>,
-    scope: &Scope<'a>,
-) -> Option<u32> {
-    scalars_given(initializer, context, scope)?.checked_div(scalars_in(element)?).filter(|&length| length > 0)
-}
-
-fn scalars_given<'a>(expression: &'a Expression, context: &Context<'a>, scope: &Scope<'a>) -> Option<u32> {
-    match expression {
-        Expression::List(items) => {
-            items.iter().try_fold(0u32, |sum, item| sum.checked_add(scalars_given(item, context, scope)?))
-        }
-        _ => scalars_in(&scope.constant_type(expression, context)?),
-    }
-}
-
-fn scalars_in(ty: &Type) -> Option<u32> {
-    match ty {
-        Type::Array(element, length) => scalars_in(element)?.checked_mul((*length)?),
-        Type::Record(record) => {
-            record.fields.iter().try_fold(0u32, |sum, field| sum.checked_add(scalars_in(&field.ty)?))
-        }
-        _ => ty.components(),
-    }
 }

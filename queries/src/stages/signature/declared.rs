@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::semantic::Scalar;
+use crate::analysis::model::Scalar;
 use crate::base::options::{Stage, Version};
 use crate::formats::signature::{Domain, Io};
 use crate::syntax::parse::Modifiers;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Leaf;
 use crate::analysis::flow::LeafPath;
-use crate::analysis::semantic::{BitFieldPacker, Context, Field, Scalar, Scope, Shape, Type};
+use crate::analysis::model::{BitFieldPacker, Entity, Field, Scalar, Scope, Shape, Type};
 use crate::base::diagnostic::Anchor;
 use crate::syntax::parse::{Modifiers, Variable};
 
@@ -53,9 +53,9 @@ pub(crate) fn split_semantic(semantic: &str) -> (&str, u32) {
 /// Fails with the declaration whose type or attributes are not understood. The paths lack the parameter's index.
 pub(super) fn flatten<'a>(
     scope: &Scope<'a>,
-    variable: &'a Variable,
-    ty: &Type<'a>,
-    context: &Context<'a>,
+    variable: &Variable,
+    ty: &Type,
+    context: Entity,
 ) -> Result<Vec<Varying>, Anchor> {
     let mut walk = Walk { scope, varyings: Vec::new(), path: Vec::new() };
     walk.variable(variable, ty, context, Modifiers::empty(), false)?;
@@ -72,9 +72,9 @@ impl<'a> Walk<'_, 'a> {
     /// Adds a variable's leaves, and returns how many rows they take. Below a semantic, indices count from 0.
     fn variable(
         &mut self,
-        variable: &'a Variable,
-        ty: &Type<'a>,
-        context: &Context<'a>,
+        variable: &Variable,
+        ty: &Type,
+        context: Entity,
         inherited: Modifiers,
         under_semantic: bool,
     ) -> Result<u32, Anchor> {
@@ -116,7 +116,7 @@ impl<'a> Walk<'_, 'a> {
         if self.scope.options.vulkan.is_some() {
             self.place(variable, matches!(element, Type::Record(_)), context, first).ok_or(at)?;
             // SPIR-V stores every enum as an `int`.
-            if self.scope.is_enum(&variable.ty, context) {
+            if element.is_enum() {
                 for varying in &mut self.varyings[first..] {
                     varying.leaf.scalar = Scalar::Int;
                 }
@@ -127,7 +127,7 @@ impl<'a> Walk<'_, 'a> {
 
     /// Applies a variable's `vk::` attributes to its leaves. A struct's location is that of its first leaf.
     /// None if an argument cannot be worked out.
-    fn place(&mut self, variable: &'a Variable, is_struct: bool, context: &Context<'a>, first: usize) -> Option<()> {
+    fn place(&mut self, variable: &Variable, is_struct: bool, context: Entity, first: usize) -> Option<()> {
         let mut stated = Placing::default();
         for attribute in variable.attributes() {
             let number = |index: usize| self.scope.count(attribute.arguments.get(index)?, context);
@@ -162,15 +162,15 @@ impl<'a> Walk<'_, 'a> {
         Some(())
     }
 
-    fn fields(&mut self, fields: &[Field<'a>], modifiers: Modifiers, under_semantic: bool) -> Result<u32, Anchor> {
+    fn fields(&mut self, fields: &[Field], modifiers: Modifiers, under_semantic: bool) -> Result<u32, Anchor> {
         let mut offset = 0u32;
         let mut packer = BitFieldPacker::default();
         for (index, field) in (0..).zip(fields) {
             match (field.bit_width(), field.ty.scalar()) {
                 // In DXIL, bit fields of one size share an element. In SPIR-V, each is a variable of its own.
                 (Some(width), Some(scalar)) if self.scope.options.vulkan.is_none() => {
-                    let at = self.scope.anchor(&field.context, field.variable.at);
-                    let width = self.scope.count(width, &field.context).ok_or(at)?;
+                    let at = self.scope.anchor(field.context, field.variable.at);
+                    let width = self.scope.count(width, field.context).ok_or(at)?;
                     if packer.joins(scalar.size(), scalar.size(), width) {
                         continue;
                     }
@@ -179,7 +179,7 @@ impl<'a> Walk<'_, 'a> {
             }
             let first = self.varyings.len();
             self.path.push(index);
-            let rows = self.variable(field.variable, &field.ty, &field.context, modifiers, under_semantic)?;
+            let rows = self.variable(&field.variable, &field.ty, field.context, modifiers, under_semantic)?;
             self.path.pop();
             if under_semantic {
                 for varying in &mut self.varyings[first..] {
@@ -193,13 +193,7 @@ impl<'a> Walk<'_, 'a> {
         Ok(offset)
     }
 
-    fn element(
-        &mut self,
-        ty: &Type<'a>,
-        at: Anchor,
-        modifiers: Modifiers,
-        under_semantic: bool,
-    ) -> Result<u32, Anchor> {
+    fn element(&mut self, ty: &Type, at: Anchor, modifiers: Modifiers, under_semantic: bool) -> Result<u32, Anchor> {
         match ty {
             Type::Numeric(scalar, shape, order) => {
                 let is_vulkan = self.scope.options.vulkan.is_some();

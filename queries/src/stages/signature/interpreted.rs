@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::declared::{Declared, Leaf};
 use super::pack::TARGETS;
 use super::point::{Point, Storage, legacy_system_value};
-use crate::analysis::semantic::Scalar;
+use crate::analysis::model::Scalar;
 use crate::base::diagnostic::{Finding, Lint, closest};
 use crate::base::options::Stage;
 use crate::formats::signature::{ComponentType, Element, Interpolation, Io, SystemValue, is_reserved};

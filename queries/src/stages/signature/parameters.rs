@@ -7,7 +7,7 @@ use super::point::legacy_fxc_system_value;
 use super::{Domain, Io, Leaf, SystemValue, legacy_system_value};
 use crate::analysis::entry_points::{all_attributes, entry_functions, stage_of, text_attribute};
 use crate::analysis::flow::RETURN_VALUE;
-use crate::analysis::semantic::{Bound, Context, ObjectKind, Scalar, Scope, Type};
+use crate::analysis::model::{Bound, Detail, Entity, ObjectKind, Scalar, Scope, Type};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::{Options, Stage, Switches};
 use crate::syntax::parse::{Function, Modifiers, Variable};
@@ -101,7 +101,7 @@ struct Sorter<'s, 'a> {
 }
 
 impl<'a> Sorter<'_, 'a> {
-    fn entry(&mut self, (function, context): &Bound<'a, Function>) {
+    fn entry(&mut self, &(function, context): &Bound<'a, Function>) {
         self.add(Io::Output, &function.result, &self.scope.variable_type(&function.result, context), context, |_| {});
         if self.stage == Stage::Mesh {
             self.found.geometry.payload_bytes = Some(0);
@@ -124,7 +124,7 @@ impl<'a> Sorter<'_, 'a> {
         }
     }
 
-    fn ray_entry(&mut self, (function, context): &Bound<'a, Function>) {
+    fn ray_entry(&mut self, &(function, context): &Bound<'a, Function>) {
         let size = |index: usize| {
             let (size, _) = self.scope.variable_type(function.parameters.get(index)?, context).natural_layout()?;
             Some(size)
@@ -133,18 +133,18 @@ impl<'a> Sorter<'_, 'a> {
     }
 
     /// DXC looks through the typedef of a parameter that is passed by value, and so loses a matrix's orientation.
-    fn parameter_type(&self, parameter: &'a Variable, context: &Context<'a>) -> Type<'a> {
+    fn parameter_type(&self, parameter: &'a Variable, context: Entity) -> Type {
         match self.scope.variable_type(parameter, context) {
-            Type::Numeric(scalar, shape, Some(_))
+            Type::Numeric(scalar, shape, Detail::Ordered { .. })
                 if !parameter.has(Modifiers::OUT) && self.scope.is_oriented_typedef(&parameter.ty, context) =>
             {
-                Type::Numeric(scalar, shape, None)
+                Type::numbers(scalar, shape)
             }
             ty => ty,
         }
     }
 
-    fn parameter(&mut self, parameter: &'a Variable, context: &Context<'a>) {
+    fn parameter(&mut self, parameter: &'a Variable, context: Entity) {
         let ty = self.parameter_type(parameter, context);
         let length = if let Type::Array(_, length) = ty { length } else { None };
         let geometry = &mut self.found.geometry;
@@ -212,20 +212,13 @@ impl<'a> Sorter<'_, 'a> {
         }
     }
 
-    fn size_not_understood(&mut self, parameter: &Variable, context: &Context) {
+    fn size_not_understood(&mut self, parameter: &Variable, context: Entity) {
         let finding = Finding::new(Lint::NotUnderstood, format!("the size of `{}` was not worked out", parameter.name));
         let at = self.scope.anchor(context, parameter.at);
         self.found.findings.push(finding.at(at).help("it is left out of the reflection, and its limits go unchecked"));
     }
 
-    fn add(
-        &mut self,
-        io: Io,
-        variable: &'a Variable,
-        ty: &Type<'a>,
-        context: &Context<'a>,
-        adjust: impl Fn(&mut Leaf),
-    ) {
+    fn add(&mut self, io: Io, variable: &'a Variable, ty: &Type, context: Entity, adjust: impl Fn(&mut Leaf)) {
         let count = self.found.signatures.iter().flatten().map(Vec::len).sum::<usize>() as u32;
         let Some(signature) = &mut self.found.signatures[io as usize] else { return };
         match flatten(self.scope, variable, ty, context) {
@@ -271,23 +264,23 @@ impl<'a> Sorter<'_, 'a> {
         self.add(
             Io::PatchConstant,
             &function.result,
-            &self.scope.variable_type(&function.result, &context),
-            &context,
+            &self.scope.variable_type(&function.result, context),
+            context,
             |_| {},
         );
         for parameter in &function.parameters {
-            let ty = self.parameter_type(parameter, &context);
+            let ty = self.parameter_type(parameter, context);
             if parameter.has(Modifiers::OUT) {
-                self.add(Io::PatchConstant, parameter, &ty, &context, |_| {});
+                self.add(Io::PatchConstant, parameter, &ty, context, |_| {});
             } else if let Some(patch) = ty.object() {
                 self.match_patch(
                     if patch.kind == ObjectKind::InputPatch { Io::Input } else { Io::Output },
                     parameter,
                     &ty,
-                    &context,
+                    context,
                 );
             } else {
-                self.add(Io::Input, parameter, &ty, &context, |leaf| {
+                self.add(Io::Input, parameter, &ty, context, |leaf| {
                     (leaf.loose, leaf.in_patch_function) = (true, true)
                 });
             }
@@ -297,7 +290,7 @@ impl<'a> Sorter<'_, 'a> {
     /// Of several overloads, DXC takes the last that has tessellation factors among its outputs.
     fn patch_function_named(&self, name: &str) -> Option<Bound<'a, Function>> {
         let any = self.scope.function_named(name)?;
-        let has_factors = |(function, context): &&Bound<'a, Function>| {
+        let has_factors = |&&(function, context): &&Bound<'a, Function>| {
             let outputs =
                 function.parameters.iter().filter(|parameter| !parameter.is_input()).chain([&function.result]);
             let mut varyings = outputs
@@ -311,7 +304,7 @@ impl<'a> Sorter<'_, 'a> {
     }
 
     /// The patch function may read only what the hull shader itself takes or gives.
-    fn match_patch(&mut self, io: Io, parameter: &'a Variable, ty: &Type<'a>, context: &Context<'a>) {
+    fn match_patch(&mut self, io: Io, parameter: &'a Variable, ty: &Type, context: Entity) {
         let Some(own) =
             self.found.signatures[io as usize].as_ref().filter(|own| own.iter().any(|varying| !varying.leaf.loose))
         else {

@@ -7,7 +7,7 @@ use super::pack::{
     pack_like_clang,
 };
 use super::point::Point;
-use crate::analysis::semantic::Scalar;
+use crate::analysis::model::Scalar;
 use crate::base::diagnostic::{Finding, Lint, Severity};
 use crate::base::options::Stage;
 use crate::formats::signature::{Element, Io, Signature, SystemValue};

@@ -5,7 +5,7 @@ use super::flatten::split_semantic;
 use super::point::{SemanticKind, classify, legacy_system_value};
 use super::resolve::resolve;
 use super::together::check_together;
-use crate::analysis::semantic::Scalar;
+use crate::analysis::model::Scalar;
 use crate::base::diagnostic::Lint::{self, *};
 use crate::base::options::Stage::{self, *};
 use crate::base::options::Version;

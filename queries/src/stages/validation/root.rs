@@ -1,7 +1,7 @@
 //! Resources against the root signature.
 
 use super::Checker;
-use crate::analysis::semantic::ObjectKind;
+use crate::analysis::model::ObjectKind;
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::options::{RegisterClass, Stage, describe_range};
 use crate::stages::root_signature::{Attached, Item, RootSignature};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::descriptors;
 use crate::analysis::flow::{Doubt, Usage};
-use crate::analysis::semantic::{ObjectKind, Scope};
+use crate::analysis::model::{ObjectKind, Scope};
 use crate::base::diagnostic::Anchor;
 use crate::base::options::VulkanOptions;
 use crate::formats::spirv::interface::{Block, DescriptorType, PushConstant, VulkanInterface};

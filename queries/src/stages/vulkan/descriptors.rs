@@ -3,7 +3,7 @@
 use super::Binding;
 use super::numbering::{BindingRequest, assign};
 use crate::analysis::flow::{Declarator, Doubt, ResourceOrigin, TracedResource, Usage};
-use crate::analysis::semantic::{ObjectKind, Scope};
+use crate::analysis::model::{ObjectKind, Scope};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::{RegisterClass, Version, VulkanOptions};
 use crate::formats::spirv::interface::{Descriptor, DescriptorType};
@@ -78,7 +78,7 @@ pub(super) fn descriptors(
             ResourceOrigin::Buffer(index) => last_member(scope, index).unwrap_or(declarator.token).saturating_add(1),
             _ => declarator.token,
         };
-        (declarator.context.declaration, token)
+        (scope.slice.position(declarator.context), token)
     });
     // An append or consume buffer gets its counter at once. Other counters come after all resources, in the order in
     // which the code needs them.
@@ -145,14 +145,14 @@ pub(super) fn storage_class(kind: DescriptorType, options: &VulkanOptions) -> &'
 }
 
 impl<'s, 'a> Planner<'s, 'a> {
-    fn number(&self, declarator: &Declarator<'s, 'a>, attribute: &str, index: usize) -> Option<u32> {
+    fn number(&self, declarator: &Declarator<'a>, attribute: &str, index: usize) -> Option<u32> {
         self.scope.count(
             declarator.attributes.iter().find(|found| found.is(attribute))?.arguments.get(index)?,
             declarator.context,
         )
     }
 
-    fn resource(&mut self, declarator: &Declarator<'s, 'a>, members: &[&TracedResource]) -> usize {
+    fn resource(&mut self, declarator: &Declarator<'a>, members: &[&TracedResource]) -> usize {
         let annotation = declarator.registers().next();
         let space = annotation.and_then(|annotation| annotation.space);
         let slot = annotation.and_then(|annotation| annotation.slot);
@@ -201,7 +201,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         request
     }
 
-    fn counter(&mut self, declarator: &Declarator<'s, 'a>, found: &TracedResource, buffer: usize) {
+    fn counter(&mut self, declarator: &Declarator<'a>, found: &TracedResource, buffer: usize) {
         let is_moved = found.increment.or(found.decrement).is_some();
         if is_moved || found.doubt == Some(Doubt::NotFollowed) || self.options.preserve_bindings {
             self.plan(format!("counter.var.{}", declarator.name), DescriptorType::StorageBuffer, found.count);
@@ -225,7 +225,7 @@ impl<'s, 'a> Planner<'s, 'a> {
     }
 
     fn heaps(&mut self, has_counter: bool) {
-        let mentions = |name| self.scope.mentions(crate::base::symbol::Symbol::new(name));
+        let mentions = |name| self.scope.slice.mentions(crate::base::symbol::Symbol::new(name));
         let (resources, samplers) = (mentions("ResourceDescriptorHeap"), mentions("SamplerDescriptorHeap"));
         let heaps = [
             ("ResourceDescriptorHeap", DescriptorType::Mutable, resources),

@@ -18,7 +18,7 @@ pub use requirements::{Need, Requirement, capability_named, render_for_compiler}
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::flow::{ResourceOrigin, Usage};
-use crate::analysis::semantic::{Global, Scalar, Scope};
+use crate::analysis::model::{Global, Scalar, Scope};
 use crate::base::diagnostic::{Finding, Lint};
 pub use crate::formats::spirv::interface;
 use crate::formats::spirv::interface::{SpecializationConstant, VulkanInterface};
@@ -36,7 +36,7 @@ pub struct Resources {
     pub findings: Vec<Finding>,
 }
 
-pub fn resources<'a>(scope: &Scope<'a>, usage: &Usage<'a>) -> Resources {
+pub fn resources<'a>(scope: &Scope<'a>, usage: &Usage) -> Resources {
     let Some(options) = &scope.options.vulkan else { return Resources::default() };
     let mut resources = Resources {
         requirements: requirements::live(scope, usage),
@@ -91,7 +91,7 @@ fn unknown_arguments(scope: &Scope) -> Vec<Finding> {
 
 fn specialization_constant<'a>(
     scope: &Scope<'a>,
-    Global { variable, context, .. }: &Global<'a>,
+    &Global { variable, context, .. }: &Global<'a>,
 ) -> Option<SpecializationConstant> {
     let id = scope.count(variable.attribute("vk::constant_id")?.arguments.first()?, context)?;
     let ty = scope.variable_type(variable, context);

@@ -6,7 +6,7 @@ use rspirv::spirv::Capability;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::flow::Usage;
-use crate::analysis::semantic::Scope;
+use crate::analysis::model::Scope;
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::options::VulkanOptions;
 use crate::base::symbol::{Symbol, sym};
@@ -69,24 +69,28 @@ impl Need {
 }
 
 /// None if some live attribute could not be followed, so that none may be taken out.
-pub(super) fn live<'a>(scope: &Scope<'a>, usage: &Usage<'a>) -> Option<Vec<Requirement>> {
-    let requirements = usage.reached.iter().map(|reached| {
-        let argument = reached.attribute.arguments.first()?;
+pub(super) fn live<'a>(scope: &Scope<'a>, usage: &Usage) -> Option<Vec<Requirement>> {
+    let requirements =
+        usage.reached.iter().flat_map(|reached| reached.attributes().map(move |attribute| (reached, attribute)));
+    let requirements = requirements.map(|(reached, attribute)| {
+        let argument = attribute.arguments.first()?;
         let need = scope
             .string(argument)
             .map(Need::Extension)
-            .or_else(|| scope.count(argument, &reached.context).map(Need::Capability))?;
+            .or_else(|| scope.count(argument, reached.context).map(Need::Capability))?;
         let chain = reached.chain.iter().map(Symbol::to_string).collect();
         Some(Requirement {
             need,
             chain,
-            at: scope.anchor(&reached.context, reached.attribute.at),
+            at: scope.anchor(reached.context, attribute.at),
             is_portable: reached.is_portable,
         })
     });
     let has_late_attribute =
         |tokens: &[Symbol]| attributes(tokens).any(|attribute| !stands_before_a_name(&tokens[attribute.end..]));
-    if usage.lost_at.is_some() || scope.all_declarations().any(|declaration| has_late_attribute(&declaration.tokens)) {
+    if usage.lost_at.is_some()
+        || scope.slice.all_declarations().any(|declaration| has_late_attribute(&declaration.tokens))
+    {
         return None;
     }
     requirements.collect()

@@ -2,12 +2,13 @@
 //!
 //! The parser and the slicer have no symbol table, so these are the only names whose meaning they know.
 
-mod intrinsic;
 mod names;
 mod object;
 mod scalar;
+pub mod table;
+mod texture;
 
-pub use intrinsic::{Intrinsic, is_pure_intrinsic};
-pub use names::{is_builtin, is_builtin_function, is_builtin_namespace, may_be_builtin_method, other_builtin_names};
+pub use names::{is_builtin, is_builtin_namespace, other_builtin_names};
 pub use object::ObjectKind;
 pub use scalar::{Scalar, Shape};
+pub use texture::TextureShape;

@@ -4,32 +4,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
-use super::{Intrinsic, ObjectKind, Scalar};
-
-/// Besides those of [`Intrinsic`].
-const FUNCTIONS: &str = "\
-    abort AcceptHitAndEndSearch AddUint64 AllMemoryBarrier AllMemoryBarrierWithGroupSync AllocateRayQuery Barrier \
-    CallShader clip ClusterID CreateResourceFromHeap DebugBreak DeviceMemoryBarrier DeviceMemoryBarrierWithGroupSync \
-    DispatchMesh DispatchRaysDimensions DispatchRaysIndex errorf EvaluateAttributeAtSample EvaluateAttributeCentroid \
-    EvaluateAttributeSnapped GeometryIndex GetAttributeAtVertex GetGroupWaveCount GetGroupWaveIndex \
-    GetRemainingRecursionLevels GetRenderTargetSampleCount GetRenderTargetSamplePosition GroupMemoryBarrier \
-    GroupMemoryBarrierWithGroupSync HitKind IgnoreHit InstanceID InstanceIndex InterlockedAdd InterlockedAnd \
-    InterlockedCompareExchange InterlockedCompareExchangeFloatBitwise InterlockedCompareStore \
-    InterlockedCompareStoreFloatBitwise InterlockedExchange InterlockedMax InterlockedMin InterlockedOr InterlockedXor \
-    IsHelperLane isnormal noise ObjectRayDirection ObjectRayOrigin ObjectToWorld ObjectToWorld3x4 ObjectToWorld4x3 \
-    pack_clamp_s8 pack_clamp_u8 pack_s8 pack_u8 PrimitiveIndex printf Process2DQuadTessFactorsAvg \
-    Process2DQuadTessFactorsMax Process2DQuadTessFactorsMin ProcessIsolineTessFactors ProcessQuadTessFactorsAvg \
-    ProcessQuadTessFactorsMax ProcessQuadTessFactorsMin ProcessTriTessFactorsAvg ProcessTriTessFactorsMax \
-    ProcessTriTessFactorsMin QuadAll QuadAny QuadReadAcrossDiagonal QuadReadAcrossX QuadReadAcrossY QuadReadLaneAt \
-    RayFlags RayTCurrent RayTMin ReportHit SetMeshOutputCounts source_mark tex1D tex1Dbias tex1Dgrad tex1Dlod \
-    tex1Dproj tex2D tex2Dbias tex2Dgrad tex2Dlod tex2Dproj tex3D tex3Dbias tex3Dgrad tex3Dlod tex3Dproj texCUBE \
-    texCUBEbias texCUBEgrad texCUBElod texCUBEproj TraceRay TriangleObjectPositions unpack_s8s16 unpack_s8s32 \
-    unpack_u8u16 unpack_u8u32 WaveActiveAllEqual WaveActiveAllTrue WaveActiveAnyTrue WaveActiveBallot WaveActiveBitAnd \
-    WaveActiveBitOr WaveActiveBitXor WaveActiveCountBits WaveActiveMax WaveActiveMin WaveActiveProduct WaveActiveSum \
-    WaveGetLaneCount WaveGetLaneIndex WaveIsFirstLane WaveMatch WaveMultiPrefixBitAnd WaveMultiPrefixBitOr \
-    WaveMultiPrefixBitXor WaveMultiPrefixCountBits WaveMultiPrefixProduct WaveMultiPrefixSum WavePrefixCountBits \
-    WavePrefixProduct WavePrefixSum WaveReadLaneAt WaveReadLaneFirst WorldRayDirection WorldRayOrigin WorldToObject \
-    WorldToObject3x4 WorldToObject4x3";
+use super::{ObjectKind, Scalar, table};
+use crate::base::symbol::Symbol;
 
 /// Besides those of [`Scalar`] and [`ObjectKind`].
 const TYPES: &str = "\
@@ -61,52 +37,28 @@ const PREFIXES: &[&str] = &[
     "STATE_OBJECT_FLAG",
 ];
 
-/// How the methods of textures, buffers and streams start.
-const METHOD_PREFIXES: &[&str] = &[
-    "Append",
-    "CalculateLevelOfDetail",
-    "Consume",
-    "DecrementCounter",
-    "Gather",
-    "GetDimensions",
-    "GetSamplePosition",
-    "IncrementCounter",
-    "Interlocked",
-    "Load",
-    "RestartStrip",
-    "Sample",
-    "Store",
-    "SubpassLoad",
-    "WriteSamplerFeedback",
-];
-
-/// Besides the numeric types, the object types and the functions without effects.
+/// Besides the numeric types and the object types.
 pub fn other_builtin_names() -> impl Iterator<Item = &'static str> {
-    [FUNCTIONS, TYPES, VALUES, KEYWORDS].into_iter().flat_map(str::split_whitespace)
+    plain_names().chain(table::intrinsic_names().map(Symbol::as_str))
 }
 
-static FUNCTION_SET: LazyLock<FxHashSet<&str>> = LazyLock::new(|| FUNCTIONS.split(' ').collect());
-static NAME_SET: LazyLock<FxHashSet<&str>> = LazyLock::new(|| other_builtin_names().collect());
-
-pub fn is_builtin(name: &str) -> bool {
-    Scalar::parse(name).is_some()
-        || Intrinsic::from_name(name).is_some()
-        || NAME_SET.contains(name)
-        || ObjectKind::from_name(name).is_some()
-        || is_builtin_namespace(name)
-        || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+fn plain_names() -> impl Iterator<Item = &'static str> {
+    [TYPES, VALUES, KEYWORDS].into_iter().flat_map(str::split_whitespace)
 }
 
-pub fn is_builtin_function(name: &str) -> bool {
-    Intrinsic::from_name(name).is_some() || FUNCTION_SET.contains(name)
+static PLAIN_NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| plain_names().collect());
+
+pub fn is_builtin(name: Symbol) -> bool {
+    let text = name.as_str();
+    Scalar::parse(text).is_some()
+        || !table::intrinsic(name).is_empty()
+        || PLAIN_NAMES.contains(text)
+        || ObjectKind::from_name(text).is_some()
+        || is_builtin_namespace(text)
+        || PREFIXES.iter().any(|prefix| text.starts_with(prefix))
 }
 
 /// Shaders may add to these, and the compiler has members of its own in them.
 pub fn is_builtin_namespace(name: &str) -> bool {
     matches!(name, "vk" | "dx" | "hlsl" | "std")
-}
-
-/// Whether some texture, buffer or stream may have a method of this name.
-pub fn may_be_builtin_method(name: &str) -> bool {
-    METHOD_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }

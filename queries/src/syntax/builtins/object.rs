@@ -41,6 +41,17 @@ impl ObjectKind {
         matches!(self, ConstantBuffer | TextureBuffer | StructuredBuffer | RwStructuredBuffer | QueueBuffer)
     }
 
+    /// Whether it stands for the one struct in it, whose members it has.
+    pub fn is_struct_buffer(self) -> bool {
+        matches!(self, Self::ConstantBuffer | Self::TextureBuffer)
+    }
+
+    /// Whether its type takes the type of what it holds.
+    pub fn has_element(self) -> bool {
+        use ObjectKind::*;
+        !matches!(self, Sampler | RawBuffer | RwRawBuffer | AccelerationStructure | FeedbackTexture | Other)
+    }
+
     pub fn from_name(name: &str) -> Option<Self> {
         let is_texture = |name: &str| {
             let shape = name.strip_prefix("Texture").map(|shape| shape.strip_suffix("Array").unwrap_or(shape));

@@ -1,12 +1,14 @@
 //! Top-level declarations: the unit of interning, parsing and slicing.
 
 mod names;
+mod offers;
 mod retention;
 mod split;
 
 use std::sync::Arc;
 
 pub use names::Names;
+pub use offers::Offers;
 pub use retention::Retention;
 pub(crate) use split::{Chunk, Occurrence, Splitter, body_ends_declaration};
 
@@ -25,6 +27,7 @@ pub struct Declaration {
     pub tokens: Arc<[Symbol]>,
     pub items: Vec<Item>,
     pub names: Names,
+    pub offers: Offers,
     pub digest: Digest,
     /// Tokens before a function's body; all of them for other declarations.
     pub head_length: usize,
@@ -46,7 +49,7 @@ impl Declaration {
             Item::Function(function) => function.body.as_ref(),
             _ => None,
         });
-        let head_length = body.map_or(tokens.len(), |body| body.tokens.start);
+        let head_length = body.map_or(tokens.len(), |body| body.start);
         let (mut text, mut head_bytes) = (Vec::with_capacity(tokens.len() * 6), 0);
         for (index, token) in tokens.iter().enumerate() {
             text.extend_from_slice(token.as_str().as_bytes());
@@ -63,6 +66,7 @@ impl Declaration {
             .collect();
         Self {
             names: Names::new(&items, &tokens, head_length),
+            offers: Offers::new(&items, &tokens[..head_length]),
             tokens,
             items,
             digest,

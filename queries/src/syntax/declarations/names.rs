@@ -41,6 +41,10 @@ impl Names {
         let head = &tokens[..head_length];
         names.hides_calls = head.contains(&sym::OPERATOR);
         names.add_items(items);
+        if names.opens_namespace {
+            // `namespace A::B {` is also the first opening of `A`.
+            names.defines.extend(tokens.windows(2).filter(|pair| pair[1] == sym::SCOPE).map(|pair| pair[0]));
+        }
         if head_length == tokens.len() {
             names.structs = declared_structs(tokens);
             names.is_static_template = is_static_template(items, tokens);
@@ -102,7 +106,7 @@ impl Names {
                     self.defines.push(function.name);
                     // Calls of methods are not mentions, so a definition outside its struct goes with the struct.
                     self.defines.extend(function.owner.last().copied());
-                    self.hides_calls |= is_inert_callee(function.name.as_str());
+                    self.hides_calls |= is_inert_callee(function.name);
                     self.is_used_unnamed |= function.owner.is_empty() && !function.name.is_identifier();
                 }
                 Item::Record(record) => {
@@ -134,7 +138,7 @@ fn is_initialized_static(item: &Item) -> bool {
 
 fn has_disguised_method(record: &Record) -> bool {
     record.items.iter().flatten().any(|item| match item {
-        Item::Function(method) => is_inert_callee(method.name.as_str()),
+        Item::Function(method) => is_inert_callee(method.name),
         Item::Record(inner) => has_disguised_method(inner),
         _ => false,
     })

@@ -4,7 +4,8 @@
 //! attribute or initializer that is on no list stays.
 
 use crate::base::symbol::{Class, Symbol, sym};
-use crate::syntax::builtins::{ObjectKind, Scalar, is_pure_intrinsic};
+use crate::syntax::builtins::table::is_pure_intrinsic;
+use crate::syntax::builtins::{ObjectKind, Scalar};
 use crate::syntax::parse::{Annotation, Attribute, Function, Item, Modifiers, Variable, is_assignment};
 
 bitflags::bitflags! {
@@ -209,7 +210,7 @@ fn is_inert_token(token: Symbol, before: &[Symbol]) -> bool {
             [] => true,
             [.., sym::OPEN_PAREN, cast, sym::CLOSE_PAREN] => is_numeric_type(cast.as_str()),
             [.., sym::DOT | sym::SCOPE, callee] if callee.is_identifier() => false,
-            [.., callee] if callee.is_identifier() => is_inert_callee(callee.as_str()),
+            [.., callee] if callee.is_identifier() => is_inert_callee(*callee),
             // After `>` it may be a template's call.
             [.., operator] => {
                 !matches!(*operator, sym::CLOSE_PAREN | sym::CLOSE_BRACKET | sym::GREATER | sym::SHIFT_RIGHT)
@@ -223,9 +224,10 @@ fn is_inert_token(token: Symbol, before: &[Symbol]) -> bool {
 }
 
 /// A derivative has no effect on values, but sets an execution mode.
-pub(super) fn is_inert_callee(name: &str) -> bool {
+pub(super) fn is_inert_callee(callee: Symbol) -> bool {
+    let name = callee.as_str();
     let is_derivative = name.starts_with("ddx") || name.starts_with("ddy") || name == "fwidth";
-    is_numeric_type(name) || name == "sizeof" || (is_pure_intrinsic(name) && !is_derivative)
+    is_numeric_type(name) || name == "sizeof" || (is_pure_intrinsic(callee) && !is_derivative)
 }
 
 fn is_numeric_type(name: &str) -> bool {

@@ -1,7 +1,7 @@
 //! The syntax tree. `at` is the index of a token in the declaration.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -10,18 +10,18 @@ use crate::base::symbol::{Symbol, sym};
 
 #[derive(Debug)]
 pub enum Item {
-    Variable(Box<Variable>),
-    Function(Box<Function>),
-    Record(Box<Record>),
-    Enum(Box<Enum>),
+    Variable(Arc<Variable>),
+    Function(Arc<Function>),
+    Record(Arc<Record>),
+    Enum(Arc<Enum>),
     /// `typedef` or `using name = type`.
-    Alias(Box<Alias>),
+    Alias(Arc<Alias>),
     /// `cbuffer` or `tbuffer`.
-    Buffer(Box<Buffer>),
+    Buffer(Arc<Buffer>),
     /// An anonymous namespace has the empty name.
     Namespace(Symbol, Vec<Item>),
     UsingNamespace(Path),
-    Using(Path),
+    Using(Arc<Path>),
     /// Understood, and of no meaning to any stage: a technique, a static assertion.
     Ignored,
     Opaque(Opaque),
@@ -51,6 +51,8 @@ pub struct Variable {
     pub late_attributes: Vec<Attribute>,
     pub initializer: Option<Expression>,
     pub initializer_tokens: Range<usize>,
+    /// Whether `template` stands before it. The parameters are not kept.
+    pub is_template: bool,
 }
 
 /// All that stands before a declared name.
@@ -134,6 +136,8 @@ pub struct TypeId {
 #[derive(Debug)]
 pub struct TemplateParameter {
     pub name: Symbol,
+    /// None if the parameter is itself a type.
+    pub ty: Option<TypeName>,
     pub default: Option<TemplateArgument>,
 }
 
@@ -145,22 +149,21 @@ pub struct Function {
     pub at: u32,
     /// Some, and empty, for an explicit specialization.
     pub template: Option<Vec<TemplateParameter>>,
+    /// The arguments in `name<...>`.
+    pub specialization: Vec<TemplateArgument>,
     /// Its type name also holds the function's attributes and modifiers.
     pub result: Variable,
     pub parameters: Vec<Variable>,
-    pub body: Option<Body>,
-}
-
-/// Parsed when first needed: most functions of an ubershader are dead.
-#[derive(Debug)]
-pub struct Body {
-    pub tokens: Range<usize>,
-    pub(super) parsed: OnceLock<Vec<Statement>>,
+    /// The tokens of its body, braces included. They are parsed only when the function is typed, since most functions of
+    /// an ubershader are dead.
+    pub body: Option<Range<usize>>,
 }
 
 #[derive(Debug)]
 pub struct Record {
     pub name: Symbol,
+    /// From its name to its closing brace.
+    pub tokens: Range<usize>,
     pub template: Option<Vec<TemplateParameter>>,
     /// The arguments in `struct Name<...>`.
     pub specialization: Option<Vec<TemplateArgument>>,
@@ -172,6 +175,8 @@ pub struct Record {
 #[derive(Debug)]
 pub struct Enum {
     pub name: Symbol,
+    /// From its name to its closing brace.
+    pub tokens: Range<usize>,
     pub scoped: bool,
     pub underlying: Option<TypeName>,
     pub members: Vec<Enumerator>,
@@ -180,6 +185,7 @@ pub struct Enum {
 #[derive(Debug)]
 pub struct Enumerator {
     pub name: Symbol,
+    pub at: u32,
     pub value: Option<Expression>,
 }
 
@@ -209,9 +215,10 @@ pub enum Statement {
     Switch(Box<Statement>, Vec<Statement>),
     /// None is `default`.
     Case(Option<Expression>),
-    Return(Option<Expression>),
-    Break,
-    Continue,
+    /// Each jump has the token of its keyword.
+    Return(Option<Expression>, u32),
+    Break(u32),
+    Continue(u32),
     Discard,
     Opaque(Opaque),
 }
@@ -227,12 +234,19 @@ pub struct Loop {
 }
 
 #[derive(Debug)]
-pub enum Expression {
+pub struct Expression {
+    /// Its operator, name or opening bracket.
+    pub at: u32,
+    pub kind: ExpressionKind,
+}
+
+#[derive(Debug)]
+pub enum ExpressionKind {
     /// A number, a character, `true` or `false`.
     Literal(Symbol),
-    /// Adjacent string literals, and the token of the first.
-    Strings(Vec<Symbol>, u32),
-    Name(Symbol, u32),
+    /// Adjacent string literals.
+    Strings(Vec<Symbol>),
+    Name(Symbol),
     /// A name with qualifiers or template arguments.
     Path(Box<Path>),
     Unary(Symbol, Box<Expression>),
@@ -245,10 +259,16 @@ pub enum Expression {
     Conditional(Box<[Expression; 3]>),
     Cast(Box<TypeId>, Box<Expression>),
     Call(Box<Expression>, Vec<Expression>),
-    Member(Box<Expression>, Box<Path>),
+    Member(Box<(Expression, Path)>),
     Index(Box<[Expression; 2]>),
     List(Vec<Expression>),
     SizeOf(Box<TemplateArgument>),
+}
+
+impl ExpressionKind {
+    pub(super) fn at(self, at: u32) -> Expression {
+        Expression { at, kind: self }
+    }
 }
 
 impl Path {
@@ -279,6 +299,11 @@ impl Attribute {
             None => !self.is_vulkan && self.name.as_str().eq_ignore_ascii_case(name),
         }
     }
+
+    /// Whether it asks for a Vulkan extension or capability.
+    pub fn is_requirement(&self) -> bool {
+        self.is("vk::ext_extension") || self.is("vk::ext_capability")
+    }
 }
 
 impl Variable {
@@ -299,6 +324,7 @@ impl Variable {
             late_attributes: Vec::new(),
             initializer: None,
             initializer_tokens: 0..0,
+            is_template: false,
         }
     }
 

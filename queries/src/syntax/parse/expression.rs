@@ -1,6 +1,6 @@
 //! Expressions.
 
-use super::*;
+use super::{ExpressionKind as Kind, *};
 use crate::syntax::builtins::Scalar;
 
 /// The lowest precedence of all, and the lowest above `&&`.
@@ -45,17 +45,18 @@ fn compound_operator(assignment: Symbol) -> Option<Symbol> {
     })
 }
 
-fn step(operator: Symbol, operand: Expression, is_prefix: bool) -> Expression {
-    Expression::Step(if operator == sym::INCREMENT { sym::PLUS } else { sym::MINUS }, operand.into(), is_prefix)
+fn step(operator: Symbol, operand: Expression, is_prefix: bool) -> Kind {
+    Kind::Step(if operator == sym::INCREMENT { sym::PLUS } else { sym::MINUS }, operand.into(), is_prefix)
 }
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Option<Expression> {
         self.nested(|this| {
             let mut left = this.assignment()?;
-            while this.eat(sym::COMMA) {
+            while this.peek() == sym::COMMA {
+                let at = this.at();
                 this.deepen()?;
-                left = Expression::Binary(sym::COMMA, [left, this.assignment()?].into());
+                left = Kind::Binary(this.bump(), [left, this.assignment()?].into()).at(at);
             }
             Some(left)
         })
@@ -63,19 +64,21 @@ impl Parser<'_> {
 
     /// An expression without a top-level comma, or a braced list.
     pub(super) fn assignment(&mut self) -> Option<Expression> {
+        let start = self.at();
         if self.eat(sym::OPEN_BRACE) {
-            return self.nested(|this| this.list(sym::CLOSE_BRACE, Self::assignment)).map(Expression::List);
+            return Some(Kind::List(self.nested(|this| this.list(sym::CLOSE_BRACE, Self::assignment))?).at(start));
         }
         let left = self.binary(ANY_OPERATOR)?;
+        let at = self.at();
         if self.eat(sym::QUESTION) {
             let then = self.enclosed(sym::COLON, Self::expression)?;
-            return Some(Expression::Conditional([left, then, self.nested(Self::assignment)?].into()));
+            return Some(Kind::Conditional([left, then, self.nested(Self::assignment)?].into()).at(at));
         }
         if !is_assignment(self.peek()) {
             return Some(left);
         }
         let operator = compound_operator(self.bump());
-        Some(Expression::Assign(operator, [left, self.nested(Self::assignment)?].into()))
+        Some(Kind::Assign(operator, [left, self.nested(Self::assignment)?].into()).at(at))
     }
 
     pub(super) fn binary(&mut self, lowest: u8) -> Option<Expression> {
@@ -85,48 +88,49 @@ impl Parser<'_> {
                 if this.in_template && matches!(this.peek(), sym::GREATER | sym::SHIFT_RIGHT) {
                     break;
                 }
+                let at = this.at();
                 let operator = this.bump();
                 this.deepen()?;
-                left = Expression::Binary(operator, [left, this.binary(precedence + 1)?].into());
+                left = Kind::Binary(operator, [left, this.binary(precedence + 1)?].into()).at(at);
             }
             Some(left)
         })
     }
 
     fn unary(&mut self) -> Option<Expression> {
-        match self.peek() {
+        let at = self.at();
+        let kind = match self.peek() {
             sym::PLUS | sym::MINUS | sym::BANG | sym::TILDE => {
-                Some(Expression::Unary(self.bump(), self.nested(Self::unary)?.into()))
+                Kind::Unary(self.bump(), self.nested(Self::unary)?.into())
             }
-            sym::INCREMENT | sym::DECREMENT => Some(step(self.bump(), self.nested(Self::unary)?, true)),
+            sym::INCREMENT | sym::DECREMENT => step(self.bump(), self.nested(Self::unary)?, true),
             sym::SIZEOF => {
                 self.bump();
                 let operand = match self.eat(sym::OPEN_PAREN) {
                     true => self.enclosed(sym::CLOSE_PAREN, Self::type_or_value)?,
                     false => TemplateArgument::Value(self.nested(Self::unary)?),
                 };
-                self.postfix(Expression::SizeOf(operand.into()))
+                return self.postfix(Kind::SizeOf(operand.into()).at(at));
             }
-            _ => match self.cast_type() {
-                Some(ty) if self.peek() == sym::OPEN_BRACE => {
-                    Some(Expression::Cast(ty.into(), self.assignment()?.into()))
-                }
-                Some(ty) => Some(Expression::Cast(ty.into(), self.nested(Self::unary)?.into())),
-                None => {
-                    let primary = self.primary()?;
-                    self.postfix(primary)
-                }
+            sym::OPEN_PAREN if let Some(ty) = self.cast_type() => match self.peek() {
+                sym::OPEN_BRACE => Kind::Cast(ty, self.assignment()?.into()),
+                _ => Kind::Cast(ty, self.nested(Self::unary)?.into()),
             },
-        }
+            _ => {
+                let primary = self.primary()?;
+                return self.postfix(primary);
+            }
+        };
+        Some(kind.at(at))
     }
 
     /// `(name)` is a cast when an operand follows. Before `+` or `-`, only if the name is plainly a type.
-    fn cast_type(&mut self) -> Option<TypeId> {
+    fn cast_type(&mut self) -> Option<Box<TypeId>> {
         let may_be_type = self.ahead(1) == sym::SCOPE
             || self.ahead(1).is_identifier()
                 && (self.ahead(2).is_identifier()
                     || matches!(self.ahead(2), sym::CLOSE_PAREN | sym::LESS | sym::SCOPE | sym::OPEN_BRACKET));
-        if self.peek() != sym::OPEN_PAREN || !may_be_type {
+        if !may_be_type {
             return None;
         }
         self.attempt(|this| {
@@ -140,37 +144,37 @@ impl Parser<'_> {
                 sym::INCREMENT | sym::DECREMENT => this.ahead(1).is_identifier(),
                 next => next.class() != Class::Punctuation,
             };
-            is_cast.then_some(ty)
+            is_cast.then(|| ty.into())
         })
     }
 
     fn primary(&mut self) -> Option<Expression> {
         let (at, symbol) = (self.at(), self.peek());
-        match symbol.class() {
+        let kind = match symbol.class() {
             Class::Quoted if symbol.unquoted().is_some() => {
-                let strings = std::iter::from_fn(|| self.peek().unquoted().map(|_| self.bump()));
-                Some(Expression::Strings(strings.collect(), at))
+                Kind::Strings(std::iter::from_fn(|| self.peek().unquoted().map(|_| self.bump())).collect())
             }
-            Class::Quoted | Class::Number => Some(Expression::Literal(self.bump())),
-            _ if matches!(symbol, sym::TRUE | sym::FALSE) => Some(Expression::Literal(self.bump())),
-            _ if self.eat(sym::OPEN_PAREN) => self.enclosed(sym::CLOSE_PAREN, Self::expression),
+            Class::Quoted | Class::Number => Kind::Literal(self.bump()),
+            _ if matches!(symbol, sym::TRUE | sym::FALSE) => Kind::Literal(self.bump()),
+            _ if self.eat(sym::OPEN_PAREN) => return self.enclosed(sym::CLOSE_PAREN, Self::expression),
             _ if matches!(symbol, sym::TYPENAME | sym::UNSIGNED)
                 || self.ahead(1) == sym::LESS && symbol.as_str() == "static_cast" =>
             {
-                self.named_cast()
+                self.named_cast()?
             }
             Class::Identifier if !matches!(self.ahead(1), sym::LESS | sym::SCOPE) && !types::is_reserved(symbol) => {
-                Some(Expression::Name(self.bump(), at))
+                Kind::Name(self.bump())
             }
             _ => {
                 let path = self.value_path()?;
-                Some(if path.is_simple() { Expression::Name(symbol, at) } else { Expression::Path(path.into()) })
+                if path.is_simple() { Kind::Name(symbol) } else { Kind::Path(path.into()) }
             }
-        }
+        };
+        Some(kind.at(at))
     }
 
     /// `static_cast<T>(x)`, `unsigned int(x)` and `typename T::type(x)`.
-    fn named_cast(&mut self) -> Option<Expression> {
+    fn named_cast(&mut self) -> Option<Kind> {
         let ty = if self.ahead(1) == sym::LESS {
             self.bump();
             let TemplateArgument::Type(ty) = self.template_arguments()?.pop()? else { return None };
@@ -178,20 +182,22 @@ impl Parser<'_> {
         } else {
             self.type_id()?.into()
         };
+        let at = self.at();
         self.expect(sym::OPEN_PAREN)?;
-        Some(Expression::Cast(ty, Expression::List(self.list(sym::CLOSE_PAREN, Self::assignment)?).into()))
+        Some(Kind::Cast(ty, Kind::List(self.list(sym::CLOSE_PAREN, Self::assignment)?).at(at).into()))
     }
 
     fn postfix(&mut self, mut operand: Expression) -> Option<Expression> {
         loop {
+            let at = self.at();
             operand = match self.peek() {
                 sym::OPEN_PAREN => {
                     self.bump();
-                    Expression::Call(operand.into(), self.list(sym::CLOSE_PAREN, Self::assignment)?)
+                    Kind::Call(operand.into(), self.list(sym::CLOSE_PAREN, Self::assignment)?).at(at)
                 }
                 sym::OPEN_BRACKET => {
                     self.bump();
-                    Expression::Index([operand, self.enclosed(sym::CLOSE_BRACKET, Self::expression)?].into())
+                    Kind::Index([operand, self.enclosed(sym::CLOSE_BRACKET, Self::expression)?].into()).at(at)
                 }
                 sym::DOT => {
                     self.bump();
@@ -201,9 +207,9 @@ impl Parser<'_> {
                     } else {
                         self.value_path()?
                     };
-                    Expression::Member(operand.into(), member.into())
+                    Kind::Member((operand, member).into()).at(at)
                 }
-                sym::INCREMENT | sym::DECREMENT => step(self.bump(), operand, false),
+                sym::INCREMENT | sym::DECREMENT => step(self.bump(), operand, false).at(at),
                 _ => return Some(operand),
             };
             self.deepen()?;

@@ -1,10 +1,18 @@
 //! Declarations, at any level.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::*;
 
 type Template = Option<Vec<TemplateParameter>>;
+
+/// The `A::B::name<...>` in a declaration.
+struct DeclaredName {
+    owner: Vec<Symbol>,
+    name: Symbol,
+    at: u32,
+    arguments: Vec<TemplateArgument>,
+}
 
 /// DXC skips the techniques of Direct3D's old effect files.
 pub fn is_technique(keyword: Symbol) -> bool {
@@ -69,9 +77,9 @@ impl Parser<'_> {
             return Some(());
         }
         loop {
-            let (owner, name, at) = self.declared_name()?;
+            let declared = self.declared_name()?;
             if self.peek() == sym::OPEN_PAREN {
-                let function = self.function(owner, name, at, ty.clone(), template.take())?;
+                let function = self.function(declared, ty.clone(), template.take())?;
                 let has_body = function.body.is_some();
                 items.push(Item::Function(function.into()));
                 if has_body || self.eat(sym::SEMICOLON) {
@@ -80,7 +88,8 @@ impl Parser<'_> {
                 self.expect(sym::COMMA)?;
                 continue;
             }
-            let variable = Variable { owner, ..self.declarator(name, at, ty.clone())? };
+            let variable = self.declarator(declared.name, declared.at, ty.clone())?;
+            let variable = Variable { owner: declared.owner, is_template: template.is_some(), ..variable };
             items.push(match is_alias {
                 true => Item::Alias(Alias { template: None, variable }.into()),
                 false => Item::Variable(variable.into()),
@@ -105,17 +114,17 @@ impl Parser<'_> {
         true
     }
 
-    fn declared_name(&mut self) -> Option<(Vec<Symbol>, Symbol, u32)> {
+    fn declared_name(&mut self) -> Option<DeclaredName> {
         let mut owner = Vec::new();
         loop {
             let at = self.at();
             if self.eat(sym::OPERATOR) {
-                return Some((owner, self.operator_name()?, at));
+                return Some(DeclaredName { owner, name: self.operator_name()?, at, arguments: Vec::new() });
             }
             let name = self.identifier().filter(|name| !types::is_reserved(*name))?;
-            self.likely_template_arguments();
+            let arguments = self.likely_template_arguments().unwrap_or_default();
             if !self.eat(sym::SCOPE) {
-                return Some((owner, name, at));
+                return Some(DeclaredName { owner, name, at, arguments });
             }
             owner.push(name);
         }
@@ -154,14 +163,8 @@ impl Parser<'_> {
         Some(variable)
     }
 
-    fn function(
-        &mut self,
-        owner: Vec<Symbol>,
-        name: Symbol,
-        at: u32,
-        ty: Arc<TypeName>,
-        template: Template,
-    ) -> Option<Function> {
+    fn function(&mut self, declared: DeclaredName, ty: Arc<TypeName>, template: Template) -> Option<Function> {
+        let DeclaredName { owner, name, at, arguments: specialization } = declared;
         self.expect(sym::OPEN_PAREN)?;
         let mut parameters = self.list(sym::CLOSE_PAREN, |this| {
             let ty = this.type_name()?.into();
@@ -176,11 +179,11 @@ impl Parser<'_> {
         let start = self.position;
         let body = if self.peek() == sym::OPEN_BRACE {
             self.skip_group();
-            Some(Body { tokens: start..self.position, parsed: OnceLock::new() })
+            Some(start..self.position)
         } else {
             None
         };
-        Some(Function { name, owner, at, template, result, parameters, body })
+        Some(Function { name, owner, at, template, specialization, result, parameters, body })
     }
 
     /// An unnamed type is named after its position and its first variable, which no identifier can spell.
@@ -211,8 +214,9 @@ impl Parser<'_> {
         let members = if self.peek() == sym::OPEN_BRACE { Some(self.braced_items()?) } else { None };
         let name = self.name_or_invented(path.as_ref().map(Path::name));
         let specialization = path.as_mut().and_then(|path| path.segments.last_mut()?.arguments.take());
+        let tokens = at as usize..self.position;
         items.push(Item::Record(
-            Record { name, template: template.take(), specialization, bases, items: members }.into(),
+            Record { name, tokens, template: template.take(), specialization, bases, items: members }.into(),
         ));
         Some(Path::simple(name, at))
     }
@@ -227,12 +231,13 @@ impl Parser<'_> {
         }
         let underlying = if self.eat(sym::COLON) { Some(self.type_name()?) } else { None };
         let enumerator = |this: &mut Self| {
+            let at = this.at();
             let name = this.identifier()?;
-            Some(Enumerator { name, value: if this.eat(sym::ASSIGN) { Some(this.assignment()?) } else { None } })
+            Some(Enumerator { name, at, value: if this.eat(sym::ASSIGN) { Some(this.assignment()?) } else { None } })
         };
         let members = if self.eat(sym::OPEN_BRACE) { self.list(sym::CLOSE_BRACE, enumerator)? } else { Vec::new() };
         let name = self.name_or_invented(path.map(|path| path.name()));
-        items.push(Item::Enum(Enum { name, scoped, underlying, members }.into()));
+        items.push(Item::Enum(Enum { name, tokens: at as usize..self.position, scoped, underlying, members }.into()));
         Some(Path::simple(name, at))
     }
 
@@ -261,7 +266,7 @@ impl Parser<'_> {
             let ty = self.type_name()?.into();
             Item::Alias(Alias { template, variable: self.declarator(name, at, ty)? }.into())
         } else {
-            Item::Using(self.type_path()?)
+            Item::Using(self.type_path()?.into())
         };
         self.expect(sym::SEMICOLON).map(|()| item)
     }

@@ -31,14 +31,11 @@ pub fn declaration(tokens: &[Symbol]) -> Vec<Item> {
     Parser::new(tokens, 0..tokens.len()).items()
 }
 
-impl Body {
-    /// `tokens` are those of the declaration that holds this body.
-    pub fn statements(&self, tokens: &[Symbol]) -> &[Statement] {
-        self.parsed.get_or_init(|| self.parse(tokens))
-    }
-
-    pub fn parse(&self, tokens: &[Symbol]) -> Vec<Statement> {
-        Parser::new(tokens, self.tokens.start + 1..self.tokens.end).statements()
+impl Function {
+    /// Parses the body, if there is one. `tokens` are those of the declaration that holds this function.
+    pub fn statements(&self, tokens: &[Symbol]) -> Vec<Statement> {
+        let Some(body) = &self.body else { return Vec::new() };
+        Parser::new(tokens, body.start + 1..body.end).statements()
     }
 }
 

@@ -36,14 +36,15 @@ impl Parser<'_> {
     }
 
     fn simple_statement(&mut self) -> Option<Statement> {
+        let at = self.at();
         Some(match self.peek() {
             sym::SEMICOLON => Statement::Block(Vec::new()),
-            _ if self.eat(sym::BREAK) => Statement::Break,
-            _ if self.eat(sym::CONTINUE) => Statement::Continue,
+            _ if self.eat(sym::BREAK) => Statement::Break(at),
+            _ if self.eat(sym::CONTINUE) => Statement::Continue(at),
             _ if self.eat(sym::DISCARD) => Statement::Discard,
             _ if self.eat(sym::RETURN) => {
                 let value = if self.peek() == sym::SEMICOLON { None } else { Some(self.expression()?) };
-                Statement::Return(value)
+                Statement::Return(value, at)
             }
             _ => Statement::Expression(self.expression()?),
         })

@@ -192,14 +192,15 @@ impl Parser<'_> {
             }
             let is_type =
                 matches!(this.peek(), sym::TYPENAME | sym::CLASS) && !matches!(this.ahead(2), sym::SCOPE | sym::LESS);
-            if is_type {
+            let ty = if is_type {
                 this.bump();
+                None
             } else {
-                this.type_name()?;
-            }
+                Some(this.type_name()?)
+            };
             let name = this.identifier().unwrap_or(sym::END);
             let default = if this.eat(sym::ASSIGN) { Some(this.type_or_value()?) } else { None };
-            Some(TemplateParameter { name, default })
+            Some(TemplateParameter { name, ty, default })
         })
     }
 }

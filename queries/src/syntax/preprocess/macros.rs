@@ -16,8 +16,8 @@ impl MacroId {
         Self(index + 1)
     }
 
-    pub(crate) fn index(self) -> Option<usize> {
-        (self.0 as usize).checked_sub(1)
+    pub(crate) fn index(self) -> Option<u32> {
+        self.0.checked_sub(1)
     }
 }
 

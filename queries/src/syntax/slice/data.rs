@@ -212,6 +212,6 @@ fn definition_tokens(function: &Function, tokens: &[Symbol]) -> Range<usize> {
     let before = tokens.get(..function.at as usize).unwrap_or_default();
     let ends_item = |token: &Symbol| matches!(*token, sym::SEMICOLON | sym::OPEN_BRACE | sym::CLOSE_BRACE);
     let start = before.iter().rposition(ends_item).map_or(0, |end| end + 1);
-    let has_semicolon = tokens.get(body.tokens.end) == Some(&sym::SEMICOLON);
-    start..body.tokens.end + usize::from(has_semicolon)
+    let has_semicolon = tokens.get(body.end) == Some(&sym::SEMICOLON);
+    start..body.end + usize::from(has_semicolon)
 }

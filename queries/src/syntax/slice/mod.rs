@@ -16,7 +16,7 @@ use closure::Closure;
 pub use data::{DataDeclarations, DataSlice};
 pub use render::{Rendered, render};
 
-use crate::base::digest::Keyed;
+use crate::base::digest::{Digest, Keyed};
 use crate::base::options::{Options, Switches};
 use crate::syntax::declarations::{DeclarationId, Retention};
 use crate::syntax::pool::Pool;
@@ -53,6 +53,14 @@ pub fn slice(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<
         digest: |declaration| declaration.digest,
     };
     closure.of(declarations, options, pool)
+}
+
+/// All the code of a unit, live or not.
+pub fn whole(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
+    let declarations: Vec<DeclarationId> = declarations.collect();
+    let mut digests = vec![options.digest.0];
+    digests.extend(declarations.iter().map(|&id| pool.declaration(id).digest.0));
+    Keyed::with_digest(Digest::of_bytes(digests.as_flattened()), Program { declarations, options: options.clone() })
 }
 
 /// What the entry points' attributes and parameters depend on. No function body is part of its digest.

@@ -80,7 +80,7 @@ impl<'a> DeadFunctions<'a> {
     /// Whether a static stays in a slice can depend on what its initializer names, even while the static is dead.
     fn may_be_used(&self, name: Symbol) -> bool {
         self.used.contains(&name)
-            || is_builtin(name.as_str())
+            || is_builtin(name)
             || self.options.entry.split("::").any(|part| part == name.as_str())
             || self.files.iter().any(|file| file.other_words.contains(&name))
     }

@@ -84,7 +84,7 @@ impl Edit {
     }
 
     /// The branches in which anything but a dead function differs.
-    pub(crate) fn live_branches(&self, is_dead: impl Fn(&Declaration) -> bool) -> Vec<BranchKey> {
+    pub fn live_branches(&self, is_dead: impl Fn(&Declaration) -> bool) -> Vec<BranchKey> {
         let live = self.functions.iter().filter(|(_, function)| !is_dead(function));
         live.map(|(branch, _)| branch).chain(&self.branches).copied().collect()
     }

@@ -1,20 +1,20 @@
-//! The types and constant values of globals. Overloads are chosen while following calls, so `flow` tests those.
+//! The types and constant values of globals.
 
 use expect_test::{Expect, expect};
 
-use super::fixture::with_scope;
-use super::{BitFieldPacker, Constant, Entity, Shape, Type};
+use super::fixture::Fixture;
+use super::{BitFieldPacker, Constant, Shape, Type};
 
 /// Lists each global as `name: type`, followed by its value if that is a known constant.
 fn check(flags: &str, source: &str, expected: Expect) {
-    let listing = with_scope(flags, source, |scope| {
+    let listing = Fixture::default().with_scope(flags, source, |scope| {
         assert!(scope.opaque.is_empty(), "a declaration was not parsed");
         let mut listing = String::new();
-        for (index, global) in scope.globals.iter().enumerate() {
-            let ty = scope.variable_type(global.variable, &global.context);
-            listing += &format!("{}: {}", global.variable.name, show_type(&ty));
-            if let Some((value, _)) = scope.named_constant(&[Entity::Global(index)]) {
-                listing += &format!(" = {}", show_constant(&value));
+        for global in &scope.globals {
+            let ty = scope.type_of(global.context);
+            listing += &format!("{}: {}", global.variable.name, show_type(ty));
+            if let Some(value) = scope.constant_of(global.context) {
+                listing += &format!(" = {}", show_constant(value));
             }
             listing.push('\n');
         }

@@ -1,8 +1,8 @@
 //! Compile-time values and their arithmetic.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use super::{Scalar, Shape, Type, swizzle};
+use super::{Scalar, Shape, Swizzle, Type};
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::arithmetic::{compare, integer_arithmetic};
 use crate::syntax::lex::literal;
@@ -16,18 +16,32 @@ pub enum Constant {
     Integer(i64, Scalar),
     Float(f64, Scalar),
     /// The components of a vector or matrix, the elements of an array, or the fields of a struct.
-    List(Rc<[Constant]>),
+    List(Arc<[Constant]>),
+}
+
+/// Equal constants have the same bits, so that a constant can be part of a key.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ConstantBits {
+    Number(u64, Scalar),
+    List(Box<[ConstantBits]>),
 }
 
 impl Constant {
+    pub fn bits(&self) -> ConstantBits {
+        match self {
+            Self::Integer(value, scalar) => ConstantBits::Number(*value as u64, *scalar),
+            Self::Float(value, scalar) => ConstantBits::Number(value.to_bits(), *scalar),
+            Self::List(items) => ConstantBits::List(items.iter().map(Self::bits).collect()),
+        }
+    }
+
     pub fn boolean(value: bool) -> Self {
         Self::Integer(value.into(), Scalar::Bool)
     }
 
-    pub fn literal(token: Symbol) -> Option<Self> {
-        let text = token.as_str();
-        if matches!(token, sym::TRUE | sym::FALSE) {
-            return Some(Self::boolean(token == sym::TRUE));
+    pub fn literal(text: &str) -> Option<Self> {
+        if matches!(text, "true" | "false") {
+            return Some(Self::boolean(text == "true"));
         }
         if let Some(integer) = literal::integer(text) {
             let long = integer.long || integer.value > u64::from(u32::MAX);
@@ -113,7 +127,7 @@ impl Constant {
     }
 
     pub fn list(items: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
-        let items: Rc<[Self]> = items.into_iter().collect::<Option<_>>()?;
+        let items: Arc<[Self]> = items.into_iter().collect::<Option<_>>()?;
         Some(Self::List(items)).filter(|list| list.size() <= LARGEST)
     }
 
@@ -147,10 +161,12 @@ impl Constant {
         }
     }
 
-    pub fn swizzled(&self, name: Symbol, shape: Shape) -> Option<Self> {
-        match (self, swizzle(name, shape)?.as_slice()) {
-            (Self::List(items), [only]) => items.get(*only).cloned(),
-            (Self::List(items), picked) => Self::list(picked.iter().map(|&index| items.get(index).cloned())),
+    pub fn swizzled(&self, swizzle: Swizzle) -> Option<Self> {
+        match (self, swizzle.components()) {
+            (Self::List(items), [only]) => items.get(usize::from(*only)).cloned(),
+            (Self::List(items), picked) => {
+                Self::list(picked.iter().map(|&index| items.get(usize::from(index)).cloned()))
+            }
             (scalar, _) => Some(scalar.clone()),
         }
     }
