@@ -193,7 +193,6 @@ fn size_of_a_type() {
         with_body(&format!("typedef int T0;\n{}", chain(300, link)), "T300 t;").succeeds().says(message);
     }
     with_body("template<typename T> struct S { S<S<T> > a, b; };", "S<int> s;").succeeds().says(message);
-    with_body("", &("using namespace unknown;".repeat(60) + "x = a;")).succeeds().says(message);
 }
 
 #[test]

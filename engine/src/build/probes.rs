@@ -39,8 +39,7 @@ impl Scheduler<'_> {
         let slice = sealed.permutation.and_then(|permutation| permutation.slice());
         let Some(slice) = slice.filter(|_| sealed.action.arguments.iter().any(strips)) else { return Ok(None) };
         let bound = Container::parse(binary).ok().and_then(|container| container.resources().ok()?).unwrap_or_default();
-        if bound.iter().all(|found| found.name.is_some())
-            || analyzer.database.analyze_with_flow(slice).bindings.can_name(&bound)
+        if bound.iter().all(|found| found.name.is_some()) || analyzer.database.analyze(slice).bindings.can_name(&bound)
         {
             return Ok(None);
         }

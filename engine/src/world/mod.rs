@@ -58,10 +58,11 @@ impl<'a> AnalyzedShader<'a> {
         matches!(self.backend.modelling(&self.shader.line.options), Modelling::Sliced(_))
     }
 
-    /// The buffer that a group's [`BufferUse`] stands for.
+    /// The buffer that a group's [`BufferUse`] stands for. None if the code names it, but nothing that it gives is used.
     pub fn buffer(&self, group: GroupId, used: BufferUse, analyzer: &Analyzer) -> Option<Buffer> {
         let permutation = self.permutation(analyzer, self.representative(group));
-        analyzer.database.analyze(permutation.slice()?).buffers.get(used.name.as_str())
+        let analysis = analyzer.database.analyze_with_flow(permutation.slice()?);
+        analysis.live_buffers().map(|(_, buffer)| buffer).find(|buffer| buffer.name == used.name)
     }
 
     /// What the front end makes of one permutation.

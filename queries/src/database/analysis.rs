@@ -49,6 +49,13 @@ pub struct Interface {
     pub findings: Vec<Finding>,
 }
 
+/// See [`slice::Heads`].
+#[derive(Clone, Copy)]
+struct HeadKeys<'db> {
+    interface: SliceKey<'db>,
+    resources: SliceKey<'db>,
+}
+
 impl Analysis<'_> {
     /// The mistakes that the [type check](Self::types) has found are not among them.
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
@@ -130,27 +137,44 @@ impl Analysis<'_> {
 }
 
 impl Database {
-    /// All that a check of one shader needs. Under FXC nothing is concluded from the flow of values, so there the code is
-    /// only typed.
+    /// All that a check of one shader needs. The flow of values is followed only if a finding may depend on it.
     pub fn analyze(&self, slice: &Slice) -> Analysis<'_> {
-        if slice.options.has(Switches::DXBC) {
-            self.analyze_typed(slice, stages::types(self, SliceKey::new(self, slice)))
-        } else {
-            self.analyze_with_flow(slice)
+        let (heads, options) = (self.heads(slice), &slice.options);
+        // Under FXC nothing is concluded from the flow.
+        let is_fxc = options.has(Switches::DXBC);
+        let has_plain_heads = || {
+            options.vulkan.is_none()
+                && !options.is_library()
+                && interface(self, heads.interface).root_signature.is_none()
+                && **stages::has_fixed_registers(self, heads.resources)
+        };
+        let types = (is_fxc || has_plain_heads()).then(|| stages::types(self, SliceKey::new(self, slice)));
+        match types.filter(|types| is_fxc || !types.needs_flow) {
+            Some(types) => self.typed(slice, heads, types),
+            None => self.followed(slice, heads),
         }
     }
 
-    /// Also the resources and the inputs that are used, whatever the compiler.
+    /// Also the resources and the inputs that are used.
     pub fn analyze_with_flow(&self, slice: &Slice) -> Analysis<'_> {
+        self.followed(slice, self.heads(slice))
+    }
+
+    fn heads(&self, slice: &Slice) -> HeadKeys<'_> {
+        let slice::Heads { interface, resources } = slice::heads(slice, self.pool());
+        HeadKeys { interface: SliceKey::new(self, interface), resources: SliceKey::new(self, resources) }
+    }
+
+    fn followed<'db>(&'db self, slice: &Slice, heads: HeadKeys<'db>) -> Analysis<'db> {
         if slice.options.vulkan.is_some() {
             let Followed { value: vulkan, code } = &**stages::vulkan(self, SliceKey::new(self, slice));
-            let typed = self.analyze_typed(slice, &code.types);
+            let typed = self.typed(slice, heads, &code.types);
             let unknown = vulkan.blocks.iter().filter(|block| typed.buffers.get(&block.name).is_none());
             let combined_findings = unknown.map(unknown_block).collect();
             return Analysis { vulkan: Some(vulkan), code: Some(code), combined_findings, ..typed };
         }
         let Followed { value: bindings, code } = &**stages::bindings(self, SliceKey::new(self, slice));
-        let typed = self.analyze_typed(slice, &code.types);
+        let typed = self.typed(slice, heads, &code.types);
         let Interface { root_signature, entries, .. } = typed.interface;
         Analysis {
             bindings: bindings.clone(),
@@ -161,14 +185,14 @@ impl Database {
         }
     }
 
-    fn analyze_typed<'db>(&'db self, slice: &Slice, types: &'db TypeCheck) -> Analysis<'db> {
+    fn typed<'db>(&'db self, slice: &Slice, heads: HeadKeys<'db>, types: &'db TypeCheck) -> Analysis<'db> {
         const NOTHING: &Validated = &Validated { slots: Vec::new(), findings: Vec::new() };
         Analysis {
-            interface: interface(self, SliceKey::new(self, slice::interface(slice, self.pool()))),
+            interface: interface(self, heads.interface),
             bindings: Arc::default(),
             validated: NOTHING,
             vulkan: None,
-            buffers: self.buffers(slice, &types.bindless),
+            buffers: self.buffers(slice, heads.resources, &types.bindless),
             types,
             code: None,
             combined_findings: Vec::new(),

@@ -84,7 +84,16 @@ impl Prediction {
 }
 
 impl Database {
-    pub(super) fn buffers(&self, slice: &Slice, bindless: &[Bindless]) -> &Buffers {
+    /// `resources` is that part of the slice. Many slices share it, but it may lack a `bindless` struct.
+    pub(super) fn buffers<'db>(
+        &'db self,
+        slice: &Slice,
+        resources: SliceKey<'db>,
+        bindless: &[Bindless],
+    ) -> &'db Buffers {
+        if bindless.is_empty() {
+            return buffers(self, buffers_among(self, resources));
+        }
         buffers(self, self.buffers_key(slice.declarations.iter().copied(), bindless, &slice.options))
     }
 
@@ -107,6 +116,12 @@ impl Database {
         let declarations = declarations.chain(bindless.iter().map(|each| each.stand_in(self.pool())));
         SliceKey::new(self, slice::buffers(declarations, options, self.pool()))
     }
+}
+
+#[salsa::tracked(returns(copy))]
+fn buffers_among<'db>(db: &'db dyn Db, resources: SliceKey<'db>) -> SliceKey<'db> {
+    let resources = resources.input(db);
+    SliceKey::new(db, slice::buffers(resources.declarations.iter().copied(), &resources.options, db.shared_pool()))
 }
 
 #[salsa::tracked]

@@ -4,14 +4,17 @@ use std::sync::Arc;
 
 use super::Permutation;
 use crate::analysis::model::{Miss, MissKind};
-use crate::base::diagnostic::{Finding, Location, closest};
+use crate::base::diagnostic::{Finding, Location, closest, is_slip_for};
 use crate::base::symbol::Symbol;
-use crate::syntax::builtins::other_builtin_names;
+use crate::syntax::builtins::{is_builtin, other_builtin_names};
 use crate::syntax::lex::Position;
 use crate::syntax::preprocess::{Branch, BranchKey, Declarator, Outline};
 
 /// How many declarations of one name are looked at. A common local may have hundreds.
 const MOST_CANDIDATES: usize = 64;
+
+/// A name of up to this many letters may start any other by chance.
+const SHORT_NAME: usize = 5;
 
 /// A declaration that this permutation leaves out.
 struct LeftOut {
@@ -27,8 +30,12 @@ impl Permutation<'_> {
         // A declaration for older compilers may stand in for a name that newer ones have built in.
         let depends_on_compiler =
             |found: &LeftOut| found.branch.as_ref().is_some_and(|branch| branch.depends_on_compiler);
-        let finding =
-            miss.finding(left_out.as_ref().is_some_and(|found| !depends_on_compiler(found))).at(miss.at.clone());
+        let near = miss.near.map(Symbol::as_str).or_else(|| self.near_global(miss));
+        let is_mistake = match &left_out {
+            Some(found) => !depends_on_compiler(found),
+            None => self.is_misspelling(miss, near),
+        };
+        let finding = miss.finding(is_mistake).at(miss.at.clone());
         match left_out {
             Some(LeftOut { at, branch: Some(branch) }) => finding
                 .label(self.location_of(at), "it is declared here")
@@ -37,12 +44,31 @@ impl Permutation<'_> {
             Some(LeftOut { at, branch: None }) => {
                 finding.label(self.location_of(at), "it is declared here, in a file that is not included")
             }
-            None => match miss.near.map(Symbol::as_str).or_else(|| self.near_global(miss)) {
+            None => match near {
                 Some(near) => finding.help(format!("did you mean `{near}`?")),
                 None if miss.kind == MissKind::TooEarly => finding.help("move its declaration up"),
                 None => finding,
             },
         }
+    }
+
+    /// Whether a name is too like a known one to be that of a new built-in. `near` is the closest.
+    fn is_misspelling(self, miss: &Miss<Location>, near: Option<&str>) -> bool {
+        let name = miss.name.as_str();
+        let is_builtin_method = matches!(miss.kind, MissKind::BuiltinMethod(_));
+        // New built-ins often extend the names of old ones, but not those of the shader.
+        let is_own = |near: &str| !is_builtin_method && !is_builtin(Symbol::new(near));
+        let extends =
+            |own: &str| own.len() > SHORT_NAME && (name.starts_with(own) || own.starts_with(name)) && own != name;
+        near.is_some_and(|near| is_own(near) || is_slip_for(name, near))
+            || (!is_builtin_method && self.declared_names().filter(|own| extends(own)).any(is_own))
+    }
+
+    fn declared_names(self) -> impl Iterator<Item = &'static str> {
+        self.unit()
+            .declarations()
+            .flat_map(move |id| &self.pool().declaration(id).names.defines)
+            .map(|name| name.as_str())
     }
 
     /// The likeliest one: in the file of the use and nearest before it, or else the first.
@@ -103,11 +129,10 @@ impl Permutation<'_> {
     }
 
     fn near_global(self, miss: &Miss<Location>) -> Option<&'static str> {
-        if !matches!(miss.kind, MissKind::Variable | MissKind::MaybeBuiltin | MissKind::Qualified(_)) {
+        if !matches!(miss.kind, MissKind::Own | MissKind::MaybeBuiltin | MissKind::Qualified(_)) {
             return None;
         }
-        let declared = self.unit().declarations().flat_map(|id| &self.pool().declaration(id).names.defines);
-        let known = declared.map(|name| name.as_str()).chain(other_builtin_names());
+        let known = self.declared_names().chain(other_builtin_names());
         closest(miss.name.as_str(), known.filter(|name| *name != miss.name.as_str()))
     }
 }

@@ -70,6 +70,7 @@ work! {
     Signature "signature"
     Types "types"
     TypedDeclarations "typed_declarations"
+    Registers "registers"
     Bindings "bindings"
     NameProbe "name_probe"
     RootSignature "root_signature"

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::layout::Bindless;
 use crate::analysis::model::{BoundSlice, Miss};
 use crate::base::diagnostic::Finding;
-use crate::base::options::Switches;
 use crate::base::symbol::Symbol;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -13,14 +12,15 @@ pub struct TypeCheck {
     pub misses: Vec<Miss>,
     pub findings: Vec<Finding>,
     pub bindless: Vec<Bindless>,
-    /// The cbuffers and the other globals with a layout that the code names. Only FXC's are listed, since elsewhere the
-    /// flow analysis says more.
+    /// The cbuffers and the other globals with a layout that the code names, sorted by their text.
     pub named_buffers: Vec<Symbol>,
+    /// Whether the code has something of which only the flow analysis can tell more.
+    pub needs_flow: bool,
 }
 
 pub(crate) fn check(slice: &BoundSlice) -> TypeCheck {
     let report = slice.check();
-    let mut named_buffers = if slice.options().has(Switches::DXBC) { report.named_buffers } else { Vec::new() };
+    let mut named_buffers = report.named_buffers;
     named_buffers.sort_unstable();
     named_buffers.dedup();
     named_buffers.sort_unstable_by_key(|name| name.as_str());
@@ -29,5 +29,6 @@ pub(crate) fn check(slice: &BoundSlice) -> TypeCheck {
         findings: report.findings,
         bindless: Bindless::list(&report.bindless_reads, slice),
         named_buffers,
+        needs_flow: report.has_unclear_code || report.moves_counter,
     }
 }

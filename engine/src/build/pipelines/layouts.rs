@@ -1,5 +1,7 @@
 //! One host struct fills a buffer in every permutation, stage and target, so its members must stay where they are.
 
+use std::cell::OnceCell;
+
 use indexmap::IndexMap;
 use kiln_queries::base::diagnostic::{Finding, Lint};
 use kiln_queries::base::digest::Digest;
@@ -33,12 +35,15 @@ struct Variant<'a> {
     used: BufferUse,
     set: Set,
     shader: &'a AnalyzedShader<'a>,
-    example: GroupId,
+    groups: Vec<GroupId>,
+    buffer: OnceCell<Option<Buffer>>,
 }
 
 impl Variant<'_> {
-    fn buffer(&self, pair: &Pair) -> Option<Buffer> {
-        self.shader.buffer(self.example, self.used, pair.analyzer)
+    /// None if it is live in none of the groups. Telling that takes the flow analysis, so the first that has it will do.
+    fn buffer(&self, pair: &Pair) -> Option<&Buffer> {
+        let in_group = |&group: &GroupId| self.shader.buffer(group, self.used, pair.analyzer);
+        self.buffer.get_or_init(|| self.groups.iter().find_map(in_group)).as_ref()
     }
 }
 
@@ -50,12 +55,14 @@ fn variants<'a>(pair: &mut Pair, side: Side, shader: &'a AnalyzedShader<'a>) -> 
         if set == Set::NONE {
             continue;
         }
-        let Some(&example) = groups.first() else { continue };
         for &used in uses {
             let known = by_name.entry(used.name).or_default();
             match known.iter_mut().find(|known| known.used == used) {
-                Some(known) => known.set = pair.sets.or(known.set, set),
-                None => known.push(Variant { used, set, shader, example }),
+                Some(known) => {
+                    known.set = pair.sets.or(known.set, set);
+                    known.groups.extend(&groups);
+                }
+                None => known.push(Variant { used, set, shader, groups: groups.clone(), buffer: OnceCell::new() }),
             }
         }
     }
@@ -70,8 +77,12 @@ pub(super) fn check(pair: &mut Pair, across: Across, [first, second]: [&Analyzed
     for (name, firsts) in variants(pair, Side::Producer, first) {
         let Some(others) = seconds.get(&name) else { continue };
         // Within one shader, the first permutation's layout is the one that the others are held to.
-        let compared = if across == Across::Permutations { &firsts[..1] } else { &firsts };
-        for (usual, other) in compared.iter().flat_map(|usual| others.iter().map(move |other| (usual, other))) {
+        let compared = match across {
+            Across::Permutations if firsts.len() == 1 => continue,
+            Across::Permutations => Vec::from_iter(firsts.iter().find(|variant| variant.buffer(pair).is_some())),
+            Across::Stages | Across::Targets => firsts.iter().collect(),
+        };
+        for (usual, other) in compared.into_iter().flat_map(|usual| others.iter().map(move |other| (usual, other))) {
             let set = if across == Across::Permutations { other.set } else { pair.sets.and(usual.set, other.set) };
             if set == Set::NONE || usual.used == other.used {
                 continue;

@@ -17,8 +17,8 @@ pub struct Miss<At = Anchor> {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum MissKind {
-    /// A variable in lower case. No compiler predefines any.
-    Variable,
+    /// It is not spelled as any compiler's own names are, so the shader must declare it.
+    Own,
     /// A function, a type or a constant in capitals, which a newer compiler may know.
     MaybeBuiltin,
     /// It is declared only further down.
@@ -34,24 +34,24 @@ pub enum MissKind {
 }
 
 impl<At> Miss<At> {
-    /// A finding with no place yet.
-    pub fn finding<To>(&self, is_declared_elsewhere: bool) -> Finding<To> {
+    /// A finding with no place yet. `is_mistake` says that the name is surely none of a newer compiler's.
+    pub fn finding<To>(&self, is_mistake: bool) -> Finding<To> {
         let name = self.name;
         let finding = match &self.kind {
-            MissKind::MaybeBuiltin if !is_declared_elsewhere => {
+            MissKind::MaybeBuiltin if !is_mistake => {
                 Finding::new(Lint::UnknownName, format!("`{name}` is not declared, and is not built into DXC 1.9"))
             }
-            MissKind::Variable | MissKind::MaybeBuiltin => {
+            MissKind::Own | MissKind::MaybeBuiltin => {
                 Finding::new(Lint::UndeclaredName, format!("`{name}` is not declared"))
             }
             MissKind::TooEarly => Finding::new(Lint::UndeclaredName, format!("`{name}` is used before it is declared")),
-            MissKind::Member(owner) | MissKind::Qualified(owner) => {
+            MissKind::BuiltinMethod(owner) if !is_mistake => {
+                Finding::new(Lint::UnknownName, format!("`{name}` is not a method of `{owner}` in DXC 1.9"))
+            }
+            MissKind::Member(owner) | MissKind::Qualified(owner) | MissKind::BuiltinMethod(owner) => {
                 // A struct without a name has an invented one, with spaces in it.
                 let owner = if owner.as_str().contains(' ') { "its struct".into() } else { format!("`{owner}`") };
                 Finding::new(Lint::MissingMember, format!("`{name}` is not a member of {owner}"))
-            }
-            MissKind::BuiltinMethod(owner) => {
-                Finding::new(Lint::UnknownName, format!("`{name}` is not a method of `{owner}` in DXC 1.9"))
             }
             MissKind::Arguments { given, taken } => {
                 let noun = if taken == &[1] { "argument" } else { "arguments" };

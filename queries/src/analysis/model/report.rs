@@ -18,6 +18,10 @@ pub struct Report {
     pub bindless_reads: Vec<BindlessRead>,
     /// The `cbuffer`, `$Globals` or global of each uniform that it names. There may be repeats.
     pub named_buffers: Vec<Symbol>,
+    /// Whether it has code that was not understood, or a function that calls itself.
+    pub has_unclear_code: bool,
+    /// Whether it may move the counter of a buffer.
+    pub moves_counter: bool,
     /// The instances of templates that it calls, each with the call. They are typed apart.
     pub(super) instances: Vec<(Entity, Anchor)>,
 }
@@ -28,7 +32,6 @@ pub struct BindlessRead {
     /// The buffer that is taken from the descriptor heap. None for a `Load<T>`.
     pub buffer: Option<Arc<Object>>,
     pub element: Type,
-    pub at: Anchor,
 }
 
 impl Report {
@@ -55,6 +58,8 @@ impl Report {
         }
         self.bindless_reads.extend_from_slice(&other.bindless_reads);
         self.named_buffers.extend_from_slice(&other.named_buffers);
+        self.has_unclear_code |= other.has_unclear_code;
+        self.moves_counter |= other.moves_counter;
         self.instances.extend_from_slice(&other.instances);
     }
 }

@@ -124,7 +124,7 @@ impl<'a> BoundSlice<'a> {
             self.add_instance(instance, call, 0, &mut seen, &mut report);
         }
         // Past a limit, a lookup may have come back empty for that reason alone.
-        if self.resolver.has_passed_limit() { Report::default() } else { report }
+        if self.resolver.has_passed_limit() { Report { has_unclear_code: true, ..Report::default() } } else { report }
     }
 
     fn add_declaration(&self, id: EnvironmentId, report: &mut Report) {
@@ -185,7 +185,7 @@ impl<'a> BoundSlice<'a> {
             declaration.offers.has(miss.name)
                 && self.resolver.top_level(later.head).named(miss.name).iter().any(is_visible)
         };
-        matches!(miss.kind, MissKind::Variable | MissKind::MaybeBuiltin)
+        matches!(miss.kind, MissKind::Own | MissKind::MaybeBuiltin)
             && self.declarations.iter().zip(self.all_declarations()).any(declares)
     }
 }

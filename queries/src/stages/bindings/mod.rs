@@ -1,10 +1,12 @@
 //! The resources that a slice uses, with the registers that it asks for.
 
+mod fixed;
 mod registers;
 mod survivors;
 
 use std::cmp::Reverse;
 
+pub use fixed::has_fixed_registers;
 pub(crate) use registers::check as check_registers;
 use registers::{MemberRegisters, Requested};
 use rustc_hash::FxHashSet;

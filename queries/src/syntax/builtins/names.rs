@@ -48,6 +48,12 @@ fn plain_names() -> impl Iterator<Item = &'static str> {
 
 static PLAIN_NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| plain_names().collect());
 
+/// Built-in functions, methods and types are spelled `WaveActiveSum` or `ddx_fine`, and never `calcFog` or `Calc_Fog`.
+pub fn is_in_builtin_style(name: &str) -> bool {
+    let is_upper = |letter: char| letter.is_ascii_uppercase();
+    if name.starts_with(is_upper) { !name.contains('_') } else { !name.contains(is_upper) }
+}
+
 pub fn is_builtin(name: Symbol) -> bool {
     let text = name.as_str();
     Scalar::parse(text).is_some()

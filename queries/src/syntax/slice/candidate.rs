@@ -2,6 +2,7 @@
 
 use crate::syntax::declarations::{Declaration, DeclarationId, Retention};
 
+#[derive(Clone)]
 pub(super) struct Candidate<'a> {
     pub id: DeclarationId,
     pub declaration: &'a Declaration,

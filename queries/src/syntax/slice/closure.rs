@@ -27,9 +27,21 @@ pub(super) struct Closure {
     pub digest: fn(&Declaration) -> Digest,
 }
 
+/// The declarations that a closure chooses from.
+#[derive(Clone)]
+pub(super) struct Index<'a> {
+    candidates: Vec<Candidate<'a>>,
+    definitions: Definitions,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(ids: impl Iterator<Item = DeclarationId>, pool: &'a Pool) -> Self {
+        index(&Vec::from_iter(ids), pool)
+    }
+}
+
 impl Closure {
-    pub fn of(&self, ids: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
-        let (mut candidates, definitions) = index(&Vec::from_iter(ids), pool);
+    pub fn of(&self, Index { mut candidates, definitions }: Index, options: &Keyed<Options>) -> Slice {
         self.mark_live(&mut candidates, definitions, &options.entry);
         self.to_slice(&candidates, options)
     }
@@ -69,7 +81,7 @@ impl Closure {
 }
 
 /// Reads each declaration only once, since those of a large header tree do not fit in the processor's cache.
-fn index<'a>(ids: &[DeclarationId], pool: &'a Pool) -> (Vec<Candidate<'a>>, Definitions) {
+fn index<'a>(ids: &[DeclarationId], pool: &'a Pool) -> Index<'a> {
     let (mut candidates, mut definitions) = (Vec::with_capacity(ids.len()), Definitions::with_capacity(ids.len()));
     let mut opened_namespaces = FxHashSet::default();
     let mut hidden_calls = HiddenCalls::default();
@@ -95,7 +107,7 @@ fn index<'a>(ids: &[DeclarationId], pool: &'a Pool) -> (Vec<Candidate<'a>>, Defi
         }
     }
     static_templates::keep_users(&mut candidates, &templates, hidden_calls.has_found_any());
-    (candidates, definitions)
+    Index { candidates, definitions }
 }
 
 /// An initializer that reads a resource or a uniform may leave it bound, as it does without optimization.

@@ -6,12 +6,14 @@ use crate::base::symbol::Symbol;
 
 /// A linked list of declarations for each name, newest first. All lists share one vector, so that building the index
 /// for a permutation needs no allocation per name.
+#[derive(Clone)]
 pub(super) struct Definitions {
     /// The start of each name's list.
     heads: FxHashMap<Symbol, Link>,
     nodes: Vec<Node>,
 }
 
+#[derive(Clone)]
 struct Node {
     declaration: u32,
     earlier: Link,

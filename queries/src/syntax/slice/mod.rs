@@ -12,7 +12,7 @@ mod static_templates;
 mod users;
 pub mod warnings;
 
-use closure::Closure;
+use closure::{Closure, Index};
 pub use data::{DataDeclarations, DataSlice};
 pub use render::{Rendered, render};
 
@@ -52,7 +52,7 @@ pub fn slice(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<
         mentions: |declaration| declaration.names.mentions(),
         digest: |declaration| declaration.digest,
     };
-    closure.of(declarations, options, pool)
+    closure.of(Index::new(declarations, pool), options)
 }
 
 /// All the code of a unit, live or not.
@@ -63,21 +63,33 @@ pub fn whole(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<
     Keyed::with_digest(Digest::of_bytes(digests.as_flattened()), Program { declarations, options: options.clone() })
 }
 
-/// What the entry points' attributes and parameters depend on. No function body is part of its digest.
-pub fn interface(slice: &Slice, pool: &Pool) -> Slice {
+/// The parts of a slice that the stages read which need no function body. No body is part of their digests.
+pub struct Heads {
+    /// What the entry points' attributes and parameters depend on.
+    pub interface: Slice,
+    /// What the resources and the uniforms depend on.
+    pub resources: Slice,
+}
+
+pub fn heads(slice: &Slice, pool: &Pool) -> Heads {
     let exported = if slice.options.is_library() { Retention::EXPORTED } else { Retention::empty() };
-    heads(Retention::DIRECTIVE | exported, true).of(slice.declarations.iter().copied(), &slice.options, pool)
+    let index = Index::new(slice.declarations.iter().copied(), pool);
+    let of_resources = without_bodies(Retention::DIRECTIVE | Retention::ALWAYS | Retention::RESOURCE, false);
+    Heads {
+        interface: without_bodies(Retention::DIRECTIVE | exported, true).of(index.clone(), &slice.options),
+        resources: of_resources.of(index, &slice.options),
+    }
 }
 
 /// What the layouts of the buffers and uniforms among these declarations depend on.
 pub fn buffers(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
     // Under FXC an array of resources starts a row of `$Globals`.
     let kept = if options.has(Switches::DXBC) { Retention::RESOURCE } else { Retention::BUFFER };
-    heads(Retention::DIRECTIVE | Retention::ALWAYS | kept, false).of(declarations, options, pool)
+    without_bodies(Retention::DIRECTIVE | Retention::ALWAYS | kept, false).of(Index::new(declarations, pool), options)
 }
 
 /// A closure that does not look into function bodies.
-fn heads(kept: Retention, has_entry: bool) -> Closure {
+fn without_bodies(kept: Retention, has_entry: bool) -> Closure {
     Closure {
         kept,
         has_entry,

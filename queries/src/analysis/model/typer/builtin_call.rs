@@ -8,8 +8,8 @@ use super::{Access, Operand, Typer};
 use crate::analysis::model::conversion::{self, Conversion, common_scalar};
 use crate::analysis::model::{Argument, MissKind, Node, Object, ObjectKind, Scalar, Shape, Type};
 use crate::base::symbol::Symbol;
-use crate::syntax::builtins::TextureShape;
 use crate::syntax::builtins::table::{self, Behavior, Builtin, BuiltinParameter, Extent, Family, Pattern};
+use crate::syntax::builtins::{TextureShape, is_in_builtin_style};
 
 type Parameters = SmallVec<[BuiltinParameter; 12]>;
 
@@ -77,6 +77,9 @@ impl Typer<'_, '_> {
                 Type::Unknown
             }
         };
+        let is_stream = self.ty(object).object().is_some_and(|object| object.kind.register_class().is_none());
+        self.body.report.moves_counter |=
+            !is_stream && matches!(site.name.as_str(), "IncrementCounter" | "DecrementCounter" | "Append" | "Consume");
         let list = self.body.push_list([&object].into_iter().chain(site.arguments).map(|operand| operand.id));
         self.body.touches_state = true;
         self.place(Node::Method(site.name, list), ty, site.at, Access::Temporary, true)
@@ -96,7 +99,7 @@ impl Typer<'_, '_> {
         if matches!(object.kind, ObjectKind::RawBuffer | ObjectKind::RwRawBuffer) {
             let stored =
                 site.arguments.get(1).filter(|_| site.name.as_str() == "Store").map(|&value| self.ty(value).clone());
-            self.note_bindless_read(None, &stored.unwrap_or_else(|| result.clone()), site.at);
+            self.note_bindless_read(None, &stored.unwrap_or_else(|| result.clone()));
         }
         result
     }
@@ -106,11 +109,13 @@ impl Typer<'_, '_> {
             ObjectKind::Other => table::method_names(object.name).next().is_some(),
             kind => kind != ObjectKind::SampledTexture,
         };
-        // FXC has some methods on more objects than DXC does.
-        let is_of_other_object = !table::method(site.name).is_empty();
+        // A newer compiler may add a method, but hardly one that another object already has.
+        let name = site.name.as_str();
+        let could_be_added =
+            table::method(site.name).is_empty() && name.starts_with(char::is_uppercase) && is_in_builtin_style(name);
         if is_modelled && site.name.is_identifier() {
             let kind =
-                if is_of_other_object { MissKind::Member(object.name) } else { MissKind::BuiltinMethod(object.name) };
+                if could_be_added { MissKind::BuiltinMethod(object.name) } else { MissKind::Member(object.name) };
             self.miss(site.name, kind, site.at, |_| table::method_names(object.name).collect());
         }
     }

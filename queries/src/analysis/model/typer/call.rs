@@ -55,6 +55,7 @@ impl Typer<'_, '_> {
     }
 
     fn site<'c>(&mut self, path: &Path, arguments: &'c [Operand]) -> CallSite<'c> {
+        arguments.iter().for_each(|&argument| self.check_bounds(argument));
         CallSite {
             name: path.name(),
             at: path.at,
@@ -212,6 +213,7 @@ impl Typer<'_, '_> {
         }
         let object = object.or_else(|| self.implicit_object(&choice.best, site));
         self.body.callees.extend_from_slice(&choice.best);
+        self.body.report.has_unclear_code |= choice.best.contains(&self.context);
         let call = Call {
             name: site.name,
             functions: choice.best,

@@ -80,8 +80,10 @@ impl<'a> Typer<'_, 'a> {
         match self.meaning_of_path(path) {
             Meaning::Missing | Meaning::Unsure => {
                 self.report_missing_in_path(path, Role::Value);
+                // A template's static member is taken for a constant, also where the instance is not known.
                 let is_reported = self.body.report.misses.last().is_some_and(|miss| miss.at.token == path.at);
-                self.unknown(if is_reported { Node::Unknown } else { Node::Unfollowed(UNCLEAR_NAME) }, path.at)
+                let is_plain = is_reported || path.segments.iter().rev().skip(1).any(|outer| outer.arguments.is_some());
+                self.unknown(if is_plain { Node::Unknown } else { Node::Unfollowed(UNCLEAR_NAME) }, path.at)
             }
             meaning => self.named_value(meaning, path.name(), path.at),
         }

@@ -110,7 +110,7 @@ impl Typer<'_, '_> {
     }
 
     fn check_count(&mut self, ty: &Type, given: Option<u32>, at: u32) {
-        if let Some((needed, given)) = ty.scalar_count().zip(given)
+        if let Some((needed @ 1.., given)) = ty.scalar_count().zip(given)
             && needed != given
         {
             let help = match given {

@@ -181,17 +181,18 @@ impl Typer<'_, '_> {
             }
         };
         if let Some(width) = width {
-            self.check_index(base, index, width, length);
+            self.check_index(base, index, width);
         }
         // DXC's `[]` of a vector or a matrix gives a reference, even into a temporary.
         if matches!(access, Access::Temporary | Access::RepeatedComponent) {
             access = Access::Unsure;
         }
-        self.place(Node::Index([base.id, index.id]), ty, at, access, base.varies || index.varies)
+        let element = self.place(Node::Index([base.id, index.id]), ty, at, access, base.varies || index.varies);
+        Operand { is_out_of_bounds: length.is_some_and(|length| self.is_past_end(index, length)), ..element }
     }
 
     /// `width` is how many numbers the index must have.
-    fn check_index(&mut self, base: Operand, index: Operand, width: u32, length: Option<u32>) {
+    fn check_index(&mut self, base: Operand, index: Operand, width: u32) {
         let fits = match self.ty(index) {
             Type::Numeric(_, shape, _) if self.setting.is_fxc => shape.components() == 1 || shape.components() >= width,
             Type::Numeric(_, shape, _) => shape.components() == width,
@@ -202,19 +203,28 @@ impl Typer<'_, '_> {
             let message =
                 format!("an index into `{}` has {}, but this is `{}`", self.ty(base), numbers(width), self.ty(index));
             let help = format!("give it a `{}`", Type::vector_of(Scalar::Uint, width));
-            return self.mismatch(self.token(index), message, &help);
+            self.mismatch(self.token(index), message, &help);
         }
-        // FXC looks at the bounds only in code that runs.
-        let Some(length) = length.filter(|_| !self.setting.is_fxc && !index.varies && self.reachability.is_sure())
-        else {
-            return;
-        };
-        if let Some(Constant::Integer(value, _)) = self.fold(index)
-            && !(0..i64::from(length)).contains(&value)
-            && length > 0
+    }
+
+    fn is_past_end(&self, index: Operand, length: u32) -> bool {
+        // FXC looks at the bounds only in code that runs, and DXC takes an array of one element to be open-ended.
+        let is_checked = !self.setting.is_fxc && self.setting.language != Some(2016) && length > 1;
+        is_checked
+            && self.reachability.is_sure()
+            && !matches!(self.body.node(index.id), Node::Swizzle(..) | Node::Index(_))
+            && matches!(self.fold(index), Some(Constant::Integer(value, _)) if !(0..i64::from(length)).contains(&value))
+    }
+
+    /// For an operand that is used as a whole.
+    #[inline]
+    pub(super) fn check_bounds(&mut self, operand: Operand) {
+        if operand.is_out_of_bounds
+            && let Node::Index([base, index]) = *self.body.node(operand.id)
+            && let Some(Constant::Integer(value, _)) = self.resolver.fold(&self.body, index)
         {
-            let finding = Finding::new(Lint::OutOfBounds, format!("`{}` has no element {value}", self.ty(base)));
-            self.report(self.token(index), finding.help(format!("its indices go from 0 to {}", length - 1)));
+            let finding = Finding::new(Lint::OutOfBounds, format!("`{}` has no element {value}", self.body.ty(base)));
+            self.report(self.body.token(index), finding.help("its indices count from 0"));
         }
     }
 }

@@ -44,6 +44,8 @@ struct Operand {
     access: Access,
     /// Whether the compiler surely cannot fold it to a constant.
     varies: bool,
+    /// Whether it is an element past the end. DXC minds that only where the element is used as a whole.
+    is_out_of_bounds: bool,
 }
 
 /// Whether an expression can be written to, and if not, why.
@@ -100,7 +102,8 @@ impl<'r, 'a> Typer<'r, 'a> {
         // A buffer pointer is a number only in a layout.
         let ty = if matches!(ty, Type::Numeric(_, _, Detail::Pointer)) { Type::Unknown } else { ty };
         let access = if matches!(ty, Type::Unknown) { Access::Unsure } else { access };
-        Operand { id: self.body.push(node, ty, at), access, varies }
+        self.body.report.has_unclear_code |= matches!(node, Node::Unfollowed(_));
+        Operand { id: self.body.push(node, ty, at), access, varies, is_out_of_bounds: false }
     }
 
     #[inline]

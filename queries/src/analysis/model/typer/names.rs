@@ -12,7 +12,7 @@ use crate::analysis::model::namespace::NamespaceId;
 use crate::analysis::model::{Argument, Constant, Detail, Entity, LocalId, MissKind, Shape, Type};
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::symbol::Symbol;
-use crate::syntax::builtins::{is_builtin, is_builtin_namespace, table};
+use crate::syntax::builtins::{is_builtin, is_builtin_namespace, is_in_builtin_style, table};
 use crate::syntax::parse::{Path, Segment};
 
 #[derive(Clone)]
@@ -316,7 +316,7 @@ impl Typer<'_, '_> {
         if (role == Role::Callee && place.genericity != Genericity::Plain) || (has_unlisted_names && !is_variable) {
             return;
         }
-        let kind = if is_variable { MissKind::Variable } else { MissKind::MaybeBuiltin };
+        let kind = if could_be_added(name.as_str(), role) { MissKind::MaybeBuiltin } else { MissKind::Own };
         self.miss(name, kind, at, |this| this.names.locals.keys().copied().collect());
     }
 
@@ -328,7 +328,10 @@ impl Typer<'_, '_> {
             let is_last = index + 1 == path.segments.len();
             let is_local = scope.is_none() && self.names.local(segment.name).is_some();
             let found = self.lookup_in(scope.as_ref(), segment.name, Wanted::Anything);
-            if found.members.is_empty() && !is_local {
+            // In `ConstantBuffer<View> View`, the variable is no answer to the question about its type.
+            let is_itself = |member: &Member| role == Role::Type && member.entity() == Some(self.context);
+            if found.members.iter().all(|member| is_itself(member) && self.own_data().variable().is_some()) && !is_local
+            {
                 match (owner, scope) {
                     _ if !found.is_complete() => {}
                     (None, _) if self.is_compilers_own(segment.name) => {}
@@ -370,5 +373,15 @@ impl Typer<'_, '_> {
             Type::Numeric(..) => Some(namespace == NamespaceId::GLOBAL),
             _ => None,
         }
+    }
+}
+
+/// Whether a name is spelled as the compilers spell their own for this role, so that a newer one may have it.
+fn could_be_added(name: &str, role: Role) -> bool {
+    let has_lower = name.contains(|letter: char| letter.is_ascii_lowercase());
+    match role {
+        _ if name.starts_with("__") => true,
+        Role::Value => !has_lower || name.ends_with("Heap"),
+        Role::Callee | Role::Type => !has_lower || is_in_builtin_style(name),
     }
 }

@@ -22,6 +22,7 @@ impl Typer<'_, '_> {
     /// The numbers of an operator's operand. None if they are not known, or with a finding if it has none that will do.
     #[inline]
     fn numbers_for(&mut self, operator: Symbol, operand: Operand, at: u32) -> Option<(Scalar, Shape)> {
+        self.check_bounds(operand);
         let ty = self.ty(operand);
         let (needed, help) = match ty {
             Type::Numeric(scalar, ..) if scalar.is_float() && needs_integers(operator) => {
@@ -157,6 +158,7 @@ impl Typer<'_, '_> {
 
     pub(super) fn assign(&mut self, operator: Option<Symbol>, [target, source]: &[Expression; 2], at: u32) -> Operand {
         let (target, source) = (self.expression(target), self.expression(source));
+        self.check_bounds(target);
         let ty = self.ty(target).clone();
         // DXC assigns a struct through a method, which a temporary has too.
         let is_temporary_struct = matches!(ty, Type::Record(_)) && target.access == Access::Temporary;

@@ -41,6 +41,7 @@ impl Typer<'_, '_> {
     /// Checks an implicit conversion. `purpose` words where the value goes, as in "assigned to".
     #[inline]
     pub(super) fn convert(&mut self, operand: Operand, to: &Type, at: u32, purpose: &str) {
+        self.check_bounds(operand);
         match conversion::implicit(self.ty(operand), to, self.setting) {
             Conversion::Ranked(_) => {}
             Conversion::Unsure => self.note_heap_read(operand, to),
@@ -64,7 +65,7 @@ impl Typer<'_, '_> {
             && buffer.kind.has_layout()
             && self.may_be_from_heap(operand)
         {
-            self.note_bindless_read(Some(buffer.clone()), &buffer.element, self.token(operand));
+            self.note_bindless_read(Some(buffer.clone()), &buffer.element);
         }
     }
 
@@ -80,10 +81,9 @@ impl Typer<'_, '_> {
         false
     }
 
-    pub(super) fn note_bindless_read(&mut self, buffer: Option<Arc<Object>>, element: &Type, at: u32) {
+    pub(super) fn note_bindless_read(&mut self, buffer: Option<Arc<Object>>, element: &Type) {
         if matches!(element, Type::Record(record) if !record.is_generic) {
-            let at = self.resolver.anchor(self.context, at);
-            self.body.report.bindless_reads.push(BindlessRead { buffer, element: element.clone(), at });
+            self.body.report.bindless_reads.push(BindlessRead { buffer, element: element.clone() });
         }
     }
 

@@ -125,6 +125,7 @@ impl Typer<'_, '_> {
                 for &word in self.tokens()[opaque.tokens.clone()].iter().filter(|word| word.is_identifier()) {
                     self.declare(word, Meaning::Unsure, opaque.at, false);
                 }
+                self.body.report.has_unclear_code = true;
                 self.reachability.may_return = true;
                 self.reachability.jump();
                 Statement::Opaque(opaque.at)
