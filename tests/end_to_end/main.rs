@@ -58,6 +58,7 @@ mod stage_clashes;
 mod stored_formats;
 mod support;
 mod symbols;
+mod types;
 mod verifying;
 mod vulkan;
 mod watch;

@@ -91,8 +91,9 @@ impl Project<'_> {
         (!output.status.success() && !error.is_empty()).then(|| error.join("\n"))
     }
 
-    pub fn slice(&self, tools: &Tools) -> Vec<u8> {
-        self.run(&tools.kiln, &[&["slice", "a.hlsl"], &self.job.flags()[..]].concat()).stdout
+    pub fn slice(&self, tools: &Tools) -> String {
+        String::from_utf8(self.run(&tools.kiln, &[&["slice", "a.hlsl"], &self.job.flags()[..]].concat()).stdout)
+            .unwrap()
     }
 
     pub fn has_errors(&self, tools: &Tools, in_dead_code: bool) -> bool {

@@ -76,7 +76,8 @@ fn plant(attempt: u64, projects: &[Vec<Job>], arguments: &Arguments) -> Option<O
     let planted = job.with_text(&planted, &folder, "planted");
     let refusal = planted.refusal(tools)?;
     clean.refusal(tools).is_none().then_some(())?;
-    let is_live = planted.slice(tools) != clean.slice(tools);
+    // A change to a live declaration may be a mistake only in dead code that uses it.
+    let is_live = job.with_text(&planted.slice(tools), &folder, "slice").refusal(tools).is_some();
     let is_found = planted.has_errors(tools, !is_live);
     assert!(!clean.has_errors(tools, true), "{} has an error without any mistake", job.file);
     if !is_found {

@@ -5,13 +5,17 @@ use std::sync::Arc;
 use super::Permutation;
 use crate::analysis::model::{Miss, MissKind};
 use crate::base::diagnostic::{Finding, Location, closest, is_slip_for};
+use crate::base::options::Version;
 use crate::base::symbol::Symbol;
-use crate::syntax::builtins::{is_builtin, other_builtin_names};
+use crate::syntax::builtins::{common_builtin_names, is_builtin};
 use crate::syntax::lex::Position;
 use crate::syntax::preprocess::{Branch, BranchKey, Declarator, Outline};
 
 /// How many declarations of one name are looked at. A common local may have hundreds.
 const MOST_CANDIDATES: usize = 64;
+
+/// The last shader model whose built-in names are all known.
+const NEWEST_MODEL: Version = Version(6, 9);
 
 /// A name of up to this many letters may start any other by chance.
 const SHORT_NAME: usize = 5;
@@ -33,7 +37,7 @@ impl Permutation<'_> {
         let near = miss.near.map(Symbol::as_str).or_else(|| self.near_global(miss));
         let is_mistake = match &left_out {
             Some(found) => !depends_on_compiler(found),
-            None => self.is_misspelling(miss, near),
+            None => !self.expects_new_name(miss.name.as_str()) || self.is_misspelling(miss, near),
         };
         let finding = miss.finding(is_mistake).at(miss.at.clone());
         match left_out {
@@ -50,6 +54,13 @@ impl Permutation<'_> {
                 None => finding,
             },
         }
+    }
+
+    /// For the shader models and the language versions that Kiln knows, compilers add only names like `WaveMatch`.
+    fn expects_new_name(self, name: &str) -> bool {
+        let options = self.options();
+        let is_capitalized = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+        is_capitalized || options.profile.model() > NEWEST_MODEL || options.language > Some(2021)
     }
 
     /// Whether a name is too like a known one to be that of a new built-in. `near` is the closest.
@@ -132,7 +143,7 @@ impl Permutation<'_> {
         if !matches!(miss.kind, MissKind::Own | MissKind::MaybeBuiltin | MissKind::Qualified(_)) {
             return None;
         }
-        let known = self.declared_names().chain(other_builtin_names());
+        let known = self.declared_names().chain(common_builtin_names());
         closest(miss.name.as_str(), known.filter(|name| *name != miss.name.as_str()))
     }
 }

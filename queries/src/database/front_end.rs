@@ -6,6 +6,7 @@ use super::stages::{self, SliceKey};
 use super::{Database, Db, File, Miss, ProbedBuffer, Work};
 use crate::base::diagnostic::{Anchor, Finding, Location, Severity};
 use crate::base::digest::Keyed;
+use crate::base::options::Options;
 use crate::base::symbol::Symbol;
 use crate::stages::type_check::TypeCheck;
 use crate::syntax::lex::{Position, Source};
@@ -120,14 +121,14 @@ impl<'db> Permutation<'db> {
 
     /// Of all that the permutation declares, live or not.
     pub fn probed_buffers(self) -> &'db [ProbedBuffer] {
-        let options = &self.key.job(self.db).job(self.db).options;
+        let options = self.options();
         let bindless = self.slice().map_or(&[][..], |slice| &self.db.analyze(slice).types.bindless);
         self.db.probed_buffers(self.unit().declarations(), bindless, options)
     }
 
     /// The type check of all that the permutation declares, live or not.
     pub fn check_all_code(self) -> &'db TypeCheck {
-        let options = &self.key.job(self.db).job(self.db).options;
+        let options = self.options();
         stages::types(self.db, SliceKey::new(self.db, slice::whole(self.unit().declarations(), options, self.pool())))
     }
 
@@ -141,6 +142,10 @@ impl<'db> Permutation<'db> {
 
     pub(super) fn outline(self, path: Symbol) -> Option<&'db Arc<Outline>> {
         self.db.outline(path)
+    }
+
+    pub(super) fn options(self) -> &'db Keyed<Options> {
+        &self.key.job(self.db).job(self.db).options
     }
 
     pub(super) fn pool(self) -> &'db Pool {

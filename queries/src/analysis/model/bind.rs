@@ -62,6 +62,8 @@ fn setting_of(program: &Program, resolver: &Resolver) -> Setting {
         has_16_bit_types: options.has(Switches::NATIVE_16_BIT),
         has_writable_uniforms: options.has(Switches::BACKWARDS_COMPATIBLE) || options.language == Some(2016),
         allows_bad_returns: options.has(Switches::ALLOWS_BAD_RETURNS),
+        refuses_truncation: options.has(Switches::REFUSES_TRUNCATION) && !options.has(Switches::DXBC),
+        is_vulkan: options.vulkan.is_some(),
         has_requirements: options.vulkan.is_some() && (mentions("ext_extension") || mentions("ext_capability")),
         ..Setting::default()
     }
@@ -147,8 +149,11 @@ impl<'b, 'a> Binder<'b, 'a> {
     fn read_directives(&mut self, declaration: &Declaration) {
         if declaration.names.retention.contains(Retention::DIRECTIVE) {
             let directives = declaration.tokens.iter().filter(|token| token.class() == Class::Directive);
-            let mut pragmas = directives.map(|directive| directive.as_str());
-            self.key.setting.allows_bad_returns |= pragmas.any(|pragma| pragma.contains("diagnostic"));
+            for pragma in directives.map(|directive| directive.as_str()).filter(|text| text.contains("diagnostic")) {
+                let may_turn_off = |groups: &[&str]| groups.iter().any(|group| pragma.contains(group));
+                self.key.setting.allows_bad_returns |= may_turn_off(&["return-type", "most", "all", "everything"]);
+                self.key.setting.refuses_truncation &= !may_turn_off(&["conversion", "non-gcc", "everything"]);
+            }
             self.key.setting.has_free_operators |= declaration.offers.has_free_operator;
         }
     }

@@ -46,6 +46,8 @@ pub(super) struct Setting {
     pub has_16_bit_types: bool,
     pub has_writable_uniforms: bool,
     pub allows_bad_returns: bool,
+    pub refuses_truncation: bool,
+    pub is_vulkan: bool,
     /// Whether the slice has attributes that ask for Vulkan extensions or capabilities.
     pub has_requirements: bool,
     pub has_free_operators: bool,

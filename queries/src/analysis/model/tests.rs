@@ -291,3 +291,42 @@ fn a_conditional_has_the_type_of_both_arms_and_an_own_function_is_not_folded() {
         "#]],
     );
 }
+
+/// How many declarations of an edited copy of a program are typed anew, and the names that it misses.
+fn after_edit(old: &str, new: &str) -> (u64, Vec<&'static str>) {
+    let source = "
+        struct Light { float3 color; };
+        Light sun() { return (Light)0; }
+        float3 shade() { return sun().color; }
+        float unrelated() { return 1; }
+        float4 main() : SV_Target { return shade().xyzz * unrelated(); }";
+    let fixture = Fixture::default();
+    let check = |source: &str| {
+        fixture.with_scope("", source, |scope| {
+            let missed = scope.slice.check().misses.iter().map(|miss| miss.name.as_str()).collect();
+            (scope.slice.newly_typed(), missed)
+        })
+    };
+    assert_eq!(check(source), (5, vec![]));
+    check(&source.replace(old, new))
+}
+
+#[test]
+fn an_edited_body_is_the_only_one_typed_again() {
+    assert_eq!(after_edit("return 1", "return 2"), (1, vec![]));
+}
+
+#[test]
+fn a_declaration_is_typed_again_when_a_type_that_it_never_names_changes() {
+    assert_eq!(after_edit("float3 color;", "float3 tint;"), (3, vec!["color"]));
+}
+
+#[test]
+fn a_struct_that_is_defined_late_still_counts() {
+    let source = |field| {
+        format!("struct S; S make(); struct S {{ float {field}; }}; float main() : SV_Target {{ return make().a; }}")
+    };
+    let fixture = Fixture::default();
+    let counts = ["a", "b"].map(|field| fixture.with_scope("", &source(field), |it| it.slice.check().misses.len()));
+    assert_eq!(counts, [0, 1]);
+}

@@ -86,6 +86,7 @@ impl CommandLine {
         let names: Vec<&str> = arguments.iter().filter_map(Argument::name).collect();
         line.options.warnings = Warnings::of(&names);
         line.options.switches.set(Switches::ALLOWS_BAD_RETURNS, warnings::may_allow_bad_returns(&names));
+        line.options.switches.set(Switches::REFUSES_TRUNCATION, warnings::refuse_truncation(&names));
         if warnings::need_original(&names) {
             line.options.switches |= Switches::NEEDS_ORIGINAL;
         }

@@ -63,6 +63,8 @@ bitflags::bitflags! {
         const NO_PAYLOAD_QUALIFIERS = 1 << 16;
         /// As under `-Wno-return-type`.
         const ALLOWS_BAD_RETURNS = 1 << 17;
+        /// As under `-WX`, unless another flag may turn that warning off.
+        const REFUSES_TRUNCATION = 1 << 18;
     }
 }
 

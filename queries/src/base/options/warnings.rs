@@ -82,7 +82,7 @@ impl Warnings {
     /// `flags` are without their dashes, in the order given.
     pub(super) fn of(flags: &[&str]) -> Self {
         let mut warnings = Self::default();
-        let all_are_errors = flags.iter().any(|flag| matches!(*flag, "WX" | "Werror"));
+        let all_are_errors = are_all_errors(flags);
         for (warning, is_on_by_default, names) in WARNINGS {
             let Treatment { is_on, is_error } = treatment(flags, names);
             // Only `-Werror=name` outweighs `-no-warnings`.
@@ -117,6 +117,16 @@ pub(super) fn need_original(flags: &[&str]) -> bool {
 pub(super) fn may_allow_bad_returns(flags: &[&str]) -> bool {
     let Treatment { is_on, is_error } = treatment(flags, &["return-type", "most", "all"]);
     are_all_off(flags) || is_on == Some(false) || is_error == Some(false)
+}
+
+/// Whether the flags surely make an error of DXC's warning that a vector or a matrix is cut.
+pub(super) fn refuse_truncation(flags: &[&str]) -> bool {
+    let Treatment { is_on, is_error } = treatment(flags, &["conversion", "non-gcc"]);
+    !are_all_off(flags) && is_on != Some(false) && is_error.unwrap_or(are_all_errors(flags))
+}
+
+fn are_all_errors(flags: &[&str]) -> bool {
+    flags.iter().any(|flag| matches!(*flag, "WX" | "Werror"))
 }
 
 fn are_all_off(flags: &[&str]) -> bool {

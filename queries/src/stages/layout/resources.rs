@@ -91,6 +91,10 @@ impl ResourceType {
 /// The name that a resource was declared with, without its namespace. DXIL writes an index as `maps.0`, and the others
 /// as `maps[0]`.
 pub fn without_indices(name: &str) -> std::borrow::Cow<'_, str> {
+    // The name of a bindless struct's buffer is Kiln's own, and its namespace is part of it.
+    if name.ends_with('>') {
+        return name.into();
+    }
     let name = name.rsplit("::").next().unwrap_or(name);
     if !name.contains(['.', '[']) {
         return name.into();

@@ -8,7 +8,7 @@ mod scalar;
 pub mod table;
 mod texture;
 
-pub use names::{is_builtin, is_builtin_namespace, is_in_builtin_style, other_builtin_names};
+pub use names::{common_builtin_names, is_builtin, is_builtin_namespace, is_in_builtin_style};
 pub use object::ObjectKind;
 pub use scalar::{Scalar, Shape};
 pub use texture::TextureShape;

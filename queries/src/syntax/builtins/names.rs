@@ -16,6 +16,10 @@ const TYPES: &str = "\
     RWThreadNodeInputRecord signed StateBlock ThreadNodeInputRecord ThreadNodeOutputRecords unsigned vector \
     vertexfragment VertexShader void";
 
+const COMMON_OBJECTS: &str = "\
+    Buffer ByteAddressBuffer ConstantBuffer RWBuffer RWByteAddressBuffer RWStructuredBuffer RWTexture2D RWTexture2DArray \
+    RWTexture3D SamplerComparisonState SamplerState StructuredBuffer Texture2D Texture2DArray Texture3D TextureCube";
+
 const VALUES: &str = "\
     ALL_MEMORY BARRIER_SEMANTIC_FLAG CLUSTER_ID_INVALID DEVICE_SCOPE GROUP_SCOPE GROUP_SHARED_MEMORY GROUP_SYNC \
     MEMORY_TYPE_FLAG NODE_INPUT_MEMORY NODE_OUTPUT_MEMORY NULL nullptr REORDER_SCOPE ResourceDescriptorHeap \
@@ -37,9 +41,15 @@ const PREFIXES: &[&str] = &[
     "STATE_OBJECT_FLAG",
 ];
 
-/// Besides the numeric types and the object types.
-pub fn other_builtin_names() -> impl Iterator<Item = &'static str> {
-    plain_names().chain(table::intrinsic_names().map(Symbol::as_str))
+/// Those that a misspelled name is compared with. Of the numeric types and the object types, it has the common ones.
+pub fn common_builtin_names() -> impl Iterator<Item = &'static str> {
+    static NUMERIC_TYPES: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let shapes = ["", "2", "3", "4", "2x2", "3x3", "3x4", "4x3", "4x4"];
+        let scalars = ["bool", "int", "uint", "half", "float", "double", "min16float"];
+        scalars.iter().flat_map(|scalar| shapes.map(|shape| format!("{scalar}{shape}"))).collect()
+    });
+    let types = NUMERIC_TYPES.iter().map(String::as_str).chain(COMMON_OBJECTS.split_whitespace());
+    plain_names().chain(types).chain(table::intrinsic_names().map(Symbol::as_str))
 }
 
 fn plain_names() -> impl Iterator<Item = &'static str> {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::call::CallSite;
-use super::problems::conversion_help;
+use super::problems::{PICK_COMPONENTS, conversion_help};
 use super::{Access, Operand, Typer};
 use crate::analysis::model::conversion::{self, Conversion, common_scalar};
 use crate::analysis::model::{Argument, MissKind, Node, Object, ObjectKind, Scalar, Shape, Type};
@@ -135,7 +135,7 @@ impl Typer<'_, '_> {
             Refusal::Argument(index, Wanted::Type(ty)) => {
                 let given = self.ty(site.arguments[index]);
                 let help = match given.components() > ty.components() && ty.scalar().is_some() {
-                    true => "pick the components that are meant, as in `.x`".into(),
+                    true => PICK_COMPONENTS.into(),
                     false => conversion_help(given, &ty),
                 };
                 self.refuse_argument(index, &format!("`{ty}`"), help, site);
@@ -227,6 +227,11 @@ impl Typer<'_, '_> {
             }
             shared.scalar = Some(shared.scalar.map_or(scalar, |earlier| common_scalar(earlier, scalar)));
         }
+        if self.setting.refuses_truncation
+            && let Some(needed) = shared.uncut_shape(shape, extent).filter(|needed| *needed != shape)
+        {
+            return Err(Wanted::Type(Type::numbers(scalar, needed)));
+        }
         let is_matrix = matches!(shape, Shape::Matrix { .. });
         let fits = match extent {
             Extent::Factor => {
@@ -308,6 +313,21 @@ impl Typer<'_, '_> {
 }
 
 impl Shared {
+    /// The shape that an argument must have if neither it nor an earlier one is to be cut. None where that is not known.
+    fn uncut_shape(&self, given: Shape, extent: Extent) -> Option<Shape> {
+        match (given, extent, self.factors.first().or(self.shape.as_ref())) {
+            (Shape::Vector(2..), Extent::Fixed(needed @ Shape::Vector(_)), _) => Some(needed),
+            (Shape::Vector(2..), Extent::Shared | Extent::SharedVector, Some(&Shape::Vector(count @ 2..)))
+            | (Shape::Vector(2..), Extent::Factor, Some(&Shape::Matrix { columns: count @ 2.., rows: 2.. })) => {
+                Some(Shape::Vector(count))
+            }
+            (Shape::Matrix { columns: columns @ 2.., rows: 2.. }, Extent::Factor, Some(&Shape::Vector(rows @ 2..))) => {
+                Some(Shape::Matrix { rows, columns })
+            }
+            _ => None,
+        }
+    }
+
     /// A scalar spreads, and the larger of two vectors or matrices is cut. False for a vector and a matrix.
     fn add_shape(&mut self, shape: Shape) -> bool {
         let earlier = self.shape.unwrap_or(Shape::Scalar);

@@ -252,7 +252,7 @@ impl Typer<'_, '_> {
         }
         let parameters = self.resolver.signature_of(function).map_or(&[][..], |signature| &signature.parameters);
         for (parameter, &argument) in parameters.iter().zip(site.arguments) {
-            if parameter.ty.scalar().is_none() {
+            if parameter.ty.scalar().is_none() || (self.setting.refuses_truncation && !parameter.is_output) {
                 self.convert(argument, &parameter.ty, self.token(argument), "passed as");
             }
         }

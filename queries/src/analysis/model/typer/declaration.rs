@@ -7,7 +7,7 @@ use crate::analysis::model::entity::{EntityData, Genericity, Kind};
 use crate::analysis::model::members::Member;
 use crate::analysis::model::types::Extent;
 use crate::analysis::model::{
-    Body, Constant, Detail, Entity, Field, Parameter, RecordType, Scalar, Shape, Signature, Type,
+    Body, Constant, Detail, Entity, Field, MissKind, Parameter, RecordType, Scalar, Shape, Signature, Type,
 };
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::limits;
@@ -197,6 +197,12 @@ impl<'a> Typer<'_, 'a> {
         for attribute in attributes.filter(|attribute| NUMERIC_ATTRIBUTES.iter().any(|name| attribute.is(name))) {
             for argument in &attribute.arguments {
                 self.expression(argument);
+            }
+            let most = if attribute.is("vk::binding") { 2 } else { 1 };
+            let given = attribute.arguments.len();
+            if attribute.is_vulkan && self.setting.is_vulkan && !(1..=most).contains(&given) {
+                let kind = MissKind::Arguments { given, taken: (1..=most).collect() };
+                self.miss(attribute.name, kind, attribute.at, |_| Vec::new());
             }
         }
     }

@@ -188,7 +188,7 @@ impl Typer<'_, '_> {
             access = Access::Unsure;
         }
         let element = self.place(Node::Index([base.id, index.id]), ty, at, access, base.varies || index.varies);
-        Operand { is_out_of_bounds: length.is_some_and(|length| self.is_past_end(index, length)), ..element }
+        Operand { is_out_of_bounds: length.is_some_and(|length| self.is_past_end(base, index, length)), ..element }
     }
 
     /// `width` is how many numbers the index must have.
@@ -207,9 +207,10 @@ impl Typer<'_, '_> {
         }
     }
 
-    fn is_past_end(&self, index: Operand, length: u32) -> bool {
-        // FXC looks at the bounds only in code that runs, and DXC takes an array of one element to be open-ended.
-        let is_checked = !self.setting.is_fxc && self.setting.language != Some(2016) && length > 1;
+    fn is_past_end(&self, base: Operand, index: Operand, length: u32) -> bool {
+        // FXC looks at the bounds only in code that runs, and DXC may take a field of one element to be open-ended.
+        let is_open = length == 0 || (length == 1 && matches!(self.body.node(base.id), Node::Field(..)));
+        let is_checked = !self.setting.is_fxc && self.setting.language != Some(2016) && !is_open;
         is_checked
             && self.reachability.is_sure()
             && !matches!(self.body.node(index.id), Node::Swizzle(..) | Node::Index(_))

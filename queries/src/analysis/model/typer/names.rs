@@ -317,7 +317,11 @@ impl Typer<'_, '_> {
             return;
         }
         let kind = if could_be_added(name.as_str(), role) { MissKind::MaybeBuiltin } else { MissKind::Own };
-        self.miss(name, kind, at, |this| this.names.locals.keys().copied().collect());
+        self.miss(name, kind, at, |this| {
+            let members = place.parent.map_or(&[][..], |owner| &this.resolver.members(owner).all);
+            let members = members.iter().map(|&member| this.resolver.model.entity(member).kind.name());
+            this.names.locals.keys().copied().chain(members).collect()
+        });
     }
 
     /// Reports the first segment of a path that is missing from a scope whose members are all known.
@@ -380,7 +384,6 @@ impl Typer<'_, '_> {
 fn could_be_added(name: &str, role: Role) -> bool {
     let has_lower = name.contains(|letter: char| letter.is_ascii_lowercase());
     match role {
-        _ if name.starts_with("__") => true,
         Role::Value => !has_lower || name.ends_with("Heap"),
         Role::Callee | Role::Type => !has_lower || is_in_builtin_style(name),
     }

@@ -14,6 +14,11 @@ fn needs_integers(operator: Symbol) -> bool {
     matches!(operator, sym::AMPERSAND | sym::PIPE | sym::CARET | sym::TILDE | sym::SHIFT_LEFT | sym::SHIFT_RIGHT)
 }
 
+/// DXC cuts the operands of these without a warning.
+fn is_shift(operator: Symbol) -> bool {
+    matches!(operator, sym::SHIFT_LEFT | sym::SHIFT_RIGHT)
+}
+
 fn as_number(scalar: Scalar) -> Scalar {
     if scalar == Scalar::Bool { Scalar::Int } else { scalar }
 }
@@ -106,6 +111,10 @@ impl Typer<'_, '_> {
         let (a, left_shape) = self.numbers_for(operator, left, at)?;
         let (b, right_shape) = self.numbers_for(operator, right, at)?;
         let shape = self.shape_of_both(operator, (left, left_shape), (right, right_shape), at)?;
+        if self.setting.refuses_truncation && !is_shift(operator) {
+            self.check_truncation(left, &Type::numbers(a, shape), at);
+            self.check_truncation(right, &Type::numbers(b, shape), at);
+        }
         let scalar = match operator {
             sym::AND | sym::OR => {
                 if left_shape != Shape::Scalar || right_shape != Shape::Scalar {
@@ -177,7 +186,9 @@ impl Typer<'_, '_> {
             if !matches!(operator, sym::AMPERSAND | sym::PIPE | sym::CARET) {
                 self.refuse_bool(scalar, &format!("{operator}="), at);
             }
-            self.convert(source, &self.ty(target).clone(), at, "assigned to");
+            if !is_shift(operator) || self.ty(source).components() <= self.ty(target).components() {
+                self.convert(source, &self.ty(target).clone(), at, "assigned to");
+            }
         }
     }
 

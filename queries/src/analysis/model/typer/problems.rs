@@ -8,6 +8,8 @@ use crate::analysis::model::{BindlessRead, Miss, MissKind, Node, Object, Shape, 
 use crate::base::diagnostic::{Finding, Lint, Severity, closest};
 use crate::base::symbol::Symbol;
 
+pub(super) const PICK_COMPONENTS: &str = "pick the components that are meant, as in `.x`";
+
 impl Typer<'_, '_> {
     #[cold]
     pub(super) fn report(&mut self, at: u32, finding: Finding) {
@@ -43,7 +45,7 @@ impl Typer<'_, '_> {
     pub(super) fn convert(&mut self, operand: Operand, to: &Type, at: u32, purpose: &str) {
         self.check_bounds(operand);
         match conversion::implicit(self.ty(operand), to, self.setting) {
-            Conversion::Ranked(_) => {}
+            Conversion::Ranked(_) => self.check_truncation(operand, to, at),
             Conversion::Unsure => self.note_heap_read(operand, to),
             Conversion::Outdated => self.outdated_conversion(operand, to, at),
             Conversion::Impossible => {
@@ -51,6 +53,15 @@ impl Typer<'_, '_> {
                 let (message, help) = (format!("`{from}` cannot be {purpose} `{to}`"), conversion_help(from, to));
                 self.mismatch(at, message, &help);
             }
+        }
+    }
+
+    /// For an implicit conversion that is allowed.
+    #[inline]
+    pub(super) fn check_truncation(&mut self, operand: Operand, to: &Type, at: u32) {
+        let from = self.ty(operand);
+        if self.setting.refuses_truncation && from.components().zip(to.components()).is_some_and(|(a, b)| a > b) {
+            self.mismatch(at, format!("`{from}` is cut to `{to}`, and warnings are errors"), PICK_COMPONENTS);
         }
     }
 

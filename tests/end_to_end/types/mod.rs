@@ -1,0 +1,5 @@
+//! `kiln check` as a type checker.
+
+mod bindless;
+mod rules;
+mod work;
