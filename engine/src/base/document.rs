@@ -25,6 +25,9 @@ impl Document {
     /// For a file of one item per line. A line may end in LF, CR LF or a bare CR; in `text` each ends in LF.
     pub fn read_lines(path: &Path) -> Result<Self> {
         let document = Self::read(path)?;
+        if !document.text.contains('\r') {
+            return Ok(document);
+        }
         Ok(Self { text: document.text.replace("\r\n", "\n").replace('\r', "\n"), ..document })
     }
 

@@ -18,7 +18,7 @@ use super::store::Store;
 /// bounds memory at about two hundred megabytes. The old one's results are still in the cache.
 const DATABASE_CAPACITY: usize = 3 << 20;
 /// The memory that a permutation's memos take besides its tokens, counted in tokens.
-const TOKENS_PER_PERMUTATION: usize = 256;
+const TOKENS_PER_PERMUTATION: usize = 384;
 
 pub(crate) struct Threads {
     pool: rayon::ThreadPool,
@@ -90,6 +90,14 @@ impl<S: Send, F: Sync> Spread<'_, S, F> {
                 }
             }
         });
+    }
+}
+
+/// A program that is about to exit need not wait until the database has been freed.
+impl Drop for Threads {
+    fn drop(&mut self) {
+        let memory = std::mem::replace(self.newest.get_mut(), Analyzer::new(&self.store)).database.into_memory();
+        self.pool.spawn(|| drop(memory));
     }
 }
 

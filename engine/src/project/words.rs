@@ -7,7 +7,7 @@ use crate::base::error::Error;
 /// `hint` says how such a line reads.
 pub(super) fn split<'t>(line: &'t str, document: &Document, hint: &str) -> Result<Vec<&'t str>, Error> {
     let unclosed = |rest| document.error_at(rest, "this bracket or quote is never closed", hint);
-    let mut words = Vec::new();
+    let mut words = Vec::with_capacity(line.len() / 8);
     let mut rest = line.trim_start();
     while !rest.is_empty() && !starts_comment(rest) {
         let (word, after) = rest.split_at(word_length(rest).map_err(unclosed)?);
@@ -22,8 +22,23 @@ fn starts_comment(text: &str) -> bool {
     text.starts_with("//") || (text.starts_with('#') && !text.starts_with("#INF"))
 }
 
+/// For each byte, whether it is a letter, a digit, `_` or `=`.
+const IS_PLAIN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'=';
+        byte += 1;
+    }
+    table
+};
+
 /// An error is the rest of the text from a bracket or a quote that is never closed.
 fn word_length(text: &str) -> Result<usize, &str> {
+    // Lists can be megabytes of words such as `LIGHTS=4`, which need no scanner.
+    let plain = text.bytes().position(|byte| !IS_PLAIN[usize::from(byte)]).unwrap_or(text.len());
+    if matches!(text.as_bytes().get(plain), None | Some(b' ')) {
+        return Ok(plain);
+    }
     let mut scanner = Scanner::default();
     let end = text
         .char_indices()

@@ -58,11 +58,17 @@ impl<'a> AnalyzedShader<'a> {
         matches!(self.backend.modelling(&self.shader.line.options), Modelling::Sliced(_))
     }
 
-    /// The buffer that a group's [`BufferUse`] stands for. None if the code names it, but nothing that it gives is used.
+    /// The buffer that a group's [`BufferUse`] stands for.
     pub fn buffer(&self, group: GroupId, used: BufferUse, analyzer: &Analyzer) -> Option<Buffer> {
         let permutation = self.permutation(analyzer, self.representative(group));
-        let analysis = analyzer.database.analyze_with_flow(permutation.slice()?);
-        analysis.live_buffers().map(|(_, buffer)| buffer).find(|buffer| buffer.name == used.name)
+        analyzer.database.analyze(permutation.slice()?).buffers.get(used.name.as_str())
+    }
+
+    /// False if the group's code names that buffer, but uses nothing that it gives.
+    pub fn has_live(&self, group: GroupId, used: BufferUse, analyzer: &Analyzer) -> bool {
+        self.permutation(analyzer, self.representative(group)).slice().is_some_and(|slice| {
+            analyzer.database.analyze_with_flow(slice).live_buffers().any(|(_, buffer)| buffer.name == used.name)
+        })
     }
 
     /// What the front end makes of one permutation.

@@ -6,3 +6,4 @@ pub(crate) mod interner;
 pub mod limits;
 pub mod options;
 pub mod symbol;
+pub(crate) mod symbol_map;

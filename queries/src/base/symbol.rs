@@ -65,7 +65,8 @@ impl Symbol {
         INTERNER.texts.get(self.index()).copied().unwrap_or_default()
     }
 
-    fn index(self) -> usize {
+    /// Counts from 0, without gaps.
+    pub(crate) fn index(self) -> usize {
         (self.0 >> INDEX_SHIFT) as usize
     }
 
@@ -118,6 +119,7 @@ macro_rules! known_symbols {
     };
 }
 
+// The splitter relies on the six brackets being together.
 known_symbols! {
     END "" OPEN_PAREN "(" CLOSE_PAREN ")" OPEN_BRACKET "[" CLOSE_BRACKET "]" OPEN_BRACE "{" CLOSE_BRACE "}"
     COMMA "," SEMICOLON ";" COLON ":" SCOPE "::" DOT "." ELLIPSIS "..." QUESTION "?" HASH "#" PASTE "##"

@@ -50,7 +50,7 @@ pub struct Interface {
 }
 
 /// See [`slice::Heads`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, salsa::SalsaValue)]
 struct HeadKeys<'db> {
     interface: SliceKey<'db>,
     resources: SliceKey<'db>,
@@ -139,7 +139,7 @@ impl Analysis<'_> {
 impl Database {
     /// All that a check of one shader needs. The flow of values is followed only if a finding may depend on it.
     pub fn analyze(&self, slice: &Slice) -> Analysis<'_> {
-        let (heads, options) = (self.heads(slice), &slice.options);
+        let (heads, options) = (heads(self, SliceKey::new(self, slice)), &slice.options);
         // Under FXC nothing is concluded from the flow.
         let is_fxc = options.has(Switches::DXBC);
         let has_plain_heads = || {
@@ -157,12 +157,7 @@ impl Database {
 
     /// Also the resources and the inputs that are used.
     pub fn analyze_with_flow(&self, slice: &Slice) -> Analysis<'_> {
-        self.followed(slice, self.heads(slice))
-    }
-
-    fn heads(&self, slice: &Slice) -> HeadKeys<'_> {
-        let slice::Heads { interface, resources } = slice::heads(slice, self.pool());
-        HeadKeys { interface: SliceKey::new(self, interface), resources: SliceKey::new(self, resources) }
+        self.followed(slice, heads(self, SliceKey::new(self, slice)))
     }
 
     fn followed<'db>(&'db self, slice: &Slice, heads: HeadKeys<'db>) -> Analysis<'db> {
@@ -238,6 +233,12 @@ fn unknown_block(block: &vulkan::LiveBlock) -> Finding {
     let message = format!("the type or offset of a member of `{}` was not understood", block.name);
     let help = "its offsets are not reported; `kiln build` reads them from the module";
     Finding::new(Lint::NotUnderstood, message).at(block.at).help(help)
+}
+
+#[salsa::tracked(returns(copy))]
+fn heads<'db>(db: &'db dyn Db, key: SliceKey<'db>) -> HeadKeys<'db> {
+    let slice::Heads { interface, resources } = slice::heads(key.input(db), db.shared_pool());
+    HeadKeys { interface: SliceKey::new(db, interface), resources: SliceKey::new(db, resources) }
 }
 
 #[salsa::tracked]

@@ -129,7 +129,7 @@ impl Permutation<'_> {
     /// last, since it may have been taken and held nothing else.
     fn branch_not_taken(self, outline: &Outline, at: Position) -> Option<Branch> {
         let is_taken = |branch: &Branch| {
-            let mut positions = self.unit().occurrences().flat_map(|occurrence| &occurrence.positions);
+            let mut positions = self.unit().occurrences().flat_map(|occurrence| occurrence.positions.iter());
             positions.any(|live| live.file == at.file && branch.bytes.contains(&live.offset))
         };
         outline

@@ -121,12 +121,13 @@ trait Db: salsa::Database {
 #[derive(Clone)]
 pub struct Database {
     storage: salsa::Storage<Self>,
+    host: Arc<dyn Host>,
     shared: Arc<Shared>,
 }
 
 /// Shared by all clones, so that one path never has two inputs.
+#[derive(Default)]
 struct Shared {
-    host: Arc<dyn Host>,
     pool: Pool,
     summaries: Summaries,
     model: Model,
@@ -139,7 +140,7 @@ impl salsa::Database for Database {}
 #[salsa::db]
 impl Db for Database {
     fn host(&self) -> &dyn Host {
-        &*self.shared.host
+        &*self.host
     }
 
     fn shared_pool(&self) -> &Pool {
@@ -157,24 +158,19 @@ impl Db for Database {
     fn file(&self, path: Symbol) -> File {
         let known = self.shared.files.get(&path).map(|file| *file);
         known.unwrap_or_else(|| {
-            *self.shared.files.entry(path).or_insert_with(|| File::new(self, self.shared.host.read(path.as_str())))
+            *self.shared.files.entry(path).or_insert_with(|| File::new(self, self.host.read(path.as_str())))
         })
     }
 }
 
 impl Database {
     pub fn new(host: Arc<dyn Host>) -> Self {
-        Self {
-            storage: salsa::Storage::default(),
-            shared: Shared {
-                host,
-                pool: Pool::default(),
-                summaries: Summaries::default(),
-                model: Model::default(),
-                files: DashMap::default(),
-            }
-            .into(),
-        }
+        Self { storage: salsa::Storage::default(), host, shared: Arc::default() }
+    }
+
+    /// Lets go of the host at once, and returns the rest, which takes long to free.
+    pub fn into_memory(self) -> impl Send + 'static {
+        (self.storage, self.shared)
     }
 
     pub fn pool(&self) -> &Pool {
@@ -200,7 +196,7 @@ impl Database {
         let mut bytes = 0;
         let files: Vec<(Symbol, File)> = self.shared.files.iter().map(|entry| (*entry.key(), *entry.value())).collect();
         for (path, file) in files {
-            let content = self.shared.host.read(path.as_str());
+            let content = self.host.read(path.as_str());
             // A setter does not compare, and would make everything that read the file run again.
             if content.state(|source| source.digest) != file.content(self).state(|source| source.digest) {
                 if let Lookup::Found(source) | Lookup::OtherCase(source, _) = &content {

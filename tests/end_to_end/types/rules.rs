@@ -38,11 +38,15 @@ fn a_vector_is_cut_or_spread_but_never_grows() {
         void initialize(float2 uv) { float3 p = uv; }
         void assign(float3x3 m) { float4x4 n; n = m; }
         void reshape(float2x2 m) { float4 v = m; }";
-    check("", source, expect![[r#"
+    check(
+        "",
+        source,
+        expect![[r#"
         3: `float3` cannot be returned as `float4`
         4: `float2` cannot be used to initialize `float3`
         5: `float3x3` cannot be assigned to `float4x4`
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -52,11 +56,15 @@ fn truncation_is_an_error_where_warnings_are() {
         float3 add(float3 a, float4 b) { return a + b; }
         float3 turn(float3 v, float4x4 m) { return mul(v, m).xyz; }
         float2 pick(float4 v) { return (float2)v + v.xy * v.z; }";
-    check("-WX", source, expect![[r#"
+    check(
+        "-WX",
+        source,
+        expect![[r#"
         1: `float4` is cut to `float2`, and warnings are errors
         2: `float4` is cut to `float3`, and warnings are errors
         3: argument 2 of `mul` must be `float3x4`, but is `float4x4`
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -73,9 +81,13 @@ fn a_pragma_allows_only_what_it_names() {
         #pragma dxc diagnostic ignored \"-Wconversion\"
         float2 cut(float4 v) { return v; }
         float open() {}";
-    check("-WX", source, expect![[r#"
+    check(
+        "-WX",
+        source,
+        expect![[r#"
         3: `open` can end without returning its `float`
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -87,13 +99,17 @@ fn swizzles() {
         float d(float2x2 m) { return m._m22; }
         float4 e(float s, float2x2 m) { return s.xxxx + m._11_22.xyxy; }
         void f(float2 v) { v.xx = 1; }";
-    check("", source, expect![[r#"
+    check(
+        "",
+        source,
+        expect![[r#"
         1: `z` picks a component that `float2` does not have
         2: `xg` mixes the letters `xyzw` and `rgba`
         3: `length` is not a member or a swizzle of `float4`
         4: `_m22` picks a component that `float2x2` does not have
         6: a swizzle that repeats a component cannot be written to
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -105,12 +121,16 @@ fn constructors_and_lists_count_numbers() {
         void list(float3 v) { S s = { v }; S t = { v, 1 }; }
         void open() { float2 all[] = { 1, 2, 3, 4 }; float2 last = all[1]; }
         S cast(float2 v) { return (S)v; }";
-    check("", source, expect![[r#"
+    check(
+        "",
+        source,
+        expect![[r#"
         2: `float4` takes 4 numbers, but is given 3
         3: `float2` takes 2 numbers, but is given 3
         4: `S` takes 3 numbers, but is given 4
         6: `float2` cannot be cast to `S`
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -122,12 +142,16 @@ fn what_cannot_be_written_to() {
         void c(uint2 at) { map[at] = 1; }
         void d(uint2 at) { target[at] = 1; own++; }
         void set(out float x) { x = 1; } void e(float y) { set(y + 1); }";
-    check("", source, expect![[r#"
+    check(
+        "",
+        source,
+        expect![[r#"
         2: `x` is `const`, and cannot be written to
         3: `scale` is in a constant buffer, and cannot be written to
         4: `map` is read-only, and cannot be written to
         6: this is no variable, and cannot be written to
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -138,12 +162,16 @@ fn intrinsics() {
         float4 c(float3 v, float4x3 m) { return mul(m, v); }
         float4 d(float4 v, float4x3 m) { return mul(v, m); }
         struct S { float x; }; float e(S s) { return abs(s); }";
-    check("", source, expect![[r#"
+    check(
+        "",
+        source,
+        expect![[r#"
         1: argument 1 of `cross` must be `float3`, but is `float2`
         2: `lerp` takes 3 arguments, and is given 2
         4: `float3` cannot be returned as `float4`
         5: argument 1 of `abs` must be a scalar, a vector or a matrix, but is `S`
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -155,12 +183,16 @@ fn methods_of_resources() {
         float3 c(float2 uv) { return map.SampleLevel(plain, uv, 0); }
         float2 d(int2 at) { return map.Load(at); }
         float4 e(float2 uv) { return map.GatherRed(plain, uv); }";
-    check("", source, expect![[r#"
+    check(
+        "",
+        source,
+        expect![[r#"
         2: argument 2 of `Sample` must be `float3`, but is `float2`
         3: argument 1 of `Sample` must be a `SamplerState`, but is `SamplerComparisonState`
         4: `float2` cannot be returned as `float3`
         5: argument 1 of `Load` must be `int3`, but is `int2`
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -170,10 +202,14 @@ fn the_chosen_overload_gives_the_type() {
         float3 a(int i, float x) { return f(i); }
         float3 b(int i, float x) { return f(x); }
         struct S { float x; }; void c(S s) { f(s); }";
-    check("", source, expect![[r#"
+    check(
+        "",
+        source,
+        expect![[r#"
         3: `float2` cannot be returned as `float3`
         4: no overload of `f` takes `(S)`
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -185,12 +221,16 @@ fn operators() {
         float c(V v) { return (v + v).x; }
         void d(float3 v) { if (v > 0) {} }
         float e(float x) { return x[0]; }";
-    check("", source, expect![[r#"
+    check(
+        "",
+        source,
+        expect![[r#"
         2: `&` takes integers, but is given `float`
         3: `+` takes numbers, but is given `S`
         5: a condition must be a scalar, but this is `bool3`
         6: `float` cannot be indexed
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -202,11 +242,15 @@ fn every_path_returns() {
         float d(float x) { while (true) { if (x > 0) return 1; } }
         float e() { return; }
         void f() { break; }";
-    check("", source, expect![[r#"
+    check(
+        "",
+        source,
+        expect![[r#"
         1: `a` can end without returning its `float`
         5: this `return` lacks the function's `float`
         6: `break` stands outside any loop or switch
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -217,12 +261,16 @@ fn constants_and_bounds() {
         void b(int n) { float all[n]; }
         void c(int i) { switch (i) { case N: break; case 2: break; } }
         void d() { float x; int x; }";
-    check("", source, expect![[r#"
+    check(
+        "",
+        source,
+        expect![[r#"
         2: `float[3]` has no element 3
         3: the length of an array must be a constant
         4: this switch already has a `case` for 2
         5: `x` is already declared in this block
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -231,9 +279,13 @@ fn a_template_is_checked_with_its_arguments() {
         template<typename T> float third(T v) { return v.z; }
         template<typename T> float second(T v) { return v.y; }
         float a(float2 v) { return third(v) + second(v); }";
-    check("", source, expect![[r#"
+    check(
+        "",
+        source,
+        expect![[r#"
         1: `z` picks a component that `float2` does not have
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -242,11 +294,15 @@ fn hlsl_2021_is_stricter() {
         float2 a(float2 v) { return v > 0 ? v : -v; }
         bool2 b(bool2 v) { return v && v; }
         int c() { for (int i = 0; i < 2; i++) {} return i; }";
-    check("-HV 2021", source, expect![[r#"
+    check(
+        "-HV 2021",
+        source,
+        expect![[r#"
         1: `?:` takes a scalar condition in HLSL 2021, but is given `bool2`
         2: `&&` takes scalars in HLSL 2021, but is given `bool2`
         3: `i` is not declared
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -264,7 +320,11 @@ fn fxc_has_rules_of_its_own() {
         float b(float lerp) { return lerp(lerp, 1, 2); }
         float2 c(float2 v) { return v > 0 ? v : -v; }
         float3 d(float2 v) { return v; }";
-    check("fxc", source, expect![[r#"
+    check(
+        "fxc",
+        source,
+        expect![[r#"
         4: `float2` cannot be returned as `float3`
-    "#]]);
+    "#]],
+    );
 }

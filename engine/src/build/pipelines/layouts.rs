@@ -37,13 +37,22 @@ struct Variant<'a> {
     shader: &'a AnalyzedShader<'a>,
     groups: Vec<GroupId>,
     buffer: OnceCell<Option<Buffer>>,
+    is_live: OnceCell<bool>,
 }
 
 impl Variant<'_> {
-    /// None if it is live in none of the groups. Telling that takes the flow analysis, so the first that has it will do.
     fn buffer(&self, pair: &Pair) -> Option<&Buffer> {
-        let in_group = |&group: &GroupId| self.shader.buffer(group, self.used, pair.analyzer);
-        self.buffer.get_or_init(|| self.groups.iter().find_map(in_group)).as_ref()
+        self.buffer.get_or_init(|| self.shader.buffer(*self.groups.first()?, self.used, pair.analyzer)).as_ref()
+    }
+
+    /// Telling this takes the flow analysis, so the first group in which the buffer is live stands for them all.
+    fn is_live(&self, pair: &Pair) -> bool {
+        let is_live_in = |&group: &GroupId| self.shader.has_live(group, self.used, pair.analyzer);
+        *self.is_live.get_or_init(|| self.groups.iter().any(is_live_in))
+    }
+
+    fn difference(&self, other: &Self, pair: &Pair) -> Option<Difference> {
+        (self.used != other.used).then(|| difference(&self.buffer(pair)?.layout, &other.buffer(pair)?.layout))?
     }
 }
 
@@ -62,7 +71,10 @@ fn variants<'a>(pair: &mut Pair, side: Side, shader: &'a AnalyzedShader<'a>) -> 
                     known.set = pair.sets.or(known.set, set);
                     known.groups.extend(&groups);
                 }
-                None => known.push(Variant { used, set, shader, groups: groups.clone(), buffer: OnceCell::new() }),
+                None => {
+                    let (buffer, is_live) = Default::default();
+                    known.push(Variant { used, set, shader, groups: groups.clone(), buffer, is_live });
+                }
             }
         }
     }
@@ -76,19 +88,23 @@ pub(super) fn check(pair: &mut Pair, across: Across, [first, second]: [&Analyzed
     let seconds = variants(pair, Side::Consumer, second);
     for (name, firsts) in variants(pair, Side::Producer, first) {
         let Some(others) = seconds.get(&name) else { continue };
+        if !firsts.iter().any(|usual| others.iter().any(|other| usual.difference(other, pair).is_some())) {
+            continue;
+        }
         // Within one shader, the first permutation's layout is the one that the others are held to.
         let compared = match across {
-            Across::Permutations if firsts.len() == 1 => continue,
-            Across::Permutations => Vec::from_iter(firsts.iter().find(|variant| variant.buffer(pair).is_some())),
+            Across::Permutations => Vec::from_iter(firsts.iter().find(|variant| variant.is_live(pair))),
             Across::Stages | Across::Targets => firsts.iter().collect(),
         };
         for (usual, other) in compared.into_iter().flat_map(|usual| others.iter().map(move |other| (usual, other))) {
             let set = if across == Across::Permutations { other.set } else { pair.sets.and(usual.set, other.set) };
-            if set == Set::NONE || usual.used == other.used {
+            if set == Set::NONE {
                 continue;
             }
-            let (Some(before), Some(after)) = (usual.buffer(pair), other.buffer(pair)) else { continue };
-            let Some(Difference { subject, states }) = difference(&before.layout, &after.layout) else { continue };
+            let Some(Difference { subject, states }) = usual.difference(other, pair) else { continue };
+            let Some(after) = other.buffer(pair).filter(|_| usual.is_live(pair) && other.is_live(pair)) else {
+                continue;
+            };
             let (what, [here, there]) = match across {
                 Across::Permutations => {
                     ("permutations", ["in the first permutation that uses it".into(), "here".into()])

@@ -1,6 +1,5 @@
 //! A shader's `permutations`: rows in the manifest, or in a text file.
 
-use std::collections::hash_map::Entry::{Occupied, Vacant};
 use std::sync::Arc;
 
 use kiln_queries::syntax::preprocess::{check_definition, join_path};
@@ -92,13 +91,13 @@ impl RowReader<'_> {
         }
         let mut items = Vec::with_capacity(known.len().min(line.len()));
         for word in words.filter(|word| *word != "{}") {
-            items.push(match known.entry(word) {
-                Occupied(earlier) => *earlier.get(),
-                Vacant(new) => {
+            items.push(match known.get(word) {
+                Some(earlier) => *earlier,
+                None => {
                     let (name, value) = words::definition(word);
                     let value = value.unwrap_or("1");
                     self.check_define(word, name, value, document)?;
-                    *new.insert(self.list.item(name, (value != UNDEFINED).then_some(value)))
+                    *known.entry(word).or_insert(self.list.item(name, (value != UNDEFINED).then_some(value)))
                 }
             });
         }

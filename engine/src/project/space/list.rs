@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Axis;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 const MOST_MACROS: usize = 4096;
@@ -42,6 +42,10 @@ pub(crate) struct ListBuilder {
     rows: IndexSet<Box<[Define]>, FxBuildHasher>,
     written: Vec<Box<[u32]>>,
     names: IndexMap<String, u32>,
+    /// Counts the rows that were given, repeats included.
+    lines: u64,
+    /// For each macro, the last of those that had it, and its value there.
+    last_given: Vec<(u64, Option<u32>)>,
 }
 
 /// What a row says of one macro.
@@ -73,13 +77,14 @@ impl ListBuilder {
 
     /// Adds a row, unless the list has it already.
     pub fn add(&mut self, name: Option<&str>, items: &[RowItem]) -> Result<(), String> {
-        let mut given = FxHashMap::with_capacity_and_hasher(items.len(), FxBuildHasher);
+        self.lines += 1;
+        self.last_given.resize(self.macros.len(), (0, None));
         let mut row = Vec::with_capacity(items.len());
         for &RowItem { number, value } in items {
-            match given.insert(number, value) {
-                None => row.extend(value.map(|value| Define { number, value })),
-                Some(earlier) if earlier == value => {}
-                Some(_) => {
+            match std::mem::replace(&mut self.last_given[number as usize], (self.lines, value)) {
+                (line, _) if line != self.lines => row.extend(value.map(|value| Define { number, value })),
+                (_, earlier) if earlier == value => {}
+                _ => {
                     let name = self.macros.get_index(number as usize).map_or("", |(name, _)| name);
                     return Err(format!("this row gives `{name}` two values"));
                 }

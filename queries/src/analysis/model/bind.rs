@@ -3,7 +3,7 @@
 //! One pass in source order is enough for most slices. Where a later declaration completes an earlier one, a second pass
 //! refers to the later one as the first pass saw it, so that no environment contains itself.
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::environment::{EnvironmentId, Heads, Key, Setting, Using};
 use super::namespace::NamespaceId;
@@ -11,6 +11,7 @@ use super::resolver::Resolver;
 use crate::base::digest::Digest;
 use crate::base::options::Switches;
 use crate::base::symbol::{Class, Symbol};
+use crate::base::symbol_map::SymbolMap;
 use crate::syntax::declarations::{Declaration, DeclarationId, Retention};
 use crate::syntax::parse::{Item, innermost};
 use crate::syntax::slice::Program;
@@ -78,7 +79,7 @@ struct Declared {
 
 struct Binder<'b, 'a> {
     resolver: &'b Resolver<'a>,
-    names: FxHashMap<Symbol, Declared>,
+    names: SymbolMap<Declared>,
     /// For each namespace, those that have a `using namespace` line for it.
     users: FxHashMap<NamespaceId, FxHashSet<NamespaceId>>,
     opened_namespaces: FxHashMap<DeclarationId, EnvironmentId>,
@@ -94,7 +95,7 @@ impl<'b, 'a> Binder<'b, 'a> {
     fn new(program: &Program, setting: Setting, resolver: &'b Resolver<'a>, first_pass: Option<&'b Self>) -> Self {
         Self {
             resolver,
-            names: FxHashMap::with_capacity_and_hasher(4 * program.declarations.len(), FxBuildHasher),
+            names: SymbolMap::with_capacity(4 * program.declarations.len()),
             users: FxHashMap::default(),
             opened_namespaces: FxHashMap::default(),
             open_structs: FxHashSet::default(),
@@ -105,7 +106,7 @@ impl<'b, 'a> Binder<'b, 'a> {
     }
 
     fn count(&self, name: Symbol) -> u32 {
-        self.names.get(&name).map_or(0, |declared| declared.count)
+        self.names.get(name).map_or(0, |declared| declared.count)
     }
 
     fn is_completed_later(&self) -> bool {
@@ -160,7 +161,7 @@ impl<'b, 'a> Binder<'b, 'a> {
 
     fn add_names(&mut self, mentions: &[Symbol], declaration: &Declaration) {
         for &name in mentions {
-            if let Some(declared) = self.names.get(&name) {
+            if let Some(declared) = self.names.get(name) {
                 self.key.earlier.push((name, declared.heads));
             }
         }
@@ -176,7 +177,7 @@ impl<'b, 'a> Binder<'b, 'a> {
     fn await_later(&mut self, name: Symbol, declaration: &Declaration) {
         let count = self.count(name) + u32::from(declaration.offers.has(name));
         let Some(first_pass) = self.first_pass else { return self.awaited.push((name, count)) };
-        let Some(all) = first_pass.names.get(&name).filter(|all| all.count > count) else { return };
+        let Some(all) = first_pass.names.get(name).filter(|all| all.count > count) else { return };
         // A template's own words are often the names of later variables, which it cannot mean.
         let is_function = |head| {
             let declaration = self.resolver.pool.declaration(self.resolver.model.environment(head).declaration);
@@ -224,11 +225,13 @@ impl<'b, 'a> Binder<'b, 'a> {
     /// Makes a declaration visible to those after it.
     fn declare(&mut self, id: DeclarationId, declaration: &Declaration, head: EnvironmentId) {
         for &name in &declaration.offers.names {
-            let extend = |declared: &mut Declared| {
-                declared.heads = self.resolver.model.extend_heads(declared.heads, head);
-                declared.count += 1;
-            };
-            self.names.entry(name).and_modify(extend).or_insert(Declared { heads: Heads::One(head), count: 1 });
+            match self.names.get_mut(name) {
+                Some(declared) => {
+                    declared.heads = self.resolver.model.extend_heads(declared.heads, head);
+                    declared.count += 1;
+                }
+                None => self.names.insert(name, Declared { heads: Heads::One(head), count: 1 }),
+            }
         }
         if declaration.names.opens_namespace {
             self.opened_namespaces.insert(id, head);

@@ -1,5 +1,6 @@
 //! A declaration together with all that its meaning depends on.
 
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use super::members::Members;
@@ -23,7 +24,7 @@ pub(super) struct Environment {
     pub report: OnceLock<Report>,
 }
 
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(super) struct Key {
     /// Of the tokens.
     pub text: Digest,
@@ -38,7 +39,7 @@ pub(super) struct Key {
 }
 
 /// What the flags and the directives before a declaration say of the language.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Setting {
     /// None without `-HV`, when the compiler's release decides.
     pub language: Option<u32>,
@@ -75,6 +76,19 @@ pub(super) enum Heads {
 pub(super) struct Link {
     earlier: Heads,
     latest: EnvironmentId,
+}
+
+/// Every slice looks up each of its keys, so only the parts in which keys often differ are hashed.
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let word = |&(_, heads): &(Symbol, Heads)| match heads {
+            Heads::One(EnvironmentId(index)) => index,
+            Heads::Several(index) => !index,
+        };
+        state.write_u64(self.text.short());
+        self.earlier.iter().chain(&self.later).map(word).for_each(|word| state.write_u32(word));
+        state.write_usize(self.usings.len());
+    }
 }
 
 impl Key {

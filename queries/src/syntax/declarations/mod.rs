@@ -2,6 +2,7 @@
 
 mod names;
 mod offers;
+mod positions;
 mod retention;
 mod split;
 

@@ -67,13 +67,16 @@ impl Names {
     }
 
     fn add_mentions(&mut self, tokens: &[Symbol]) {
-        let mut found = Vec::with_capacity(tokens.len() / 2);
+        let mut found = Vec::with_capacity(tokens.len() / 4);
+        // Leaving out most repeats here makes the sort much shorter.
+        let mut recent = [sym::END; 256];
         for (index, &token) in tokens.iter().enumerate() {
             let before = |distance| index.checked_sub(distance).map_or(sym::END, |index| tokens[index]);
             match token.class() {
                 // A member is found through its struct, which is kept whole.
                 Class::Identifier if before(1) != sym::DOT || tokens.get(index + 1) == Some(&sym::SCOPE) => {
-                    found.push(token)
+                    let is_repeat = std::mem::replace(&mut recent[token.index() % 256], token) == token;
+                    found.extend((!is_repeat).then_some(token));
                 }
                 Class::Quoted if before(2).as_str().eq_ignore_ascii_case("patchconstantfunc") => {
                     let pieces = tokens[index..].iter().map_while(|piece| piece.unquoted());

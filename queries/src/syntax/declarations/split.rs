@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use super::DeclarationId;
+use super::positions::Positions;
+use super::{Declaration, DeclarationId};
 use crate::base::limits;
 use crate::base::symbol::{Class, Symbol, sym};
-use crate::syntax::lex::Position;
+use crate::syntax::lex::{Position, Token};
 use crate::syntax::pool::Pool;
 
 /// A declaration, and where its tokens stand in one permutation.
 #[derive(Debug)]
 pub struct Occurrence {
     pub declaration: DeclarationId,
-    pub positions: Box<[Position]>,
+    pub positions: Positions,
 }
 
 /// Consecutive declarations, shared by the permutations that reuse an include.
@@ -23,7 +24,7 @@ pub type Chunk = Arc<[Occurrence]>;
 pub struct Splitter {
     /// The openings of the enclosing namespaces, then the declaration so far.
     symbols: Vec<Symbol>,
-    positions: Vec<Position>,
+    positions: Positions,
     /// Where in `symbols` each open namespace's `{` ends.
     namespaces: Vec<usize>,
     /// Where in `symbols` each open bracket stands.
@@ -38,7 +39,7 @@ pub struct Splitter {
     fault: Option<(Position, String)>,
     finished: Vec<Occurrence>,
     chunks: Vec<Chunk>,
-    emitted: usize,
+    weight: usize,
     /// See [`Self::take_copied`].
     copied: usize,
     /// See [`Self::take_irregular`].
@@ -47,12 +48,7 @@ pub struct Splitter {
 
 impl Splitter {
     pub fn with_room() -> Self {
-        Self {
-            symbols: Vec::with_capacity(1024),
-            positions: Vec::with_capacity(1024),
-            chunks: Vec::with_capacity(32),
-            ..Self::default()
-        }
+        Self { symbols: Vec::with_capacity(1024), chunks: Vec::with_capacity(32), ..Self::default() }
     }
 
     fn start(&self) -> usize {
@@ -62,13 +58,43 @@ impl Splitter {
     #[inline]
     pub fn push(&mut self, symbol: Symbol, at: Position, pool: &Pool) {
         self.symbols.push(symbol);
-        self.positions.push(at);
+        self.positions.extend([at].into_iter());
         match symbol {
             sym::OPEN_PAREN | sym::OPEN_BRACKET | sym::OPEN_BRACE => self.open_bracket(symbol, at, pool),
             sym::CLOSE_PAREN | sym::CLOSE_BRACKET | sym::CLOSE_BRACE => self.close_bracket(symbol, at, pool),
             _ if self.open.is_empty() => self.at_top_level(pool),
             _ => {}
         }
+    }
+
+    /// Does what [`Self::push`] would for the first few `tokens`, and returns how many. It takes those that leave the
+    /// outermost bracket open, as most of a function's body does. There must be one.
+    pub fn push_inside_brackets(&mut self, tokens: &[Token]) -> usize {
+        let start = self.symbols.len();
+        self.symbols.extend(tokens.iter().map(|token| token.symbol));
+        let mut end = self.symbols.len();
+        for index in brackets(&self.symbols[start..]).map(|index| start + index) {
+            let is_closed = |&opener: &usize| closer_of(self.symbols[opener]) == Some(self.symbols[index]);
+            if self.open.len() > 1 && self.open.last().is_some_and(is_closed) {
+                self.open.pop();
+            } else if closer_of(self.symbols[index]).is_some() && self.has_room_to_nest() {
+                self.open.push(index);
+            } else {
+                end = index;
+                break;
+            }
+        }
+        self.symbols.truncate(end);
+        self.positions.extend(tokens[..end - start].iter().map(|token| token.at));
+        end - start
+    }
+
+    pub fn is_inside_brackets(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    fn has_room_to_nest(&self) -> bool {
+        self.open.len() + self.namespaces.len() < limits::NESTING
     }
 
     fn at_top_level(&mut self, pool: &Pool) {
@@ -93,7 +119,7 @@ impl Splitter {
     }
 
     fn open_bracket(&mut self, symbol: Symbol, at: Position, pool: &Pool) {
-        if self.open.len() + self.namespaces.len() >= limits::NESTING {
+        if !self.has_room_to_nest() {
             self.fault.get_or_insert_with(|| (at, format!("brackets nest more than {} deep", limits::NESTING)));
         }
         if symbol == sym::OPEN_BRACE && self.open.is_empty() && self.fault.is_none() {
@@ -137,9 +163,10 @@ impl Splitter {
         if self.fault.is_none() {
             self.symbols.extend(self.namespaces.iter().map(|_| sym::CLOSE_BRACE));
             self.copied += self.symbols[..self.start()].iter().map(|symbol| symbol.cost()).sum::<usize>();
-            self.emitted += self.symbols.len();
+            let known = pool.declaration_count();
             let declaration = pool.intern_declaration(&self.symbols);
-            self.finished.push(Occurrence { declaration, positions: self.positions.as_slice().into() });
+            self.weight += weight_of(pool.declaration(declaration), declaration.0 as usize >= known);
+            self.finished.push(Occurrence { declaration, positions: self.positions.clone() });
         }
         self.discard();
     }
@@ -154,7 +181,7 @@ impl Splitter {
     /// Adds tokens as one declaration, whatever they hold.
     pub fn push_whole(&mut self, symbols: &[Symbol], at: Position, pool: &Pool) {
         self.symbols.extend(symbols);
-        self.positions.resize(self.symbols.len(), at);
+        self.positions.extend(symbols.iter().map(|_| at));
         self.emit(pool);
     }
 
@@ -178,7 +205,7 @@ impl Splitter {
     }
 
     pub fn weight(&self) -> usize {
-        self.emitted
+        self.weight
     }
 
     pub fn chunks(&self) -> &[Chunk] {
@@ -193,8 +220,10 @@ impl Splitter {
         if let Some(fault) = self.fault.take() {
             return Err(fault);
         }
-        if let Some(index) = self.open.last().copied().or(self.start().checked_sub(1)) {
-            return Err((self.positions[index], format!("this `{}` is never closed", self.symbols[index])));
+        if let Some(index) = self.open.last().copied().or(self.start().checked_sub(1))
+            && let Some(at) = self.positions.get(index)
+        {
+            return Err((at, format!("this `{}` is never closed", self.symbols[index])));
         }
         if !self.symbols.is_empty() {
             self.emit(pool);
@@ -206,6 +235,35 @@ impl Splitter {
         self.cut();
         self.chunks
     }
+}
+
+/// The memory that an occurrence adds, in parsed tokens. A function's body is not kept as a tree, and a declaration that
+/// the pool already has adds only its positions.
+fn weight_of(declaration: &Declaration, is_new: bool) -> usize {
+    let (head, all) = (declaration.head_length, declaration.tokens.len());
+    if is_new { head + (all - head) / 3 } else { 1 + all / 16 }
+}
+
+fn closer_of(opener: Symbol) -> Option<Symbol> {
+    match opener {
+        sym::OPEN_PAREN => Some(sym::CLOSE_PAREN),
+        sym::OPEN_BRACKET => Some(sym::CLOSE_BRACKET),
+        sym::OPEN_BRACE => Some(sym::CLOSE_BRACE),
+        _ => None,
+    }
+}
+
+/// The indices of the brackets. They are found 32 tokens at a time, since a branch for each token is often mispredicted.
+fn brackets(symbols: &[Symbol]) -> impl Iterator<Item = usize> {
+    symbols.chunks(32).enumerate().flat_map(|(block, symbols)| {
+        let is_bracket = |symbol: &Symbol| (sym::OPEN_PAREN..=sym::CLOSE_BRACE).contains(symbol);
+        let mut bits = symbols.iter().rev().fold(0u32, |bits, symbol| bits << 1 | u32::from(is_bracket(symbol)));
+        std::iter::from_fn(move || {
+            let index = bits.trailing_zeros() as usize;
+            bits &= bits.checked_sub(1)?;
+            Some(32 * block + index)
+        })
+    })
 }
 
 /// Whether `head`, which ends in `{`, opens a function, a buffer or a technique: those need no `;`.

@@ -32,10 +32,11 @@ pub fn declaration(tokens: &[Symbol]) -> Vec<Item> {
 }
 
 impl Function {
-    /// Parses the body, if there is one. `tokens` are those of the declaration that holds this function.
-    pub fn statements(&self, tokens: &[Symbol]) -> Vec<Statement> {
-        let Some(body) = &self.body else { return Vec::new() };
-        Parser::new(tokens, body.start + 1..body.end).statements()
+    /// Parses the body, if there is one. `tokens` are those of the declaration that holds this function. It goes one
+    /// statement at a time, so that each can reuse the memory of the one before.
+    pub fn statements(&self, tokens: &[Symbol]) -> impl Iterator<Item = Statement> {
+        let mut parser = self.body.as_ref().map(|body| Parser::new(tokens, body.start + 1..body.end));
+        std::iter::from_fn(move || parser.as_mut()?.next_statement())
     }
 }
 
@@ -156,18 +157,17 @@ impl<'a> Parser<'a> {
 
     /// Steps over one token, or over a whole bracketed group.
     fn skip_group(&mut self) {
+        let rest = self.tokens.get(self.position..).unwrap_or_default();
         let mut depth = 0;
-        loop {
-            match self.bump() {
-                sym::OPEN_PAREN | sym::OPEN_BRACKET | sym::OPEN_BRACE => depth += 1,
-                sym::CLOSE_PAREN | sym::CLOSE_BRACKET | sym::CLOSE_BRACE => depth -= 1,
-                sym::END => return,
-                _ => {}
-            }
-            if depth <= 0 {
-                return;
-            }
-        }
+        let is_last = |symbol: &Symbol| {
+            depth += i32::from(matches!(*symbol, sym::OPEN_PAREN | sym::OPEN_BRACKET | sym::OPEN_BRACE));
+            depth -= i32::from(matches!(*symbol, sym::CLOSE_PAREN | sym::CLOSE_BRACKET | sym::CLOSE_BRACE));
+            depth <= 0
+        };
+        let inside = rest.iter().position(is_last).unwrap_or(rest.len());
+        self.position += inside;
+        self.fuel = self.fuel.saturating_sub(inside);
+        self.bump();
     }
 
     fn at_end_of_block(&self) -> bool {

@@ -3,18 +3,14 @@
 use super::*;
 
 impl Parser<'_> {
-    /// Up to the closing brace, which is left.
-    pub(super) fn statements(&mut self) -> Vec<Statement> {
-        let mut statements = Vec::new();
-        while !self.at_end_of_block() {
-            statements.push(self.or_opaque(Self::statement).unwrap_or_else(Statement::Opaque));
-        }
-        statements
+    /// None at the closing brace, which is left.
+    pub(super) fn next_statement(&mut self) -> Option<Statement> {
+        (!self.at_end_of_block()).then(|| self.or_opaque(Self::statement).unwrap_or_else(Statement::Opaque))
     }
 
     fn block(&mut self) -> Option<Vec<Statement>> {
         self.expect(sym::OPEN_BRACE)?;
-        self.enclosed(sym::CLOSE_BRACE, |this| Some(this.statements()))
+        self.enclosed(sym::CLOSE_BRACE, |this| Some(std::iter::from_fn(|| this.next_statement()).collect()))
     }
 
     fn statement(&mut self) -> Option<Statement> {

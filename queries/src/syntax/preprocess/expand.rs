@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use super::budget::cost;
-use super::macros::{Macro, MacroForm, PartKind};
+use super::fxc::is_odd_number;
+use super::macros::{Macro, MacroForm, MacroId, PartKind};
 use super::{Preprocessor, Step};
 use crate::base::diagnostic::Lint;
 use crate::base::limits;
@@ -16,12 +17,17 @@ use crate::syntax::lex::{Token, TokenFlags, token_length};
 /// Looking through this many open macros takes about as long as reading a token.
 const MACROS_PER_TOKEN: usize = 32;
 
+/// How far one copy looks ahead. What it sees past the end of a declaration is looked at again.
+const MOST_COPIED: usize = 128;
+
 pub(super) type Arguments = SmallVec<[Vec<Token>; 4]>;
 
 impl<'a> Preprocessor<'a> {
     /// Expands the current run of text into the output.
     pub(super) fn read_text(&mut self) -> Step<()> {
-        while let Some(token) = self.next_expanded()? {
+        loop {
+            self.copy_plain_text();
+            let Some(token) = self.next_expanded()? else { break };
             if self.is_fxc() {
                 self.check_token_for_fxc(token)?;
                 self.emit(token);
@@ -36,6 +42,29 @@ impl<'a> Preprocessor<'a> {
         }
         self.reads.whole_text |= self.output.take_irregular();
         Ok(())
+    }
+
+    /// Moves the tokens before the next macro to the output in one go, where that gives the same as one at a time.
+    #[inline]
+    fn copy_plain_text(&mut self) {
+        if !self.pending.is_empty() || !self.output.is_inside_brackets() {
+            return;
+        }
+        let near = &self.text[..self.text.len().min(MOST_COPIED)];
+        let is_fxc = self.is_fxc();
+        let is_special = |symbol| {
+            symbol == sym::PRAGMA_OPERATOR
+                || self.macros.peek(symbol) != MacroId::UNDEFINED
+                || (is_fxc && (symbol == sym::INTERFACE || is_odd_number(symbol)))
+        };
+        let plain = near.iter().position(|token| is_special(token.symbol)).unwrap_or(near.len());
+        let (copied, rest) = self.text.split_at(self.output.push_inside_brackets(&near[..plain]));
+        self.text = rest;
+        if self.macros.is_recording() {
+            for token in copied.iter().filter(|token| token.symbol.is_identifier()) {
+                self.macros.read(token.symbol);
+            }
+        }
     }
 
     /// The next token of the current run of text, unexpanded. None at its end.

@@ -200,7 +200,7 @@ fn split_arguments(tokens: &[Token]) -> Option<Arguments> {
 }
 
 /// DXC reads `2D` as one token. FXC reads a number and a name, though not everywhere.
-fn is_odd_number(number: Symbol) -> bool {
+pub(super) fn is_odd_number(number: Symbol) -> bool {
     if number.class() != Class::Number {
         return false;
     }

@@ -1,15 +1,14 @@
 //! The macros in force, and which of them each recorded stretch of source has read and written.
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
-
 use super::macros::MacroId;
 use crate::base::symbol::Symbol;
+use crate::base::symbol_map::SymbolMap;
 
 /// A read is logged only if the innermost recording has not yet touched that name, so the log holds
 /// exactly what that expansion depends on from outside.
 #[derive(Default)]
 pub(super) struct MacroTable {
-    slots: FxHashMap<Symbol, Slot>,
+    slots: SymbolMap<Slot>,
     reads: Vec<Read>,
     writes: Vec<Symbol>,
     /// Counts the recordings started so far.
@@ -41,13 +40,14 @@ pub(super) struct Mark {
 
 impl MacroTable {
     pub fn with_room() -> Self {
-        let slots = FxHashMap::with_capacity_and_hasher(400, FxBuildHasher);
+        let slots = SymbolMap::with_capacity(400);
         Self { slots, writes: Vec::with_capacity(256), ..Self::default() }
     }
 
     /// Looks without logging.
+    #[inline]
     pub fn peek(&self, name: Symbol) -> MacroId {
-        self.slots.get(&name).map_or(MacroId::UNDEFINED, |slot| slot.value)
+        self.slots.get(name).map_or(MacroId::UNDEFINED, |slot| slot.value)
     }
 
     /// Whether each name has its value. Looks without logging.
@@ -55,12 +55,14 @@ impl MacroTable {
         values.iter().all(|&(name, value)| self.peek(name) == value)
     }
 
+    #[inline]
     pub fn read(&mut self, name: Symbol) -> MacroId {
-        if !self.is_recording() {
-            return self.peek(name);
-        }
+        if self.is_recording() { self.read_and_log(name) } else { self.peek(name) }
+    }
+
+    fn read_and_log(&mut self, name: Symbol) -> MacroId {
         let (clock, entered) = (self.clock, self.entered);
-        let slot = self.slots.entry(name).or_default();
+        let slot = self.slots.get_or_default(name);
         let Slot { value, touched } = *slot;
         if touched < entered {
             slot.touched = clock;

@@ -27,7 +27,7 @@ pub struct Unit {
     pub is_guessed: bool,
     /// No slice can stand for the source.
     pub needs_original: bool,
-    /// Tokens that were not reused, as a measure of the memory that this unit holds.
+    /// A measure of the memory that this unit has added to its database, in parsed tokens.
     pub weight: usize,
 }
 
@@ -114,7 +114,7 @@ impl Unit {
     /// Where an anchor's token stands in this permutation's source.
     pub fn locate(&self, anchor: Anchor, files: &dyn Files, pool: &Pool) -> Option<Location> {
         let occurrence = self.occurrence_of(anchor, pool)?;
-        let mut at = *occurrence.positions.get(anchor.token as usize)?;
+        let mut at = occurrence.positions.get(anchor.token as usize)?;
         if anchor.inside > 0 {
             let literal = *pool.declaration(occurrence.declaration).tokens.get(anchor.token as usize)?;
             if let Some(spelled) = self.find_spelling(literal, at, files) {

@@ -30,16 +30,16 @@ impl Unit {
         let (before, after) = declaration.tokens.split_at(token.min(declaration.tokens.len()));
         let start = before.iter().rposition(ends_statement).map_or(0, |end| end + 1);
         let end = before.len() + after.iter().position(ends_statement).map_or(after.len(), |end| end + 1);
-        let written = |range: Range<usize>| {
-            as_written(declaration.tokens.get(range.clone())?, occurrence.positions.get(range)?, files)
-        };
+        let positions = Vec::from_iter(occurrence.positions.iter());
+        let written =
+            |range: Range<usize>| as_written(declaration.tokens.get(range.clone())?, positions.get(range)?, files);
         match context {
             WarningContext::Macros => written(start..end).is_some(),
             WarningContext::Lines => written(start..end)
                 .and_then(<[Token]>::last)
                 .is_some_and(|last| !last.flags.contains(TokenFlags::LINE_START)),
             WarningContext::Uses => token >= declaration.head_length,
-            WarningContext::Function => written(declaration.head_length..occurrence.positions.len()).is_some(),
+            WarningContext::Function => written(declaration.head_length..positions.len()).is_some(),
         }
     }
 }

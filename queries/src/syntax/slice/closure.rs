@@ -49,20 +49,21 @@ impl Closure {
     fn mark_live(&self, candidates: &mut [Candidate], mut definitions: Definitions, entry: &str) {
         let counts_buffers = candidates.iter().any(|candidate| candidate.retention.contains(Retention::COUNTS_BUFFERS));
         let kept = if counts_buffers { self.kept | Retention::RESOURCE } else { self.kept };
-        let mut pending: Vec<Symbol> = Vec::with_capacity(256);
+        let entry = entry.rsplit("::").next().filter(|_| self.has_entry).map(Symbol::new);
+        let mut pending: Vec<&[Symbol]> = Vec::with_capacity(256);
+        pending.push(entry.as_slice());
         for root in candidates.iter_mut().filter(|candidate| candidate.retention.intersects(kept)) {
             root.is_live = true;
-            pending.extend((self.mentions)(root.declaration));
+            pending.push((self.mentions)(root.declaration));
         }
-        if self.has_entry {
-            pending.extend(entry.rsplit("::").next().map(Symbol::new));
-        }
-        while let Some(name) = pending.pop() {
-            for index in definitions.take(name) {
-                let candidate = &mut candidates[index];
-                if !candidate.is_live {
-                    candidate.is_live = true;
-                    pending.extend((self.mentions)(candidate.declaration));
+        while let Some(names) = pending.pop() {
+            for &name in names {
+                for index in definitions.take(name) {
+                    let candidate = &mut candidates[index];
+                    if !candidate.is_live {
+                        candidate.is_live = true;
+                        pending.push((self.mentions)(candidate.declaration));
+                    }
                 }
             }
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Typer;
+use super::names::Names;
 use crate::analysis::model::entity::{EntityData, Genericity, Kind};
 use crate::analysis::model::members::Member;
 use crate::analysis::model::types::Extent;
@@ -225,7 +226,7 @@ impl<'a> Typer<'_, 'a> {
         }
         // These two shares were measured on real shaders.
         self.body.reserve(length * 5 / 8);
-        self.names.reserve(length / 24);
+        self.names = Names::with_capacity(length / 24);
         for (parameter, ty) in function.parameters.iter().zip(types) {
             self.declare_parameter(parameter, ty);
         }

@@ -12,6 +12,7 @@ use crate::analysis::model::namespace::NamespaceId;
 use crate::analysis::model::{Argument, Constant, Detail, Entity, LocalId, MissKind, Shape, Type};
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::symbol::Symbol;
+use crate::base::symbol_map::SymbolMap;
 use crate::syntax::builtins::{is_builtin, is_builtin_namespace, is_in_builtin_style, table};
 use crate::syntax::parse::{Path, Segment};
 
@@ -42,13 +43,16 @@ pub(super) enum Role {
 
 #[derive(Default)]
 pub(super) struct Names {
-    locals: FxHashMap<Symbol, Local>,
+    /// None for one whose block has ended.
+    locals: SymbolMap<Option<Local>>,
     /// What each local has hidden, so that the end of its block can bring that back.
     hidden: Vec<(Symbol, Option<Local>)>,
     /// The start of the innermost block in `hidden`.
     block: usize,
     /// What lookup has found for names that are no locals.
-    outer: FxHashMap<Symbol, Meaning>,
+    outer: SymbolMap<Meaning>,
+    /// The same for a name after one qualifier.
+    qualified: FxHashMap<(Symbol, Symbol), Meaning>,
     usings: FxHashSet<NamespaceId>,
     /// The same, in the order of their lines.
     using_lines: Vec<NamespaceId>,
@@ -76,7 +80,7 @@ enum Qualifier {
 
 impl Names {
     pub fn local(&self, name: Symbol) -> Option<&Meaning> {
-        self.locals.get(&name).map(|local| &local.meaning)
+        Some(&self.locals.get(name)?.as_ref()?.meaning)
     }
 
     pub fn has_usings(&self) -> bool {
@@ -85,15 +89,20 @@ impl Names {
 
     /// True if the name was already declared in this block.
     pub fn declare(&mut self, name: Symbol, meaning: Meaning, is_unique: bool) -> bool {
-        let earlier = self.locals.insert(name, Local { meaning, order: self.hidden.len(), is_unique });
+        let earlier = self.locals.get_or_default(name).replace(Local { meaning, order: self.hidden.len(), is_unique });
         let is_repeated = is_unique && earlier.as_ref().is_some_and(|it| it.is_unique && it.order >= self.block);
         self.hidden.push((name, earlier));
         is_repeated
     }
 
-    pub fn reserve(&mut self, names: usize) {
-        self.locals.reserve(names);
-        self.outer.reserve(names);
+    pub fn with_capacity(names: usize) -> Self {
+        Self { locals: SymbolMap::with_capacity(names), outer: SymbolMap::with_capacity(names), ..Self::default() }
+    }
+
+    /// A `using namespace` line has come into scope, or has left it.
+    fn forget_lookups(&mut self) {
+        self.outer.clear();
+        self.qualified = FxHashMap::default();
     }
 }
 
@@ -106,14 +115,11 @@ impl Typer<'_, '_> {
         let result = run(self);
         let names = &mut self.names;
         for (name, earlier) in names.hidden.drain(start..).rev() {
-            match earlier {
-                Some(earlier) => names.locals.insert(name, earlier),
-                None => names.locals.remove(&name),
-            };
+            names.locals.insert(name, earlier);
         }
-        for used in names.using_lines.drain(using_lines..) {
+        for used in names.using_lines.split_off(using_lines) {
             names.usings.remove(&used);
-            names.outer = FxHashMap::default();
+            names.forget_lookups();
         }
         names.block = outer_block;
         result
@@ -134,16 +140,19 @@ impl Typer<'_, '_> {
         };
         self.names.has_unlisted |= is_builtin || used.is_none();
         self.names.using_lines.extend(used.filter(|&used| self.names.usings.insert(used)));
-        self.names.outer = FxHashMap::default();
+        self.names.forget_lookups();
     }
 
     #[inline]
     pub(super) fn meaning(&mut self, name: Symbol) -> Meaning {
-        if let Some(known) = self.names.local(name).or_else(|| self.names.outer.get(&name)) {
+        if let Some(known) = self.names.local(name).or_else(|| self.names.outer.get(name)) {
             return known.clone();
         }
         let meaning = self.outer_meaning(name);
-        self.names.outer.insert(name, meaning.clone());
+        // Other typers can nest by the thousand, and each map in use takes room for all symbols.
+        if self.reachability.is_in_body() {
+            self.names.outer.insert(name, meaning.clone());
+        }
         meaning
     }
 
@@ -158,8 +167,19 @@ impl Typer<'_, '_> {
         {
             return local.clone();
         }
+        let key = match path.segments.as_slice() {
+            [Segment { name: owner, arguments: None }, Segment { name, arguments: None }] if !path.rooted => {
+                self.names.local(*owner).is_none().then_some((*owner, *name))
+            }
+            _ => None,
+        };
+        if let Some(known) = key.and_then(|key| self.names.qualified.get(&key)) {
+            return known.clone();
+        }
         let found = self.lookup_path(path, Wanted::Anything);
-        self.meaning_of(found, path)
+        let meaning = self.meaning_of(found, path);
+        self.names.qualified.extend(key.map(|key| (key, meaning.clone())));
+        meaning
     }
 
     pub(super) fn meaning_of(&mut self, found: Found, path: &Path) -> Meaning {
@@ -320,7 +340,13 @@ impl Typer<'_, '_> {
         self.miss(name, kind, at, |this| {
             let members = place.parent.map_or(&[][..], |owner| &this.resolver.members(owner).all);
             let members = members.iter().map(|&member| this.resolver.model.entity(member).kind.name());
-            this.names.locals.keys().copied().chain(members).collect()
+            this.names
+                .locals
+                .iter()
+                .filter(|(_, local)| local.is_some())
+                .map(|(name, _)| *name)
+                .chain(members)
+                .collect()
         });
     }
 

@@ -49,9 +49,13 @@ impl Typer<'_, '_> {
     pub(super) fn function_body(&mut self, function: &Function) {
         let Some(tokens) = &function.body else { return };
         self.reachability.is_in_body = true;
-        let statements = function.statements(self.tokens());
+        let type_all = |this: &mut Self| {
+            let mut typed = Vec::new();
+            function.statements(this.tokens()).for_each(|statement| this.statement(&statement, &mut typed));
+            typed
+        };
         // FXC lets a local hide a parameter.
-        self.body.statements = if self.setting.is_fxc { self.block(&statements) } else { self.statements(&statements) };
+        self.body.statements = if self.setting.is_fxc { self.in_block(type_all) } else { type_all(self) };
         // FXC follows the paths only of functions that are called, and folds more conditions.
         let reaches_end = if self.setting.is_fxc { !self.reachability.may_return } else { self.reachability.is_sure() };
         if reaches_end && self.checks_returns() && !matches!(self.result, Type::Void) {
