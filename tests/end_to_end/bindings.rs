@@ -219,7 +219,7 @@ fn editing_the_root_signature_parses_it_once_revalidates_and_repacks_nothing() {
     project.edit("a.hlsl", "SRV(t0)", "SRV(t0, numDescriptors = 2)");
     assert_eq!(
         work(&project.summary("check")),
-        "attributes=1 bindings=3 parameters=1 preprocess=3 root_signature=1 validation=1"
+        "attributes=1 bindings=3 parameters=1 preprocess=3 root_signature=1 typed_declarations=4 validation=1"
     );
 }
 

@@ -55,7 +55,8 @@ fn each_distinct_piece_of_work_is_done_once() {
     let project = project();
     assert_eq!(
         work(&project.summary("check")),
-        "attributes=1 bindings=4 buffers=1 metadata=1 parameters=1 preprocess=8 signature=2 validation=2"
+        "attributes=1 bindings=2 buffers=1 metadata=1 parameters=1 preprocess=8 registers=2 signature=2 \
+         typed_declarations=6 types=2 validation=1"
     );
     assert_eq!(work(&project.summary("check")), "");
 }
@@ -86,7 +87,7 @@ fn a_body_edit_compiles_its_slices_packs_nothing_and_is_free_to_undo() {
     let Some(project) = built() else { return };
     let before = project.read("build/a.kiln");
     project.edit("include/header.hlsli", "v + map", "v - map");
-    assert_eq!(work(&project.summary("build")), "compiled=2 bindings=2 preprocess=4");
+    assert_eq!(work(&project.summary("build")), "compiled=2 bindings=2 preprocess=4 typed_declarations=4");
     project.edit("include/header.hlsli", "v - map", "v + map");
     assert_eq!(work(&project.summary("build")), "preprocess=4");
     assert_eq!(project.read("build/a.kiln"), before);

@@ -192,7 +192,7 @@ fn size_of_a_type() {
     for link in ["struct T# { T@ a; };", "typedef T@ T#[1];", "typedef Buffer<T@> T#;"] {
         with_body(&format!("typedef int T0;\n{}", chain(300, link)), "T300 t;").succeeds().says(message);
     }
-    with_body("template<typename T> struct S { S<S<T> > a, b; };", "S<int> s;").succeeds().says(message);
+    with_body("template<int N> struct S { S<N + 1> a, b; };", "S<0> s;").succeeds().says(message);
 }
 
 #[test]

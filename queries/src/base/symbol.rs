@@ -1,6 +1,7 @@
 //! Interned spellings. A token, a name and a path are each one `u32`.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
 use dashmap::DashMap;
@@ -11,8 +12,21 @@ use crate::base::limits::BYTES_PER_TOKEN;
 /// An interned string, with its lexical class and whether it is long in the low bits.
 ///
 /// The number depends on thread timing, so it must reach no digest and decide no order that users see.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Symbol(u32);
+
+impl Hash for Symbol {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32(self.0);
+    }
+
+    /// Hashers take bytes in bulk much faster than words one by one, and every declaration is looked up by its tokens.
+    fn hash_slice<H: Hasher>(symbols: &[Self], state: &mut H) {
+        let (blocks, rest) = symbols.as_chunks::<32>();
+        blocks.iter().for_each(|block| state.write(block.map(|symbol| symbol.0.to_ne_bytes()).as_flattened()));
+        rest.iter().for_each(|symbol| symbol.hash(state));
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Class {
@@ -63,6 +77,11 @@ impl Symbol {
 
     pub fn as_str(self) -> &'static str {
         INTERNER.texts.get(self.index()).copied().unwrap_or_default()
+    }
+
+    /// For the first 64 of [`sym`], mostly punctuation: a byte that stands for it in every run, and starts no text.
+    pub(crate) fn fixed_byte(self) -> Option<u8> {
+        (self.index() < 64).then(|| 0x80 | self.index() as u8)
     }
 
     /// Counts from 0, without gaps.

@@ -1,5 +1,7 @@
 //! Two spaces side by side. Axes match by name and values by text, whether they are crossed or listed.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::{Cube, ListBuilder, Region, Rows, Set, Sets, Space};
@@ -10,6 +12,11 @@ type Key<'a> = Vec<(&'a str, &'a str)>;
 impl Space {
     fn is_listed(&self, name: &str) -> bool {
         self.axis_named(name).is_some_and(|axis| axis >= self.crossed())
+    }
+
+    /// Whether both have the very same list, as one shader and its other targets do. Rows then need no matching.
+    fn shares_list_with(&self, other: &Self) -> bool {
+        self.list.as_ref().zip(other.list.as_ref()).is_some_and(|(own, theirs)| Arc::ptr_eq(own, theirs))
     }
 
     /// For each row, its defines of the macros that both spaces list.
@@ -65,8 +72,8 @@ impl Space {
         if let Some(axis) = axes.iter().find(|axis| axis.values.is_empty()) {
             return Err(format!("they have no value of `{}` in common", axis.name));
         }
-        if self.list.is_none() && other.list.is_none() {
-            return Self::new(axes, None);
+        if self.shares_list_with(other) || (self.list.is_none() && other.list.is_none()) {
+            return Self::new(axes, self.list.clone());
         }
         let mut joined = ListBuilder::default();
         // A macro that no pair defines must still be an axis.
@@ -113,6 +120,10 @@ pub(crate) struct Import {
 
 impl Import {
     pub fn new(from: &Space, into: &Space) -> Self {
+        if let Some(list) = from.list().filter(|_| from.shares_list_with(into)) {
+            let itself = |row| Some(Region { cube: Cube::default(), rows: Some(Rows::from_iter([row])) });
+            return Self { regions: (0..list.len()).map(itself).collect() };
+        }
         let rows = into.rows_by_shared_key(from).into_iter().map(|(key, rows)| (key, Rows::from_iter(rows)));
         let (rows, pairs): (FxHashMap<Key, Rows>, _) = (rows.collect(), from.crossed_by(into));
         let region = |(row, key): (u32, Key)| {

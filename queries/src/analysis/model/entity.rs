@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::environment::EnvironmentId;
+use super::lookup::Found;
 use super::members::Members;
 use super::namespace::NamespaceId;
 use super::{Body, Constant, Model, RecordType, Scalar, Type};
@@ -64,6 +65,7 @@ pub(super) struct EntityData {
     pub constant: OnceLock<Option<Constant>>,
     pub signature: OnceLock<Box<Signature>>,
     pub body: OnceLock<Box<Body>>,
+    pub target: OnceLock<Box<Found>>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -213,6 +215,7 @@ impl Model {
             constant: OnceLock::new(),
             signature: OnceLock::new(),
             body: OnceLock::new(),
+            target: OnceLock::new(),
         }) as u32)
     }
 

@@ -8,7 +8,6 @@ use super::entity::{Genericity, Kind, Place};
 use super::members::{Member, Members};
 use super::namespace::NamespaceId;
 use super::resolver::Resolver;
-use super::typer::Typer;
 use crate::base::symbol::Symbol;
 
 /// Looking at this many declarations of a name takes about as long as one step of resolving.
@@ -272,20 +271,16 @@ impl<'a> Resolver<'a> {
 
     /// A `using` declaration adds what it names.
     fn add_if_wanted(&self, member: &Member, wanted: Wanted, found: &mut Found) {
-        let using = member.entity().and_then(|entity| match &self.model.entity(entity).kind {
-            Kind::Using(path) => Some((entity, path)),
-            _ => None,
-        });
-        let Some((entity, path)) = using else {
+        let using = member.entity().filter(|&entity| matches!(self.model.entity(entity).kind, Kind::Using(_)));
+        let Some(using) = using else {
             found.members.extend(self.may_be_wanted(member, wanted).then(|| member.clone()));
             return;
         };
-        let target = self.without_cycle(entity, || Typer::new(self, entity).lookup_path(path, wanted));
-        let target = target.unwrap_or_else(Found::unsure);
-        found.is_partial |= !target.is_complete() || target.members.is_empty();
-        for member in target.members {
-            if !found.members.contains(&member) {
-                found.members.push(member);
+        let target = self.target_of(using);
+        found.is_partial |= target.is_none_or(|target| !target.is_complete() || target.members.is_empty());
+        for member in target.iter().flat_map(|target| &target.members) {
+            if self.may_be_wanted(member, wanted) && !found.members.contains(member) {
+                found.members.push(member.clone());
             }
         }
     }

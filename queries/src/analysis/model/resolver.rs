@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::entity::Kind;
 use super::environment::Environment;
+use super::lookup::{Found, Wanted};
 use super::typer::Typer;
 use super::{Body, Constant, Entity, Model, RecordType, Signature, Type};
 use crate::base::diagnostic::Anchor;
@@ -19,6 +20,7 @@ enum Question {
     Constant,
     Signature,
     Body,
+    Target,
     Other,
 }
 
@@ -146,6 +148,14 @@ impl<'a> Resolver<'a> {
     pub fn body_of(&self, entity: Entity) -> Option<&'a Body> {
         let answer = || Typer::new(self, entity).own_body().shrunk().into();
         self.cached(entity, Question::Body, &self.model.entity(entity).body, answer).map(Box::as_ref)
+    }
+
+    /// What a `using` declaration names.
+    pub(super) fn target_of(&self, using: Entity) -> Option<&'a Found> {
+        let data = self.model.entity(using);
+        let Kind::Using(path) = &data.kind else { return None };
+        let answer = || Typer::new(self, using).lookup_path(path, Wanted::Anything).into();
+        self.cached(using, Question::Target, &data.target, answer).map(Box::as_ref)
     }
 
     pub fn environment_of(&self, entity: Entity) -> &'a Environment {

@@ -51,16 +51,21 @@ impl Declaration {
             _ => None,
         });
         let head_length = body.map_or(tokens.len(), |body| body.start);
-        let (mut text, mut head_bytes) = (Vec::with_capacity(tokens.len() * 6), 0);
-        for (index, token) in tokens.iter().enumerate() {
-            text.extend_from_slice(token.as_str().as_bytes());
-            text.push(b'\n');
-            if index < head_length {
-                head_bytes = text.len();
+        let mut text = Vec::with_capacity(tokens.len() * 6);
+        let mut digest_up_to = |part: &[Symbol]| {
+            for token in part {
+                match token.fixed_byte() {
+                    Some(byte) => text.push(byte),
+                    None => {
+                        text.extend_from_slice(token.as_str().as_bytes());
+                        text.push(b'\n');
+                    }
+                }
             }
-        }
-        let digest = Digest::of_bytes(&text);
-        let head_digest = if head_bytes == text.len() { digest } else { Digest::of_bytes(&text[..head_bytes]) };
+            Digest::of_bytes(&text)
+        };
+        let head_digest = digest_up_to(&tokens[..head_length]);
+        let digest = if head_length == tokens.len() { head_digest } else { digest_up_to(&tokens[head_length..]) };
         let directives = (0..).zip(tokens.iter()).filter(|(_, token)| token.class() == Class::Directive);
         let matrix_pragmas = directives
             .filter_map(|(index, token)| Some(MatrixPragma { token: index, is_row_major: says_row_major(*token)? }))

@@ -162,15 +162,20 @@ impl Parser<'_> {
             {
                 self.named_cast()?
             }
-            Class::Identifier if !matches!(self.ahead(1), sym::LESS | sym::SCOPE) && !types::is_reserved(symbol) => {
-                Kind::Name(self.bump())
-            }
+            _ if self.is_at_plain_name() => Kind::Name(self.bump()),
             _ => {
                 let path = self.value_path()?;
                 if path.is_simple() { Kind::Name(symbol) } else { Kind::Path(path.into()) }
             }
         };
         Some(kind.at(at))
+    }
+
+    /// Most names have no qualifier and no template arguments, and are quicker to read than a path.
+    fn is_at_plain_name(&self) -> bool {
+        let name = self.peek();
+        let is_name = name.is_identifier() && !types::is_reserved(name) && name != sym::TEMPLATE;
+        is_name && !matches!(self.ahead(1), sym::LESS | sym::SCOPE)
     }
 
     /// `static_cast<T>(x)`, `unsigned int(x)` and `typename T::type(x)`.
@@ -204,6 +209,8 @@ impl Parser<'_> {
                     let at = self.at();
                     let member = if self.eat(sym::OPERATOR) {
                         Path::simple(self.operator_name()?, at)
+                    } else if self.is_at_plain_name() {
+                        Path::simple(self.bump(), at)
                     } else {
                         self.value_path()?
                     };

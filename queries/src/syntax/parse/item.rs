@@ -88,8 +88,8 @@ impl Parser<'_> {
                 self.expect(sym::COMMA)?;
                 continue;
             }
-            let variable = self.declarator(declared.name, declared.at, ty.clone())?;
-            let variable = Variable { owner: declared.owner, is_template: template.is_some(), ..variable };
+            let mut variable = self.declarator(declared.name, declared.at, ty.clone())?;
+            (variable.owner, variable.is_template) = (declared.owner, template.is_some());
             items.push(match is_alias {
                 true => Item::Alias(Alias { template: None, variable }.into()),
                 false => Item::Variable(variable.into()),
@@ -142,11 +142,9 @@ impl Parser<'_> {
 
     /// All that follows a declared name.
     fn declarator(&mut self, name: Symbol, at: u32, ty: Arc<TypeName>) -> Option<Variable> {
-        let mut late_attributes = Vec::new();
-        let dimensions = self.dimensions()?;
-        self.attributes(&mut late_attributes)?;
-        let annotations = self.annotations()?;
-        let mut variable = Variable { late_attributes, ..Variable::new(name, at, ty, dimensions, annotations) };
+        let mut variable = Variable::new(name, at, ty, self.dimensions()?, Vec::new());
+        self.attributes(&mut variable.late_attributes)?;
+        variable.annotations = self.annotations()?;
         if self.eat(sym::ASSIGN) {
             let start = self.position;
             if self.ahead(1) == sym::OPEN_BRACE && self.peek().as_str() == "sampler_state" {

@@ -58,7 +58,7 @@ impl Parser<'_> {
         if !may_be_one {
             return None;
         }
-        let mut items = Vec::new();
+        let mut items = Vec::with_capacity(1);
         self.attempt(|this| this.item(&mut items, end))?;
         Some(Statement::Declaration(items))
     }

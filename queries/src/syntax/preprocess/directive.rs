@@ -71,7 +71,7 @@ impl<'a> Preprocessor<'a> {
         self.check_flaws(outline, Some(piece), Arrival::Jump)
     }
 
-    fn choose_branch(&mut self, outline: &Outline, mut index: usize, in_macro_call: bool) -> Step<()> {
+    fn choose_branch(&mut self, outline: &'a Outline, mut index: usize, in_macro_call: bool) -> Step<()> {
         loop {
             let piece = &outline.pieces[index];
             let tokens = &outline.tokens[piece.tokens.clone()];
@@ -113,7 +113,7 @@ impl<'a> Preprocessor<'a> {
         Ok(definition.form != MacroForm::Absent)
     }
 
-    fn condition(&mut self, tokens: &[Token], at: Position) -> Step<bool> {
+    fn condition(&mut self, tokens: &'a [Token], at: Position) -> Step<bool> {
         // Most conditions are one macro whose value is 0 or 1.
         if let [name] = tokens
             && let Some(Macro { form: MacroForm::Object, body, .. }) = self.read_macro(name.symbol)
@@ -121,9 +121,10 @@ impl<'a> Preprocessor<'a> {
         {
             return Ok(value == sym::ONE);
         }
-        let mut symbols: SmallVec<[Symbol; 16]> = SmallVec::new();
-        let mut positions: SmallVec<[Position; 16]> = SmallVec::new();
-        self.isolated(tokens, |this| {
+        let mut symbols: SmallVec<[Symbol; 64]> = SmallVec::new();
+        let mut positions: SmallVec<[Position; 64]> = SmallVec::new();
+        self.isolated(&[], |this| {
+            this.text = tokens;
             while let Some(token) = this.next_expanded()? {
                 if this.is_fxc() {
                     this.check_token_for_fxc(token)?;

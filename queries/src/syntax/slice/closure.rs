@@ -70,8 +70,8 @@ impl Closure {
     }
 
     fn to_slice(&self, candidates: &[Candidate], options: &Keyed<Options>) -> Slice {
-        let mut declarations = Vec::with_capacity(64);
-        let mut digests = Vec::with_capacity(64);
+        let count = candidates.iter().filter(|candidate| candidate.is_live).count();
+        let (mut declarations, mut digests) = (Vec::with_capacity(count), Vec::with_capacity(1 + count));
         digests.push(options.digest.0);
         for candidate in candidates.iter().filter(|candidate| candidate.is_live) {
             declarations.push(candidate.id);
