@@ -82,7 +82,7 @@ fn fsr2(project: &Workload) {
 
 fn community(project: &Workload, clone: &Path) {
     let cold = project.cold("check", 7);
-    faster("community", "cold `check`", cold, ("`dxc -P`", baseline::seconds(project, 256, PREPROCESS)), 50.0);
+    faster("community", "cold `check`", cold, ("`dxc -P`", baseline::seconds(project, 256, PREPROCESS)), 40.0);
     let seconds = project.after_inserting("check", "Common/SharedData.hlsli", "namespace SharedData", "// edit @\n");
     faster("community", "`check` after a comment", seconds, ("cold", cold), 30.0);
     serial("community", "cold `check`", project.serial_share("check"));

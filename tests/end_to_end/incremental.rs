@@ -55,7 +55,7 @@ fn each_distinct_piece_of_work_is_done_once() {
     let project = project();
     assert_eq!(
         work(&project.summary("check")),
-        "attributes=1 bindings=2 buffers=1 metadata=1 parameters=1 preprocess=8 registers=2 signature=2 \
+        "attributes=1 bindings=2 buffers=1 metadata=1 parameters=1 preprocess=8 signature=2 \
          typed_declarations=6 types=2 validation=1"
     );
     assert_eq!(work(&project.summary("check")), "");

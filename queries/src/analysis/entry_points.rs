@@ -19,8 +19,8 @@ pub(crate) fn entry_functions<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>>
 }
 
 /// A definition inherits the attributes of its prototypes.
-pub(crate) fn all_attributes<'s, 'a>(
-    scope: &'s Scope<'a>,
+pub(crate) fn all_attributes<'a>(
+    scope: &Scope<'a>,
     definition: &'a Function,
 ) -> impl Iterator<Item = (&'a Attribute, Entity)> {
     let declares = move |other: &Function| {

@@ -13,7 +13,7 @@ use crate::formats::container::Container;
 use crate::formats::ray_tracing::Subobject;
 use crate::formats::spirv::interface::VulkanInterface;
 use crate::stages::attributes::{Collected, EntryAttributes, Text};
-use crate::stages::bindings::{Bindings, Doubt, survivors};
+use crate::stages::bindings::{self, Bindings, Doubt, survivors};
 use crate::stages::entry::{Entry, Packing};
 use crate::stages::layout::{Bindless, ResourceTypes};
 use crate::stages::metadata::{self, Facts, Module};
@@ -142,17 +142,23 @@ impl Database {
         let (heads, options) = (heads(self, SliceKey::new(self, slice)), &slice.options);
         // Under FXC nothing is concluded from the flow.
         let is_fxc = options.has(Switches::DXBC);
-        let has_plain_heads = || {
-            options.vulkan.is_none()
-                && !options.is_library()
-                && interface(self, heads.interface).root_signature.is_none()
-                && **stages::has_fixed_registers(self, heads.resources)
-        };
-        let types = (is_fxc || has_plain_heads()).then(|| stages::types(self, SliceKey::new(self, slice)));
+        let needs_no_flow = is_fxc || self.is_valid_whatever_is_live(heads, options);
+        let types = needs_no_flow.then(|| stages::types(self, SliceKey::new(self, slice)));
         match types.filter(|types| is_fxc || !types.needs_flow) {
             Some(types) => self.typed(slice, heads, types),
             None => self.followed(slice, heads),
         }
+    }
+
+    /// Whether the registers would pass every check even if all the declared resources were live.
+    fn is_valid_whatever_is_live(&self, heads: HeadKeys, options: &Options) -> bool {
+        let is_valid = |all: &Arc<Bindings>| {
+            let root_signature = &interface(self, heads.interface).root_signature;
+            let subject = || Subject::new(all.clone(), root_signature.clone(), options);
+            root_signature.is_none() || self.validate(subject()).findings.is_empty()
+        };
+        let is_plain = options.vulkan.is_none() && !options.is_library();
+        is_plain && fixed_bindings(self, heads.resources).as_ref().is_some_and(is_valid)
     }
 
     /// Also the resources and the inputs that are used.
@@ -239,6 +245,12 @@ fn unknown_block(block: &vulkan::LiveBlock) -> Finding {
 fn heads<'db>(db: &'db dyn Db, key: SliceKey<'db>) -> HeadKeys<'db> {
     let slice::Heads { interface, resources } = slice::heads(key.input(db), db.shared_pool());
     HeadKeys { interface: SliceKey::new(db, interface), resources: SliceKey::new(db, resources) }
+}
+
+/// It is not stored, since that would cost as much as working it out.
+#[salsa::tracked]
+fn fixed_bindings<'db>(db: &'db dyn Db, key: SliceKey<'db>) -> Option<Arc<Bindings>> {
+    Scope::of_heads(key.input(db), db.model(), db.shared_pool(), bindings::fixed_bindings).map(Arc::new)
 }
 
 #[salsa::tracked]

@@ -70,7 +70,6 @@ work! {
     Signature "signature"
     Types "types"
     TypedDeclarations "typed_declarations"
-    Registers "registers"
     Bindings "bindings"
     NameProbe "name_probe"
     RootSignature "root_signature"

@@ -101,7 +101,6 @@ fn followed<T>(run: fn(&Scope, &Usage) -> T) -> impl Fn(&dyn Db, &Program) -> Fo
 stage!(attributes, Attributes, SliceKey -> crate::stages::attributes::Collected, in_scope(crate::stages::attributes::collect));
 stage!(parameters, Parameters, SliceKey -> Vec<crate::stages::signature::EntryParameters>, in_scope(crate::stages::signature::parameters));
 stage!(types, Types, SliceKey -> TypeCheck, |db, program| checked(db, &bound(db, program)));
-stage!(has_fixed_registers, Registers, SliceKey -> bool, in_scope(crate::stages::bindings::has_fixed_registers));
 stage!(bindings, Bindings, SliceKey -> Followed<crate::stages::bindings::Bindings>, followed(crate::stages::bindings::bindings));
 stage!(metadata, Metadata, FactsKey -> crate::stages::metadata::Analyzed, |_, facts| crate::stages::metadata::analyze(facts));
 stage!(signature, Signature, DeclaredKey -> crate::stages::signature::Signature, |_, declared| crate::stages::signature::resolve(declared));

@@ -69,6 +69,8 @@ fn the_flow_is_followed_only_where_a_finding_may_depend_on_it() {
     assert_eq!(followed("t1", "t0"), 2);
     assert_eq!(followed(" : register(t1)", ""), 2);
     assert_eq!(followed("float4 main", "[RootSignature(\"\")] float4 main"), 2);
+    let both = "[RootSignature(\"DescriptorTable(SRV(t0, numDescriptors = 2))\")] float4 main";
+    assert_eq!(followed("float4 main", both), 0);
     assert_eq!(followed("return sun().color", "return shade()"), 2);
     assert_eq!(followed("return sun().color", "return sun().color +"), 2);
 }

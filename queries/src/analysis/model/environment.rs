@@ -1,7 +1,10 @@
 //! A declaration together with all that its meaning depends on.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxBuildHasher;
 
 use super::members::Members;
 use super::namespace::NamespaceId;
@@ -78,6 +81,18 @@ pub(super) struct Link {
     latest: EnvironmentId,
 }
 
+const RECENT_ENVIRONMENTS: usize = 1 << 13;
+
+/// By the hash of a key, the last environment that was asked for, counted from 1. All threads ask for the same few, and
+/// the interner's locks would make them wait for each other.
+pub(super) struct RecentEnvironments(Box<[AtomicU32]>);
+
+impl Default for RecentEnvironments {
+    fn default() -> Self {
+        Self(std::iter::repeat_with(AtomicU32::default).take(RECENT_ENVIRONMENTS).collect())
+    }
+}
+
 /// Every slice looks up each of its keys, so only the parts in which keys often differ are hashed.
 impl Hash for Key {
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -111,7 +126,13 @@ impl Model {
     }
 
     pub(super) fn intern_environment(&self, key: &Key, declaration: DeclarationId, is_whole: bool) -> EnvironmentId {
-        EnvironmentId(self.environments.find(key).unwrap_or_else(|| {
+        let recent = &self.recent_environments.0[FxBuildHasher.hash_one(key) as usize % RECENT_ENVIRONMENTS];
+        if let Some(id) = recent.load(Ordering::Acquire).checked_sub(1).map(EnvironmentId)
+            && *self.environment(id).key == *key
+        {
+            return id;
+        }
+        let index = self.environments.find(key).unwrap_or_else(|| {
             let key = Arc::new(key.clone());
             let environment = Environment {
                 key: key.clone(),
@@ -121,7 +142,9 @@ impl Model {
                 report: OnceLock::new(),
             };
             self.environments.insert(key, environment)
-        }))
+        });
+        recent.store(index + 1, Ordering::Release);
+        EnvironmentId(index)
     }
 
     pub(super) fn extend_heads(&self, earlier: Heads, latest: EnvironmentId) -> Heads {

@@ -54,6 +54,7 @@ pub use crate::syntax::builtins::{ObjectKind, Scalar, Shape};
 #[derive(Default)]
 pub struct Model {
     environments: Interner<Arc<environment::Key>, environment::Environment>,
+    recent_environments: environment::RecentEnvironments,
     chains: Interner<environment::Link, environment::Link>,
     namespaces: namespace::Namespaces,
     entities: boxcar::Vec<entity::EntityData>,

@@ -6,7 +6,7 @@ mod survivors;
 
 use std::cmp::Reverse;
 
-pub use fixed::has_fixed_registers;
+pub use fixed::fixed_bindings;
 pub(crate) use registers::check as check_registers;
 use registers::{MemberRegisters, Requested};
 use rustc_hash::FxHashSet;

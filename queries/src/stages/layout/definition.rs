@@ -118,7 +118,7 @@ impl DataType {
 }
 
 /// None if a type or an offset is not understood. A resource that cannot move another member is left out.
-pub(super) fn fields<'a>(scope: &Scope<'a>, fields: &[Field], are_globals: bool) -> Option<Vec<DataField>> {
+pub(super) fn fields(scope: &Scope, fields: &[Field], are_globals: bool) -> Option<Vec<DataField>> {
     let mut all = Vec::new();
     for each in fields {
         if each.ty.without_arrays().0.object().is_none() {
@@ -135,7 +135,7 @@ pub(super) fn fields<'a>(scope: &Scope<'a>, fields: &[Field], are_globals: bool)
     Some(all)
 }
 
-fn field<'a>(scope: &Scope<'a>, field: &Field, is_global: bool) -> Option<DataField> {
+fn field(scope: &Scope, field: &Field, is_global: bool) -> Option<DataField> {
     let Field { variable, ty, context } = field;
     let context = *context;
     let is_vulkan = scope.options.vulkan.is_some();
@@ -152,7 +152,7 @@ fn field<'a>(scope: &Scope<'a>, field: &Field, is_global: bool) -> Option<DataFi
     Some(DataField { name: variable.name.to_string(), ty: data_type(scope, &ty)?, offset, bits })
 }
 
-pub(super) fn data_type<'a>(scope: &Scope<'a>, ty: &Type) -> Option<DataType> {
+pub(super) fn data_type(scope: &Scope, ty: &Type) -> Option<DataType> {
     Some(match ty {
         &Type::Numeric(scalar, shape, detail) => {
             let is_row_major = matches!(shape, Shape::Matrix { .. }) && scope.is_row_major(detail);
@@ -165,7 +165,7 @@ pub(super) fn data_type<'a>(scope: &Scope<'a>, ty: &Type) -> Option<DataType> {
 }
 
 /// Each base is one field.
-fn structure<'a>(scope: &Scope<'a>, record: &RecordType) -> Option<DataType> {
+fn structure(scope: &Scope, record: &RecordType) -> Option<DataType> {
     let mut all = Vec::new();
     for base in &record.bases {
         let name = base.definition.name.to_string();
@@ -179,7 +179,7 @@ fn structure<'a>(scope: &Scope<'a>, record: &RecordType) -> Option<DataType> {
 }
 
 /// An enum, or an array of one, as SPIR-V stores it: as `int`, whatever its underlying type.
-fn as_int<'a>(ty: &Type) -> Type {
+fn as_int(ty: &Type) -> Type {
     match ty {
         Type::Array(element, length) => Type::Array(as_int(element).into(), *length),
         _ => ty.with_scalar(Scalar::Int),

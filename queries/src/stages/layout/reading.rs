@@ -39,7 +39,7 @@ impl Reading {
     }
 
     /// For an object such as a `StructuredBuffer`, which `expression` names.
-    pub(super) fn of_object<'a>(expression: &str, object: &Object, context: Entity, scope: &Scope<'a>) -> Self {
+    pub(super) fn of_object(expression: &str, object: &Object, context: Entity, scope: &Scope) -> Self {
         if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) {
             return Self::of_variables(
                 &[(expression.to_owned(), object.element.clone())],

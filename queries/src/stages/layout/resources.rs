@@ -50,7 +50,7 @@ impl ResourceTypes {
 
 /// Visits each resource in a variable of this type, with its name and an expression for it. One in a struct has a name
 /// such as `materials.weights`, and an expression such as `materials[0].weights`.
-pub(super) fn visit_resources<'a>(ty: &Type, name: &str, expression: &str, visit: &mut dyn FnMut(&str, &str, &Object)) {
+pub(super) fn visit_resources(ty: &Type, name: &str, expression: &str, visit: &mut dyn FnMut(&str, &str, &Object)) {
     let item = first_item(expression, ty);
     match ty.without_arrays().0 {
         element @ Type::Object(object) if element.is_resource() => visit(name, &item, object),

@@ -300,7 +300,7 @@ impl<'a> Sorter<'_, 'a> {
         };
         let mut overloads =
             self.scope.functions.iter().filter(|(function, _)| function.name == any.0.name && function.body.is_some());
-        Some(overloads.rfind(has_factors).unwrap_or(any).clone())
+        Some(*overloads.rfind(has_factors).unwrap_or(any))
     }
 
     /// The patch function may read only what the hull shader itself takes or gives.

@@ -36,7 +36,7 @@ pub struct Resources {
     pub findings: Vec<Finding>,
 }
 
-pub fn resources<'a>(scope: &Scope<'a>, usage: &Usage) -> Resources {
+pub fn resources(scope: &Scope, usage: &Usage) -> Resources {
     let Some(options) = &scope.options.vulkan else { return Resources::default() };
     let mut resources = Resources {
         requirements: requirements::live(scope, usage),

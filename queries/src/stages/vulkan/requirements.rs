@@ -69,7 +69,7 @@ impl Need {
 }
 
 /// None if some live attribute could not be followed, so that none may be taken out.
-pub(super) fn live<'a>(scope: &Scope<'a>, usage: &Usage) -> Option<Vec<Requirement>> {
+pub(super) fn live(scope: &Scope, usage: &Usage) -> Option<Vec<Requirement>> {
     let requirements =
         usage.reached.iter().flat_map(|reached| reached.attributes().map(move |attribute| (reached, attribute)));
     let requirements = requirements.map(|(reached, attribute)| {

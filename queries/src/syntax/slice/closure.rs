@@ -49,7 +49,7 @@ impl Closure {
     fn mark_live(&self, candidates: &mut [Candidate], mut definitions: Definitions, entry: &str) {
         let counts_buffers = candidates.iter().any(|candidate| candidate.retention.contains(Retention::COUNTS_BUFFERS));
         let kept = if counts_buffers { self.kept | Retention::RESOURCE } else { self.kept };
-        let entry = entry.rsplit("::").next().filter(|_| self.has_entry).map(Symbol::new);
+        let entry = entry.rsplit(':').next().filter(|_| self.has_entry).map(Symbol::new);
         let mut pending: Vec<&[Symbol]> = Vec::with_capacity(256);
         pending.push(entry.as_slice());
         for root in candidates.iter_mut().filter(|candidate| candidate.retention.intersects(kept)) {
