@@ -337,3 +337,19 @@ fn a_use_under_an_ordinary_condition_is_certain() {
         assert_eq!(outcome, (true, true), "{body}");
     }
 }
+
+#[test]
+fn of_two_attributes_alike_the_last_counts() {
+    let source = r#"RWBuffer<float> b;
+        [RootSignature("")] [RootSignature("DescriptorTable(UAV(u0))")] [numthreads(2, 1, 1)] [numthreads(4, 1, 1)]
+        void main() { b[0] = 1; }"#;
+    assert_eq!(reflect(source, "-T cs_6_0").succeeds().json()["numthreads"][0], 4);
+    let Some(project) = Scratch::with_shader(source, "cs_6_0", "") else { return };
+    project.summary("build");
+    assert_eq!(project.reflection("a")["numthreads"][0], 4);
+}
+
+#[test]
+fn a_root_signature_that_is_compiled_alone_may_be_local() {
+    reflect("#define main \"CBV(b0), RootFlags(LOCAL_ROOT_SIGNATURE)\"", "-T rootsig_1_1").succeeds();
+}

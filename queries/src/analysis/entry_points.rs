@@ -18,7 +18,7 @@ pub(crate) fn entry_functions<'a>(scope: &Scope<'a>) -> Vec<Bound<'a, Function>>
     }
 }
 
-/// A definition inherits the attributes of its prototypes.
+/// A definition inherits the attributes of its prototypes. The last comes first, since of two alike DXC takes that one.
 pub(crate) fn all_attributes<'a>(
     scope: &Scope<'a>,
     definition: &'a Function,
@@ -31,7 +31,7 @@ pub(crate) fn all_attributes<'a>(
     };
     let declarations = scope.functions.iter().rev().filter(move |(other, _)| declares(other));
     declarations.flat_map(|(function, context)| {
-        function.result.ty.attributes.iter().map(move |attribute| (attribute, *context))
+        function.result.ty.attributes.iter().rev().map(move |attribute| (attribute, *context))
     })
 }
 

@@ -287,7 +287,7 @@ fn root_signature(
         let source = root_signature::Source {
             text: text.value.clone(),
             version: options.root_signature_version,
-            may_be_local: options.is_library(),
+            may_be_local: options.is_library() || options.profile.stage().is_none(),
         };
         let compiled = stages::root_signature(db, RootSignatureKey::new(db, Keyed::new(source))).clone();
         findings.extend(compiled.findings.iter().map(|finding| finding.relocate(|&offset| text.anchor(offset))));

@@ -224,10 +224,15 @@ impl<'b, 'a> Binder<'b, 'a> {
 
     /// Makes a declaration visible to those after it.
     fn declare(&mut self, id: DeclarationId, declaration: &Declaration, head: EnvironmentId) {
+        // A header without a guard may repeat `using a::b;` any number of times, which adds nothing.
+        let (model, is_using) = (self.resolver.model, matches!(innermost(&declaration.items), Some(Item::Using(_))));
+        let is_latest =
+            |heads| model.each_head(Some(heads)).next().is_some_and(|it| model.environment(it).declaration == id);
         for &name in &declaration.offers.names {
             match self.names.get_mut(name) {
+                Some(declared) if is_using && is_latest(declared.heads) => {}
                 Some(declared) => {
-                    declared.heads = self.resolver.model.extend_heads(declared.heads, head);
+                    declared.heads = model.extend_heads(declared.heads, head);
                     declared.count += 1;
                 }
                 None => self.names.insert(name, Declared { heads: Heads::One(head), count: 1 }),
