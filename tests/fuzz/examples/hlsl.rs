@@ -17,7 +17,8 @@ fn check(input: &str) {
         let Some(job) = job(&format!("-T ps_6_6 {target} {flags}"), Vec::new()) else { return };
         let permutation = database.permutation(&job, 0);
         let Some(slice) = permutation.slice() else { return };
-        let analysis = database.analyze(slice);
+        black_box((database.analyze(slice), permutation.mistakes(permutation.check_all_code())));
+        let analysis = database.analyze_with_flow(slice);
         black_box(analysis.findings().map(|finding| permutation.place(finding)).collect::<Vec<_>>());
         black_box((analysis.render(slice, database.pool()), analysis.vulkan_interface(&slice.options)));
         let is_valid = !analysis.findings().any(|finding| finding.is_error());

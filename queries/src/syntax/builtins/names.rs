@@ -19,7 +19,7 @@ const TYPES: &str = "\
 const COMMON_OBJECTS: &str = "\
     Buffer ByteAddressBuffer ConstantBuffer RWBuffer RWByteAddressBuffer RWStructuredBuffer RWTexture2D \
     RWTexture2DArray RWTexture3D SamplerComparisonState SamplerState StructuredBuffer Texture2D Texture2DArray \
-    Texture3D TextureCube";
+    Texture3D TextureCube InputPatch OutputPatch RayQuery TriangleStream";
 
 const VALUES: &str = "\
     ALL_MEMORY BARRIER_SEMANTIC_FLAG CLUSTER_ID_INVALID DEVICE_SCOPE GROUP_SCOPE GROUP_SHARED_MEMORY GROUP_SYNC \

@@ -82,7 +82,9 @@ impl Typer<'_, '_> {
             !is_stream && matches!(site.name.as_str(), "IncrementCounter" | "DecrementCounter" | "Append" | "Consume");
         let list = self.body.push_list([&object].into_iter().chain(site.arguments).map(|operand| operand.id));
         self.body.touches_state = true;
-        self.place(Node::Method(site.name, list), ty, site.at, Access::Temporary, true)
+        // DXC gives a struct or an array by reference.
+        let access = if ty.scalar().is_some() { Access::Temporary } else { Access::Unsure };
+        self.place(Node::Method(site.name, list), ty, site.at, access, true)
     }
 
     fn method_result(&mut self, object: &Object, site: &CallSite) -> Type {

@@ -38,7 +38,7 @@ impl Typer<'_, '_> {
             Type::Record(record) if record.converts_itself || record.is_generic || self.setting.has_free_operators => {
                 return None;
             }
-            Type::Object(object) if object.kind == ObjectKind::Other || object.kind.is_struct_buffer() => return None,
+            Type::Object(object) if object.kind == ObjectKind::Other => return None,
             _ => ("numbers", "give it a scalar, a vector or a matrix"),
         };
         self.mismatch(at, format!("`{operator}` takes {needed}, but is given `{ty}`"), help);
@@ -169,9 +169,7 @@ impl Typer<'_, '_> {
         let (target, source) = (self.expression(target), self.expression(source));
         self.check_bounds(target);
         let ty = self.ty(target).clone();
-        // DXC assigns a struct through a method, which a temporary has too.
-        let is_temporary_struct = matches!(ty, Type::Record(_)) && target.access == Access::Temporary;
-        if is_temporary_struct || self.require_writable(target, at) {
+        if self.require_writable(target, at) {
             match operator {
                 None => self.convert(source, &ty, at, "assigned to"),
                 Some(operator) => self.check_compound_assignment(operator, target, source, at),
