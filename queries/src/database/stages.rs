@@ -74,8 +74,8 @@ pub(super) struct CodeFacts {
     pub subobjects: Vec<ray_limits::Declared>,
 }
 
-fn bound<'a>(db: &'a dyn Db, program: &'a Program) -> BoundSlice<'a> {
-    BoundSlice::new(program, Parts::Bodies, db.model(), db.shared_pool())
+fn bound<'a>(db: &'a dyn Db, program: &'a Program, parts: Parts) -> BoundSlice<'a> {
+    BoundSlice::new(program, parts, db.model(), db.shared_pool())
 }
 
 fn checked(db: &dyn Db, slice: &BoundSlice) -> TypeCheck {
@@ -86,7 +86,7 @@ fn checked(db: &dyn Db, slice: &BoundSlice) -> TypeCheck {
 
 fn followed<T>(run: fn(&Scope, &Usage) -> T) -> impl Fn(&dyn Db, &Program) -> Followed<T> {
     move |db, program| {
-        let slice = bound(db, program);
+        let slice = bound(db, program, Parts::Bodies);
         let types = checked(db, &slice);
         let scope = Scope::new(&slice);
         let usage = flow::trace(&scope, db.summaries(), Listing::needed_by(scope.options));
@@ -100,7 +100,7 @@ fn followed<T>(run: fn(&Scope, &Usage) -> T) -> impl Fn(&dyn Db, &Program) -> Fo
 
 stage!(attributes, Attributes, SliceKey -> crate::stages::attributes::Collected, in_scope(crate::stages::attributes::collect));
 stage!(parameters, Parameters, SliceKey -> Vec<crate::stages::signature::EntryParameters>, in_scope(crate::stages::signature::parameters));
-stage!(types, Types, SliceKey -> TypeCheck, |db, program| checked(db, &bound(db, program)));
+stage!(types, Types, SliceKey -> TypeCheck, |db, program| checked(db, &bound(db, program, Parts::Reports)));
 stage!(bindings, Bindings, SliceKey -> Followed<crate::stages::bindings::Bindings>, followed(crate::stages::bindings::bindings));
 stage!(metadata, Metadata, FactsKey -> crate::stages::metadata::Analyzed, |_, facts| crate::stages::metadata::analyze(facts));
 stage!(signature, Signature, DeclaredKey -> crate::stages::signature::Signature, |_, declared| crate::stages::signature::resolve(declared));

@@ -108,3 +108,28 @@ fn hundreds_of_resources_are_all_told_apart() {
     assert_eq!(resources.len(), 100);
     assert!(resources.iter().all(|resource| resource["certain"] == true));
 }
+
+#[test]
+fn a_statement_that_is_clean_in_one_permutation_is_still_checked_in_another() {
+    // Each line has two forms of `@`. The one with the mistake is checked second, and then first.
+    for (code, clean, wrong, message) in [
+        ("float main() : SV_Target { @ v = 0; v.z = 1; return 0; }", "float3", "float2", "`z` picks"),
+        ("float main() : SV_Target { @ float v = 0; v = 1; return 0; }", "precise", "const", "is `const`"),
+        ("float main() : SV_Target { const int n = @; float a[2]; a[n] = 1; return 0; }", "1", "2", "no element 2"),
+        ("float main(int i : I) : SV_Target { const int n = @; float a[n]; return 0; }", "1", "i", "a constant"),
+        ("float main() : SV_Target { @ float v = 1; return 0; }", "float w;", "float v;", "already declared"),
+        ("float main() : SV_Target { @ v = 1; return 0; }", "float v;", "{ float v; }", "not declared"),
+        ("struct S { @ a; }; static S s; float main() : SV_Target { s.a.z = 1; return 0; }", "int3", "int2", "`z`"),
+        ("void f(@ x) {} float main() : SV_Target { f(float2(1, 2)); return 0; }", "int2", "int3", "argument 1"),
+        ("@ main() : SV_Target { return float2(1, 2); }", "float2", "float3", "cannot be returned"),
+        ("float main(int i : I) : SV_Target { if (i) return 1; @ }", "else return 2;", "i++;", "without returning"),
+        ("float main() : SV_Target { typedef @ T; T v = 0; v.z = 1; return 0; }", "int3", "int2", "`z` picks"),
+    ] {
+        for bad in [1, 0] {
+            let [wrong, clean] = [wrong, clean].map(|form| code.replace('@', form));
+            let source = format!("#if A == {bad}\n{wrong}\n#else\n{clean}\n#endif\n");
+            let files = [("kiln.toml", &*manifest("ps_6_0", "axes = { A = [0, 1] }")), ("a.hlsl", &source)];
+            Scratch::new(&files).kiln("check -j 1").exits(1).says(message).says(&format!("when A={bad}: 1 of 2"));
+        }
+    }
+}

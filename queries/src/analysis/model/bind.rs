@@ -28,6 +28,8 @@ pub(super) struct BoundDeclaration {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Parts {
     Heads,
+    /// The bodies too, but only for their mistakes.
+    Reports,
     Bodies,
 }
 
@@ -137,7 +139,7 @@ impl<'b, 'a> Binder<'b, 'a> {
             head = self.intern(declaration.head_digest, id, false);
             whole = match parts {
                 Parts::Heads => head,
-                Parts::Bodies => {
+                Parts::Reports | Parts::Bodies => {
                     self.add_names(in_body, declaration);
                     self.intern(declaration.digest, id, true)
                 }

@@ -41,6 +41,7 @@ pub struct Body {
     pub report: Report,
 }
 
+#[derive(Clone)]
 pub struct Local {
     pub name: Symbol,
     pub ty: Type,
@@ -169,6 +170,11 @@ impl Body {
         self.types.push(ty);
         self.tokens.push(token);
         ExpressionId(self.nodes.len() as u32 - 1)
+    }
+
+    pub(super) fn add_local(&mut self, local: Local) -> LocalId {
+        self.locals.push(local);
+        LocalId(self.locals.len() as u32 - 1)
     }
 
     pub(super) fn push_list(&mut self, items: impl Iterator<Item = ExpressionId>) -> List {

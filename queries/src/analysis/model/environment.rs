@@ -42,7 +42,7 @@ pub(super) struct Key {
 }
 
 /// What the flags and the directives before a declaration say of the language.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Setting {
     /// None without `-HV`, when the compiler's release decides.
     pub language: Option<u32>,

@@ -55,6 +55,7 @@ pub use crate::syntax::builtins::{ObjectKind, Scalar, Shape};
 pub struct Model {
     environments: Interner<Arc<environment::Key>, environment::Environment>,
     recent_environments: environment::RecentEnvironments,
+    clean_statements: typer::CleanStatements,
     chains: Interner<environment::Link, environment::Link>,
     namespaces: namespace::Namespaces,
     entities: boxcar::Vec<entity::EntityData>,

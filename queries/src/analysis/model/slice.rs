@@ -27,6 +27,7 @@ pub struct BoundSlice<'a> {
     pub(super) definitions: OnceCell<Definitions>,
     /// An entry's body is seldom the same in two slices, so it goes with the slice and not into the model.
     entry: OnceCell<(Entity, Body)>,
+    parts: Parts,
     newly_typed: Cell<u64>,
 }
 
@@ -41,6 +42,7 @@ impl<'a> BoundSlice<'a> {
             positions: OnceCell::new(),
             definitions: OnceCell::new(),
             entry: OnceCell::new(),
+            parts,
             newly_typed: Cell::new(0),
         }
     }
@@ -95,16 +97,18 @@ impl<'a> BoundSlice<'a> {
         if let Some(known) = data.body.get() {
             return Some(known);
         }
-        if data
-            .function()
-            .is_some_and(|function| function.body.is_some() && function.name.as_str() == self.program.options.entry)
-        {
+        if self.is_entry(entity) {
             let (entry, body) = self.entry.get_or_init(|| (entity, Typer::new(&self.resolver, entity).own_body()));
             if *entry == entity {
                 return (!self.resolver.has_passed_limit()).then_some(body);
             }
         }
         self.resolver.body_of(entity)
+    }
+
+    fn is_entry(&self, entity: Entity) -> bool {
+        let function = self.resolver.model.entity(entity).function();
+        function.is_some_and(|function| function.body.is_some() && function.name.as_str() == self.program.options.entry)
     }
 
     /// Types every declaration, and each instance of a template that they call.
@@ -142,7 +146,9 @@ impl<'a> BoundSlice<'a> {
 
     fn add_entities(&self, entities: &[Entity], report: &mut Report) {
         for &entity in entities {
-            if let Some(body) = self.body(entity) {
+            if self.parts == Parts::Reports && self.is_entry(entity) {
+                report.add(&Typer::new(&self.resolver, entity).own_report());
+            } else if let Some(body) = self.body(entity) {
                 report.add(&body.report);
             }
             if matches!(self.resolver.model.entity(entity).kind, Kind::Record(_) | Kind::Enum(_)) {

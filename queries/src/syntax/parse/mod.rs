@@ -16,6 +16,7 @@ pub use ast::*;
 pub use expression::{ANY_OPERATOR, binary_precedence, is_assignment};
 pub use item::is_technique;
 pub use modifiers::Modifiers;
+pub use statement::Statements;
 
 use crate::base::limits;
 use crate::base::symbol::{Class, Symbol, sym};
@@ -31,19 +32,16 @@ pub fn declaration(tokens: &[Symbol]) -> Vec<Item> {
     Parser::new(tokens, 0..tokens.len()).items()
 }
 
-impl Function {
-    /// Parses the body, if there is one. `tokens` are those of the declaration that holds this function. It goes one
-    /// statement at a time, so that each can reuse the memory of the one before.
-    pub fn statements(&self, tokens: &[Symbol]) -> impl Iterator<Item = Statement> {
-        let mut parser = self.body.as_ref().map(|body| Parser::new(tokens, body.start + 1..body.end));
-        std::iter::from_fn(move || parser.as_mut()?.next_statement())
-    }
-}
-
 /// How many tokens the parser may read, counting repeats: 64 times the length of a short text, and about 8 times that
 /// of a long one. The factors are guesses.
 fn fuel(tokens: usize) -> usize {
     (tokens * 64).min((1 << 18) + tokens * 8)
+}
+
+/// How a token changes the depth of brackets.
+fn bracket_step(symbol: Symbol) -> i32 {
+    i32::from(matches!(symbol, sym::OPEN_PAREN | sym::OPEN_BRACKET | sym::OPEN_BRACE))
+        - i32::from(matches!(symbol, sym::CLOSE_PAREN | sym::CLOSE_BRACKET | sym::CLOSE_BRACE))
 }
 
 struct Parser<'a> {
@@ -160,8 +158,7 @@ impl<'a> Parser<'a> {
         let rest = self.tokens.get(self.position..).unwrap_or_default();
         let mut depth = 0;
         let is_last = |symbol: &Symbol| {
-            depth += i32::from(matches!(*symbol, sym::OPEN_PAREN | sym::OPEN_BRACKET | sym::OPEN_BRACE));
-            depth -= i32::from(matches!(*symbol, sym::CLOSE_PAREN | sym::CLOSE_BRACKET | sym::CLOSE_BRACE));
+            depth += bracket_step(*symbol);
             depth <= 0
         };
         let inside = rest.iter().position(is_last).unwrap_or(rest.len());

@@ -2,9 +2,54 @@
 
 use super::*;
 
+/// The statements of a function's body. They are parsed one at a time, so that each reuses the memory of the one before.
+pub struct Statements<'a>(Parser<'a>);
+
+impl Function {
+    /// `tokens` are those of the declaration that holds this function.
+    pub fn statements<'a>(&self, tokens: &'a [Symbol]) -> Statements<'a> {
+        Statements(Parser::new(
+            tokens,
+            self.body.as_ref().map_or(tokens.len()..tokens.len(), |body| body.start + 1..body.end),
+        ))
+    }
+}
+
+impl Iterator for Statements<'_> {
+    type Item = Statement;
+
+    fn next(&mut self) -> Option<Statement> {
+        self.0.next_statement()
+    }
+}
+
+impl<'a> Statements<'a> {
+    /// The token at which the next one starts.
+    pub fn next_token(&self) -> usize {
+        self.0.position
+    }
+
+    /// The tokens of the next one, as far as brackets tell. None after the last.
+    pub fn likely_next(&self) -> Option<&'a [Symbol]> {
+        let rest = self.0.tokens.get(self.0.position..).filter(|_| !self.0.at_end_of_block())?;
+        let mut depth = 0;
+        let is_last = |(index, &symbol): (usize, &Symbol)| {
+            depth += bracket_step(symbol);
+            let goes_on = || matches!(rest.get(index + 1), Some(&(sym::ELSE | sym::SEMICOLON | sym::COMMA)));
+            depth <= 0 && matches!(symbol, sym::SEMICOLON | sym::CLOSE_BRACE) && !goes_on()
+        };
+        Some(rest.iter().enumerate().position(is_last).map_or(rest, |last| &rest[..=last]))
+    }
+
+    pub fn skip_tokens(&mut self, count: usize) {
+        self.0.position += count;
+        self.0.skip_directives();
+    }
+}
+
 impl Parser<'_> {
     /// None at the closing brace, which is left.
-    pub(super) fn next_statement(&mut self) -> Option<Statement> {
+    fn next_statement(&mut self) -> Option<Statement> {
         (!self.at_end_of_block()).then(|| self.or_opaque(Self::statement).unwrap_or_else(Statement::Opaque))
     }
 

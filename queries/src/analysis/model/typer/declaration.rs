@@ -8,7 +8,7 @@ use crate::analysis::model::entity::{EntityData, Genericity, Kind};
 use crate::analysis::model::members::Member;
 use crate::analysis::model::types::Extent;
 use crate::analysis::model::{
-    Body, Constant, Detail, Entity, Field, MissKind, Parameter, RecordType, Scalar, Shape, Signature, Type,
+    Body, Constant, Detail, Entity, Field, MissKind, Parameter, RecordType, Report, Scalar, Shape, Signature, Type,
 };
 use crate::base::diagnostic::{Finding, Lint};
 use crate::base::limits;
@@ -181,6 +181,11 @@ impl<'a> Typer<'_, 'a> {
         self.body
     }
 
+    /// The report of [`Self::own_body`], for less work where many slices have nearly the same body.
+    pub fn own_report(self) -> Report {
+        Self { wants_only_report: true, ..self }.own_body().report
+    }
+
     pub(super) fn variable_type(&mut self, variable: &Variable) -> Type {
         let ty = self.declared_type(&variable.ty, &variable.dimensions);
         if matches!(ty, Type::Void) {
@@ -225,7 +230,7 @@ impl<'a> Typer<'_, 'a> {
             return;
         }
         // These two shares were measured on real shaders.
-        self.body.reserve(length * 5 / 8);
+        self.body.reserve(if self.wants_only_report { length / 8 } else { length * 5 / 8 });
         self.names = Names::with_capacity(length / 24);
         for (parameter, ty) in function.parameters.iter().zip(types) {
             self.declare_parameter(parameter, ty);

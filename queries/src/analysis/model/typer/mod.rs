@@ -5,6 +5,7 @@
 
 mod builtin_call;
 mod call;
+mod clean_statements;
 mod declaration;
 mod expression;
 mod initializer;
@@ -18,6 +19,7 @@ mod statement;
 mod template;
 mod type_name;
 
+pub(super) use clean_statements::CleanStatements;
 use names::Names;
 use statement::Reachability;
 
@@ -35,6 +37,8 @@ pub(super) struct Typer<'r, 'a> {
     /// What the function returns.
     result: Type,
     reachability: Reachability,
+    /// Whether the typed code will be thrown away.
+    wants_only_report: bool,
 }
 
 /// A typed expression, with what only its users need to know.
@@ -76,6 +80,7 @@ impl<'r, 'a> Typer<'r, 'a> {
             names: Names::default(),
             result: Type::Unknown,
             reachability: Reachability::default(),
+            wants_only_report: false,
         }
     }
 

@@ -16,6 +16,9 @@ use crate::base::symbol_map::SymbolMap;
 use crate::syntax::builtins::{is_builtin, is_builtin_namespace, is_in_builtin_style, table};
 use crate::syntax::parse::{Path, Segment};
 
+/// Searching this many names takes about as long as one step of resolving.
+const NAMES_PER_STEP: usize = 256;
+
 #[derive(Clone)]
 pub(super) enum Meaning {
     Local(LocalId),
@@ -59,7 +62,7 @@ pub(super) struct Names {
     /// Whether a `using namespace` in the function has brought in names that are not listed.
     has_unlisted: bool,
     /// The variables of `for` loops that have ended.
-    pub ended_loop_variables: FxHashSet<Symbol>,
+    pub ended_loop_variables: Vec<Symbol>,
 }
 
 struct Local {
@@ -87,10 +90,24 @@ impl Names {
         !self.usings.is_empty() || self.has_unlisted
     }
 
+    /// Whether to declare this name again here would be a mistake.
+    pub fn is_taken(&self, name: Symbol) -> bool {
+        self.locals.get(name).and_then(Option::as_ref).is_some_and(|it| it.is_unique && it.order >= self.block)
+    }
+
+    /// How many declarations are in scope, hidden ones included.
+    pub fn count(&self) -> usize {
+        self.hidden.len()
+    }
+
+    pub fn declared_since(&self, count: usize) -> impl Iterator<Item = Symbol> {
+        self.hidden[count..].iter().map(|(name, _)| *name)
+    }
+
     /// True if the name was already declared in this block.
     pub fn declare(&mut self, name: Symbol, meaning: Meaning, is_unique: bool) -> bool {
+        let is_repeated = is_unique && self.is_taken(name);
         let earlier = self.locals.get_or_default(name).replace(Local { meaning, order: self.hidden.len(), is_unique });
-        let is_repeated = is_unique && earlier.as_ref().is_some_and(|it| it.is_unique && it.order >= self.block);
         self.hidden.push((name, earlier));
         is_repeated
     }
@@ -328,6 +345,7 @@ impl Typer<'_, '_> {
         let is_variable = role == Role::Value && name.as_str().starts_with(|first: char| first.is_ascii_lowercase());
         let has_unlisted_names =
             self.setting.has_unlisted_names || self.names.has_unlisted || self.is_in_builtin_namespace(place.namespace);
+        self.resolver.spend(self.names.ended_loop_variables.len() / NAMES_PER_STEP);
         if role == Role::Value && self.setting.language.is_none() && self.names.ended_loop_variables.contains(&name) {
             let message = format!("`{name}` ends with its loop in HLSL 2021");
             return self.needs_older_hlsl(at, message, "declare it before the loop");

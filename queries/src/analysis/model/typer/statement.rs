@@ -19,7 +19,7 @@ pub(super) struct Reachability {
     is_doubtful: bool,
     /// Counts the statements that may jump.
     jumps: u32,
-    may_return: bool,
+    pub may_return: bool,
     /// For the innermost loop or switch, whether a `break` is surely reached. None outside any.
     breaks: Option<bool>,
     /// The same for the innermost loop and `continue`.
@@ -35,7 +35,7 @@ impl Reachability {
         !self.is_doubtful
     }
 
-    fn set(&mut self, is_sure: bool) {
+    pub fn set(&mut self, is_sure: bool) {
         self.is_doubtful = !is_sure;
     }
 
@@ -51,7 +51,11 @@ impl Typer<'_, '_> {
         self.reachability.is_in_body = true;
         let type_all = |this: &mut Self| {
             let mut typed = Vec::new();
-            function.statements(this.tokens()).for_each(|statement| this.statement(&statement, &mut typed));
+            if this.wants_only_report && this.can_share_statements() {
+                this.check_statements(function);
+            } else {
+                function.statements(this.tokens()).for_each(|statement| this.statement(&statement, &mut typed));
+            }
             typed
         };
         // FXC lets a local hide a parameter.
@@ -95,7 +99,7 @@ impl Typer<'_, '_> {
         self.block(inside_braces(statement))
     }
 
-    fn statement(&mut self, statement: &parse::Statement, typed: &mut Vec<Statement>) {
+    pub(super) fn statement(&mut self, statement: &parse::Statement, typed: &mut Vec<Statement>) {
         let next = match statement {
             parse::Statement::Expression(expression) => Statement::Expression(self.expression(expression).id),
             parse::Statement::Declaration(items) => return self.local_items(items, true, typed),
@@ -317,8 +321,7 @@ impl Typer<'_, '_> {
     }
 
     fn declare_local(&mut self, local: Local, at: u32, is_unique: bool) -> LocalId {
-        let (id, name) = (LocalId(self.body.locals.len() as u32), local.name);
-        self.body.locals.push(local);
+        let (name, id) = (local.name, self.body.add_local(local));
         self.declare(name, Meaning::Local(id), at, is_unique);
         id
     }
