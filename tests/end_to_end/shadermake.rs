@@ -133,7 +133,7 @@ fn import_keeps_the_permutations_and_overwrites_nothing() {
     scratch.kiln("import s.cfg -p SPIRV -I . -D G").succeeds();
     assert!(scratch.text("kiln.toml").contains("axes = { A = [0, 1], B = [\"undefined\", 1] }"));
     assert!(scratch.text("kiln.toml").contains("permutations = [\n    { A = 1 },\n    { A = 2, B = 3 },\n]"));
-    assert_eq!(scratch.summary("check -D A=1")["permutations"], 6);
+    assert_eq!(scratch.summary("check")["permutations"], 6);
     scratch.kiln("import s.cfg").exits(2).says("already exists");
 }
 

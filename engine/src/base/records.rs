@@ -53,6 +53,8 @@ pub(crate) enum Kind {
     Footprints,
     /// A source file as a run read it, to compare its next version with.
     SourceText,
+    /// The states of the files for which a shader's groups still hold.
+    GroupsRenewal,
 }
 
 impl Kind {

@@ -49,6 +49,13 @@ impl<T: Eq + Hash> Default for Column<T> {
     }
 }
 
+/// An `IndexSet` alone would compare equal in any order.
+impl<T: Eq + Hash> PartialEq for Column<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.by_group == other.by_group && self.distinct().eq(other.distinct())
+    }
+}
+
 impl<T: Eq + Hash> Column<T> {
     pub fn value_id(&self, group: GroupId) -> ValueId {
         self.by_group[group.index()]

@@ -20,7 +20,6 @@ use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Columns, GroupId, Pick, columns};
 use super::slips::Slip;
-use crate::base::records::{Kind, Record};
 use crate::project::space::{Region, Set, Sets};
 
 pub(crate) type Findings = Vec<Finding<Location>>;
@@ -162,6 +161,8 @@ pub(crate) struct Groups {
     pub inputs: Digest,
     /// What `inputs` was when the tokens of a file last changed.
     pub tokens: Digest,
+    /// What `inputs` was when the columns were last stored.
+    pub(super) stored_inputs: Digest,
     /// Names the exploration that found them. It stays while edits spare all groups.
     pub(super) exploration: Digest,
     /// The index of each one's cube is the permutation that stands for the group.
@@ -174,12 +175,6 @@ pub(crate) struct Groups {
     probes: IndexSet<Probe, FxBuildHasher>,
     /// For each group, its indices into `probes`.
     probes_by_group: Column<Vec<u32>>,
-}
-
-impl Record for Groups {
-    const KIND: Kind = Kind::Groups;
-    /// A digest of the job and its permutations.
-    type Key = Digest;
 }
 
 impl Groups {

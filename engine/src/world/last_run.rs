@@ -53,7 +53,7 @@ impl LastRun {
         let _span = tracing::info_span!("last run").entered();
         let stored = context.threads.map(shaders, |analyzed| {
             let key = key_of(analyzed);
-            (key, Groups::load(context.cache(), &key))
+            (key, super::stored::load(context.cache(), &key))
         });
         let probes = stored.iter().filter_map(|(_, groups)| groups.as_ref()).flat_map(Groups::unsorted_probes);
         let paths: FxHashSet<Symbol> = probes.map(|(path, _)| *path).collect();

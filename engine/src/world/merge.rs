@@ -13,7 +13,7 @@ use super::footprints::{Footprints, mark};
 use super::groups::MacrosRead;
 use super::last_run::{LastRun, Standing};
 use super::visit::Visit;
-use super::{AnalyzedShader, GroupId, Groups, names};
+use super::{AnalyzedShader, GroupId, Groups, names, stored};
 use crate::base::Context;
 use crate::base::error::Result;
 use crate::base::records::Record;
@@ -79,9 +79,10 @@ pub(super) fn finish(
         let slips = if has_none { Vec::new() } else { super::slips::find(analyzed, analyzer, footprints) };
         (names::findings(analyzed, analyzer), slips)
     })?;
-    context.threads.map(renewed.into_iter().zip(overviews), |(Renewed { analyzed, key, .. }, overview)| {
+    context.threads.map(renewed.into_iter().zip(overviews), |(Renewed { analyzed, key, standing, .. }, overview)| {
+        let has_new_columns = standing == Standing::Outdated || overview.0 != analyzed.groups.findings;
         (analyzed.groups.findings, analyzed.groups.slips) = overview;
-        analyzed.groups.save(context.cache(), &key);
+        stored::save(&mut analyzed.groups, has_new_columns, context.cache(), &key);
     });
     Ok(())
 }

@@ -12,6 +12,7 @@ mod last_run;
 mod merge;
 mod names;
 mod slips;
+mod stored;
 mod visit;
 
 pub(crate) use column::{Column, Columns, GroupId, ValueId};
