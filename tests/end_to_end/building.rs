@@ -54,9 +54,9 @@ fn compiler_errors_are_shown_on_the_original_source_and_fail_only_their_permutat
         return;
     };
     project.summary("build");
-    project.edit("a.hlsl", "v, tint", "v, tint + 1.0q");
+    project.edit("a.hlsl", "v, tint", "v, tint.q");
     for _ in 0..2 {
-        let ran = project.kiln("build").exits(1).says("a.hlsl:6:27").says("when FOG=1: 2 of 4 permutations");
+        let ran = project.kiln("build").exits(1).says("a.hlsl:6:22").says("when FOG=1: 2 of 4 permutations");
         assert_eq!(ran.stderr.matches("error[compiler-error]").count(), 1);
     }
     project.extract("-D MODE=sin");

@@ -48,8 +48,8 @@ fn allowing_a_lint_hides_no_error_of_the_compilers() {
 
 #[test]
 fn another_error_of_the_compilers_shows_beside_kilns() {
-    let Some(project) = Scratch::with_shader("void main() {\n  float x = 1.0q;\n}\n", "cs_6_0", "") else { return };
-    project.kiln("build").exits(1).says("missing-attribute").says("invalid suffix");
+    let Some(project) = Scratch::with_shader("void main() {\n  1 = 2;\n}\n", "cs_6_0", "") else { return };
+    project.kiln("build").exits(1).says("missing-attribute").says("not assignable");
 }
 
 #[test]

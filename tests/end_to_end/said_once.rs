@@ -23,8 +23,8 @@ fn a_prediction_stands_in_for_the_compilers_words() {
 
 #[test]
 fn no_note_comes_from_another_shader() {
-    let overloads = ["float4 Shade(int2 a); float4 Shade(uint2 a);", "float4 Shade(int2 b); float4 Shade(uint2 b);"];
-    let macros = ["#define Shade(first) first.x * 1.0q", "#define Shade(second) second.y * 1.0q"];
+    let overloads = ["float4 Shade(float3 first) { return 1; }", "float4 Shade(float4 second) { return 2; }"];
+    let macros = ["#define Shade(first) float4(first, 0)", "#define Shade(second) float4(second, 0)"];
     for definitions in [overloads, macros] {
         let [first, second] = definitions.map(|definition| format!("{definition}\n#include \"entry.h\"\n"));
         let files = [("kiln.toml", MANY), ("entry.h", ENTRY), ("s1.hlsl", &first), ("s2.hlsl", &second)];
@@ -34,9 +34,7 @@ fn no_note_comes_from_another_shader() {
         for diagnostic in summary["diagnostics"].as_array().unwrap() {
             let [occurrence] = &diagnostic["occurrences"].as_array().unwrap()[..] else { panic!("{diagnostic:#}") };
             let own = format!("{}.hlsl", occurrence["shader"].as_str().unwrap());
-            let mut files: Vec<_> =
-                diagnostic["labels"].as_array().unwrap().iter().map(|label| &label["file"]).collect();
-            files.dedup();
+            let files: Vec<_> = diagnostic["labels"].as_array().unwrap().iter().map(|label| &label["file"]).collect();
             assert_eq!(files, [&json!("entry.h"), &json!(own)]);
         }
     }
@@ -52,8 +50,7 @@ fn a_mistake_in_a_header_is_shown_once_whoever_includes_it() {
     };
     let [first, second] = [1, 2].map(shader);
     for (header, name) in [
-        ("float3 v = float2(0, 0);", "error type-mismatch"),
-        ("float3 v = 1.0q;", "error compiler-error"),
+        ("float3 v = float2(0, 0);", "error compiler-error"),
         ("float3 v = float4(0, 0, 0, 0);", "warning compiler-warning"),
     ] {
         let header = format!("float4 tint() {{ {header} return v.xyzz; }}");

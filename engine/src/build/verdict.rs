@@ -26,8 +26,12 @@ pub(super) fn findings<'a>(
         // A predicted requirement knows its place, where the module's has only a likely one.
         own.retain(|finding| !findings.iter().any(|kept| is_same_requirement(kept, finding)));
     } else {
+        // The compiler has checked the types itself, and Kiln knows nothing more of those mistakes than it does.
+        if own.iter().any(|said| said.lint == Lint::CompilerError && !said.labels.is_empty()) {
+            findings.retain(|finding| finding.lint.basis() != Basis::Type);
+        }
         // A prediction that the manifest has made a warning cannot stand in for an error.
-        let errors = || predicted.iter().filter(|prediction| levels.is_error(prediction));
+        let errors = || findings.iter().filter(|prediction| levels.is_error(prediction));
         own.retain(|finding| !errors().any(|prediction| foretells(prediction, finding)));
     }
     // What the compiler says for itself needs no warning from Kiln beside it.
@@ -35,7 +39,6 @@ pub(super) fn findings<'a>(
     let is_said = |warning: &Finding<Location>| match warning.lint.basis() {
         _ if warning.lint.is_given_for_compiler() => read_back.placed.iter().any(|said| share_a_line(warning, said)),
         Basis::Name => own.iter().any(|said| said.is_error() && quotes_its_name(warning, said)),
-        Basis::Type => own.iter().any(|said| said.is_error() && share_a_line(warning, said)),
         _ => false,
     };
     findings.retain(|finding| levels.is_error(finding) || !is_said(finding));
@@ -92,9 +95,6 @@ fn foretells(prediction: &Finding<Location>, error: &Finding<Location>) -> bool 
     }
     if prediction.lint.basis() == Basis::Name {
         return quotes_its_name(prediction, error);
-    }
-    if prediction.lint.basis() == Basis::Type {
-        return share_a_line(prediction, error);
     }
     // The validator's errors have no place.
     if error.labels.is_empty() || (quotes_its_name(prediction, error) && share_a_line(prediction, error)) {

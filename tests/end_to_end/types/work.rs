@@ -133,3 +133,11 @@ fn a_statement_that_is_clean_in_one_permutation_is_still_checked_in_another() {
         }
     }
 }
+
+#[test]
+fn in_a_build_the_compiler_words_a_mistake_of_types() {
+    let source = "float3 main(float2 uv : UV) : SV_Target { return\n uv; }";
+    let Some(project) = Scratch::with_shader(source, "ps_6_0", "") else { return };
+    assert_eq!(lints(&project.kiln("check --json").exits(1).json()), ["error type-mismatch"]);
+    assert_eq!(lints(&project.kiln("build --json").exits(1).json()), ["error compiler-error"]);
+}
