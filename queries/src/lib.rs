@@ -4,12 +4,12 @@
 //! uses only modules to its left.
 //!
 //! ```text
-//! base       limits, digest, symbol, diagnostic, options
+//! base       limits, digest, symbol, symbol_map, interner, diagnostic, options
 //! syntax     arithmetic, builtins, lex, parse, (declarations, preprocess, pool), slice
-//! analysis   semantic, entry_points, flow, names
+//! analysis   model, entry_points, flow
 //! formats    signature, spirv, container
 //! stages     attributes, signature, metadata, entry, linkage, bindings, root_signature, validation, layout, vulkan,
-//!            lowering
+//!            lowering, type_check
 //! database   a thin salsa query in front of the front end and of each stage
 //! ```
 //!

@@ -73,6 +73,7 @@ impl Typer<'_, '_> {
         let mut key = Key { setting: self.setting, result: self.result.clone(), ..Key::default() };
         let mut statements = function.statements(self.tokens());
         while let Some(tokens) = statements.likely_next() {
+            let end = statements.next_token() + tokens.len();
             // The function itself is not among the heads.
             let has_key = !tokens.contains(&function.name) && self.fill_key(&mut key, tokens, &heads).is_some();
             if let Some(index) = has_key.then(|| known.find(&key)).flatten() {
@@ -80,6 +81,12 @@ impl Typer<'_, '_> {
                 self.apply(&known[index]);
             } else if let Some(effects) = self.check_next(&mut statements, tokens.len()).filter(|_| has_key) {
                 known.insert(key.clone().into(), effects);
+            }
+            // The brackets may have spanned several statements, and to search them again for each would be quadratic.
+            while statements.next_token() < end
+                && let Some(statement) = statements.next()
+            {
+                self.statement(&statement, &mut Vec::new());
             }
         }
     }
