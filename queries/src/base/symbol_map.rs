@@ -6,6 +6,7 @@ use super::symbol::Symbol;
 
 thread_local! {
     /// The indices of maps that have been dropped, all zero again. Making one takes time for every symbol there is.
+    #[allow(clippy::missing_const_for_thread_local, reason = "for Windows, Clippy overlooks the `const`")]
     static SPARE_INDICES: RefCell<Vec<Vec<u32>>> = const { RefCell::new(Vec::new()) };
 }
 
