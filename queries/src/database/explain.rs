@@ -143,7 +143,9 @@ impl Permutation<'_> {
         if !matches!(miss.kind, MissKind::Own | MissKind::MaybeBuiltin | MissKind::Qualified(_)) {
             return None;
         }
-        let known = self.declared_names().chain(common_builtin_names());
+        // There are so many built-in names that a loose match would often be chance.
+        let builtins = common_builtin_names().filter(|builtin| is_slip_for(miss.name.as_str(), builtin));
+        let known = self.declared_names().chain(builtins);
         closest(miss.name.as_str(), known.filter(|name| *name != miss.name.as_str()))
     }
 }

@@ -99,13 +99,25 @@ impl Typer<'_, '_> {
         self.block(inside_braces(statement))
     }
 
+    /// Under FXC, the name that `if (c) float x;` declares stays in scope, though only some uses of it are accepted.
+    fn let_out_of(&mut self, branch: &parse::Statement) {
+        let (parse::Statement::Declaration(items), true) = (branch, self.setting.is_fxc) else { return };
+        for item in items {
+            if let Item::Variable(variable) = item {
+                self.declare(variable.name, Meaning::Unsure, variable.at, false);
+            }
+        }
+    }
+
     pub(super) fn statement(&mut self, statement: &parse::Statement, typed: &mut Vec<Statement>) {
         let next = match statement {
             parse::Statement::Expression(expression) => Statement::Expression(self.expression(expression).id),
             parse::Statement::Declaration(items) => return self.local_items(items, true, typed),
             parse::Statement::Block(statements) => Statement::Block(self.block(statements)),
             parse::Statement::If(condition, then, otherwise) => {
-                self.in_block(|this| this.choice(condition, then, otherwise.as_deref()))
+                let choice = self.in_block(|this| this.choice(condition, then, otherwise.as_deref()));
+                [Some(then), otherwise.as_ref()].into_iter().flatten().for_each(|branch| self.let_out_of(branch));
+                choice
             }
             parse::Statement::Loop(repeated) if self.is_hlsl_2021() => {
                 let mut inner = Vec::with_capacity(2);
@@ -233,7 +245,7 @@ impl Typer<'_, '_> {
             None => {}
         }
         let outer = (self.reachability.breaks.replace(false), self.reachability.continues.replace(false));
-        let (repeated, ends) = self.in_block(|this| {
+        let (typed_loop, ends) = self.in_block(|this| {
             if repeated.tests_first { this.loop_with_test_first(repeated) } else { this.do_loop(repeated) }
         });
         // A loop that might not end counts as a jump.
@@ -242,7 +254,8 @@ impl Typer<'_, '_> {
         }
         self.reachability.set(ends || self.reachability.breaks == Some(true));
         (self.reachability.breaks, self.reachability.continues) = outer;
-        typed.push(Statement::Loop(repeated.into()));
+        typed.push(Statement::Loop(typed_loop.into()));
+        self.let_out_of(&repeated.body);
     }
 
     /// Also whether its condition surely may end it.
