@@ -44,12 +44,12 @@ mod watch;
 pub mod commands;
 
 pub use base::diagnostic::{Diagnostic, Label, Occurrence};
-pub use base::error::{ArchiveError, CompilerError, Error};
+pub use base::error::{CompilerError, Error, LimitError, NameKind, OutputError, RemoteError, RequestError};
 pub use base::progress::{Phase, Progress};
 pub use kiln_queries::base::diagnostic::{Location, Severity};
-pub use kiln_queries::syntax::preprocess::Axis;
+pub use kiln_reader::{Archive, ArchiveError, Axis, OpenError, Pack, Reflection, reflection};
 pub use project::{Project, Selection};
-pub use publish::{Archive, Pack, Which};
+pub use publish::Which;
 pub use session::{Session, Settings};
 pub use summary::{Dependencies, Difference, Summary, Verification};
 pub use toolchain::remote::{RemoteCounts, RemoteSettings};

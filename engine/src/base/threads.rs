@@ -105,7 +105,7 @@ impl Threads {
     /// With a `count` of 0, takes one per processor.
     pub fn new(count: usize, store: Arc<Store>) -> Result<Self> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
-        let pool = pool.map_err(|error| Error::Usage(format!("cannot start {count} threads: {error}")))?;
+        let pool = pool.map_err(Error::system("start threads"))?;
         let newest = Analyzer::new(&store).into();
         Ok(Self { pool, newest, store, database_capacity: DATABASE_CAPACITY, cancelled: Arc::default() })
     }

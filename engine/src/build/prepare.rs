@@ -92,8 +92,11 @@ pub(crate) fn check_flags(shader: &Shader, backend: &dyn Backend) -> Result<()> 
     if !shader.is_left_out()
         && let Err(reason) = backend.check_flags(&shader.flags())
     {
-        let target = shader.target.as_ref().map(|name| format!(" for target `{name}`")).unwrap_or_default();
-        return Err(Error::Usage(format!("cannot build `{}`{target}: {reason}", shader.name)));
+        return Err(Error::Flags {
+            shader: shader.name.clone(),
+            target: shader.target.clone(),
+            reason: reason.to_string(),
+        });
     }
     Ok(())
 }

@@ -4,10 +4,11 @@ use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
+use kiln_reader::Archive;
+
 use crate::base::disk::{read_bytes, real_path};
 use crate::base::error::{Error, Result};
 use crate::project::Project;
-use crate::publish::Archive;
 use crate::publish::write_if_changed;
 use crate::summary::{Dependencies, Summary};
 

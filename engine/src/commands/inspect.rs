@@ -4,22 +4,22 @@ use std::path::Path;
 
 use kiln_queries::formats::container::{Container, ContainerError, signature_part};
 use kiln_queries::formats::spirv;
+use kiln_reader::format::{ARCHIVE_MAGIC, PACK_MAGIC};
+use kiln_reader::{Archive, Pack};
 use serde_json::{Value, json};
 
 use crate::base::error::{Error, Result};
-use crate::publish::formats::pack;
-use crate::publish::{Archive, Pack};
 
 /// Describes a DXIL or DXBC container, a SPIR-V module, a PDB, an archive or a pack, in the JSON that
 /// `docs/reflection.md` lists.
 pub fn inspect(path: impl AsRef<Path>) -> Result<Value> {
     let path = path.as_ref();
     let bytes = crate::base::disk::read_bytes(path)?;
-    let described = if bytes.starts_with(b"KILN") {
+    let described = if bytes.starts_with(ARCHIVE_MAGIC) {
         let archive = Archive::from_bytes(bytes)?;
         let binaries: std::result::Result<Vec<_>, _> = archive.binaries().map(binary).collect();
         binaries.map(|binaries| json!({ "format": "archive", "axes": archive.axes(), "binaries": binaries }))
-    } else if bytes.starts_with(pack::MAGIC) {
+    } else if bytes.starts_with(PACK_MAGIC) {
         let pack = Pack::from_bytes(bytes)?;
         let shader = |name| {
             let index = pack.index(name)?;
@@ -29,7 +29,7 @@ pub fn inspect(path: impl AsRef<Path>) -> Result<Value> {
     } else {
         binary(&bytes)
     };
-    described.map_err(|error| Error::Usage(format!("cannot inspect `{}`: {error}", path.display())))
+    described.map_err(std::io::Error::other).map_err(Error::io("inspect", path))
 }
 
 fn binary(bytes: &[u8]) -> std::result::Result<Value, String> {

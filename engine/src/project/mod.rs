@@ -12,18 +12,15 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use extras::{Compression, Extras, Language, SymbolFolder};
 use indexmap::{IndexMap, IndexSet};
-use kiln_queries::syntax::preprocess::join_path;
+use kiln_queries::syntax::preprocess::{Axis, join_path};
+pub(crate) use kiln_reader::format::UNDEFINED;
 pub(crate) use loose::Loose;
 pub use selection::Selection;
 pub(crate) use shader::Shader;
 
 use crate::base::disk::slashed;
-use crate::base::error::{Error, Result};
-use crate::base::text::MOST_CHOICES;
+use crate::base::error::{Error, NameKind, RequestError, Result};
 use crate::toolchain::remote::RemoteSettings;
-
-/// The value that leaves a macro undefined.
-pub(crate) const UNDEFINED: &str = "undefined";
 
 /// A manifest that has been read and checked.
 #[derive(Debug)]
@@ -121,14 +118,14 @@ impl Project {
 
     /// A name may be left out where there is only one.
     pub(crate) fn shader(&self, shader: Option<&str>, target: Option<&str>, config: Option<&str>) -> Result<&Shader> {
-        let named = narrow(self.shaders.iter().collect(), "shader", shader, |shader| &shader.name)?;
+        let named = narrow(self.shaders.iter().collect(), NameKind::Shader, shader, |shader| &shader.name)?;
         let (target, config) = match target.and_then(|target| target.split_once('/')) {
             Some((target, config)) => (Some(target), Some(config)),
             None => (target, config),
         };
-        let named = narrow(named, "config", config, |shader| shader.config.as_deref().unwrap_or("default"))?;
-        let found = narrow(named, "target", target, |shader| shader.target_names()[0])?;
-        found.first().copied().ok_or_else(|| Error::Usage("the manifest has no shaders".into()))
+        let named = narrow(named, NameKind::Config, config, |shader| shader.config.as_deref().unwrap_or("default"))?;
+        let found = narrow(named, NameKind::Target, target, |shader| shader.target_names()[0])?;
+        found.first().copied().ok_or_else(|| RequestError::NoShaders.into())
     }
 
     /// A path of the project, as the user would type it.
@@ -137,20 +134,23 @@ impl Project {
     }
 }
 
+/// The front end's axes, as archives and the API have them.
+pub(crate) fn public_axes(axes: &[Axis]) -> Vec<kiln_reader::Axis> {
+    axes.iter().map(|axis| kiln_reader::Axis::new(axis.name.clone(), axis.values.clone())).collect()
+}
+
 fn narrow<'a>(
     mut shaders: Vec<&'a Shader>,
-    what: &str,
+    kind: NameKind,
     wanted: Option<&str>,
     name: fn(&Shader) -> &str,
 ) -> Result<Vec<&'a Shader>> {
     let names: IndexSet<&str> = shaders.iter().map(|shader| name(shader)).collect();
     match wanted {
-        Some(wanted) if !names.contains(wanted) => return Err(Error::unknown(what, wanted, names.into_iter())),
+        Some(wanted) if !names.contains(wanted) => return Err(Error::unknown(kind, wanted, names.into_iter())),
         Some(wanted) => shaders.retain(|shader| name(shader) == wanted),
         None if names.len() > 1 => {
-            let more = if names.len() > MOST_CHOICES { ", ..." } else { "" };
-            let names: Vec<&str> = names.into_iter().take(MOST_CHOICES).collect();
-            return Err(Error::Usage(format!("choose one with `--{what}`: {}{more}", names.join(", "))));
+            return Err(RequestError::Ambiguous { kind, choices: names.into_iter().map(String::from).collect() }.into());
         }
         None => {}
     }

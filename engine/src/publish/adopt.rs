@@ -7,12 +7,13 @@ use std::ffi::OsString;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::formats::container::Container;
 use kiln_queries::syntax::preprocess::join_path;
+use kiln_reader::format::PACK_MAGIC;
 use kiln_storage::Cache;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::formats::{loose, pack};
+use super::formats::loose;
 use super::host::header::FIRST_LINE;
 use super::host::structs;
 use super::shader::record::{OutputRecord, RecordOfVersion1};
@@ -56,7 +57,7 @@ pub(crate) fn adopt_unlisted_outputs(project: &Project, folder: &mut OutputFolde
         let extras = &project.shaders[shaders[0]].extras;
         let packs = extras.pack.iter().flat_map(|_| PACK_FILES);
         for name in extras.structs.iter().map(|&language| structs::file_name(language)).chain(packs) {
-            adopt_if(&join_path(target, name), folder, |found| found.starts_with(pack::MAGIC) || is_generated(found));
+            adopt_if(&join_path(target, name), folder, |found| found.starts_with(PACK_MAGIC) || is_generated(found));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Reads one permutation back from the outputs.
 
 use super::Archive;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, NameKind, OutputError, Result};
 use crate::project::Project;
 
 /// One permutation of a project. Start from `default()`; a name may be left out where there is only one.
@@ -35,11 +35,11 @@ impl Project {
             let list = shader.space.list();
             let known = list.iter().flat_map(|list| list.names().keys().map(String::as_str));
             let found = list.and_then(|list| Some(list.defines(*list.names().get(name)?)));
-            varying.extend(found.ok_or_else(|| Error::unknown("row", name, known))?);
+            varying.extend(found.ok_or_else(|| Error::unknown(NameKind::Row, name, known))?);
         }
         let path = self.output_path(shader, Archive::EXTENSION);
         if !path.exists() {
-            return Err(Error::Usage(format!("there is no `{}` yet; run `kiln build` first", path.display())));
+            return Err(OutputError::Missing(path).into());
         }
         let is_fixed = |&&(name, value): &&(&str, &str)| {
             shader.line.defines.iter().any(|fixed| fixed.0 == name && fixed.1 == value)
@@ -48,7 +48,7 @@ impl Project {
         let archive = Archive::open(path)?;
         let index = archive.index_of(&varying)?;
         if archive.is_stale(index) {
-            return Err(Error::Usage("this permutation has only a stale binary, which `--keep-stale` kept".into()));
+            return Err(OutputError::Stale.into());
         }
         Ok(archive.binary(index).to_vec())
     }

@@ -6,7 +6,7 @@
 mod adopt;
 mod extract;
 mod folder;
-pub(crate) mod formats;
+mod formats;
 mod host;
 pub(crate) mod modules;
 pub(crate) mod shader;
@@ -15,9 +15,8 @@ pub(crate) mod target;
 pub(crate) use adopt::adopt_unlisted_outputs;
 pub use extract::Which;
 pub(crate) use folder::{OutputFolder, Outputs, pdb_name, write_if_changed};
-pub use formats::archive::Archive;
-pub use formats::pack::Pack;
 pub(crate) use formats::table::check_size;
+use kiln_reader::Archive;
 
 /// The warning of a build whose outputs hold DXIL that no validator has signed.
 pub(crate) const UNSIGNED_DXIL: &str =

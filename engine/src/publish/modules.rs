@@ -6,7 +6,7 @@ use kiln_queries::stages::lowering::Lowered;
 
 use super::{OutputFolder, Outputs};
 use crate::base::disk::slashed;
-use crate::base::error::{Error, Result};
+use crate::base::error::{OutputError, Result};
 use crate::project::Project;
 
 /// `results` has one for each of the project's modules. A module that failed has no output, since an earlier one would
@@ -17,8 +17,7 @@ pub(crate) fn outputs(project: &Project, results: &[Arc<Lowered>], folder: &Outp
         let name = module.output_name();
         let input = project.folder.join(&module.file);
         if folder.path(&name).canonicalize().is_ok_and(|path| input.canonicalize().ok() == Some(path)) {
-            let input = slashed(&input);
-            return Err(Error::Usage(format!("`{input}` would be overwritten; give the module another `name`")));
+            return Err(OutputError::IsInput(slashed(&input)).into());
         }
         // A module that is left out gets no new output, but the one that it has is kept true.
         if let Ok(binary) = &**lowered

@@ -11,6 +11,7 @@ use super::host::structs::{self, HostBuffer, ProjectNames};
 use super::shader::{BufferLayout, Published};
 use super::{Archive, OutputFolder, Outputs, host};
 use crate::base::Context;
+use crate::base::disk::read_bytes;
 use crate::base::error::Result;
 use crate::base::records::{Kind, Record};
 use crate::project::{Project, Shader};
@@ -96,14 +97,19 @@ impl TargetFiles<'_> {
             return Ok(());
         }
         built.sort_by_key(|(shader, _)| &shader.name);
-        let contents: Vec<_> = built.iter().map(|(shader, digest)| (&shader.name, digest)).collect();
+        let contents: Vec<_> = built
+            .iter()
+            .map(|(shader, digest)| (&shader.name, digest, self.outputs.digest(&shader.output_name("json"))))
+            .collect();
         let names = PACK_FILES.map(|name| join_path(target, name));
         let made = self.reuse_or_make(&names, Digest::of(&(compression, contents)), || {
-            let mut archives = Vec::new();
+            let mut members = Vec::new();
             for (shader, _) in &built {
-                archives.push((shader.name.as_str(), self.archive(shader)?));
+                let archive = Archive::from_bytes(self.content(shader, Archive::EXTENSION)?)?;
+                let json = String::from_utf8_lossy(&self.content(shader, "json")?).into_owned();
+                members.push(pack::Member { name: &shader.name, archive, json });
             }
-            Ok(vec![pack::write(&archives, compression, &self.context.threads)?, host::header::for_pack().into()])
+            Ok(vec![pack::write(&members, compression, &self.context.threads)?, host::header::for_pack().into()])
         })?;
         self.outputs.extend(made)
     }
@@ -112,11 +118,11 @@ impl TargetFiles<'_> {
         self.outputs.digest(&shader.output_name(Archive::EXTENSION))
     }
 
-    fn archive(&self, shader: &Shader) -> Result<Archive> {
-        let name = shader.output_name(Archive::EXTENSION);
+    fn content(&self, shader: &Shader, extension: &str) -> Result<Vec<u8>> {
+        let name = shader.output_name(extension);
         match self.outputs.content(&name) {
-            Some(content) => Ok(Archive::from_bytes(content.to_vec())?),
-            None => Archive::open(self.folder.path(&name)),
+            Some(content) => Ok(content.to_vec()),
+            None => read_bytes(&self.folder.path(&name)),
         }
     }
 

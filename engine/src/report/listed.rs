@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::axes::{Effect, savings};
 use super::scope::Scope;
-use crate::base::error::{Error, Result};
+use crate::base::error::{LimitError, Result};
 use crate::project::space::{Entry, Space, Table};
 use crate::world::{Column, ValueId};
 
@@ -43,10 +43,8 @@ impl ListedAxes {
         let (space, groups, hasher) = (scope.sets.space(), &scope.analyzed.groups, RandomState::new());
         let Some(list) = space.list() else { return Ok(None) };
         let values = scope.groups.iter().map(|&group| (groups.region(group), outcomes.value_id(group).index() as u32));
-        let table = Table::new(&scope.sets, scope.selected, values, MOST_STEPS).ok_or_else(|| {
-            let name = &scope.analyzed.shader.name;
-            Error::Usage(format!("comparing the rows of `{name}` would take more than {MOST_STEPS} steps; narrow the report with `--where`"))
-        })?;
+        let table = Table::new(&scope.sets, scope.selected, values, MOST_STEPS)
+            .ok_or_else(|| LimitError::ReportSteps { shader: scope.analyzed.shader.name.clone(), most: MOST_STEPS })?;
         let hash_of = |row| list.values(row).map(|define| hash(&hasher, define)).fold(0, u64::wrapping_add);
         let row = |(number, outcomes)| Row { number, hash: hash_of(number), results: FxHashSet::default(), outcomes };
         let mut rows: Vec<Row> = (0..).zip(table.roots).map(row).collect();

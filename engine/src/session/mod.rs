@@ -15,7 +15,7 @@ pub use settings::Settings;
 
 use crate::base::Context;
 use crate::base::disk::{Disk, canonical_folder};
-use crate::base::error::{Error, Result};
+use crate::base::error::{RequestError, Result};
 use crate::base::progress::Progress;
 use crate::base::store::{DEFAULT_FOLDER, Store};
 use crate::base::threads::Threads;
@@ -166,7 +166,7 @@ impl Session {
         work: impl FnOnce(&mut Self, &mut Collector) -> Result<()>,
     ) -> Result<Summary> {
         if canonical_folder(&project.folder)? != self.context.disk().root() {
-            return Err(Error::Usage("this session was opened for a project in another folder".into()));
+            return Err(RequestError::OtherFolder.into());
         }
         let _span = tracing::info_span!("run").entered();
         for shader in &project.shaders {

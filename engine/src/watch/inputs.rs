@@ -97,7 +97,7 @@ impl Inputs {
                 own_alarm.raise();
             }
         });
-        let watcher = watcher.map_err(|error| Error::Usage(format!("cannot watch files: {error}")))?;
+        let watcher = watcher.map_err(Error::system("watch files"))?;
         let folders = Folders {
             watcher,
             poller: None,

@@ -7,7 +7,7 @@ use kiln_queries::base::digest::Digest;
 use super::AnalyzedShader;
 use super::visit::visit;
 use crate::base::disk::Disk;
-use crate::base::error::{Error, Result};
+use crate::base::error::{LimitError, Result};
 use crate::base::threads::Analyzer;
 use crate::project::space::{Cube, Region};
 
@@ -33,10 +33,7 @@ impl Census {
         let is_past_limit = self.groups.fetch_add(1, Ordering::Relaxed) >= MOST_GROUPS;
         let must_sample = is_suspect(analyzed, group) && !self.has_sampled.swap(true, Ordering::Relaxed);
         if is_past_limit || must_sample && is_hopeless(analyzed, analyzer, disk) {
-            let name = &analyzed.shader.name;
-            let problem =
-                format!("`{name}` has more than {MOST_GROUPS} permutations that differ; narrow it with `where`");
-            return Err(Error::Usage(problem));
+            return Err(LimitError::Permutations { shader: analyzed.shader.name.clone(), most: MOST_GROUPS }.into());
         }
         Ok(())
     }

@@ -42,8 +42,7 @@ impl<'a> Pair<'a> {
     ) -> Result<Self> {
         let stages = [producer, consumer];
         let space = producer.shader.space.join(&consumer.shader.space);
-        let space = space
-            .map_err(|problem| Error::Usage(format!("cannot pair the stages of the pipeline `{name}`: {problem}")))?;
+        let space = space.map_err(|reason| Error::Pipeline { name: name.into(), reason })?;
         let imports = stages.map(|analyzed| Import::new(&analyzed.shader.space, &space));
         let (mut sets, mut allowed) = (Sets::new(&space), Set::ALL);
         let has_selected = !(producer.shader.is_left_out() && consumer.shader.is_left_out());

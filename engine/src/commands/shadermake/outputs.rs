@@ -13,7 +13,7 @@ use super::config::Config;
 use super::formats;
 use super::options::{Forms, Options};
 use super::permutation::Permutation;
-use crate::base::error::{Error, Result};
+use crate::base::error::{LimitError, Result};
 use crate::build::Bytes;
 use crate::project::SymbolFolder;
 use crate::publish::{UNSIGNED_DXIL, pdb_name, write_if_changed};
@@ -70,7 +70,7 @@ pub(super) fn write(
         let Some(entries) = members.iter().map(entry).collect::<Option<Vec<_>>>() else { continue };
         let content = match entries.as_slice() {
             [(key, binary)] if key.is_empty() => binary.to_vec(),
-            _ => formats::blob(&entries).ok_or_else(|| Error::Usage(format!("`{name}` is too large for a blob")))?,
+            _ => formats::blob(&entries).ok_or_else(|| LimitError::Blob { shader: name.to_string() })?,
         };
         writer.forms(options.blobs, name, "", &content)?;
     }

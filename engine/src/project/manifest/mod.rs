@@ -23,7 +23,7 @@ use toml::Spanned;
 use super::Project;
 use crate::base::disk::canonical_folder;
 use crate::base::document::Document;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, RequestError, Result};
 use crate::base::text::suggest;
 
 pub(crate) const FILE_NAME: &str = "kiln.toml";
@@ -33,7 +33,7 @@ pub(crate) fn locate(path: &Path) -> Result<PathBuf> {
     let file = if path.is_file() { path.into() } else { path.join(FILE_NAME) };
     let file: PathBuf = file.strip_prefix(".").unwrap_or(&file).into();
     if !file.is_file() {
-        return Err(Error::Usage(format!("there is no `{}`; name the folder that has a {FILE_NAME}", file.display())));
+        return Err(Error::NoManifest(file));
     }
     Ok(file)
 }
@@ -103,7 +103,11 @@ pub(crate) fn load(path: &Path, defines: &[(String, String)], observer: &dyn Fn(
 /// Checks what `-D` defines on Kiln's own command line.
 pub(crate) fn check_defines(defines: &[(String, String)]) -> Result<()> {
     for (name, value) in defines {
-        check_definition(name, value).map_err(|problem| Error::Usage(format!("`-D {name}={value}`: {problem}")))?;
+        check_definition(name, value).map_err(|reason| RequestError::BadDefine {
+            name: name.clone(),
+            value: value.clone(),
+            reason,
+        })?;
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use super::files::SourceFile;
 use super::schema::{ShaderTable, TargetTable};
 use super::{Reader, extras, flags, levels, list, macros};
 use crate::base::disk::slashed;
-use crate::base::error::{Error, Result};
+use crate::base::error::{RequestError, Result};
 use crate::base::text::suggest;
 use crate::project::space::{self, List, Set, Space};
 use crate::project::{Loose, Shader, UNDEFINED};
@@ -137,10 +137,8 @@ impl<'a> Reader<'a> {
             let having = value.map_or(Set::NONE, |value| shader.sets.having(axis, value));
             shader.allowed = shader.sets.and(shader.allowed, having);
             if shader.allowed == Set::NONE {
-                let shader = &shader.name;
-                return Err(Error::Usage(format!(
-                    "`{name}` is an axis of `{shader}`, and no permutation has {name}={wanted}"
-                )));
+                let (shader, axis, value) = (shader.name.clone(), name.clone(), wanted.clone());
+                return Err(RequestError::NoSuchValue { shader, axis, value }.into());
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use glob::Pattern;
 use indexmap::IndexSet;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, NameKind, RequestError, Result};
 use crate::project::space::{self, Set, Sets};
 use crate::project::{Project, Shader};
 
@@ -32,10 +32,11 @@ impl Project {
     pub fn select(&mut self, selection: &Selection) -> Result<()> {
         let names =
             self.shaders.iter().map(|shader| &*shader.name).chain(self.modules.iter().map(|module| &*module.name));
-        let shaders = Chosen::new("shader", &selection.shaders, names)?;
-        let targets = Chosen::new("target", &selection.targets, self.shaders.iter().flat_map(Shader::target_names))?;
+        let shaders = Chosen::new(NameKind::Shader, &selection.shaders, names)?;
+        let targets =
+            Chosen::new(NameKind::Target, &selection.targets, self.shaders.iter().flat_map(Shader::target_names))?;
         let configs = Chosen::new(
-            "config",
+            NameKind::Config,
             &selection.configs,
             self.shaders.iter().filter_map(|shader| shader.config.as_deref()),
         )?;
@@ -72,7 +73,7 @@ struct Chosen(Option<IndexSet<String>>);
 
 impl Chosen {
     /// Each of `wanted` must be one of the `known` names, or else a pattern that matches some.
-    fn new<'a>(what: &str, wanted: &[String], known: impl Iterator<Item = &'a str>) -> Result<Self> {
+    fn new<'a>(kind: NameKind, wanted: &[String], known: impl Iterator<Item = &'a str>) -> Result<Self> {
         if wanted.is_empty() {
             return Ok(Self(None));
         }
@@ -84,7 +85,7 @@ impl Chosen {
                 Err(_) => Vec::new(),
             };
             if matching.is_empty() {
-                return Err(Error::unknown(what, word, known.into_iter()));
+                return Err(Error::unknown(kind, word, known.into_iter()));
             }
             chosen.extend(matching.into_iter().map(String::from));
         }
@@ -103,14 +104,19 @@ fn narrow_by(condition: &str, shaders: &[Shader], chosen: &mut [(Sets, Set)]) ->
     if let Some(name) = lacking.iter().flatten().find(|name| lacking.iter().all(|names| names.contains(name))) {
         let known: IndexSet<&str> =
             shaders.iter().flat_map(|shader| space::known_names(&shader.space, &shader.line.defines)).collect();
-        return Err(Error::unknown("axis, value or define", name.as_str(), known.into_iter()));
+        return Err(Error::unknown(NameKind::Word, name.as_str(), known.into_iter()));
     }
     for ((shader, (sets, set)), lacking) in shaders.iter().zip(chosen).zip(lacking) {
         if !lacking.is_empty() {
             continue;
         }
-        let holding = space::constraint(condition, &shader.space, &shader.line.defines, sets)
-            .map_err(|error| Error::Usage(format!("cannot select `{condition}`: {}; {}", error.message, error.help)))?;
+        let holding = space::constraint(condition, &shader.space, &shader.line.defines, sets).map_err(|error| {
+            RequestError::BadCondition {
+                condition: condition.into(),
+                reason: error.message.to_string(),
+                help: error.help.to_string(),
+            }
+        })?;
         *set = sets.and(*set, holding);
     }
     Ok(())

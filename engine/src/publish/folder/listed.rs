@@ -13,7 +13,7 @@ use super::write::remove_temporary_files;
 use super::{has_content, lock};
 use crate::base::Context;
 use crate::base::disk::{read_bytes, real_path};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, OutputError, Result};
 use crate::project::SymbolFolder;
 
 /// The files that a build wants in one folder, by their paths from it.
@@ -81,11 +81,7 @@ impl ListedFolder {
         {
             return Ok(());
         }
-        Err(Error::Usage(format!(
-            "`{}` is not Kiln's and would be overwritten; move it, change the `name` in the manifest, or choose \
-             another `--out-dir`",
-            path.display()
-        )))
+        Err(OutputError::NotKilns(path).into())
     }
 
     /// Whether a disk that ignores letter case takes `name` for a listed file.

@@ -22,7 +22,7 @@ pub(crate) use write::write_if_changed;
 
 use crate::base::Context;
 use crate::base::disk::{canonical_folder, read_bytes, real_path};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, OutputError, Result};
 use crate::base::threads::Threads;
 use crate::project::{Project, Shader, SymbolFolder};
 use crate::publish::Archive;
@@ -137,7 +137,7 @@ impl OutputFolder {
         let threads = &context.threads;
         let mut wanted = vec![Wanted::new(); self.folders.len()];
         for (name, output) in &outputs.0 {
-            let nowhere = || Error::Usage(format!("`{name}` cannot be the name of an output"));
+            let nowhere = || OutputError::BadName(name.clone());
             let (place, file) = self.locate(name).ok_or_else(nowhere)?;
             wanted[place].insert(file, output.digest);
         }

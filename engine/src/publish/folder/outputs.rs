@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::join_path;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{OutputError, Result};
 use crate::build::Bytes;
 
 /// By their paths from the output folder. Only a PDB may be outside it.
@@ -33,7 +33,7 @@ impl Outputs {
     pub fn extend(&mut self, later: Self) -> Result<()> {
         for (name, output) in later.0 {
             if self.0.contains_key(&name) && !is_pdb(&name) {
-                return Err(Error::Usage(format!("two outputs are named `{name}`; give the shader another `name`")));
+                return Err(OutputError::SameName(name).into());
             }
             self.0.insert(name, output);
         }

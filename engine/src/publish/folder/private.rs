@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use crate::base::error::{Error, Result};
 
 pub(crate) fn to_bytes(first_line: &str, value: &impl Serialize) -> Result<Vec<u8>> {
-    let body = encode(value).map_err(|error| Error::Usage(format!("cannot write `{first_line}`: {error}")))?;
+    let body = encode(value).map_err(Error::system("encode a hidden file of the output folder"))?;
     Ok([first_line.as_bytes(), b"\n", &Digest::of_bytes(&body).0, &body].concat())
 }
 

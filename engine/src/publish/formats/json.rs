@@ -1,9 +1,9 @@
 //! The JSON beside each archive. Its field names are a promise to users; `docs/reflection.md` lists them.
 
 use kiln_queries::syntax::preprocess::Axis;
+use kiln_reader::format::NOT_BUILT;
 use serde_json::{Map, Value, json};
 
-use super::archive::NOT_BUILT;
 use super::table::SlotTable;
 use crate::project::Shader;
 use crate::project::space::Entry;
@@ -46,6 +46,12 @@ pub(crate) fn write(shader: &Shader, table: &SlotTable, reports: &[&str]) -> Str
         text += &list("nodes", nodes.map(|node| node.to_string()), ",");
     }
     text + &list("binaries", reports.iter().map(|&report| report.into()), "") + "}\n"
+}
+
+/// The reflection of each binary, as [`write`] was given it.
+pub(crate) fn reports(json: &str) -> impl Iterator<Item = &str> {
+    let lines = json.lines().skip_while(|line| *line != "  \"binaries\": [").skip(1);
+    lines.map_while(|line| line.strip_prefix("    ")).map(|line| line.trim_end_matches(',')).filter(|it| !it.is_empty())
 }
 
 /// A field whose items each have a line of their own.

@@ -3,6 +3,6 @@
 pub(super) mod archive;
 pub(super) mod json;
 pub(super) mod loose;
-pub(crate) mod pack;
+pub(super) mod pack;
 mod sparse;
 pub(super) mod table;

@@ -2,9 +2,9 @@
 
 use indexmap::IndexSet;
 use kiln_queries::base::digest::Digest;
+use kiln_reader::format::{EXCLUDED, FAILED, NOT_BUILT};
 
-use super::archive::{EXCLUDED, FAILED, NOT_BUILT};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, LimitError, Result};
 use crate::build::Status;
 use crate::project::Shader;
 use crate::project::space::{Cube, Entry, Region, Space, Table};
@@ -126,9 +126,5 @@ pub(crate) fn check_size(shader: &Shader, regions: &[Region]) -> Result<()> {
 }
 
 fn too_large(shader: &Shader) -> Error {
-    Error::Usage(format!(
-        "the table of `{}` would take more than {MOST_STEPS} steps, too many for one archive; split the shader, or list \
-         its axes in the order in which its source tests them",
-        shader.name
-    ))
+    LimitError::TableSteps { shader: shader.name.clone(), most: MOST_STEPS }.into()
 }

@@ -24,7 +24,7 @@ impl<'a> LastGood<'a> {
     pub fn new(shader: &'a Shader, archive: &'a Archive) -> Option<Self> {
         let mut axes = Vec::new();
         for (number, old) in archive.axes().iter().enumerate() {
-            if !archive.depends_on(number) {
+            if !archive.table().depends_on(number) {
                 axes.push(None);
                 continue;
             }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{RemoteError, Result};
 
 /// A shared cache and remote compiles, on a server of the Bazel Remote Execution API. They need the `remote` feature.
 ///
@@ -73,7 +73,8 @@ impl RemoteSettings {
     pub(crate) fn over(&self, manifest: &Self) -> Result<Option<Plan>> {
         let address = |what: &str, ours: &Option<String>, theirs: &Option<String>| {
             let text = ours.as_ref().or(theirs.as_ref()).filter(|text| !text.trim().is_empty());
-            let refusal = |help| Error::Usage(format!("cannot use the remote {what}'s address: {help}"));
+            let refusal =
+                |help: &str| RemoteError::Address { which: format!("the remote {what}'s address"), help: help.into() };
             text.map(|text| Address::parse(text).map_err(refusal)).transpose()
         };
         let executor = address("executor", &self.executor, &manifest.executor)?;
@@ -81,7 +82,10 @@ impl RemoteSettings {
         let mut trusted = Vec::new();
         for text in self.trusted.iter().chain(&self.cache).chain(&self.executor) {
             if !text.trim().is_empty() {
-                let refusal = |help| Error::Usage(format!("cannot trust a remote's address: {help}"));
+                let refusal = |help: &str| RemoteError::Address {
+                    which: "the address of a trusted remote".into(),
+                    help: help.into(),
+                };
                 trusted.push(Address::parse(text).map_err(refusal)?);
             }
         }

@@ -13,7 +13,7 @@ use tonic::{Code, Request, Response, Status};
 use tonic_types::StatusExt;
 
 use super::{Run, api};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, RemoteError, Result};
 use crate::toolchain::remote::{Address, Plan};
 
 /// A server that is up tells its capabilities at once, so an absent one need not cost the whole time-out.
@@ -95,7 +95,7 @@ impl Connection {
     pub fn new(address: &Address, run: &Arc<Run>) -> Result<Self> {
         let refusal = |error: tonic::transport::Error| {
             let cause = std::error::Error::source(&error).map(|cause| format!(": {cause}")).unwrap_or_default();
-            Error::Usage(format!("cannot set up the connection to {address}: {error}{cause}"))
+            Error::from(RemoteError::Connection { address: address.to_string(), reason: format!("{error}{cause}") })
         };
         let scheme = if address.is_encrypted { "https" } else { "http" };
         let mut endpoint = Endpoint::from_shared(format!("{scheme}://{}", address.authority)).map_err(refusal)?;
@@ -234,7 +234,7 @@ fn metadata(address: &Address, run: &Run) -> Result<MetadataMap> {
     let mut metadata = MetadataMap::new();
     for (index, (name, value)) in run.plan.headers_for(address).iter().enumerate() {
         // A mistyped header may have its secret where the name belongs.
-        let refusal = || Error::Usage(format!("remote header {} is not `NAME=VALUE` in printable ASCII", index + 1));
+        let refusal = || RemoteError::Header { number: index + 1 };
         let mut value: AsciiMetadataValue = value.parse().map_err(|_| refusal())?;
         value.set_sensitive(true);
         metadata.append(name.parse::<AsciiMetadataKey>().map_err(|_| refusal())?, value);

@@ -61,7 +61,7 @@ impl Run {
 impl Client {
     pub fn new(plan: Plan, options: ClientOptions) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-        let runtime = runtime.map_err(|error| Error::Usage(format!("cannot start the remote's threads: {error}")))?;
+        let runtime = runtime.map_err(Error::system("start the remote's threads"))?;
         let run = Arc::new(Run { id: Uuid::new_v4(), plan, options, problem: Mutex::default() });
         let entered = runtime.enter();
         let cache = Arc::new(Connection::new(&run.plan.cache, &run)?);

@@ -1,18 +1,18 @@
-//! Puts archives together into a pack.
+//! Puts archives together into a pack. `docs/archive.md` gives the format, and the crate `kiln-reader` reads it.
 
 use std::borrow::Cow;
 use std::io;
 
 use indexmap::IndexSet;
+use kiln_reader::Archive;
+use kiln_reader::format::{BINARY_ALIGNMENT, LARGEST_BINARY, PACK_MAGIC, PACK_VERSION, fill_in_checksum, ticket};
 use zstd::bulk::Compressor;
 use zstd::dict::EncoderDictionary;
 
-use super::{LARGEST_BINARY, MAGIC, VERSION, ticket};
-use crate::base::error::{Error, Result};
+use super::{archive, json};
+use crate::base::error::{Error, LimitError, Result};
 use crate::base::threads::Threads;
 use crate::project::Compression;
-use crate::publish::Archive;
-use crate::publish::formats::archive::{BINARY_ALIGNMENT, fill_in_checksum};
 
 /// On the example, level 19 takes ten times as long and saves 3%.
 const LEVEL: i32 = 9;
@@ -23,18 +23,25 @@ const DICTIONARY_SHARE: usize = 16;
 /// Training takes longer with more samples than this, and gives no better dictionary.
 const MOST_SAMPLE_BYTES: usize = 100 * LARGEST_DICTIONARY;
 
-/// `archives` are sorted by name.
-pub(crate) fn write(archives: &[(&str, Archive)], compression: Compression, threads: &Threads) -> Result<Vec<u8>> {
+/// What a pack is given of one shader.
+pub(crate) struct Member<'a> {
+    pub name: &'a str,
+    pub archive: Archive,
+    /// The JSON beside the archive.
+    pub json: String,
+}
+
+/// `members` are sorted by name.
+pub(crate) fn write(members: &[Member], compression: Compression, threads: &Threads) -> Result<Vec<u8>> {
     let mut distinct: IndexSet<&[u8]> = IndexSet::new();
     let mut indexes = Vec::new();
-    for (name, archive) in archives {
+    for Member { name, archive, .. } in members {
         if archive.binaries().any(|binary| binary.len() > LARGEST_BINARY) {
-            let limit = LARGEST_BINARY >> 20;
-            return Err(Error::Usage(format!("`{name}` has a binary of over {limit} MiB, too large for a pack")));
+            return Err(LimitError::PackedBinary { shader: name.to_string(), most: LARGEST_BINARY }.into());
         }
         let tickets: Vec<Vec<u8>> =
             archive.binaries().map(|binary| ticket(distinct.insert_full(binary).0, binary)).collect();
-        indexes.push(archive.to_index(&tickets.iter().map(Vec::as_slice).collect::<Vec<_>>()));
+        indexes.push(archive::to_index(archive, &tickets.iter().map(Vec::as_slice).collect::<Vec<_>>()));
     }
     let binaries: Vec<&[u8]> = distinct.into_iter().collect();
     let (dictionary, stored) = match compression {
@@ -42,14 +49,15 @@ pub(crate) fn write(archives: &[(&str, Archive)], compression: Compression, thre
         Compression::Zstd => {
             let dictionary = train(&binaries);
             let stored = compress(&binaries, &dictionary, threads);
-            (dictionary, stored.map_err(|error| Error::Usage(format!("cannot compress a pack: {error}")))?)
+            (dictionary, stored.map_err(Error::system("compress a pack"))?)
         }
     };
+    let reflection = reflection(members, threads).map_err(Error::system("compress a pack"))?;
 
-    let counts = [VERSION, archives.len() as u32, binaries.len() as u32, dictionary.len() as u32, 0];
-    let mut tables = MAGIC.to_vec();
-    tables.extend(counts.into_iter().chain([0; 8]).flat_map(u32::to_le_bytes));
-    let data_start = tables.len() + 16 * (archives.len() + binaries.len());
+    let sizes = [members.len(), binaries.len(), dictionary.len(), reflection.len()].map(|size| size as u32);
+    let mut tables = PACK_MAGIC.to_vec();
+    tables.extend([PACK_VERSION].into_iter().chain(sizes).chain([0; 8]).flat_map(u32::to_le_bytes));
+    let data_start = tables.len() + 16 * (members.len() + binaries.len());
     let mut data = dictionary;
     let mut add = |parts: &[&[u8]], sizes: [usize; 2], alignment: usize| {
         data.resize((data_start + data.len()).next_multiple_of(alignment) - data_start, 0);
@@ -57,15 +65,31 @@ pub(crate) fn write(archives: &[(&str, Archive)], compression: Compression, thre
         tables.extend(sizes.into_iter().flat_map(|size| (size as u32).to_le_bytes()));
         data.extend(parts.concat());
     };
-    for ((name, _), index) in archives.iter().zip(&indexes) {
+    for (Member { name, .. }, index) in members.iter().zip(&indexes) {
         add(&[name.as_bytes(), index], [name.len(), index.len()], 1);
     }
     for (binary, stored) in binaries.iter().zip(&stored) {
         let alignment = if stored.len() == binary.len() { BINARY_ALIGNMENT } else { 1 };
         add(&[stored], [stored.len(), binary.len()], alignment);
     }
-    let mut bytes = [tables, data].concat();
+    let mut bytes = [tables, data, reflection].concat();
     fill_in_checksum(&mut bytes);
+    Ok(bytes)
+}
+
+/// For each shader, a frame with its size before it. The reflections of one shader are so alike that together they
+/// shrink far more than apart.
+fn reflection(members: &[Member], threads: &Threads) -> io::Result<Vec<u8>> {
+    let frames = threads.map(members, |member| {
+        let lines: Vec<&str> = json::reports(&member.json).collect();
+        zstd::bulk::compress(lines.join("\n").as_bytes(), LEVEL)
+    });
+    let mut bytes = Vec::new();
+    for frame in frames {
+        let frame = frame?;
+        bytes.extend((frame.len() as u32).to_le_bytes());
+        bytes.extend(frame);
+    }
     Ok(bytes)
 }
 
