@@ -1,9 +1,14 @@
-//! The progress bar. It draws only on a terminal.
+//! What shows while a run is under way: the errors that are known early, and on a terminal a progress bar.
+
+use std::sync::mpsc;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use kiln_engine::{Phase, Session};
+use kiln_engine::{Diagnostic, Phase, Session};
 
-pub fn during<T>(session: &mut Session, work: impl FnOnce(&mut Session) -> T) -> T {
+use crate::render;
+
+/// Also returns the diagnostics that have been shown.
+pub fn during<T>(session: &mut Session, work: impl FnOnce(&mut Session) -> T) -> (T, Vec<Diagnostic>) {
     let style = ProgressStyle::with_template("{msg:>10.bold.cyan} [{bar:30}] {human_pos}/{human_len} {elapsed}");
     let bar =
         ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "));
@@ -19,7 +24,13 @@ pub fn during<T>(session: &mut Session, work: impl FnOnce(&mut Session) -> T) ->
             });
         });
     }
+    let (sender, shown) = mpsc::channel();
+    let hidden = bar.clone();
+    session.on_known_errors(move |errors| {
+        // A session may outlive this call, and nobody listens then.
+        let _ = sender.send(hidden.suspend(|| render::first_diagnostics(errors)).to_vec());
+    });
     let result = work(session);
     bar.finish_and_clear();
-    result
+    (result, shown.try_iter().flatten().collect())
 }

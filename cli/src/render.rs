@@ -53,8 +53,24 @@ pub fn notes(notes: &[String]) {
 }
 
 pub fn diagnostics(diagnostics: &[Diagnostic]) {
-    let most = MOST_DIAGNOSTICS.get().copied().unwrap_or(usize::MAX);
-    let mut shown: Vec<&Diagnostic> = diagnostics.iter().collect();
+    other_diagnostics(diagnostics, &[]);
+}
+
+/// Shows as many as may be shown, and returns those.
+pub fn first_diagnostics(all: &[Diagnostic]) -> &[Diagnostic] {
+    let first = &all[..all.len().min(most_diagnostics())];
+    diagnostics(first);
+    first
+}
+
+fn most_diagnostics() -> usize {
+    MOST_DIAGNOSTICS.get().copied().unwrap_or(usize::MAX)
+}
+
+/// Shows those that are not among the `earlier` ones of this run.
+pub fn other_diagnostics(diagnostics: &[Diagnostic], earlier: &[Diagnostic]) {
+    let most = most_diagnostics().saturating_sub(earlier.len());
+    let mut shown: Vec<&Diagnostic> = diagnostics.iter().filter(|diagnostic| !earlier.contains(diagnostic)).collect();
     let mut left_out = Vec::new();
     if shown.len() > most {
         shown.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);

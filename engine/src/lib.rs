@@ -13,7 +13,8 @@
 //! ```
 //!
 //! A faulty shader is an ordinary result: it shows in the [`Summary`]. An [`Error`] means that the work could not be
-//! done at all. Read what a build wrote with [`Archive`] or [`Pack`], and follow changes with [`Watch`].
+//! done at all. Read what a build wrote with [`Archive`] or [`Pack`], and follow changes with [`Watch`]. A running
+//! game asks [`OnDemand`] for one permutation at a time.
 //!
 //! What is documented here keeps working in later releases. The `remote` feature adds the client behind
 //! [`RemoteSettings`].
@@ -40,17 +41,20 @@ mod session;
 mod report;
 mod watch;
 
+mod on_demand;
+
 #[doc(hidden)]
 pub mod commands;
 
 pub use base::diagnostic::{Diagnostic, Label, Occurrence};
 pub use base::error::{CompilerError, Error, LimitError, NameKind, OutputError, RemoteError, RequestError};
+pub use base::memory::MemoryFiles;
 pub use base::progress::{Phase, Progress};
 pub use kiln_queries::base::diagnostic::{Location, Severity};
 pub use kiln_reader::{Archive, ArchiveError, Axis, OpenError, Pack, Reflection, reflection};
-pub use project::{Project, Selection};
-pub use publish::Which;
-pub use session::{Session, Settings};
+pub use on_demand::{Answer, OnDemand, Request};
+pub use project::{Manifest, ManifestShader, ManifestTarget, Project, Selection, ShaderInfo, Which};
+pub use session::{Binary, Canceller, Compiled, Session, Settings};
 pub use summary::{Dependencies, Difference, Summary, Verification};
 pub use toolchain::remote::{RemoteCounts, RemoteSettings};
 pub use watch::{Round, Watch};

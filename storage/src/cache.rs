@@ -20,6 +20,8 @@ pub struct Cache {
     writes_fail: AtomicBool,
     pub(crate) buffer_limit: usize,
     flushed_bytes: AtomicUsize,
+    /// For the database, in bytes.
+    limit: u64,
 }
 
 impl Cache {
@@ -29,7 +31,7 @@ impl Cache {
         Ok(Cache::over(Some(Database::open(folder.as_ref())?)))
     }
 
-    /// A cache that keeps everything until it is dropped, and nothing after.
+    /// A cache that keeps nothing once it is dropped. A flush empties it if it has grown large.
     pub fn in_memory() -> Cache {
         Cache::over(None)
     }
@@ -42,7 +44,13 @@ impl Cache {
             writes_fail: AtomicBool::new(false),
             buffer_limit: 384 << 20,
             flushed_bytes: AtomicUsize::new(0),
+            limit: u64::MAX,
         }
+    }
+
+    /// From now on, a flush that follows a write keeps the database within this many bytes.
+    pub fn set_limit(&mut self, bytes: u64) {
+        self.limit = bytes;
     }
 
     /// In a table that was empty at `open`, other processes' rows may go unseen.
@@ -108,14 +116,19 @@ impl Cache {
 
     /// Writes every buffered row in one transaction. With nothing to write it leaves the disk alone.
     pub fn flush(&self) {
-        if let Some(database) = &self.database {
-            let mut writer = database.writer.lock();
-            if self.write_buffer(database, &mut writer) {
-                database.record_use(&mut writer);
+        let Some(database) = &self.database else {
+            if self.buffer.bytes() as u64 > self.limit.min(self.buffer_limit as u64) {
+                self.buffer.remove(&self.buffer.sorted_rows());
             }
-            drop(writer);
-            self.write_urgent(database);
+            return;
+        };
+        let mut writer = database.writer.lock();
+        if self.write_buffer(database, &mut writer) {
+            database.record_use(&mut writer);
+            database.keep_within(self.limit, &mut writer);
         }
+        drop(writer);
+        self.write_urgent(database);
     }
 
     /// What went wrong since the last call, in words for the user. Each kind of problem is reported only once.

@@ -15,7 +15,7 @@ use crate::buffer::Row;
 use crate::connection::{connect, connect_read_only, is_damage};
 use crate::open::{self, Access, CacheError, Opened};
 use crate::problems::{Kind, Problems};
-use crate::{Key, Table};
+use crate::{Key, Table, upkeep};
 
 pub(crate) struct Database {
     folder: PathBuf,
@@ -29,6 +29,8 @@ pub(crate) struct Database {
     stage_keys: Option<DashSet<u64, FxBuildHasher>>,
     /// Rows that were read and whose `last_used` is out of date.
     used: DashSet<(Table, Key), FxBuildHasher>,
+    /// Whether rows have been written since the size was last looked at.
+    has_grown: AtomicBool,
     pub problems: Problems,
 }
 
@@ -46,6 +48,7 @@ impl Database {
             stage_keys: (!has_rows[Table::Stage as usize]).then(DashSet::default),
             has_rows: has_rows.map(AtomicBool::new),
             used: DashSet::default(),
+            has_grown: AtomicBool::new(false),
             problems,
         })
     }
@@ -83,6 +86,14 @@ impl Database {
         }
     }
 
+    pub fn keep_within(&self, limit: u64, writer: &mut Connection) {
+        if self.has_grown.swap(false, Ordering::Relaxed)
+            && let Err(error) = upkeep::make_room(writer, limit)
+        {
+            self.note(Kind::Write, "trim", &error);
+        }
+    }
+
     fn select(&self, table: Table, key: &Key) -> rusqlite::Result<Option<Vec<u8>>> {
         let reader = self.readers.get_or_try(|| connect_reader(&self.folder, self.access))?;
         let mut statement = reader.prepare_cached(table.statements().select)?;
@@ -108,6 +119,7 @@ impl Database {
 
     fn replace(&self, writer: &mut Connection, rows: &[Row]) -> rusqlite::Result<()> {
         let now = now();
+        self.has_grown.store(true, Ordering::Relaxed);
         let transaction = writer.transaction_with_behavior(TransactionBehavior::Immediate)?;
         for run in rows.chunk_by(|left, right| left.table == right.table) {
             let table = run[0].table;

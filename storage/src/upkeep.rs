@@ -100,6 +100,27 @@ fn shrink(connection: &mut Connection, limit: u64) -> rusqlite::Result<()> {
     Ok(())
 }
 
+/// Once the rows fill nine tenths of the limit, evicts down to seven tenths, so that this seldom happens. New rows
+/// take the pages that are freed, and the file is rewritten only if it is past the limit itself.
+pub(crate) fn make_room(connection: &mut Connection, limit: u64) -> rusqlite::Result<()> {
+    let (full, roomy) = (limit / 10 * 9, limit / 10 * 7);
+    let file = size(connection)?;
+    if file <= full {
+        return Ok(());
+    }
+    let free = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size";
+    let used = file - connection.query_row(free, [], |row| row.get::<_, u64>(0))?.min(file);
+    if used > full {
+        evict(connection, 1.0 - roomy as f64 / used as f64)?;
+    }
+    if file > limit {
+        shrink(connection, full)?;
+        // The copy went through the write-ahead log, which would stay that large.
+        connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+    }
+    Ok(())
+}
+
 /// What eviction needs to know of a row.
 struct Candidate {
     last_used: i64,

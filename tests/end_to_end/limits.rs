@@ -104,7 +104,7 @@ fn nesting() {
 #[test]
 fn axes_and_permutations() {
     check(MAIN, &axes(65, "[0]")).exits(2).says("at most 64 axes");
-    check(MAIN, &axes(41, "[0, 1]")).exits(2).says("at most 2^40 permutations");
+    check(MAIN, &axes(63, "[0, 1]")).exits(2).says("at most 2^62 permutations");
     assert_eq!(check(MAIN, &axes(40, "[0, 1]")).succeeds().json()["permutations"], 1u64 << 40);
 }
 

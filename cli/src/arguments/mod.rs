@@ -124,7 +124,7 @@ pub struct Scope {
 pub struct Run {
     #[command(flatten)]
     pub scope: Scope,
-    /// Only the permutations in this file, one `shader [target] A=1 B=2` per line
+    /// Only the permutations in this file, one `shader [target] A=1 B=2` per line. A watch builds the rest after them
     #[arg(long, value_name = "FILE")]
     pub used: Option<PathBuf>,
     /// dxc, libdxcompiler, glslang, fxc, d3dcompiler_47.dll or slangc [default: KILN_DXC, the manifest, PATH]
@@ -139,6 +139,9 @@ pub struct Run {
     /// Report every warning about a shader as an error, and fail
     #[arg(long)]
     pub deny_warnings: bool,
+    /// Evict what was least recently used once the cache is this large, such as 500MB or 2GiB [default: 5GB]
+    #[arg(long, value_name = "SIZE", env = "KILN_CACHE_LIMIT")]
+    pub cache_limit: Option<ByteSize>,
     /// Give up on one compile after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]
     pub timeout: u32,

@@ -34,9 +34,10 @@ pub fn run_once(
     let mut project = run.scope.load()?;
     project.select(&run.selection())?;
     let mut session = Session::open(&project, settings)?;
-    let mut summary = progress::during(&mut session, |session| work(session, &project))?;
+    let (summary, shown) = progress::during(&mut session, |session| work(session, &project));
+    let mut summary = summary?;
     rule.finish(&project, &mut summary)?;
-    render::diagnostics(&summary.diagnostics);
+    render::other_diagnostics(&summary.diagnostics, &shown);
     render::notes(&summary.notes);
     if run.json {
         render::print(&format!("{:#}\n", serde_json::json!(summary)))?;
@@ -57,25 +58,38 @@ pub fn watch(arguments::Watch { check: only_checks, dead_code, poll, run }: &arg
         watch.poll_every(Duration::from_millis(500));
     }
     watch.set_defines(run.scope.defines());
-    watch.select(run.selection());
+    if *only_checks {
+        watch.select(run.selection());
+    } else {
+        watch.select(run.scope.selection());
+        watch.put_needed_first(run.used.clone());
+    }
     if let Some(folder) = &run.scope.location.out_dir {
         watch.set_output_folder(folder);
     }
     let (verb, work): (_, fn(&mut Session, &Project) -> _) =
         if *only_checks { ("checked", Session::check) } else { ("built", Session::build) };
     loop {
-        let round = watch.next_round(|session, project| progress::during(session, |session| work(session, project)));
+        let mut shown = Vec::new();
+        let round = watch.next_round(|session, project| {
+            let result;
+            (result, shown) = progress::during(session, |session| work(session, project));
+            result
+        });
         // A watch ends by a signal, which drops nothing.
         trace.iter().for_each(|trace| trace.flush());
         let line = match &round.result {
             Ok(summary) => {
-                render::diagnostics(&summary.diagnostics);
+                render::other_diagnostics(&summary.diagnostics, &shown);
                 render::notes(&summary.notes);
                 let seconds = round.elapsed.as_secs_f64();
                 if run.json {
-                    serde_json::json!(summary).to_string()
+                    let mut object = serde_json::json!(summary);
+                    object["partial"] = round.is_partial.into();
+                    object.to_string()
                 } else {
-                    format!("{verb} {summary} in {seconds:.2} s")
+                    let rest = if round.is_partial { "; the rest follow" } else { "" };
+                    format!("{verb} {summary} in {seconds:.2} s{rest}")
                 }
             }
             Err(error) => {

@@ -12,7 +12,7 @@ pub fn run(request: &Report) -> Outcome {
     let mut project = request.scope.load()?;
     project.select(&request.scope.selection())?;
     let mut session = Session::open(&project, request.scope.settings())?;
-    let report = progress::during(&mut session, |session| session.report(&project))?;
+    let report = progress::during(&mut session, |session| session.report(&project)).0?;
     render::notes(&list(&report["notes"]).iter().map(plain).collect::<Vec<_>>());
     if let Some(path) = &request.html {
         write(path, page::page(&report).as_bytes())?;

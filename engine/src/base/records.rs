@@ -1,6 +1,7 @@
 //! Every kind of record that the engine keeps in the cache.
 //!
-//! To add one, list it in [`Kind`] and implement [`Record`] for its value. The stages' results are not listed here:
+//! To add one, list it in [`Kind`] and implement [`Record`] for its value, or [`Memo`](super::memo::Memo) if that can
+//! go out of date. The stages' results are not listed here:
 //! [`Store`](super::store::Store) keeps those for the queries.
 
 use kiln_queries::base::digest::{Digest, decode, encode};
@@ -29,8 +30,6 @@ pub(crate) enum Kind {
     ReadBack,
     /// A buffer's layout, as a compiler gave it.
     ConfirmedLayout,
-    /// A compile that a partial build looked for in vain.
-    NotCached,
     /// The shared cache has this compile, or all of this shader's.
     Shared,
     /// What is wrong between two stages of a pipeline.
@@ -55,14 +54,20 @@ pub(crate) enum Kind {
     SourceText,
     /// The states of the files for which a shader's groups still hold.
     GroupsRenewal,
+    /// A list of permutations as a run read it, to compare its next version with.
+    List,
 }
 
 impl Kind {
+    pub(super) fn row(self, key: &(impl Serialize + ?Sized)) -> Digest {
+        Digest::of(&(SOURCE_DIGESTS, self, key))
+    }
+
     /// A `Trace` row is large, or is replaced as its subject changes. The other rows never change.
     pub fn table(self) -> Table {
         match self {
             Self::Compile => Table::Compile,
-            Self::ReadBack | Self::ConfirmedLayout | Self::NotCached | Self::Shared => Table::Stage,
+            Self::ReadBack | Self::ConfirmedLayout | Self::Shared => Table::Stage,
             _ => Table::Trace,
         }
     }
@@ -75,7 +80,7 @@ pub(crate) trait Record: Serialize + DeserializeOwned {
 
     /// The key of its row in the cache. A record that later releases must find overrides this.
     fn row(key: &Self::Key) -> Digest {
-        Digest::of(&(SOURCE_DIGESTS, Self::KIND, key))
+        Self::KIND.row(key)
     }
 
     fn load(cache: &Cache, key: &Self::Key) -> Option<Self> {

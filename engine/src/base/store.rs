@@ -9,17 +9,19 @@ use kiln_queries::syntax::preprocess::{Lookup, Probe};
 use kiln_storage::{Cache, Table};
 use serde::{Deserialize, Serialize};
 
-use super::disk::Disk;
 use super::records::{Kind, Record, SOURCE_DIGESTS};
+use super::sources::Sources;
 
 /// Where a project's cache is, unless the user says otherwise.
 pub(crate) const DEFAULT_FOLDER: &str = ".kiln";
 /// In the cache folder, the inputs on which a compiler failed.
 pub(crate) const REPRODUCERS: &str = "reproducers";
+/// In the cache folder, the permutations that programs have asked for, as a `--used` file lists them.
+pub(crate) const ASKED: &str = "asked.txt";
 
 pub(crate) struct Store {
-    pub disk: Disk,
-    pub cache: Cache,
+    pub sources: Sources,
+    pub cache: Arc<Cache>,
     pub executions: Executions,
 }
 
@@ -37,13 +39,13 @@ fn stage_row(work: Work, input: Digest) -> [u8; 32] {
 }
 
 impl Store {
-    pub fn new(disk: Disk, cache: Cache) -> Arc<Self> {
-        Arc::new(Self { disk, cache, executions: Executions::default() })
+    pub fn new(sources: Sources, cache: Arc<Cache>) -> Arc<Self> {
+        Arc::new(Self { sources, cache, executions: Executions::default() })
     }
 
     /// Stores the text that a probe of this run found, if it found any.
     pub fn keep_text(&self, (path, state): Probe) {
-        if let Some(source) = self.disk.read(path.as_str()).file() {
+        if let Some(source) = self.sources.read(path.as_str()).file() {
             SourceText(source.text.clone()).save(&self.cache, &state);
         }
     }
@@ -51,7 +53,7 @@ impl Store {
 
 impl Host for Store {
     fn read(&self, path: &str) -> Lookup<Arc<Source>> {
-        self.disk.read(path)
+        self.sources.read(path)
     }
 
     fn earlier_text(&self, state: Digest) -> Option<String> {

@@ -120,7 +120,7 @@ impl Threads {
 
     /// Begins a run: the database sees the files as they are now.
     pub fn refresh(&mut self) {
-        self.store.disk.forget();
+        self.store.sources.forget();
         let Analyzer { database, load } = self.newest.get_mut();
         // A token is about four bytes of source.
         load.tokens.fetch_add(database.refresh() / 4, Ordering::Relaxed);

@@ -6,7 +6,7 @@ use kiln_queries::syntax::lex::Source;
 use kiln_queries::syntax::preprocess::{Dialect, Lookup, Unit, join_path};
 
 use super::{ShaderBuild, Step};
-use crate::base::disk::Disk;
+use crate::base::sources::Sources;
 use crate::toolchain::{Action, Link, once};
 
 const SLICE_NAME: &str = "slice.hlsl";
@@ -25,17 +25,17 @@ pub(super) fn for_slice(build: &ShaderBuild, text: &str) -> Action {
 /// an include is in another letter case or a file has been saved again since.
 ///
 /// Without a `unit` from the preprocessor, the files are those that a scan found for the step's group.
-pub(super) fn for_original(step: &Step, unit: Option<&Unit>, disk: &Disk) -> Action {
+pub(super) fn for_original(step: &Step, unit: Option<&Unit>, sources: &Sources) -> Action {
     let build = step.build;
     let mut paths: Vec<&str> = match unit {
         Some(unit) => unit.probes.iter().map(|(path, _)| path.as_str()).collect(),
         None => build.analyzed.groups.probes_of(step.group).into_iter().map(|(path, _)| path).collect(),
     };
     paths.sort_unstable();
-    let links = links(&paths, disk);
+    let links = links(&paths, sources);
     match unit {
         Some(unit) => paths.retain(|path| !unit.passed_over.iter().any(|passed| passed.as_str() == *path)),
-        None => paths.retain(|path| !matches!(disk.read(path), Lookup::Unreadable(_))),
+        None => paths.retain(|path| !matches!(sources.read(path), Lookup::Unreadable(_))),
     }
 
     let dialect = build.analyzed.job.dialect;
@@ -45,8 +45,8 @@ pub(super) fn for_original(step: &Step, unit: Option<&Unit>, disk: &Disk) -> Act
         _ => source.path.to_string(),
     };
     let identities: Vec<String> =
-        paths.iter().filter_map(|path| Some(once_identity(path, disk.read(path).file()?))).collect();
-    let text = |path: &str| match disk.read(path) {
+        paths.iter().filter_map(|path| Some(once_identity(path, sources.read(path).file()?))).collect();
+    let text = |path: &str| match sources.read(path) {
         Lookup::Missing => None,
         // It exists for `__has_include`, and is an error only if it is entered.
         Lookup::Unreadable(_) => Some("#error Kiln cannot read this file\n".to_owned()),
@@ -74,7 +74,7 @@ pub(super) fn for_original(step: &Step, unit: Option<&Unit>, disk: &Disk) -> Act
 
 /// The links that make these paths lead where they do on the disk. There are none unless plain folders would lead
 /// elsewhere, which takes a `..` after a link.
-fn links(paths: &[&str], disk: &Disk) -> Vec<Link> {
+fn links(paths: &[&str], sources: &Sources) -> Vec<Link> {
     let climbs = |path: &&str| path.trim_start_matches("../").contains("../");
     if !cfg!(unix) || !paths.iter().any(climbs) {
         return Vec::new();
@@ -85,7 +85,7 @@ fn links(paths: &[&str], disk: &Disk) -> Vec<Link> {
         let (mut current, mut is_in_link) = (String::new(), false);
         for part in folder.split('/') {
             let path = join_path(&current, part);
-            let Some(real) = disk.real_folder(&path) else { break };
+            let Some(real) = sources.real_folder(&path) else { break };
             if part == ".." {
                 leaves_a_link |= is_in_link;
             } else if real != path {

@@ -6,7 +6,7 @@ use kiln_queries::syntax::lex::token_length;
 use kiln_queries::syntax::preprocess::join_path;
 use kiln_queries::syntax::slice::Rendered;
 
-use crate::base::disk::Disk;
+use crate::base::sources::Sources;
 use crate::base::text::counted;
 use crate::toolchain::{Backend, CompileResult, Message, parse_messages};
 use crate::world::Findings;
@@ -20,10 +20,10 @@ pub(super) fn on_slice(result: &CompileResult<Digest>, backend: &dyn Backend, re
     })
 }
 
-pub(super) fn on_original(result: &CompileResult<Digest>, backend: &dyn Backend, disk: &Disk) -> Findings {
+pub(super) fn on_original(result: &CompileResult<Digest>, backend: &dyn Backend, sources: &Sources) -> Findings {
     convert(result, backend, |message| {
         let path = join_path("", message.file.as_ref()?);
-        let content = disk.read(&path);
+        let content = sources.read(&path);
         let line = content
             .file()
             .and_then(|source| source.text.lines().nth(message.line.checked_sub(1)? as usize))

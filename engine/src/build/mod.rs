@@ -5,16 +5,15 @@
 
 mod action;
 mod faults;
+pub(crate) mod known_errors;
 mod layouts;
 mod messages;
 pub(crate) mod modules;
 pub(crate) mod pipelines;
 mod prepare;
-mod probes;
 mod read_back;
 pub(crate) mod recall;
 pub(crate) mod reflection;
-mod refusals;
 mod results;
 mod scheduler;
 mod shader;
@@ -29,6 +28,6 @@ pub(crate) use prepare::{check_flags, prepare};
 pub(crate) use read_back::ReadBack;
 pub(crate) use results::{Bytes, Results};
 pub(crate) use scheduler::Scheduler;
-pub(crate) use shader::{GroupResult, ShaderBuild, Status};
+pub(crate) use shader::{GroupResult, Plan, ShaderBuild, Status};
 pub(crate) use sharing::Sharing;
 pub(crate) use step::Step;

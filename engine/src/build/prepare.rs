@@ -11,7 +11,7 @@ use super::ShaderBuild;
 use crate::base::Context;
 use crate::base::error::{Error, Result};
 use crate::base::records::{Kind, Record};
-use crate::project::{Project, Shader};
+use crate::project::{Coverage, Project, Shader};
 use crate::toolchain::{Backend, Compiler, Compilers, Modelling, ProbeFailure};
 use crate::world::{AnalyzedShader, explore};
 
@@ -25,21 +25,24 @@ impl Record for LastCompiler {
     type Key = str;
 }
 
-/// `recorded_compiler` tells which compiler made a shader's present outputs, if the cache does not know.
+/// `coverages` has one for each shader. `recorded_compiler` tells which compiler made a shader's present outputs, if the cache does not know.
 pub(crate) fn prepare<'a>(
     project: &'a Project,
+    coverages: Vec<Coverage>,
     compilers: &mut Compilers,
     recorded_compiler: impl Fn(&Shader) -> Option<Digest>,
     context: &Context,
 ) -> Result<Vec<ShaderBuild<'a>>> {
-    let found = project.shaders.iter().map(|shader| compiler_for(shader, compilers, &recorded_compiler, context));
+    let found = project.shaders.iter().zip(&coverages);
+    let found = found.map(|(shader, coverage)| compiler_for(shader, coverage, compilers, &recorded_compiler, context));
     let found: Vec<Arc<Compiler>> = found.collect::<Result<_>>()?;
-    let (mut shaders, probe_failures): (Vec<_>, Vec<_>) = with_macros(project, &found, context).into_iter().unzip();
+    let (mut shaders, probe_failures): (Vec<_>, Vec<_>) =
+        with_macros(project, coverages, &found, context).into_iter().unzip();
     explore(&mut shaders, context)?;
     refuse_added_macros(&shaders, &found, context)?;
     let mut builds = Vec::new();
     for ((analyzed, compiler), failure) in shaders.into_iter().zip(found).zip(probe_failures) {
-        builds.push(ShaderBuild::new(analyzed, compiler, failure, context.disk())?);
+        builds.push(ShaderBuild::new(analyzed, compiler, failure, context.sources())?);
     }
     Ok(builds)
 }
@@ -47,23 +50,28 @@ pub(crate) fn prepare<'a>(
 /// Each shader with the macros that its compiler predefines, or else with assumed ones and the reason.
 fn with_macros<'a>(
     project: &'a Project,
+    coverages: Vec<Coverage>,
     compilers: &[Arc<Compiler>],
     context: &Context,
 ) -> Vec<(AnalyzedShader<'a>, Option<ProbeFailure>)> {
     // Shaders with the same compiler and flags take turns, so that all but the first find the answer in the cache.
-    let mut by_probe: IndexMap<_, Vec<usize>> = IndexMap::new();
-    for (index, (shader, compiler)) in project.shaders.iter().zip(compilers).enumerate() {
-        by_probe.entry((compiler.identity, compiler.backend.probe_flags(&shader.line))).or_default().push(index);
+    let mut by_probe: IndexMap<_, Vec<(usize, Coverage)>> = IndexMap::new();
+    for (index, coverage) in coverages.into_iter().enumerate() {
+        let (shader, compiler) = (&project.shaders[index], &compilers[index]);
+        by_probe
+            .entry((compiler.identity, compiler.backend.probe_flags(&shader.line)))
+            .or_default()
+            .push((index, coverage));
     }
-    let ask = |index: usize| {
+    let ask = |(index, coverage): (usize, Coverage)| {
         let (shader, compiler) = (&project.shaders[index], &compilers[index]);
         let (predefined, failure) = match compiler.predefined(&shader.line, context.cache()) {
             Ok(predefined) => (Some(predefined), None),
             Err(failure) => (None, Some(failure)),
         };
-        (index, (AnalyzedShader::new(shader, compiler.backend, predefined), failure))
+        (index, (AnalyzedShader::new(shader, coverage, compiler.backend, predefined), failure))
     };
-    let answers = context.threads.map(by_probe.into_values(), |indices| Vec::from_iter(indices.into_iter().map(ask)));
+    let answers = context.threads.map(by_probe.into_values(), |shaders| Vec::from_iter(shaders.into_iter().map(ask)));
     BTreeMap::from_iter(answers.into_iter().flatten()).into_values().collect()
 }
 
@@ -81,7 +89,8 @@ fn refuse_added_macros(shaders: &[AnalyzedShader], compilers: &[Arc<Compiler>], 
         }
     }
     let answers = context.threads.map(questions, |((_, flags), (compiler, paths))| {
-        let sources: Vec<_> = paths.into_iter().filter_map(|path| context.disk().read(path).file().cloned()).collect();
+        let sources: Vec<_> =
+            paths.into_iter().filter_map(|path| context.sources().read(path).file().cloned()).collect();
         compiler.refuse_added_macros(sources.iter().map(|source| source.text.as_str()), flags, context.cache())
     });
     answers.into_iter().try_for_each(|answer| Ok(answer?))
@@ -103,6 +112,7 @@ pub(crate) fn check_flags(shader: &Shader, backend: &dyn Backend) -> Result<()> 
 
 fn compiler_for(
     shader: &Shader,
+    coverage: &Coverage,
     compilers: &mut Compilers,
     recorded_compiler: impl Fn(&Shader) -> Option<Digest>,
     context: &Context,
@@ -111,6 +121,14 @@ fn compiler_for(
     check_flags(shader, choice.backend)?;
     let name = shader.output_name("");
     let last = LastCompiler::load(context.cache(), &name);
+    // Nothing is compiled for a shader that is left out, and the last identity still finds its binaries in the cache.
+    let absent = || {
+        let identity = last.as_ref().map(|last| last.0).or_else(|| recorded_compiler(shader));
+        Compiler::absent(choice.backend, identity.unwrap_or_default())
+    };
+    if coverage.is_empty() && !coverage.prefers_whole && shader.is_left_out() {
+        return Ok(absent());
+    }
     match compilers.find(&choice, context.cache()) {
         Ok(compiler) => {
             let present = LastCompiler(compiler.identity);
@@ -119,11 +137,7 @@ fn compiler_for(
             }
             Ok(compiler)
         }
-        // Nothing is compiled for it, and the last identity still finds its binaries in the cache.
-        Err(_) if shader.is_left_out() => {
-            let identity = last.map(|last| last.0).or_else(|| recorded_compiler(shader));
-            Ok(Compiler::absent(choice.backend, identity.unwrap_or_default()))
-        }
+        Err(_) if shader.is_left_out() => Ok(absent()),
         Err(error) => Err(error.into()),
     }
 }

@@ -16,8 +16,8 @@ use super::layouts::LiveLayouts;
 use super::results::StoredCompile;
 use super::why::{Fingerprint, fingerprints};
 use super::{Scheduler, Step, messages, reflection};
-use crate::base::disk::Disk;
 use crate::base::records::{Kind, Record};
+use crate::base::sources::Sources;
 use crate::base::threads::Analyzer;
 use crate::toolchain::{Backend, CompileResult};
 use crate::world::{BufferUse, Findings, Linkage};
@@ -58,11 +58,11 @@ impl ReadBack {
         action_key: Digest,
         rendered: Option<&Rendered>,
         backend: &dyn Backend,
-        disk: &Disk,
+        sources: &Sources,
     ) -> Self {
         let (mut anchored, mut placed) = match rendered {
             Some(rendered) => (messages::on_slice(&compile.result, backend, rendered), Vec::new()),
-            None => (Vec::new(), messages::on_original(&compile.result, backend, disk)),
+            None => (Vec::new(), messages::on_original(&compile.result, backend, sources)),
         };
         // Findings without a place need no second look at each group.
         let unplaced = anchored.extract_if(.., |finding| finding.labels.is_empty());

@@ -46,12 +46,12 @@ pub(crate) struct PastCompile {
 /// Analyzes each shader with the macros of the compiler that last built it, so that its slices are that build's.
 pub(crate) fn recall<'a>(project: &'a Project, context: &Context) -> Result<Vec<Recalled<'a>>> {
     let (mut shaders, mut compilers) = (Vec::new(), Vec::new());
-    for shader in &project.shaders {
+    for (shader, coverage) in project.shaders.iter().zip(project.coverages()) {
         let backend = shader.compiler.backend;
         let compiler =
             LastCompiler::load(context.cache(), &shader.output_name("")).map(|last| Compiler::absent(backend, last.0));
         let predefined = compiler.as_ref().and_then(|compiler| compiler.predefined(&shader.line, context.cache()).ok());
-        shaders.push(AnalyzedShader::new(shader, backend, predefined));
+        shaders.push(AnalyzedShader::new(shader, coverage, backend, predefined));
         compilers.push(compiler);
     }
     explore(&mut shaders, context)?;
@@ -59,7 +59,7 @@ pub(crate) fn recall<'a>(project: &'a Project, context: &Context) -> Result<Vec<
     for (analyzed, compiler) in shaders.into_iter().zip(compilers) {
         recalled.push(match compiler {
             Some(compiler) => {
-                let build = ShaderBuild::new(analyzed, compiler, None, context.disk())?;
+                let build = ShaderBuild::new(analyzed, compiler, None, context.sources())?;
                 Recalled { build: past_build(&build, &mut scheduler)?, analyzed: build.analyzed }
             }
             None => Recalled { analyzed, build: None },

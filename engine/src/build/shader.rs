@@ -7,8 +7,8 @@ use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Lookup;
 
 use super::{Bytes, ReadBack, Scheduler, Step, verdict};
-use crate::base::disk::Disk;
 use crate::base::error::Result;
+use crate::base::sources::Sources;
 use crate::base::threads::Analyzer;
 use crate::project::Shader;
 use crate::toolchain::{Compiler, ProbeFailure};
@@ -20,7 +20,7 @@ pub(crate) struct ShaderBuild<'a> {
     /// A digest of what all its compiles share: the compiler, the flags and the files that those name.
     pub settings: Digest,
     /// The files that the compiler reads besides the source.
-    pub(super) input_files: Vec<(String, Bytes)>,
+    pub input_files: Vec<(String, Bytes)>,
     /// Whether its flags let its binaries hold source.
     pub(super) may_embed_source: bool,
     /// If the compiler did not tell its macros, the groups rest on assumed ones, and nothing is compiled.
@@ -28,7 +28,7 @@ pub(crate) struct ShaderBuild<'a> {
 }
 
 /// For each group, what to compile. It is None if the group fails whatever the compiler would say.
-pub(super) type Plan<'a> = Vec<Option<Step<'a>>>;
+pub(crate) type Plan<'a> = Vec<Option<Step<'a>>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Status {
@@ -64,21 +64,21 @@ impl<'a> ShaderBuild<'a> {
         analyzed: AnalyzedShader<'a>,
         compiler: Arc<Compiler>,
         probe_failure: Option<ProbeFailure>,
-        disk: &Disk,
+        sources: &Sources,
     ) -> Result<Self> {
         let (flags, named) = (analyzed.shader.flags(), &analyzed.shader.line.input_files);
         let mut paths: Vec<&str> = named.iter().map(|input| input.path.as_str()).collect();
         if analyzed.is_opaque() {
             // Any word of its flags may name a file, and its source may name one that is not text.
             let binary = analyzed.groups.probes().into_iter().map(|(path, _)| path);
-            let binary = binary.filter(|path| matches!(disk.read(path), Lookup::Unreadable(_)));
+            let binary = binary.filter(|path| matches!(sources.read(path), Lookup::Unreadable(_)));
             let words = flags.iter().map(|word| word.trim_start_matches('@'));
             paths.extend(
-                words.chain(binary.map(|path| -> &str { path })).filter(|path| disk.root().join(path).is_file()),
+                words.chain(binary.map(|path| -> &str { path })).filter(|path| sources.root().join(path).is_file()),
             );
         }
         let input_files: Vec<_> =
-            paths.into_iter().map(|path| Ok((path.to_owned(), disk.read_input(path)?))).collect::<Result<_>>()?;
+            paths.into_iter().map(|path| Ok((path.to_owned(), sources.read_input(path)?))).collect::<Result<_>>()?;
         let input_flags: Vec<&String> = named.iter().map(|input| &input.flag).collect();
         let settings = Digest::of(&(compiler.identity, &flags, input_flags, &input_files, probe_failure.is_some()));
         let may_embed_source = compiler.backend.may_embed_source(&flags);

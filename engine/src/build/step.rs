@@ -5,9 +5,8 @@ use kiln_queries::database::Permutation;
 use kiln_queries::syntax::slice::Rendered;
 
 use super::{ShaderBuild, action};
-use crate::base::disk::Disk;
+use crate::base::sources::Sources;
 use crate::base::threads::Analyzer;
-use crate::project::space::{Cube, Region};
 use crate::toolchain::Action;
 use crate::world::GroupId;
 
@@ -64,9 +63,7 @@ impl<'a> Step<'a> {
         let group = self.build.analyzed.groups.region(self.group);
         let unread = || (0..space.crossed()).filter(|&axis| !group.cube.fixes(axis));
         // A search keeps the index's values on free axes that the set does not split on.
-        let cleared = unread().fold(group.cube, |cube, axis| space.with(cube, axis, 0));
-        let mut region =
-            Region { cube: Cube { index: cleared.index, fixed: group.cube.fixed }, rows: group.rows.clone() };
+        let mut region = space.without_representative(group);
         if let Some(&row) = sets.rows_in(selected, &region).iter().rfind(|&&row| row != space.row(self.index)) {
             region.rows = Some([row].into_iter().collect());
         }
@@ -84,7 +81,7 @@ impl<'a> Step<'a> {
         self.build.analyzed.groups.columns.slice[self.group].map_or(0, |slice| slice.tokens)
     }
 
-    pub(super) fn seal<'t>(&self, analyzer: &'t Analyzer, disk: &Disk) -> Sealed<'t> {
+    pub(super) fn seal<'t>(&self, analyzer: &'t Analyzer, sources: &Sources) -> Sealed<'t> {
         let analyzed = &self.build.analyzed;
         let permutation = (!analyzed.is_opaque()).then(|| analyzed.permutation(analyzer, self.index));
         let rendered = match permutation.and_then(Permutation::slice) {
@@ -95,7 +92,7 @@ impl<'a> Step<'a> {
         };
         let action = match &rendered {
             Some(rendered) => action::for_slice(self.build, &rendered.text),
-            None => action::for_original(self, permutation.map(Permutation::unit), disk),
+            None => action::for_original(self, permutation.map(Permutation::unit), sources),
         };
         Sealed { action: self.build.compiler.seal(action), rendered, permutation }
     }

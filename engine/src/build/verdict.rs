@@ -119,7 +119,7 @@ fn quotes_its_name(prediction: &Finding<Location>, said: &Finding<Location>) -> 
 }
 
 /// Whether the compiler's message is on one of the lines that the prediction shows.
-fn share_a_line(prediction: &Finding<Location>, said: &Finding<Location>) -> bool {
+pub(super) fn share_a_line(prediction: &Finding<Location>, said: &Finding<Location>) -> bool {
     let Some((place, _)) = said.labels.first() else { return false };
     prediction.labels.iter().any(|(at, _)| (&at.file, at.line) == (&place.file, place.line))
 }

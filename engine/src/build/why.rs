@@ -106,7 +106,7 @@ pub(crate) fn last_run(name: &str, cache: &Cache) -> Option<Vec<Cause>> {
 }
 
 impl Explainer {
-    pub(super) fn new(builds: &[&ShaderBuild], cache: &Cache) -> Self {
+    pub fn new(builds: &[&ShaderBuild], cache: &Cache) -> Self {
         let keys = builds.iter().map(|build| build.record_key());
         let last_inputs = keys.filter_map(|key| Some((key, BuildInputs::load(cache, &key)?))).collect();
         Self { last_inputs, counts: Mutex::default() }

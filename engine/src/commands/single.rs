@@ -14,8 +14,9 @@ use kiln_queries::syntax::preprocess::{Job, Lookup};
 use kiln_queries::syntax::slice::Slice;
 
 use crate::base::diagnostic::Diagnostic;
-use crate::base::disk::{Disk, slashed};
+use crate::base::disk::slashed;
 use crate::base::error::{Error, Result};
+use crate::base::sources::Sources;
 use crate::base::store::Store;
 use crate::base::threads::{Analyzer, Threads};
 use crate::build::reflection;
@@ -23,7 +24,7 @@ use crate::project::Shader;
 use crate::project::manifest::check_defines;
 use crate::project::space::Space;
 use crate::toolchain::{Choice, Modelling};
-use crate::world::{AnalyzedShader, Findings};
+use crate::world::Findings;
 
 /// One source file with its flags.
 pub struct SingleJob {
@@ -95,15 +96,16 @@ impl SingleJob {
             return Err(Error::Usage(format!("Kiln does not model {name} with this profile and these flags")));
         }
         check_defines(&line.defines)?;
-        let store = Store::new(Disk::new(Path::new("."))?, kiln_storage::Cache::in_memory());
-        let mut shader = Shader::new(store.disk.root(), &slashed(file.as_ref()), line, Space::default());
+        let store =
+            Store::new(Sources::new(Path::new("."), Default::default())?, kiln_storage::Cache::in_memory().into());
+        let mut shader = Shader::new(store.sources.root(), &slashed(file.as_ref()), line, Space::default());
         shader.forced_includes = forced_includes;
-        shader.generate_sources(&store.disk);
-        if store.disk.read(&shader.file) == Lookup::Missing {
+        shader.generate_sources(&store.sources);
+        if store.sources.read(&shader.file) == Lookup::Missing {
             return Err(Error::Usage(format!("there is no file `{}`", file.as_ref().display())));
         }
         Ok(Self {
-            job: AnalyzedShader::new(&shader, compiler.backend, None).job,
+            job: shader.job(compiler.backend, compiler.backend.assumed_macros(&shader.line.options)),
             arguments: recorded_arguments(&shader),
             threads: Threads::new(1, store.clone())?,
             store,
@@ -156,7 +158,7 @@ impl SingleJob {
                 Part::Sources | Part::CompressedSources => {
                     let paths = permutation.unit().probes.iter().map(|(path, _)| path.as_str());
                     let info =
-                        SourceInfo { files: source_files(&store.disk, &main, paths), arguments: arguments.clone() };
+                        SourceInfo { files: source_files(&store.sources, &main, paths), arguments: arguments.clone() };
                     return Some(info.write(part == Part::CompressedSources));
                 }
             };
@@ -203,9 +205,9 @@ fn recorded_arguments(shader: &Shader) -> Vec<(String, String)> {
 }
 
 /// The main file first, and then the others by path.
-fn source_files<'a>(disk: &Disk, main: &'a str, paths: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {
+fn source_files<'a>(sources: &Sources, main: &'a str, paths: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {
     let mut sources: Vec<_> =
-        [main].into_iter().chain(paths).filter_map(|path| disk.read(path).file().cloned()).collect();
+        [main].into_iter().chain(paths).filter_map(|path| sources.read(path).file().cloned()).collect();
     let first = sources.first().map(|source| source.path);
     sources.sort_by_key(|source| (Some(source.path) != first, source.path.as_str()));
     sources.dedup_by_key(|source| source.path);

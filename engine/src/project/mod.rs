@@ -1,6 +1,8 @@
 //! What to build: each shader for each of its targets, with its permutations.
 
 mod extras;
+mod in_code;
+mod listing;
 mod loose;
 pub(crate) mod manifest;
 mod selection;
@@ -11,11 +13,14 @@ mod words;
 use std::path::{Path, PathBuf};
 
 pub(crate) use extras::{Compression, Extras, Language, SymbolFolder};
+pub use in_code::{Manifest, ManifestShader, ManifestTarget};
 use indexmap::{IndexMap, IndexSet};
 use kiln_queries::syntax::preprocess::{Axis, join_path};
 pub(crate) use kiln_reader::format::UNDEFINED;
+pub use listing::ShaderInfo;
 pub(crate) use loose::Loose;
-pub use selection::Selection;
+pub(crate) use selection::{Coverage, Resolved};
+pub use selection::{Selection, Which};
 pub(crate) use shader::Shader;
 
 use crate::base::disk::slashed;
@@ -70,6 +75,11 @@ impl Project {
     /// As [`load`](Self::load), with macros that override the manifest's. One that is a shader's axis fixes that axis.
     pub fn load_with(path: impl AsRef<Path>, defines: &[(String, String)]) -> Result<Self> {
         manifest::load(path.as_ref(), defines, &|_| ())
+    }
+
+    /// Reads a manifest from memory, as if it were the `kiln.toml` of `folder`. [`Manifest`] writes such a text.
+    pub fn from_text(folder: impl AsRef<Path>, manifest: &str) -> Result<Self> {
+        manifest::from_text(folder.as_ref(), manifest, &|_| ())
     }
 
     pub(crate) fn empty(folder: PathBuf) -> Self {

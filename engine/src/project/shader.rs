@@ -10,11 +10,12 @@ use kiln_queries::syntax::preprocess::{Dialect, Job, join_path};
 
 use super::space::{Region, Set, Sets, Space};
 use super::{Extras, Loose};
-use crate::base::disk::{Disk, relative_to};
+use crate::base::disk::relative_to;
+use crate::base::sources::Sources;
 use crate::toolchain::{Backend, Choice, Modelling};
 
 /// A `[[shader]]` of the manifest, with the settings of one of its targets.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Shader {
     pub name: String,
     /// With configs, the target's name, a `/` and the config's.
@@ -29,7 +30,9 @@ pub(crate) struct Shader {
     pub sets: Sets,
     /// The permutations that `where` admits.
     pub allowed: Set,
-    /// The selected ones, if not all. They have sets of their own, because `sets` is part of a cache key.
+    /// The axes that the command line's defines have narrowed `allowed` by, each with the index of its value.
+    pub fixed_axes: Vec<(usize, Option<usize>)>,
+    /// The selected ones, if not all. Their sets are a copy of `sets` with more in it.
     pub selection: Option<(Sets, Set)>,
     pub compiler: Choice,
     /// Whether the compiler may be given slices.
@@ -63,6 +66,7 @@ impl Shader {
             sets: Sets::new(&space),
             space,
             allowed: Set::ALL,
+            fixed_axes: Vec::new(),
             selection: None,
             compiler: Choice::default(),
             loose: None,
@@ -83,10 +87,10 @@ impl Shader {
         Some(Wrapper { path: format!("force-include.{:?}.hlsl", Digest::of(&text)), text })
     }
 
-    /// Lets `disk` serve the main file of its jobs.
-    pub fn generate_sources(&self, disk: &Disk) {
+    /// Lets `sources` serve the main file of its jobs.
+    pub fn generate_sources(&self, sources: &Sources) {
         if let Some(Wrapper { path, text }) = self.wrapper() {
-            disk.generate(&path, &text);
+            sources.generate(&path, &text);
         }
     }
 

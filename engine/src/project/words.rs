@@ -82,13 +82,36 @@ impl Scanner {
 /// The name and the value in `NAME=VALUE`. Quotes around the whole are taken off, and so are single ones around a
 /// value with blanks. Double quotes around a value make it a string, and stay.
 pub(super) fn definition(word: &str) -> (&str, Option<&str>) {
-    fn inside(text: &str, quote: char) -> Option<&str> {
-        text.strip_prefix(quote)?.strip_suffix(quote)
-    }
-    let word = inside(word, '"').or(inside(word, '\'')).unwrap_or(word);
+    let word = unquoted(word);
     let Some((name, value)) = word.split_once('=') else { return (word, None) };
     let is_phrase = |text: &&str| text.len() > 1 && text.contains(char::is_whitespace);
     (name, Some(inside(value, '\'').filter(is_phrase).unwrap_or(value)))
+}
+
+fn inside(text: &str, quote: char) -> Option<&str> {
+    text.strip_prefix(quote)?.strip_suffix(quote)
+}
+
+/// A word without the quotes around it, if it has any.
+pub(super) fn unquoted(word: &str) -> &str {
+    inside(word, '"').or(inside(word, '\'')).unwrap_or(word)
+}
+
+/// The word that [`unquoted`] reads as this name.
+pub(super) fn of_name(name: &str) -> String {
+    spelled(name, |word| unquoted(word) == name)
+}
+
+/// The word that [`definition`] reads as this macro.
+pub(super) fn of_definition(name: &str, value: &str) -> String {
+    spelled(&format!("{name}={value}"), |word| definition(word) == (name, Some(value)))
+}
+
+/// The text as it is or in quotes, whichever is first read back right as one word.
+fn spelled(text: &str, is_read_right: impl Fn(&str) -> bool) -> String {
+    let spellings = [text.to_owned(), format!("\"{text}\""), format!("'{text}'")];
+    let is_one_word = |word: &str| !starts_comment(word) && word_length(word) == Ok(word.len());
+    spellings.into_iter().find(|word| is_one_word(word) && is_read_right(word)).unwrap_or_else(|| text.into())
 }
 
 /// Whether a word runs on into another definition, as `A=1;B=1` and `A=1,` do.

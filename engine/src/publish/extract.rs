@@ -1,24 +1,8 @@
 //! Reads one permutation back from the outputs.
 
 use super::Archive;
-use crate::base::error::{Error, NameKind, OutputError, Result};
-use crate::project::Project;
-
-/// One permutation of a project. Start from `default()`; a name may be left out where there is only one.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Which<'a> {
-    /// The shader's name.
-    pub shader: Option<&'a str>,
-    /// The target's name.
-    pub target: Option<&'a str>,
-    /// The config's name.
-    pub config: Option<&'a str>,
-    /// The name of a row of the shader's list, which stands for that row's macros.
-    pub row: Option<&'a str>,
-    /// Macros and their values.
-    pub defines: &'a [(&'a str, &'a str)],
-}
+use crate::base::error::{OutputError, Result};
+use crate::project::{Project, Which};
 
 impl Project {
     /// The bytecode that the last build gave one permutation. A name may be left out where there is only one.
@@ -30,13 +14,7 @@ impl Project {
     pub fn extract_permutation(&self, which: &Which) -> Result<Vec<u8>> {
         let Which { shader, target, config, row, defines } = *which;
         let shader = self.shader(shader, target, config)?;
-        let mut varying = Vec::new();
-        if let Some(name) = row {
-            let list = shader.space.list();
-            let known = list.iter().flat_map(|list| list.names().keys().map(String::as_str));
-            let found = list.and_then(|list| Some(list.defines(*list.names().get(name)?)));
-            varying.extend(found.ok_or_else(|| Error::unknown(NameKind::Row, name, known))?);
-        }
+        let mut varying = shader.macros_of_row(row)?;
         let path = self.output_path(shader, Archive::EXTENSION);
         if !path.exists() {
             return Err(OutputError::Missing(path).into());

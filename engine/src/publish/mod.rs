@@ -13,7 +13,6 @@ pub(crate) mod shader;
 pub(crate) mod target;
 
 pub(crate) use adopt::adopt_unlisted_outputs;
-pub use extract::Which;
 pub(crate) use folder::{OutputFolder, Outputs, pdb_name, write_if_changed};
 pub(crate) use formats::table::check_size;
 use kiln_reader::Archive;

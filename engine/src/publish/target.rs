@@ -13,19 +13,17 @@ use super::{Archive, OutputFolder, Outputs, host};
 use crate::base::Context;
 use crate::base::disk::read_bytes;
 use crate::base::error::Result;
-use crate::base::records::{Kind, Record};
+use crate::base::memo::Memo;
+use crate::base::records::Kind;
 use crate::project::{Project, Shader};
 
 pub(super) const PACK_FILES: [&str; 2] = ["shaders.kilnpack", "shaders.kilnpack.h"];
 
-/// What some files were last made of. Making them takes a while, so it is stored.
+/// Says that some files were made of these inputs. Making them takes a while.
 #[derive(Serialize, Deserialize)]
-struct Made {
-    inputs: Digest,
-    files: Vec<(String, Digest)>,
-}
+struct Made;
 
-impl Record for Made {
+impl Memo for Made {
     const KIND: Kind = Kind::TargetFiles;
     /// The files' names.
     type Key = [String];
@@ -134,19 +132,15 @@ impl TargetFiles<'_> {
         make: impl FnOnce() -> Result<Vec<Vec<u8>>>,
     ) -> Result<Outputs> {
         let mut outputs = Outputs::default();
-        let is_intact = |made: &Made| made.files.iter().all(|(name, digest)| self.folder.has_content(name, *digest));
-        match Made::load(self.context.cache(), names).filter(|made| made.inputs == inputs && is_intact(made)) {
-            Some(made) => {
-                for (name, digest) in made.files {
-                    outputs.keep(name, digest);
-                }
+        let is_intact = |name: &str, digest: Digest| {
+            outputs.keep(name.into(), digest);
+            self.folder.has_content(name, digest)
+        };
+        if Made::recall(self.context.cache(), names, inputs, is_intact).is_none() {
+            for (name, content) in names.iter().zip(make()?) {
+                outputs.add(name.clone(), content);
             }
-            None => {
-                for (name, content) in names.iter().zip(make()?) {
-                    outputs.add(name.clone(), content);
-                }
-                Made { inputs, files: outputs.digests() }.save(self.context.cache(), names);
-            }
+            Made.remember(self.context.cache(), names, inputs, &outputs.digests());
         }
         Ok(outputs)
     }

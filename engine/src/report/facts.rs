@@ -14,8 +14,9 @@ use super::cut;
 use super::scope::Scope;
 use crate::base::Context;
 use crate::base::error::Result;
+use crate::base::memo::Memo;
 use crate::base::progress::Phase;
-use crate::base::records::{self, Record};
+use crate::base::records;
 use crate::base::threads::Analyzer;
 use crate::build::reflection;
 use crate::world::{AnalyzedShader, GroupId};
@@ -58,13 +59,11 @@ type Fact = (Kind, String);
 
 #[derive(Default, Serialize, Deserialize)]
 struct Facts {
-    /// A digest of the slices that these are of, in order.
-    slices: Digest,
     distinct: IndexSet<Fact>,
     by_slice: Vec<Vec<u32>>,
 }
 
-impl Record for Facts {
+impl Memo for Facts {
     const KIND: records::Kind = records::Kind::ReportFacts;
     /// The shader's output name.
     type Key = str;
@@ -100,10 +99,11 @@ pub(super) fn describe(scope: &mut Scope, context: &Context) -> Result<Vec<(&'st
 fn gather(analyzed: &AnalyzedShader, slices: &[(Digest, Vec<GroupId>)], context: &Context) -> Result<Facts> {
     let key = analyzed.shader.output_name("");
     let digests: Vec<Digest> = slices.iter().map(|slice| slice.0).collect();
-    let mut facts = Facts { slices: Digest::of(&(analyzed.job.options.digest, digests)), ..Facts::default() };
-    if let Some(stored) = Facts::load(context.cache(), &key).filter(|stored| stored.slices == facts.slices) {
+    let inputs = Digest::of(&(analyzed.job.options.digest, digests));
+    if let Some(stored) = Facts::recall(context.cache(), &key, inputs, |_, _| true) {
         return Ok(stored);
     }
+    let mut facts = Facts::default();
     for batch in slices.chunks(BATCH) {
         let (done, total) = (facts.by_slice.len() as u64, slices.len() as u64);
         context.report(Phase::Analyzing, done, total);
@@ -112,7 +112,7 @@ fn gather(analyzed: &AnalyzedShader, slices: &[(Digest, Vec<GroupId>)], context:
             facts.by_slice.push(own.into_iter().collect());
         }
     }
-    facts.save(context.cache(), &key);
+    facts.remember(context.cache(), &key, inputs, &[]);
     Ok(facts)
 }
 

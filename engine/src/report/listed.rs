@@ -43,7 +43,7 @@ impl ListedAxes {
         let (space, groups, hasher) = (scope.sets.space(), &scope.analyzed.groups, RandomState::new());
         let Some(list) = space.list() else { return Ok(None) };
         let values = scope.groups.iter().map(|&group| (groups.region(group), outcomes.value_id(group).index() as u32));
-        let table = Table::new(&scope.sets, scope.selected, values, MOST_STEPS)
+        let table = Table::new(&scope.sets, scope.selected, values, 0, MOST_STEPS)
             .ok_or_else(|| LimitError::ReportSteps { shader: scope.analyzed.shader.name.clone(), most: MOST_STEPS })?;
         let hash_of = |row| list.values(row).map(|define| hash(&hasher, define)).fold(0, u64::wrapping_add);
         let row = |(number, outcomes)| Row { number, hash: hash_of(number), results: FxHashSet::default(), outcomes };

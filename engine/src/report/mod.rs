@@ -54,7 +54,7 @@ fn cut<T>(items: impl ExactSizeIterator<Item = T>, most: usize, describe: impl F
 fn describe_shader(recalled: &Recalled, project: &Project, context: &Context) -> Result<Value> {
     let Recalled { analyzed, build } = recalled;
     let (shader, groups) = (analyzed.shader, &analyzed.groups);
-    let mut scope = Scope::new(analyzed, context.disk());
+    let mut scope = Scope::new(analyzed, context.sources());
     let slices: Column<Option<Digest>> =
         groups.ids().map(|group| groups.columns.slice[group].map(|slice| slice.digest)).collect();
     let binaries = build.as_ref().map(|build| &build.binaries);

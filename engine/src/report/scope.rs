@@ -4,14 +4,14 @@ use kiln_queries::base::digest::Digest;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use crate::base::disk::Disk;
+use crate::base::sources::Sources;
 use crate::project::space::{self, Set, Sets};
 use crate::summary::suspects;
 use crate::world::{AnalyzedShader, Column, GroupId};
 
 pub(super) struct Scope<'a> {
     pub analyzed: &'a AnalyzedShader<'a>,
-    disk: &'a Disk,
+    sources: &'a Sources,
     pub sets: Sets,
     pub selected: Set,
     /// Those that have a selected permutation.
@@ -19,10 +19,10 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(analyzed: &'a AnalyzedShader<'a>, disk: &'a Disk) -> Self {
+    pub fn new(analyzed: &'a AnalyzedShader<'a>, sources: &'a Sources) -> Self {
         let (sets, selected) = analyzed.shader.selected();
         let groups = analyzed.groups.ids().filter(|&group| analyzed.selects(group)).collect();
-        Self { analyzed, disk, sets: sets.clone(), selected, groups }
+        Self { analyzed, sources, sets: sets.clone(), selected, groups }
     }
 
     pub fn distinct(&self, column: &Column<Option<Digest>>) -> usize {
@@ -43,7 +43,7 @@ impl<'a> Scope<'a> {
     /// Adds `condition` and `permutations` to an object.
     pub fn with_condition(&mut self, mut object: Value, groups: &[GroupId]) -> Value {
         let set = self.set_of(groups);
-        let suspects = suspects(self.analyzed, groups, &[], self.disk);
+        let suspects = suspects(self.analyzed, groups, &[], self.sources);
         if let Some(fields) = object.as_object_mut() {
             fields.insert("condition".into(), space::describe(set, self.selected, &suspects, &mut self.sets).into());
             fields.insert("permutations".into(), self.sets.count(set).into());

@@ -2,6 +2,7 @@
 
 use super::Session;
 use crate::base::error::Result;
+use crate::build::why::Explainer;
 use crate::build::{Bytes, Scheduler, ShaderBuild};
 use crate::project::Project;
 use crate::summary::Summary;
@@ -10,7 +11,7 @@ use crate::toolchain::CompileResult;
 pub(crate) struct CompileEach<'a> {
     /// What `kiln why` finds this run by.
     pub name: &'a str,
-    // The rest set the scheduler's fields of the same names.
+    /// Whether everything is compiled again, whatever is stored.
     pub is_forced: bool,
     pub stops_at_failure: bool,
 }
@@ -25,12 +26,14 @@ impl Session {
         let mut results = Vec::new();
         let summary = self.run(project, |session, collector| {
             let sharing = session.open_remote(project)?;
-            let builds = session.prepare(project)?;
+            let builds = session.prepare(project, project.coverages())?;
             let builds: Vec<&ShaderBuild> = builds.iter().collect();
             let (mut scheduler, cache) = (Scheduler::new(&session.context, sharing), session.context.cache());
             scheduler.is_forced = options.is_forced;
-            scheduler.stops_at_failure = options.stops_at_failure;
-            let plans = scheduler.build(&builds)?;
+            scheduler.stop.is_wanted = options.stops_at_failure;
+            scheduler.explainer = Explainer::new(&builds, cache);
+            let plans = scheduler.plan(&builds);
+            scheduler.complete(&plans)?;
             for (build, groups) in builds.iter().zip(ShaderBuild::results_of_each(&builds, &plans, &scheduler)?) {
                 scheduler.explainer.finish_shader(build, &groups, cache);
                 let built = groups.first().filter(|group| group.binary().is_some());

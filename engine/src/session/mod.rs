@@ -3,27 +3,38 @@
 //! It is the only driver. The layers below it each do one step, and know nothing of the order of the steps.
 
 mod build;
+mod cancel;
 mod compile_each;
+mod compiled;
+mod request;
 mod settings;
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use cancel::Canceller;
 pub(crate) use compile_each::CompileEach;
+pub use compiled::{Binary, Compiled};
 use kiln_storage::Cache;
+pub(crate) use request::Observer;
 pub use settings::Settings;
 
 use crate::base::Context;
-use crate::base::disk::{Disk, canonical_folder};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::disk::canonical_folder;
 use crate::base::error::{RequestError, Result};
+use crate::base::memory::Listener;
 use crate::base::progress::Progress;
+use crate::base::sources::Sources;
 use crate::base::store::{DEFAULT_FOLDER, Store};
 use crate::base::threads::Threads;
-use crate::build::pipelines::{self, Stage};
+use crate::base::turns::Turns;
+use crate::build::pipelines::{self, Evidence, Stage};
 use crate::build::recall::{Recalled, recall};
 use crate::build::why::{self, Cause};
 use crate::build::{Scheduler, ShaderBuild, Sharing, check_flags, modules, prepare, verify};
-use crate::project::Project;
+use crate::project::{Coverage, Project};
 use crate::publish::shader::recorded_compiler;
 use crate::publish::{OutputFolder, check_size};
 use crate::summary::{Collector, Summary};
@@ -40,20 +51,47 @@ pub struct Session {
     keep_stale: bool,
     deny_warnings: bool,
     checks_dead_code: bool,
+    canceller: Canceller,
+    /// The files in memory call this for as long as it is kept.
+    _overtakes: Arc<Listener>,
+    on_known_errors: Option<ErrorListener>,
     /// Warnings about the cache that no summary has had yet.
     problems: Vec<String>,
+}
+
+type ErrorListener = Box<dyn Fn(&[Diagnostic]) + Send + Sync>;
+
+/// An open cache, which the sessions of one process may share.
+#[derive(Clone)]
+pub(crate) struct SharedCache {
+    pub folder: PathBuf,
+    cache: Arc<Cache>,
+    turns: Arc<Turns>,
+    /// Why it is only in memory.
+    pub problem: Option<String>,
+}
+
+impl SharedCache {
+    pub fn open(project_folder: &Path, settings: &Settings) -> Self {
+        let folder = settings.cache_folder.clone().unwrap_or_else(|| project_folder.join(DEFAULT_FOLDER));
+        let (mut cache, problem) = match Cache::open(&folder) {
+            Ok(cache) => (cache, None),
+            Err(error) => (Cache::in_memory(), Some(error.to_string())),
+        };
+        cache.set_limit(settings.cache_limit);
+        Self { folder, cache: cache.into(), turns: Arc::default(), problem }
+    }
 }
 
 impl Session {
     /// Opens the cache. One that cannot be used costs a warning, and the session then keeps its results in memory.
     pub fn open(project: &Project, settings: Settings) -> Result<Self> {
-        let cache_folder = settings.cache_folder.unwrap_or_else(|| project.folder.join(DEFAULT_FOLDER));
-        let mut problems = Vec::new();
-        let cache = Cache::open(&cache_folder).unwrap_or_else(|error| {
-            problems.push(error.to_string());
-            Cache::in_memory()
-        });
-        let store = Store::new(Disk::new(&project.folder)?, cache);
+        Self::with_cache(&project.folder, SharedCache::open(&project.folder, &settings), settings)
+    }
+
+    pub(crate) fn with_cache(project_folder: &Path, shared: SharedCache, settings: Settings) -> Result<Self> {
+        let SharedCache { folder: cache_folder, cache, turns, problem } = shared;
+        let store = Store::new(Sources::new(project_folder, settings.memory_files.clone())?, cache);
         let threads = Threads::new(settings.threads, Arc::clone(&store))?;
         let limits = Limits {
             worker: settings.worker,
@@ -61,15 +99,22 @@ impl Session {
             cancelled: threads.cancelled.clone(),
             uses_jobserver: settings.make_flags.is_some(),
         };
+        let canceller = Canceller::new(threads.cancelled.clone());
+        let overtaken = canceller.clone();
+        let overtakes: Arc<Listener> = Arc::new(move || overtaken.cancel_if_running());
+        settings.memory_files.listen(&overtakes);
         Ok(Self {
-            context: Context { store, threads, cache_folder, on_progress: Box::new(|_| ()) },
+            context: Context { store, threads, turns, cache_folder, on_progress: Box::new(|_| ()) },
             compilers: Compilers::new(settings.compiler, limits),
             remote: settings.remote,
             fail_fast: settings.fail_fast,
             keep_stale: settings.keep_stale,
             deny_warnings: settings.deny_warnings,
             checks_dead_code: settings.dead_code,
-            problems,
+            canceller,
+            _overtakes: overtakes,
+            on_known_errors: None,
+            problems: problem.into_iter().collect(),
         })
     }
 
@@ -78,19 +123,30 @@ impl Session {
         self.context.on_progress = Box::new(report);
     }
 
-    /// Runs every stage but the compiler, for every permutation. It refuses whatever project a build would.
+    /// Has a build settle the errors that are predicted before it starts its other compiles, and call `report` with
+    /// those that hold. The summary has them again. There is no call if nothing is left to compile after them.
+    pub fn on_known_errors(&mut self, report: impl Fn(&[Diagnostic]) + Send + Sync + 'static) {
+        self.on_known_errors = Some(Box::new(report));
+    }
+
+    /// A way to cancel this session's runs from another thread.
+    pub fn canceller(&self) -> Canceller {
+        self.canceller.clone()
+    }
+
+    /// Runs every stage but the compiler, for each selected permutation. It refuses whatever project a build would.
     pub fn check(&mut self, project: &Project) -> Result<Summary> {
         self.run(project, |session, collector| {
             let context = &session.context;
             modules::lower_all(project, context, collector)?;
             let mut shaders = Vec::new();
-            for shader in &project.shaders {
+            for (shader, coverage) in project.shaders.iter().zip(project.coverages()) {
                 let choice = session.compilers.choose(&shader.compiler, &shader.line.options);
                 check_flags(shader, choice.backend)?;
                 for input in &shader.line.input_files {
-                    context.disk().read_input(&input.path)?;
+                    context.sources().read_input(&input.path)?;
                 }
-                let analyzed = AnalyzedShader::new(shader, choice.backend, None);
+                let analyzed = AnalyzedShader::new(shader, coverage, choice.backend, None);
                 shaders.push(AnalyzedShader { checks_dead_code: session.checks_dead_code, ..analyzed });
             }
             explore(&mut shaders, context)?;
@@ -100,7 +156,7 @@ impl Session {
                 collector.add_shader(analyzed, &analyzed.groups.findings);
                 stages.push(Stage { analyzed, linkage: &analyzed.groups.columns.linkage });
             }
-            pipelines::check(project, &stages, context, collector)
+            pipelines::check(project, &stages, Evidence::Predicted, context, collector)
         })
     }
 
@@ -108,7 +164,7 @@ impl Session {
     /// for any other build into the same output folder.
     pub fn build(&mut self, project: &Project) -> Result<Summary> {
         // The sources are read only once the folder is held, so of two builds the later publishes the later source.
-        let folder = OutputFolder::open(project, &self.context)?;
+        let folder = OutputFolder::open(project, &self.context).inspect_err(|_| self.canceller.reset())?;
         self.run(project, |session, collector| session.build_and_publish(project, folder, collector))
     }
 
@@ -117,7 +173,7 @@ impl Session {
     pub fn verify(&mut self, project: &Project, sample: Option<usize>) -> Result<Summary> {
         self.run(project, |session, collector| {
             let sharing = session.open_remote(project)?;
-            let builds = session.prepare(project)?;
+            let builds = session.prepare(project, project.coverages())?;
             verify::verify(&builds, sample, Scheduler::new(&session.context, sharing), collector)
         })
     }
@@ -146,7 +202,7 @@ impl Session {
                 .iter()
                 .map(|recalled| Stage { analyzed: &recalled.analyzed, linkage: recalled.linkage() })
                 .collect();
-            pipelines::check(project, &stages, context, collector)
+            pipelines::check(project, &stages, Evidence::Built, context, collector)
         })
     }
 
@@ -155,8 +211,8 @@ impl Session {
         self.remote.over(&project.remote)?.map(|plan| Sharing::open(plan, &self.compilers.limits)).transpose()
     }
 
-    fn prepare<'a>(&mut self, project: &'a Project) -> Result<Vec<ShaderBuild<'a>>> {
-        prepare(project, &mut self.compilers, |shader| recorded_compiler(shader, project), &self.context)
+    fn prepare<'a>(&mut self, project: &'a Project, coverages: Vec<Coverage>) -> Result<Vec<ShaderBuild<'a>>> {
+        prepare(project, coverages, &mut self.compilers, |shader| recorded_compiler(shader, project), &self.context)
     }
 
     /// What every run does before and after its own `work`.
@@ -165,36 +221,52 @@ impl Session {
         project: &Project,
         work: impl FnOnce(&mut Self, &mut Collector) -> Result<()>,
     ) -> Result<Summary> {
-        if canonical_folder(&project.folder)? != self.context.disk().root() {
+        let _running = self.canceller.begin_run();
+        if canonical_folder(&project.folder)? != self.context.sources().root() {
             return Err(RequestError::OtherFolder.into());
         }
         let _span = tracing::info_span!("run").entered();
         for shader in &project.shaders {
-            shader.generate_sources(self.context.disk());
+            shader.generate_sources(self.context.sources());
         }
+        self.refresh();
+        let mut collector = self.collector(project);
+        collector.summary.notes.extend(missing_include_folders(project, self.context.sources()));
+        let result = work(self, &mut collector);
+        tracing::info_span!("flush cache").in_scope(|| self.context.cache().flush());
+        if let Err(error) = result {
+            self.context.store.executions.take();
+            return Err(error);
+        }
+        collector.summary.dependencies.add_sources(project, self.context.sources());
+        Ok(self.summarize(collector))
+    }
+
+    /// From now on the session sees the sources and the compilers as they are now.
+    pub(crate) fn refresh(&mut self) {
         tracing::info_span!("refresh").in_scope(|| self.context.threads.refresh());
         self.compilers.begin_run();
-        let mut collector = Collector::new(project, self.context.store.clone(), self.deny_warnings);
-        collector.summary.notes.extend(missing_include_folders(project, self.context.disk()));
-        let result = work(self, &mut collector);
+    }
+
+    fn collector<'a>(&self, project: &'a Project) -> Collector<'a> {
+        Collector::new(project, self.context.store.clone(), self.deny_warnings)
+    }
+
+    fn summarize(&mut self, mut collector: Collector) -> Summary {
         let store = &self.context.store;
         let executed = store.executions.take().into_iter().map(|(work, count)| (work.name(), count)).collect();
-        tracing::info_span!("flush cache").in_scope(|| store.cache.flush());
-        self.problems.extend(store.cache.take_problems());
-        result?;
-        collector.summary.dependencies.add_sources(project, &store.disk);
-        collector.summary.notes.append(&mut self.problems);
+        collector.summary.notes.extend(self.problems.drain(..).chain(store.cache.take_problems()));
         collector.summary.notes.sort();
-        Ok(Summary { executed, ..collector.finish() })
+        Summary { executed, ..collector.finish() }
     }
 }
 
 /// Warnings about a manifest's include folders. ShaderMake's users pass folders that come and go, and get none.
-fn missing_include_folders(project: &Project, disk: &Disk) -> Vec<String> {
+fn missing_include_folders(project: &Project, sources: &Sources) -> Vec<String> {
     if project.configuration.is_empty() {
         return Vec::new();
     }
     let folders: BTreeSet<&String> = project.shaders.iter().flat_map(|shader| &shader.line.include_folders).collect();
-    let missing = folders.into_iter().filter(|folder| disk.real_folder(folder).is_none());
+    let missing = folders.into_iter().filter(|folder| !sources.has_folder(folder));
     missing.map(|folder| format!("the include folder `{}` does not exist", project.shown(folder))).collect()
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::base::memory::MemoryFiles;
 use crate::toolchain::remote::RemoteSettings;
 
 /// How a [`Session`](crate::Session) runs. Start from `default()` and change what you need.
@@ -13,6 +14,10 @@ pub struct Settings {
     pub threads: usize,
     /// By default `.kiln/` beside the manifest.
     pub cache_folder: Option<PathBuf>,
+    /// The most bytes that the cache keeps, 5 GB by default. Past that, what was least recently used is evicted.
+    pub cache_limit: u64,
+    /// Sources that stand over the disk. Keep a clone to change them later.
+    pub memory_files: MemoryFiles,
     /// Overrides `KILN_DXC`, the manifest and `PATH`, which are otherwise tried in that order.
     pub compiler: Option<PathBuf>,
     /// A program that calls [`serve_compiler_worker`](crate::serve_compiler_worker). With one, DXC's library is
@@ -40,6 +45,8 @@ impl Default for Settings {
         Self {
             threads: 0,
             cache_folder: None,
+            cache_limit: 5_000_000_000,
+            memory_files: MemoryFiles::default(),
             compiler: None,
             worker: None,
             timeout: Duration::from_secs(600),

@@ -54,7 +54,7 @@ impl<'a> Collector<'a> {
     ) {
         let (shader, groups) = (analyzed.shader, &analyzed.groups);
         let (sets, selected) = shader.selected();
-        self.summary.permutations += sets.count(selected);
+        self.summary.permutations = self.summary.permutations.saturating_add(sets.count(selected));
         if shader.selection.is_some() {
             let chosen = groups.ids().filter(|&group| analyzed.selects(group));
             self.slices.extend(chosen.filter_map(|group| groups.columns.slice[group]).map(|slice| slice.digest));
@@ -89,7 +89,7 @@ impl<'a> Collector<'a> {
                 Lint::SliceRejected => &["kiln", "slice"],
                 _ => &["kiln", "reflect"],
             };
-            let suspects = suspects(analyzed, &groups, &finding.labels, &self.store.disk);
+            let suspects = suspects(analyzed, &groups, &finding.labels, &self.store.sources);
             let mut occurrence = self.occurrence(analyzed, &mut sets, set, &suspects, program);
             if let Some(sample) = sample.filter(|_| !is_as_predicted(analyzed, finding, &groups)) {
                 occurrence = in_sample(occurrence, analyzed, sample);
@@ -111,7 +111,7 @@ impl<'a> Collector<'a> {
         let set = analyzed.groups.set_of(groups, &mut sets);
         let set = sets.and(set, selected);
         let occurrence =
-            self.occurrence(analyzed, &mut sets, set, &suspects(analyzed, groups, &[], &self.store.disk), program);
+            self.occurrence(analyzed, &mut sets, set, &suspects(analyzed, groups, &[], &self.store.sources), program);
         match sample {
             Some(sample) => in_sample(occurrence, analyzed, sample),
             None => occurrence,
@@ -181,7 +181,7 @@ impl<'a> Collector<'a> {
 
     /// A SPIR-V module counts as one permutation.
     pub fn add_module(&mut self, fault: Option<Finding<Location>>) {
-        self.summary.permutations += 1;
+        self.summary.permutations = self.summary.permutations.saturating_add(1);
         if let Some(finding) = fault {
             self.summary.failed += 1;
             self.diagnostics.entry(finding).or_default();
@@ -194,7 +194,7 @@ impl<'a> Collector<'a> {
         let (file, flags) =
             (self.project.shown(&shader.file), shader.full_flags(index, |folder| self.project.shown(folder)));
         let forced = shader.forced_includes.iter().map(|name| {
-            let is_beside_manifest = self.store.disk.root().join(name).is_file();
+            let is_beside_manifest = self.store.sources.root().join(name).is_file();
             ["-include".into(), if is_beside_manifest { self.project.shown(name) } else { name.clone() }]
         });
         let flags: Vec<String> = flags.into_iter().chain(forced.flatten()).collect();
@@ -212,7 +212,8 @@ impl<'a> Collector<'a> {
     }
 
     pub fn finish(mut self) -> Summary {
-        self.summary.failed += self.failed.values().map(|(sets, failed)| sets.count(*failed)).sum::<u64>();
+        let failed = self.failed.values().map(|(sets, failed)| sets.count(*failed));
+        self.summary.failed = failed.fold(self.summary.failed, u64::saturating_add);
         let order = |finding: &Finding<Location>| {
             (finding.labels.clone(), finding.lint, finding.message.clone(), finding.help.clone())
         };

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::base::disk::{Disk, real_path};
+use crate::base::disk::real_path;
+use crate::base::sources::Sources;
 use crate::project::Project;
 
 /// The paths whose change could change a run's result. All are absolute.
@@ -30,17 +31,20 @@ impl Dependencies {
         self.files.extend(files.into_iter().filter_map(|file| std::path::absolute(file).ok()));
     }
 
-    pub(crate) fn add_sources(&mut self, project: &Project, disk: &Disk) {
+    pub(crate) fn add_sources(&mut self, project: &Project, sources: &Sources) {
         self.add_files(&project.configuration);
         let modules = project.modules.iter().flat_map(|module| [&module.file, &module.abi]);
-        self.add_files(modules.map(|path| disk.root().join(path)));
-        let (found, absent) = disk.tried();
+        self.add_files(modules.map(|path| sources.root().join(path)));
+        let (found, absent) = sources.tried();
         self.add_files(found);
         self.absent.extend(absent);
         // A build changes its own output folder, which would then always look newer than the build.
         let outputs = real_path(&project.output_folder).ok();
         for folder in project.searched_folders.iter().filter_map(|folder| real_path(folder).ok()) {
-            if outputs.as_ref().is_none_or(|outputs| !folder.starts_with(outputs) || disk.root().starts_with(outputs)) {
+            if outputs
+                .as_ref()
+                .is_none_or(|outputs| !folder.starts_with(outputs) || sources.root().starts_with(outputs))
+            {
                 self.absent.insert(folder.join("*"));
             }
         }

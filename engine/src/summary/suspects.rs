@@ -3,7 +3,7 @@
 use kiln_queries::base::diagnostic::Location;
 use rustc_hash::FxHashSet;
 
-use crate::base::disk::Disk;
+use crate::base::sources::Sources;
 use crate::project::space::{Space, Suspects};
 use crate::world::{AnalyzedShader, GroupId};
 
@@ -12,7 +12,7 @@ pub(crate) fn suspects(
     analyzed: &AnalyzedShader,
     groups: &[GroupId],
     labels: &[(Location, String)],
-    disk: &Disk,
+    sources: &Sources,
 ) -> Suspects {
     let (space, traces) = (&analyzed.shader.space, &analyzed.groups.columns.trace);
     if space.list().is_none() {
@@ -20,18 +20,18 @@ pub(crate) fn suspects(
     }
     let distinct: FxHashSet<_> = groups.iter().map(|&group| traces.value_id(group)).collect();
     let read: FxHashSet<u16> = distinct.into_iter().flat_map(|trace| &traces.value(trace).axes_read).copied().collect();
-    Suspects { around: axes_around(labels, space, disk), read: read.into_iter().map(usize::from).collect() }
+    Suspects { around: axes_around(labels, space, sources), read: read.into_iter().map(usize::from).collect() }
 }
 
 /// The axes that are named in the conditionals around these places.
-pub(crate) fn axes_around(labels: &[(Location, String)], space: &Space, disk: &Disk) -> Vec<usize> {
+pub(crate) fn axes_around(labels: &[(Location, String)], space: &Space, sources: &Sources) -> Vec<usize> {
     // Only a list's conditions are chosen by suspects.
     if space.list().is_none() {
         return Vec::new();
     }
     let mut axes = Vec::new();
     for (location, _) in labels {
-        let content = disk.read(&location.file);
+        let content = sources.read(&location.file);
         let Some(source) = content.file() else { continue };
         // For each open conditional, the conditions of its branches so far.
         let mut open: Vec<Vec<&str>> = Vec::new();

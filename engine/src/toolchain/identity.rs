@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Installation;
 use crate::base::error::CompilerError;
-use crate::base::records::{Kind, Record};
+use crate::base::memo::Memo;
+use crate::base::records::Kind;
 
 /// A file younger than this could change again without its times moving: FAT counts in two seconds.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
@@ -37,14 +38,11 @@ impl Installation {
     }
 }
 
-/// A file's digest, which holds as long as the file has this stamp.
+/// A file's digest, which holds as long as the file has the same stamp.
 #[derive(Serialize, Deserialize)]
-struct HashedFile {
-    stamp: Vec<u8>,
-    digest: [u8; 32],
-}
+struct HashedFile([u8; 32]);
 
-impl Record for HashedFile {
+impl Memo for HashedFile {
     const KIND: Kind = Kind::CompilerFile;
     /// The file's path.
     type Key = std::ffi::OsStr;
@@ -52,16 +50,15 @@ impl Record for HashedFile {
 
 fn file_digest(path: &Path, cache: &Cache, now: SystemTime) -> io::Result<[u8; 32]> {
     let stamp = Stamp::of(&fs::metadata(path)?);
-    if let (Some(stamp), Some(known)) = (&stamp, HashedFile::load(cache, path.as_os_str()))
-        && known.stamp == stamp.bytes
-    {
-        return Ok(known.digest);
+    let recall = |stamp: &Stamp| HashedFile::recall(cache, path.as_os_str(), Digest::of(&stamp.bytes), |_, _| true);
+    if let Some(HashedFile(known)) = stamp.as_ref().and_then(recall) {
+        return Ok(known);
     }
     let digest: [u8; 32] = blake3::Hasher::new().update_reader(File::open(path)?)?.finalize().into();
     if let Some(stamp) = stamp
         && now.duration_since(stamp.changed).is_ok_and(|age| age >= SETTLING_TIME)
     {
-        HashedFile { stamp: stamp.bytes, digest }.save(cache, path.as_os_str());
+        HashedFile(digest).remember(cache, path.as_os_str(), Digest::of(&stamp.bytes), &[]);
     }
     Ok(digest)
 }
@@ -103,14 +100,15 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (path, cache) = (folder.path().join("dxc"), Cache::in_memory());
         fs::write(&path, "one").unwrap();
-        let written = Stamp::of(&fs::metadata(&path).unwrap()).unwrap().changed;
+        let Stamp { bytes, changed: written } = Stamp::of(&fs::metadata(&path).unwrap()).unwrap();
+        let is_known = || HashedFile::recall(&cache, path.as_os_str(), Digest::of(&bytes), |_, _| true).is_some();
 
         file_digest(&path, &cache, written + SETTLING_TIME / 2).unwrap();
-        assert!(HashedFile::load(&cache, path.as_os_str()).is_none());
+        assert!(!is_known());
 
         file_digest(&path, &cache, written + SETTLING_TIME).unwrap();
-        let known = HashedFile::load(&cache, path.as_os_str()).unwrap();
-        HashedFile { digest: [7; 32], ..known }.save(&cache, path.as_os_str());
+        assert!(is_known());
+        HashedFile([7; 32]).remember(&cache, path.as_os_str(), Digest::of(&bytes), &[]);
         assert_eq!(file_digest(&path, &cache, written).unwrap(), [7; 32]);
 
         fs::write(&path, "other").unwrap();

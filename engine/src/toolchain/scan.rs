@@ -11,7 +11,7 @@ use kiln_queries::syntax::lex::Source;
 use kiln_queries::syntax::preprocess::join_path;
 
 use super::Backend;
-use crate::base::disk::Disk;
+use crate::base::sources::Sources;
 
 #[derive(Default)]
 pub(crate) struct Scan {
@@ -27,14 +27,14 @@ pub(crate) fn scan(
     folders: Vec<String>,
     folders_of: impl Fn(&str, &Source) -> Vec<String>,
     backend: &dyn Backend,
-    disk: &Disk,
+    sources: &Sources,
 ) -> Scan {
     let mut folders: IndexSet<String> = folders.into_iter().collect();
     let (mut names, mut scanned) = (IndexSet::new(), IndexSet::new());
     let (mut scan, mut paths) = (Scan::default(), files);
     while !paths.is_empty() {
         for path in paths {
-            if let Some(file) = disk.read(&path).file() {
+            if let Some(file) = sources.read(&path).file() {
                 folders.extend(folders_of(&path, file));
                 if scanned.insert(file.path) {
                     let code = without_comments(&file.text);
@@ -49,7 +49,7 @@ pub(crate) fn scan(
                     names.extend(backend.imports(&code));
                 }
             }
-            scan.states.insert(path.clone(), disk.state(&path));
+            scan.states.insert(path.clone(), sources.state(&path));
         }
         let candidates = folders.iter().flat_map(|folder| names.iter().map(|name| join_path(folder, name)));
         paths = candidates.filter(|path| !scan.states.contains_key(path)).collect();
@@ -58,7 +58,7 @@ pub(crate) fn scan(
 }
 
 /// The folder of the file at `path`, spelled without `..`, so that a cycle of includes through `..` comes to an end.
-pub(crate) fn folder_of(path: &str, disk: &Disk) -> String {
+pub(crate) fn folder_of(path: &str, sources: &Sources) -> String {
     let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
     let mut parts = Vec::new();
     for part in folder.split('/') {
@@ -73,8 +73,8 @@ pub(crate) fn folder_of(path: &str, disk: &Disk) -> String {
         return plain;
     }
     // After a link, `..` leads elsewhere than its spelling says.
-    match disk.real_folder(folder) {
-        Some(real) if disk.real_folder(&plain).as_ref() != Some(&real) => real,
+    match sources.real_folder(folder) {
+        Some(real) if sources.real_folder(&plain).as_ref() != Some(&real) => real,
         _ => plain,
     }
 }

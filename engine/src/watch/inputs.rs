@@ -8,8 +8,6 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::Duration;
 
 use notify::event::ModifyKind;
@@ -21,34 +19,26 @@ use crate::base::disk::{real_path, without_verbatim_prefix};
 use crate::base::error::{Error, Result};
 use crate::project::manifest::EntryPattern;
 
-/// One save is often several events: this long without any ends it.
-const QUIET: Duration = Duration::from_millis(25);
-
 /// Ends the walk along links that form a loop. Linux itself follows 40.
 const MOST_LINKS: u32 = 64;
 
-pub(super) struct Inputs {
+pub(crate) struct Inputs {
     root: PathBuf,
     /// Locked apart from `folders`: adding a watch waits for the thread that reads these.
     wanted: Arc<Mutex<Wanted>>,
     folders: Mutex<Folders>,
-    changes: Mutex<Receiver<()>>,
     alarm: Alarm,
 }
 
-/// Tells of a change.
-#[derive(Clone)]
-struct Alarm {
-    cancelled: Arc<AtomicBool>,
-    sender: SyncSender<()>,
-}
+/// It is told of each change, on a thread of the watcher's.
+pub(crate) type Alarm = Arc<dyn Fn(Change) + Send + Sync>;
 
-impl Alarm {
-    fn raise(&self) {
-        self.cancelled.store(true, Ordering::SeqCst);
-        // A full channel already says it.
-        let _ = self.sender.try_send(());
-    }
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Change {
+    /// Regular files have been written, and every path still leads where it did.
+    Content,
+    /// A file, a folder or a link may have come or gone, so other folders may need watching now.
+    Places,
 }
 
 /// What a change must concern to count. The paths are in lower case.
@@ -85,17 +75,13 @@ struct Search {
 }
 
 impl Inputs {
-    /// A change sets `cancelled` at once.
-    pub fn new(root: &Path, cancelled: Arc<AtomicBool>) -> Result<Self> {
+    pub fn new(root: &Path, alarm: Alarm) -> Result<Self> {
         let wanted: Arc<Mutex<Wanted>> = Arc::default();
-        let (sender, changes) = mpsc::sync_channel(1);
-        let alarm = Alarm { cancelled, sender };
         let (own_wanted, own_alarm) = (wanted.clone(), alarm.clone());
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
             // After an error, events may have been lost.
-            if event.ok().is_none_or(|event| concerns(&event, &own_wanted.lock())) {
-                own_alarm.raise();
-            }
+            let change = event.map_or(Some(Change::Places), |event| change_of(&event, &own_wanted.lock()));
+            change.into_iter().for_each(|change| own_alarm(change));
         });
         let watcher = watcher.map_err(Error::system("watch files"))?;
         let folders = Folders {
@@ -105,14 +91,14 @@ impl Inputs {
             earlier: HashSet::new(),
             problems: BTreeSet::new(),
         };
-        Ok(Self { root: root.into(), wanted, folders: folders.into(), changes: changes.into(), alarm })
+        Ok(Self { root: root.into(), wanted, folders: folders.into(), alarm })
     }
 
     pub fn poll_every(&self, interval: Duration) {
         let (wanted, alarm) = (self.wanted.clone(), self.alarm.clone());
         self.folders.lock().poller = Some(Poller::start(interval, move |path| {
             if wanted.lock().has(path) {
-                alarm.raise();
+                alarm(Change::Places);
             }
         }));
     }
@@ -207,27 +193,21 @@ impl Inputs {
         }
     }
 
-    pub fn wait_for_change(&self) {
-        // The sender lives as long as the watcher.
-        let _ = self.changes.lock().recv();
-        self.wait_for_quiet();
-    }
-
-    pub fn wait_for_quiet(&self) {
-        while self.changes.lock().recv_timeout(QUIET).is_ok() {}
-    }
-
     pub fn begin_run(&self) {
         *self.wanted.lock() = Wanted::default();
         let Folders { current, earlier, problems, .. } = &mut *self.folders.lock();
         earlier.extend(current.drain());
         problems.clear();
-        self.alarm.cancelled.store(false, Ordering::SeqCst);
     }
 
-    /// Lets go of the folders that the run did not need, and tells of those that could not be watched.
-    pub fn end_run(&self) -> BTreeSet<String> {
-        let Folders { watcher, poller, current, earlier, problems } = &mut *self.folders.lock();
+    /// Tells of the folders that could not be watched since the run began.
+    pub fn problems(&self) -> BTreeSet<String> {
+        self.folders.lock().problems.clone()
+    }
+
+    /// Lets go of the folders that the run did not need.
+    pub fn end_run(&self) {
+        let Folders { watcher, poller, current, earlier, .. } = &mut *self.folders.lock();
         for folder in earlier.drain().filter(|folder| !current.contains(folder)) {
             match poller {
                 Some(poller) => poller.unwatch(&folder),
@@ -235,7 +215,6 @@ impl Inputs {
                 None => drop(watcher.unwatch(&folder)),
             }
         }
-        std::mem::take(problems)
     }
 }
 
@@ -251,7 +230,10 @@ fn other_spellings(folder: &Path, name: &OsStr) -> Vec<PathBuf> {
     names.filter(|other| other != name && folded(Path::new(other)) == wanted).map(|other| folder.join(other)).collect()
 }
 
-fn concerns(event: &Event, wanted: &Wanted) -> bool {
+fn change_of(event: &Event, wanted: &Wanted) -> Option<Change> {
+    if event.need_rescan() {
+        return Some(Change::Places);
+    }
     let is_change = |path: &Path| match event.kind {
         EventKind::Access(_) => false,
         EventKind::Modify(ModifyKind::Name(_)) => true,
@@ -259,5 +241,8 @@ fn concerns(event: &Event, wanted: &Wanted) -> bool {
         EventKind::Modify(_) => !path.is_dir(),
         _ => true,
     };
-    event.need_rescan() || event.paths.iter().any(|path| wanted.has(path) && is_change(path))
+    let mut changed = event.paths.iter().filter(|path| wanted.has(path) && is_change(path)).peekable();
+    changed.peek()?;
+    let are_files = changed.all(|path| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()));
+    Some(if are_files { Change::Content } else { Change::Places })
 }

@@ -1,18 +1,21 @@
 //! Runs a session again whenever something that it read changes.
 
-mod inputs;
+pub(crate) mod inputs;
 mod poll;
+mod signal;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use inputs::Inputs;
+pub(crate) use signal::QUIET;
+use signal::Signal;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, LimitError, Result};
+use crate::base::store::ASKED;
 use crate::project::manifest::{self, Input};
-use crate::project::{Project, Selection};
+use crate::project::{Project, Selection, Shader};
 use crate::session::{Session, Settings};
 use crate::summary::Summary;
 
@@ -28,8 +31,19 @@ pub struct Watch {
     defines: Vec<(String, String)>,
     session: Session,
     inputs: Arc<Inputs>,
+    signal: Signal,
     is_stale: bool,
+    /// None unless what is needed comes first.
+    needed: Option<Needed>,
 }
+
+struct Needed {
+    used: Option<PathBuf>,
+    /// Whether the last round was only about what is needed.
+    is_rest_due: bool,
+}
+
+type Work<'a> = dyn FnMut(&mut Session, &Project) -> Result<Summary> + 'a;
 
 /// One run of a [`Watch`] that came to its end.
 #[derive(Debug)]
@@ -39,17 +53,23 @@ pub struct Round {
     pub result: Result<Summary>,
     /// Without the wait for a change.
     pub elapsed: Duration,
+    /// Whether it was only about [what is needed](Watch::put_needed_first). The next round does the rest.
+    pub is_partial: bool,
 }
 
 impl Watch {
     /// `path` is the manifest or its folder. The manifest need not be valid yet.
     pub fn open(path: impl AsRef<Path>, settings: Settings) -> Result<Self> {
         let manifest = manifest::locate(path.as_ref())?;
+        let memory_files = settings.memory_files.clone();
         let mut session = Session::open(&Project::empty(manifest.parent().unwrap_or(Path::new("")).into()), settings)?;
         session.context.threads.database_capacity = DATABASE_CAPACITY;
-        let inputs = Arc::new(Inputs::new(session.context.disk().root(), session.context.threads.cancelled.clone())?);
+        let signal = Signal::new(session.canceller());
+        memory_files.listen(&signal.raise);
+        let raise = signal.raise.clone();
+        let inputs = Arc::new(Inputs::new(session.context.sources().root(), Arc::new(move |_| raise()))?);
         let observer = inputs.clone();
-        session.context.disk().before_each_read(move |path| observer.add(path));
+        session.context.sources().before_each_read(move |path| observer.add(path));
         Ok(Self {
             path: path.as_ref().into(),
             manifest,
@@ -58,7 +78,9 @@ impl Watch {
             defines: Vec::new(),
             session,
             inputs,
+            signal,
             is_stale: true,
+            needed: None,
         })
     }
 
@@ -87,32 +109,106 @@ impl Watch {
         self.is_stale = true;
     }
 
+    /// Makes each change give two rounds. The first is about the permutations that the `used` file names, or that an
+    /// [`OnDemand`](crate::OnDemand) with the same cache has been asked for. The second is about the whole selection,
+    /// except that a shader with too many permutations to list stays at those.
+    pub fn put_needed_first(&mut self, used: Option<PathBuf>) {
+        self.needed = Some(Needed { used, is_rest_due: false });
+        self.is_stale = true;
+    }
+
     /// Runs `work`, which is [`Session::check`] or [`Session::build`]: at once the first time, and later after a
     /// change. A run that another change overtakes is cancelled and begun again.
     pub fn next_round(&mut self, mut work: impl FnMut(&mut Session, &Project) -> Result<Summary>) -> Round {
+        let mut is_rest = self.needed.as_mut().is_some_and(|needed| std::mem::take(&mut needed.is_rest_due));
         loop {
-            if !std::mem::take(&mut self.is_stale) {
-                self.inputs.wait_for_change();
+            if !is_rest || self.is_stale {
+                is_rest = false;
+                if !std::mem::take(&mut self.is_stale) {
+                    self.signal.wait_for_change();
+                }
+                self.signal.lower();
+                self.inputs.begin_run();
             }
-            self.inputs.begin_run();
             let start = Instant::now();
-            let mut result = self.load().and_then(|project| work(&mut self.session, &project));
-            if self.session.context.threads.cancelled.load(Ordering::SeqCst) || matches!(result, Err(Error::Cancelled))
-            {
-                self.inputs.wait_for_quiet();
+            let (mut result, is_partial) = match self.run_needed(is_rest, &mut work) {
+                Ok(Some(summary)) => (Ok(summary), true),
+                Ok(None) => (self.run_all(&mut work), false),
+                Err(error) => (Err(error), false),
+            };
+            if self.signal.is_raised() || matches!(result, Err(Error::Cancelled)) {
+                self.signal.wait_for_quiet();
                 self.is_stale = true;
                 continue;
             }
-            let problems = self.inputs.end_run();
-            if let Ok(summary) = &mut result {
-                summary.notes.extend(problems);
+            if let Some(needed) = self.needed.as_mut().filter(|_| is_partial) {
+                needed.is_rest_due = true;
+            } else {
+                self.inputs.end_run();
+                result.iter_mut().for_each(|summary| summary.notes.extend(self.inputs.problems()));
             }
-            return Round { result, elapsed: start.elapsed() };
+            return Round { result, elapsed: start.elapsed(), is_partial };
         }
     }
 
+    /// None if there is no such round: nothing or everything is needed, or what is needed has no news.
+    fn run_needed(&mut self, is_done: bool, work: &mut Work) -> Result<Option<Summary>> {
+        let has_list = |needed: &Needed| needed.used.is_some() || self.asked().is_file();
+        if is_done || !self.needed.as_ref().is_some_and(has_list) {
+            return Ok(None);
+        }
+        let mut project = self.load()?;
+        let count = |project: &Project| -> u128 {
+            let selections = project.shaders.iter().map(Shader::selected);
+            selections.map(|(sets, set)| u128::from(sets.count(set))).sum()
+        };
+        let all = count(&project);
+        self.narrow(&mut project, |_| true)?;
+        if [0, all].contains(&count(&project)) {
+            return Ok(None);
+        }
+        let summary = work(&mut self.session, &project)?;
+        Ok(Some(summary).filter(|summary| summary.changed.as_ref().is_none_or(|changed| !changed.is_empty())))
+    }
+
+    fn run_all(&mut self, work: &mut Work) -> Result<Summary> {
+        let mut project = self.load()?;
+        let mut narrowed = Vec::new();
+        loop {
+            // A run that has ended has taken its cancellation along.
+            if self.signal.is_raised() {
+                return Err(Error::Cancelled);
+            }
+            match work(&mut self.session, &project) {
+                Err(Error::Limit(LimitError::Permutations { shader, .. }))
+                    if self.needed.is_some() && !narrowed.contains(&shader) =>
+                {
+                    self.narrow(&mut project, |other| other.name == shader)?;
+                    narrowed.push(shader);
+                }
+                Err(error) => return Err(error),
+                Ok(mut summary) => {
+                    summary.notes.extend(narrowed.iter().map(|shader| {
+                        format!("`{shader}` has too many permutations to build all; only those in use are built")
+                    }));
+                    return Ok(summary);
+                }
+            }
+        }
+    }
+
+    /// A change of this file starts no run, since the program that asks gets its shader without the watch.
+    fn asked(&self) -> PathBuf {
+        self.session.context.cache_folder.join(ASKED)
+    }
+
+    fn narrow(&self, project: &mut Project, passes: impl Fn(&Shader) -> bool) -> Result<()> {
+        project.narrow_to_needed(self.needed.as_ref().and_then(|needed| needed.used.as_deref()), &self.asked(), passes)
+    }
+
     fn load(&self) -> Result<Project> {
-        self.selection.used.iter().chain([&self.manifest]).for_each(|path| self.inputs.add(path));
+        let needed = self.needed.iter().flat_map(|needed| &needed.used);
+        self.selection.used.iter().chain(needed).chain([&self.manifest]).for_each(|path| self.inputs.add(path));
         let mut project = manifest::load(&self.path, &self.defines, &|input| match input {
             Input::File(path) => self.inputs.add(path),
             Input::Entries(folder, pattern) => self.inputs.add_entries(folder, pattern),

@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Columns, GroupId, Pick, columns};
 use super::slips::Slip;
+use super::stored::Permutations;
 use crate::project::space::{Region, Set, Sets};
 
 pub(crate) type Findings = Vec<Finding<Location>>;
@@ -132,6 +133,8 @@ pub(crate) struct Trace {
     pub has_all_inputs: bool,
     /// Whether any edit of its files counts as reaching it, even one that only moves a line.
     pub reads_whole_text: bool,
+    /// A power of two that is no less than the number of times that it entered a file.
+    pub most_files_read: u32,
 }
 
 /// The predefined macros that were read, and their values then.
@@ -165,6 +168,12 @@ pub(crate) struct Groups {
     pub(super) stored_inputs: Digest,
     /// Names the exploration that found them. It stays while edits spare all groups.
     pub(super) exploration: Digest,
+    pub(super) permutations: Permutations,
+    /// The most tokens that edits of dead code can have added to a group since it was visited.
+    pub(super) growth: usize,
+    /// Whether a group may read a listed axis that its trace lacks, because it was visited before the list had that
+    /// macro. No row of the group defines the macro then.
+    pub(super) may_lack_reads: bool,
     /// The index of each one's cube is the permutation that stands for the group.
     pub(super) regions: Vec<Region>,
     pub columns: GroupColumns,
@@ -197,11 +206,6 @@ impl Groups {
     /// The permutations of these groups, allowed or not.
     pub fn set_of(&self, groups: &[GroupId], sets: &mut Sets) -> Set {
         sets.of_regions(groups.iter().map(|&group| self.region(group)))
-    }
-
-    /// False if an error ended the preprocessing of some group.
-    pub fn has_read_everything(&self) -> bool {
-        self.columns.trace.distinct().all(|trace| trace.has_all_inputs)
     }
 
     /// Adds a group to one thread's table, which has no regions.
@@ -251,7 +255,7 @@ impl Groups {
         self.probes = self.probes.iter().map(|&(path, _)| (path, state(path))).collect();
     }
 
-    pub(super) fn unsorted_probes(&self) -> &IndexSet<Probe, FxBuildHasher> {
+    pub fn unsorted_probes(&self) -> &IndexSet<Probe, FxBuildHasher> {
         &self.probes
     }
 

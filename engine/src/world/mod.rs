@@ -6,25 +6,29 @@
 mod census;
 mod column;
 mod explore;
+mod extra_macros;
 mod footprints;
 mod groups;
 mod last_run;
 mod merge;
 mod names;
+mod reach;
 mod slips;
 mod stored;
 mod visit;
 
 pub(crate) use column::{Column, Columns, GroupId, ValueId};
 pub(crate) use explore::explore;
+pub(crate) use extra_macros::first_macro_read;
 pub(crate) use groups::{BufferUse, DeclaredUse, Findings, Groups, Linkage, LinkageColumns, RegisterUse};
 use kiln_queries::base::digest::Keyed;
 use kiln_queries::database::{Buffer, Permutation};
-use kiln_queries::syntax::preprocess::Job;
 use kiln_queries::syntax::preprocess::predefined::Predefined;
+use kiln_queries::syntax::preprocess::{Axis, Job};
+use rustc_hash::FxHashSet;
 
 use crate::base::threads::Analyzer;
-use crate::project::Shader;
+use crate::project::{Coverage, Shader};
 use crate::toolchain::{Backend, Modelling};
 
 /// One shader, as one kind of compiler will read it.
@@ -34,20 +38,33 @@ pub(crate) struct AnalyzedShader<'a> {
     pub job: Keyed<Job>,
     /// Whether the type check also covers the code that the entry point does not reach.
     pub checks_dead_code: bool,
+    pub coverage: Coverage,
+    /// Those that have a permutation of the coverage.
     pub groups: Groups,
 }
 
 impl<'a> AnalyzedShader<'a> {
     /// It has no groups until [`explore`] has found them. With no `predefined`, the backend's assumed macros stand in.
-    pub fn new(shader: &'a Shader, backend: &'static dyn Backend, predefined: Option<Predefined>) -> Self {
+    pub fn new(
+        shader: &'a Shader,
+        coverage: Coverage,
+        backend: &'static dyn Backend,
+        predefined: Option<Predefined>,
+    ) -> Self {
         let predefined = predefined.unwrap_or_else(|| backend.assumed_macros(&shader.line.options));
         Self {
             shader,
             backend,
             job: shader.job(backend, predefined),
             checks_dead_code: false,
+            coverage,
             groups: Groups::default(),
         }
+    }
+
+    /// Whether the cache keeps its groups for the next run.
+    fn stores_groups(&self) -> bool {
+        !self.coverage.is_request && !self.coverage.is_empty()
     }
 
     pub fn is_opaque(&self) -> bool {
@@ -57,6 +74,19 @@ impl<'a> AnalyzedShader<'a> {
     /// Other compilers place members by rules of their own.
     pub fn has_known_layouts(&self) -> bool {
         matches!(self.backend.modelling(&self.shader.line.options), Modelling::Sliced(_))
+    }
+
+    /// False if some permutations were not explored, or an error ended the preprocessing of some group.
+    pub fn has_read_everything(&self) -> bool {
+        self.coverage.is_whole() && self.groups.columns.trace.distinct().all(|trace| trace.has_all_inputs)
+    }
+
+    /// The axes that none of its groups reads.
+    pub fn unread_axes(&self) -> impl Iterator<Item = &Axis> {
+        let traces = self.groups.columns.trace.distinct();
+        let read: FxHashSet<u16> = traces.flat_map(|trace| &trace.axes_read).copied().collect();
+        let axes = (0..).zip(&self.job.axes);
+        axes.filter(move |(number, _)| !read.contains(number)).map(|(_, axis)| axis)
     }
 
     /// The buffer that a group's [`BufferUse`] stands for.

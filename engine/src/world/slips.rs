@@ -31,7 +31,7 @@ pub(super) fn find(
 ) -> Vec<Slip> {
     let job = &analyzed.job;
     // Under `-Wundef`, each undefined word has its warning already.
-    if analyzed.is_opaque() || !analyzed.groups.has_read_everything() || job.options.warnings.shows_undefined_macros() {
+    if analyzed.is_opaque() || !analyzed.has_read_everything() || job.options.warnings.shows_undefined_macros() {
         return Vec::new();
     }
     let paths = super::names::files_of(analyzed).into_iter();

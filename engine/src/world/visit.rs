@@ -9,7 +9,7 @@ use kiln_queries::syntax::slice::Slice;
 
 use super::AnalyzedShader;
 use super::groups::{BufferUse, DeclaredUse, GroupRow, Linkage, MacrosRead, SliceInfo, Trace};
-use crate::base::disk::Disk;
+use crate::base::sources::Sources;
 use crate::base::threads::Analyzer;
 use crate::toolchain::scan::{folder_of, scan};
 
@@ -21,9 +21,9 @@ pub(super) struct Visit<'t> {
     pub row: GroupRow,
 }
 
-pub(super) fn visit<'t>(analyzed: &AnalyzedShader, index: u64, analyzer: &'t Analyzer, disk: &Disk) -> Visit<'t> {
+pub(super) fn visit<'t>(analyzed: &AnalyzedShader, index: u64, analyzer: &'t Analyzer, sources: &Sources) -> Visit<'t> {
     if analyzed.is_opaque() {
-        return visit_opaque(analyzed, index, analyzer, disk);
+        return visit_opaque(analyzed, index, analyzer, sources);
     }
     let permutation = analyzed.permutation(analyzer, index);
     let unit = permutation.unit();
@@ -34,6 +34,7 @@ pub(super) fn visit<'t>(analyzed: &AnalyzedShader, index: u64, analyzer: &'t Ana
         is_guessed: unit.is_guessed,
         has_all_inputs: unit.has_all_inputs,
         reads_whole_text: unit.reads.whole_text,
+        most_files_read: (unit.includes + 1).next_power_of_two() as u32,
     };
     let mut row = GroupRow { trace, own_findings: unit.findings.clone(), ..GroupRow::default() };
     if let Some(slice) = permutation.slice() {
@@ -68,11 +69,11 @@ pub(super) fn visit<'t>(analyzed: &AnalyzedShader, index: u64, analyzer: &'t Ana
 }
 
 /// The compiler may read any axis, so each permutation is a group of its own.
-fn visit_opaque(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, disk: &Disk) -> Visit<'static> {
+fn visit_opaque(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, sources: &Sources) -> Visit<'static> {
     let job = &analyzed.job;
     let scan_from = |files| {
         let folders = job.include_folders.iter().cloned().chain([String::new()]).collect();
-        scan(files, folders, |path, _| vec![folder_of(path, disk)], analyzed.backend, disk)
+        scan(files, folders, |path, _| vec![folder_of(path, sources)], analyzed.backend, sources)
     };
     let mut found = scan_from(vec![job.file.clone()]);
     if found.has_computed_include {
@@ -80,7 +81,7 @@ fn visit_opaque(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, disk
         let probes = &analyzed.permutation(analyzer, index).unit().probes;
         found = scan_from(probes.iter().map(|(path, _)| path.to_string()).collect());
     }
-    let problem = match disk.read(&job.file) {
+    let problem = match sources.read(&job.file) {
         Lookup::Missing => Some("there is no such file".into()),
         Lookup::Unreadable(reason) => Some(reason),
         Lookup::Found(_) | Lookup::OtherCase(..) => None,

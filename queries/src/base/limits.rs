@@ -36,3 +36,5 @@ pub const STACK_BYTES: usize = 128 << 20;
 pub const SHOWN_LINE_BYTES: usize = 16 << 10;
 /// Bytes that a compressed part of a container may unpack to.
 pub const INFLATED_BYTES: u64 = 256 << 20;
+/// A permutation is spared edits of its dead code only if it was this far below [`TOKENS`], and until they add as much.
+pub const SPARE_TOKENS: usize = TOKENS / 2;

@@ -48,25 +48,32 @@ impl Database {
         edit(self, EditKey::new(self, self.file(path), state)).as_ref()
     }
 
-    /// For each edit, the branches in which it may change the job's permutations. `files` are all that the job reads,
-    /// and `used` has every name that its slices mentioned before the edits.
+    /// For each edit, the branches in which it may change the job's permutations; and the most that the dead functions
+    /// which it has left out of those count toward the limit on tokens. `files` are all that the job reads, and `used`
+    /// has every name that its slices mentioned before the edits.
     pub fn changed_branches(
         &self,
         edits: &[&Edit],
         job: &Keyed<Job>,
         files: &[Symbol],
         used: &FxHashSet<Symbol>,
-    ) -> Vec<Vec<BranchKey>> {
+    ) -> (Vec<Vec<BranchKey>>, usize) {
         // This lexes every file, so it waits until a function with an unused name needs it.
         let dead = LazyCell::new(|| {
             let sources = files.iter().filter_map(|&path| self.file(path).content(self).file());
             let shapes = sources.map(|source| shape(self, source_key(self, source)).as_ref()).collect::<Option<_>>()?;
             DeadFunctions::new(setup(self, JobKey::new(self, job)), &job.options, shapes, used, self.pool())
         });
-        let is_dead = |function: &Declaration| {
-            !function.names.defines.iter().any(|name| used.contains(name))
-                && dead.as_ref().is_some_and(|dead| dead.contains(function))
+        let mut dead_tokens = 0;
+        let mut is_dead = |function: &Declaration| {
+            if function.names.defines.iter().any(|name| used.contains(name)) {
+                return false;
+            }
+            let Some(dead) = dead.as_ref().filter(|dead| dead.contains(function)) else { return false };
+            dead_tokens += dead.most_cost(&function.tokens);
+            true
         };
-        edits.iter().map(|edit| edit.live_branches(is_dead)).collect()
+        let branches = edits.iter().map(|edit| edit.live_branches(&mut is_dead)).collect();
+        (branches, dead_tokens)
     }
 }

@@ -123,7 +123,7 @@ impl<'a> Prober<'a> {
     fn on_original(&self, probes: &[&Probe]) -> Action {
         let options = &self.build.shader().line.options;
         let step = Step::new(self.build, self.group, true);
-        let mut action = action::for_original(&step, Some(self.permutation().unit()), self.scheduler.context.disk());
+        let mut action = action::for_original(&step, Some(self.permutation().unit()), self.scheduler.context.sources());
         if let Some((_, text)) = action.files.iter_mut().find(|(name, _)| *name == action.main) {
             *text = format!("{text}\n\n{}", probe_suffix(probes, options.profile)).into();
         }

@@ -15,7 +15,7 @@ pub(super) fn check(stages: &[Stage], collector: &mut Collector) {
             job.axes.iter().any(|axis| axis.name == word) || job.defines.iter().any(|(name, _)| name == word)
         })
     };
-    for analyzed in shaders().filter(|analyzed| !analyzed.shader.is_left_out()) {
+    for analyzed in shaders().filter(|analyzed| analyzed.shader.selection.is_none()) {
         for slip in analyzed.groups.slips.iter().filter(|slip| !is_set_anywhere(slip.word.as_str())) {
             collector.add_to_shader(&slip.finding, analyzed, slip.axis_value);
         }
@@ -32,11 +32,11 @@ pub(super) fn check(stages: &[Stage], collector: &mut Collector) {
     }
 }
 
-/// All of them if preprocessing stopped early, since the rest of the source may read any.
+/// All of them if any source was not read, or might not have been, since that may read any. A build covers more than
+/// its selection where the outputs need that, and its diagnostics must not depend on the outputs.
 fn axes_read<'a>(analyzed: &'a AnalyzedShader) -> impl Iterator<Item = &'a str> {
-    let traces = analyzed.groups.columns.trace.distinct();
-    let read: FxHashSet<u16> = traces.flat_map(|trace| &trace.axes_read).copied().collect();
-    let is_known = analyzed.groups.has_read_everything();
-    let axes = (0..).zip(&analyzed.job.axes);
-    axes.filter(move |(index, _)| !is_known || read.contains(index)).map(|(_, axis)| axis.name.as_str())
+    let is_known = analyzed.shader.selection.is_none() && analyzed.has_read_everything();
+    let unread: FxHashSet<&str> = analyzed.unread_axes().filter(|_| is_known).map(|axis| axis.name.as_str()).collect();
+    let axes = analyzed.job.axes.iter();
+    axes.map(|axis| axis.name.as_str()).filter(move |name| !unread.contains(name))
 }

@@ -10,7 +10,7 @@ mod registers;
 mod resources;
 mod varyings;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use kiln_queries::base::diagnostic::{Finding, Lint, Location};
 use kiln_queries::base::digest::Digest;
@@ -23,7 +23,8 @@ use serde::{Deserialize, Serialize};
 use crate::base::Context;
 use crate::base::diagnostic::Occurrence;
 use crate::base::error::Result;
-use crate::base::records::{Kind, Record};
+use crate::base::memo::Memo;
+use crate::base::records::Kind;
 use crate::base::threads::Analyzer;
 use crate::project::space::DetachedSet;
 use crate::project::{Project, Shader};
@@ -39,11 +40,14 @@ pub(crate) struct Stage<'a> {
 }
 
 /// Two stages of a pipeline, one shader for two targets, or one shader twice.
+#[derive(Clone, Copy)]
 struct Task<'a> {
     /// The pipeline's name, or the shader's.
     name: &'a str,
     earlier: Stage<'a>,
     later: Stage<'a>,
+    /// The indices of the two shaders in the project.
+    shaders: [usize; 2],
     check: Check,
 }
 
@@ -56,19 +60,19 @@ enum Check {
     Layouts(Across),
 }
 
-/// What is wrong between two stages.
-#[derive(Serialize, Deserialize)]
-struct Checked {
-    /// A digest of all that the problems were worked out from. An edit that only moves lines leaves it the same.
-    inputs: Digest,
-    /// The files whose lines the problems show, with their states. Any edit of one of them may move those lines.
-    shown: BTreeMap<String, Digest>,
-    problems: Vec<Problem>,
+/// Where the stages' linkage comes from. A task remembers its last result for each.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) enum Evidence {
+    Predicted,
+    /// Some groups have been compiled, and a build is under way.
+    PartlyBuilt,
+    Built,
 }
 
-impl Record for Checked {
+/// What is wrong between two stages.
+impl Memo for Vec<Problem> {
     const KIND: Kind = Kind::StagePair;
-    /// A digest of the task's name, its check, and the two shaders' output names.
+    /// A digest of the task's name, its check, its evidence, and the two shaders' output names.
     type Key = Digest;
 }
 
@@ -79,40 +83,83 @@ struct Problem {
     condition: String,
     count: u64,
     total: u64,
-    /// A permutation of the later stage that has it.
-    example: u64,
+    /// The first of those pairs.
+    example: [u64; 2],
     /// The permutations of [`Task::blamed`] that have it.
     blamed: DetachedSet,
 }
 
+/// A problem that is an error, and the task that found it.
+pub(crate) struct Mismatch<'a> {
+    task: Task<'a>,
+    problem: Problem,
+}
+
+impl Mismatch<'_> {
+    /// For each of the two stages, the index of its shader and a permutation that shows the mismatch.
+    pub fn examples(&self) -> [(usize, u64); 2] {
+        [0, 1].map(|side| (self.task.shaders[side], self.problem.example[side]))
+    }
+
+    /// Whether both have the same finding for the same first pair of permutations.
+    pub fn is_same_as(&self, other: &Mismatch) -> bool {
+        self.examples() == other.examples() && self.problem.finding == other.problem.finding
+    }
+
+    pub fn report(self, collector: &mut Collector) {
+        self.task.report(self.problem, collector);
+    }
+}
+
 /// `stages` has one for each of the project's shaders.
-pub(crate) fn check(project: &Project, stages: &[Stage], context: &Context, collector: &mut Collector) -> Result<()> {
+pub(crate) fn check(
+    project: &Project,
+    stages: &[Stage],
+    evidence: Evidence,
+    context: &Context,
+    collector: &mut Collector,
+) -> Result<()> {
     let _span = tracing::info_span!("pipelines").entered();
     axes::check(stages, collector);
-    let tasks = tasks(project, stages);
-    let results = context.threads.analyze(&tasks, |analyzer, task| task.run(analyzer, context))?;
-    for (task, problems) in tasks.iter().zip(results) {
-        let later = task.later.analyzed.shader;
-        for Problem { finding, condition, count, total, example, blamed } in problems? {
-            // No one permutation shows a difference between several.
-            let reproduce = match finding.lint {
-                Lint::LayoutDiffers | Lint::UnstableRegister => check_command(later),
-                _ => collector.command(&["kiln", "reflect", "--format", "text"], task.later.analyzed, example),
-            };
-            let (shader, target) = (task.name.into(), later.target.clone());
-            let occurrence = Occurrence { shader, target, condition, count, total, is_sampled: false, reproduce };
-            collector.add_finding(&finding, occurrence, task.blamed(), &blamed);
-        }
+    for (task, problem) in run_all(&tasks(project, stages), evidence, context)? {
+        task.report(problem, collector);
     }
     Ok(())
+}
+
+/// The errors within the project's pipelines.
+pub(crate) fn mismatches<'a>(
+    project: &'a Project,
+    stages: &[Stage<'a>],
+    evidence: Evidence,
+    context: &Context,
+) -> Result<Vec<Mismatch<'a>>> {
+    let mut tasks = tasks(project, stages);
+    tasks.retain(|task| matches!(task.check, Check::Linkage { .. }) && task.later.analyzed.shader.is_linked);
+    let problems = run_all(&tasks, evidence, context)?.into_iter();
+    let errors = problems.filter(|(task, problem)| task.blamed().levels.is_error(&problem.finding));
+    Ok(errors.map(|(task, problem)| Mismatch { task, problem }).collect())
+}
+
+fn run_all<'a>(tasks: &[Task<'a>], evidence: Evidence, context: &Context) -> Result<Vec<(Task<'a>, Problem)>> {
+    let results = context.threads.analyze(tasks, |analyzer, task| task.run(evidence, analyzer, context))?;
+    let mut all = Vec::new();
+    for (task, problems) in tasks.iter().zip(results) {
+        all.extend(problems?.into_iter().map(|problem| (*task, problem)));
+    }
+    Ok(all)
 }
 
 fn tasks<'a>(project: &'a Project, stages: &[Stage<'a>]) -> Vec<Task<'a>> {
     let mut tasks = Vec::new();
     let mut add = |name, earlier: usize, later: usize, check| {
+        let shaders = [earlier, later];
         let (earlier, later) = (stages[earlier], stages[later]);
+        if [earlier, later].iter().all(|stage| stage.analyzed.shader.is_left_out()) {
+            return;
+        }
         if matches!(check, Check::Linkage { .. }) || layouts::may_differ([earlier.analyzed, later.analyzed]) {
-            tasks.push(Task { name, earlier, later, check });
+            tasks.push(Task { name, earlier, later, shaders, check });
         }
     };
     for pipeline in &project.pipelines {
@@ -146,17 +193,17 @@ impl Task<'_> {
         if later.is_left_out() { self.earlier.analyzed.shader } else { later }
     }
 
-    fn run(&self, analyzer: &Analyzer, context: &Context) -> Result<Vec<Problem>> {
+    fn run(&self, evidence: Evidence, analyzer: &Analyzer, context: &Context) -> Result<Vec<Problem>> {
         let stages = [self.earlier, self.later];
-        let key = Digest::of(&(self.name, self.check, stages.map(|stage| stage.analyzed.shader.output_name(""))));
+        let key =
+            Digest::of(&(self.name, self.check, evidence, stages.map(|stage| stage.analyzed.shader.output_name(""))));
         let states =
             stages.map(|Stage { analyzed, linkage }| (analyzed.groups.tokens, &analyzed.shader.selection, linkage));
+        // An edit that only moves lines leaves this the same.
         let inputs = Digest::of(&states);
-        let is_current = |checked: &Checked| {
-            checked.inputs == inputs && checked.shown.iter().all(|(path, state)| context.disk().state(path) == *state)
-        };
-        if let Some(checked) = Checked::load(context.cache(), &key).filter(is_current) {
-            return Ok(checked.problems);
+        let is_unchanged = |path: &str, state| context.sources().state(path) == state;
+        if let Some(problems) = Vec::recall(context.cache(), &key, inputs, is_unchanged) {
+            return Ok(problems);
         }
         let mut pair = Pair::new(self.name, self.earlier.analyzed, self.later.analyzed, analyzer)?;
         match self.check {
@@ -172,11 +219,25 @@ impl Task<'_> {
             }
             Check::Layouts(across) => layouts::check(&mut pair, across, stages.map(|stage| stage.analyzed)),
         }
-        let problems = pair.problems(self.blamed(), context.disk());
-        let files = problems.iter().flat_map(|problem| &problem.finding.labels).map(|(at, _)| &at.file);
-        let shown = files.map(|path| (path.clone(), context.disk().state(path))).collect();
-        let checked = Checked { inputs, shown, problems };
-        checked.save(context.cache(), &key);
-        Ok(checked.problems)
+        let problems = pair.problems(self.blamed(), context.sources());
+        // Any edit of a file that the problems show may move those lines.
+        let shown: BTreeSet<&String> =
+            problems.iter().flat_map(|problem| &problem.finding.labels).map(|(at, _)| &at.file).collect();
+        let shown: Vec<_> = shown.into_iter().map(|path| (path.clone(), context.sources().state(path))).collect();
+        problems.remember(context.cache(), &key, inputs, &shown);
+        Ok(problems)
+    }
+
+    fn report(&self, problem: Problem, collector: &mut Collector) {
+        let Problem { finding, condition, count, total, example, blamed } = problem;
+        let later = self.later.analyzed.shader;
+        // No one permutation shows a difference between several.
+        let reproduce = match finding.lint {
+            Lint::LayoutDiffers | Lint::UnstableRegister => check_command(later),
+            _ => collector.command(&["kiln", "reflect", "--format", "text"], self.later.analyzed, example[1]),
+        };
+        let (shader, target) = (self.name.into(), later.target.clone());
+        let occurrence = Occurrence { shader, target, condition, count, total, is_sampled: false, reproduce };
+        collector.add_finding(&finding, occurrence, self.blamed(), &blamed);
     }
 }

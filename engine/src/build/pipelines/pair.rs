@@ -8,8 +8,8 @@ use kiln_queries::stages::linkage::Side;
 use rustc_hash::FxBuildHasher;
 
 use super::Problem;
-use crate::base::disk::Disk;
 use crate::base::error::{Error, Result};
+use crate::base::sources::Sources;
 use crate::base::threads::Analyzer;
 use crate::project::Shader;
 use crate::project::space::{self, Import, Set, Sets, Suspects};
@@ -45,11 +45,9 @@ impl<'a> Pair<'a> {
         let space = space.map_err(|reason| Error::Pipeline { name: name.into(), reason })?;
         let imports = stages.map(|analyzed| Import::new(&analyzed.shader.space, &space));
         let (mut sets, mut allowed) = (Sets::new(&space), Set::ALL);
-        let has_selected = !(producer.shader.is_left_out() && consumer.shader.is_left_out());
         for (AnalyzedShader { shader, .. }, import) in stages.into_iter().zip(&imports) {
             // A selected stage must still fit one that is left out.
-            let (own, set) =
-                if shader.is_left_out() && has_selected { (&shader.sets, shader.allowed) } else { shader.selected() };
+            let (own, set) = if shader.is_left_out() { (&shader.sets, shader.allowed) } else { shader.selected() };
             let set = import.carry(own, set, &mut sets);
             allowed = sets.and(allowed, set);
         }
@@ -94,11 +92,11 @@ impl<'a> Pair<'a> {
     }
 
     /// The faults, placed in the source. They fail permutations of `blamed`.
-    pub fn problems(mut self, blamed: &Shader, disk: &Disk) -> Vec<Problem> {
-        std::mem::take(&mut self.faults).into_values().map(|fault| self.problem(fault, blamed, disk)).collect()
+    pub fn problems(mut self, blamed: &Shader, sources: &Sources) -> Vec<Problem> {
+        std::mem::take(&mut self.faults).into_values().map(|fault| self.problem(fault, blamed, sources)).collect()
     }
 
-    fn problem(&mut self, Fault { finding, first, set }: Fault, blamed: &Shader, disk: &Disk) -> Problem {
+    fn problem(&mut self, Fault { finding, first, set }: Fault, blamed: &Shader, sources: &Sources) -> Problem {
         let indices = self.stages.map(|analyzed| analyzed.shader.space.translate(self.sets.space(), first));
         let locate = |side: usize, anchor| {
             let analyzed = self.stages[side];
@@ -109,13 +107,13 @@ impl<'a> Pair<'a> {
             .relocate(|&(side, anchor)| locate(side as usize, anchor).or_else(|| locate(1 - side as usize, anchor)));
         let mut blamed_sets = Sets::new(&blamed.space);
         let blamed_set = Import::new(self.sets.space(), &blamed.space).carry(&self.sets, set, &mut blamed_sets);
-        let suspects = Suspects { around: axes_around(&finding.labels, self.sets.space(), disk), read: Vec::new() };
+        let suspects = Suspects { around: axes_around(&finding.labels, self.sets.space(), sources), read: Vec::new() };
         Problem {
             finding,
             condition: space::describe(set, self.allowed, &suspects, &mut self.sets),
             count: self.sets.count(set),
             total: self.sets.count(self.allowed),
-            example: indices[1],
+            example: indices,
             blamed: blamed_sets.detach(blamed_set),
         }
     }

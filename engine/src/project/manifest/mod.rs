@@ -62,10 +62,25 @@ struct Reader<'a> {
 pub(crate) fn load(path: &Path, defines: &[(String, String)], observer: &dyn Fn(Input)) -> Result<Project> {
     check_defines(defines)?;
     let file = locate(path)?;
-    let document = &Document::read(&file)?;
-    let manifest: &schema::Manifest = &document.parse_toml()?;
+    let document = Document::read(&file)?;
     let mut project = Project::empty(file.parent().unwrap_or(Path::new("")).into());
     project.configuration.push(file);
+    read(&document, project, defines, observer)
+}
+
+pub(crate) fn from_text(folder: &Path, text: &str, observer: &dyn Fn(Input)) -> Result<Project> {
+    let document = Document { path: "<manifest in memory>".into(), text: text.trim_start_matches('\u{feff}').into() };
+    read(&document, Project::empty(Path::new(".").join(folder)), &[], observer)
+}
+
+/// Fills in an empty project.
+fn read(
+    document: &Document,
+    project: Project,
+    defines: &[(String, String)],
+    observer: &dyn Fn(Input),
+) -> Result<Project> {
+    let manifest: &schema::Manifest = &document.parse_toml()?;
     for tables in [&manifest.target, &manifest.config] {
         let mut names = Names::default();
         tables.iter().try_for_each(|table| names.add_without_folder(&table.name, document))?;

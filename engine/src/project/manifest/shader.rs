@@ -136,6 +136,7 @@ impl<'a> Reader<'a> {
             let value = values.iter().position(|value| value.as_deref().unwrap_or(UNDEFINED) == wanted);
             let having = value.map_or(Set::NONE, |value| shader.sets.having(axis, value));
             shader.allowed = shader.sets.and(shader.allowed, having);
+            shader.fixed_axes.push((axis, value));
             if shader.allowed == Set::NONE {
                 let (shader, axis, value) = (shader.name.clone(), name.clone(), wanted.clone());
                 return Err(RequestError::NoSuchValue { shader, axis, value }.into());

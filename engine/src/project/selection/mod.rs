@@ -1,11 +1,17 @@
-//! Which permutations a run is about. The rest are still analyzed, so that no output goes stale.
+//! Which permutations a run is about.
 
+mod coverage;
+mod request;
 mod used;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+pub(crate) use coverage::Coverage;
 use glob::Pattern;
 use indexmap::IndexSet;
+pub(crate) use request::Resolved;
+pub use request::Which;
+use used::Mistakes;
 
 use crate::base::error::{Error, NameKind, RequestError, Result};
 use crate::project::space::{self, Set, Sets};
@@ -52,7 +58,7 @@ impl Project {
         }
         if let Some(path) = &selection.used {
             self.configuration.push(path.clone());
-            for ((sets, set), regions) in chosen.iter_mut().zip(used::read(path, &self.shaders)?) {
+            for ((sets, set), regions) in chosen.iter_mut().zip(used::read(path, &self.shaders, Mistakes::Refused)?) {
                 let listed = sets.of_regions(&regions);
                 *set = sets.and(*set, listed);
             }
@@ -63,6 +69,29 @@ impl Project {
         let takes_modules = selection.targets.is_empty() && selection.configs.is_empty() && selection.used.is_none();
         for module in &mut self.modules {
             module.is_selected = takes_modules && shaders.admits([module.name.as_str()]);
+        }
+        Ok(())
+    }
+
+    /// Narrows the selection of the shaders that pass the test to what a `used` file names, or programs have `asked`
+    /// for. The lines of the second file may be as old as the cache, so those that no longer fit are passed over.
+    pub(crate) fn narrow_to_needed(
+        &mut self,
+        used: Option<&Path>,
+        asked: &Path,
+        passes: impl Fn(&Shader) -> bool,
+    ) -> Result<()> {
+        let none = || vec![Vec::new(); self.shaders.len()];
+        let used = used.map_or_else(|| Ok(none()), |path| used::read(path, &self.shaders, Mistakes::Refused))?;
+        let asked = used::read(asked, &self.shaders, Mistakes::PassedOver).unwrap_or_else(|_| none());
+        for (shader, (used, asked)) in self.shaders.iter_mut().zip(used.iter().zip(&asked)) {
+            if passes(shader) {
+                let (sets, selected) = shader.selected();
+                let mut sets = sets.clone();
+                let needed = sets.of_regions(used.iter().chain(asked));
+                let set = sets.and(selected, needed);
+                shader.selection = (set != shader.allowed).then_some((sets, set));
+            }
         }
         Ok(())
     }

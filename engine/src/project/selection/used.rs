@@ -1,4 +1,4 @@
-//! Reads a list of the permutations that a game used.
+//! Reads and writes the lines of a list of the permutations that a game used.
 
 use std::path::Path;
 
@@ -11,8 +11,15 @@ use crate::base::text::suggest;
 use crate::project::space::{Cube, Region};
 use crate::project::{Shader, UNDEFINED, words};
 
+/// What a line with a mistake leads to.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mistakes {
+    Refused,
+    PassedOver,
+}
+
 /// For each shader, the regions that the file lists.
-pub(super) fn read(path: &Path, shaders: &[Shader]) -> Result<Vec<Vec<Region>>> {
+pub(super) fn read(path: &Path, shaders: &[Shader], mistakes: Mistakes) -> Result<Vec<Vec<Region>>> {
     let document = Document::read_lines(path)?;
     let mut by_name: IndexMap<&str, Vec<Candidate>> = IndexMap::new();
     for (index, shader) in shaders.iter().enumerate() {
@@ -20,9 +27,9 @@ pub(super) fn read(path: &Path, shaders: &[Shader]) -> Result<Vec<Vec<Region>>> 
         by_name.entry(&shader.name).or_default().push(Candidate { index, shader, axes });
     }
     let mut regions = vec![Vec::new(); shaders.len()];
-    for line in document.text.lines() {
+    let mut read_line = |line: &str| {
         let mut words = words::split(line, &document, "a line reads like `lit FOG=1`")?.into_iter().peekable();
-        let Some(name) = words.next() else { continue };
+        let Some(name) = words.next().map(words::unquoted) else { return Ok(()) };
         let Some(candidates) = by_name.get(name) else {
             let help = suggest(name, &by_name.keys().copied().collect::<Vec<_>>());
             return Err(document.error_at(name, format!("there is no shader `{name}`"), help));
@@ -32,7 +39,7 @@ pub(super) fn read(path: &Path, shaders: &[Shader]) -> Result<Vec<Vec<Region>>> 
         let is_target = |word: &&str| {
             !word.contains('=') && !word.starts_with('@') && !candidates.iter().any(|it| it.is_listed(word))
         };
-        if let Some(target) = words.next_if(is_target) {
+        if let Some(target) = words.next_if(is_target).map(words::unquoted) {
             line.keep(
                 "target",
                 target,
@@ -47,8 +54,34 @@ pub(super) fn read(path: &Path, shaders: &[Shader]) -> Result<Vec<Vec<Region>>> 
             };
             regions[found.candidate.index].push(found.region().ok_or_else(missing)?);
         }
+        Ok(())
+    };
+    for line in document.text.lines() {
+        if let Err(error) = read_line(line)
+            && mistakes == Mistakes::Refused
+        {
+            return Err(error);
+        }
     }
     Ok(regions)
+}
+
+impl Shader {
+    /// The line that names just this permutation.
+    pub fn used_line(&self, index: u64) -> String {
+        let space = &self.space;
+        let mut line: Vec<String> =
+            [&self.name].into_iter().chain(&self.target).map(|name| words::of_name(name)).collect();
+        let has_empty_row = space.list().is_some_and(|list| list.defines(space.row(index)).next().is_none());
+        for (number, axis) in space.axes().iter().enumerate() {
+            let value = axis.values[space.value(index, number)].as_deref();
+            // A line without any macro of the list would name all its rows.
+            if value.is_some() || number < space.crossed() || number == space.crossed() && has_empty_row {
+                line.push(words::of_definition(&axis.name, value.unwrap_or(UNDEFINED)));
+            }
+        }
+        line.join(" ")
+    }
 }
 
 /// A shader for one target.

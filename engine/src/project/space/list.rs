@@ -12,7 +12,7 @@ const MOST_MACROS: usize = 4096;
 const MOST_ROWS: usize = 1 << 20;
 
 /// A macro that a row defines, and which of that macro's defined values it has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct Define {
     pub number: u32,
     pub value: u32,

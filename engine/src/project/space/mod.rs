@@ -7,6 +7,7 @@ mod constraint;
 mod describe;
 mod import;
 mod list;
+mod list_edit;
 mod sets;
 mod smallest;
 mod table;
@@ -21,12 +22,13 @@ pub(crate) use import::Import;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Axis;
 pub(crate) use list::{List, ListBuilder, RowItem, Rows};
+pub(crate) use list_edit::{EarlierList, ListEdit};
 use serde::{Deserialize, Serialize};
 pub(crate) use sets::{DetachedSet, Set, Sets};
 pub(crate) use table::{Entry, Table};
 
 const MOST_CROSSED_AXES: usize = 64;
-const MOST_PERMUTATIONS: u64 = 1 << 40;
+const MOST_PERMUTATIONS: u64 = 1 << 62;
 
 /// A clone is cheap.
 #[derive(Clone, Debug)]
@@ -86,7 +88,7 @@ impl Space {
         axes.extend(list.iter().flat_map(|list| list.macros.iter().cloned()));
         let space = Self { axes: axes.into(), strides: strides.into(), combinations, list };
         if combinations.saturating_mul(space.row_count().into()) > MOST_PERMUTATIONS {
-            return Err("a shader may have at most 2^40 permutations".into());
+            return Err("a shader may have at most 2^62 permutations".into());
         }
         Ok(space)
     }
@@ -160,6 +162,23 @@ impl Space {
     pub fn with(&self, cube: Cube, axis: usize, value: usize) -> Cube {
         let cleared = cube.index - self.value(cube.index, axis) as u64 * self.strides[axis];
         Cube { index: cleared + value as u64 * self.strides[axis], fixed: cube.fixed | 1 << axis }
+    }
+
+    /// The region of just one permutation.
+    pub fn region_of(&self, index: u64) -> Region {
+        let fixed = u64::MAX.checked_shr((MOST_CROSSED_AXES - self.crossed()) as u32).unwrap_or(0);
+        Region {
+            cube: Cube { index: self.in_row(index, 0), fixed },
+            rows: Some([self.row(index)].into_iter().collect()),
+        }
+    }
+
+    /// A group's region without its representative: each free axis has its first value.
+    pub fn without_representative(&self, region: &Region) -> Region {
+        let free = (0..self.crossed()).filter(|&axis| !region.cube.fixes(axis));
+        let cleared = free.fold(region.cube, |cube, axis| self.with(cube, axis, 0));
+        let cube = Cube { index: self.in_row(cleared.index, 0), fixed: region.cube.fixed };
+        Region { cube, rows: region.rows.clone() }
     }
 
     pub fn rows_of(&self, region: &Region) -> impl Iterator<Item = u32> {

@@ -35,6 +35,7 @@ struct Builder<'a> {
     sets: &'a Sets,
     /// Each group's cube and value.
     groups: Vec<(Cube, u32)>,
+    rest: u32,
     nodes: IndexSet<Node, FxBuildHasher>,
     /// For the present row, by the next axis, the groups left and what is left of the set.
     known: FxHashMap<(usize, Vec<u32>, Set), Entry>,
@@ -43,11 +44,13 @@ struct Builder<'a> {
 }
 
 impl Table {
-    /// `groups` do not overlap, and cover `members`. None if that takes more than `most_steps`.
+    /// A member has the value of the first of the `groups` that holds it, and `rest` if none does. None if the table
+    /// takes more than `most_steps`.
     pub fn new<'a>(
         sets: &Sets,
         members: Set,
         groups: impl Iterator<Item = (&'a Region, u32)>,
+        rest: u32,
         most_steps: usize,
     ) -> Option<Self> {
         let space = sets.space();
@@ -63,6 +66,7 @@ impl Table {
         let mut builder = Builder {
             sets,
             groups: cubes,
+            rest,
             nodes: IndexSet::default(),
             known: FxHashMap::default(),
             row: 0,
@@ -91,6 +95,22 @@ impl Table {
         }
     }
 
+    /// How many permutations have a value that passes the test.
+    pub fn count(&self, space: &Space, passes: impl Fn(u32) -> bool) -> u64 {
+        // For each node, the count in a row that would start at it.
+        let mut counts: Vec<u64> = Vec::with_capacity(self.nodes.len());
+        let count_of = |entry: &Entry, counts: &[u64]| match *entry {
+            Entry::Excluded => 0,
+            Entry::Value(value) => u64::from(passes(value)) * space.combinations(),
+            Entry::Node(node) => counts[node as usize],
+        };
+        for node in &self.nodes {
+            let shares = node.children.iter().map(|child| count_of(child, &counts) / node.children.len() as u64);
+            counts.push(shares.sum());
+        }
+        self.roots.iter().map(|root| count_of(root, &counts)).sum()
+    }
+
     /// A bit for each crossed axis that makes a difference.
     pub fn axes_used(&self) -> u64 {
         self.nodes.iter().fold(0, |axes, node| axes | 1 << node.axis)
@@ -98,9 +118,9 @@ impl Table {
 }
 
 impl Builder<'_> {
-    /// `may_repeat` says that a group went down several branches, which is the only way to come here twice.
+    /// `may_repeat` says that a group went down several branches. Only then, or with no group, can one come here twice.
     fn entry(&mut self, first_axis: usize, groups: Vec<u32>, members: Set, may_repeat: bool) -> Option<Entry> {
-        if groups.is_empty() || members == Set::NONE {
+        if members == Set::NONE {
             return Some(Entry::Excluded);
         }
         let fixed = groups.iter().fold(0, |fixed, &group| fixed | self.groups[group as usize].0.fixed);
@@ -108,8 +128,10 @@ impl Builder<'_> {
         let next_fixed = (later != 0).then(|| first_axis + later.trailing_zeros() as usize);
         let Some(axis) = next_fixed.into_iter().chain(self.sets.branches(members).map(|(axis, _)| axis)).min() else {
             let is_member = self.sets.leaf_has(members, self.row);
-            return Some(if is_member { Entry::Value(self.groups[groups[0] as usize].1) } else { Entry::Excluded });
+            let value = groups.first().map_or(self.rest, |&group| self.groups[group as usize].1);
+            return Some(if is_member { Entry::Value(value) } else { Entry::Excluded });
         };
+        let may_repeat = may_repeat || groups.is_empty();
         let key = (axis, groups, members);
         if may_repeat && let Some(&entry) = self.known.get(&key) {
             return Some(entry);

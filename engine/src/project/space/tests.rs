@@ -100,7 +100,7 @@ proptest! {
         let (mut sets, excluded) = (Sets::new(&space), in_space(&space, &excluded));
         let excluded_set = sets.of_regions(&excluded);
         let allowed = sets.without(Set::ALL, excluded_set);
-        let table = Table::new(&sets, allowed, groups.iter().zip(0..), usize::MAX).unwrap();
+        let table = Table::new(&sets, allowed, groups.iter().zip(0..), 0, usize::MAX).unwrap();
         for index in 0..size(&space) {
             let group = groups.iter().position(|group| space.holds(group, index)).map(|group| group as u32);
             let is_excluded = excluded.iter().any(|region| space.holds(region, index));

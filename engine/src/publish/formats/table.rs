@@ -38,12 +38,17 @@ pub(crate) struct Dense {
 }
 
 impl SlotTable {
-    /// The shader has passed [`check_size`].
+    /// The shader has passed [`check_size`]. A permutation has the status of the first region that holds it, and is
+    /// not built if none does.
     pub fn new<'a>(shader: &Shader, statuses: impl Iterator<Item = (&'a Region, Status)>) -> Result<Self> {
-        let mut distinct = IndexSet::new();
+        const NOT_BUILT_VALUE: u32 = 0;
+        let mut distinct = IndexSet::from([Status::NotBuilt]);
         let values = statuses.map(|(region, status)| (region, distinct.insert_full(status).0 as u32));
-        let diagram = Table::new(&shader.sets, shader.allowed, values, usize::MAX).ok_or_else(|| too_large(shader))?;
-        let mut dense = is_dense(shader, diagram.axes_used()).then(|| Dense::of_values(&diagram, &shader.space));
+        let diagram = Table::new(&shader.sets, shader.allowed, values, NOT_BUILT_VALUE, usize::MAX);
+        let diagram = diagram.ok_or_else(|| too_large(shader))?;
+        let filled = || diagram.count(&shader.space, |value| value != NOT_BUILT_VALUE);
+        let mut dense =
+            is_dense(shader, diagram.axes_used(), filled).then(|| Dense::of_values(&diagram, &shader.space));
 
         let entries = diagram.nodes.iter().flat_map(|node| &node.children).chain(&diagram.roots);
         let used: IndexSet<u32> = match &dense {
@@ -108,11 +113,11 @@ fn combinations(space: &Space, axes: u64) -> u64 {
     (0..space.crossed()).filter(|axis| axes >> axis & 1 == 1).map(|axis| space.len_of(axis) as u64).product()
 }
 
-fn is_dense(shader: &Shader, axes_used: u64) -> bool {
+/// `filled` counts the permutations that are built or have failed.
+fn is_dense(shader: &Shader, axes_used: u64, filled: impl FnOnce() -> u64) -> bool {
     let slots = combinations(&shader.space, axes_used);
-    let filled = shader.sets.count(shader.allowed) / combinations(&shader.space, !axes_used);
-    shader.space.list().is_none()
-        && (slots <= ALWAYS_DENSE || slots <= MOST_DENSE_SLOTS.min(filled * SLOTS_PER_PERMUTATION))
+    let is_well_filled = || slots.div_ceil(SLOTS_PER_PERMUTATION) <= filled() / combinations(&shader.space, !axes_used);
+    shader.space.list().is_none() && (slots <= ALWAYS_DENSE || slots <= MOST_DENSE_SLOTS && is_well_filled())
 }
 
 /// Fails if the table would be too large with a binary for each of these groups.
@@ -121,7 +126,7 @@ pub(crate) fn check_size(shader: &Shader, regions: &[Region]) -> Result<()> {
     if combinations(&shader.space, used) * u64::from(shader.space.row_count()) <= MOST_DENSE_SLOTS {
         return Ok(());
     }
-    let table = Table::new(&shader.sets, shader.allowed, regions.iter().zip(0..), MOST_STEPS);
+    let table = Table::new(&shader.sets, shader.allowed, regions.iter().zip(1..), 0, MOST_STEPS);
     table.map(drop).ok_or_else(|| too_large(shader))
 }
 

@@ -7,7 +7,7 @@ use kiln_queries::base::digest::Digest;
 use rustc_hash::FxHashMap;
 
 use super::earlier::Earlier;
-use super::stale::LastGood;
+use super::regions::ArchiveRegions;
 use crate::build::{Bytes, GroupResult, Results, ShaderBuild, Status};
 use crate::project::space::Region;
 use crate::publish::pdb_name;
@@ -33,6 +33,7 @@ pub(super) struct Part<'a> {
 
 #[derive(Default)]
 pub(super) struct Binaries<'a> {
+    /// Where they overlap, the first counts.
     pub parts: Vec<Part<'a>>,
     /// There is one for each status of a part that has a binary.
     pub by_status: FxHashMap<Status, Binary>,
@@ -82,22 +83,17 @@ impl<'a> Binaries<'a> {
     }
 
     /// Gives each permutation that still has no binary its last good one.
-    pub fn keep_stale(&mut self, last_good: &LastGood, earlier: &Earlier) {
+    pub fn keep_stale(&mut self, regions: &ArchiveRegions, earlier: &Earlier) {
         for part in std::mem::take(&mut self.parts) {
-            if matches!(part.status, Status::Built(_)) {
-                self.parts.push(part);
-                continue;
+            if !matches!(part.status, Status::Built(_)) {
+                for (region, index) in regions.last_good(&part.region) {
+                    let status = Status::Stale(index);
+                    if self.take_from(earlier, index as usize, status) {
+                        self.parts.push(Part { group: part.group, region: Cow::Owned(region), status, is_kept: true });
+                    }
+                }
             }
-            for (region, index) in last_good.split(&part.region) {
-                let stale = index.filter(|&index| self.take_from(earlier, index as usize, Status::Stale(index)));
-                let status = stale.map_or(part.status, Status::Stale);
-                self.parts.push(Part {
-                    group: part.group,
-                    region: Cow::Owned(region),
-                    status,
-                    is_kept: stale.is_some(),
-                });
-            }
+            self.parts.push(part);
         }
     }
 

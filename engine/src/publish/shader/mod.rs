@@ -4,7 +4,7 @@ mod binary;
 mod earlier;
 mod layouts;
 pub(super) mod record;
-mod stale;
+mod regions;
 
 use std::time::UNIX_EPOCH;
 
@@ -15,31 +15,25 @@ use kiln_queries::formats::container;
 pub(crate) use layouts::BufferLayout;
 use layouts::Layouts;
 use record::OutputRecord;
+use regions::ArchiveRegions;
 use serde::{Deserialize, Serialize};
-use stale::LastGood;
 
 use super::folder::is_pdb;
 use super::formats::table::{self, SlotTable};
 use super::formats::{archive, json, loose};
 use super::{Archive, OutputFolder, Outputs};
 use crate::base::error::Result;
-use crate::base::records::{self, Record};
+use crate::base::memo::Memo;
+use crate::base::records::Kind;
 use crate::build::{GroupResult, Scheduler, ShaderBuild, Status};
-use crate::project::{Project, Shader};
+use crate::project::{Coverage, Project, Shader};
 use crate::world::{Column, Findings, LinkageColumns};
 
 /// A shader's outputs, and the columns that a build adds to its groups.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Published {
-    inputs: Digest,
-    /// The selection, if it left some group without a result.
+    /// The selection, if it left some permutation without a result.
     partial_selection: Option<Digest>,
-    /// Whether groups without a binary kept their last good one. None if there were no such groups.
-    kept_stale: Option<bool>,
-    /// The day on which it was made.
-    day: u64,
-    /// The name and digest of each of its `outputs`.
-    files: Vec<(String, Digest)>,
     #[serde(skip)]
     pub outputs: Outputs,
     /// Empty unless it has host structs.
@@ -49,8 +43,8 @@ pub(crate) struct Published {
     pub linkage: LinkageColumns,
 }
 
-impl Record for Published {
-    const KIND: records::Kind = records::Kind::Published;
+impl Memo for Published {
+    const KIND: Kind = Kind::Published;
     /// [`ShaderBuild::record_key`].
     type Key = Digest;
 }
@@ -63,6 +57,19 @@ pub(crate) struct Publisher<'a> {
 }
 
 impl Publisher<'_> {
+    /// Adds to a shader's coverage what its outputs depend on.
+    pub fn extend_coverage(&self, shader: &Shader, coverage: &mut Coverage) {
+        // A partial build must take no host struct away.
+        coverage.prefers_whole = !shader.extras.structs.is_empty();
+        let name = shader.output_name(Archive::EXTENSION);
+        if !coverage.is_whole()
+            && self.folder.has(&name)
+            && let Ok(archive) = Archive::open(self.folder.path(&name))
+        {
+            ArchiveRegions::new(shader, &archive).add_to(coverage);
+        }
+    }
+
     /// Whether the shader gets no outputs: it is left out, and has no archive that could go stale.
     pub fn skips(&self, shader: &Shader) -> bool {
         shader.is_left_out() && !self.folder.has(&shader.output_name(Archive::EXTENSION))
@@ -79,24 +86,19 @@ impl Publisher<'_> {
 
     /// The last build's, if nothing that it read or wrote has changed since.
     pub fn current(&self, build: &ShaderBuild, scheduler: &Scheduler) -> Option<Published> {
-        let mut last = Published::load(scheduler.context.cache(), &build.record_key())?;
-        let covers = last.partial_selection.is_none_or(|selection| selection == build.selection())
-            && last.kept_stale.is_none_or(|kept| kept == self.keeps_stale);
-        // Once a day its compiles are read again, so that eviction sees that they are in use.
-        if !covers || last.day != today() || last.inputs != self.inputs(build) {
-            return None;
-        }
-        for (name, digest) in &last.files {
-            if self.folder.has_content(name, *digest) {
-                last.outputs.keep(name.clone(), *digest);
-            } else if is_pdb(name) {
-                // The file may be that of another shader with the same code, which may have gone since.
-                last.outputs.add(name.clone(), scheduler.results.blob(*digest)?);
-            } else {
-                return None;
+        let mut outputs = Outputs::default();
+        let is_at_hand = |name: &str, digest: Digest| {
+            if self.folder.has_content(name, digest) {
+                outputs.keep(name.into(), digest);
+                return true;
             }
-        }
-        Some(last)
+            // The file may be that of another shader with the same code, which may have gone since.
+            let pdb = if is_pdb(name) { scheduler.results.blob(digest) } else { None };
+            pdb.map(|content| outputs.add(name.into(), content)).is_some()
+        };
+        let last = Published::recall(scheduler.context.cache(), &build.record_key(), self.inputs(build), is_at_hand)?;
+        let covers = last.partial_selection.is_none_or(|selection| selection == build.selection());
+        covers.then_some(Published { outputs, ..last })
     }
 
     /// Fails, before the compiles and not after, if the archive's table will not fit, or if a file that is not Kiln's
@@ -121,8 +123,8 @@ impl Publisher<'_> {
             binaries.keep_current(&groups, earlier);
             // No host struct could be said to fit a stale binary whose layouts are not known.
             let may_keep_stale = self.keeps_stale && (!has_structs(build) || earlier.layouts.is_some());
-            if may_keep_stale && let Some(last_good) = LastGood::new(shader, &earlier.archive) {
-                binaries.keep_stale(&last_good, earlier);
+            if may_keep_stale {
+                binaries.keep_stale(&ArchiveRegions::new(shader, &earlier.archive), earlier);
             }
         }
 
@@ -145,11 +147,8 @@ impl Publisher<'_> {
         let not_built: Vec<_> =
             build.analyzed.groups.ids().filter(|group| groups[group.index()].status == Status::NotBuilt).collect();
         let published = Published {
-            inputs: self.inputs(build),
-            kept_stale: lacks_binaries.then_some(self.keeps_stale),
-            partial_selection: (!not_built.is_empty() || shader.is_left_out()).then(|| build.selection()),
-            day: today(),
-            files: outputs.digests(),
+            partial_selection: (!not_built.is_empty() || shader.is_left_out() || !build.analyzed.coverage.is_whole())
+                .then(|| build.selection()),
             outputs,
             buffers,
             has_unsigned_dxil,
@@ -158,7 +157,8 @@ impl Publisher<'_> {
         };
         // The next build must try again what a fault, or a stop at a failure, has left undone.
         if !has_fault && !not_built.iter().any(|&group| build.analyzed.selects(group)) {
-            published.save(scheduler.context.cache(), &build.record_key());
+            let files = published.outputs.digests();
+            published.remember(scheduler.context.cache(), &build.record_key(), self.inputs(build), &files);
         }
         Ok(published)
     }
@@ -167,7 +167,9 @@ impl Publisher<'_> {
         let shader = build.shader();
         let spelling = shader.space.list().map(|list| list.spelling);
         let symbol_folder = self.project.symbol_folder(&shader.extras.symbols);
-        Digest::of(&(build.inputs(), &shader.loose, symbol_folder, spelling, has_structs(build)))
+        // Once a day its compiles are read again, so that eviction sees that they are in use.
+        let day = UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() / (24 * 60 * 60));
+        Digest::of(&(build.inputs(), &shader.loose, symbol_folder, spelling, has_structs(build), self.keeps_stale, day))
     }
 }
 
@@ -214,8 +216,4 @@ fn outputs(build: &ShaderBuild, binaries: Binaries, mut record: OutputRecord) ->
     record.compiles = binaries.compiles;
     outputs.add(OutputRecord::name_for(&archive_name), record.to_bytes()?);
     Ok(outputs)
-}
-
-fn today() -> u64 {
-    UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() / (24 * 60 * 60))
 }

@@ -1,6 +1,6 @@
 //! Worker processes as their parent sees them: started on demand, reused, and replaced after any fault.
 
-use std::io::{self, BufReader, PipeReader};
+use std::io::{self, BufReader, PipeReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -23,6 +23,8 @@ pub(crate) struct Pool {
 
 pub(crate) struct Worker {
     process: Child,
+    /// Its standard input. It is closed before the process is waited for.
+    input: Option<Box<dyn Write + Send>>,
     events: Receiver<Event>,
     jobs_done: u32,
 }
@@ -82,25 +84,26 @@ impl Worker {
     }
 
     fn spawn(pool: &Pool) -> io::Result<Worker> {
-        let (process, output) = one_spawn_at_a_time(|| -> io::Result<_> {
+        let (process, input, output) = one_spawn_at_a_time(|| -> io::Result<_> {
             let (output, writer) = io::pipe()?;
+            let (input, reader) = input_channel()?;
             let mut command = Command::new(&pool.program);
             command.arg(WORKER_FLAG).arg(&pool.library).arg(pool.backend);
-            command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
+            command.stdin(reader).stdout(writer.try_clone()?).stderr(writer);
             if cfg!(target_os = "linux") && env::var_os("GLIBC_TUNABLES").is_none() {
                 command.env("GLIBC_TUNABLES", GLIBC_TUNABLES);
             }
-            Ok((command.spawn()?, output))
+            Ok((command.spawn()?, input, output))
         })?;
         let (sender, events) = mpsc::channel();
-        let worker = Worker { process, events, jobs_done: 0 };
+        let worker = Worker { process, input: Some(input), events, jobs_done: 0 };
         // A pipe has no portable read with a time limit; a channel has.
         thread::Builder::new().name("compiler output".into()).spawn(move || forward(output, &sender))?;
         Ok(worker)
     }
 
     fn compile(&mut self, job: &WorkerJob, deadline: &Deadline) -> Result<CompileResult, Fault> {
-        if let Some(input) = &mut self.process.stdin {
+        if let Some(input) = &mut self.input {
             // This fails only if the worker has died, and the end of its output tells that better.
             let _ = protocol::send(input, job);
         }
@@ -138,7 +141,8 @@ impl Worker {
 
     /// Ends the process if it still runs, and tells how it ended.
     fn stop(&mut self) -> String {
-        // Should the kill fail, `wait` closes stdin, which ends a worker too.
+        // Should the kill fail, the end of its input ends a worker too.
+        self.input = None;
         let _ = self.process.kill();
         self.process.wait().map_or_else(|error| error.to_string(), |status| status.to_string())
     }
@@ -148,6 +152,19 @@ impl Drop for Worker {
     fn drop(&mut self) {
         self.stop();
     }
+}
+
+/// A socket, since a write to the pipe of a dead worker raises `SIGPIPE`, which ends a C program that holds Kiln.
+#[cfg(unix)]
+fn input_channel() -> io::Result<(Box<dyn Write + Send>, Stdio)> {
+    let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+    Ok((Box::new(ours), std::os::fd::OwnedFd::from(theirs).into()))
+}
+
+#[cfg(not(unix))]
+fn input_channel() -> io::Result<(Box<dyn Write + Send>, Stdio)> {
+    let (theirs, ours) = io::pipe()?;
+    Ok((Box::new(ours), theirs.into()))
 }
 
 fn with_printed(mut fault: Fault, more: &str) -> Fault {

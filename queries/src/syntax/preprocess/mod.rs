@@ -135,10 +135,11 @@ fn run(
     guesses.soften(&mut findings);
     let mut reads = preprocessor.reads;
     // Near the limit, even dead code may be too much.
-    reads.whole_text |= failed || preprocessor.spent.total > limits::TOKENS / 2;
+    reads.whole_text |= failed || preprocessor.spent.total > limits::TOKENS - limits::SPARE_TOKENS;
     reads.tidy();
     let unit = Unit {
         weight: output.weight(),
+        includes: preprocessor.includes,
         chunks: output.into_chunks(),
         line_marks: preprocessor.line_marks,
         probes,

@@ -27,6 +27,8 @@ pub struct Unit {
     pub is_guessed: bool,
     /// No slice can stand for the source.
     pub needs_original: bool,
+    /// How many includes were followed.
+    pub includes: usize,
     /// A measure of the memory that this unit has added to its database, in parsed tokens.
     pub weight: usize,
 }

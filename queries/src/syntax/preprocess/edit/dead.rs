@@ -1,6 +1,6 @@
 //! Tells, without preprocessing, that a function definition can change nothing in any permutation of a shader.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Shape;
 use super::brackets::is_balanced;
@@ -22,8 +22,9 @@ pub(crate) struct DeadFunctions<'a> {
     setup: &'a Setup,
     options: &'a Options,
     files: Vec<&'a Shape>,
+    /// Each definition that any file or the command line gives a macro.
+    macros: FxHashMap<Symbol, Vec<&'a Macro>>,
     used: &'a FxHashSet<Symbol>,
-    pool: &'a Pool,
 }
 
 impl<'a> DeadFunctions<'a> {
@@ -38,7 +39,12 @@ impl<'a> DeadFunctions<'a> {
     ) -> Option<Self> {
         let mut given = command_line_macros(setup).filter_map(|(_, id)| pool.definition(id));
         let has_shape = given.all(|definition| is_balanced(definition.own_tokens()));
-        let dead = Self { setup, options, files, used, pool };
+        let in_files = files.iter().flat_map(|file| &file.macros).copied();
+        let mut macros: FxHashMap<Symbol, Vec<&Macro>> = FxHashMap::default();
+        for (name, id) in in_files.chain(command_line_macros(setup)) {
+            macros.entry(name).or_default().extend(pool.definition(id));
+        }
+        let dead = Self { setup, options, files, macros, used };
         // A library may export any function, and any function may instantiate a static template.
         let may_keep_any = options.is_library() || used.contains(&Names::STATIC_TEMPLATE);
         (has_shape && !may_keep_any && !dead.may_mistake_braces()).then_some(dead)
@@ -46,7 +52,8 @@ impl<'a> DeadFunctions<'a> {
 
     /// Whether a macro could make a struct or an initializer of what looks like a function, a buffer or a namespace.
     fn may_mistake_braces(&self) -> bool {
-        let mut seen: FxHashSet<Symbol> = self.files.iter().flat_map(|file| &file.head_words).copied().collect();
+        let head_words = self.files.iter().flat_map(|file| &file.head_words).copied();
+        let mut seen: FxHashSet<Symbol> = head_words.filter(|word| self.macros.contains_key(word)).collect();
         let mut pending = Vec::from_iter(seen.iter().copied());
         while let Some(word) = pending.pop() {
             for token in self.definitions(word).flat_map(Macro::own_tokens) {
@@ -77,6 +84,21 @@ impl<'a> DeadFunctions<'a> {
             }
     }
 
+    /// The most that the tokens of a function count toward the limit, if [`Self::contains`] holds for it. An argument
+    /// counts when it is read, when it is expanded, and wherever the body has it.
+    pub fn most_cost(&self, tokens: &[Symbol]) -> usize {
+        let expansion = |definition: &Macro, rest: &[Symbol]| {
+            let given = arguments(rest).filter(|_| definition.form != MacroForm::Object);
+            let given = given.map_or(0, |(_, tokens)| self.most_cost(tokens));
+            2 * definition.own_tokens().map(Symbol::cost).sum::<usize>() + (2 + definition.body.len()) * given
+        };
+        let cost = |(index, token): (usize, &Symbol)| {
+            let expansions = self.definitions(*token).map(|definition| expansion(definition, &tokens[index + 1..]));
+            token.cost() + expansions.max().unwrap_or(0)
+        };
+        tokens.iter().enumerate().map(cost).sum()
+    }
+
     /// Whether a static stays in a slice can depend on what its initializer names, even while the static is dead.
     fn may_be_used(&self, name: Symbol) -> bool {
         self.used.contains(&name)
@@ -86,9 +108,7 @@ impl<'a> DeadFunctions<'a> {
     }
 
     fn definitions(&self, name: Symbol) -> impl Iterator<Item = &Macro> {
-        let in_files = self.files.iter().filter_map(move |file| file.macros.get(&name)).flatten().copied();
-        let given = command_line_macros(self.setup).filter(move |(other, _)| *other == name).map(|(_, id)| id);
-        in_files.chain(given).filter_map(|id| self.pool.definition(id))
+        self.macros.get(&name).into_iter().flatten().copied()
     }
 
     fn may_be_macro(&self, token: Symbol) -> bool {

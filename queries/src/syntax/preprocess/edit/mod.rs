@@ -9,6 +9,7 @@ mod dead;
 mod shape;
 
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use dead::DeadFunctions;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,10 +23,17 @@ use crate::syntax::lex::{Token, TokenFlags};
 /// How two versions of a file differ.
 #[derive(Default)]
 pub struct Edit {
-    /// The functions that only one of them has, in that form, each with its branch.
-    functions: Vec<(BranchKey, Declaration)>,
+    /// The functions that only one of them has, in that form.
+    functions: Vec<Function>,
     /// The branches in which anything else differs.
     branches: Vec<BranchKey>,
+}
+
+struct Function {
+    branch: BranchKey,
+    tokens: Arc<[Symbol]>,
+    /// A large edit is not worth parsing, so this waits until it is asked for.
+    parsed: OnceLock<Declaration>,
 }
 
 /// One version of a file.
@@ -71,7 +79,7 @@ impl Edit {
         for (branch, range) in &own_shape.functions {
             if !shared.contains(&(*branch, content(own, range))) {
                 let tokens = own.outline.tokens[range.clone()].iter().map(|token| token.symbol).collect();
-                self.functions.push((*branch, Declaration::new(tokens)));
+                self.functions.push(Function { branch: *branch, tokens, parsed: OnceLock::new() });
                 ranges.push(range.clone());
             }
         }
@@ -83,10 +91,25 @@ impl Edit {
         self.functions.is_empty() && self.branches.is_empty()
     }
 
+    /// The size of the functions that differ, in both their versions.
+    pub fn function_tokens(&self) -> usize {
+        self.functions.iter().map(|function| function.tokens.len()).sum()
+    }
+
+    /// The branches in which anything differs.
+    pub fn all_branches(&self) -> Vec<BranchKey> {
+        self.functions.iter().map(|function| function.branch).chain(self.branches.iter().copied()).collect()
+    }
+
     /// The branches in which anything but a dead function differs.
-    pub fn live_branches(&self, is_dead: impl Fn(&Declaration) -> bool) -> Vec<BranchKey> {
-        let live = self.functions.iter().filter(|(_, function)| !is_dead(function));
-        live.map(|(branch, _)| branch).chain(&self.branches).copied().collect()
+    pub(crate) fn live_branches(&self, mut is_dead: impl FnMut(&Declaration) -> bool) -> Vec<BranchKey> {
+        let mut branches = self.branches.clone();
+        for Function { branch, tokens, parsed } in &self.functions {
+            if !is_dead(parsed.get_or_init(|| Declaration::new(tokens.clone()))) {
+                branches.push(*branch);
+            }
+        }
+        branches
     }
 }
 

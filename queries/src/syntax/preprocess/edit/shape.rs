@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::brackets::{Brackets, is_balanced};
 use crate::base::symbol::{Symbol, sym};
@@ -28,7 +28,7 @@ pub(crate) struct Shape {
     /// something else.
     pub(super) head_words: FxHashSet<Symbol>,
     /// Each definition that it gives a macro in any branch.
-    pub(super) macros: FxHashMap<Symbol, Vec<MacroId>>,
+    pub(super) macros: Vec<(Symbol, MacroId)>,
 }
 
 impl Shape {
@@ -45,7 +45,7 @@ impl Shape {
                 PieceKind::Define(name, id) => {
                     let definition = pool.definition(id).filter(|definition| is_balanced(definition.own_tokens()))?;
                     reader.found.other_words.extend(definition.own_tokens());
-                    reader.found.macros.entry(name).or_default().push(id);
+                    reader.found.macros.push((name, id));
                 }
                 kind => reader.directive(kind)?,
             }

@@ -4,15 +4,16 @@ use kiln_queries::base::digest::Keyed;
 use kiln_queries::database::Work;
 use kiln_queries::formats::container::Container;
 
-use super::results::StoredCompile;
-use super::step::Sealed;
-use super::{Bytes, Scheduler, Step};
+use super::Scheduler;
 use crate::base::threads::Analyzer;
+use crate::build::results::StoredCompile;
+use crate::build::step::Sealed;
+use crate::build::{Bytes, Step};
 use crate::toolchain::{Action, Compiler, Fault};
 
 impl Scheduler<'_> {
     /// From the cache, or else from the compiler, which counts as `work`.
-    pub(super) fn probe(
+    pub(in crate::build) fn probe(
         &self,
         compiler: &Compiler,
         action: &Keyed<Action>,

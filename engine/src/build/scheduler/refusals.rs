@@ -7,8 +7,9 @@
 use kiln_queries::base::diagnostic::{Finding, Location};
 use rustc_hash::FxHashMap;
 
-use super::{ReadBack, Scheduler, Step};
+use super::Scheduler;
 use crate::base::error::Result;
+use crate::build::{ReadBack, Step};
 use crate::world::Findings;
 
 /// An error's message, and its places: its own, if it has one, and then those of its notes.

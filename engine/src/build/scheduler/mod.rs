@@ -1,0 +1,213 @@
+//! Gets each step a result: from the cache, from a remote, or from the compiler.
+//!
+//! This file has the order of the work. [`obtain`] gets one step its result, [`remote`] asks for many at once,
+//! [`refusals`] deals with refused slices, and [`stop`] decides when a failure ends the compiling.
+
+mod obtain;
+mod probes;
+mod refusals;
+mod remote;
+mod stop;
+
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use dashmap::DashMap;
+use kiln_queries::base::digest::Digest;
+use rustc_hash::{FxHashMap, FxHashSet};
+use stop::Stop;
+
+use super::layouts::Layouts;
+use super::results::StoredCompile;
+use super::shader::Plan;
+use super::why::Explainer;
+use super::{ReadBack, Results, ShaderBuild, Sharing, Step};
+use crate::base::Context;
+use crate::base::error::{Error, Result};
+use crate::base::progress::Phase;
+use crate::base::records::Record;
+use crate::summary::Summary;
+
+pub(crate) struct Scheduler<'a> {
+    pub context: &'a Context,
+    pub results: Results<'a>,
+    pub explainer: Explainer,
+    /// Compile everything again, whatever is stored.
+    pub is_forced: bool,
+    pub stop: Stop,
+    pub(super) layouts: Layouts,
+    sharing: Option<Sharing>,
+    /// By the step's key.
+    read_backs: FxHashMap<Digest, ReadBack>,
+    /// The keys of the steps that have been looked for in the cache.
+    looked_up: FxHashSet<Digest>,
+    /// By the key of each step that was not selected and had no result, the key of its action.
+    missing_actions: DashMap<Digest, Digest>,
+    /// What a remote executor compiled in this run, by the action's key.
+    compiled_remotely: DashMap<Digest, StoredCompile>,
+    compiled_here: AtomicU64,
+}
+
+fn inferred_key(original: &Step) -> Digest {
+    Digest::of(&("inferred", original.key))
+}
+
+impl<'a> Scheduler<'a> {
+    pub fn new(context: &'a Context, sharing: Option<Sharing>) -> Self {
+        Self {
+            context,
+            results: Results::new(context.cache()),
+            explainer: Explainer::default(),
+            is_forced: false,
+            stop: Stop::default(),
+            layouts: Layouts::default(),
+            sharing,
+            read_backs: FxHashMap::default(),
+            looked_up: FxHashSet::default(),
+            missing_actions: DashMap::new(),
+            compiled_remotely: DashMap::new(),
+            compiled_here: AtomicU64::new(0),
+        }
+    }
+
+    /// Plans each shader, and takes the read-backs that the cache has for those plans.
+    pub fn plan<'b>(&mut self, builds: &[&'b ShaderBuild<'b>]) -> Vec<Plan<'b>> {
+        let plans: Vec<Plan> = builds.iter().map(|build| build.plan()).collect();
+        for (build, plan) in builds.iter().zip(&plans) {
+            if build.analyzed.groups.ids().any(|group| plan[group.index()].is_none() && build.analyzed.selects(group)) {
+                self.stop.note_failure();
+            }
+        }
+        self.look_up(steps_of(&plans));
+        plans
+    }
+
+    /// Whether completing the plans may start a compile.
+    pub fn has_compiles_left(&self, plans: &[Plan]) -> bool {
+        let is_open = |step: &Step| step.is_selected && self.read_back(step).is_none();
+        !self.stop.has_stopped() && plans.iter().flatten().flatten().any(is_open)
+    }
+
+    /// Runs the plans to their end.
+    pub fn complete(&mut self, plans: &[Plan]) -> Result<()> {
+        self.settle(&steps_of(plans))
+    }
+
+    /// Runs these steps, and then the originals of the slices among them that were refused.
+    pub fn settle(&mut self, steps: &[Step]) -> Result<()> {
+        loop {
+            self.run(steps.to_vec())?;
+            let was_interrupted = self.stop.take_refused_slice();
+            let is_open =
+                |step: &&Step| self.fallback(step).is_some_and(|original| self.read_back(&original).is_none());
+            let mut refused: Vec<Step> = steps.iter().filter(is_open).copied().collect();
+            // Which originals are compiled must not depend on the order in which threads found the groups.
+            refused.sort_by_key(|step| (step.build.shader().name.as_str(), step.index));
+            refusals::resolve(&refused, self)?;
+            // The originals may have been accepted, and then there is no failure to stop at.
+            if !was_interrupted || self.stop.has_stopped() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Ends the run. Every plan of `builds` has been completed.
+    pub fn finish(self, builds: &[&ShaderBuild], summary: &mut Summary) {
+        summary.compiled = self.compiled_here.into_inner();
+        let has_stopped = self.stop.has_left_work();
+        if has_stopped {
+            summary.notes.push("the build stopped at its first failure, and left some permutations unbuilt".into());
+        }
+        if let Some(sharing) = self.sharing {
+            let is_complete = !has_stopped && self.read_backs.values().all(|read_back| read_back.compile.is_some());
+            sharing.finish(if is_complete { builds } else { &[] }, self.context.cache(), summary);
+        }
+    }
+
+    /// None if the step has not been run, or had no result.
+    pub fn read_back(&self, step: &Step) -> Option<&ReadBack> {
+        self.read_backs.get(&step.key)
+    }
+
+    /// The key of a step's action, if the step was not selected and had no result.
+    pub(super) fn missing_action(&self, step: &Step) -> Option<Digest> {
+        self.missing_actions.get(&step.key).map(|key| *key)
+    }
+
+    /// The step for the original source, if the compiler refused this step's slice.
+    pub fn fallback<'b>(&self, step: &Step<'b>) -> Option<Step<'b>> {
+        (!step.is_original && self.read_back(step)?.was_refused()).then(|| step.original())
+    }
+
+    /// Gives an original the read-back that other originals imply. Only [`Self::recall`] ever loads that.
+    fn infer(&mut self, original: &Step, read_back: ReadBack) {
+        read_back.save(self.context.cache(), &inferred_key(original));
+        self.read_backs.insert(original.key, read_back);
+    }
+
+    /// Takes what the cache knows of a step, without its bytecode and reflection. False if it knows nothing.
+    pub(super) fn recall(&mut self, step: &Step) -> bool {
+        if self.read_back(step).is_none()
+            && let Some(stored) =
+                [inferred_key(step), step.key].iter().find_map(|key| ReadBack::load(self.context.cache(), key))
+        {
+            self.read_backs.insert(step.key, ReadBack { reflection: String::new(), ..stored });
+        }
+        self.read_back(step).is_some()
+    }
+
+    /// Takes the read-backs that the cache has. Returns the other steps, each key once.
+    fn look_up<'b>(&mut self, mut steps: Vec<Step<'b>>) -> Vec<Step<'b>> {
+        // Of the steps with one key the first is kept, and that must be a selected one if any is.
+        steps.sort_by_key(|step| !step.is_selected);
+        let mut seen = FxHashSet::default();
+        steps.retain(|step| self.read_back(step).is_none() && seen.insert(step.key));
+        let new: Vec<Step> = steps.iter().filter(|step| self.looked_up.insert(step.key)).copied().collect();
+        let stored = self.context.threads.map(&new, |step| self.stored_read_back(step));
+        self.accept(&new, stored);
+        steps.retain(|step| self.read_back(step).is_none());
+        steps
+    }
+
+    /// Afterwards each selected step has a read-back, and so has each other step that needed no compile.
+    pub(super) fn run(&mut self, steps: Vec<Step>) -> Result<()> {
+        let _span = tracing::info_span!("results").entered();
+        let context = self.context;
+        let mut steps = self.look_up(steps);
+        // The longest go first, so that no thread is left with one of them at the end.
+        steps.sort_by_key(|step| Reverse(step.cost()));
+
+        let (done, total) = (AtomicU64::new(0), steps.len() as u64);
+        for batch in steps.chunks(self.sharing.as_ref().map_or(usize::MAX, |sharing| sharing.batch_size)) {
+            let mut obtained = done.load(Ordering::Relaxed);
+            self.ask_remote(batch, |count| {
+                obtained += count as u64;
+                context.report(Phase::Compiling, obtained, total);
+            })?;
+            let read_backs = context.threads.analyze(batch, |analyzer, step| {
+                let read_back = self.run_step(step, analyzer);
+                context.report(Phase::Compiling, (done.fetch_add(1, Ordering::Relaxed) + 1).max(obtained), total);
+                read_back
+            })?;
+            // A compile that was stopped looks like a fault, and must reach no output.
+            if context.threads.is_cancelled() {
+                return Err(Error::Cancelled);
+            }
+            self.accept(batch, read_backs);
+        }
+        Ok(())
+    }
+
+    fn accept(&mut self, steps: &[Step], read_backs: Vec<Option<ReadBack>>) {
+        self.offer(steps, &read_backs);
+        for (step, read_back) in steps.iter().zip(read_backs) {
+            if let Some(read_back) = read_back {
+                self.read_backs.insert(step.key, read_back);
+            }
+        }
+    }
+}
+
+fn steps_of<'b>(plans: &[Plan<'b>]) -> Vec<Step<'b>> {
+    plans.iter().flatten().flatten().copied().collect()
+}

@@ -1,0 +1,54 @@
+//! Gets many steps their results from a remote, and offers it those of this machine.
+
+use kiln_queries::base::digest::Digest;
+use rustc_hash::FxHashSet;
+
+use super::Scheduler;
+use crate::base::error::Result;
+use crate::build::{ReadBack, ShaderBuild, Step};
+
+impl Scheduler<'_> {
+    /// Whether a shader that is up to date must still be built, since the shared cache may lack its compiles.
+    pub fn may_have_more_to_share(&self, build: &ShaderBuild) -> bool {
+        self.sharing.as_ref().is_some_and(|sharing| sharing.may_lack_compiles_of(build, self.context.cache()))
+    }
+
+    /// `advance` is told how many results came.
+    pub(super) fn ask_remote(&mut self, steps: &[Step], mut advance: impl FnMut(usize)) -> Result<()> {
+        let Some(sharing) = &mut self.sharing else { return Ok(()) };
+        let (context, results, is_forced) = (self.context, &self.results, self.is_forced);
+        let selected: Vec<_> =
+            steps.iter().filter(|step| step.is_selected && step.build.probe_failure.is_none()).collect();
+        let missing = context.threads.analyze(&selected, |analyzer, step| {
+            let action = step.seal(analyzer, context.sources()).action;
+            (is_forced || results.get(action.digest).is_none()).then_some((action, &*step.build.compiler))
+        })?;
+        let mut missing: Vec<_> = missing.into_iter().flatten().collect();
+        let mut keys = FxHashSet::default();
+        missing.retain(|(action, _)| keys.insert(action.digest));
+        if !is_forced {
+            let downloaded = sharing.download(missing.iter().map(|(action, _)| action.digest), context.cache());
+            advance(downloaded.len());
+            for (key, _) in results.store_all(downloaded) {
+                keys.remove(&key);
+            }
+            missing.retain(|(action, _)| keys.contains(&action.digest));
+        }
+        sharing.execute(&missing, |finished| {
+            advance(finished.len());
+            for (key, stored) in results.store_all(finished) {
+                self.compiled_remotely.insert(key, stored);
+            }
+        });
+        Ok(())
+    }
+
+    /// `read_backs` has one for each step.
+    pub(super) fn offer(&mut self, steps: &[Step], read_backs: &[Option<ReadBack>]) {
+        let Some(sharing) = &mut self.sharing else { return };
+        let offered = steps.iter().zip(read_backs).filter(|(step, _)| sharing.takes_compiles_of(step.build));
+        let with_results = offered.filter_map(|(_, read_back)| read_back.as_ref().filter(|it| it.compile.is_some()));
+        let keys: Vec<Digest> = with_results.map(|read_back| read_back.action_key).collect();
+        sharing.offer(keys.into_iter(), &self.results, self.context.cache());
+    }
+}
