@@ -12,6 +12,7 @@ mod real;
 #[cfg(feature = "remote")]
 mod remote;
 mod replay;
+mod requests;
 mod table;
 mod trace;
 mod workload;
@@ -22,8 +23,8 @@ use std::process::ExitCode;
 use table::{at_most, faster, serial, size};
 use workload::{Bench, Workload, from_workspace, threads};
 
-const GENERATED: [&str; 5] = ["uber8", "uber16", "uber20", "folders", "tree"];
-const USAGE: &str = "usage: cargo bench --bench benchmark -- [uber8] [uber16] [uber20] [folders] [tree] \
+const GENERATED: [&str; 6] = ["uber8", "uber16", "uber20", "folders", "tree", "session"];
+const USAGE: &str = "usage: cargo bench --bench benchmark -- [uber8] [uber16] [uber20] [folders] [tree] [session] \
                      [fsr2=CHECKOUT] [community=CLONE] [remote=FSR2_CHECKOUT]";
 
 const COMPILE: &[&str] = &["-Fo"];
@@ -48,6 +49,7 @@ fn main() -> ExitCode {
             ("uber20", None) => uber_20(&uber(20), &uber(16)),
             ("folders", None) => growth(&bench, "folders", generated::folders, 600),
             ("tree", None) => growth(&bench, "tree", generated::tree, 100),
+            ("session", None) => requests::long_session(&uber(1)),
             ("fsr2", Some(checkout)) => fsr2(&bench.workload(|project| real::fsr2(project, &checkout))),
             ("community", Some(clone)) => {
                 community(&bench.workload(|project| real::community(project, &clone)), &clone)
@@ -86,6 +88,7 @@ fn community(project: &Workload, clone: &Path) {
     let seconds = project.after_inserting("check", "Common/SharedData.hlsli", "namespace SharedData", "// edit @\n");
     faster("community", "`check` after a comment", seconds, ("cold", cold), 30.0);
     serial("community", "cold `check`", project.serial_share("check"));
+    requests::one_of_community(project, cold);
     replay::run(project, clone);
 }
 
@@ -95,6 +98,7 @@ fn uber_8(project: &Workload) {
 }
 
 fn uber_16(project: &Workload) {
+    requests::one_of_uber_16(project);
     let (one, two) = (project.cold("check -j 1", 3), project.cold("check -j 2", 3));
     let cold = ("cold", if threads() == 2 { two } else { project.cold("check", 3) });
     faster("uber 16", "cold `check`", cold.1, ("`dxc -P`", baseline::seconds(project, 256, PREPROCESS)), 100.0);

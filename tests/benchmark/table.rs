@@ -1,7 +1,11 @@
 //! The rows of the table in `docs/performance.md`.
 
 pub fn time(seconds: f64) -> String {
-    if seconds < 1.0 { format!("{:.1} ms", seconds * 1000.0) } else { format!("{seconds:.2} s") }
+    match seconds {
+        ..1e-4 => format!("{:.0} ns", seconds * 1e9),
+        ..1.0 => format!("{:.1} ms", seconds * 1000.0),
+        _ => format!("{seconds:.2} s"),
+    }
 }
 
 pub fn row(workload: &str, case: &str, cells: [String; 4], holds: bool) {

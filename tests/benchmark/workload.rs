@@ -32,6 +32,19 @@ pub fn timed(work: impl FnOnce()) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
+pub fn median(runs: usize, measure: impl FnMut(usize) -> f64) -> f64 {
+    let mut values: Vec<f64> = (0..runs).map(measure).collect();
+    values.sort_by(f64::total_cmp);
+    values[runs / 2]
+}
+
+/// One of a process's sizes in bytes, where the system tells it.
+pub fn memory(process: &str, field: &str) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kilobytes = status.lines().find_map(|line| line.strip_prefix(field))?;
+    Some(kilobytes.trim_end_matches("kB").trim().parse::<u64>().ok()? * 1024)
+}
+
 /// In seconds, for the processes that this one has waited for.
 fn processor_time_of_children() -> Option<f64> {
     let status = fs::read_to_string("/proc/self/stat").ok()?;
@@ -93,9 +106,10 @@ impl Workload<'_> {
 
     /// Seconds for a whole process, with `prepare` run untimed before each.
     pub fn median(&self, arguments: &str, runs: usize, prepare: impl Fn(usize)) -> f64 {
-        let mut times: Vec<f64> = (0..runs).map(prepare).map(|()| timed(|| run(&mut self.kiln(arguments)))).collect();
-        times.sort_by(f64::total_cmp);
-        times[runs / 2]
+        median(runs, |number| {
+            prepare(number);
+            timed(|| run(&mut self.kiln(arguments)))
+        })
     }
 
     pub fn cold(&self, arguments: &str, runs: usize) -> f64 {
@@ -123,11 +137,7 @@ impl Workload<'_> {
         let seconds = timed(|| {
             let mut child = self.kiln(arguments).stdout(Stdio::null()).spawn().unwrap();
             while child.try_wait().unwrap().is_none() {
-                let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-                let kilobytes = status
-                    .lines()
-                    .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<u64>().ok());
-                peak = peak.max(kilobytes.map(|size| size * 1024));
+                peak = peak.max(memory(&child.id().to_string(), "VmHWM:"));
                 thread::sleep(Duration::from_millis(10));
             }
             assert!(child.wait().unwrap().success());
@@ -152,12 +162,10 @@ impl Workload<'_> {
 
     /// Of a cold run. It is the median of three.
     pub fn serial_share(&self, command: &str) -> f64 {
-        let mut shares = [(); 3].map(|()| {
+        median(3, |_| {
             self.cold(&format!("{command} --trace trace.json"), 1);
             crate::trace::serial_share(&fs::read(self.root.join("trace.json")).unwrap())
-        });
-        shares.sort_by(f64::total_cmp);
-        shares[1]
+        })
     }
 
     /// Builds with the stand-in for FXC.

@@ -221,3 +221,19 @@ fn a_build_with_debug_information_follows_a_comment() {
     project.summary("build --cache-dir clean --out-dir expected");
     assert_eq!(project.read("build/a.kiln"), project.read("expected/a.kiln"));
 }
+
+#[test]
+fn a_large_edit_of_dead_code_is_visited_since_that_is_quicker() {
+    assert_eq!(after_adding(&format!("float f(float x) {{ return {}x; }}", "x + ".repeat(2000))), 4);
+}
+
+#[test]
+fn dead_code_is_spared_only_until_it_could_pass_the_limit_on_tokens() {
+    let project = project(&format!("#define SUM {}\n{HEADER}", "x + ".repeat(30)), "ps_6_0", "");
+    // For all that a group knows, each of its includes is one of the edited file.
+    project.write("empty.hlsli", "");
+    project.edit("a.hlsl", "float4 main", &format!("{}float4 main", "#include \"empty.hlsli\"\n".repeat(1000)));
+    let functions =
+        ["a", "b", "c", "d"].map(|name| format!("float {name}(float x) {{ return {}x; }}\n// end", "SUM ".repeat(25)));
+    assert_eq!(visits(&project, &functions.each_ref().map(|function| ("// end", function.as_str()))), [0, 0, 4, 0]);
+}

@@ -47,6 +47,7 @@ mod refusals;
 #[cfg(all(feature = "remote", target_os = "linux"))]
 mod remote;
 mod report;
+mod requests;
 mod said_once;
 mod selection;
 mod shadermake;

@@ -49,7 +49,8 @@ fn a_partial_build_keeps_what_is_current_and_nothing_stale() {
     assert_eq!(project.summary("build --shader b")["compiled"], 0);
     project.kiln("extract --shader a -D A=0 -D B=0 -o x").exits(2).says("left this permutation out");
     project.edit("a.hlsl", "6", "5");
-    assert_eq!(project.summary("build --shader b")["compiled"], 0);
+    assert_eq!(work(&project.summary("build --shader b")), "", "`a` has no binary left to look after");
+    assert_eq!(project.summary("build")["compiled"], 0);
     assert_eq!(project.read("build/a.kiln"), whole);
 }
 

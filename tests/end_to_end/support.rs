@@ -18,7 +18,8 @@ pub fn workspace() -> &'static Path {
     WORKSPACE.parent().unwrap()
 }
 
-fn present(path: Option<PathBuf>, name: &str) -> Option<PathBuf> {
+/// The path, if it is a file. Otherwise the test is to be skipped.
+pub fn present(path: Option<PathBuf>, name: &str) -> Option<PathBuf> {
     let path = path.filter(|path| path.is_file());
     if path.is_none() {
         assert!(env::var_os("KILN_REQUIRE_TOOLS").is_none_or(|value| value != "1"), "{name} is required");

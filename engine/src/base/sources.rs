@@ -80,16 +80,18 @@ impl Sources {
         for entry in self.by_spelling.iter().filter(|entry| !self.generated.contains_key(entry.key())) {
             let path = self.root.join(entry.key());
             match entry.value() {
-                _ if self.in_memory(&path).is_some() => {}
+                _ if self.is_in_memory(entry.key()) => {}
                 Lookup::Missing => absent.push(path),
                 Lookup::OtherCase(_, spelling) => {
-                    found.push(self.root.join(&spelling.on_disk));
+                    found.extend((!self.is_in_memory(&spelling.on_disk)).then(|| self.root.join(&spelling.on_disk)));
                     absent.push(path);
                 }
                 _ => found.push(path),
             }
         }
-        found.extend(self.inputs.iter().map(|entry| self.root.join(entry.key())));
+        found.extend(
+            self.inputs.iter().filter(|entry| !self.is_in_memory(entry.key())).map(|entry| self.root.join(entry.key())),
+        );
         (found, absent)
     }
 
@@ -177,6 +179,10 @@ impl Sources {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => Lookup::Unreadable(error.to_string()),
             _ => Lookup::Missing,
         }
+    }
+
+    pub fn is_in_memory(&self, path: &str) -> bool {
+        self.in_memory(&self.root.join(path)).is_some()
     }
 
     fn in_memory(&self, path: &Path) -> Option<(PathBuf, Arc<[u8]>)> {

@@ -15,8 +15,9 @@ use super::loader::{Loader, Origin};
 use super::state::{Entry, Finished, Loaded, News, Read, Reads, State, is_fault};
 use crate::base::error::{Error, Result};
 use crate::base::sources::Sources;
+use crate::toolchain::stamp_of;
 use crate::watch::QUIET;
-use crate::watch::inputs::Inputs;
+use crate::watch::inputs::{Change, Inputs};
 
 pub(super) struct Checker {
     shared: Arc<Shared>,
@@ -41,7 +42,11 @@ impl Checker {
     pub fn new(origin: Origin, shared: Arc<Shared>) -> Result<Self> {
         let sources = Sources::new(&shared.folder, shared.settings.memory_files.clone())?;
         let weak = Arc::downgrade(&shared);
-        let alarm = move |change| weak.upgrade().iter().for_each(|shared| shared.note_sign(Some(change)));
+        let alarm = move |change| {
+            weak.upgrade()
+                .iter()
+                .for_each(|shared| shared.note_sign(|news| news.has_new_places |= change == Change::Places))
+        };
         let inputs = Inputs::new(sources.root(), Arc::new(alarm))?;
         let mut loader = Loader::new(origin);
         let project = loader.load(&inputs)?;
@@ -95,6 +100,7 @@ impl Checker {
     fn state_of(&self, read: Read) -> Digest {
         match read {
             Read::Source(path) => self.sources.state(path.as_str()),
+            Read::Compiler(path) => stamp_of(path.as_str().as_ref()),
             Read::Input(path) => {
                 self.sources.read_input(path.as_str()).map(|it| Digest::of_bytes(&it)).unwrap_or_default()
             }
@@ -102,7 +108,7 @@ impl Checker {
     }
 
     fn add_watch(&self, read: Read) {
-        let (Read::Source(path) | Read::Input(path)) = read;
+        let (Read::Source(path) | Read::Input(path) | Read::Compiler(path)) = read;
         self.inputs.add(&self.sources.root().join(path.as_str()));
     }
 
@@ -114,19 +120,20 @@ impl Checker {
             self.inputs.end_run();
         }
         self.sources.forget();
-        let settles = (!news.is_from_program).then(|| Instant::now() + QUIET);
+        let settles = (!news.is_refresh).then(|| Instant::now() + QUIET);
         let mut known = std::mem::take(&mut self.known);
-        let mut has_changes = news.is_from_program;
+        let mut has_changes = news.is_refresh || news.has_new_memory_files;
         for (&read, known) in &mut known {
             let state = self.state_of(read);
-            if state != known.state || news.is_from_program {
+            if state != known.state || news.is_refresh {
                 has_changes = true;
-                *known = Known { state, settles };
+                let is_in_memory = matches!(read, Read::Source(path) if self.sources.is_in_memory(path.as_str()));
+                *known = Known { state, settles: settles.filter(|_| !is_in_memory) };
             }
         }
         self.known = known;
         let project = self.loader.has_changed().then(|| self.load());
-        if project.is_some() || news.is_from_program {
+        if project.is_some() || news.is_refresh {
             self.project_settles = settles;
         }
 

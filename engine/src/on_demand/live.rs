@@ -11,14 +11,13 @@ use parking_lot::{Condvar, Mutex};
 use super::checker::Checker;
 use super::loader::Origin;
 use super::recorder::Recorder;
-use super::state::{State, Status, WorkerSlot};
+use super::state::{News, State, Status, WorkerSlot};
 use super::{Answer, Request, worker};
 use crate::base::error::{Error, Result};
 use crate::base::memory::Listener;
 use crate::base::store::ASKED;
 use crate::project::{Project, Which};
 use crate::session::{Settings, SharedCache};
-use crate::watch::inputs::Change;
 
 pub(super) struct Live {
     shared: Arc<Shared>,
@@ -70,7 +69,9 @@ impl Live {
             shared.recorders.lock().extend(Recorder::open(&shared.cache.folder.join(ASKED)).ok());
         }
         let weak = Arc::downgrade(&shared);
-        let listener: Arc<Listener> = Arc::new(move || weak.upgrade().iter().for_each(|shared| shared.note_sign(None)));
+        let listener: Arc<Listener> = Arc::new(move || {
+            weak.upgrade().iter().for_each(|shared| shared.note_sign(|news| news.has_new_memory_files = true))
+        });
         shared.settings.memory_files.listen(&listener);
         let live = Self { shared, _listener: listener };
 
@@ -132,7 +133,7 @@ impl Live {
     }
 
     pub fn refresh(&self) {
-        self.shared.note_sign(None);
+        self.shared.note_sign(|news| news.is_refresh = true);
     }
 
     pub fn record_to(&self, path: &Path) -> Result<()> {
@@ -161,12 +162,11 @@ impl Drop for Live {
 }
 
 impl Shared {
-    /// A file may have changed. `change` is what the system has said of that, and None if the program has said so.
-    pub fn note_sign(&self, change: Option<Change>) {
+    /// A file may have changed.
+    pub fn note_sign(&self, tell: impl FnOnce(&mut News)) {
         let mut state = self.state.lock();
         state.signs += 1;
-        state.news.is_from_program |= change.is_none();
-        state.news.has_new_places |= change == Some(Change::Places);
+        tell(&mut state.news);
         self.has_news.notify_all();
     }
 

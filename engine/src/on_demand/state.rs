@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
 use indexmap::{IndexMap, IndexSet};
-use kiln_queries::base::diagnostic::Lint;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::base::symbol::Symbol;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -20,6 +19,8 @@ pub(super) enum Read {
     Source(Symbol),
     /// A file that a flag names, which need not be text.
     Input(Symbol),
+    /// One of the compiler's files, which goes by its stamp.
+    Compiler(Symbol),
 }
 
 /// Each with the state that it had.
@@ -56,8 +57,9 @@ pub(super) struct State {
 
 #[derive(Default)]
 pub(super) struct News {
-    /// The program has changed a file itself, so that file is not half saved.
-    pub is_from_program: bool,
+    /// The program has asked for a look at the disk, so no file there is half saved.
+    pub is_refresh: bool,
+    pub has_new_memory_files: bool,
     /// Other folders may need watching.
     pub has_new_places: bool,
 }
@@ -221,7 +223,7 @@ impl State {
 /// Whether the machine may be to blame for an answer, so that it is not a function of its reads.
 pub(super) fn is_fault(answer: std::result::Result<&Compiled, &Error>) -> bool {
     match answer {
-        Ok(compiled) => compiled.summary.diagnostics.iter().any(|it| it.name == Lint::CompilerFault.name()),
+        Ok(compiled) => compiled.has_compiler_fault(),
         Err(error) => !matches!(error, Error::Request(_) | Error::Configuration(_)),
     }
 }

@@ -148,7 +148,9 @@ impl Observer for Job<'_> {
             .map(|&(path, state)| (Read::Source(path), state));
         let inputs =
             build.input_files.iter().map(|(path, bytes)| (Read::Input(Symbol::new(path)), Digest::of_bytes(bytes)));
-        let reads: Reads = sources.chain(inputs).collect();
+        let compiler = build.compiler.stamps().into_iter();
+        let compiler = compiler.map(|(path, stamp)| (Read::Compiler(Symbol::new(&path.to_string_lossy())), stamp));
+        let reads: Reads = sources.chain(inputs).chain(compiler).collect();
         let mut state = self.shared.state.lock();
         let Some(entry) = state.entry_of_job(&self.request, self.number) else { return };
         entry.reads = reads.clone();

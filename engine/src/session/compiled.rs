@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use kiln_queries::base::diagnostic::Lint;
 use kiln_queries::base::digest::Digest;
 use kiln_reader::Reflection;
 
@@ -17,6 +18,13 @@ pub struct Compiled {
     pub is_stale: bool,
     /// The diagnostics, and the work that this answer took.
     pub summary: Summary,
+}
+
+impl Compiled {
+    /// Whether it failed because the compiler crashed or the like, and not for a mistake in the shader.
+    pub fn has_compiler_fault(&self) -> bool {
+        self.summary.diagnostics.iter().any(|diagnostic| diagnostic.name == Lint::CompilerFault.name())
+    }
 }
 
 /// Bytecode, with what describes it.

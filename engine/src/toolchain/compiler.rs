@@ -1,6 +1,6 @@
 //! One installed compiler, ready to run actions.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use kiln_queries::formats::container::{Container, is_cut_pdb};
 
 use super::backend::Runner;
 use super::jobserver::{Jobserver, Token};
-use super::{Action, Backend, CompileResult, Deadline, Fault, FinishedAction, Installation};
+use super::{Action, Backend, CompileResult, Deadline, Fault, FinishedAction, Installation, stamp_of};
 
 /// Compiles for many threads at once. It runs as many processes as it has callers, and starts none until asked.
 pub(crate) struct Compiler {
@@ -82,6 +82,17 @@ impl Compiler {
 
     pub fn files(&self) -> &[PathBuf] {
         self.installation().map_or(&[], |installation| &installation.files)
+    }
+
+    /// The paths that lead to it, each with its [stamp](stamp_of). None of those is right if it has been replaced.
+    pub fn stamps(&self) -> Vec<(&Path, Digest)> {
+        let named = self.installation().into_iter().flat_map(|it| it.executable.iter().chain(&it.library));
+        let stamps: Vec<_> = named.chain(self.files()).map(|path| (path.as_path(), stamp_of(path))).collect();
+        if self.is_unchanged() {
+            stamps
+        } else {
+            stamps.into_iter().map(|(path, _)| (path, Digest::default())).collect()
+        }
     }
 
     /// Whether none of its files has been written since they were hashed.

@@ -38,6 +38,11 @@ impl Installation {
     }
 }
 
+/// It differs after the file has been written or replaced.
+pub(crate) fn stamp_of(path: &Path) -> Digest {
+    Digest::of(&fs::metadata(path).ok().and_then(|metadata| Some(Stamp::of(&metadata)?.bytes)))
+}
+
 /// A file's digest, which holds as long as the file has the same stamp.
 #[derive(Serialize, Deserialize)]
 struct HashedFile([u8; 32]);

@@ -37,6 +37,7 @@ pub(crate) use backend::{Backend, Choice, FXC, Modelling, SLANG};
 pub(crate) use compiler::{Compiler, Limits};
 pub(crate) use compilers::Compilers;
 use deadline::Deadline;
+pub(crate) use identity::stamp_of;
 use installation::Installation;
 pub(crate) use messages::{Message, parse_messages, without_quoted_source};
 pub(crate) use probe::ProbeFailure;

@@ -1,9 +1,10 @@
 //! Incremental equals clean: after each random edit, a live session and a new process on its old cache must give the
-//! outputs and diagnostics of a build from nothing.
+//! outputs and diagnostics of a build from nothing. So must requests for single permutations, and texts in memory.
 //!
 //! `KILN_TEST_SEED` and `KILN_TEST_EDITS` choose another or a longer run.
 
 mod outputs;
+mod requests;
 mod state;
 
 use std::fs::{self, File};
@@ -12,7 +13,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use kiln_engine::{Project, Session, Settings};
+use kiln_engine::{MemoryFiles, OnDemand, Project, Session, Settings};
 use serde_json::{Value, json};
 use state::{KNOBS, State};
 
@@ -21,6 +22,9 @@ use crate::support::{KILN, Ran, Scratch, dxc_executable, dxc_library, env_number
 struct Trial {
     project: Scratch,
     live: Session,
+    /// It shares the live session's cache and texts in memory.
+    on_demand: OnDemand,
+    memory: MemoryFiles,
     random: Rng,
     compiler: Option<u8>,
     /// How long the last build from nothing took.
@@ -34,8 +38,18 @@ impl Trial {
         settings.compiler = Some(project.root.join("tools/dxc"));
         settings.cache_folder = Some(project.root.join("live/cache"));
         settings.worker = Some(KILN.into());
+        let memory = settings.memory_files.clone();
+        let on_demand = OnDemand::open(&project.root, settings.clone()).unwrap();
         let live = Session::open(&Project::load(&project.root).unwrap(), settings).unwrap();
-        Self { project, live, random: Rng::with_seed(seed), compiler: None, cold_time: Duration::ZERO }
+        Self {
+            project,
+            live,
+            on_demand,
+            memory,
+            random: Rng::with_seed(seed),
+            compiler: None,
+            cold_time: Duration::ZERO,
+        }
     }
 
     /// Most edits keep a file's size, and half of them its modification time as well.
@@ -174,12 +188,38 @@ impl Trial {
         }
     }
 
-    fn compare(&mut self, context: &str) -> Value {
+    /// Runs the live session and the requests. At times the sources are then in memory, over those of an earlier state.
+    fn run_live_and_ask(&mut self, earlier: &State, state: &State, context: &str) -> Value {
+        let mut hidden = Vec::new();
+        for ((name, text), (_, earlier)) in state.files().into_iter().zip(earlier.files()).skip(1) {
+            if let Some(text) = text.filter(|_| self.random.u8(..4) == 0) {
+                self.memory.set(name, &text);
+                match earlier {
+                    Some(earlier) => self.project.write(name, earlier),
+                    None => fs::remove_file(self.project.root.join(name)).unwrap(),
+                }
+                hidden.push((name, text));
+            }
+        }
+        let asks_first = self.random.bool();
+        let built_first = (!asks_first).then(|| self.run_live());
+        self.ask(context);
+        let summary = built_first.unwrap_or_else(|| self.run_live());
+        for (name, text) in hidden {
+            self.project.write(name, text);
+            self.memory.remove(name);
+        }
+        summary
+    }
+
+    fn compare(&mut self, earlier: &State, state: &State, context: &str) -> Value {
         self.remove("clean");
         let start = Instant::now();
         let clean = self.run("build -j 1", "clean").json();
         self.cold_time = start.elapsed();
-        for (folder, summary) in [("live", self.run_live()), ("old", self.run("build", "old").json())] {
+        for (folder, summary) in
+            [("live", self.run_live_and_ask(earlier, state, context)), ("old", self.run("build", "old").json())]
+        {
             for field in ["permutations", "slices", "failed", "diagnostics"] {
                 assert_eq!(summary[field], clean[field], "{folder} `{field}` {context}");
             }
@@ -200,7 +240,10 @@ fn incremental_builds_equal_clean_ones_after_random_edits() {
     let (seed, edits) = (env_number("KILN_TEST_SEED", 1), env_number("KILN_TEST_EDITS", 90));
     let (mut trial, mut history) = (Trial::start(seed), vec![State::default()]);
     trial.save(&history[0]);
-    assert_eq!(crate::support::lints(&trial.compare("at the start")), ["warning unused-axis"]);
+    assert_eq!(
+        crate::support::lints(&trial.compare(&history[0], &history[0], "at the start")),
+        ["warning unused-axis"]
+    );
     let mut knobs = Vec::new();
     for edit in 0..edits {
         let earlier = trial.random.choice(&history).unwrap().clone();
@@ -217,7 +260,11 @@ fn incremental_builds_equal_clean_ones_after_random_edits() {
         }
         trial.disturb(&earlier, &state);
         trial.save(&state);
-        let clean = trial.compare(&format!("after edit {edit} of seed {seed}: {:?} to {state:?}", history.last()));
+        let clean = trial.compare(
+            &earlier,
+            &state,
+            &format!("after edit {edit} of seed {seed}: {:?} to {state:?}", history.last()),
+        );
         // A project in which nothing builds would hide the edits that follow, so such an edit is taken back.
         if clean["failed"] != clean["permutations"] {
             history.push(state);

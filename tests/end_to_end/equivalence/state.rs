@@ -21,7 +21,7 @@ pub const KNOBS: [(&str, u8); 31] = [
     ("includes extra", 2),
     ("optional", 3),
     ("mistake", 5),
-    ("axes", 5),
+    ("axes", 8),
     ("define", 3),
     ("flags", 5),
     ("slice", 2),
@@ -110,6 +110,9 @@ impl State {
             "axes = { A = [0, 1], B = [0, 1] }\nwhere = \"A != B\"",
             "axes = { A = [0, 1], UNREAD = [1, 2, 3] }",
             "axes = { A = [1], B = [\"undefined\", 1] }",
+            "permutations = [{ A = 1 }, { A = 0 }]",
+            "permutations = [{ A = 1, B = 1 }, { A = 0 }, { A = 1 }]",
+            "permutations = [{ A = 0, B = 1 }, { A = 1, B = 1 }, { A = 1 }]",
         ];
         let vertex = "[[shader]]\nname = \"v\"\nfile = \"a.hlsl\"\nentry = \"vertex\"\nprofile = \"vs_6_0\"\n\
                       [[pipeline]]\nstages = [\"v\", \"p\"]";

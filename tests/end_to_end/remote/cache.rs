@@ -57,8 +57,8 @@ fn a_read_only_client_writes_nothing_and_a_writer_publishes_what_it_built_before
 fn a_fault_is_never_published() {
     let Some(server) = server() else { return };
     let (project, flags) = (checkout(), format!("--remote-cache {}", server.url));
-    // This asks the compiler for its macros, and compiles nothing.
-    project.summary("build --where 0");
+    // This asks the compiler for its macros, and compiles none of the four.
+    project.summary("build -D result=other --where N==1");
     let summary = project.kiln(&format!("build --json --timeout 0 {flags}")).exits(1).json();
     assert_eq!(counts(&summary), "local=4");
     assert_eq!(build(&project, &flags, None), "local=4 published=4");
@@ -175,10 +175,10 @@ fn every_call_names_the_instance() {
 #[test]
 fn a_server_that_wants_credentials_only_for_writing_is_still_read() {
     let Some(server) = server() else { return };
-    // A refused slice makes a second wave, which asks for the compile of the original source.
+    // A refusal that was not predicted makes a second wave, which asks for the compile of the original source.
     let project = |values: &str| {
         let project = checkout();
-        project.edit("a.hlsl", "= N;", "=\n#if N == 2\nmissing +\n#endif\nN;");
+        project.edit("a.hlsl", "= N;", "=\n#if N == 2\n1 / /\n#endif\nN;");
         project.edit("kiln.toml", "[1, 2, 3, 4]", values);
         project
     };

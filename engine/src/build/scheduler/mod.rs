@@ -41,6 +41,8 @@ pub(crate) struct Scheduler<'a> {
     read_backs: FxHashMap<Digest, ReadBack>,
     /// The keys of the steps that have been looked for in the cache.
     looked_up: FxHashSet<Digest>,
+    /// For each error in a slice, the key of the original that was compiled to confirm it.
+    first_originals: FxHashMap<refusals::Identity, Digest>,
     /// By the key of each step that was not selected and had no result, the key of its action.
     missing_actions: DashMap<Digest, Digest>,
     /// What a remote executor compiled in this run, by the action's key.
@@ -64,6 +66,7 @@ impl<'a> Scheduler<'a> {
             sharing,
             read_backs: FxHashMap::default(),
             looked_up: FxHashSet::default(),
+            first_originals: FxHashMap::default(),
             missing_actions: DashMap::new(),
             compiled_remotely: DashMap::new(),
             compiled_here: AtomicU64::new(0),

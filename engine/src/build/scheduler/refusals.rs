@@ -5,7 +5,6 @@
 //! be at fault, and its own original decides.
 
 use kiln_queries::base::diagnostic::{Finding, Location};
-use rustc_hash::FxHashMap;
 
 use super::Scheduler;
 use crate::base::error::Result;
@@ -13,7 +12,7 @@ use crate::build::{ReadBack, Step};
 use crate::world::Findings;
 
 /// An error's message, and its places: its own, if it has one, and then those of its notes.
-type Identity = (String, Vec<(String, u32, u32)>);
+pub(super) type Identity = (String, Vec<(String, u32, u32)>);
 
 fn identity(error: &Finding<Location>) -> Identity {
     (error.message.clone(), error.labels.iter().map(|(at, _)| (at.file.clone(), at.line, at.column)).collect())
@@ -29,22 +28,26 @@ pub(super) fn resolve(refused: &[Step], scheduler: &mut Scheduler) -> Result<()>
             .map(|finding| step.build.analyzed.permutation(analyzer, step.index).place(finding));
         anchored.chain(read_back.placed.clone()).filter(Finding::is_error).map(|error| identity(&error)).collect()
     })?;
-    let mut witnesses: FxHashMap<&Identity, Step> = FxHashMap::default();
+    let mut originals = Vec::new();
     for (step, errors) in refused.iter().zip(&errors).filter(|(step, _)| step.is_selected) {
         for error in errors {
-            witnesses.entry(error).or_insert_with(|| step.original());
+            scheduler.first_originals.entry(error.clone()).or_insert_with(|| {
+                let original = step.original();
+                originals.push(original);
+                original.key
+            });
         }
     }
-    scheduler.run(witnesses.values().copied().collect())?;
+    scheduler.run(originals)?;
 
     let cases: Vec<_> = refused.iter().zip(&errors).collect();
     let wordings = scheduler.context.threads.analyze(&cases, |analyzer, (step, errors)| {
         let permutation = step.build.analyzed.permutation(analyzer, step.index);
         let confirm = |error| {
-            let witness = witnesses.get(error)?;
-            let error = confirmed(error, scheduler.read_back(witness)?)?;
-            // A note about a macro may quote a definition that only the witness has.
-            let is_own = witness.key == step.original().key;
+            let first = scheduler.first_originals.get(error)?;
+            let error = confirmed(error, scheduler.read_backs.get(first)?)?;
+            // A note about a macro may quote a definition that only that original has.
+            let is_own = *first == step.original().key;
             (is_own || error.labels.iter().all(|(at, _)| permutation.reads(at))).then_some(error)
         };
         errors.iter().map(confirm).collect::<Option<Findings>>()
