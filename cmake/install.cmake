@@ -12,7 +12,7 @@ get_filename_component(source "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 
 if(NOT BUILT)
     set(BUILT "${source}/target/release")
-    execute_process(COMMAND cargo build --release -p kiln-c -p kiln-cli --target-dir "${source}/target"
+    execute_process(COMMAND cargo build --locked --release --features remote -p kiln-c -p kiln-cli --target-dir "${source}/target"
         WORKING_DIRECTORY "${source}" COMMAND_ERROR_IS_FATAL ANY)
 endif()
 

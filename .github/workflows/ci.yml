@@ -63,7 +63,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install --profile minimal "$RUSTUP_TOOLCHAIN"
-      - run: cargo install --locked --path cli --features remote --root kiln --no-track
+      - run: cargo build --locked --release --features remote -p kiln-cli -p kiln-c
+      - run: cmake -D PREFIX=kiln -D BUILT=target/release -P cmake/install.cmake
       - run: cp -r README.md CHANGELOG.md LICENSE-* cmake docs kiln
       - run: kiln/bin/kiln check examples/pbr
       # An artifact does not keep the permission to execute, and a tar file does.

@@ -41,7 +41,7 @@ typedef struct ShaderkilnOptions {
     const char *worker;       /* the `kiln` program of this release; see shaderkiln_serve_worker */
     const char *cache_folder; /* by default .kiln in the project's folder */
     const char *used_file;    /* gets a line for each permutation that is asked for, for `kiln build --used` */
-    uint64_t cache_limit;     /* in bytes; by default 5 GB */
+    uint64_t cache_limit;     /* in bytes; otherwise KILN_CACHE_LIMIT, 5 GB */
     uint32_t threads;         /* compiles at once; by default one per processor */
     uint32_t timeout_seconds; /* for one compile; by default 600 */
     uint32_t keep_last_good;  /* if not 0, a permutation that an edit has broken still has its last bytecode */

@@ -54,9 +54,7 @@ impl Options {
         settings.cache_folder = read(self.cache_folder, "cache_folder")?.map(PathBuf::from);
         settings.threads = self.threads as usize;
         settings.keep_stale = self.keep_last_good != 0;
-        if self.cache_limit != 0 {
-            settings.cache_limit = self.cache_limit;
-        }
+        settings.cache_limit = Some(self.cache_limit).filter(|&limit| limit != 0);
         if self.timeout_seconds != 0 {
             settings.timeout = Duration::from_secs(self.timeout_seconds.into());
         }

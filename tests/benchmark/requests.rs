@@ -37,9 +37,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for CompileTimer {
     }
 }
 
-fn settings(project: &Workload) -> Settings {
+fn settings(project: &Workload, compiler: &str) -> Settings {
     let mut settings = Settings::default();
-    settings.compiler = Some(project.tool("dxc"));
+    settings.compiler = Some(project.tool(compiler));
     settings.worker = Some(env!("CARGO_BIN_EXE_kiln").into());
     settings
 }
@@ -63,7 +63,8 @@ pub fn one_of_uber_16(project: &Workload) {
     }
 
     let archive = Archive::open(project.root.join("build/uber.kiln")).unwrap();
-    let (shaders, which) = (OnDemand::open(&project.root, settings(project)).unwrap(), Which::new("uber", &defines));
+    let (shaders, which) =
+        (OnDemand::open(&project.root, settings(project, "dxc")).unwrap(), Which::new("uber", &defines));
     assert_eq!(shaders.get(&which).unwrap().binary.as_ref().unwrap().bytecode(), archive.find(&defines).unwrap());
     let each = |call: &dyn Fn()| median(9, |_| timed(|| (0..100_000).for_each(|_| call()))) / 100_000.0;
     let lookup = each(&|| drop(black_box(archive.find(black_box(&defines)))));
@@ -76,27 +77,22 @@ pub fn one_of_community(project: &Workload, cold_check: f64) {
     const HEADER: &str = "Common/SharedData.hlsli";
     let _ = tracing_subscriber::registry().with(CompileTimer).try_init();
     let read = |name: &str| fs::read_to_string(project.root.join(name)).unwrap();
-    // DXC has no older profiles than 6.0.
-    let manifest = format!("args = ['-HV', '2018']\n{}", read("kiln.toml").replace("_5_0", "_6_0"));
     let (header, rows) = (read(HEADER), read("lists/Lighting_ps.txt"));
     let words = rows.lines().max_by_key(|row| row.len()).unwrap().split(' ');
     let defines: Vec<(&str, &str)> = words.map(|word| word.split_once('=').unwrap_or((word, "1"))).collect();
 
-    let shaders = OnDemand::from_text(&project.root, &manifest, settings(project)).unwrap();
-    let first = shaders.get(&Which::new("Lighting_ps", &defines)).unwrap();
-    assert!(first.binary.is_some(), "{:?}", first.summary.diagnostics);
+    let shaders = OnDemand::open(&project.root, settings(project, "fxc")).unwrap();
+    let which = Which::new("Lighting_ps", &defines);
+    assert!(shaders.get(&which).unwrap().binary.is_some());
     let own_share = median(15, |edit| {
         thread::sleep(Duration::from_millis(100));
         COMPILING.store(0, Ordering::Relaxed);
         let seconds = timed(|| {
             let member = "float4 DirLightDirection;";
             project.write(HEADER, header.replace(member, &format!("float4 Added[{}];\n{member}", edit + 1)));
-            loop {
-                match shaders.next_replaced() {
-                    Some((_, answer)) => break assert_eq!(answer.unwrap().summary.compiled, 1),
-                    None => thread::sleep(Duration::from_micros(500)),
-                }
-            }
+            shaders.refresh();
+            let answer = shaders.get(&which).unwrap();
+            assert!(answer.summary.compiled == 1 && answer.binary.is_some());
         });
         seconds - COMPILING.load(Ordering::Relaxed) as f64 / 1e9
     });
@@ -106,7 +102,7 @@ pub fn one_of_community(project: &Workload, cold_check: f64) {
 
 /// Each edit is a new one. A session checks after it, and a request is compiled.
 pub fn long_session(project: &Workload) {
-    let settings = settings(project);
+    let settings = settings(project, "dxc");
     let memory = settings.memory_files.clone();
     let loaded = Project::load(&project.root).unwrap();
     let shaders = OnDemand::open(&project.root, settings.clone()).unwrap();

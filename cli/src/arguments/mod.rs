@@ -139,8 +139,8 @@ pub struct Run {
     /// Report every warning about a shader as an error, and fail
     #[arg(long)]
     pub deny_warnings: bool,
-    /// Evict what was least recently used once the cache is this large, such as 500MB or 2GiB [default: 5GB]
-    #[arg(long, value_name = "SIZE", env = "KILN_CACHE_LIMIT")]
+    /// Evict what was least recently used once the cache is this large, such as 2GiB [default: KILN_CACHE_LIMIT, 5GB]
+    #[arg(long, value_name = "SIZE")]
     pub cache_limit: Option<ByteSize>,
     /// Give up on one compile after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]

@@ -68,7 +68,7 @@ impl Run {
     pub fn settings(&self) -> Result<Settings, Error> {
         let mut settings = process_settings(self.scope.settings());
         settings.compiler = self.compiler.clone();
-        settings.cache_limit = self.cache_limit.map_or(settings.cache_limit, |limit| limit.as_u64());
+        settings.cache_limit = self.cache_limit.map(|limit| limit.as_u64());
         settings.fail_fast = self.fail_fast;
         settings.keep_stale = self.keep_stale;
         settings.deny_warnings = self.deny_warnings;

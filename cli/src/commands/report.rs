@@ -11,7 +11,10 @@ use crate::{Status, progress, render};
 pub fn run(request: &Report) -> Outcome {
     let mut project = request.scope.load()?;
     project.select(&request.scope.selection())?;
-    let mut session = Session::open(&project, request.scope.settings())?;
+    let mut settings = request.scope.settings();
+    // The builds may have been given a larger limit than this command would know of.
+    settings.cache_limit = Some(u64::MAX);
+    let mut session = Session::open(&project, settings)?;
     let report = progress::during(&mut session, |session| session.report(&project)).0?;
     render::notes(&list(&report["notes"]).iter().map(plain).collect::<Vec<_>>());
     if let Some(path) = &request.html {

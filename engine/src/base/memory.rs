@@ -111,10 +111,10 @@ impl Texts {
         })
     }
 
-    /// Where a path leads that goes into a folder which is only in memory, and out of it again.
+    /// Where a path leads that goes into a folder which is only in memory, and out of it again. None for any other.
     pub fn leave_folders(&self, root: &Path, path: &Path) -> Option<PathBuf> {
         let may_leave = !self.0.is_empty() && path.components().any(|part| part == Component::ParentDir);
-        may_leave.then(|| self.resolve(root, path, true))?
+        (may_leave && !path.exists()).then(|| self.resolve(root, path, true))?
     }
 
     pub fn has_folder(&self, root: &Path, folder: &Path) -> bool {

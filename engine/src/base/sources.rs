@@ -78,7 +78,7 @@ impl Sources {
     pub fn tried(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let (mut found, mut absent) = (Vec::new(), Vec::new());
         for entry in self.by_spelling.iter().filter(|entry| !self.generated.contains_key(entry.key())) {
-            let path = self.root.join(entry.key());
+            let path = self.place_on_disk(Path::new(entry.key()));
             match entry.value() {
                 _ if self.is_in_memory(entry.key()) => {}
                 Lookup::Missing => absent.push(path),
@@ -163,15 +163,21 @@ impl Sources {
         }
     }
 
-    fn read_exactly(&self, path: &Path) -> Content {
+    /// Where the system would have to look for a path. It cannot go through a folder that is only in memory.
+    pub fn place_on_disk(&self, path: &Path) -> PathBuf {
         let path = self.root.join(path);
+        self.texts.read().leave_folders(&self.root, &path).unwrap_or(path)
+    }
+
+    fn read_exactly(&self, path: &Path) -> Content {
+        let path = self.place_on_disk(path);
         if let Some(observer) = self.observer.get() {
             observer(&path);
         }
         if let Some((file, bytes)) = self.in_memory(&path) {
             return self.load(file, |_| decode_text(&bytes));
         }
-        match real_path(&path).or_else(|error| self.texts.read().leave_folders(&self.root, &path).ok_or(error)) {
+        match real_path(path) {
             Ok(file) if file.is_file() => match self.in_memory(&file) {
                 Some((_, bytes)) => self.load(file, |_| decode_text(&bytes)),
                 None => self.load(file, read_text),

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::live::Shared;
 use super::loader::{Loader, Origin};
-use super::state::{Entry, Finished, Loaded, News, Read, Reads, State, is_fault};
+use super::state::{Entry, Finished, News, Read, Reads, State, is_fault};
 use crate::base::error::{Error, Result};
 use crate::base::sources::Sources;
 use crate::toolchain::stamp_of;
@@ -86,11 +86,17 @@ impl Checker {
             self.held.append(&mut state.finished);
             drop(state);
 
-            if let Some((signs, news)) = news {
-                self.look_for_changes(signs, &news);
-            }
-            self.watch(&unwatched);
+            let looked = catch_unwind(AssertUnwindSafe(|| {
+                news.iter().for_each(|(signs, news)| self.look_for_changes(*signs, news));
+                self.watch(&unwatched);
+            }));
             let mut state = shared.state.lock();
+            if let Err(panic) = looked {
+                // Nothing is known of the files any more, and nobody must be left waiting.
+                state.project = Err(Error::of_panic(&*panic).into());
+                state.signs_checked = state.signs;
+                state.outdate(|_| true);
+            }
             wake_at = self.hand_on(&mut state);
             shared.offer_jobs(&mut state);
             shared.answered.notify_all();
@@ -109,17 +115,17 @@ impl Checker {
 
     fn add_watch(&self, read: Read) {
         let (Read::Source(path) | Read::Input(path) | Read::Compiler(path)) = read;
-        self.inputs.add(&self.sources.root().join(path.as_str()));
+        self.inputs.add(&self.sources.place_on_disk(path.as_str().as_ref()));
     }
 
     fn look_for_changes(&mut self, signs: u64, news: &News) {
+        self.sources.forget();
         if news.has_new_places {
             self.inputs.begin_run();
             self.loader.watch_again(&self.inputs);
             self.known.keys().for_each(|&read| self.add_watch(read));
             self.inputs.end_run();
         }
-        self.sources.forget();
         let settles = (!news.is_refresh).then(|| Instant::now() + QUIET);
         let mut known = std::mem::take(&mut self.known);
         let mut has_changes = news.is_refresh || news.has_new_memory_files;
@@ -132,7 +138,7 @@ impl Checker {
             }
         }
         self.known = known;
-        let project = self.loader.has_changed().then(|| self.load());
+        let project = self.loader.has_changed().then(|| self.loader.load(&self.inputs));
         if project.is_some() || news.is_refresh {
             self.project_settles = settles;
         }
@@ -147,14 +153,8 @@ impl Checker {
             state.outdate(|entry| project.is_some() || has_fault(entry) || !self.agrees_with(&entry.reads));
         }
         if let Some(project) = project {
-            state.project = project;
+            state.project = project.map(Arc::new).map_err(Arc::new);
         }
-    }
-
-    fn load(&mut self) -> Loaded {
-        let project = catch_unwind(AssertUnwindSafe(|| self.loader.load(&self.inputs)));
-        let project = project.unwrap_or_else(|panic| Err(Error::of_panic(&*panic)));
-        project.map(Arc::new).map_err(Arc::new)
     }
 
     /// A path that is not known yet is taken to agree.

@@ -13,6 +13,7 @@ use super::loader::Origin;
 use super::recorder::Recorder;
 use super::state::{News, State, Status, WorkerSlot};
 use super::{Answer, Request, worker};
+use crate::base::disk::canonical_folder;
 use crate::base::error::{Error, Result};
 use crate::base::memory::Listener;
 use crate::base::store::ASKED;
@@ -54,6 +55,8 @@ impl Live {
             settings.threads = std::thread::available_parallelism().map_or(1, usize::from);
         }
         let folder = origin.folder().to_owned();
+        // Opening the cache would make a mistyped folder.
+        canonical_folder(&folder)?;
         let shared = Arc::new(Shared {
             state: State::new(Project::empty(folder.clone()).into()).into(),
             answered: Condvar::new(),
@@ -65,7 +68,7 @@ impl Live {
             recorders: Mutex::default(),
             threads: Mutex::default(),
         });
-        if shared.cache.problem.is_none() {
+        if shared.cache.is_on_disk {
             shared.recorders.lock().extend(Recorder::open(&shared.cache.folder.join(ASKED)).ok());
         }
         let weak = Arc::downgrade(&shared);

@@ -3,6 +3,7 @@
 //! It is the only driver. The layers below it each do one step, and know nothing of the order of the steps.
 
 mod build;
+mod cache;
 mod cancel;
 mod compile_each;
 mod compiled;
@@ -10,13 +11,13 @@ mod request;
 mod settings;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use cache::SharedCache;
 pub use cancel::Canceller;
 pub(crate) use compile_each::CompileEach;
 pub use compiled::{Binary, Compiled};
-use kiln_storage::Cache;
 pub(crate) use request::Observer;
 pub use settings::Settings;
 
@@ -27,9 +28,8 @@ use crate::base::error::{RequestError, Result};
 use crate::base::memory::Listener;
 use crate::base::progress::Progress;
 use crate::base::sources::Sources;
-use crate::base::store::{DEFAULT_FOLDER, Store};
+use crate::base::store::Store;
 use crate::base::threads::Threads;
-use crate::base::turns::Turns;
 use crate::build::pipelines::{self, Evidence, Stage};
 use crate::build::recall::{Recalled, recall};
 use crate::build::why::{self, Cause};
@@ -61,28 +61,6 @@ pub struct Session {
 
 type ErrorListener = Box<dyn Fn(&[Diagnostic]) + Send + Sync>;
 
-/// An open cache, which the sessions of one process may share.
-#[derive(Clone)]
-pub(crate) struct SharedCache {
-    pub folder: PathBuf,
-    cache: Arc<Cache>,
-    turns: Arc<Turns>,
-    /// Why it is only in memory.
-    pub problem: Option<String>,
-}
-
-impl SharedCache {
-    pub fn open(project_folder: &Path, settings: &Settings) -> Self {
-        let folder = settings.cache_folder.clone().unwrap_or_else(|| project_folder.join(DEFAULT_FOLDER));
-        let (mut cache, problem) = match Cache::open(&folder) {
-            Ok(cache) => (cache, None),
-            Err(error) => (Cache::in_memory(), Some(error.to_string())),
-        };
-        cache.set_limit(settings.cache_limit);
-        Self { folder, cache: cache.into(), turns: Arc::default(), problem }
-    }
-}
-
 impl Session {
     /// Opens the cache. One that cannot be used costs a warning, and the session then keeps its results in memory.
     pub fn open(project: &Project, settings: Settings) -> Result<Self> {
@@ -90,7 +68,7 @@ impl Session {
     }
 
     pub(crate) fn with_cache(project_folder: &Path, shared: SharedCache, settings: Settings) -> Result<Self> {
-        let SharedCache { folder: cache_folder, cache, turns, problem } = shared;
+        let SharedCache { folder: cache_folder, cache, turns, problems, .. } = shared;
         let store = Store::new(Sources::new(project_folder, settings.memory_files.clone())?, cache);
         let threads = Threads::new(settings.threads, Arc::clone(&store))?;
         let limits = Limits {
@@ -114,7 +92,7 @@ impl Session {
             canceller,
             _overtakes: overtakes,
             on_known_errors: None,
-            problems: problem.into_iter().collect(),
+            problems,
         })
     }
 

@@ -14,8 +14,8 @@ pub struct Settings {
     pub threads: usize,
     /// By default `.kiln/` beside the manifest.
     pub cache_folder: Option<PathBuf>,
-    /// The most bytes that the cache keeps, 5 GB by default. Past that, what was least recently used is evicted.
-    pub cache_limit: u64,
+    /// The most bytes that the cache keeps. Otherwise `KILN_CACHE_LIMIT` says, and then it is 5 GB.
+    pub cache_limit: Option<u64>,
     /// Sources that stand over the disk. Keep a clone to change them later.
     pub memory_files: MemoryFiles,
     /// Overrides `KILN_DXC`, the manifest and `PATH`, which are otherwise tried in that order.
@@ -45,7 +45,7 @@ impl Default for Settings {
         Self {
             threads: 0,
             cache_folder: None,
-            cache_limit: 5_000_000_000,
+            cache_limit: None,
             memory_files: MemoryFiles::default(),
             compiler: None,
             worker: None,

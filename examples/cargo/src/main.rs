@@ -1,6 +1,6 @@
 //! Finds one permutation in an archive that `build.rs` made.
 
-use kiln_engine::{Archive, ArchiveError};
+use kiln_reader::{Archive, ArchiveError};
 
 fn main() -> Result<(), ArchiveError> {
     let archive = Archive::from_bytes(include_bytes!(concat!(env!("OUT_DIR"), "/pbr_vs.kiln")).to_vec())?;

@@ -191,7 +191,7 @@ fn what_was_asked_for_is_shipped_and_a_pack_answers_the_same_requests() {
 fn a_cache_that_is_written_all_day_stays_within_its_limit() {
     let Some(project) = project() else { return };
     let mut settings = settings(&project);
-    settings.cache_limit = 200_000;
+    settings.cache_limit = Some(200_000);
     let memory = settings.memory_files.clone();
     let shaders = OnDemand::open(&project.root, settings).unwrap();
     for edit in 0..100 {
@@ -201,6 +201,9 @@ fn a_cache_that_is_written_all_day_stays_within_its_limit() {
     drop(shaders);
     let stats = project.summary("cache stats");
     assert!(stats["bytes"].as_u64() <= Some(200_000) && stats["compiles"].as_u64() > Some(5), "{stats}");
+    let mistyped =
+        crate::support::Ran::of(project.command(crate::support::KILN).arg("check").env("KILN_CACHE_LIMIT", "big"));
+    mistyped.succeeds().says("`big`, which is no size");
     project.summary("build --cache-limit 100kB");
     assert!(project.summary("cache stats")["bytes"].as_u64() <= Some(100_000));
 }
