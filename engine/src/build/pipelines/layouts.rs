@@ -15,6 +15,9 @@ use super::Pair;
 use crate::project::space::Set;
 use crate::world::{AnalyzedShader, BufferUse, GroupId};
 
+/// Up to this many pairs of layouts, comparing each pair is cheaper than telling where the buffer is live.
+const FEW_PAIRS: usize = 1024;
+
 /// What two layouts are compared across.
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 pub(super) enum Across {
@@ -58,28 +61,22 @@ impl Variant<'_> {
 
 /// By the buffer's name, in the order of their first permutations.
 fn variants<'a>(pair: &mut Pair, side: Side, shader: &'a AnalyzedShader<'a>) -> IndexMap<Symbol, Vec<Variant<'a>>> {
-    let column = &shader.groups.columns.live_buffers;
-    let mut by_name: IndexMap<Symbol, Vec<Variant>> = IndexMap::new();
-    for ((uses, set), (_, groups)) in pair.distinct(side, column).into_iter().zip(column.by_value()) {
-        if set == Set::NONE {
-            continue;
-        }
+    let mut holders: IndexMap<BufferUse, Vec<GroupId>> = IndexMap::new();
+    for (uses, groups) in shader.groups.columns.live_buffers.by_value() {
         for &used in uses {
-            let known = by_name.entry(used.name).or_default();
-            match known.iter_mut().find(|known| known.used == used) {
-                Some(known) => {
-                    known.set = pair.sets.or(known.set, set);
-                    known.groups.extend(&groups);
-                }
-                None => {
-                    let (buffer, is_live) = Default::default();
-                    known.push(Variant { used, set, shader, groups: groups.clone(), buffer, is_live });
-                }
-            }
+            holders.entry(used).or_default().extend(&groups);
+        }
+    }
+    let mut by_name: IndexMap<Symbol, Vec<Variant>> = IndexMap::new();
+    for (used, groups) in holders {
+        let set = pair.set_of(side, &groups);
+        if set != Set::NONE {
+            let (buffer, is_live) = Default::default();
+            by_name.entry(used.name).or_default().push(Variant { used, set, shader, groups, buffer, is_live });
         }
     }
     for known in by_name.values_mut() {
-        known.sort_by_key(|variant| pair.sets.first(variant.set));
+        known.sort_by_cached_key(|variant| pair.sets.first(variant.set));
     }
     by_name
 }
@@ -88,19 +85,19 @@ pub(super) fn check(pair: &mut Pair, across: Across, [first, second]: [&Analyzed
     let seconds = variants(pair, Side::Consumer, second);
     for (name, firsts) in variants(pair, Side::Producer, first) {
         let Some(others) = seconds.get(&name) else { continue };
-        if !firsts.iter().any(|usual| others.iter().any(|other| usual.difference(other, pair).is_some())) {
+        let differs = |usual: &Variant| others.iter().any(|other| usual.difference(other, pair).is_some());
+        if firsts.len() * others.len() <= FEW_PAIRS && !firsts.iter().any(differs) {
             continue;
         }
-        // Within one shader, the first permutation's layout is the one that the others are held to.
-        let compared = match across {
-            Across::Permutations => Vec::from_iter(firsts.iter().find(|variant| variant.is_live(pair))),
-            Across::Stages | Across::Targets => firsts.iter().collect(),
+        let compared: Vec<(&Variant, &Variant, Set)> = if across == Across::Permutations {
+            // Within one shader, the first permutation's layout is the one that the others are held to.
+            let usual = firsts.iter().find(|variant| variant.is_live(pair));
+            usual.into_iter().flat_map(|usual| others.iter().map(move |other| (usual, other, other.set))).collect()
+        } else {
+            let [own, theirs] = [&firsts, others].map(|all| Vec::from_iter(all.iter().map(|each| (each, each.set))));
+            pair.sets.overlaps(&own, &theirs)
         };
-        for (usual, other) in compared.into_iter().flat_map(|usual| others.iter().map(move |other| (usual, other))) {
-            let set = if across == Across::Permutations { other.set } else { pair.sets.and(usual.set, other.set) };
-            if set == Set::NONE {
-                continue;
-            }
+        for (usual, other, set) in compared {
             let Some(Difference { subject, states }) = usual.difference(other, pair) else { continue };
             let Some(after) = other.buffer(pair).filter(|_| usual.is_live(pair) && other.is_live(pair)) else {
                 continue;

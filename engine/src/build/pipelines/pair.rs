@@ -71,14 +71,16 @@ impl<'a> Pair<'a> {
     }
 
     fn in_pairs<T>(&mut self, side: Side, holders: impl IntoIterator<Item = (T, Vec<GroupId>)>) -> Vec<(T, Set)> {
+        holders.into_iter().map(|(value, groups)| (value, self.set_of(side, &groups))).collect()
+    }
+
+    /// The pairs in which one stage is in one of these groups.
+    pub fn set_of(&mut self, side: Side, members: &[GroupId]) -> Set {
         let AnalyzedShader { shader, groups, .. } = self.stages[side as usize];
-        let (mut own, mut values) = (Sets::new(&shader.space), Vec::new());
-        for (value, members) in holders {
-            let set = groups.set_of(&members, &mut own);
-            let set = self.imports[side as usize].carry(&own, set, &mut self.sets);
-            values.push((value, self.sets.and(set, self.allowed)));
-        }
-        values
+        let mut own = Sets::new(&shader.space);
+        let set = groups.set_of(members, &mut own);
+        let set = self.imports[side as usize].carry(&own, set, &mut self.sets);
+        self.sets.and(set, self.allowed)
     }
 
     /// Notes a fault in the pairs `set`. Faults with one cause are reported once, as the first pair has them.

@@ -34,20 +34,16 @@ fn clash(a: &Binding, b: &Binding, [first, second]: [&str; 2]) -> Finding<(Side,
 
 fn root_signatures(pair: &mut Pair, stages: [Stage; 2]) {
     let [producers, consumers] = [0, 1].map(|side| pair.distinct(SIDES[side], &stages[side].linkage.root_signature));
-    for (producer, producing) in producers {
-        for &(consumer, consuming) in &consumers {
-            let both = pair.sets.and(producing, consuming);
-            match (producer, consumer) {
-                _ if both == Set::NONE => {}
-                (Some(producer), Some(consumer)) => {
-                    if let Some(finding) = disagreement(producer, consumer) {
-                        pair.note("root signatures".into(), finding, both);
-                    }
+    for (producer, consumer, both) in pair.sets.overlaps(&producers, &consumers) {
+        match (producer, consumer) {
+            (Some(producer), Some(consumer)) => {
+                if let Some(finding) = disagreement(producer, consumer) {
+                    pair.note("root signatures".into(), finding, both);
                 }
-                (Some(given), None) => check_against(given, Side::Consumer, stages[1], both, pair),
-                (None, Some(given)) => check_against(given, Side::Producer, stages[0], both, pair),
-                (None, None) => {}
             }
+            (Some(given), None) => check_against(given, Side::Consumer, stages[1], both, pair),
+            (None, Some(given)) => check_against(given, Side::Producer, stages[0], both, pair),
+            (None, None) => {}
         }
     }
 }

@@ -10,20 +10,15 @@ pub(super) fn check(pair: &mut Pair, producer: Stage, consumer: Stage) {
     let consumers = pair.distinct(Side::Consumer, &consumer.linkage.ports);
     // Most pipelines have no mismatch that depends on a read.
     let mut reads = None;
-    for (producer, producing) in pair.distinct(Side::Producer, &producer.linkage.ports) {
-        for &(ports, consuming) in &consumers {
-            let (Some(producer), Some(ports)) = (producer, ports) else { continue };
-            let both = pair.sets.and(producing, consuming);
-            if both == Set::NONE {
-                continue;
-            }
-            let link = Link { producer: producer.clone(), consumer: ports.clone() };
-            let mismatches = pair.analyzer.database.mismatches(link);
-            if reads.is_none() && mismatches.iter().any(|mismatch| mismatch.if_read.is_some()) {
-                reads = Some(pair.items(Side::Consumer, &consumer.linkage.reads));
-            }
-            note(pair, &mismatches, both, reads.as_deref().unwrap_or_default());
+    let producers = pair.distinct(Side::Producer, &producer.linkage.ports);
+    for (producer, ports, both) in pair.sets.overlaps(&producers, &consumers) {
+        let (Some(producer), Some(ports)) = (producer, ports) else { continue };
+        let link = Link { producer: producer.clone(), consumer: ports.clone() };
+        let mismatches = pair.analyzer.database.mismatches(link);
+        if reads.is_none() && mismatches.iter().any(|mismatch| mismatch.if_read.is_some()) {
+            reads = Some(pair.items(Side::Consumer, &consumer.linkage.reads));
         }
+        note(pair, &mismatches, both, reads.as_deref().unwrap_or_default());
     }
 }
 

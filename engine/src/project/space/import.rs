@@ -1,10 +1,11 @@
 //! Two spaces side by side. Axes match by name and values by text, whether they are crossed or listed.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Cube, ListBuilder, Region, Rows, Set, Sets, Space};
+use super::{Axis, Cube, ListBuilder, Region, Rows, Set, Sets, Space, positions};
 
 /// The macros that a row defines among some that are chosen, with their values, sorted by name.
 type Key<'a> = Vec<(&'a str, &'a str)>;
@@ -63,8 +64,11 @@ impl Space {
         let mut axes = Vec::new();
         for (space, counterpart) in [(self, other), (other, self)] {
             for axis in space.axes[..space.crossed()].iter().filter(|axis| !counterpart.is_listed(&axis.name)) {
-                match axes.iter_mut().find(|shared: &&mut super::Axis| shared.name == axis.name) {
-                    Some(shared) => shared.values.retain(|value| axis.values.contains(value)),
+                match axes.iter_mut().find(|shared: &&mut Axis| shared.name == axis.name) {
+                    Some(shared) => {
+                        let mut theirs = positions(&shared.values, &axis.values).into_iter();
+                        shared.values.retain(|_| theirs.next().flatten().is_some());
+                    }
                     None => axes.push(axis.clone()),
                 }
             }
@@ -116,20 +120,50 @@ impl Space {
 pub(crate) struct Import {
     /// For each row of the first space, the part of the second that agrees with it.
     regions: Vec<Option<Region>>,
+    /// For each crossed axis of the first space, its namesake in the second.
+    axes: Vec<Option<Namesake>>,
+}
+
+struct Namesake {
+    axis: usize,
+    /// For each value in the first space, its index in the second. None if both have the same values in one order.
+    values: Option<Vec<Option<usize>>>,
 }
 
 impl Import {
     pub fn new(from: &Space, into: &Space) -> Self {
+        let namesake = |theirs: &Axis| {
+            let axis = into.axis_named(&theirs.name)?;
+            let own = &into.axes[axis].values;
+            Some(Namesake { axis, values: (*own != theirs.values).then(|| positions(&theirs.values, own)) })
+        };
+        let axes = from.axes[..from.crossed()].iter().map(namesake).collect();
         if let Some(list) = from.list().filter(|_| from.shares_list_with(into)) {
             let itself = |row| Some(Region { cube: Cube::default(), rows: Some(Rows::from_iter([row])) });
-            return Self { regions: (0..list.len()).map(itself).collect() };
+            return Self { regions: (0..list.len()).map(itself).collect(), axes };
         }
         let rows = into.rows_by_shared_key(from).into_iter().map(|(key, rows)| (key, Rows::from_iter(rows)));
         let (rows, pairs): (FxHashMap<Key, Rows>, _) = (rows.collect(), from.crossed_by(into));
         let region = |(row, key): (u32, Key)| {
             Some(Region { cube: from.cube_for_row(row, &pairs, into)?, rows: Some(rows.get(&key)?.clone()) })
         };
-        Self { regions: (0..).zip(from.shared_keys(into)).map(region).collect() }
+        Self { regions: (0..).zip(from.shared_keys(into)).map(region).collect(), axes }
+    }
+
+    /// The part of the second space that has one of these values of an axis of the first.
+    fn having(&self, axis: usize, values: Range<usize>, into: &mut Sets) -> Set {
+        match &self.axes[axis] {
+            None => Set::ALL,
+            Some(Namesake { axis, values: None }) => into.having_any(*axis, values),
+            Some(Namesake { axis, values: Some(positions) }) => {
+                let mut own: Vec<usize> = positions[values].iter().flatten().copied().collect();
+                own.sort_unstable();
+                own.chunk_by(|a, b| a + 1 == *b).fold(Set::NONE, |all, run| {
+                    let having = into.having_any(*axis, run[0]..run[0] + run.len());
+                    into.or(all, having)
+                })
+            }
+        }
     }
 
     pub fn carry(&self, from: &Sets, set: Set, into: &mut Sets) -> Set {
@@ -142,16 +176,10 @@ impl Import {
         }
         let carried = match from.branches(set) {
             Some((axis, children)) => {
-                let theirs = &from.space().axes()[axis];
-                let own = into.space().axis_named(&theirs.name);
                 let mut all = Set::NONE;
-                for (text, &child) in theirs.values.iter().zip(children) {
-                    let mut part = self.carry_with(from, child, into, known);
-                    if let Some(own) = own {
-                        let value = into.space().axes()[own].values.iter().position(|value| value == text);
-                        let having = value.map_or(Set::NONE, |value| into.having(own, value));
-                        part = into.and(part, having);
-                    }
+                for (values, child) in children.iter().filter(|(_, child)| *child != Set::NONE) {
+                    let (part, having) = (self.carry_with(from, child, into, known), self.having(axis, values, into));
+                    let part = into.and(part, having);
                     all = into.or(all, part);
                 }
                 all

@@ -4,7 +4,7 @@ use kiln_queries::syntax::preprocess::Axis;
 use serde::{Deserialize, Serialize};
 
 use super::list::Define;
-use super::{List, Region, Rows, Space};
+use super::{List, Region, Rows, Space, positions};
 
 /// The part of a [`List`] that gives its row numbers and axis numbers their meaning.
 #[derive(Serialize, Deserialize)]
@@ -50,11 +50,12 @@ impl ListEdit {
             }
         }
         let translate = |(old, number): (&Axis, &Option<usize>)| -> Vec<Option<Define>> {
-            let define = |text: &String| {
-                let value = list.macros[(*number)?].values.iter().flatten().position(|value| value == text)?;
-                Some(Define { number: (*number)? as u32, value: value as u32 })
-            };
-            old.values.iter().flatten().map(define).collect()
+            let Some(number) = *number else { return Vec::new() };
+            // A row's defines count only the values that define the macro.
+            let [old, new] =
+                [old, &list.macros[number]].map(|axis| axis.values.strip_prefix(&[None]).unwrap_or(&axis.values));
+            let define = |value: Option<usize>| Some(Define { number: number as u32, value: value? as u32 });
+            positions(old, new).into_iter().map(define).collect()
         };
         let defines: Vec<_> = earlier.macros.iter().zip(&numbers).map(translate).collect();
         let find = |old: &[Define]| {

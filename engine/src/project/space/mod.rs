@@ -8,6 +8,7 @@ mod describe;
 mod import;
 mod list;
 mod list_edit;
+mod runs;
 mod sets;
 mod smallest;
 mod table;
@@ -23,6 +24,7 @@ use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Axis;
 pub(crate) use list::{List, ListBuilder, RowItem, Rows};
 pub(crate) use list_edit::{EarlierList, ListEdit};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 pub(crate) use sets::{DetachedSet, Set, Sets};
 pub(crate) use table::{Entry, Table};
@@ -233,4 +235,10 @@ impl Space {
         });
         self.list.iter().flat_map(move |list| list.defines(self.row(index))).chain(crossed)
     }
+}
+
+/// For each of some values of an axis, its index among those of another.
+pub(crate) fn positions(values: &[Option<String>], among: &[Option<String>]) -> Vec<Option<usize>> {
+    let indices: FxHashMap<&Option<String>, usize> = among.iter().zip(0..).collect();
+    values.iter().map(|value| indices.get(value).copied()).collect()
 }

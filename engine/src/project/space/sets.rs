@@ -1,9 +1,12 @@
 //! Sets of permutations, as reduced decision diagrams over the crossed axes. A leaf is a set of rows.
 
+use std::ops::Range;
+
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::runs::Runs;
 use super::{Cube, Region, Rows, Space};
 
 /// A handle into [`Sets`]. Equal sets have equal handles.
@@ -21,7 +24,7 @@ const FIRST_NODE: u32 = 2;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Node {
     /// Its children split only on later axes.
-    Split { axis: usize, children: Box<[Set]> },
+    Split { axis: usize, children: Runs },
     /// Some of the rows, but not all.
     Leaf(Rows),
 }
@@ -71,7 +74,7 @@ impl Sets {
     }
 
     /// The first axis that a set splits on, with a child for each value. None for a leaf.
-    pub(super) fn branches(&self, set: Set) -> Option<(usize, &[Set])> {
+    pub(super) fn branches(&self, set: Set) -> Option<(usize, &Runs)> {
         match self.node(set)? {
             Node::Split { axis, children } => Some((*axis, children)),
             Node::Leaf(_) => None,
@@ -96,11 +99,8 @@ impl Sets {
     }
 
     /// The children must not split on `axis` or an earlier one.
-    fn split(&mut self, axis: usize, children: Box<[Set]>) -> Set {
-        match *children {
-            [first, ref rest @ ..] if rest.iter().all(|&child| child == first) => first,
-            _ => self.intern(Node::Split { axis, children }),
-        }
+    fn split(&mut self, axis: usize, children: Runs) -> Set {
+        children.only_child().unwrap_or_else(|| self.intern(Node::Split { axis, children }))
     }
 
     fn leaf(&mut self, rows: Rows) -> Set {
@@ -123,7 +123,8 @@ impl Sets {
             self.leaf((0..space.row_count()).filter(is_admitted).collect())
         };
         for axis in (0..space.crossed()).rev() {
-            let children = (0..space.len_of(axis)).map(|value| if admits(axis, value) { set } else { Set::NONE });
+            let children =
+                (0..space.len_of(axis)).map(|value| (value + 1, if admits(axis, value) { set } else { Set::NONE }));
             set = self.split(axis, children.collect());
         }
         set
@@ -131,7 +132,15 @@ impl Sets {
 
     /// The permutations that have this value on this axis.
     pub fn having(&mut self, axis: usize, value: usize) -> Set {
-        self.product(|other, other_value| other != axis || other_value == value)
+        self.having_any(axis, value..value + 1)
+    }
+
+    pub(super) fn having_any(&mut self, axis: usize, values: Range<usize>) -> Set {
+        if axis >= self.space.crossed() {
+            return self.product(|other, value| other != axis || values.contains(&value));
+        }
+        let children = [(values.start, Set::NONE), (values.end, Set::ALL), (self.space.len_of(axis), Set::NONE)];
+        self.split(axis, children.into_iter().collect())
     }
 
     pub fn of_regions<'a>(&mut self, regions: impl IntoIterator<Item = &'a Region>) -> Set {
@@ -152,14 +161,18 @@ impl Sets {
         let space = self.space.clone();
         let value_of = |region: &&Region| region.cube.fixes(axis).then(|| space.value(region.cube.index, axis));
         regions.sort_unstable_by_key(value_of);
-        let (mut children, mut free) = (vec![Set::NONE; space.len_of(axis)], Set::NONE);
+        let (mut children, mut free) = (Runs::default(), Set::NONE);
         for run in regions.chunk_by_mut(|a, b| value_of(a) == value_of(b)) {
             match value_of(&run[0]) {
-                Some(value) => children[value] = self.of_regions_from(axis + 1, run),
+                Some(value) => {
+                    children.push(value, Set::NONE);
+                    children.push(value + 1, self.of_regions_from(axis + 1, run));
+                }
                 None => free = self.of_regions_from(axis + 1, run),
             }
         }
-        let fixed = self.split(axis, children.into());
+        children.push(space.len_of(axis), Set::NONE);
+        let fixed = self.split(axis, children);
         self.or(fixed, free)
     }
 
@@ -173,6 +186,30 @@ impl Sets {
 
     pub fn without(&mut self, a: Set, b: Set) -> Set {
         self.combine(a, b, Operation::Without, &mut FxHashMap::default())
+    }
+
+    /// Each item of `firsts` with each of `seconds` whose set has members in common with its own, in that order, and
+    /// those members. Sets that miss each other are passed over many at a time.
+    pub fn overlaps<T: Copy>(&mut self, firsts: &[(T, Set)], seconds: &[(T, Set)]) -> Vec<(T, T, Set)> {
+        // A binary tree of unions. The children of a node are at twice its place, and just after that.
+        let leaves = seconds.len().next_power_of_two();
+        let mut unions = vec![Set::NONE; 2 * leaves];
+        unions[leaves..].iter_mut().zip(seconds).for_each(|(leaf, second)| *leaf = second.1);
+        for node in (1..leaves).rev() {
+            unions[node] = self.or(unions[2 * node], unions[2 * node + 1]);
+        }
+        let mut found = Vec::new();
+        for &(first, set) in firsts {
+            let mut pending = vec![1];
+            while let Some(node) = pending.pop() {
+                match self.and(set, unions[node]) {
+                    Set::NONE => {}
+                    common if node >= leaves => found.push((first, seconds[node - leaves].0, common)),
+                    _ => pending.extend([2 * node + 1, 2 * node]),
+                }
+            }
+        }
+        found
     }
 
     fn combine(&mut self, a: Set, b: Set, operation: Operation, known: &mut FxHashMap<(Set, Set), Set>) -> Set {
@@ -197,9 +234,12 @@ impl Sets {
             None => self.combine_leaves(a, b, operation),
             Some(axis) if !self.spend(axis) => return Set::NONE,
             Some(axis) => {
-                let children = (0..self.space.len_of(axis))
-                    .map(|value| self.combine(self.child(a, axis, value), self.child(b, axis, value), operation, known))
-                    .collect();
+                let (mut children, mut value) = (Runs::default(), 0);
+                while value < self.space.len_of(axis) {
+                    let [(first, first_end), (second, second_end)] = [a, b].map(|set| self.run_at(set, axis, value));
+                    value = first_end.min(second_end);
+                    children.push(value, self.combine(first, second, operation, known));
+                }
                 self.split(axis, children)
             }
         };
@@ -229,9 +269,14 @@ impl Sets {
 
     /// The set must not split on an earlier axis.
     pub(super) fn child(&self, set: Set, axis: usize, value: usize) -> Set {
+        self.run_at(set, axis, value).0
+    }
+
+    /// That child, and the first later value that has another.
+    fn run_at(&self, set: Set, axis: usize, value: usize) -> (Set, usize) {
         match self.branches(set) {
-            Some((own, children)) if own == axis => children[value],
-            _ => set,
+            Some((own, children)) if own == axis => children.at(value),
+            _ => (set, self.space.len_of(axis)),
         }
     }
 
@@ -247,10 +292,9 @@ impl Sets {
         if let Some(&given) = known.get(&set) {
             return given;
         }
-        let mut children: Box<[Set]> = children.into();
-        for child in &mut children {
-            *child = self.given_with(*child, axis, value, known);
-        }
+        let children = children.clone();
+        let children =
+            children.iter().map(|(values, child)| (values.end, self.given_with(child, axis, value, known))).collect();
         let given = self.split(own, children);
         known.insert(set, given);
         given
@@ -280,7 +324,8 @@ impl Sets {
             None => return set,
             Some(Node::Leaf(rows)) => self.leaf(rows.clone()),
             Some(Node::Split { axis, children }) => {
-                let children = children.iter().map(|&child| self.copy(node_of, child, known)).collect();
+                let children =
+                    children.iter().map(|(values, child)| (values.end, self.copy(node_of, child, known))).collect();
                 self.split(*axis, children)
             }
         };
@@ -338,7 +383,10 @@ impl Sets {
             (Some(Node::Leaf(rows)), _) => rows.len() as u64,
             (_, Some(&count)) => count,
             (Some(Node::Split { children, .. }), None) => {
-                let count = children.iter().map(|&child| self.count_from(next_axis + 1, child, known)).sum();
+                let of_run = |(values, child): (Range<usize>, Set)| {
+                    values.len() as u64 * self.count_from(next_axis + 1, child, known)
+                };
+                let count = children.iter().map(of_run).sum();
                 known.insert(set, count);
                 count
             }
@@ -357,13 +405,12 @@ impl Sets {
             return None;
         }
         let found = match (self.node(set), &region.rows) {
-            (Some(Node::Split { axis, children }), _) => {
-                let own = self.space.value(cube.index, *axis);
-                let mut values = if cube.fixes(*axis) { own..own + 1 } else { 0..children.len() };
-                values.find_map(|value| {
-                    self.search(children[value], self.space.with(cube, *axis, value), region, dead_ends)
-                })
+            (Some(Node::Split { axis, children }), _) if cube.fixes(*axis) => {
+                self.search(children.at(self.space.value(cube.index, *axis)).0, cube, region, dead_ends)
             }
+            (Some(Node::Split { axis, children }), _) => children.iter().find_map(|(values, child)| {
+                self.search(child, self.space.with(cube, *axis, values.start), region, dead_ends)
+            }),
             (Some(Node::Leaf(own)), Some(rows)) => {
                 own.common(rows).next().map(|row| self.space.in_row(cube.index, row))
             }
@@ -405,9 +452,9 @@ impl Sets {
             }
             match self.branches(set) {
                 Some((axis, children)) if cube.fixes(axis) => {
-                    pending.push(children[self.space.value(cube.index, axis)])
+                    pending.push(children.at(self.space.value(cube.index, axis)).0)
                 }
-                Some((_, children)) => pending.extend(children),
+                Some((_, children)) => pending.extend(children.iter().map(|(_, child)| child)),
                 None => {}
             }
         }

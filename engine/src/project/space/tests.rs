@@ -90,6 +90,17 @@ proptest! {
     }
 
     #[test]
+    fn overlaps_are_the_pairs_with_a_common_member(rows in rows(), sides in [prop::collection::vec(regions(), 0..6), prop::collection::vec(regions(), 0..6)]) {
+        let space = space(&rows);
+        let mut sets = Sets::new(&space);
+        let [firsts, seconds] = sides.map(|side| Vec::from_iter(side.iter().map(|regions| sets.of_regions(&in_space(&space, regions))).enumerate()));
+        let pairs = firsts.iter().flat_map(|first| seconds.iter().map(move |second| (first, second)));
+        let common = pairs.map(|(first, second)| (first.0, second.0, sets.and(first.1, second.1)));
+        let expected: Vec<_> = common.filter(|pair| pair.2 != Set::NONE).collect();
+        prop_assert_eq!(sets.overlaps(&firsts, &seconds), expected);
+    }
+
+    #[test]
     fn a_table_gives_each_member_its_groups_value(rows in rows(), axes in prop::collection::vec(0..7usize, 0..8), excluded in regions()) {
         let space = space(&rows);
         let mut groups = vec![Region::default()];

@@ -4,7 +4,7 @@
 use kiln_reader::Archive;
 use kiln_reader::format::{Cell, NOT_BUILT};
 
-use crate::project::space::{Cube, Region, Space};
+use crate::project::space::{Cube, Region, Space, positions};
 use crate::project::{Coverage, Shader, public_axes};
 
 /// Past this many cells, an archive counts as having a binary for everything.
@@ -27,9 +27,7 @@ impl<'a> ArchiveRegions<'a> {
     pub fn new(shader: &'a Shader, archive: &'a Archive) -> Self {
         let present = |old: &kiln_reader::Axis| {
             let number = shader.space.axis_named(&old.name)?;
-            let values = &shader.space.axes()[number].values;
-            let values = old.values.iter().map(|old| values.iter().position(|value| value == old)).collect();
-            Some(PresentAxis { number, values })
+            Some(PresentAxis { number, values: positions(&old.values, &shader.space.axes()[number].values) })
         };
         Self { shader, archive, axes: archive.axes().iter().map(present).collect() }
     }
