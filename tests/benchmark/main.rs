@@ -15,6 +15,7 @@ mod replay;
 mod requests;
 mod table;
 mod trace;
+mod wine;
 mod workload;
 
 use std::path::Path;
@@ -35,7 +36,7 @@ fn main() -> ExitCode {
     // Copies of this program stand in for the compilers' executables.
     match Path::new(&words[0]).file_stem().and_then(|name| name.to_str()) {
         Some("dxc") => return driver::run(&words[1..]),
-        Some("fxc") => return replay::fake_compile(&words[1..]),
+        Some("fxc") => return wine::compile(&words[1..]).unwrap_or_else(|| replay::fake_compile(&words[1..])),
         _ => {}
     }
     let words: Vec<&str> = words[1..].iter().map(String::as_str).filter(|word| *word != "--bench").collect();

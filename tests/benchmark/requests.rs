@@ -1,6 +1,7 @@
 //! Times requests for one permutation. All but the first row are of a live session in this process.
 
 use std::hint::black_box;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -13,6 +14,7 @@ use tracing_subscriber::registry::LookupSpan;
 use tracing_subscriber::util::SubscriberInitExt;
 
 use crate::table::{at_most, faster, row};
+use crate::wine;
 use crate::workload::{Workload, median, timed};
 
 const EDITS: usize = 10_000;
@@ -37,9 +39,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for CompileTimer {
     }
 }
 
-fn settings(project: &Workload, compiler: &str) -> Settings {
+fn settings(compiler: PathBuf) -> Settings {
     let mut settings = Settings::default();
-    settings.compiler = Some(project.tool(compiler));
+    settings.compiler = Some(compiler);
     settings.worker = Some(env!("CARGO_BIN_EXE_kiln").into());
     settings
 }
@@ -64,7 +66,7 @@ pub fn one_of_uber_16(project: &Workload) {
 
     let archive = Archive::open(project.root.join("build/uber.kiln")).unwrap();
     let (shaders, which) =
-        (OnDemand::open(&project.root, settings(project, "dxc")).unwrap(), Which::new("uber", &defines));
+        (OnDemand::open(&project.root, settings(project.tool("dxc"))).unwrap(), Which::new("uber", &defines));
     assert_eq!(shaders.get(&which).unwrap().binary.as_ref().unwrap().bytecode(), archive.find(&defines).unwrap());
     let each = |call: &dyn Fn()| median(9, |_| timed(|| (0..100_000).for_each(|_| call()))) / 100_000.0;
     let lookup = each(&|| drop(black_box(archive.find(black_box(&defines)))));
@@ -81,7 +83,8 @@ pub fn one_of_community(project: &Workload, cold_check: f64) {
     let words = rows.lines().max_by_key(|row| row.len()).unwrap().split(' ');
     let defines: Vec<(&str, &str)> = words.map(|word| word.split_once('=').unwrap_or((word, "1"))).collect();
 
-    let shaders = OnDemand::open(&project.root, settings(project, "fxc")).unwrap();
+    // DXC 1.8 refuses these shaders, and a made-up binary would give Kiln other work than a real one does.
+    let shaders = OnDemand::open(&project.root, settings(wine::install(&project.tool("wine")))).unwrap();
     let which = Which::new("Lighting_ps", &defines);
     assert!(shaders.get(&which).unwrap().binary.is_some());
     let own_share = median(15, |edit| {
@@ -102,7 +105,7 @@ pub fn one_of_community(project: &Workload, cold_check: f64) {
 
 /// Each edit is a new one. A session checks after it, and a request is compiled.
 pub fn long_session(project: &Workload) {
-    let settings = settings(project, "dxc");
+    let settings = settings(project.tool("dxc"));
     let memory = settings.memory_files.clone();
     let loaded = Project::load(&project.root).unwrap();
     let shaders = OnDemand::open(&project.root, settings.clone()).unwrap();
