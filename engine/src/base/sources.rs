@@ -10,7 +10,7 @@ use dashmap::DashMap;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::lex::Source;
 use kiln_queries::syntax::preprocess::{Lookup, Spelling};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use super::disk::{canonical_folder, decode_text, read_bytes, read_text, real_path, relative_to, slashed};
@@ -34,12 +34,23 @@ pub(crate) struct Sources {
     /// Sources that Kiln makes up. A name never stands for two texts, so they are kept from run to run.
     generated: DashMap<String, Arc<Source>>,
     observer: OnceLock<Observer>,
+    /// See [`Self::start_next_run_from`].
+    next_start: Mutex<Option<Arc<Sources>>>,
 }
 
 impl Sources {
     pub fn new(root: &Path, memory: MemoryFiles) -> Result<Self> {
-        Ok(Self {
-            root: canonical_folder(root)?,
+        Ok(Self::in_folder(canonical_folder(root)?, memory))
+    }
+
+    /// The same folder and texts in memory, with nothing read yet.
+    pub fn unread(&self) -> Self {
+        Self::in_folder(self.root.clone(), self.memory.clone())
+    }
+
+    fn in_folder(root: PathBuf, memory: MemoryFiles) -> Self {
+        Self {
+            root,
             texts: memory.texts().into(),
             memory,
             by_spelling: DashMap::new(),
@@ -48,7 +59,8 @@ impl Sources {
             listings: DashMap::new(),
             generated: DashMap::new(),
             observer: OnceLock::new(),
-        })
+            next_start: Mutex::default(),
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -65,12 +77,30 @@ impl Sources {
         self.generated.entry(path.into()).or_insert_with(|| Source::new(path, text.to_owned()).into());
     }
 
+    /// Makes the next run begin with the files as `other` has read them, so that they are not read twice.
+    pub fn start_next_run_from(&self, other: Arc<Self>) {
+        *self.next_start.lock() = Some(other);
+    }
+
     /// Begins a new run.
     pub fn forget(&self) {
         *self.texts.write() = self.memory.texts();
         self.by_spelling.clear();
         self.by_file.clear();
         self.inputs.clear();
+        self.forget_listings();
+        let Some(other) = self.next_start.lock().take() else { return };
+        *self.texts.write() = other.texts.read().clone();
+        for entry in &other.by_spelling {
+            self.by_spelling.insert(entry.key().clone(), entry.value().clone());
+        }
+        for entry in &other.by_file {
+            self.by_file.insert(entry.key().clone(), entry.value().clone());
+        }
+    }
+
+    /// Paths that have not been tried yet will find the files that have come since this run began, in any letter case.
+    pub fn forget_listings(&self) {
         self.listings.clear();
     }
 

@@ -23,7 +23,7 @@ pub(super) struct Checker {
     shared: Arc<Shared>,
     loader: Loader,
     inputs: Inputs,
-    sources: Sources,
+    sources: Arc<Sources>,
     /// Every path that a job has read. All are watched.
     known: FxHashMap<Read, Known>,
     /// When the manifest or a list has been left alone for long enough, if one has changed of late.
@@ -40,7 +40,7 @@ struct Known {
 
 impl Checker {
     pub fn new(origin: Origin, shared: Arc<Shared>) -> Result<Self> {
-        let sources = Sources::new(&shared.folder, shared.settings.memory_files.clone())?;
+        let sources = Arc::new(Sources::new(&shared.folder, shared.settings.memory_files.clone())?);
         let weak = Arc::downgrade(&shared);
         let alarm = move |change| {
             weak.upgrade()
@@ -119,7 +119,7 @@ impl Checker {
     }
 
     fn look_for_changes(&mut self, signs: u64, news: &News) {
-        self.sources.forget();
+        self.sources = self.sources.unread().into();
         if news.has_new_places {
             self.inputs.begin_run();
             self.loader.watch_again(&self.inputs);
@@ -145,6 +145,7 @@ impl Checker {
 
         let mut state = self.shared.state.lock();
         state.signs_checked = signs;
+        state.sources = Some(self.sources.clone());
         if has_changes || project.is_some() {
             state.generation += 1;
             let has_fault = |entry: &Entry| {
@@ -164,6 +165,8 @@ impl Checker {
 
     /// Starts to watch the paths that jobs have read, and outdates the jobs that have found something else there.
     fn watch(&mut self, all: &[Reads]) {
+        // No change is told of a name that nothing has asked for yet.
+        self.sources.forget_listings();
         for &(read, _) in all.iter().flat_map(|reads| reads.iter()) {
             if !self.known.contains_key(&read) {
                 self.add_watch(read);

@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Answer, Request};
 use crate::base::error::{Error, Result};
+use crate::base::sources::Sources;
 use crate::project::Project;
 use crate::session::{Binary, Canceller, Compiled};
 
@@ -39,6 +40,8 @@ pub(super) struct State {
     pub news: News,
     /// A worker reads its sources again when this has moved on.
     pub generation: u64,
+    /// As the checker found them when it last looked for changes.
+    pub sources: Option<Arc<Sources>>,
     /// The requests that a caller is waiting or polling for, and those that an edit has outdated. A request may be in
     /// both, and is passed over unless its entry is queued.
     pub urgent: VecDeque<Arc<Request>>,
@@ -112,6 +115,7 @@ impl State {
             signs_checked: 0,
             news: News::default(),
             generation: 0,
+            sources: None,
             urgent: VecDeque::new(),
             outdated: VecDeque::new(),
             workers: Vec::new(),

@@ -10,6 +10,7 @@ use super::Request;
 use super::live::Shared;
 use super::state::{Finished, Read, Reads, State, Status, is_fault};
 use crate::base::error::{Error, Result};
+use crate::base::sources::Sources;
 use crate::build::ShaderBuild;
 use crate::project::Project;
 use crate::session::{Compiled, Observer, Session, Settings};
@@ -23,6 +24,8 @@ struct Job<'a> {
     number: u64,
     project: Arc<Project>,
     generation: u64,
+    /// As the checker has read them.
+    sources: Option<Arc<Sources>>,
     /// What kept the request from being recorded.
     problems: Vec<String>,
 }
@@ -44,8 +47,9 @@ pub(super) fn run(shared: &Arc<Shared>, number: usize) {
             Err(Error::of_panic(&*panic))
         });
         if is_fault(answer.as_ref()) && !matches!(answer, Err(Error::Cancelled)) {
-            // The compiler may have been replaced, or installed.
+            // The compiler may have been replaced or installed, or a file may have changed untold.
             worker.generation = None;
+            shared.note_sign(|_| ());
         }
         worker.finish(job, answer);
     }
@@ -80,8 +84,16 @@ impl<'a> Worker<'a> {
             slot.job = Some(number);
             slot.canceller.iter().for_each(|canceller| canceller.reset());
             self.shared.offer_jobs(&mut state);
-            let generation = state.generation;
-            return Some(Job { shared: self.shared, request, number, project, generation, problems: Vec::new() });
+            let (generation, sources) = (state.generation, state.sources.clone());
+            return Some(Job {
+                shared: self.shared,
+                request,
+                number,
+                project,
+                generation,
+                sources,
+                problems: Vec::new(),
+            });
         }
     }
 
@@ -115,6 +127,7 @@ impl<'a> Worker<'a> {
             }
         };
         if self.generation.replace(job.generation) != Some(job.generation) {
+            job.sources.take().into_iter().for_each(|read| session.context.sources().start_next_run_from(read));
             session.refresh();
         }
         let (request, project) = (job.request.clone(), job.project.clone());

@@ -207,3 +207,13 @@ fn a_cache_that_is_written_all_day_stays_within_its_limit() {
     project.summary("build --cache-limit 100kB");
     assert!(project.summary("cache stats")["bytes"].as_u64() <= Some(100_000));
 }
+
+#[test]
+fn a_new_file_is_found_in_another_letter_case() {
+    let Some(project) = project() else { return };
+    project.edit("a.hlsl", "parts/tint.hlsli", "Late.hlsli");
+    let shaders = OnDemand::open(&project.root, settings(&project)).unwrap();
+    assert!(shaders.get(&Which::new("a", PLAIN)).unwrap().binary.is_some());
+    project.write("late.hlsli", "#define TINT 2");
+    assert!(shaders.get(&Which::new("a", TINTED)).unwrap().binary.is_some());
+}
