@@ -25,7 +25,8 @@ impl Record for LastCompiler {
     type Key = str;
 }
 
-/// `coverages` has one for each shader. `recorded_compiler` tells which compiler made a shader's present outputs, if the cache does not know.
+/// `coverages` has one for each shader. `recorded_compiler` tells which compiler made a shader's present outputs, if the
+/// cache does not know.
 pub(crate) fn prepare<'a>(
     project: &'a Project,
     coverages: Vec<Coverage>,

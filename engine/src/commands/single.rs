@@ -206,10 +206,10 @@ fn recorded_arguments(shader: &Shader) -> Vec<(String, String)> {
 
 /// The main file first, and then the others by path.
 fn source_files<'a>(sources: &Sources, main: &'a str, paths: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {
-    let mut sources: Vec<_> =
+    let mut files: Vec<_> =
         [main].into_iter().chain(paths).filter_map(|path| sources.read(path).file().cloned()).collect();
-    let first = sources.first().map(|source| source.path);
-    sources.sort_by_key(|source| (Some(source.path) != first, source.path.as_str()));
-    sources.dedup_by_key(|source| source.path);
-    sources.iter().map(|source| (source.path.to_string(), source.text.clone())).collect()
+    let first = files.first().map(|source| source.path);
+    files.sort_by_key(|source| (Some(source.path) != first, source.path.as_str()));
+    files.dedup_by_key(|source| source.path);
+    files.iter().map(|source| (source.path.to_string(), source.text.clone())).collect()
 }

@@ -245,3 +245,14 @@ float4 ps() : SV_Target { return gain * lights[0].color.x; }
     .assert_eq(&project.kiln("check").succeeds().stderr);
     assert_eq!(work(&project.summary("check")), "");
 }
+
+#[test]
+fn a_layout_for_each_of_many_values_is_compared_with_its_namesake_in_the_other_target() {
+    let source = "cbuffer C { float4 lights[N];\n#if N == 37\nfloat2x3 m;\n#endif\nfloat last; };\n\
+                  float4 main() : SV_Target { return last; }";
+    let axis = format!("axes = {{ N = {:?} }}\n", Vec::from_iter(1..=50));
+    let targets = "[[target]]\nname = 'dx'\n[[target]]\nname = 'vk'\nargs = ['-spirv']";
+    let project = Scratch::new(&[("kiln.toml", &manifest("ps_6_0", &(axis + targets))), ("a.hlsl", source)]);
+    let ran = project.kiln("check").succeeds().says("differs between targets");
+    ran.says("in a for vk when N=37: 1 of 50 permutations");
+}

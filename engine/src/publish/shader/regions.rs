@@ -34,26 +34,25 @@ impl<'a> ArchiveRegions<'a> {
 
     /// Adds the permutations that have a binary. A build must analyze them to tell whether that is still current.
     pub fn add_to(&self, coverage: &mut Coverage) {
-        let (table, space) = (self.archive.table(), &self.shader.space);
+        let regions = self.with_binaries().unwrap_or_else(|| vec![Region::default()]);
+        coverage.add(self.shader, |sets| sets.of_regions(&regions));
+    }
+
+    /// None if every permutation counts as having one.
+    fn with_binaries(&self) -> Option<Vec<Region>> {
+        let table = self.archive.table();
         let is_full = !table.is_sparse && table.slots.iter().all(|&slot| slot < NOT_BUILT);
-        let mut regions = Vec::new();
-        let mut add = |cell: &Cell, slot: u32| {
+        if is_full && table.axes == public_axes(self.shader.space.axes()) {
+            return None;
+        }
+        let (mut regions, mut cells) = (Vec::new(), 0..MOST_CELLS);
+        table.for_each_cell(&vec![None; self.axes.len()], &mut |cell, slot| {
             if slot < NOT_BUILT {
                 regions.extend(self.region_of(cell));
             }
-        };
-        let mut cells = 0..MOST_CELLS;
-        if is_full && table.axes == public_axes(space.axes())
-            || table
-                .for_each_cell(&vec![None; self.axes.len()], &mut |cell, slot| {
-                    add(cell, slot);
-                    cells.next().map(drop)
-                })
-                .is_none()
-        {
-            regions = vec![Region::default()];
-        }
-        coverage.add(self.shader, |sets| sets.of_regions(&regions));
+            cells.next().map(drop)
+        })?;
+        Some(regions)
     }
 
     /// It may hold more than the cell did. None if the cell has a value or a row that the shader no longer has.
