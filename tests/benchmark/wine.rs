@@ -18,14 +18,22 @@ pub fn install(folder: &Path) -> PathBuf {
     gcc.args(["-Wall", "-Wextra", "-Werror"]).arg(from_workspace("tests/benchmark/fxc.c"));
     run(gcc.args(["-ld3dcompiler_47", "-o"]).arg(folder.join(PROGRAM)));
     fs::copy(env::current_exe().unwrap(), folder.join("fxc")).unwrap();
+    // Wine would otherwise stop its services between two compiles, on the processors that are being timed. This fails
+    // if a server is running already.
+    wine("wineserver").arg("--persistent=10").status().unwrap();
     folder.join("fxc")
 }
 
 /// None if this program is not the one that [`install`] made.
 pub fn compile(words: &[String]) -> Option<ExitCode> {
     let program = Some(env::current_exe().unwrap().with_file_name(PROGRAM)).filter(|program| program.exists())?;
-    let mut wine = Command::new("/usr/lib/wine/wine64");
-    wine.env("WINEPREFIX", fs::canonicalize(from_workspace("target/tools/wine")).unwrap());
-    wine.envs([("WINEDEBUG", "-all"), ("WINEDLLOVERRIDES", "d3dcompiler_47=n")]);
-    Some(ExitCode::from(!wine.arg(program).args(words).status().unwrap().success() as u8))
+    let status = wine("wine64").arg(program).args(words).status().unwrap();
+    Some(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn wine(program: &str) -> Command {
+    let mut command = Command::new(Path::new("/usr/lib/wine").join(program));
+    command.env("WINEPREFIX", fs::canonicalize(from_workspace("target/tools/wine")).unwrap());
+    command.envs([("WINEDEBUG", "-all"), ("WINEDLLOVERRIDES", "d3dcompiler_47=n")]);
+    command
 }

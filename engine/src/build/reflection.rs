@@ -44,10 +44,11 @@ pub(crate) fn describe(analysis: &Analysis, slice: &Slice, database: &Database, 
         "shader_model": model.to_string(),
         "dxil_version": is_dxil.then(|| interface.module.dxil.to_string()),
         "validator_version": is_dxil.then(|| interface.module.validator.to_string()),
-        "resources": resources.collect::<Value>(),
-        "buffers": buffers,
-        "root_signature": root_signature.as_deref().map(hex),
     })));
+    // `json!` would copy each part that is JSON already.
+    report.insert("resources".into(), resources.collect());
+    report.insert("buffers".into(), buffers);
+    report.insert("root_signature".into(), root_signature.as_deref().map(hex).into());
     if let Some(interface) = built.and_then(|built| built.module).or_else(|| analysis.vulkan_interface(options)) {
         let requirements =
             analysis.vulkan.iter().flat_map(|vulkan| &vulkan.requirements).flatten().map(|requirement| {
@@ -93,7 +94,9 @@ pub(crate) struct Built {
 
 fn layout(name: &str, layout: &Layout) -> Value {
     let named = layout.members.iter().filter(|member| !member.name.is_empty());
-    json!({ "name": name, "kind": layout.kind, "size": layout.size, "members": named.map(member).collect::<Value>() })
+    let mut described = fields(json!({ "name": name, "kind": layout.kind, "size": layout.size }));
+    described.insert("members".into(), named.map(member).collect());
+    described.into()
 }
 
 fn member(Member { name, offset, size, dimensions, content }: &Member) -> Value {
@@ -109,7 +112,9 @@ fn member(Member { name, offset, size, dimensions, content }: &Member) -> Value 
             "matrix_stride": vectors.stride,
         }),
         Content::Bits { shift, width, .. } => json!({ "bit_offset": shift, "bit_width": width }),
-        Content::Struct { members, .. } => json!({ "members": members.iter().map(member).collect::<Value>() }),
+        Content::Struct { members, .. } => {
+            Value::from_iter([("members", members.iter().map(member).collect::<Value>())])
+        }
     }));
     described.into()
 }

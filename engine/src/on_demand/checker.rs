@@ -5,7 +5,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use kiln_queries::base::digest::Digest;
 use rustc_hash::FxHashMap;
@@ -18,6 +18,9 @@ use crate::base::sources::Sources;
 use crate::toolchain::stamp_of;
 use crate::watch::QUIET;
 use crate::watch::inputs::{Change, Inputs};
+
+/// The first sign of a save is often that the file has been emptied. A look at once would start work on that.
+const REST_OF_A_SAVE: Duration = Duration::from_millis(1);
 
 pub(super) struct Checker {
     shared: Arc<Shared>,
@@ -77,6 +80,10 @@ impl Checker {
                     Some(_) => {}
                     None => shared.has_news.wait(&mut state),
                 }
+            }
+            if state.signs != state.signs_checked {
+                let is_untold = |state: &mut State| !state.news.is_refresh && !state.news.has_new_memory_files;
+                shared.has_news.wait_while_for(&mut state, is_untold, REST_OF_A_SAVE);
             }
             if state.is_closing {
                 return;
