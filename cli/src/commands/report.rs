@@ -13,7 +13,7 @@ pub fn run(request: &Report) -> Outcome {
     project.select(&request.scope.selection())?;
     let mut settings = request.scope.settings();
     // The builds may have been given a larger limit than this command would know of.
-    settings.cache_limit = Some(u64::MAX);
+    settings.cache_limit = Some(0);
     let mut session = Session::open(&project, settings)?;
     let report = progress::during(&mut session, |session| session.report(&project)).0?;
     render::notes(&list(&report["notes"]).iter().map(plain).collect::<Vec<_>>());

@@ -32,6 +32,7 @@ impl SharedCache {
         let is_on_disk = opened.is_ok();
         let mut cache = opened.unwrap_or_else(|_| Cache::in_memory());
         match settings.cache_limit.map_or_else(limit_from_environment, Ok) {
+            Ok(0) => {}
             Ok(limit) => cache.set_limit(limit),
             // The user may have meant more than the default, so nothing is evicted.
             Err(text) => problems.push(format!("{LIMIT_VARIABLE} is `{text}`, which is no size; write it like 20GB")),

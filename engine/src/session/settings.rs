@@ -14,7 +14,7 @@ pub struct Settings {
     pub threads: usize,
     /// By default `.kiln/` beside the manifest.
     pub cache_folder: Option<PathBuf>,
-    /// The most bytes that the cache keeps. Otherwise `KILN_CACHE_LIMIT` says, and then it is 5 GB.
+    /// The most bytes that the cache keeps, or 0 for no limit. Otherwise `KILN_CACHE_LIMIT` says, and then it is 5 GB.
     pub cache_limit: Option<u64>,
     /// Sources that stand over the disk. Keep a clone to change them later.
     pub memory_files: MemoryFiles,

@@ -204,6 +204,9 @@ fn a_cache_that_is_written_all_day_stays_within_its_limit() {
     let mistyped =
         crate::support::Ran::of(project.command(crate::support::KILN).arg("check").env("KILN_CACHE_LIMIT", "big"));
     mistyped.succeeds().says("`big`, which is no size");
+    project.summary("build --cache-limit 0");
+    assert!(project.summary("cache stats")["compiles"].as_u64() >= stats["compiles"].as_u64());
+    project.edit("parts/tint.hlsli", "1 +", "2 +");
     project.summary("build --cache-limit 100kB");
     assert!(project.summary("cache stats")["bytes"].as_u64() <= Some(100_000));
 }
