@@ -50,7 +50,8 @@ fn compile(dxc: &Dxc, words: Vec<String>) -> Result<ExitCode, String> {
     let source = fs::read(name).map_err(|error| format!("cannot read {name}: {error}"))?;
     if arguments.iter().any(|argument| argument.name() == Some("dumpbin")) {
         let input = Input { name, source: &source, arguments: &[], reads_files: false };
-        print!("{}", String::from_utf8_lossy(&dxc.run(&input, &Operation::Disassemble)?.object));
+        let listing = dxc.run(&input, &Operation::Disassemble)?.object;
+        print!("{}", String::from_utf8_lossy(&listing).trim_end_matches('\0'));
         return Ok(ExitCode::SUCCESS);
     }
     let preprocessed = arguments
