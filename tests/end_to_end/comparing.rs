@@ -1,7 +1,7 @@
 //! The comparison behind `kiln verify`, on pairs of binaries from the real DXC.
 
 use fastrand::Rng;
-use kiln_queries::formats::container::comparison::{Comparison, Likeness, UnusedVariables, compare};
+use kiln_queries::formats::container::comparison::{BufferShapes, Comparison, Likeness, UnusedVariables, compare};
 
 use crate::support::{Scratch, dxc_executable};
 
@@ -57,7 +57,7 @@ fn compare_edits(source: &str, flags: &str, edits: &[(&str, &str)], check: impl 
     for (old, new) in edits {
         assert!(source.contains(old), "{old}");
         let original = compile(&project, &source.replace(old, new), flags);
-        let comparison = compare(&built, &original, UnusedVariables::Ignore);
+        let comparison = compare(&built, &original, UnusedVariables::Ignore, BufferShapes::Count);
         assert!(check(&comparison), "`{old}` to `{new}` with {flags}: {comparison:?}");
     }
 }
@@ -173,7 +173,7 @@ fn a_copy_that_differs_from_its_array_is_a_mismatch() {
     for (old, new) in edits {
         assert!(COPIED_ARRAY.contains(old), "{old}");
         let copied = compile(&project, &COPIED_ARRAY.replace(old, new), "-T cs_6_6");
-        assert!(mismatch_in("DXIL")(&compare(&copied, &direct, UnusedVariables::Ignore)), "{new}");
+        assert!(mismatch_in("DXIL")(&compare(&copied, &direct, UnusedVariables::Ignore, BufferShapes::Count)), "{new}");
     }
 }
 
@@ -264,9 +264,9 @@ fn an_unused_variable_counts_when_asked_for_and_a_capability_may_not_be_added() 
     let flags = "-T cs_6_0 -spirv -fspv-target-env=vulkan1.2 -fspv-preserve-interface";
     let without = compile(&project, COMPUTE, flags);
     let with = compile(&project, &COMPUTE.replace("// spare", "groupshared double spare[4];"), flags);
-    assert!(mismatch_in("instructions")(&compare(&without, &with, UnusedVariables::Count)));
-    assert!(is_harmless(&compare(&without, &with, UnusedVariables::Ignore)));
-    assert!(mismatch_in("capabilities")(&compare(&with, &without, UnusedVariables::Ignore)));
+    assert!(mismatch_in("instructions")(&compare(&without, &with, UnusedVariables::Count, BufferShapes::Count)));
+    assert!(is_harmless(&compare(&without, &with, UnusedVariables::Ignore, BufferShapes::Count)));
+    assert!(mismatch_in("capabilities")(&compare(&with, &without, UnusedVariables::Ignore, BufferShapes::Count)));
 }
 
 #[test]
@@ -292,7 +292,12 @@ fn the_file_name_in_a_static_constructor_is_harmless() {
     let source = "RWBuffer<float> b; static float s = b[0]; export float f() { return s++; }";
     project.write("other.hlsl", source);
     let other = project.reference("other.hlsl -T lib_6_3");
-    assert!(is_harmless(&compare(&compile(&project, source, "-T lib_6_3"), &other, UnusedVariables::Ignore)));
+    assert!(is_harmless(&compare(
+        &compile(&project, source, "-T lib_6_3"),
+        &other,
+        UnusedVariables::Ignore,
+        BufferShapes::Count
+    )));
     compare_edits(source, "-T lib_6_3", &[("b[0]", "b[1]")], mismatch_in("DXIL"));
 }
 
@@ -313,10 +318,10 @@ fn damaged_binaries_are_compared_without_a_panic() {
             for _ in 0..random.usize(1..4) {
                 damaged[random.usize(..whole.len())] ^= 1 << random.u32(..8);
             }
-            let comparison = compare(&damaged, &whole, UnusedVariables::Ignore);
+            let comparison = compare(&damaged, &whole, UnusedVariables::Ignore, BufferShapes::Count);
             assert_eq!(comparison.likeness == Likeness::Identical, damaged == whole);
         }
-        let cut = compare(&whole[..whole.len() / 2], &whole, UnusedVariables::Ignore);
+        let cut = compare(&whole[..whole.len() / 2], &whole, UnusedVariables::Ignore, BufferShapes::Count);
         assert_eq!(cut.likeness, Likeness::Mismatch, "{flags}");
     }
 }

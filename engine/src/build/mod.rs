@@ -1,6 +1,6 @@
 //! From analyzed groups to compile results: plan, execute, read back; and the checks between stages.
 //!
-//! Each distinct slice is compiled once. If the compiler refuses a slice, it gets the original source: either its
+//! Slices are trimmed, and each distinct text is compiled once. If the compiler refuses a slice, it gets the original source: either its
 //! errors are the ones to show, or its output is used with a warning.
 
 mod action;
@@ -14,6 +14,7 @@ mod prepare;
 mod read_back;
 pub(crate) mod recall;
 pub(crate) mod reflection;
+mod restore;
 mod results;
 mod scheduler;
 mod shader;

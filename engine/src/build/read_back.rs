@@ -2,19 +2,19 @@
 
 use kiln_queries::base::diagnostic::{Basis, Finding, Location};
 use kiln_queries::base::digest::Digest;
-use kiln_queries::database::Permutation;
 use kiln_queries::formats::container::Container;
 use kiln_queries::formats::spirv;
 use kiln_queries::formats::spirv::interface::VulkanInterface;
 use kiln_queries::stages::linkage::BodyUse;
 use kiln_queries::stages::vulkan::{Binding, Need, clashes, likely_cause};
-use kiln_queries::syntax::slice::{Rendered, Slice};
+use kiln_queries::syntax::slice::Slice;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::layouts::LiveLayouts;
 use super::results::StoredCompile;
-use super::why::{Fingerprint, fingerprints};
+use super::step::Sealed;
+use super::why::Contents;
 use super::{Scheduler, Step, messages, reflection};
 use crate::base::records::{Kind, Record};
 use crate::base::sources::Sources;
@@ -26,15 +26,19 @@ use crate::world::{BufferUse, Findings, Linkage};
 pub(crate) struct ReadBack {
     /// None after a compiler fault.
     pub(super) compile: Option<StoredCompile>,
-    pub action_key: Digest,
+    pub(super) action_key: Digest,
+    /// See [`Sealed::source_key`].
+    pub source_key: Digest,
     /// As JSON.
     pub reflection: String,
+    /// See [`reflection::identity`]. None without a binary.
+    pub(super) identity: Option<Digest>,
     /// These hold for every group with this slice, and are placed for each.
     pub(super) anchored: Vec<Finding>,
     pub(super) placed: Findings,
     /// As the bytecode has it.
     pub(super) linkage: Linkage,
-    pub(super) declarations: Vec<Fingerprint>,
+    pub(super) contents: Contents,
     /// The layouts in the reflection.
     pub(super) buffers: Vec<BufferUse>,
     /// Whether the reflection lacks a layout because of a fault. Such a read-back is not stored.
@@ -52,43 +56,57 @@ impl ReadBack {
         Self { placed: vec![fault], ..Self::default() }
     }
 
-    /// Reads the messages. `rendered` is the slice that the compiler got, if it did not get the original.
-    pub(super) fn new(
-        compile: StoredCompile,
-        action_key: Digest,
-        rendered: Option<&Rendered>,
-        backend: &dyn Backend,
-        sources: &Sources,
-    ) -> Self {
-        let (mut anchored, mut placed) = match rendered {
+    /// Reads the messages.
+    pub(super) fn new(compile: StoredCompile, sealed: &Sealed, backend: &dyn Backend, sources: &Sources) -> Self {
+        let (mut anchored, mut placed) = match &sealed.rendered {
             Some(rendered) => (messages::on_slice(&compile.result, backend, rendered), Vec::new()),
             None => (Vec::new(), messages::on_original(&compile.result, backend, sources)),
         };
         // Findings without a place need no second look at each group.
         let unplaced = anchored.extract_if(.., |finding| finding.labels.is_empty());
         placed.extend(unplaced.map(|finding| finding.relocate(|_| None)));
-        Self { compile: Some(compile), action_key, reflection: "null".into(), anchored, placed, ..Self::default() }
+        Self {
+            compile: Some(compile),
+            action_key: sealed.action.digest,
+            source_key: sealed.source_key,
+            anchored,
+            placed,
+            ..Self::default()
+        }
     }
 
-    /// Reads the bytecode, with its reflection where that is needed. `permutation` is None if Kiln does not model the
-    /// compiler's language.
+    /// Reads the bytecode, with its reflection where that is needed.
     pub(super) fn reflect(
         &mut self,
         step: &Step,
-        permutation: Option<Permutation>,
+        sealed: &Sealed,
         bytecode: Option<&[u8]>,
         scheduler: &Scheduler,
         analyzer: &Analyzer,
     ) {
-        let (analyzed, database) = (&step.build.analyzed, &analyzer.database);
-        let slice = permutation.and_then(Permutation::slice);
-        self.declarations = slice.map(|slice| fingerprints(slice, database.pool())).unwrap_or_default();
-        let Some(bytecode) = bytecode else { return };
+        self.contents = sealed.text(analyzer).map(|text| Contents::of(&text)).unwrap_or_default();
+        let report = bytecode.and_then(|bytecode| self.describe(step, sealed, bytecode, scheduler, analyzer));
+        let report = report.unwrap_or_default();
+        self.identity = self.binary().map(|binary| reflection::identity(binary, &report));
+        self.reflection = report.to_string();
+    }
+
+    fn describe(
+        &mut self,
+        step: &Step,
+        sealed: &Sealed,
+        bytecode: &[u8],
+        scheduler: &Scheduler,
+        analyzer: &Analyzer,
+    ) -> Option<Value> {
+        let (analyzed, slice) = (&step.build.analyzed, sealed.slice());
         let container = Container::parse(bytecode).ok();
         let mut report = match slice {
             Some(slice) => self.settle(step, slice, bytecode, container.as_ref(), scheduler, analyzer),
-            None if permutation.is_none() => reflection::describe_opaque(&analyzed.shader.line.options, bytecode),
-            None => return,
+            None if sealed.permutation.is_none() => {
+                reflection::describe_opaque(&analyzed.shader.line.options, bytecode)
+            }
+            None => return None,
         };
         if slice.is_some() && !analyzed.has_known_layouts() {
             report["buffers"] = Value::Null;
@@ -97,7 +115,7 @@ impl ReadBack {
         let shipped = self.binary().and_then(|binary| Container::parse(&scheduler.results.blob(binary)?).ok());
         report["shader_hash"] = shipped.as_ref().and_then(Container::shader_hash).map(reflection::hex).into();
         report["pdb"] = self.result().and_then(|result| Some(result.pdb.as_ref()?.0.as_str())).into();
-        self.reflection = report.to_string();
+        Some(report)
     }
 
     /// Replaces what was predicted of the slice with what its bytecode shows, and returns the reflection.

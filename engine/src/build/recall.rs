@@ -79,9 +79,11 @@ fn past_build(build: &ShaderBuild, scheduler: &mut Scheduler) -> Result<Option<P
         if !scheduler.recall(&last) {
             return Ok(None);
         }
-        if let Some(stored) = scheduler.read_back(&last).and_then(|read_back| read_back.compile.as_ref()) {
+        if let Some(read_back) = scheduler.read_back(&last)
+            && let Some(stored) = &read_back.compile
+        {
             let first_use = || PastCompile { milliseconds: stored.milliseconds, groups: Vec::new() };
-            compiles.entry(last.key).or_insert_with(first_use).groups.push(step.group);
+            compiles.entry(read_back.action_key).or_insert_with(first_use).groups.push(step.group);
         }
     }
     let results = ShaderBuild::results_of_each(&[build], &[plan], scheduler)?.pop().unwrap_or_default();

@@ -1,5 +1,6 @@
 //! Reflection as JSON. Its field names are a promise to users; `docs/reflection.md` lists them.
 
+use kiln_queries::base::digest::Digest;
 use kiln_queries::base::digest::Keyed;
 use kiln_queries::base::options::{Options, Switches};
 use kiln_queries::database::{Analysis, Database, Entry, Packing};
@@ -168,4 +169,10 @@ fn element(element: &Element, packing: Packing) -> Value {
         "start_col": start.map(|start| start.1),
         "stream": element.stream,
     })
+}
+
+/// What tells a binary from the others in an archive. Stripped binaries may have the same bytes though their buffers
+/// differ in members that the code does not read, and each must keep its own `report`.
+pub(crate) fn identity(binary: Digest, report: &Value) -> Digest {
+    Digest::of(&(binary, report["buffers"].to_string()))
 }

@@ -32,7 +32,7 @@ pub(crate) type Plan<'a> = Vec<Option<Step<'a>>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Status {
-    /// With the digest of its binary.
+    /// With the [identity](super::reflection::identity) of its binary.
     Built(Digest),
     /// It has no binary of its own, and keeps the one with this index in the earlier archive.
     Stale(u32),
@@ -45,7 +45,7 @@ pub(crate) struct GroupResult<'a> {
     pub status: Status,
     /// Of the compile that decided it.
     pub read_back: Option<&'a ReadBack>,
-    /// The key of the compile that would give its binary, if the group was not selected and the cache lacks that.
+    /// The source key of the compile that would give its binary, if the group was not selected and the cache lacks that.
     pub missing_action: Option<Digest>,
     pub findings: Findings,
 }
@@ -53,7 +53,7 @@ pub(crate) struct GroupResult<'a> {
 impl GroupResult<'_> {
     pub fn binary(&self) -> Option<Digest> {
         match self.status {
-            Status::Built(binary) => Some(binary),
+            Status::Built(_) => self.read_back?.binary(),
             Status::Stale(_) | Status::Failed | Status::NotBuilt => None,
         }
     }
@@ -160,8 +160,8 @@ impl<'a> ShaderBuild<'a> {
         }
         let has_errors = findings.iter().any(|finding| self.shader().levels.is_error(finding));
         let was_skipped = step.is_some() && read_back.is_none();
-        let status = match binary {
-            Some(binary) if !has_errors => Status::Built(binary),
+        let status = match read_back.and_then(|read_back| read_back.identity) {
+            Some(identity) if !has_errors => Status::Built(identity),
             _ if self.analyzed.selects(group) && !was_skipped => Status::Failed,
             _ => Status::NotBuilt,
         };

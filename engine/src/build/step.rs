@@ -2,8 +2,10 @@
 
 use kiln_queries::base::digest::{Digest, Keyed};
 use kiln_queries::database::Permutation;
-use kiln_queries::syntax::slice::Rendered;
+use kiln_queries::stages::trim::Trimmed;
+use kiln_queries::syntax::slice::{Rendered, Slice};
 
+use super::why::Text;
 use super::{ShaderBuild, action};
 use crate::base::sources::Sources;
 use crate::base::threads::Analyzer;
@@ -13,7 +15,7 @@ use crate::world::GroupId;
 /// A slice or an original to compile, for one of the groups that need it.
 #[derive(Clone, Copy)]
 pub(crate) struct Step<'a> {
-    /// Steps with the same key have the same action.
+    /// Steps with the same key have the same result. Others may share an action, if their slices are trimmed alike.
     pub key: Digest,
     pub build: &'a ShaderBuild<'a>,
     pub group: GroupId,
@@ -31,6 +33,22 @@ pub(super) struct Sealed<'t> {
     pub rendered: Option<Rendered>,
     /// None if Kiln does not model the compiler's language.
     pub permutation: Option<Permutation<'t>>,
+    /// The key that the action has with nothing trimmed. Unlike the action's own, it covers all that the binary and its
+    /// reflection depend on.
+    pub source_key: Digest,
+    /// None unless the compiler gets a trimmed slice.
+    pub trimmed: Option<Trimmed>,
+}
+
+impl<'t> Sealed<'t> {
+    pub fn slice(&self) -> Option<&'t Slice> {
+        self.permutation?.slice()
+    }
+
+    pub fn text<'a>(&'a self, analyzer: &'a Analyzer) -> Option<Text<'a>> {
+        let (slice, database) = (self.slice()?, &analyzer.database);
+        Some(Text { slice, analysis: database.analyze(slice), trimmed: self.trimmed.as_ref(), pool: database.pool() })
+    }
 }
 
 impl<'a> Step<'a> {
@@ -81,7 +99,18 @@ impl<'a> Step<'a> {
         self.build.analyzed.groups.columns.slice[self.group].map_or(0, |slice| slice.tokens)
     }
 
+    /// With its slice trimmed, if it has one that can be.
     pub(super) fn seal<'t>(&self, analyzer: &'t Analyzer, sources: &Sources) -> Sealed<'t> {
+        let (whole, database) = (self.seal_whole(analyzer, sources), &analyzer.database);
+        let Some(slice) = whole.slice().filter(|_| !self.is_original) else { return whole };
+        let analysis = database.analyze(slice);
+        let Some(trimmed) = database.trim(slice, &analysis) else { return whole };
+        let rendered = analysis.render_excerpts(&trimmed.declarations, database.pool());
+        let action = self.build.compiler.seal(action::for_slice(self.build, &rendered.text));
+        Sealed { action, rendered: Some(rendered), trimmed: Some(trimmed), ..whole }
+    }
+
+    pub(super) fn seal_whole<'t>(&self, analyzer: &'t Analyzer, sources: &Sources) -> Sealed<'t> {
         let analyzed = &self.build.analyzed;
         let permutation = (!analyzed.is_opaque()).then(|| analyzed.permutation(analyzer, self.index));
         let rendered = match permutation.and_then(Permutation::slice) {
@@ -94,6 +123,7 @@ impl<'a> Step<'a> {
             Some(rendered) => action::for_slice(self.build, &rendered.text),
             None => action::for_original(self, permutation.map(Permutation::unit), sources),
         };
-        Sealed { action: self.build.compiler.seal(action), rendered, permutation }
+        let action = self.build.compiler.seal(action);
+        Sealed { source_key: action.digest, action, rendered, permutation, trimmed: None }
     }
 }

@@ -3,7 +3,8 @@
 //! It also compiles a second member of each group, since a build gives the whole group one binary.
 
 use indexmap::IndexMap;
-use kiln_queries::formats::container::comparison::{Comparison, Likeness, UnusedVariables, compare};
+use kiln_queries::formats::container::comparison::{BufferShapes, Comparison, Likeness, UnusedVariables, compare};
+use kiln_queries::stages::trim;
 
 use super::shader::Plan;
 use super::{Bytes, ReadBack, Scheduler, ShaderBuild, Step};
@@ -148,7 +149,7 @@ fn judge_slice(step: &Step, scheduler: &Scheduler) -> Verdict {
     }
     let Some(slice) = binary(step, scheduler) else { return Verdict::Skipped };
     if let Some(original) = binary(&step.original(), scheduler) {
-        return Verdict::Compared(compare(&slice, &original, unused_variables(step)));
+        return Verdict::Compared(compare_for(step, &slice, &original));
     }
     let help = "the slice compiles, so `kiln build` does not see this; DXC on the whole file does";
     Verdict::OriginalFails(errors(&step.original(), scheduler, help))
@@ -168,7 +169,7 @@ fn judge_member(built: &[u8], member: &Step, scheduler: &Scheduler) -> Option<Ve
         }
         return Some(Verdict::WronglyGrouped { member: name, parts: vec!["does not compile".into()], errors });
     };
-    let Comparison { likeness, parts } = compare(built, &original, unused_variables(member));
+    let Comparison { likeness, parts } = compare_for(member, built, &original);
     (likeness == Likeness::Mismatch).then(|| Verdict::WronglyGrouped { member: name, parts, errors: Vec::new() })
 }
 
@@ -181,13 +182,12 @@ fn errors(step: &Step, scheduler: &Scheduler, help: &str) -> Findings {
     findings.filter(|finding| finding.is_error()).map(|finding| finding.clone().help(help)).collect()
 }
 
-fn unused_variables(step: &Step) -> UnusedVariables {
-    let flags = step.build.shader().flags();
-    if flags.iter().any(|flag| flag.trim_start_matches(['-', '/']) == "fspv-preserve-interface") {
-        UnusedVariables::Count
-    } else {
-        UnusedVariables::Ignore
-    }
+fn compare_for(step: &Step, built: &[u8], original: &[u8]) -> Comparison {
+    let shader = step.build.shader();
+    let preserves = shader.flags().iter().any(|flag| flag.trim_start_matches(['-', '/']) == "fspv-preserve-interface");
+    let unused = if preserves { UnusedVariables::Count } else { UnusedVariables::Ignore };
+    let shapes = if trim::pads_buffers(&shader.line.options) { BufferShapes::Ignore } else { BufferShapes::Count };
+    compare(built, original, unused, shapes)
 }
 
 impl Verification {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::stages::{self, CodeFacts, DeclaredKey, FactsKey, Followed, RootSignatureKey, SliceKey};
 use super::{Buffer, Buffers, Database, Db};
 use crate::analysis::flow::InterfaceUse;
-use crate::analysis::model::Scope;
+use crate::analysis::model::{BoundSlice, Parts, Scope};
 use crate::base::diagnostic::{Anchor, Finding, Lint};
 use crate::base::digest::Keyed;
 use crate::base::options::{Options, Stage, Switches};
@@ -19,11 +19,12 @@ use crate::stages::layout::{Bindless, ResourceTypes};
 use crate::stages::metadata::{self, Facts, Module};
 use crate::stages::root_signature::{self, Attached};
 use crate::stages::signature::{self, Declared, EntryParameters, Io, Signature};
+use crate::stages::trim::{self, Trimmed};
 use crate::stages::type_check::TypeCheck;
 use crate::stages::validation::{Subject, Validated};
 use crate::stages::{ray_limits, vulkan};
 use crate::syntax::pool::Pool;
-use crate::syntax::slice::{self, Rendered, Slice};
+use crate::syntax::slice::{self, Excerpt, Rendered, Slice};
 
 /// All that the stages say of one slice.
 pub struct Analysis<'db> {
@@ -111,9 +112,13 @@ impl Analysis<'_> {
         bound.chain(unbound).map(String::as_str)
     }
 
-    /// The text that the compiler gets.
+    /// The slice as text for the compiler, with nothing trimmed.
     pub fn render(&self, slice: &Slice, pool: &Pool) -> Rendered {
-        vulkan::render_for_compiler(slice, self.vulkan.and_then(|vulkan| vulkan.requirements.as_deref()), pool)
+        self.render_excerpts(&Vec::from_iter(slice.declarations.iter().map(|&id| Excerpt::whole(id, pool))), pool)
+    }
+
+    pub fn render_excerpts(&self, excerpts: &[Excerpt], pool: &Pool) -> Rendered {
+        vulkan::render_for_compiler(excerpts, self.vulkan.and_then(|vulkan| vulkan.requirements.as_deref()), pool)
     }
 
     /// As predicted from the source.
@@ -198,6 +203,18 @@ impl Database {
             code: None,
             combined_findings: Vec::new(),
         }
+    }
+
+    /// None if the compiler is to get the whole slice. It is not stored, since only a compile needs it.
+    pub fn trim(&self, slice: &Slice, analysis: &Analysis) -> Option<Trimmed> {
+        // A mistake that a check reports must reach the compiler, even in a method that nothing calls.
+        let has_mistakes = !analysis.types.misses.is_empty() || analysis.types.findings.iter().any(Finding::is_error);
+        if has_mistakes || !trim::is_allowed(&slice.options) {
+            return None;
+        }
+        let bound = BoundSlice::new(slice, Parts::Bodies, self.model(), self.pool());
+        let roots = slice::retentions(slice, self.pool());
+        trim::trim(slice, &Scope::new(&bound), &roots, analysis.interface.root_signature.as_ref())
     }
 
     /// It is not stored, since only reflection needs it.

@@ -73,6 +73,7 @@ work! {
     Bindings "bindings"
     NameProbe "name_probe"
     RootSignature "root_signature"
+    RootSignatureProbe "root_signature_probe"
     Validation "validation"
     Buffers "buffers"
     Layout "layout"

@@ -10,6 +10,7 @@ pub(crate) mod metadata;
 pub(crate) mod ray_limits;
 pub mod root_signature;
 pub mod signature;
+pub mod trim;
 pub mod type_check;
 pub mod validation;
 pub mod vulkan;

@@ -1,13 +1,14 @@
 //! What a slice keeps and drops.
 
-use kiln_queries::syntax::slice::render;
+use kiln_queries::syntax::slice::{Excerpt, render};
 
 use crate::support::{Project, tokens};
 
 fn rendered(text: &str, flags: &str) -> String {
     let project = Project::new(text, flags);
     let slice = project.permutation(0).slice().expect("preprocessing failed");
-    render(slice.declarations.iter().copied(), |_| false, project.database.pool()).text
+    let pool = project.database.pool();
+    render(&Vec::from_iter(slice.declarations.iter().map(|&id| Excerpt::whole(id, pool))), |_| false, pool).text
 }
 
 /// The slice is the source less the parts between backticks. `body` goes into the entry point.

@@ -12,6 +12,7 @@ use declared::Omission;
 use kiln_queries::base::digest::Digest;
 pub(super) use live::LiveLayouts;
 use probing::Answer;
+pub(super) use probing::{Prober, Unconfirmed};
 
 /// What the threads of one run share while they work out layouts.
 #[derive(Default)]

@@ -16,18 +16,18 @@ use serde::{Deserialize, Serialize};
 use super::flags;
 use crate::base::records::{Kind, Record};
 use crate::base::threads::Analyzer;
-use crate::build::{Scheduler, ShaderBuild, Step, action};
+use crate::build::{Bytes, Scheduler, ShaderBuild, Step, action};
 use crate::toolchain::{Action, Fault, parse_messages};
 use crate::world::{DeclaredUse, GroupId};
 
 const PROBE_FILE: &str = "layout.hlsl";
 
-/// The buffers that a probe's binary describes.
-pub(super) type Answer = Result<Arc<[ReflectedBuffer]>, Unconfirmed>;
+/// A probe's binary, and the buffers that it describes.
+pub(super) type Answer = Result<(Bytes, Arc<[ReflectedBuffer]>), Unconfirmed>;
 
 /// Why a buffer has no layout.
 #[derive(Clone, Debug, thiserror::Error)]
-pub(super) enum Unconfirmed {
+pub(in crate::build) enum Unconfirmed {
     #[error("Kiln found no way to make the compiler describe it")]
     NotDescribed,
     #[error("the compiler refused a shader that uses it: {0}")]
@@ -75,7 +75,7 @@ fn with_layout(mut arguments: Vec<String>, probes: &[&Probe]) -> Vec<String> {
 }
 
 /// Runs the probes for the buffers of one group.
-pub(super) struct Prober<'a> {
+pub(in crate::build) struct Prober<'a> {
     pub scheduler: &'a Scheduler<'a>,
     pub build: &'a ShaderBuild<'a>,
     pub group: GroupId,
@@ -110,6 +110,12 @@ impl<'a> Prober<'a> {
         Ok(layout)
     }
 
+    /// The binary of a probe that has only this buffer's own declarations.
+    pub fn binary(&self, buffer: &ProbedBuffer) -> Result<Bytes, Unconfirmed> {
+        let probe = buffer.probe.as_deref().ok_or(Unconfirmed::NotDescribed)?;
+        Ok(self.answer(self.on_own_declarations(probe))?.0)
+    }
+
     fn on_own_declarations(&self, probe: &Probe) -> Action {
         let shader = self.build.shader();
         Action {
@@ -135,17 +141,22 @@ impl<'a> Prober<'a> {
     }
 
     fn ask(&self, action: Action, buffer: &ProbedBuffer) -> Result<Keyed<Layout>, Unconfirmed> {
-        let action = self.build.compiler.seal(action);
-        let cell = self.scheduler.layouts.answers.entry(action.digest).or_default().clone();
-        let described = cell.get_or_init(|| self.answer(&action)).clone()?;
+        let (_, described) = self.answer(action)?;
         buffer.prediction.settled_by(&described).map(Keyed::new).ok_or(Unconfirmed::NotDescribed)
     }
 
-    fn answer(&self, action: &Keyed<Action>) -> Answer {
+    fn answer(&self, action: Action) -> Answer {
+        let action = self.build.compiler.seal(action);
+        let cell = self.scheduler.layouts.answers.entry(action.digest).or_default().clone();
+        cell.get_or_init(|| self.run(&action)).clone()
+    }
+
+    fn run(&self, action: &Keyed<Action>) -> Answer {
         let stored =
             self.scheduler.probe(&self.build.compiler, action, Work::LayoutProbe).map_err(Unconfirmed::Fault)?;
         if let Some(binary) = stored.result.binary.and_then(|binary| self.scheduler.results.blob(binary)) {
-            return Ok(reflected_buffers(&binary).into());
+            let described = reflected_buffers(&binary).into();
+            return Ok((binary, described));
         }
         let error = parse_messages(&stored.result.messages).into_iter().find(|message| message.is_error);
         Err(Unconfirmed::Refused(error.map(|error| error.text.to_string()).unwrap_or_default()))

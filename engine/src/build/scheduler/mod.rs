@@ -12,8 +12,9 @@ mod stop;
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use dashmap::DashMap;
+use dashmap::{DashMap, DashSet};
 use kiln_queries::base::digest::Digest;
+use obtain::{Unread, Wait};
 use rustc_hash::{FxHashMap, FxHashSet};
 use stop::Stop;
 
@@ -26,6 +27,7 @@ use crate::base::Context;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Phase;
 use crate::base::records::Record;
+use crate::base::threads::Analyzer;
 use crate::summary::Summary;
 
 pub(crate) struct Scheduler<'a> {
@@ -43,10 +45,12 @@ pub(crate) struct Scheduler<'a> {
     looked_up: FxHashSet<Digest>,
     /// For each error in a slice, the key of the original that was compiled to confirm it.
     first_originals: FxHashMap<refusals::Identity, Digest>,
-    /// By the key of each step that was not selected and had no result, the key of its action.
+    /// By the key of each step that was not selected and had no result, its source key.
     missing_actions: DashMap<Digest, Digest>,
     /// What a remote executor compiled in this run, by the action's key.
     compiled_remotely: DashMap<Digest, StoredCompile>,
+    /// The keys of the actions that have been compiled in this run, here or there.
+    fresh: DashSet<Digest>,
     compiled_here: AtomicU64,
 }
 
@@ -69,6 +73,7 @@ impl<'a> Scheduler<'a> {
             first_originals: FxHashMap::default(),
             missing_actions: DashMap::new(),
             compiled_remotely: DashMap::new(),
+            fresh: DashSet::new(),
             compiled_here: AtomicU64::new(0),
         }
     }
@@ -132,7 +137,7 @@ impl<'a> Scheduler<'a> {
         self.read_backs.get(&step.key)
     }
 
-    /// The key of a step's action, if the step was not selected and had no result.
+    /// A step's source key, if the step was not selected and had no result.
     pub(super) fn missing_action(&self, step: &Step) -> Option<Digest> {
         self.missing_actions.get(&step.key).map(|key| *key)
     }
@@ -187,16 +192,25 @@ impl<'a> Scheduler<'a> {
                 obtained += count as u64;
                 context.report(Phase::Compiling, obtained, total);
             })?;
-            let read_backs = context.threads.analyze(batch, |analyzer, step| {
-                let read_back = self.run_step(step, analyzer);
-                context.report(Phase::Compiling, (done.fetch_add(1, Ordering::Relaxed) + 1).max(obtained), total);
+            let run = |step: &Step, wait, analyzer: &Analyzer| {
+                let read_back = self.run_step(step, wait, analyzer);
+                if !matches!(read_back, Err(Unread::Busy)) {
+                    context.report(Phase::Compiling, (done.fetch_add(1, Ordering::Relaxed) + 1).max(obtained), total);
+                }
                 read_back
-            })?;
+            };
+            // Steps that share an action stand side by side, and threads would otherwise wait for each other's compile.
+            let mut read_backs = context.threads.analyze(batch, |analyzer, step| run(step, Wait::No, analyzer))?;
+            let busy: Vec<usize> = (0..batch.len()).filter(|&at| matches!(read_backs[at], Err(Unread::Busy))).collect();
+            let later = context.threads.analyze(&busy, |analyzer, &at| run(&batch[at], Wait::Yes, analyzer))?;
+            for (at, read_back) in busy.into_iter().zip(later) {
+                read_backs[at] = read_back;
+            }
             // A compile that was stopped looks like a fault, and must reach no output.
             if context.threads.is_cancelled() {
                 return Err(Error::Cancelled);
             }
-            self.accept(batch, read_backs);
+            self.accept(batch, read_backs.into_iter().map(|read_back| read_back.ok()).collect());
         }
         Ok(())
     }

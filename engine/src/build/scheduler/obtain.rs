@@ -7,10 +7,44 @@ use kiln_queries::base::digest::Keyed;
 use super::Scheduler;
 use crate::base::records::{Kind, Record};
 use crate::base::threads::Analyzer;
+use crate::build::layouts::Prober;
+use crate::build::restore::{Unrestored, restore};
 use crate::build::results::StoredCompile;
 use crate::build::step::Sealed;
-use crate::build::{ReadBack, Step, faults};
+use crate::build::{Bytes, ReadBack, Step, faults};
 use crate::toolchain::{Action, Fault, FinishedAction};
+
+#[derive(Clone, Copy)]
+pub(super) enum Wait {
+    Yes,
+    No,
+}
+
+/// Why a step has no read-back.
+#[derive(PartialEq)]
+pub(super) enum Unread {
+    /// It has no result, and is not to be compiled.
+    Skipped,
+    /// Another thread is at work on its action.
+    Busy,
+}
+
+enum Unobtained {
+    Unread(Unread),
+    Fault(Fault),
+}
+
+impl From<Unread> for Unobtained {
+    fn from(reason: Unread) -> Self {
+        Self::Unread(reason)
+    }
+}
+
+impl From<Fault> for Unobtained {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
 
 impl Scheduler<'_> {
     pub(super) fn stored_read_back(&self, step: &Step) -> Option<ReadBack> {
@@ -29,52 +63,106 @@ impl Scheduler<'_> {
         step.is_original && has_slice && self.fallback(&Step::new(step.build, step.group, false)).is_some()
     }
 
-    /// None if the step has no result, and is not to be compiled.
-    pub(super) fn run_step(&self, step: &Step, analyzer: &Analyzer) -> Option<ReadBack> {
+    /// `wait` says what to do if another thread is at work on the same action.
+    pub(super) fn run_step(&self, step: &Step, wait: Wait, analyzer: &Analyzer) -> Result<ReadBack, Unread> {
         let (context, backend) = (self.context, step.build.compiler.backend);
         if let Some(failure) = &step.build.probe_failure {
-            return step.is_selected.then(|| ReadBack::of_fault(faults::of_probe(failure, backend, context)));
+            let fault = || ReadBack::of_fault(faults::of_probe(failure, backend, context));
+            return step.is_selected.then(fault).ok_or(Unread::Skipped);
         }
-        let sealed = step.seal(analyzer, context.sources());
-        // A fault may be the machine's doing, so it is never cached.
-        let failed = |fault| {
-            self.stop.note_failure();
-            Some(ReadBack::of_fault(faults::of_compile(&fault, &sealed.action, backend, context)))
-        };
-        let turn = context.turns.take(sealed.action.digest, || context.threads.is_cancelled())?;
-        let mut stored = if let Some(found) = self.find_result(step, &sealed, analyzer) {
-            found
-        } else if !step.is_selected {
-            self.missing_actions.insert(step.key, sealed.action.digest);
-            return None;
-        } else if !self.is_fallback(step) && self.stop.skips_compile() {
-            return None;
-        } else {
-            self.explainer.note_compile(step, sealed.permutation, analyzer.database.pool());
-            match self.compile(step, &sealed.action) {
-                Ok(finished) => self.results.store(finished),
-                Err(fault) => return failed(fault),
+        let mut sealed = step.seal(analyzer, context.sources());
+        match self.obtain(step, &mut sealed, wait, analyzer) {
+            Ok(read_back) => {
+                if !read_back.has_probe_fault {
+                    read_back.save(context.cache(), &step.key);
+                }
+                self.stop.note_result(step, &read_back);
+                Ok(read_back)
             }
-        };
-        drop(turn);
-        let unstripped = stored.result.binary.and_then(|binary| self.results.blob(binary));
+            // A fault may be the machine's doing, so it is never cached.
+            Err(Unobtained::Fault(fault)) => {
+                self.stop.note_failure();
+                Ok(ReadBack::of_fault(faults::of_compile(&fault, &sealed.action, backend, context)))
+            }
+            Err(Unobtained::Unread(reason)) => Err(reason),
+        }
+    }
+
+    /// Leaves in `sealed` what was compiled in the end.
+    fn obtain<'t>(
+        &self,
+        step: &Step,
+        sealed: &mut Sealed<'t>,
+        wait: Wait,
+        analyzer: &'t Analyzer,
+    ) -> Result<ReadBack, Unobtained> {
+        let (sources, backend) = (self.context.sources(), step.build.compiler.backend);
+        if self.has_only_whole_result(sealed) {
+            *sealed = step.seal_whole(analyzer, sources);
+        }
+        let mut stored = self.result(step, sealed, wait, analyzer)?;
+        let mut unstripped = stored.result.binary.and_then(|binary| self.results.blob(binary));
+        let mut shipped = None;
+        if let (Some(binary), Some(trimmed), Some(slice)) = (&unstripped, &sealed.trimmed, sealed.slice()) {
+            let prober = Prober { scheduler: self, build: step.build, group: step.group, analyzer };
+            match restore(binary, trimmed, slice, &prober) {
+                Ok(restored) => shipped = restored,
+                Err(Unrestored::Fault(fault)) => return Err(fault.into()),
+                Err(Unrestored::NeedsWholeSlice) => {
+                    *sealed = step.seal_whole(analyzer, sources);
+                    return self.obtain(step, sealed, Wait::Yes, analyzer);
+                }
+            }
+        }
+        unstripped = shipped.as_deref().map(Bytes::from).or(unstripped);
         let stripped = unstripped.as_ref().and_then(|binary| backend.strip(&step.build.shader().flags(), binary));
-        if let Some(stripped) = stripped {
-            stored.result.binary = Some(self.results.store_blob(stripped));
+        if let Some(shipped) = stripped.or(shipped) {
+            stored.result.binary = Some(self.results.store_blob(shipped));
         }
-        let with_names = unstripped.as_ref().map(|binary| self.probe_names(step, &sealed, binary, analyzer));
-        let unstripped = match with_names.transpose() {
-            Ok(with_names) => with_names.flatten().or(unstripped),
-            Err(fault) => return failed(fault),
+        if let Some(binary) = &unstripped {
+            unstripped = self.probe_names(step, sealed, binary, analyzer)?.or(unstripped);
+        }
+        let mut read_back = ReadBack::new(stored, sealed, backend, sources);
+        read_back.reflect(step, sealed, unstripped.as_deref(), self, analyzer);
+        Ok(read_back)
+    }
+
+    /// Whether the cache has a result for the whole slice, as an earlier release leaves it, and none for the trimmed one.
+    pub(super) fn has_only_whole_result(&self, sealed: &Sealed) -> bool {
+        let has_result = |key| self.results.get(key).is_some();
+        !self.is_forced
+            && sealed.source_key != sealed.action.digest
+            && has_result(sealed.source_key)
+            && !has_result(sealed.action.digest)
+    }
+
+    /// What the compiler makes of the action.
+    fn result(
+        &self,
+        step: &Step,
+        sealed: &Sealed,
+        wait: Wait,
+        analyzer: &Analyzer,
+    ) -> Result<StoredCompile, Unobtained> {
+        let (turns, threads, key) = (&self.context.turns, &self.context.threads, sealed.action.digest);
+        let _turn = match wait {
+            Wait::Yes => turns.take(key, || threads.is_cancelled()).ok_or(Unread::Skipped)?,
+            Wait::No => turns.take(key, || true).ok_or(Unread::Busy)?,
         };
-        let mut read_back =
-            ReadBack::new(stored, sealed.action.digest, sealed.rendered.as_ref(), backend, context.sources());
-        read_back.reflect(step, sealed.permutation, unstripped.as_deref(), self, analyzer);
-        if !read_back.has_probe_fault {
-            read_back.save(context.cache(), &step.key);
+        if let Some(found) = self.find_result(step, sealed, analyzer) {
+            return Ok(found);
         }
-        self.stop.note_result(step, &read_back);
-        Some(read_back)
+        if !step.is_selected {
+            self.missing_actions.insert(step.key, sealed.source_key);
+            return Err(Unread::Skipped.into());
+        }
+        if !self.is_fallback(step) && self.stop.skips_compile() {
+            return Err(Unread::Skipped.into());
+        }
+        self.explainer.note_compile(step, sealed, analyzer);
+        let stored = self.results.store(self.compile(step, &sealed.action)?);
+        self.fresh.insert(key);
+        Ok(stored)
     }
 
     /// A result that needs no compile here.
@@ -88,10 +176,12 @@ impl Scheduler<'_> {
         if step.is_selected
             && let Some(stored) = self.compiled_remotely.get(&key).map(|stored| stored.clone()).filter(is_sound)
         {
-            self.explainer.note_compile(step, sealed.permutation, analyzer.database.pool());
+            if self.fresh.insert(key) {
+                self.explainer.note_compile(step, sealed, analyzer);
+            }
             return Some(stored);
         }
-        if self.is_forced { None } else { self.results.get(key).filter(is_sound) }
+        if self.is_forced && !self.fresh.contains(&key) { None } else { self.results.get(key).filter(is_sound) }
     }
 
     fn compile(&self, step: &Step, action: &Keyed<Action>) -> Result<FinishedAction, Fault> {

@@ -19,6 +19,7 @@ impl Scheduler<'_> {
         action: &Keyed<Action>,
         work: Work,
     ) -> Result<StoredCompile, Fault> {
+        let _turn = self.context.turns.take(action.digest, || self.context.threads.is_cancelled());
         if let Some(stored) = self.results.get(action.digest) {
             return Ok(stored);
         }
@@ -37,14 +38,16 @@ impl Scheduler<'_> {
         analyzer: &Analyzer,
     ) -> Result<Option<Bytes>, Fault> {
         let strips = |word: &String| word.strip_prefix(['-', '/']) == Some("Qstrip_reflect");
-        let slice = sealed.permutation.and_then(|permutation| permutation.slice());
-        let Some(slice) = slice.filter(|_| sealed.action.arguments.iter().any(strips)) else { return Ok(None) };
+        let Some(slice) = sealed.slice().filter(|_| sealed.action.arguments.iter().any(strips)) else {
+            return Ok(None);
+        };
         let bound = Container::parse(binary).ok().and_then(|container| container.resources().ok()?).unwrap_or_default();
         if bound.iter().all(|found| found.name.is_some()) || analyzer.database.analyze(slice).bindings.can_name(&bound)
         {
             return Ok(None);
         }
-        let mut action = Action::clone(&sealed.action);
+        // The buffers of a trimmed slice would be described with their padding.
+        let mut action = Action::clone(&step.seal_whole(analyzer, self.context.sources()).action);
         action.arguments.retain(|word| !strips(word));
         let compiler = &step.build.compiler;
         let stored = self.probe(compiler, &compiler.seal(action), Work::NameProbe)?;

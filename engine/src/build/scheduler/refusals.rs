@@ -56,9 +56,14 @@ pub(super) fn resolve(refused: &[Step], scheduler: &mut Scheduler) -> Result<()>
     for (step, wording) in refused.iter().zip(wordings) {
         match (wording, scheduler.read_back(step)) {
             (Some(placed), Some(slice)) if !placed.is_empty() => {
-                let declarations = slice.declarations.clone();
-                let read_back =
-                    ReadBack { compile: slice.compile.clone(), placed, declarations, ..ReadBack::default() };
+                let read_back = ReadBack {
+                    compile: slice.compile.clone(),
+                    action_key: slice.action_key,
+                    source_key: slice.source_key,
+                    contents: slice.contents.clone(),
+                    placed,
+                    ..ReadBack::default()
+                };
                 inferred.push((step.original(), read_back));
             }
             _ => unsettled.push(step.original()),

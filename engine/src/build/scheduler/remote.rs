@@ -15,14 +15,18 @@ impl Scheduler<'_> {
 
     /// `advance` is told how many results came.
     pub(super) fn ask_remote(&mut self, steps: &[Step], mut advance: impl FnMut(usize)) -> Result<()> {
-        let Some(sharing) = &mut self.sharing else { return Ok(()) };
+        if self.sharing.is_none() {
+            return Ok(());
+        }
         let (context, results, is_forced) = (self.context, &self.results, self.is_forced);
         let selected: Vec<_> =
             steps.iter().filter(|step| step.is_selected && step.build.probe_failure.is_none()).collect();
         let missing = context.threads.analyze(&selected, |analyzer, step| {
-            let action = step.seal(analyzer, context.sources()).action;
-            (is_forced || results.get(action.digest).is_none()).then_some((action, &*step.build.compiler))
+            let sealed = step.seal(analyzer, context.sources());
+            let is_stored = results.get(sealed.action.digest).is_some() || self.has_only_whole_result(&sealed);
+            (is_forced || !is_stored).then_some((sealed.action, &*step.build.compiler))
         })?;
+        let Some(sharing) = &mut self.sharing else { return Ok(()) };
         let mut missing: Vec<_> = missing.into_iter().flatten().collect();
         let mut keys = FxHashSet::default();
         missing.retain(|(action, _)| keys.insert(action.digest));

@@ -37,7 +37,7 @@ pub(super) struct Binaries<'a> {
     pub parts: Vec<Part<'a>>,
     /// There is one for each status of a part that has a binary.
     pub by_status: FxHashMap<Status, Binary>,
-    /// By the key of each compile's action, the digest of its binary.
+    /// By the source key of each compile, the identity of its binary.
     pub compiles: BTreeMap<Digest, Digest>,
 }
 
@@ -49,19 +49,20 @@ impl<'a> Binaries<'a> {
         for (group, result) in build.analyzed.groups.ids().zip(groups) {
             let region = Cow::Borrowed(build.analyzed.groups.region(group));
             binaries.parts.push(Part { group, region, status: result.status, is_kept: false });
-            let (Some(digest), Some(read_back)) = (result.binary(), result.read_back) else { continue };
-            binaries.compiles.insert(read_back.action_key, digest);
+            let (Status::Built(identity), Some(read_back)) = (result.status, result.read_back) else { continue };
+            binaries.compiles.insert(read_back.source_key, identity);
             // Slices with one binary may differ in their reflection's names and in their PDBs. The choice between
             // them must not depend on the order of the groups.
-            let known = chosen.entry(digest).or_insert(read_back);
-            *known = std::cmp::min_by_key(*known, read_back, |it| (&it.reflection, it.action_key));
+            let known = chosen.entry(identity).or_insert(read_back);
+            *known = std::cmp::min_by_key(*known, read_back, |it| (&it.reflection, it.source_key));
         }
-        for (digest, read_back) in chosen {
+        for (identity, read_back) in chosen {
             let blob = |digest: Digest| results.blob(digest).unwrap_or_default();
             let pdb = read_back.result().and_then(|result| result.pdb.as_ref());
             let pdb = pdb.map(|(name, content)| (pdb_name(symbol_folder, name), blob(*content)));
-            let binary = Binary { bytes: blob(digest), report: read_back.reflection.clone(), pdb };
-            binaries.by_status.insert(Status::Built(digest), binary);
+            let bytes = read_back.result().and_then(|result| result.binary).map(blob).unwrap_or_default();
+            let binary = Binary { bytes, report: read_back.reflection.clone(), pdb };
+            binaries.by_status.insert(Status::Built(identity), binary);
         }
         binaries
     }
@@ -70,13 +71,13 @@ impl<'a> Binaries<'a> {
     pub fn keep_current(&mut self, groups: &[GroupResult], earlier: &Earlier) {
         let mut parts = std::mem::take(&mut self.parts);
         for part in &mut parts {
-            let Some(action_key) = groups[part.group.index()].missing_action else { continue };
-            let Some(index) = earlier.index_of(action_key) else { continue };
-            let status = Status::Built(earlier.digest(index));
+            let Some(source_key) = groups[part.group.index()].missing_action else { continue };
+            let Some(index) = earlier.index_of(source_key) else { continue };
+            let status = Status::Built(earlier.identity(index));
             if self.take_from(earlier, index, status) {
                 part.status = status;
                 part.is_kept = true;
-                self.compiles.insert(action_key, earlier.digest(index));
+                self.compiles.insert(source_key, earlier.identity(index));
             }
         }
         self.parts = parts;

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::binary::Binary;
 use super::record::{BinaryLayouts, OutputRecord};
 use crate::base::disk::read_bytes;
+use crate::build::reflection::identity;
 use crate::project::Shader;
 use crate::publish::{Archive, OutputFolder, pdb_name};
 
@@ -17,8 +18,8 @@ pub(super) struct Earlier<'a> {
     pub layouts: Option<BinaryLayouts>,
     /// The reflection of each binary.
     reports: Vec<Value>,
-    digests: Vec<Digest>,
-    /// By the key of each compile's action, the index of its binary.
+    identities: Vec<Digest>,
+    /// By the source key of each compile, the index of its binary.
     compiles: FxHashMap<Digest, usize>,
     symbol_folder: &'a str,
     folder: &'a OutputFolder,
@@ -41,20 +42,22 @@ impl<'a> Earlier<'a> {
             }
         }
         let digests: Vec<Digest> = archive.binaries().map(Digest::of_bytes).collect();
-        // Stale binaries come last, and one may have the bytes of a current one.
-        let indices: FxHashMap<&Digest, usize> = digests.iter().enumerate().rev().map(|(at, it)| (it, at)).collect();
+        let identities: Vec<Digest> = digests.iter().zip(&reports).map(|(it, report)| identity(*it, report)).collect();
+        // Stale binaries come last, and one may equal a current one. A record of version 1 knows them by their digests.
+        let keys = identities.iter().enumerate().chain(digests.iter().enumerate());
+        let indices: FxHashMap<&Digest, usize> = keys.rev().map(|(at, key)| (key, at)).collect();
         let compiles = record.compiles.iter().filter_map(|(key, binary)| Some((*key, *indices.get(binary)?))).collect();
-        Some(Self { archive, layouts: record.layouts(), reports, digests, compiles, symbol_folder, folder })
+        Some(Self { archive, layouts: record.layouts(), reports, identities, compiles, symbol_folder, folder })
     }
 
-    /// The index of the binary that this very action gave. Its key covers the source, the flags and the compiler, so
+    /// The index of the binary that this very compile gave. Its key covers the source, the flags and the compiler, so
     /// that binary is never stale.
-    pub fn index_of(&self, action_key: Digest) -> Option<usize> {
-        self.compiles.get(&action_key).copied()
+    pub fn index_of(&self, source_key: Digest) -> Option<usize> {
+        self.compiles.get(&source_key).copied()
     }
 
-    pub fn digest(&self, index: usize) -> Digest {
-        self.digests[index]
+    pub fn identity(&self, index: usize) -> Digest {
+        self.identities.get(index).copied().unwrap_or_default()
     }
 
     /// None if it names a PDB that is no longer there, since no binary is published without its own.

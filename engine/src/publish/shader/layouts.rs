@@ -67,7 +67,7 @@ impl Layouts {
             for part in parts.iter().filter(|part| part.is_kept) {
                 let binary = match part.status {
                     Status::Built(binary) => binary,
-                    Status::Stale(index) => earlier.digest(index as usize),
+                    Status::Stale(index) => earlier.identity(index as usize),
                     Status::Failed | Status::NotBuilt => continue,
                 };
                 if binaries.contains(&binary) && !known.contains(&(name.clone(), part.group)) {

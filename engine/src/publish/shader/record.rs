@@ -26,7 +26,7 @@ pub(crate) struct OutputRecord {
     /// The archive and the JSON that were written with it. A killed build may have left others.
     pub archive: Digest,
     pub json: Digest,
-    /// By the key of each compile's action, the digest of its binary.
+    /// By the source key of each compile, the [identity](crate::build::reflection::identity) of its binary.
     pub compiles: BTreeMap<Digest, Digest>,
     /// [`BinaryLayouts`], if the shader has host structs. A layout has no lasting form, so they are stored with a
     /// digest of the source that defines it, and only the same source reads them.
@@ -36,7 +36,7 @@ pub(crate) struct OutputRecord {
     pub has_predicted_layouts: bool,
 }
 
-/// Each layout of a buffer, by the buffer's name, with the digests of the binaries that have it.
+/// Each layout of a buffer, by the buffer's name, with the identities of the binaries that have it.
 pub(super) type BinaryLayouts = Vec<(String, Keyed<Layout>, BTreeSet<Digest>)>;
 
 #[derive(Deserialize)]

@@ -142,7 +142,19 @@ pub struct Loop {
     pub tests_first: bool,
 }
 
+impl ExpressionId {
+    /// Its place among the [expressions](Body::expressions) of its body.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 impl Body {
+    /// Every expression that was typed, also one that no statement holds. Each comes after its operands.
+    pub fn expressions(&self) -> impl ExactSizeIterator<Item = ExpressionId> + use<> {
+        (0..self.nodes.len() as u32).map(ExpressionId)
+    }
+
     pub fn node(&self, id: ExpressionId) -> &Node {
         &self.nodes[id.0 as usize]
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::entity::Kind;
+use super::entity::{Genericity, Kind};
 use super::namespace::NamespaceId;
 use super::resolver::Resolver;
 use super::typer::Typer;
@@ -12,7 +12,9 @@ use crate::base::options::{Options, Switches};
 use crate::base::symbol::Symbol;
 use crate::syntax::declarations::{Declaration, Retention};
 use crate::syntax::lex::literal;
-use crate::syntax::parse::{Buffer, Expression, ExpressionKind, Function, Item, Modifiers, Opaque, TypeName, Variable};
+use crate::syntax::parse::{
+    Buffer, Expression, ExpressionKind, Function, Item, Modifiers, Opaque, Record, TypeName, Variable,
+};
 use crate::syntax::pool::Pool;
 use crate::syntax::slice::Program;
 
@@ -148,6 +150,38 @@ impl<'a> Scope<'a> {
     /// The syntax of an entity that is a variable.
     pub fn variable(&self, entity: Entity) -> Option<&'a Variable> {
         self.resolver().model.entity(entity).variable().map(Arc::as_ref)
+    }
+
+    /// The syntax of an entity that is a struct.
+    pub fn record(&self, entity: Entity) -> Option<&'a Record> {
+        self.resolver().model.entity(entity).record().map(Arc::as_ref)
+    }
+
+    pub fn name(&self, entity: Entity) -> Symbol {
+        match &self.resolver().model.entity(entity).kind {
+            Kind::Buffer(buffer) => buffer.name,
+            kind => kind.name(),
+        }
+    }
+
+    /// The token of an entity's name.
+    pub fn token(&self, entity: Entity) -> u32 {
+        self.resolver().model.entity(entity).kind.at()
+    }
+
+    /// What the declaration with this index declares outside any struct, in source order.
+    pub fn entities_in(&self, declaration: usize) -> &'a [Entity] {
+        &self.resolver().top_level(self.slice.declarations[declaration].whole).all
+    }
+
+    /// The members of a struct, in source order.
+    pub fn members(&self, record: Entity) -> &'a [Entity] {
+        &self.resolver().members(record).all
+    }
+
+    /// Whether an entity is a template as it is written, or stands inside one.
+    pub fn is_generic(&self, entity: Entity) -> bool {
+        self.resolver().model.entity(entity).place.genericity == Genericity::Generic
     }
 
     /// Whether a function is called on an object.

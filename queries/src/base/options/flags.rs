@@ -87,6 +87,7 @@ impl CommandLine {
         line.options.warnings = Warnings::of(&names);
         line.options.switches.set(Switches::ALLOWS_BAD_RETURNS, warnings::may_allow_bad_returns(&names));
         line.options.switches.set(Switches::REFUSES_TRUNCATION, warnings::refuse_truncation(&names));
+        line.options.switches.set(Switches::STRIPS_REFLECTION, has("Qstrip_reflect") && !has("Qkeep_reflect_in_dxil"));
         if warnings::need_original(&names) {
             line.options.switches |= Switches::NEEDS_ORIGINAL;
         }
@@ -233,6 +234,8 @@ impl Flag<'_> {
             "flegacy-macro-expansion" => *switches |= Switches::LEGACY_MACROS,
             "flegacy-resource-reservation" => *switches |= Switches::RESERVE_REGISTERS,
             "Od" | "O0" | "O1" | "O2" | "O3" => switches.set(Switches::UNOPTIMIZED, matches!(self.name, "Od" | "O0")),
+            "Qstrip_rootsignature" | "extractrootsignature" => *switches |= Switches::SEPARATES_ROOT_SIGNATURE,
+            "no-legacy-cbuf-layout" | "not_use_legacy_cbuf_load" => *switches |= Switches::OTHER_BUFFER_LAYOUT,
             "Vd" => *switches |= Switches::NO_VALIDATION,
             "disable-payload-qualifiers" => *switches |= Switches::NO_PAYLOAD_QUALIFIERS,
             "Gec" => *switches |= Switches::BACKWARDS_COMPATIBLE,

@@ -65,6 +65,12 @@ bitflags::bitflags! {
         const ALLOWS_BAD_RETURNS = 1 << 17;
         /// As under `-WX`, unless another flag may turn that warning off.
         const REFUSES_TRUNCATION = 1 << 18;
+        /// No part of the DXIL container names the members of a buffer.
+        const STRIPS_REFLECTION = 1 << 19;
+        /// The output is the root signature alone, or lacks it.
+        const SEPARATES_ROOT_SIGNATURE = 1 << 20;
+        /// Constant buffers are not laid out in rows.
+        const OTHER_BUFFER_LAYOUT = 1 << 21;
     }
 }
 

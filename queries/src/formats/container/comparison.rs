@@ -34,18 +34,29 @@ pub enum UnusedVariables {
     Count,
 }
 
+/// Whether the type and the size that DXIL states for a constant buffer matter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BufferShapes {
+    /// For a binary without reflection, whose buffers may have been padded.
+    Ignore,
+    Count,
+}
+
 /// Reflection, hashes and debug information. Nothing that runs the shader reads them.
 const DESCRIBING_PARTS: [&str; 8] = ["STAT", "HASH", "ILDB", "ILDN", "PDBI", "SRCI", "SDBG", "SPDB"];
 
 type Differences = Vec<(String, Likeness)>;
 
 /// The order matters: `built` may lack a SPIR-V capability or extension that `original` has, and may not add one.
-pub fn compare(built: &[u8], original: &[u8], unused: UnusedVariables) -> Comparison {
+pub fn compare(built: &[u8], original: &[u8], unused: UnusedVariables, shapes: BufferShapes) -> Comparison {
     if built == original {
         return Comparison { likeness: Likeness::Identical, parts: Vec::new() };
     }
-    let differences =
-        if spirv::is_module(built) { of_modules(built, original, unused) } else { of_containers(built, original) };
+    let differences = if spirv::is_module(built) {
+        of_modules(built, original, unused)
+    } else {
+        of_containers(built, original, shapes)
+    };
     let mut differences = differences.unwrap_or_else(|| vec![("unreadable".into(), Likeness::Mismatch)]);
     let likeness = differences.iter().map(|(_, likeness)| *likeness).max().unwrap_or(Likeness::SameCode);
     if likeness == Likeness::Mismatch {
@@ -54,7 +65,7 @@ pub fn compare(built: &[u8], original: &[u8], unused: UnusedVariables) -> Compar
     Comparison { likeness, parts: differences.into_iter().map(|(name, _)| name).collect() }
 }
 
-fn of_containers(built: &[u8], original: &[u8]) -> Option<Differences> {
+fn of_containers(built: &[u8], original: &[u8], shapes: BufferShapes) -> Option<Differences> {
     let (built, original) = (Container::parse(built).ok()?, Container::parse(original).ok()?);
     let names: BTreeSet<String> = built.parts().chain(original.parts()).map(|(name, _)| name).collect();
     let mut differences = Vec::new();
@@ -62,7 +73,10 @@ fn of_containers(built: &[u8], original: &[u8]) -> Option<Differences> {
         let likeness = match (name.as_str(), built.part(&name), original.part(&name)) {
             (_, built, original) if built == original => continue,
             (name, ..) if DESCRIBING_PARTS.contains(&name) => Likeness::SameCode,
-            ("DXIL", Some(built), Some(original)) => of_dxil(built, original)?,
+            ("DXIL", Some(built), Some(original)) => of_dxil(built, original, shapes)?,
+            ("RDEF", ..) if built.definitions().is_some_and(|it| Some(it) == original.definitions()) => {
+                Likeness::SameCode
+            }
             ("RDAT", Some(built), Some(original)) => {
                 differences.extend(of_runtime_data(built, original)?);
                 Likeness::SameInterface
@@ -77,10 +91,10 @@ fn of_containers(built: &[u8], original: &[u8]) -> Option<Differences> {
     Some(differences)
 }
 
-fn of_dxil(built: &[u8], original: &[u8]) -> Option<Likeness> {
+fn of_dxil(built: &[u8], original: &[u8], shapes: BufferShapes) -> Option<Likeness> {
     use program::dxil::{form, simplified_form};
-    Some(match of_programs(&form(built)?, &form(original)?) {
-        Likeness::Mismatch => of_programs(&simplified_form(built)?, &simplified_form(original)?),
+    Some(match of_programs(&form(built, shapes)?, &form(original, shapes)?) {
+        Likeness::Mismatch => of_programs(&simplified_form(built, shapes)?, &simplified_form(original, shapes)?),
         likeness => likeness,
     })
 }

@@ -83,6 +83,7 @@ pub(super) fn resources(part: Bytes) -> Option<Vec<BoundResource>> {
             register: Some(record.word(20)?),
             count: Some(record.word(24)?).filter(|count| ![0, u32::MAX].contains(count)),
             has_counter: WITH_COUNTER.contains(&kind),
+            is_typed: false,
         })
     };
     let table = part.from(part.word(12)? as usize)?;

@@ -17,6 +17,9 @@ pub struct BoundResource {
     /// None when unbounded.
     pub count: Option<u32>,
     pub has_counter: bool,
+    /// Whether PSV0 says that it is a texture or a typed buffer.
+    #[serde(skip)]
+    pub is_typed: bool,
 }
 
 /// `range` holds the space, the first register and the last.
@@ -24,10 +27,19 @@ fn bound(name: Option<String>, class: RegisterClass, range: Bytes, has_counter: 
     let (space, first, last) = (range.word(0)?, range.word(4)?, range.word(8)?);
     let given = |value: u32| (value != u32::MAX).then_some(value);
     let count = given(last).map(|last| last.wrapping_sub(first).wrapping_add(1));
-    Some(BoundResource { name, class, space: given(space), register: given(first), count, has_counter })
+    Some(BoundResource {
+        name,
+        class,
+        space: given(space),
+        register: given(first),
+        count,
+        has_counter,
+        is_typed: false,
+    })
 }
 
 pub(super) fn from_validation_info(part: Bytes) -> Option<Vec<BoundResource>> {
+    const TYPED: [u32; 2] = [3, 6];
     const STRUCTURED_WITH_COUNTER: u32 = 9;
     let table = part.from(4 + part.word(0)? as usize)?;
     let count = table.word(0)?;
@@ -42,7 +54,8 @@ pub(super) fn from_validation_info(part: Bytes) -> Option<Vec<BoundResource>> {
             3..=5 => RegisterClass::Srv,
             _ => RegisterClass::Uav,
         };
-        bound(None, class, record.from(4)?, kind == STRUCTURED_WITH_COUNTER)
+        let resource = bound(None, class, record.from(4)?, kind == STRUCTURED_WITH_COUNTER)?;
+        Some(BoundResource { is_typed: TYPED.contains(&kind), ..resource })
     };
     table.from(8)?.records(count, table.word(4)?)?.map(resource).collect()
 }

@@ -68,7 +68,11 @@ impl Budget {
 
     /// Counts a member with this name. None once there are too many, or if it is nested too deeply.
     pub fn charge(&mut self, name: &str, depth: usize) -> Option<()> {
-        self.spent_bytes = self.spent_bytes.saturating_add(Self::BYTES_PER_MEMBER + name.len());
-        (self.spent_bytes <= Self::MOST_BYTES && depth <= limits::NESTING).then_some(())
+        self.spend(Self::BYTES_PER_MEMBER + name.len()).filter(|()| depth <= limits::NESTING)
+    }
+
+    pub fn spend(&mut self, bytes: usize) -> Option<()> {
+        self.spent_bytes = self.spent_bytes.saturating_add(bytes);
+        (self.spent_bytes <= Self::MOST_BYTES).then_some(())
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn round_up(size: u32, alignment: u32) -> u32 {
 
 impl Footprint {
     /// It is placed as before, and the next member comes this far after its start.
-    pub(super) fn with_size(self, size: u32) -> Self {
+    pub(crate) fn with_size(self, size: u32) -> Self {
         Self { size, ..self }
     }
 }
@@ -89,7 +89,7 @@ impl Rule {
     }
 
     /// Where a member goes, if the one before it ends at `next`.
-    pub(super) fn place(self, member: Footprint, next: u32) -> u32 {
+    pub(crate) fn place(self, member: Footprint, next: u32) -> u32 {
         let relaxes_vectors = matches!(self, Self::Relaxed140 | Self::Relaxed430 | Self::Dx);
         let Vector { scalar_size, size } = match member.vector {
             Some(vector) if relaxes_vectors => vector,

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::diagnostic::Finding;
 use crate::base::options::{RegisterClass, Stage, Version};
+use crate::formats::container::BoundResource;
 use crate::stages::attributes::Text;
 
 /// `unbounded`, and the offset that appends.
@@ -157,6 +158,23 @@ impl RootSignature {
                 .map(move |range| item(range, parameter.visibility, parameter.kind == ParameterKind::Descriptor))
         });
         parameters.chain(self.samplers.iter().map(move |sampler| item(&sampler.range, sampler.visibility, false)))
+    }
+
+    /// Whether the validator accepts it for a shader of this stage with these resources.
+    pub fn binds(&self, resources: &[BoundResource], stage: Stage) -> bool {
+        let items: Vec<Item> = self.items().filter(|item| item.visibility.is_none_or(|only| only == stage)).collect();
+        let is_bound = |resource: &BoundResource| {
+            let Some((space, first)) = resource.space.zip(resource.register) else { return false };
+            // Of an unbounded array, only the start need be bound.
+            let last = first.saturating_add(resource.count.map_or(0, |count| count.saturating_sub(1)));
+            items.iter().any(|item| {
+                (item.class, item.space) == (resource.class, space)
+                    && item.registers.0 <= first
+                    && last <= item.registers.1
+                    && !(item.is_root_descriptor && (resource.is_typed || resource.has_counter))
+            })
+        };
+        resources.iter().all(is_bound) && (resources.is_empty() || self.denial(stage).is_none())
     }
 
     /// Where the flags deny this stage all access, if they do.

@@ -12,7 +12,7 @@ use crate::base::options::VulkanOptions;
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::lex::literal;
 use crate::syntax::pool::Pool;
-use crate::syntax::slice::{Program, Rendered, render};
+use crate::syntax::slice::{Excerpt, Rendered, render};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Need {
@@ -128,11 +128,11 @@ fn attributes(tokens: &[Symbol]) -> impl Iterator<Item = Range<usize>> {
 
 /// The compiler's input. DXC records requirements before it removes dead code, so the dead ones are left out, and
 /// live ones that not every DXC honours in place move to a variable of their own.
-pub fn render_for_compiler(slice: &Program, requirements: Option<&[Requirement]>, pool: &Pool) -> Rendered {
+pub fn render_for_compiler(excerpts: &[Excerpt], requirements: Option<&[Requirement]>, pool: &Pool) -> Rendered {
     let mut omitted = rustc_hash::FxHashSet::default();
     if let Some(requirements) = requirements {
-        for &id in &slice.declarations {
-            let declaration = pool.declaration(id);
+        for excerpt in excerpts {
+            let declaration = pool.declaration(excerpt.declaration);
             for tokens in attributes(&declaration.tokens) {
                 // The name follows `vk` and `::`.
                 let name = declaration.anchor(tokens.start as u32 + 2);
@@ -143,7 +143,7 @@ pub fn render_for_compiler(slice: &Program, requirements: Option<&[Requirement]>
             }
         }
     }
-    let mut rendered = render(slice.declarations.iter().copied(), |anchor| omitted.contains(&anchor), pool);
+    let mut rendered = render(excerpts, |anchor| omitted.contains(&anchor), pool);
     let moved: std::collections::BTreeSet<_> =
         requirements.into_iter().flatten().filter(|live| !live.is_portable).map(|live| &live.need).collect();
     for need in &moved {

@@ -39,9 +39,19 @@ fn fuel(tokens: usize) -> usize {
 }
 
 /// How a token changes the depth of brackets.
-fn bracket_step(symbol: Symbol) -> i32 {
+pub fn bracket_step(symbol: Symbol) -> i32 {
     i32::from(matches!(symbol, sym::OPEN_PAREN | sym::OPEN_BRACKET | sym::OPEN_BRACE))
         - i32::from(matches!(symbol, sym::CLOSE_PAREN | sym::CLOSE_BRACKET | sym::CLOSE_BRACE))
+}
+
+/// The index after the bracket that closes the one at `opening`.
+pub fn group_end(tokens: &[Symbol], opening: usize) -> usize {
+    let mut depth = 0;
+    let closes = |&token: &Symbol| {
+        depth += bracket_step(token);
+        depth <= 0
+    };
+    tokens.iter().skip(opening).position(closes).map_or(tokens.len(), |length| opening + length + 1)
 }
 
 struct Parser<'a> {

@@ -38,6 +38,10 @@ impl<'a> Index<'a> {
     pub fn new(ids: impl Iterator<Item = DeclarationId>, pool: &'a Pool) -> Self {
         index(&Vec::from_iter(ids), pool)
     }
+
+    pub fn retentions(&self) -> Vec<Retention> {
+        self.candidates.iter().map(|candidate| candidate.retention).collect()
+    }
 }
 
 impl Closure {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Program, render};
+use super::{Excerpt, Program, render};
 use crate::base::diagnostic::Anchor;
 use crate::base::digest::Digest;
 use crate::base::options::{Options, Switches};
@@ -100,7 +100,7 @@ impl DataSlice {
         let mut text = String::new();
         for &id in &self.declarations {
             let roles = Roles::of(pool.declaration(id));
-            text += &render(std::iter::once(id), |anchor| roles.is_omitted(anchor.token as usize), pool).text;
+            text += &render(&[Excerpt::whole(id, pool)], |anchor| roles.is_omitted(anchor.token as usize), pool).text;
         }
         text
     }

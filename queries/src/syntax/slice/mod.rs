@@ -14,7 +14,7 @@ pub mod warnings;
 
 use closure::{Closure, Index};
 pub use data::{DataDeclarations, DataSlice};
-pub use render::{Rendered, render};
+pub use render::{Excerpt, Rendered, Token, render};
 
 use crate::base::digest::{Digest, Keyed};
 use crate::base::options::{Options, Switches};
@@ -32,6 +32,17 @@ pub struct Program {
 
 /// The live code of a unit.
 pub fn slice(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<Options>, pool: &Pool) -> Slice {
+    let closure = Closure {
+        kept: kept_under(options),
+        has_entry: true,
+        mentions: |declaration| declaration.names.mentions(),
+        digest: |declaration| declaration.digest,
+    };
+    closure.of(Index::new(declarations, pool), options)
+}
+
+/// A declaration with any of these flags stays, even if nothing names it.
+pub fn kept_under(options: &Options) -> Retention {
     let mut kept = Retention::DIRECTIVE | Retention::ALWAYS;
     // These number or reserve bindings before dead code is removed.
     if options.vulkan.is_some() || options.has(Switches::RESERVE_REGISTERS) || options.is_library() {
@@ -46,13 +57,12 @@ pub fn slice(declarations: impl Iterator<Item = DeclarationId>, options: &Keyed<
             kept |= Retention::LINKABLE;
         }
     }
-    let closure = Closure {
-        kept,
-        has_entry: true,
-        mentions: |declaration| declaration.names.mentions(),
-        digest: |declaration| declaration.digest,
-    };
-    closure.of(Index::new(declarations, pool), options)
+    kept
+}
+
+/// The flags of each declaration in a slice, with those that it gets from the others.
+pub fn retentions(slice: &Program, pool: &Pool) -> Vec<Retention> {
+    Index::new(slice.declarations.iter().copied(), pool).retentions()
 }
 
 /// All the code of a unit, live or not.

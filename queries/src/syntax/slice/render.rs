@@ -5,6 +5,26 @@ use crate::base::symbol::{Class, Symbol, sym};
 use crate::syntax::declarations::DeclarationId;
 use crate::syntax::pool::Pool;
 
+/// What is to be written of one declaration.
+pub struct Excerpt {
+    pub declaration: DeclarationId,
+    pub tokens: Vec<Token>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Token {
+    pub symbol: Symbol,
+    /// The index of the declaration's token that it is, or that it stands beside.
+    pub at: u32,
+}
+
+impl Excerpt {
+    pub fn whole(declaration: DeclarationId, pool: &Pool) -> Self {
+        let tokens = pool.declaration(declaration).tokens.iter().zip(0..).map(|(&symbol, at)| Token { symbol, at });
+        Self { declaration, tokens: tokens.collect() }
+    }
+}
+
 pub struct Rendered {
     pub text: String,
     starts: Vec<TokenStart>,
@@ -27,18 +47,15 @@ impl Rendered {
 }
 
 /// Writes the declarations, less the tokens for which `omit` holds.
-pub fn render(
-    declarations: impl Iterator<Item = DeclarationId>,
-    omit: impl Fn(Anchor) -> bool,
-    pool: &Pool,
-) -> Rendered {
+pub fn render(excerpts: &[Excerpt], omit: impl Fn(Anchor) -> bool, pool: &Pool) -> Rendered {
     let (mut text, mut starts) = (String::new(), Vec::new());
     let (mut line, mut line_start) = (1, 0);
-    for declaration in declarations.map(|id| pool.declaration(id)) {
+    for excerpt in excerpts {
+        let declaration = pool.declaration(excerpt.declaration);
         let is_definition = declaration.is_macro_definition();
         let mut spacing = Spacing::default();
-        for (index, &token) in (0..).zip(declaration.tokens.iter()) {
-            let anchor = declaration.anchor(index);
+        for &Token { symbol: token, at } in &excerpt.tokens {
+            let anchor = declaration.anchor(at);
             if omit(anchor) {
                 continue;
             }

@@ -54,6 +54,9 @@ impl Reader {
     }
 
     fn read_list(&mut self, name: &str, items: Vec<NodeId>) -> Option<()> {
+        if name == "dx.resources" {
+            self.resources = items.first().copied();
+        }
         match name {
             _ if name.starts_with("dx.source.") || name.starts_with("llvm.dbg.") => {}
             "dx.typeAnnotations" | "dx.dxrPayloadAnnotations" => {

@@ -1,6 +1,7 @@
 //! Reads the LLVM 3.7 module of a DXIL part into a [`ProgramGraph`]. This file reads what stands outside functions.
 
 mod body;
+mod buffer_shapes;
 mod metadata;
 
 use rustc_hash::FxHashMap;
@@ -10,6 +11,7 @@ use super::{Block, CanonicalForm, Fact, Function, Node, NodeId, Numbers, Program
 use crate::formats::container::Bytes;
 use crate::formats::container::bitcode::CONSTANT_BLOCK;
 use crate::formats::container::bitstream::{self, text};
+use crate::formats::container::comparison::BufferShapes;
 
 const ATTRIBUTE_LIST_BLOCK: u64 = 9;
 const ATTRIBUTE_GROUP_BLOCK: u64 = 10;
@@ -18,18 +20,18 @@ const SYMBOL_BLOCK: u64 = 14;
 const TYPE_BLOCK: u64 = 17;
 
 /// None if the part is damaged, or holds a record that DXIL does not use.
-pub(in crate::formats::container) fn form(part: &[u8]) -> Option<CanonicalForm> {
-    read(part)?.into_form()
+pub(in crate::formats::container) fn form(part: &[u8], shapes: BufferShapes) -> Option<CanonicalForm> {
+    read(part, shapes)?.into_form()
 }
 
 /// The form of the program after [`simplify`]. It costs more than [`form`].
-pub(in crate::formats::container) fn simplified_form(part: &[u8]) -> Option<CanonicalForm> {
-    let mut program = read(part)?;
+pub(in crate::formats::container) fn simplified_form(part: &[u8], shapes: BufferShapes) -> Option<CanonicalForm> {
+    let mut program = read(part, shapes)?;
     simplify(&mut program);
     program.into_form()
 }
 
-fn read(part: &[u8]) -> Option<ProgramGraph> {
+fn read(part: &[u8], shapes: BufferShapes) -> Option<ProgramGraph> {
     let module = bitstream::read_module(Bytes(part), |_| true)?;
     let mut reader = Reader::default();
     // The stage, the shader model and the version of DXIL.
@@ -47,6 +49,9 @@ fn read(part: &[u8]) -> Option<ProgramGraph> {
         reader.read_body(function, body)?;
     }
     reader.call_constructors()?;
+    if shapes == BufferShapes::Ignore {
+        reader.forget_buffer_shapes()?;
+    }
     Some(reader.program)
 }
 
@@ -67,6 +72,10 @@ struct Reader {
     metadata_kinds: FxHashMap<u64, String>,
     /// The array that lists a library's static initializers.
     constructors: Option<NodeId>,
+    /// The lists of views, unordered views, constant buffers and samplers.
+    resources: Option<NodeId>,
+    /// The type in which code states a resource's kind and size, from shader model 6.6 on.
+    properties_type: Option<NodeId>,
 }
 
 /// What reading instructions needs to know of a type.
@@ -188,6 +197,9 @@ impl Reader {
             let id = self.type_node(self.shapes.len() as u64);
             let edges = inner.iter().map(|&number| self.type_node(number)).collect();
             let name = std::mem::take(&mut name);
+            if name == "dx.types.ResourceProperties" {
+                self.properties_type = Some(id);
+            }
             self.program[id] = Node::new(("type", code, literals, without_suffix(&name)), Role::Constant, edges);
             self.shapes.push(match code {
                 VOID => TypeShape::Void,

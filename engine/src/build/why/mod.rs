@@ -1,19 +1,22 @@
 //! Why each compile was needed. Each build stores what it was made of, for the next to compare with.
 
+mod contents;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+pub(super) use contents::{Contents, Text};
 use kiln_queries::base::digest::Digest;
-use kiln_queries::database::Permutation;
-use kiln_queries::syntax::pool::Pool;
-use kiln_queries::syntax::slice::Slice;
 use kiln_storage::Cache;
 use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::step::Sealed;
 use super::{GroupResult, ShaderBuild, Step};
 use crate::base::records::{Kind, Record};
 use crate::base::text::counted;
+use crate::base::threads::Analyzer;
 use crate::project::{Project, Shader};
 
 /// One reason for work in the last build.
@@ -44,22 +47,13 @@ impl Record for Vec<Cause> {
     type Key = Vec<String>;
 }
 
-/// Short digests of a declaration.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Fingerprint {
-    tokens: u64,
-    name: u32,
-}
-
 /// What a shader's last build was made of.
 #[derive(Serialize, Deserialize)]
 struct BuildInputs {
     compiler: Digest,
     flags: Vec<String>,
     files: BTreeSet<(String, Digest)>,
-    /// The parts of its live declarations' fingerprints.
-    declarations: BTreeSet<u64>,
-    names: BTreeSet<u32>,
+    contents: Contents,
 }
 
 impl Record for BuildInputs {
@@ -77,14 +71,6 @@ pub(crate) struct Explainer {
     last_inputs: BTreeMap<Digest, BuildInputs>,
     /// For each shader, how many compiles each reason took.
     counts: Mutex<BTreeMap<ShaderName, BTreeMap<String, u64>>>,
-}
-
-pub(super) fn fingerprints(slice: &Slice, pool: &Pool) -> Vec<Fingerprint> {
-    let fingerprint = |&id| {
-        let declaration = pool.declaration(id);
-        Fingerprint { tokens: declaration.digest.short(), name: Digest::of(declaration.name().0).short() as u32 }
-    };
-    slice.declarations.iter().map(fingerprint).collect()
 }
 
 fn name_of(shader: &Shader) -> ShaderName {
@@ -120,18 +106,21 @@ impl Explainer {
         }
     }
 
-    pub(super) fn note_compile(&self, step: &Step, permutation: Option<Permutation>, pool: &Pool) {
+    pub(super) fn note_compile(&self, step: &Step, sealed: &Sealed, analyzer: &Analyzer) {
         let build = step.build;
-        let mut reasons = match (self.last_inputs.get(&build.record_key()), permutation) {
-            (None, _) => ["the cache has no earlier build".into()].into(),
-            (Some(last), _) if last.compiler != build.compiler.identity => ["the compiler changed".into()].into(),
-            (Some(last), _) if last.flags != build.shader().flags() => ["the flags changed".into()].into(),
-            (Some(last), Some(permutation)) if !step.is_original => last.changed_declarations(permutation, pool),
-            (Some(last), _) => {
-                let probes = build.analyzed.groups.probes_of(step.group);
-                last.changed_files(&probes, ", and the compiler gets the original source")
-            }
-        };
+        let mut reasons =
+            match (self.last_inputs.get(&build.record_key()), sealed.text(analyzer).zip(sealed.permutation)) {
+                (None, _) => ["the cache has no earlier build".into()].into(),
+                (Some(last), _) if last.compiler != build.compiler.identity => ["the compiler changed".into()].into(),
+                (Some(last), _) if last.flags != build.shader().flags() => ["the flags changed".into()].into(),
+                (Some(last), Some((text, permutation))) if !step.is_original => {
+                    last.contents.changes_in(&text, permutation)
+                }
+                (Some(last), _) => {
+                    let probes = build.analyzed.groups.probes_of(step.group);
+                    last.changed_files(&probes, ", and the compiler gets the original source")
+                }
+            };
         if reasons.is_empty() {
             reasons.insert("the cache lacked this combination of unchanged code".into());
         }
@@ -145,11 +134,15 @@ impl Explainer {
         if !has_compiled && let Some(last) = self.last_inputs.get(&build.record_key()) {
             self.count(shader, last.changed_files(&probes, ", but left no new live code"), 0);
         }
-        let live = results.iter().filter_map(|result| result.read_back).flat_map(|read_back| &read_back.declarations);
-        let (declarations, names) = live.map(|fingerprint| (fingerprint.tokens, fingerprint.name)).unzip();
+        let mut contents = Contents::default();
+        let mut seen = FxHashSet::default();
+        for read_back in results.iter().filter_map(|result| result.read_back) {
+            if seen.insert(read_back.source_key) {
+                contents.add(&read_back.contents);
+            }
+        }
         let files = probes.into_iter().map(|(path, state)| (path.into(), state)).collect();
-        let inputs =
-            BuildInputs { compiler: build.compiler.identity, flags: shader.flags(), files, declarations, names };
+        let inputs = BuildInputs { compiler: build.compiler.identity, flags: shader.flags(), files, contents };
         inputs.save(cache, &build.record_key());
     }
 
@@ -176,20 +169,5 @@ impl BuildInputs {
             .filter(|&&(path, state)| !self.files.contains(&(path.into(), state)))
             .map(|(path, _)| format!("{path} changed{consequence}"))
             .collect()
-    }
-
-    fn changed_declarations(&self, permutation: Permutation, pool: &Pool) -> BTreeSet<String> {
-        let mut reasons = BTreeSet::new();
-        let Some(slice) = permutation.slice() else { return reasons };
-        for (&id, fingerprint) in slice.declarations.iter().zip(fingerprints(slice, pool)) {
-            if self.declarations.contains(&fingerprint.tokens) {
-                continue;
-            }
-            let (name, anchor) = pool.declaration(id).name();
-            let file = permutation.locate(anchor).map(|location| format!(" in {}", location.file)).unwrap_or_default();
-            let change = if self.names.contains(&fingerprint.name) { "changed" } else { "is newly live" };
-            reasons.insert(format!("`{name}`{file} {change}"));
-        }
-        reasons
     }
 }

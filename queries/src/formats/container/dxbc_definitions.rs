@@ -1,0 +1,293 @@
+//! FXC's RDEF part, read whole and written again as FXC writes it, so that the description of a buffer can be replaced.
+//!
+//! The part has a header and the bindings, then the buffers, their variables and their types, and last the compiler's
+//! name. Each of those refers to the others by offsets.
+
+use rustc_hash::FxHashMap;
+
+use super::Bytes;
+use super::bytes::put_words;
+use crate::formats::layout::direct3d::Budget;
+
+const BUFFER_WORDS: u32 = 6;
+const MEMBER_WORDS: u32 = 3;
+/// FXC fills the gaps before aligned records with this.
+const FILLER: u8 = 0xAB;
+/// The flag of a variable that the code reads.
+const USED: u32 = 2;
+const STRUCTURED_BUFFER: u32 = 3;
+
+#[derive(PartialEq)]
+pub struct Definitions {
+    /// The header, the bindings and their names, but with no offset of the compiler's name.
+    start: Vec<u8>,
+    binding_names: Vec<(String, u32)>,
+    /// From shader model 5 on, the records are longer, and types have names.
+    is_model_5: bool,
+    buffers: Vec<Buffer>,
+    creator: String,
+}
+
+#[derive(Clone, PartialEq)]
+struct Buffer {
+    name: String,
+    variables: Vec<Variable>,
+    size: u32,
+    flags: u32,
+    kind: u32,
+}
+
+#[derive(Clone, PartialEq)]
+struct Variable {
+    name: String,
+    offset: u32,
+    size: u32,
+    flags: u32,
+    ty: Type,
+    default: Option<Vec<u8>>,
+    /// The textures and samplers inside it.
+    resources: Vec<u32>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Type {
+    /// Its class and scalar, its rows and columns, and the numbers of its elements and members.
+    shape: [u32; 3],
+    /// Each with its name and its offset.
+    members: Vec<(String, Type, u32)>,
+    name: Option<String>,
+}
+
+impl Definitions {
+    /// None if the part is damaged, or describes classes or interfaces.
+    pub(super) fn read(part: Bytes) -> Option<Self> {
+        let version = part.half(16)?;
+        let mut reader = Reader { part, is_model_5: version >= 0x500, budget: Budget::default() };
+        let buffers = reader.table(part.word(4)?, part.word(0)?, BUFFER_WORDS)?;
+        let buffers = buffers.map(|record| reader.buffer(record)).collect::<Option<_>>()?;
+        let bindings = reader.table(part.word(12)?, part.word(8)?, if version >= 0x501 { 10 } else { 8 })?;
+        let binding_names = bindings.map(|record| Some((reader.name(record.word(0)?)?, record.word(0)?)));
+        let binding_names = binding_names.collect::<Option<_>>()?;
+        let mut start = part.slice(0, part.word(4)?)?.0.to_vec();
+        start.get_mut(24..28)?.fill(0);
+        Some(Self {
+            start,
+            binding_names,
+            is_model_5: reader.is_model_5,
+            buffers,
+            creator: reader.name(part.word(24)?)?,
+        })
+    }
+
+    /// The names of its buffers, with their namespaces.
+    pub fn buffer_names(&self) -> impl Iterator<Item = &str> {
+        self.buffers.iter().map(|buffer| buffer.name.as_str())
+    }
+
+    pub fn variable_names(&self) -> impl Iterator<Item = &str> {
+        self.buffers.iter().flat_map(|buffer| &buffer.variables).map(|variable| variable.name.as_str())
+    }
+
+    /// Describes a padded buffer as `whole` does, and keeps which of its variables the code reads. None unless each of
+    /// those stands where it does in `whole`.
+    pub fn restore(&mut self, name: &str, whole: &Self, is_padding: fn(&str) -> bool) -> Option<()> {
+        let mut restored = whole.buffers.iter().find(|buffer| buffer.name == name)?.clone();
+        let padded = self.buffers.iter_mut().find(|buffer| buffer.name == name)?;
+        let mut flags = FxHashMap::default();
+        for variable in &padded.variables {
+            if !is_padding(&variable.name) {
+                flags.insert(variable.name.as_str(), variable);
+            } else if variable.flags & USED != 0 {
+                return None;
+            }
+        }
+        for variable in &mut restored.variables {
+            variable.flags = match flags.remove(variable.name.as_str()) {
+                Some(own) if own.offset == variable.offset && own.ty.is_part_of(&variable.ty, is_padding) => own.flags,
+                Some(_) => return None,
+                None => variable.flags & !USED,
+            };
+        }
+        flags.is_empty().then_some(())?;
+        *padded = restored;
+        Some(())
+    }
+
+    pub(super) fn write(&self) -> Vec<u8> {
+        let mut writer = Writer {
+            bytes: self.start.clone(),
+            is_model_5: self.is_model_5,
+            names: self.binding_names.iter().map(|(name, offset)| (name.as_str(), *offset)).collect(),
+            records: FxHashMap::default(),
+        };
+        let table = writer.reserve(self.buffers.len() * BUFFER_WORDS as usize);
+        let records: Vec<u32> = self.buffers.iter().flat_map(|buffer| writer.buffer(buffer)).collect();
+        writer.fill(table, &records);
+        let creator = writer.name(&self.creator);
+        writer.fill(24, &[creator]);
+        writer.align();
+        writer.bytes
+    }
+}
+
+impl Type {
+    /// Whether each of its members but for padding is a member of `whole`, at the same offset.
+    fn is_part_of(&self, whole: &Self, is_padding: fn(&str) -> bool) -> bool {
+        let mut others = whole.members.iter();
+        self.members.iter().filter(|(name, ..)| !is_padding(name)).all(|(name, ty, offset)| {
+            let namesake = others.find(|(other, ..)| other == name);
+            namesake.is_some_and(|(_, other, at)| at == offset && ty.is_part_of(other, is_padding))
+        })
+    }
+}
+
+struct Reader<'a> {
+    part: Bytes<'a>,
+    is_model_5: bool,
+    budget: Budget,
+}
+
+impl<'a> Reader<'a> {
+    fn table(&self, offset: u32, count: u32, words: u32) -> Option<impl Iterator<Item = Bytes<'a>> + use<'a>> {
+        self.part.from(offset as usize)?.records(count, 4 * words)
+    }
+
+    fn name(&mut self, offset: u32) -> Option<String> {
+        let name = self.part.name(offset)?;
+        self.budget.charge(&name, 0)?;
+        // A name that is not UTF-8 would not be written back as it was.
+        (!name.contains(char::REPLACEMENT_CHARACTER)).then_some(name)
+    }
+
+    fn buffer(&mut self, record: Bytes) -> Option<Buffer> {
+        let variables = self.table(record.word(8)?, record.word(4)?, if self.is_model_5 { 10 } else { 6 })?;
+        Some(Buffer {
+            name: self.name(record.word(0)?)?,
+            variables: variables.map(|variable| self.variable(variable)).collect::<Option<_>>()?,
+            size: record.word(12)?,
+            flags: record.word(16)?,
+            kind: record.word(20)?,
+        })
+    }
+
+    fn variable(&mut self, record: Bytes) -> Option<Variable> {
+        let size = record.word(8)?;
+        let default = match record.word(20)? {
+            0 => None,
+            offset => Some(self.part.slice(offset as usize, size)?.0.to_vec()),
+        };
+        self.budget.spend(default.as_ref().map_or(0, Vec::len))?;
+        Some(Variable {
+            name: self.name(record.word(0)?)?,
+            offset: record.word(4)?,
+            size,
+            flags: record.word(12)?,
+            ty: self.ty(record.word(16)?, 0)?,
+            default,
+            resources: (6..).map_while(|index| record.word(4 * index)).collect(),
+        })
+    }
+
+    fn ty(&mut self, offset: u32, depth: usize) -> Option<Type> {
+        self.budget.charge("", depth)?;
+        let record = self.part.from(offset as usize)?;
+        let mut members = Vec::new();
+        for member in self.table(record.word(12)?, record.half(10)?.into(), MEMBER_WORDS)? {
+            members.push((self.name(member.word(0)?)?, self.ty(member.word(4)?, depth + 1)?, member.word(8)?));
+        }
+        let mut name = None;
+        if self.is_model_5 {
+            // These four words tell of a class's base and interfaces.
+            (record.slice(16, 16)?.0 == [0; 16]).then_some(())?;
+            name = Some(self.name(record.word(32)?)?);
+        }
+        Some(Type { shape: [record.word(0)?, record.word(4)?, record.word(8)?], members, name })
+    }
+}
+
+/// FXC writes a type once for each of these places.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Place {
+    is_member: bool,
+    is_structured: bool,
+}
+
+struct Writer<'a> {
+    bytes: Vec<u8>,
+    is_model_5: bool,
+    names: FxHashMap<&'a str, u32>,
+    /// The offsets of the types and of the tables of members, which have no place.
+    records: FxHashMap<(Option<Place>, Vec<u32>), u32>,
+}
+
+impl<'a> Writer<'a> {
+    fn align(&mut self) -> u32 {
+        self.bytes.resize(self.bytes.len().next_multiple_of(4), FILLER);
+        self.bytes.len() as u32
+    }
+
+    fn reserve(&mut self, words: usize) -> u32 {
+        let offset = self.align();
+        self.bytes.resize(self.bytes.len() + 4 * words, 0);
+        offset
+    }
+
+    fn fill(&mut self, offset: u32, words: &[u32]) {
+        let bytes = words.iter().flat_map(|word| word.to_le_bytes());
+        self.bytes.iter_mut().skip(offset as usize).zip(bytes).for_each(|(old, new)| *old = new);
+    }
+
+    fn name(&mut self, name: &'a str) -> u32 {
+        *self.names.entry(name).or_insert_with(|| {
+            let offset = self.bytes.len() as u32;
+            self.bytes.extend(name.bytes().chain([0]));
+            offset
+        })
+    }
+
+    fn record(&mut self, place: Option<Place>, words: Vec<u32>) -> u32 {
+        let key = (place, words);
+        if let Some(&offset) = self.records.get(&key) {
+            return offset;
+        }
+        let offset = self.align();
+        put_words(&mut self.bytes, key.1.iter().copied());
+        self.records.insert(key, offset);
+        offset
+    }
+
+    /// Writes all that the buffer's record refers to, and returns that record.
+    fn buffer(&mut self, buffer: &'a Buffer) -> [u32; BUFFER_WORDS as usize] {
+        let name = self.name(&buffer.name);
+        let table = self.reserve(buffer.variables.iter().map(|variable| 6 + variable.resources.len()).sum());
+        let place = Place { is_member: false, is_structured: buffer.kind == STRUCTURED_BUFFER };
+        let mut records = Vec::new();
+        for variable in &buffer.variables {
+            let name = self.name(&variable.name);
+            let ty = self.ty(&variable.ty, place);
+            let mut default = 0;
+            if let Some(value) = &variable.default {
+                default = self.align();
+                self.bytes.extend(value);
+            }
+            records.extend([name, variable.offset, variable.size, variable.flags, ty, default]);
+            records.extend(&variable.resources);
+        }
+        self.fill(table, &records);
+        [name, buffer.variables.len() as u32, table, buffer.size, buffer.flags, buffer.kind]
+    }
+
+    fn ty(&mut self, ty: &'a Type, place: Place) -> u32 {
+        let name = ty.name.as_deref().map(|name| self.name(name));
+        let mut members = Vec::new();
+        for (name, inner, offset) in &ty.members {
+            members.extend([self.name(name), self.ty(inner, Place { is_member: true, ..place }), *offset]);
+        }
+        let mut words = ty.shape.to_vec();
+        words.push(if members.is_empty() { 0 } else { self.record(None, members) });
+        if self.is_model_5 {
+            words.extend([0; 4].into_iter().chain(name));
+        }
+        self.record(Some(place), words)
+    }
+}

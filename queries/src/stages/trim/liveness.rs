@@ -1,0 +1,227 @@
+//! Finds the parts that the entry point needs.
+//!
+//! A struct is *pinned* if anything may depend on all of its fields: a cast, an initializer list, `sizeof`, a signature,
+//! or memory that is not padded. Only a struct that is not pinned loses fields.
+
+use rustc_hash::FxHashSet;
+
+use super::padding::Paddable;
+use super::parts::{Kind, PartId, Parts};
+use super::unread_locals::UnreadLocals;
+use super::uses;
+use crate::analysis::model::{Entity, Type};
+use crate::base::options::Switches;
+use crate::base::symbol::Symbol;
+use crate::syntax::declarations::Retention;
+use crate::syntax::parse::{Annotation, Modifiers};
+use crate::syntax::slice;
+
+pub(super) struct Liveness<'a> {
+    pub parts: &'a Parts<'a>,
+    pub paddable: &'a Paddable,
+    pub unread: &'a UnreadLocals,
+    states: Vec<State>,
+    /// The parts that are live, and have not been read yet.
+    pending: Vec<PartId>,
+    pinned: FxHashSet<Entity>,
+    /// The structs in which [`Self::pin_arrays_in`] has been.
+    searched: FxHashSet<Entity>,
+    /// The arguments that [`Self::keep_by_name`] has had.
+    kept_names: FxHashSet<(Symbol, Reach)>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    is_live: bool,
+    /// Whether live code names it. A member can be live without that, for its owner's sake.
+    is_named: bool,
+    is_pinned: bool,
+}
+
+/// What a name may mean whose meaning the typed code does not give.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Reach {
+    Members,
+    Globals,
+    Anything,
+}
+
+impl<'a> Liveness<'a> {
+    pub fn find(parts: &'a Parts<'a>, paddable: &'a Paddable, unread: &'a UnreadLocals, roots: &[Retention]) -> Self {
+        let options = parts.scope.options;
+        let mut liveness = Self {
+            parts,
+            paddable,
+            unread,
+            states: vec![State::default(); parts.len()],
+            pending: Vec::new(),
+            pinned: FxHashSet::default(),
+            searched: FxHashSet::default(),
+            kept_names: FxHashSet::default(),
+        };
+        let entry = Symbol::new(options.entry.rsplit(':').next().unwrap_or_default());
+        liveness.keep_by_name(entry, Reach::Globals);
+        let kept = slice::kept_under(options);
+        let counts_buffers = roots.iter().any(|root| root.contains(Retention::COUNTS_BUFFERS));
+        liveness.keep_roots(roots, kept.difference(Retention::RESOURCE));
+        // FXC holds the registers of dead resources back, which can only move a resource that has none of its own.
+        let reserves = kept.contains(Retention::RESOURCE)
+            && !(options.has(Switches::DXBC) && liveness.states_every_register(entry));
+        if reserves || counts_buffers {
+            liveness.keep_roots(roots, Retention::RESOURCE);
+        }
+        liveness
+    }
+
+    pub fn is_live(&self, id: PartId) -> bool {
+        self.states[id.0].is_live
+    }
+
+    pub fn is_named(&self, id: PartId) -> bool {
+        self.states[id.0].is_named
+    }
+
+    fn keep_roots(&mut self, roots: &[Retention], kept: Retention) {
+        for (index, _) in roots.iter().enumerate().filter(|(_, root)| root.intersects(kept)) {
+            self.make_live(self.parts.top(index));
+        }
+        while let Some(id) = self.pending.pop() {
+            uses::follow(id, self);
+        }
+    }
+
+    /// Whether each live resource has a register in the source. A uniform outside any `cbuffer` has none.
+    fn states_every_register(&self, entry: Symbol) -> bool {
+        let (parts, scope) = (self.parts, self.parts.scope);
+        let is_live = |entity| parts.of(entity).is_none_or(|id| self.is_live(id));
+        let has_register = |annotations: &[Annotation], letters: &str| {
+            matches!(annotations, [Annotation::Register(register)]
+                if register.profile.is_none()
+                    && register.misspelled.is_none()
+                    && register.slot.is_some_and(|(letter, _)| letters.contains(letter)))
+        };
+        let mut buffers = scope.buffers.iter().filter(|(_, context)| is_live(*context));
+        let mut globals = scope.globals.iter().filter(|global| {
+            !global.is_static && !global.variable.has(Modifiers::GROUPSHARED) && is_live(global.context)
+        });
+        let mut entries = scope.functions.iter().filter(|(function, _)| function.name == entry);
+        let is_resource = |ty: &Type| ty.is_resource();
+        scope.opaque.is_empty()
+            && buffers
+                .all(|(buffer, _)| has_register(&buffer.annotations, if buffer.is_texture_buffer { "t" } else { "b" }))
+            && globals.all(|global| {
+                let ty = scope.type_of(global.context);
+                if is_resource(ty.without_arrays().0) {
+                    has_register(&global.variable.annotations, "btus")
+                } else {
+                    global.buffer.is_some() && ty.scalar_count().is_some()
+                }
+            })
+            && entries.all(|&(function, context)| {
+                let parameters = scope.signature(context).map(|signature| &signature.parameters);
+                parameters.is_some_and(|all| !all.iter().any(|parameter| parameter.ty.contains(&is_resource)))
+                    && !function.parameters.iter().any(|parameter| parameter.has(Modifiers::UNIFORM))
+            })
+    }
+
+    /// Keeps a part that live code names.
+    pub fn keep(&mut self, id: PartId) {
+        self.states[id.0].is_named = true;
+        self.make_live(id);
+    }
+
+    pub fn keep_all(&mut self, ids: &[PartId]) {
+        ids.iter().for_each(|&id| self.keep(id));
+    }
+
+    fn make_live(&mut self, id: PartId) {
+        if std::mem::replace(&mut self.states[id.0].is_live, true) {
+            return;
+        }
+        self.pending.push(id);
+        if let Some(owner) = self.parts[id].owner {
+            self.make_live(owner);
+        }
+        self.keep_members(id);
+    }
+
+    /// Keeps those members of a live part that stay whether or not code names them.
+    fn keep_members(&mut self, id: PartId) {
+        let parts = self.parts;
+        let keeps_fields = self.states[id.0].is_pinned || !self.paddable.contains(id);
+        for &member in &parts[id].members {
+            let stays = match parts[member].kind {
+                Kind::Fields => keeps_fields,
+                // An operator is called without its name, and a prototype is needed for the definition outside.
+                Kind::Function => {
+                    let method = parts.scope.function(parts[member].entities[0]);
+                    method.is_none_or(|method| method.body.is_none() || !method.name.is_identifier())
+                }
+                Kind::Struct | Kind::Nothing => false,
+                Kind::Variables | Kind::Buffer | Kind::Other => true,
+            };
+            if stays {
+                self.make_live(member);
+            }
+        }
+    }
+
+    /// Keeps all that has this name, and pins the types of that, since nothing tells what the code does with it.
+    pub fn keep_by_name(&mut self, name: Symbol, reach: Reach) {
+        let parts = self.parts;
+        let Some(namesakes) = parts.named(name).filter(|_| self.kept_names.insert((name, reach))) else { return };
+        let is_method = |id: PartId| parts[id].owner.is_some();
+        let functions = namesakes.functions.iter().filter(|&&id| match reach {
+            Reach::Members => is_method(id),
+            Reach::Globals => !is_method(id),
+            Reach::Anything => true,
+        });
+        let fields = namesakes.fields.iter().filter(|_| reach != Reach::Globals);
+        let globals = namesakes.variables.iter().chain(&namesakes.types).filter(|_| reach != Reach::Members);
+        for &id in functions.chain(fields).chain(globals) {
+            self.keep(id);
+            parts[id].entities.iter().for_each(|&entity| self.pin_types_of(entity));
+        }
+        self.keep_all(&namesakes.others);
+    }
+
+    pub fn pin_types_of(&mut self, entity: Entity) {
+        let scope = self.parts.scope;
+        if scope.function(entity).is_none() {
+            return self.pin(scope.type_of(entity));
+        }
+        if let Some(signature) = scope.signature(entity) {
+            self.pin(&signature.result);
+            signature.parameters.iter().for_each(|parameter| self.pin(&parameter.ty));
+        }
+    }
+
+    /// Pins every struct in a type.
+    pub fn pin(&mut self, ty: &Type) {
+        match ty {
+            Type::Array(element, _) => self.pin(element),
+            Type::Object(object) => self.pin(&object.element),
+            Type::Record(record) if self.pinned.insert(record.entity) => {
+                if let Some(id) = self.parts.of_struct(record) {
+                    self.states[id.0].is_pinned = true;
+                    if self.is_live(id) {
+                        self.keep_members(id);
+                    }
+                }
+                record.fields.iter().for_each(|field| self.pin(&field.ty));
+            }
+            _ => {}
+        }
+    }
+
+    /// For the type of a variable that is no uniform. A compiler may keep such an array in memory, with all its fields.
+    pub fn pin_arrays_in(&mut self, ty: &Type) {
+        match ty {
+            Type::Array(element, _) => self.pin(element),
+            Type::Record(record) if self.searched.insert(record.entity) => {
+                record.fields.iter().for_each(|field| self.pin_arrays_in(&field.ty));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,382 @@
+//! Reads one live part, and keeps what it uses.
+//!
+//! The typed code explains most of a part's names. Every name that it does not explain keeps all of its namesakes, so a
+//! gap in the model costs a compile and never a wrong binary.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::calls;
+use super::liveness::{Liveness, Reach};
+use super::parts::{Kind, PartId, Parts};
+use crate::analysis::model::{Body, Call, Entity, ExpressionId, Node, Scope, Shape, Statement, Type};
+use crate::base::symbol::{Symbol, sym};
+use crate::syntax::parse::{Modifiers, group_end};
+
+/// The typed code does not show all that is done with a type which one of these words declares or deduces.
+const OBSCURING_WORDS: [&str; 9] =
+    ["struct", "class", "enum", "typedef", "using", "auto", "decltype", "typeof", "__typeof__"];
+
+pub(super) fn follow(id: PartId, liveness: &mut Liveness) {
+    let parts = liveness.parts;
+    let part = &parts[id];
+    let mut reader = Reader {
+        liveness,
+        parts,
+        scope: parts.scope,
+        id,
+        tokens: parts.tokens_around(id),
+        roles: vec![Role::Unexplained; part.tokens.len()],
+        declared: FxHashMap::default(),
+    };
+    match (part.kind, reader.bodies()) {
+        (Kind::Struct | Kind::Buffer, _) => reader.read_owner(),
+        (Kind::Function | Kind::Variables | Kind::Fields, Some(bodies)) => reader.read_typed(&bodies),
+        _ => reader.read_untyped(),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Unexplained,
+    /// What it names has been kept.
+    Explained,
+    /// It names a type, in a way that does not pin a struct.
+    TypeName,
+}
+
+struct Reader<'r, 'a> {
+    liveness: &'r mut Liveness<'a>,
+    parts: &'a Parts<'a>,
+    scope: &'a Scope<'a>,
+    id: PartId,
+    /// Of the whole declaration.
+    tokens: &'a [Symbol],
+    /// For each of the part's own tokens.
+    roles: Vec<Role>,
+    /// The types of the part's entities and locals, by their names. A function has that of its result.
+    declared: FxHashMap<Symbol, Vec<&'a Type>>,
+}
+
+impl<'a> Reader<'_, 'a> {
+    fn range(&self) -> Range<usize> {
+        self.parts[self.id].tokens.clone()
+    }
+
+    fn token(&self, at: usize) -> Symbol {
+        self.tokens.get(at).copied().unwrap_or(sym::END)
+    }
+
+    fn is_dropped(&self, at: usize) -> bool {
+        self.liveness.unread.contains(self.id, at)
+    }
+
+    fn assign(&mut self, at: usize, role: Role) {
+        if let Some(own) = at.checked_sub(self.range().start).and_then(|at| self.roles.get_mut(at)) {
+            *own = role;
+        }
+    }
+
+    /// False if another name stands there. A default argument has the token of its call.
+    fn explain(&mut self, at: u32, name: Symbol) -> bool {
+        let is_there = self.token(at as usize) == name;
+        if is_there {
+            self.assign(at as usize, Role::Explained);
+        }
+        is_there
+    }
+
+    /// None unless the typed code of each entity can be relied on.
+    fn bodies(&self) -> Option<Vec<(Entity, &'a Body)>> {
+        let part = &self.parts[self.id];
+        let is_obscuring = |token: &Symbol| token.is_identifier() && OBSCURING_WORDS.contains(&token.as_str());
+        if !matches!(part.kind, Kind::Function | Kind::Variables | Kind::Fields)
+            || self.tokens[self.range()].iter().any(is_obscuring)
+        {
+            return None;
+        }
+        let body = |entity| self.scope.slice.body(entity).filter(|body| !body.report.has_unclear_code);
+        part.entities.iter().map(|&entity| Some((entity, body(entity)?))).collect()
+    }
+
+    /// A struct or a `cbuffer`, without its members.
+    fn read_owner(&mut self) {
+        let part = &self.parts[self.id];
+        self.assign(self.scope.token(part.entities[0]) as usize, Role::Explained);
+        for &member in &part.members {
+            self.parts[member].tokens.clone().for_each(|at| self.assign(at, Role::Explained));
+        }
+        self.read_names(Reach::Globals);
+    }
+
+    fn read_untyped(&mut self) {
+        self.pin_owner();
+        self.read_names(Reach::Anything);
+    }
+
+    /// For code that may do anything with `this`.
+    fn pin_owner(&mut self) {
+        if let Some(owner) = self.parts[self.id].owner {
+            self.liveness.pin_types_of(self.parts[owner].entities[0]);
+        }
+    }
+
+    fn read_typed(&mut self, bodies: &[(Entity, &'a Body)]) {
+        for &(entity, body) in bodies {
+            let ty = match self.scope.function(entity) {
+                Some(_) => self.scope.signature(entity).map_or(&Type::Unknown, |signature| &signature.result),
+                None => self.scope.type_of(entity),
+            };
+            self.explain(self.scope.token(entity), self.scope.name(entity));
+            self.declared.entry(self.scope.name(entity)).or_default().push(ty);
+            self.read_storage(entity, ty);
+            for local in &body.locals {
+                self.declared.entry(local.name).or_default().push(&local.ty);
+                self.liveness.pin_arrays_in(&local.ty);
+            }
+            self.read_body(entity, body, ty);
+        }
+        // A local's declaration is no expression, so it has no token in the typed code.
+        let locals = bodies.iter().flat_map(|(_, body)| &body.locals).map(|local| local.name);
+        let locals: rustc_hash::FxHashSet<Symbol> = locals.collect();
+        for at in self.range().filter(|&at| self.tokens[at].is_identifier()).collect::<Vec<_>>() {
+            if self.roles[at - self.range().start] != Role::Unexplained {
+                continue;
+            }
+            let (before, after) = (self.token(at.wrapping_sub(1)), self.token(at + 1));
+            if self.declared.get(&after).is_some_and(|types| types.iter().all(|ty| ty.is_known())) {
+                self.assign(at, Role::TypeName);
+            } else if locals.contains(&self.tokens[at])
+                && !matches!(before, sym::DOT | sym::SCOPE | sym::LESS)
+                && matches!(
+                    after,
+                    sym::ASSIGN | sym::SEMICOLON | sym::COMMA | sym::CLOSE_PAREN | sym::OPEN_BRACKET | sym::COLON
+                )
+                && self.parts.named(self.tokens[at]).is_none_or(|namesakes| namesakes.types.is_empty())
+            {
+                self.assign(at, Role::Explained);
+            }
+        }
+        self.read_names(Reach::Globals);
+    }
+
+    /// Pins what the place where a variable is stored demands.
+    fn read_storage(&mut self, entity: Entity, ty: &Type) {
+        let part = &self.parts[self.id];
+        let Some(variable) = self.scope.variable(entity) else { return self.liveness.pin_arrays_in(ty) };
+        let is_in = |kind| part.owner.is_some_and(|owner| self.parts[owner].kind == kind);
+        if part.kind == Kind::Fields && is_in(Kind::Struct) {
+            // Its struct's storage decides.
+        } else if variable.has(Modifiers::STATIC) && !variable.has(Modifiers::GROUPSHARED) {
+            self.liveness.pin_arrays_in(ty);
+        } else if !self.liveness.paddable.contains(part.owner.unwrap_or(self.id)) {
+            self.liveness.pin(ty);
+        } else if part.owner.is_none() {
+            // This is the `T` of a `ConstantBuffer<T>`.
+            self.assign((variable.at as usize).wrapping_sub(2), Role::TypeName);
+        }
+    }
+
+    /// `own` is the type of the variable, or of the function's result.
+    fn read_body(&mut self, entity: Entity, body: &'a Body, own: &Type) {
+        let mut values = Values { body, is_only_moved: vec![false; body.expressions().len()] };
+        for id in body.expressions() {
+            if self.is_dropped(body.token(id) as usize) {
+                values.mark(id);
+            } else {
+                self.read_expression(id, entity, &mut values);
+            }
+        }
+        if let Some(initializer) = body.initializer {
+            self.pass(initializer, own, &mut values);
+        }
+        self.read_statements(&body.statements, own, &mut values);
+        for id in body.expressions().filter(|id| !values.is_only_moved[id.index()]) {
+            self.liveness.pin(body.ty(id));
+        }
+    }
+
+    fn read_statements(&mut self, statements: &[Statement], result: &Type, values: &mut Values) {
+        for statement in statements {
+            match statement {
+                Statement::Expression(value) => values.mark(*value),
+                Statement::Declare(local, Some(value)) => self.pass(*value, &values.body.local(*local).ty, values),
+                Statement::Return(Some(value)) => self.pass(*value, result, values),
+                Statement::Block(inner) => self.read_statements(inner, result, values),
+                Statement::If(condition, then, otherwise) => {
+                    for inner in [&condition.declarations[..], then, otherwise] {
+                        self.read_statements(inner, result, values);
+                    }
+                }
+                Statement::Loop(repeated) => {
+                    let declarations = repeated.condition.as_ref().map_or(&[][..], |it| &it.declarations);
+                    self.read_statements(declarations, result, values);
+                    self.read_statements(&repeated.body, result, values);
+                }
+                Statement::Switch(selector, inner) => {
+                    self.read_statements(&selector.declarations, result, values);
+                    self.read_statements(inner, result, values);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// A value is given to something of the type `target`. A conversion pins both sides.
+    fn pass(&mut self, value: ExpressionId, target: &Type, values: &mut Values) {
+        if calls::is_same_type(values.body.ty(value), target) {
+            values.mark(value);
+        } else {
+            self.liveness.pin(target);
+        }
+    }
+
+    fn read_expression(&mut self, id: ExpressionId, entity: Entity, values: &mut Values) {
+        let body = values.body;
+        let (at, ty) = (body.token(id), body.ty(id));
+        match body.node(id) {
+            Node::This => {}
+            Node::Local(local) => drop(self.explain(at, body.local(*local).name)),
+            Node::Variable(variable) => {
+                let name = self.scope.name(*variable);
+                self.explain(at, name);
+                if let Some(namesakes) = self.parts.named(name) {
+                    self.liveness.keep_all(&namesakes.variables);
+                    self.liveness.keep_all(&namesakes.others);
+                }
+            }
+            Node::Field(base, index) => {
+                let Type::Record(record) = body.ty(*base) else { return self.liveness.pin(ty) };
+                values.mark(*base);
+                let field = record.fields.get(*index as usize);
+                if let Some((field, part)) = field.and_then(|field| Some((field, self.parts.of(field.context)?))) {
+                    self.explain(at, field.variable.name);
+                    self.liveness.keep(part);
+                }
+            }
+            Node::Swizzle(..)
+                if self.token((at as usize).wrapping_sub(1)) == sym::DOT
+                    && self.token(at as usize + 1) != sym::OPEN_PAREN =>
+            {
+                self.assign(at as usize, Role::Explained);
+            }
+            Node::Content(base) | Node::Index([base, _]) => values.mark(*base),
+            Node::Assign(None, [target, value]) => {
+                if calls::is_same_type(body.ty(*target), body.ty(*value)) {
+                    values.mark(*target);
+                    values.mark(*value);
+                }
+            }
+            Node::Cast(value) => self.read_cast(id, *value, values),
+            Node::Call(call) => self.read_call(id, call, entity, values),
+            Node::Method(name, operands) => {
+                if body.list(*operands).first().is_some_and(|&object| body.ty(object).is_resource()) {
+                    self.explain(at, *name);
+                }
+                self.liveness.pin(ty);
+            }
+            _ => self.liveness.pin(ty),
+        }
+    }
+
+    /// `(S)0` gives each field its value, whichever fields there are.
+    fn read_cast(&mut self, id: ExpressionId, value: ExpressionId, values: &mut Values) {
+        let (ty, at) = (values.body.ty(id), values.body.token(id) as usize);
+        if !matches!(values.body.ty(value), Type::Numeric(_, Shape::Scalar, _)) {
+            self.pass(value, ty, values);
+        }
+        if let Type::Record(record) = ty
+            && self.token(at) == sym::OPEN_PAREN
+            && let Some(name) = group_end(self.tokens, at).checked_sub(2)
+            && self.token(name) == record.definition.name
+        {
+            self.assign(name, Role::TypeName);
+        }
+    }
+
+    fn read_call(&mut self, id: ExpressionId, call: &Call, entity: Entity, values: &mut Values) {
+        let (body, at) = (values.body, values.body.token(id));
+        let site = calls::Site { call, body, at, caller: self.id, is_generic: self.scope.is_generic(entity) };
+        let callees = if self.explain(at, call.name) { calls::callees(&site, self.parts) } else { None };
+        if let Some(object) = call.object {
+            values.mark(object);
+        }
+        let Some(callees) = callees else {
+            self.liveness.keep_by_name(call.name, Reach::Anything);
+            return self.liveness.pin(body.ty(id));
+        };
+        self.liveness.keep_all(&callees);
+        let signatures = callees.iter().map(|&callee| self.scope.signature(self.parts[callee].entities[0]));
+        let signatures: Vec<_> = signatures.flatten().collect();
+        for signature in signatures.iter().filter(|it| !calls::is_same_type(&it.result, body.ty(id))) {
+            self.liveness.pin(&signature.result);
+            self.liveness.pin(body.ty(id));
+        }
+        for (index, &argument) in body.list(call.arguments).iter().enumerate() {
+            let parameters = signatures.iter().filter_map(|signature| signature.parameters.get(index));
+            let mut is_only_moved = true;
+            for parameter in parameters.filter(|it| !calls::is_same_type(&it.ty, body.ty(argument))) {
+                self.liveness.pin(&parameter.ty);
+                is_only_moved = false;
+            }
+            values.is_only_moved[argument.index()] = is_only_moved;
+        }
+    }
+
+    /// Keeps what the names may mean that are not explained. `bare` is the reach of one that has no qualifier.
+    fn read_names(&mut self, bare: Reach) {
+        let Range { start, end } = self.range();
+        let mut end_of_sizeof = 0;
+        for at in (start..end).filter(|&at| self.tokens[at].is_identifier()) {
+            if self.is_dropped(at) {
+                continue;
+            }
+            let (name, role) = (self.tokens[at], self.roles[at - start]);
+            let (before, after) = (self.token(at.wrapping_sub(1)), self.token(at + 1));
+            if role == Role::Unexplained && name == sym::SIZEOF && at >= end_of_sizeof {
+                end_of_sizeof = if after == sym::OPEN_PAREN { group_end(self.tokens, at + 1) } else { end };
+                self.pin_owner();
+            } else if at < end_of_sizeof {
+                for ty in self.declared.get(&name).into_iter().flatten() {
+                    self.liveness.pin(ty);
+                }
+                self.liveness.keep_by_name(name, Reach::Anything);
+            } else if role == Role::Explained {
+            } else if after == sym::OPEN_PAREN && name.as_str().eq_ignore_ascii_case("patchconstantfunc") {
+                for &name in self.parts.declarations[self.parts[self.id].declaration].names.head_mentions() {
+                    self.liveness.keep_by_name(name, Reach::Globals);
+                }
+            } else if role == Role::TypeName
+                || before == sym::NAMESPACE
+                || (after == sym::SCOPE && bare != Reach::Anything)
+            {
+                if let Some(namesakes) = self.parts.named(name) {
+                    self.liveness.keep_all(&namesakes.types);
+                    self.liveness.keep_all(&namesakes.others);
+                }
+            } else {
+                let reach = match before {
+                    sym::DOT if after != sym::SCOPE => Reach::Members,
+                    sym::SCOPE | sym::TEMPLATE => Reach::Anything,
+                    _ => bare,
+                };
+                self.liveness.keep_by_name(name, reach);
+            }
+        }
+    }
+}
+
+/// The values of one body.
+struct Values<'b> {
+    body: &'b Body,
+    /// For each expression, whether its user takes it whole as its own type, or takes one named part of it. Such a use
+    /// does not depend on which other fields a struct has.
+    is_only_moved: Vec<bool>,
+}
+
+impl Values<'_> {
+    fn mark(&mut self, value: ExpressionId) {
+        self.is_only_moved[value.index()] = true;
+    }
+}
