@@ -1,7 +1,9 @@
 //! One compiler process for each permutation, as ShaderMake and Ninja run them.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::process::Command;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, thread};
 
@@ -17,8 +19,7 @@ pub fn compiles(project: &Workload) -> Vec<Vec<String>> {
     let mut all = Vec::new();
     for shader in manifest["shader"].as_array().unwrap() {
         let table = |key| shader.get(key).and_then(Value::as_table).into_iter().flatten();
-        // DXC has no older profiles than 6.0.
-        let profile = text(&shader["profile"]).replace("_5_0", "_6_0");
+        let profile = text(&shader["profile"]);
         let entry = shader.get("entry").map_or("main".into(), text);
         let mut words = vec![text(&shader["file"]), "-T".into(), profile, "-E".into(), entry];
         words.extend(list(manifest.get("include")).iter().map(|folder| format!("-I{folder}")));
@@ -49,14 +50,26 @@ pub fn seconds(project: &Workload, sample: usize, output: &[&str]) -> f64 {
     let total = jobs.len();
     fastrand::Rng::with_seed(1).shuffle(&mut jobs);
     jobs.truncate(sample);
+    for words in &mut jobs {
+        // DXC has no older profiles than 6.0.
+        words[2] = words[2].replace("_5_0", "_6_0");
+    }
+    timed(|| drop(time_each(project, &project.tool("dxc"), &jobs, output))) * total as f64 / jobs.len() as f64
+}
+
+/// Runs the jobs on all threads, and returns the seconds that each took.
+pub fn time_each(project: &Workload, compiler: &Path, jobs: &[Vec<String>], output: &[&str]) -> Vec<f64> {
     let next = AtomicUsize::new(0);
+    let seconds: Vec<OnceLock<f64>> = vec![OnceLock::new(); jobs.len()];
     let work = |thread: usize| {
-        while let Some(words) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let mut dxc = Command::new(project.tool("dxc"));
-            run(dxc.current_dir(&project.root).args(words).args(output).arg(format!("baseline{thread}")));
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(words) = jobs.get(index) else { return };
+            let mut command = Command::new(compiler);
+            command.current_dir(&project.root).args(words).args(output).arg(format!("baseline{thread}"));
+            seconds[index].get_or_init(|| timed(|| run(&mut command)));
         }
     };
-    let seconds =
-        timed(|| thread::scope(|scope| (0..threads()).for_each(|thread| drop(scope.spawn(move || work(thread))))));
-    seconds * total as f64 / jobs.len() as f64
+    thread::scope(|scope| (0..threads()).for_each(|thread| drop(scope.spawn(move || work(thread)))));
+    seconds.into_iter().filter_map(OnceLock::into_inner).collect()
 }

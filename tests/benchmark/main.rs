@@ -8,10 +8,10 @@ mod baseline;
 #[path = "../dxc/driver.rs"]
 mod driver;
 mod generated;
+mod history;
 mod real;
 #[cfg(feature = "remote")]
 mod remote;
-mod replay;
 mod requests;
 mod table;
 mod trace;
@@ -26,7 +26,8 @@ use workload::{Bench, Workload, from_workspace, threads};
 
 const GENERATED: [&str; 6] = ["uber8", "uber16", "uber20", "folders", "tree", "session"];
 const USAGE: &str = "usage: cargo bench --bench benchmark -- [uber8] [uber16] [uber20] [folders] [tree] [session] \
-                     [fsr2=CHECKOUT] [community=CLONE] [remote=FSR2_CHECKOUT]";
+                     [fsr2=CHECKOUT] [community=CLONE] [wicked=CLONE] \
+                     [remote=FSR2_CHECKOUT]";
 
 const COMPILE: &[&str] = &["-Fo"];
 const PREPROCESS: &[&str] = &["-P", "-Fi"];
@@ -36,7 +37,7 @@ fn main() -> ExitCode {
     // Copies of this program stand in for the compilers' executables.
     match Path::new(&words[0]).file_stem().and_then(|name| name.to_str()) {
         Some("dxc") => return driver::run(&words[1..]),
-        Some("fxc") => return wine::compile(&words[1..]).unwrap_or_else(|| replay::fake_compile(&words[1..])),
+        Some("fxc") => return wine::compile(&words[1..]).unwrap_or_else(|| history::fake_compile(&words[1..])),
         _ => {}
     }
     let words: Vec<&str> = words[1..].iter().map(String::as_str).filter(|word| *word != "--bench").collect();
@@ -53,8 +54,10 @@ fn main() -> ExitCode {
             ("session", None) => requests::long_session(&uber(1)),
             ("fsr2", Some(checkout)) => fsr2(&bench.workload(|project| real::fsr2(project, &checkout))),
             ("community", Some(clone)) => {
-                community(&bench.workload(|project| real::community(project, &clone)), &clone)
+                community(&bench.workload(|project| drop(real::community_at(project, &clone, 0, &[]))));
+                history::community(&bench.workload(|_| ()), &clone);
             }
+            ("wicked", Some(clone)) => history::wicked(&bench.workload(|_| ()), &clone),
             #[cfg(feature = "remote")]
             ("remote", Some(checkout)) => remote::run(&bench, &checkout),
             _ => {
@@ -83,14 +86,13 @@ fn fsr2(project: &Workload) {
     at_most("fsr2 + 14 unread axes", "cold `check`", project.cold("check", 7), ("fsr2", check), 2.0);
 }
 
-fn community(project: &Workload, clone: &Path) {
+fn community(project: &Workload) {
     let cold = project.cold("check", 7);
     faster("community", "cold `check`", cold, ("`dxc -P`", baseline::seconds(project, 256, PREPROCESS)), 40.0);
     let seconds = project.after_inserting("check", "Common/SharedData.hlsli", "namespace SharedData", "// edit @\n");
     faster("community", "`check` after a comment", seconds, ("cold", cold), 30.0);
     serial("community", "cold `check`", project.serial_share("check"));
     requests::one_of_community(project, cold);
-    replay::run(project, clone);
 }
 
 fn uber_8(project: &Workload) {

@@ -98,7 +98,7 @@ impl Workload<'_> {
         command
     }
 
-    fn clean(&self) {
+    pub fn clean(&self) {
         for folder in [".kiln", "build"].map(|name| self.root.join(name)).iter().filter(|folder| folder.exists()) {
             fs::remove_dir_all(folder).unwrap();
         }
@@ -168,11 +168,11 @@ impl Workload<'_> {
         })
     }
 
-    /// Builds with the stand-in for FXC.
-    pub fn count_compiles(&self) -> usize {
-        let output = self.kiln("build --json --compiler").arg(self.tool("fxc")).output().unwrap();
+    /// The JSON of a command in which no permutation fails.
+    pub fn summary(&self, command: &str, compiler: &Path) -> serde_json::Value {
+        let output = self.kiln(command).args(["--json", "--compiler"]).arg(compiler).output().unwrap();
         let summary: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!(summary["failed"], 0, "{}", summary["diagnostics"]);
-        summary["compiled"].as_u64().unwrap() as usize
+        summary
     }
 }

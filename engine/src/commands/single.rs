@@ -126,11 +126,7 @@ impl SingleJob {
             let analysis = analyzer.database.analyze(slice);
             let missing_entry = analysis.findings().filter(|finding| finding.lint == Lint::MissingEntryPoint);
             findings.extend(missing_entry.map(|finding| permutation.place(finding)));
-            let pool = analyzer.database.pool();
-            match analyzer.database.trim(slice, &analysis) {
-                Some(trimmed) => analysis.render_excerpts(&trimmed.declarations, pool).text,
-                None => analysis.render(slice, pool).text,
-            }
+            analyzer.database.compiled_text(slice)
         })
     }
 

@@ -217,6 +217,15 @@ impl Database {
         trim::trim(slice, &Scope::new(&bound), &roots, analysis.interface.root_signature.as_ref())
     }
 
+    /// The text that a build hands to the compiler.
+    pub fn compiled_text(&self, slice: &Slice) -> String {
+        let analysis = self.analyze(slice);
+        match self.trim(slice, &analysis) {
+            Some(trimmed) => analysis.render_excerpts(&trimmed.declarations, self.pool()).text,
+            None => analysis.render(slice, self.pool()).text,
+        }
+    }
+
     /// It is not stored, since only reflection needs it.
     pub fn resource_types(&self, slice: &Slice) -> ResourceTypes {
         Scope::of_heads(slice, self.model(), self.pool(), ResourceTypes::of)

@@ -20,7 +20,7 @@ fn check(input: &str) {
         black_box((database.analyze(slice), permutation.mistakes(permutation.check_all_code())));
         let analysis = database.analyze_with_flow(slice);
         black_box(analysis.findings().map(|finding| permutation.place(finding)).collect::<Vec<_>>());
-        black_box((analysis.render(slice, database.pool()), analysis.vulkan_interface(&slice.options)));
+        black_box((database.compiled_text(slice), analysis.vulkan_interface(&slice.options)));
         let is_valid = !analysis.findings().any(|finding| finding.is_error());
         for entry in &analysis.interface.entries {
             let body = BodyUse::predicted(entry, analysis.interface_use(), &slice.options);

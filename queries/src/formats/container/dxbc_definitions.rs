@@ -3,6 +3,7 @@
 //! The part has a header and the bindings, then the buffers, their variables and their types, and last the compiler's
 //! name. Each of those refers to the others by offsets.
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::Bytes;
@@ -49,20 +50,46 @@ struct Variable {
     resources: Vec<u32>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 struct Type {
     /// Its class and scalar, its rows and columns, and the numbers of its elements and members.
     shape: [u32; 3],
     /// Each with its name and its offset.
     members: Vec<(String, Type, u32)>,
     name: Option<String>,
+    /// FXC repeats a record for a type that has another modifier, such as `const`. This counts those before it.
+    repeat: usize,
+}
+
+impl PartialEq for Type {
+    fn eq(&self, other: &Self) -> bool {
+        (self.shape, &self.name, &self.members) == (other.shape, &other.name, &other.members)
+    }
+}
+
+/// FXC writes a type's record once for each of these places.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Place {
+    is_member: bool,
+    is_structured: bool,
+}
+
+impl Place {
+    fn in_buffer(kind: u32) -> Self {
+        Self { is_member: false, is_structured: kind == STRUCTURED_BUFFER }
+    }
+
+    fn of_members(self) -> Self {
+        Self { is_member: true, ..self }
+    }
 }
 
 impl Definitions {
     /// None if the part is damaged, or describes classes or interfaces.
     pub(super) fn read(part: Bytes) -> Option<Self> {
         let version = part.half(16)?;
-        let mut reader = Reader { part, is_model_5: version >= 0x500, budget: Budget::default() };
+        let mut reader =
+            Reader { part, is_model_5: version >= 0x500, budget: Budget::default(), repeats: FxHashMap::default() };
         let buffers = reader.table(part.word(4)?, part.word(0)?, BUFFER_WORDS)?;
         let buffers = buffers.map(|record| reader.buffer(record)).collect::<Option<_>>()?;
         let bindings = reader.table(part.word(12)?, part.word(8)?, if version >= 0x501 { 10 } else { 8 })?;
@@ -131,6 +158,15 @@ impl Definitions {
 }
 
 impl Type {
+    fn is_array(&self) -> bool {
+        self.shape[2] & 0xffff != 0
+    }
+
+    /// Its own and those of its members, which tell it from other structs. Shader model 4 has only the latter.
+    fn names(&self) -> Vec<&str> {
+        self.name.iter().chain(self.members.iter().map(|(name, ..)| name)).map(String::as_str).collect()
+    }
+
     /// Whether each of its members but for padding is a member of `whole`, at the same offset.
     fn is_part_of(&self, whole: &Self, is_padding: fn(&str) -> bool) -> bool {
         let mut others = whole.members.iter();
@@ -145,6 +181,8 @@ struct Reader<'a> {
     part: Bytes<'a>,
     is_model_5: bool,
     budget: Budget,
+    /// The offsets of the records of types that have the same content.
+    repeats: FxHashMap<(Place, &'a [u8]), IndexSet<u32>>,
 }
 
 impl<'a> Reader<'a> {
@@ -161,16 +199,17 @@ impl<'a> Reader<'a> {
 
     fn buffer(&mut self, record: Bytes) -> Option<Buffer> {
         let variables = self.table(record.word(8)?, record.word(4)?, if self.is_model_5 { 10 } else { 6 })?;
+        let place = Place::in_buffer(record.word(20)?);
         Some(Buffer {
             name: self.name(record.word(0)?)?,
-            variables: variables.map(|variable| self.variable(variable)).collect::<Option<_>>()?,
+            variables: variables.map(|variable| self.variable(variable, place)).collect::<Option<_>>()?,
             size: record.word(12)?,
             flags: record.word(16)?,
             kind: record.word(20)?,
         })
     }
 
-    fn variable(&mut self, record: Bytes) -> Option<Variable> {
+    fn variable(&mut self, record: Bytes, place: Place) -> Option<Variable> {
         let size = record.word(8)?;
         let default = match record.word(20)? {
             0 => None,
@@ -182,18 +221,22 @@ impl<'a> Reader<'a> {
             offset: record.word(4)?,
             size,
             flags: record.word(12)?,
-            ty: self.ty(record.word(16)?, 0)?,
+            ty: self.ty(record.word(16)?, place, 0)?,
             default,
             resources: (6..).map_while(|index| record.word(4 * index)).collect(),
         })
     }
 
-    fn ty(&mut self, offset: u32, depth: usize) -> Option<Type> {
+    fn ty(&mut self, offset: u32, place: Place, depth: usize) -> Option<Type> {
         self.budget.charge("", depth)?;
         let record = self.part.from(offset as usize)?;
         let mut members = Vec::new();
         for member in self.table(record.word(12)?, record.half(10)?.into(), MEMBER_WORDS)? {
-            members.push((self.name(member.word(0)?)?, self.ty(member.word(4)?, depth + 1)?, member.word(8)?));
+            members.push((
+                self.name(member.word(0)?)?,
+                self.ty(member.word(4)?, place.of_members(), depth + 1)?,
+                member.word(8)?,
+            ));
         }
         let mut name = None;
         if self.is_model_5 {
@@ -201,23 +244,35 @@ impl<'a> Reader<'a> {
             (record.slice(16, 16)?.0 == [0; 16]).then_some(())?;
             name = Some(self.name(record.word(32)?)?);
         }
-        Some(Type { shape: [record.word(0)?, record.word(4)?, record.word(8)?], members, name })
+        let shape = [record.word(0)?, record.word(4)?, record.word(8)?];
+        let content = record.slice(0, if self.is_model_5 { 36 } else { 16 })?.0;
+        let repeat = self.repeats.entry((place, content)).or_default().insert_full(offset).0;
+        Some(Type { shape, members, name, repeat })
     }
 }
 
-/// FXC writes a type once for each of these places.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Place {
-    is_member: bool,
-    is_structured: bool,
+/// What a record must have in common with an earlier one, besides its content, for FXC to share it.
+#[derive(PartialEq, Eq, Hash)]
+enum Sharing<'a> {
+    /// Tables of members, and default values.
+    Content,
+    Type {
+        place: Place,
+        repeat: usize,
+    },
+    /// Each declaration of an array makes a type of its own.
+    Array {
+        place: Place,
+        owner: Vec<&'a str>,
+        declared: &'a str,
+    },
 }
 
 struct Writer<'a> {
     bytes: Vec<u8>,
     is_model_5: bool,
     names: FxHashMap<&'a str, u32>,
-    /// The offsets of the types and of the tables of members, which have no place.
-    records: FxHashMap<(Option<Place>, Vec<u32>), u32>,
+    records: FxHashMap<(Sharing<'a>, Vec<u8>), u32>,
 }
 
 impl<'a> Writer<'a> {
@@ -245,13 +300,13 @@ impl<'a> Writer<'a> {
         })
     }
 
-    fn record(&mut self, place: Option<Place>, words: Vec<u32>) -> u32 {
-        let key = (place, words);
+    fn record(&mut self, sharing: Sharing<'a>, content: Vec<u8>) -> u32 {
+        let key = (sharing, content);
         if let Some(&offset) = self.records.get(&key) {
             return offset;
         }
         let offset = self.align();
-        put_words(&mut self.bytes, key.1.iter().copied());
+        self.bytes.extend(&key.1);
         self.records.insert(key, offset);
         offset
     }
@@ -260,16 +315,11 @@ impl<'a> Writer<'a> {
     fn buffer(&mut self, buffer: &'a Buffer) -> [u32; BUFFER_WORDS as usize] {
         let name = self.name(&buffer.name);
         let table = self.reserve(buffer.variables.iter().map(|variable| 6 + variable.resources.len()).sum());
-        let place = Place { is_member: false, is_structured: buffer.kind == STRUCTURED_BUFFER };
         let mut records = Vec::new();
         for variable in &buffer.variables {
             let name = self.name(&variable.name);
-            let ty = self.ty(&variable.ty, place);
-            let mut default = 0;
-            if let Some(value) = &variable.default {
-                default = self.align();
-                self.bytes.extend(value);
-            }
+            let ty = self.ty(&variable.ty, Place::in_buffer(buffer.kind), None, &variable.name);
+            let default = variable.default.clone().map_or(0, |value| self.record(Sharing::Content, value));
             records.extend([name, variable.offset, variable.size, variable.flags, ty, default]);
             records.extend(&variable.resources);
         }
@@ -277,17 +327,25 @@ impl<'a> Writer<'a> {
         [name, buffer.variables.len() as u32, table, buffer.size, buffer.flags, buffer.kind]
     }
 
-    fn ty(&mut self, ty: &'a Type, place: Place) -> u32 {
+    /// `declared` is the name of the variable that has this type, or of that member of `owner`.
+    fn ty(&mut self, ty: &'a Type, place: Place, owner: Option<&'a Type>, declared: &'a str) -> u32 {
         let name = ty.name.as_deref().map(|name| self.name(name));
         let mut members = Vec::new();
         for (name, inner, offset) in &ty.members {
-            members.extend([self.name(name), self.ty(inner, Place { is_member: true, ..place }), *offset]);
+            let words = [self.name(name), self.ty(inner, place.of_members(), Some(ty), name), *offset];
+            put_words(&mut members, words);
         }
-        let mut words = ty.shape.to_vec();
-        words.push(if members.is_empty() { 0 } else { self.record(None, members) });
+        let table = if members.is_empty() { 0 } else { self.record(Sharing::Content, members) };
+        let mut record = Vec::new();
+        put_words(&mut record, ty.shape.into_iter().chain([table]));
         if self.is_model_5 {
-            words.extend([0; 4].into_iter().chain(name));
+            put_words(&mut record, [0; 4].into_iter().chain(name));
         }
-        self.record(Some(place), words)
+        let sharing = if ty.is_array() {
+            Sharing::Array { place, owner: owner.map(Type::names).unwrap_or_default(), declared }
+        } else {
+            Sharing::Type { place, repeat: ty.repeat }
+        };
+        self.record(sharing, record)
     }
 }

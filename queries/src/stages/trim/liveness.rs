@@ -9,9 +9,9 @@ use super::padding::Paddable;
 use super::parts::{Kind, PartId, Parts};
 use super::unread_locals::UnreadLocals;
 use super::uses;
-use crate::analysis::model::{Entity, Type};
+use crate::analysis::model::{Entity, Shape, Type};
 use crate::base::options::Switches;
-use crate::base::symbol::Symbol;
+use crate::base::symbol::{Symbol, sym};
 use crate::syntax::declarations::Retention;
 use crate::syntax::parse::{Annotation, Modifiers};
 use crate::syntax::slice;
@@ -24,6 +24,8 @@ pub(super) struct Liveness<'a> {
     /// The parts that are live, and have not been read yet.
     pending: Vec<PartId>,
     pinned: FxHashSet<Entity>,
+    /// The types of the variables that are no uniforms, and of the functions' results.
+    pub copied: FxHashSet<Type>,
     /// The structs in which [`Self::pin_arrays_in`] has been.
     searched: FxHashSet<Entity>,
     /// The arguments that [`Self::keep_by_name`] has had.
@@ -56,18 +58,26 @@ impl<'a> Liveness<'a> {
             states: vec![State::default(); parts.len()],
             pending: Vec::new(),
             pinned: FxHashSet::default(),
+            copied: FxHashSet::default(),
             searched: FxHashSet::default(),
             kept_names: FxHashSet::default(),
         };
         let entry = Symbol::new(options.entry.rsplit(':').next().unwrap_or_default());
         liveness.keep_by_name(entry, Reach::Globals);
+        if !options.has(Switches::DXBC) {
+            liveness.keep_computed_statics();
+        }
         let kept = slice::kept_under(options);
         let counts_buffers = roots.iter().any(|root| root.contains(Retention::COUNTS_BUFFERS));
         liveness.keep_roots(roots, kept.difference(Retention::RESOURCE));
-        // FXC holds the registers of dead resources back, which can only move a resource that has none of its own.
-        let reserves = kept.contains(Retention::RESOURCE)
-            && !(options.has(Switches::DXBC) && liveness.states_every_register(entry));
-        if reserves || counts_buffers {
+        let keeps_dead_resources = if options.has(Switches::DXBC) {
+            // FXC holds their registers back, which can only move a resource that has none of its own.
+            kept.contains(Retention::RESOURCE) && !liveness.states_every_register(entry)
+        } else {
+            // They can leave a trace in DXIL's reflection.
+            kept.contains(Retention::RESOURCE) || !options.has(Switches::STRIPS_REFLECTION)
+        };
+        if keeps_dead_resources || counts_buffers {
             liveness.keep_roots(roots, Retention::RESOURCE);
         }
         liveness
@@ -87,6 +97,22 @@ impl<'a> Liveness<'a> {
         }
         while let Some(id) = self.pending.pop() {
             uses::follow(id, self);
+        }
+    }
+
+    /// DXC splits variables in the order of a heap that also holds dead statics, unless those are plain numbers. That order
+    /// can decide how a sum is grouped, so trimming leaves the heap as it is.
+    fn keep_computed_statics(&mut self) {
+        let (parts, scope) = (self.parts, self.parts.scope);
+        for global in scope.globals.iter().filter(|global| global.is_static) {
+            let Some(id) = parts.of(global.context) else { continue };
+            let initializer =
+                parts.tokens_around(id).get(global.variable.initializer_tokens.clone()).unwrap_or_default();
+            let has_call = initializer.windows(2).any(|pair| pair[0].is_identifier() && pair[1] == sym::OPEN_PAREN);
+            let is_scalar = matches!(scope.type_of(global.context), Type::Numeric(_, Shape::Scalar, _));
+            if has_call || !is_scalar || scope.constant_of(global.context).is_none() {
+                self.make_live(id);
+            }
         }
     }
 
@@ -214,8 +240,15 @@ impl<'a> Liveness<'a> {
         }
     }
 
-    /// For the type of a variable that is no uniform. A compiler may keep such an array in memory, with all its fields.
-    pub fn pin_arrays_in(&mut self, ty: &Type) {
+    /// For the type of a variable that is no uniform, or of a function's result.
+    pub fn add_copied(&mut self, ty: &Type) {
+        if matches!(ty, Type::Record(_) | Type::Array(..)) && self.copied.insert(ty.clone()) {
+            self.pin_arrays_in(ty);
+        }
+    }
+
+    /// A compiler may keep a copy of an array in memory, with all its fields.
+    fn pin_arrays_in(&mut self, ty: &Type) {
         match ty {
             Type::Array(element, _) => self.pin(element),
             Type::Record(record) if self.searched.insert(record.entity) => {

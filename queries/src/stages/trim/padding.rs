@@ -9,6 +9,7 @@ use super::liveness::Liveness;
 use super::parts::{Kind, PartId, Parts};
 use crate::analysis::model::{Detail, Entity, ObjectKind, Scalar, Shape, Type};
 use crate::base::diagnostic::Anchor;
+use crate::base::options::Switches;
 use crate::base::symbol::{Symbol, sym};
 use crate::stages::layout::{Footprint, Rule};
 use crate::syntax::parse::{Annotation, Modifiers};
@@ -16,6 +17,7 @@ use crate::syntax::parse::{Annotation, Modifiers};
 const NAME_PREFIX: &str = "kiln_pad_";
 const ROW: u32 = 16;
 const WORD: u32 = 4;
+const LARGEST_MATRIX: u32 = 4 * ROW;
 /// Direct3D's limit for a constant buffer. The compiler is left to refuse a larger one.
 const MOST_BYTES: u32 = 4096 * ROW;
 
@@ -143,13 +145,11 @@ impl Paddable {
 
     /// None if some member could not be kept in its place.
     pub fn pad(&self, parts: &Parts, liveness: &Liveness) -> Option<Padding> {
-        let live_fields = parts.iter().filter(|&(id, part)| part.kind == Kind::Fields && liveness.is_live(id));
-        let arrays = live_fields.filter(|(_, part)| matches!(parts.scope.type_of(part.entities[0]), Type::Array(..)));
         let mut padder = Padder {
             paddable: self,
             parts,
             liveness,
-            elements: arrays.filter_map(|(field, _)| struct_in(field, parts)).collect(),
+            least_sizes: self.least_sizes(parts, liveness),
             padded: FxHashMap::default(),
             pads: Vec::new(),
         };
@@ -166,6 +166,40 @@ impl Paddable {
             }
         }
         Some(Padding { pads: padder.pads, buffers })
+    }
+
+    /// The structs that may not lose all of their unread tail, each with the size that it must keep.
+    fn least_sizes(&self, parts: &Parts, liveness: &Liveness) -> FxHashMap<PartId, u32> {
+        let whole_size = |id: PartId| Some(self.layouts.get(&id)?.as_ref()?.footprint.size);
+        let mut sizes = FxHashMap::default();
+        // The stride of an array is its element's number of rows.
+        for (field, part) in parts.iter().filter(|&(id, part)| part.kind == Kind::Fields && liveness.is_live(id)) {
+            if let Type::Array(..) = parts.scope.type_of(part.entities[0])
+                && let Some((element, size)) = struct_in(field, parts).and_then(|id| Some((id, whole_size(id)?)))
+            {
+                sizes.insert(element, (size - 1) / ROW * ROW + WORD);
+            }
+        }
+        if parts.scope.options.has(Switches::DXBC) {
+            return sizes;
+        }
+        // DXC splits variables in the order of their sizes, and that order can decide how a sum is grouped. So a struct
+        // that the code copies keeps its size. Only the largest may shrink, as long as it stays the largest.
+        let sized = |ty: &Type| {
+            let id = if let Type::Record(record) = ty { parts.of_struct(record) } else { None };
+            let size = id.and_then(whole_size).or(ty.natural_layout().map(|(size, _)| size));
+            (size.unwrap_or(0), id)
+        };
+        let mut copied: Vec<(u32, Option<PartId>)> = liveness.copied.iter().map(sized).collect();
+        copied.sort_unstable_by_key(|&(size, _)| std::cmp::Reverse(size));
+        let runner_up = copied.get(1).map_or(0, |&(size, _)| size).max(LARGEST_MATRIX);
+        for (rank, &(size, id)) in copied.iter().enumerate() {
+            let Some(id) = id.filter(|&id| self.contains(id)) else { continue };
+            let least = if rank == 0 { size.min((runner_up / ROW + 1).saturating_mul(ROW)) } else { size };
+            let known = sizes.entry(id).or_default();
+            *known = least.max(*known);
+        }
+        sizes
     }
 }
 
@@ -222,8 +256,7 @@ struct Padder<'p> {
     paddable: &'p Paddable,
     parts: &'p Parts<'p>,
     liveness: &'p Liveness<'p>,
-    /// The structs that are the elements of arrays, and so must keep their number of rows.
-    elements: FxHashSet<PartId>,
+    least_sizes: FxHashMap<PartId, u32>,
     padded: FxHashMap<PartId, Padded>,
     pads: Vec<Pad>,
 }
@@ -263,11 +296,11 @@ impl Padder<'_> {
             }
             after_last = parts[field].tokens.end;
         }
-        let last_row = if self.elements.contains(&owner) { (whole.footprint.size - 1) / ROW * ROW } else { 0 };
-        if next <= last_row {
-            next = self.fill(owner, after_last, next, Rule::Dx.vector(WORD, 1), last_row)?;
-            self.add_pad(owner, after_last, next, "float", None);
-            next += WORD;
+        let least_size = self.least_sizes.get(&owner).copied().unwrap_or(WORD);
+        if next < least_size {
+            self.fill(owner, after_last, next, Rule::Dx.vector(WORD, 1), least_size - WORD)?;
+            self.add_pad(owner, after_last, least_size - WORD, "float", None);
+            next = least_size;
         }
         let padded = Padded { footprint: whole.footprint.with_size(next), has_lost_members };
         self.padded.insert(owner, padded);

@@ -234,15 +234,15 @@ impl<'a> Parts<'a> {
         let mut start =
             tokens[name..].iter().position(|&it| it == sym::OPEN_BRACE).map_or(tokens.len(), |at| name + at + 1);
         let mut depth = 0;
-        for at in start..tokens.len() {
-            depth += bracket_step(tokens[at]);
+        for (at, &token) in tokens.iter().enumerate().skip(start) {
+            depth += bracket_step(token);
             let ends_body = || {
                 let body = entities.first().and_then(|&first| scope.function(first)?.body.as_ref());
                 body.is_some_and(|body| body.end == at + 1)
             };
             if depth < 0 {
                 return;
-            } else if depth > 0 || !(tokens[at] == sym::SEMICOLON || ends_body()) {
+            } else if depth > 0 || !(token == sym::SEMICOLON || ends_body()) {
                 continue;
             }
             let own;

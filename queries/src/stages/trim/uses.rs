@@ -133,7 +133,7 @@ impl<'a> Reader<'_, 'a> {
             self.read_storage(entity, ty);
             for local in &body.locals {
                 self.declared.entry(local.name).or_default().push(&local.ty);
-                self.liveness.pin_arrays_in(&local.ty);
+                self.liveness.add_copied(&local.ty);
             }
             self.read_body(entity, body, ty);
         }
@@ -164,12 +164,12 @@ impl<'a> Reader<'_, 'a> {
     /// Pins what the place where a variable is stored demands.
     fn read_storage(&mut self, entity: Entity, ty: &Type) {
         let part = &self.parts[self.id];
-        let Some(variable) = self.scope.variable(entity) else { return self.liveness.pin_arrays_in(ty) };
+        let Some(variable) = self.scope.variable(entity) else { return self.liveness.add_copied(ty) };
         let is_in = |kind| part.owner.is_some_and(|owner| self.parts[owner].kind == kind);
         if part.kind == Kind::Fields && is_in(Kind::Struct) {
             // Its struct's storage decides.
         } else if variable.has(Modifiers::STATIC) && !variable.has(Modifiers::GROUPSHARED) {
-            self.liveness.pin_arrays_in(ty);
+            self.liveness.add_copied(ty);
         } else if !self.liveness.paddable.contains(part.owner.unwrap_or(self.id)) {
             self.liveness.pin(ty);
         } else if part.owner.is_none() {
