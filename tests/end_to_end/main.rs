@@ -59,6 +59,7 @@ mod stage_clashes;
 mod stored_formats;
 mod support;
 mod symbols;
+mod trimming;
 mod types;
 mod verifying;
 mod vulkan;

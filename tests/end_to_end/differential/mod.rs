@@ -1,15 +1,17 @@
-//! Slices of generated programs against their originals, with the real DXC as the judge.
+//! Slices of generated programs against their originals, with the real compiler as the judge.
 //!
 //! `KILN_TEST_SEED` and `KILN_TEST_PROGRAMS` choose another or a longer run. `KILN_TEST_KEEP` names a folder that gets a
 //! copy of the project.
 
+mod buffers;
 mod declarations;
 mod generator;
 mod operators;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::{env, fs};
 
+pub use buffers::Format;
 use generator::Program;
 use serde_json::Value;
 
@@ -29,19 +31,54 @@ fn slices_of_generated_programs_do_what_their_originals_do() {
     let Some(project) = Scratch::with_dxc(&[]) else { return };
     let has_spirv_heaps = has_spirv_heaps(&project);
     let programs: Vec<Program> = (0..count).map(|number| Program::generate(seed, number, has_spirv_heaps)).collect();
+    check(&project, &programs, seed);
+    let read = &programs[..programs.len().min(READ_SLICES)];
+    let shortened = read.iter().filter(|program| has_lost_dead_code(&project, program)).count();
+    assert!(2 * shortened >= read.len(), "only {shortened} of {} slices lack their dead code", read.len());
+}
+
+#[test]
+fn trimmed_slices_of_generated_programs_do_what_their_originals_do() {
+    for (format, count) in [(Format::Dxil, 100), (Format::Spirv, 30)] {
+        let Some(project) = Scratch::with_dxc(&[]) else { return };
+        check_buffers(&project, format, env_number("KILN_TEST_PROGRAMS", count));
+    }
+}
+
+/// Checks programs whose buffers, methods and overloads are mostly unused.
+pub fn check_buffers(project: &Scratch, format: Format, count: u64) {
+    let seed = env_number("KILN_TEST_SEED", 1);
+    let programs: Vec<Program> = (0..count).map(|number| buffers::generate(seed, number, format)).collect();
+    let [sliced, whole] = check(project, &programs, seed);
+    let differing = sliced.iter().filter(|(name, buffers)| whole.get(*name).is_some_and(|other| other != *buffers));
+    let faults = differing.map(|(name, _)| (name.clone(), "the JSON has other buffers".into())).collect();
+    assert!(sliced == whole, "with seed {seed}:\n{}", report(&faults, &programs));
+
+    let read = &programs[..programs.len().min(READ_SLICES)];
+    let compiler = if format == Format::Dxbc { "--compiler fxc" } else { "" };
+    let slice = |program: &Program| project.kiln(&format!("slice {compiler} {}.hlsl {}", program.name, program.flags));
+    let padded = read.iter().filter(|program| slice(program).stdout.contains("kiln_pad")).count();
+    assert_eq!(3 * padded >= read.len(), format != Format::Spirv, "{padded} of {} slices are padded", read.len());
+}
+
+/// Returns the buffers in the reflection of each program that compiles: from its slice, and from its original.
+fn check(project: &Scratch, programs: &[Program], seed: u64) -> [BTreeMap<String, Value>; 2] {
     let manifest: String = programs.iter().map(|program| program.manifest.as_str()).collect();
     project.write("kiln.toml", &manifest);
-    for program in &programs {
+    for program in programs {
         project.write(&format!("{}.hlsl", program.name), &program.source);
     }
-    keep_a_copy(&project);
+    keep_a_copy(project);
+    let buffers = || {
+        let of = |program: &Program| (program.name.clone(), project.binaries(&program.name)[0]["buffers"].clone());
+        BTreeMap::from_iter(programs.iter().map(of))
+    };
 
     // Some programs are not valid, so the exit status says nothing. The builds find their compiles in the cache.
     // A compiler that hangs on one must not hold the run up for ten minutes.
     let verified = project.kiln("verify --json --timeout 20").json();
     let sliced = project.kiln("build --json --timeout 20").json();
-    let read = &programs[..programs.len().min(READ_SLICES)];
-    let shortened = read.iter().filter(|program| has_lost_dead_code(&project, program)).count();
+    let mut from_slices = buffers();
     project.write("kiln.toml", format!("slice = false\n{manifest}"));
     let whole = project.kiln("build --json --timeout 20").json();
 
@@ -50,18 +87,18 @@ fn slices_of_generated_programs_do_what_their_originals_do() {
     let refused: BTreeSet<String> = errors(&whole).into_iter().map(|(name, _)| name).collect();
     let warnings = &findings(&sliced, "compiler-warning") - &findings(&whole, "compiler-warning");
     faults.extend(warnings.into_iter().chain(errors(&sliced)).filter(|(name, _)| !refused.contains(name)));
-    assert!(faults.is_empty(), "with seed {seed}:\n{}", report(&faults, &programs));
+    assert!(faults.is_empty(), "with seed {seed}:\n{}", report(&faults, programs));
 
     let counts = &verified["verification"];
     let sum = |names: &[&str]| names.iter().map(|name| counts[name].as_u64().unwrap()).sum::<u64>();
     let (compared, others) = (sum(&["identical", "same_code", "same_interface"]), sum(&["hidden_errors", "skipped"]));
-    assert!(
-        refused.len() * 100 <= programs.len() * 15,
-        "too many are invalid:\n{}",
-        report(&errors(&whole), &programs)
-    );
+    assert!(refused.len() * 100 <= programs.len() * 15, "too many are invalid:\n{}", report(&errors(&whole), programs));
     assert!(compared >= 2 * others, "only {compared} slices were compared, and {others} were not");
-    assert!(2 * shortened >= read.len(), "only {shortened} of {} slices lack their dead code", read.len());
+    let mut from_originals = buffers();
+    for buffers in [&mut from_slices, &mut from_originals] {
+        buffers.retain(|name, _| !refused.contains(name));
+    }
+    [from_slices, from_originals]
 }
 
 /// DXC 1.8 has descriptor heaps only for DXIL.

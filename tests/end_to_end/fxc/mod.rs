@@ -6,6 +6,7 @@ mod layouts;
 mod preprocessor;
 mod reading;
 mod symbols;
+mod trimming;
 
 use ffi::{Fxc, Input, Operation, Output};
 use serde_json::{Value, json};
