@@ -205,8 +205,13 @@ fn root_signatures_come_from_attributes_macros_and_profiles() {
         let container = project.reference(&format!("a.hlsl {flags}"));
         project.kiln(&format!("reflect a.hlsl {flags} --emit RTS0=part")).succeeds();
         assert_eq!(project.read("part"), container_part(&container, "RTS0"), "{flags}");
-        project.write("slice.hlsl", project.kiln(&format!("slice a.hlsl {flags}")).succeeds().stdout);
-        assert_eq!(project.reference(&format!("slice.hlsl {flags}")), container, "{flags}");
+        let words: Vec<&str> = flags.split(' ').collect();
+        project.write(
+            "kiln.toml",
+            manifest(words[1], &format!("args = {:?}", &words[2..])).replace("args = [\"-E\", \"RS\"]", "entry = 'RS'"),
+        );
+        project.summary("build");
+        assert_eq!(project.extract(""), container, "{flags}");
     }
 }
 

@@ -85,7 +85,7 @@ fn a_binary_that_describes_its_buffers_has_all_their_members() {
         let Some(project) = Scratch::with_shader(BUFFERS, "ps_6_0", &args) else { return };
         project.summary("build");
         assert_eq!(compiles_after(&project, "float4 tail;", "float4 tail; float added;"), 1, "{flags}");
-        assert_eq!(project.extract("build/a.kiln"), project.reference(&format!("a.hlsl -T ps_6_0 {flags}")), "{flags}");
+        assert_eq!(project.extract(""), project.reference(&format!("a.hlsl -T ps_6_0 {flags}")), "{flags}");
     }
 }
 
@@ -190,7 +190,7 @@ fn a_compilers_message_about_a_trimmed_slice_has_the_users_line() {
     project.kiln("build").succeeds().says("a.hlsl:13:16").says("a.hlsl:14:12");
     // The next build has the messages of the same compile, and places them anew.
     project.edit("a.hlsl", "float4 tail;", "float4 tail;\nfloat added;");
-    let ran = project.kiln("build --json").succeeds().says("\"line\":15");
+    let ran = project.kiln("build --json").succeeds().says("a.hlsl:15:12");
     assert_eq!(ran.json()["compiled"], 0);
 }
 
@@ -208,7 +208,7 @@ fn a_root_signature_is_attached_after_the_compile() {
         assert_eq!([&summary["compiled"], &summary["executed"]["root_signature_probe"]], [0, 1]);
         // Where the validator is installed, this also compares the signature.
         let expected = project.reference(&format!("a.hlsl -T ps_6_0 -D N=3 {flags}"));
-        assert_eq!(project.extract("build/a.kiln -D N=3"), expected);
+        assert_eq!(project.extract("-D N=3"), expected);
     }
 }
 
@@ -228,7 +228,7 @@ fn the_compiler_decides_on_a_root_signature_that_does_not_fit() {
     }
     let Some(project) = Scratch::with_shader(&source, "ps_6_0", "args = ['-Qstrip_rootsignature']") else { return };
     project.summary("build");
-    assert_eq!(project.extract("build/a.kiln"), project.reference("a.hlsl -T ps_6_0 -Qstrip_rootsignature"));
+    assert_eq!(project.extract(""), project.reference("a.hlsl -T ps_6_0 -Qstrip_rootsignature"));
 }
 
 #[test]

@@ -41,7 +41,7 @@ pub(crate) struct ReadBack {
     pub(super) contents: Contents,
     /// The layouts in the reflection.
     pub(super) buffers: Vec<BufferUse>,
-    /// Whether the reflection lacks a layout because of a fault. Such a read-back is not stored.
+    /// Whether a probe for it ended in a fault. Such a read-back is not stored.
     pub(super) has_probe_fault: bool,
 }
 

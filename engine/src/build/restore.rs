@@ -13,22 +13,22 @@ use kiln_queries::syntax::lex::literal;
 use kiln_queries::syntax::slice::Slice;
 
 use super::layouts::{Prober, Unconfirmed};
-use crate::toolchain::{Action, Fault};
+use crate::toolchain::Action;
 
 const PROBE_FILE: &str = "root_signature.hlsl";
 
-/// Why a binary could not be restored.
+/// Why a binary could not be restored. The compiler then gets the whole slice.
+#[derive(PartialEq)]
 pub(super) enum Unrestored {
-    /// The compiler's answers are not what trimming relied on, so it must get the whole slice.
-    NeedsWholeSlice,
-    Fault(Fault),
+    /// The compiler's answers are not what trimming relied on.
+    Unconfirmed,
+    /// A probe ended in a fault, and another try may go better.
+    Fault,
 }
-
-use Unrestored::NeedsWholeSlice;
 
 impl From<Unconfirmed> for Unrestored {
     fn from(reason: Unconfirmed) -> Self {
-        if let Unconfirmed::Fault(fault) = reason { Self::Fault(fault) } else { NeedsWholeSlice }
+        if matches!(reason, Unconfirmed::Fault(_)) { Self::Fault } else { Self::Unconfirmed }
     }
 }
 
@@ -50,7 +50,7 @@ pub(super) fn restore(
     }
     // A wrapper script may have kept the reflection.
     if !padded.is_empty() && !reflected_buffers(binary).is_empty() {
-        return Err(NeedsWholeSlice);
+        return Err(Unrestored::Unconfirmed);
     }
     padded.iter().try_for_each(|buffer| confirm_layout(buffer, prober))?;
     trimmed.root_signature.as_ref().map(|attached| with_root_signature(&container, attached, slice, prober)).transpose()
@@ -65,12 +65,15 @@ fn padded_buffers<'a>(
         return Ok(Vec::new());
     }
     let all = prober.analyzer.database.probed_buffers(slice.declarations.iter().copied(), &[], &slice.options);
-    names.iter().map(|&name| all.iter().find(|buffer| buffer.prediction.at == name).ok_or(NeedsWholeSlice)).collect()
+    names
+        .iter()
+        .map(|&name| all.iter().find(|buffer| buffer.prediction.at == name).ok_or(Unrestored::Unconfirmed))
+        .collect()
 }
 
 /// The padding keeps each member at its predicted offset, so that must be the compiler's.
 fn confirm_layout(buffer: &ProbedBuffer, prober: &Prober) -> Result<(), Unrestored> {
-    if Some(prober.layout(buffer)?) == buffer.prediction.layout { Ok(()) } else { Err(NeedsWholeSlice) }
+    if Some(prober.layout(buffer)?) == buffer.prediction.layout { Ok(()) } else { Err(Unrestored::Unconfirmed) }
 }
 
 fn with_whole_buffers(
@@ -78,18 +81,18 @@ fn with_whole_buffers(
     padded: &[&ProbedBuffer],
     prober: &Prober,
 ) -> Result<Option<Vec<u8>>, Unrestored> {
-    let mut definitions = container.definitions().ok_or(NeedsWholeSlice)?;
+    let mut definitions = container.definitions().ok_or(Unrestored::Unconfirmed)?;
     for buffer in padded {
         // FXC describes only the buffers that the code reads.
         let Some(name) = name_in(&definitions, buffer) else { continue };
         confirm_layout(buffer, prober)?;
         let whole = Container::parse(&prober.binary(buffer)?).ok().and_then(|probe| probe.definitions());
-        whole.and_then(|whole| definitions.restore(&name, &whole, is_padding)).ok_or(NeedsWholeSlice)?;
+        whole.and_then(|whole| definitions.restore(&name, &whole, is_padding)).ok_or(Unrestored::Unconfirmed)?;
     }
     if definitions.variable_names().any(is_padding) {
-        return Err(NeedsWholeSlice);
+        return Err(Unrestored::Unconfirmed);
     }
-    container.with_definitions(&definitions).map(Some).ok_or(NeedsWholeSlice)
+    container.with_definitions(&definitions).map(Some).ok_or(Unrestored::Unconfirmed)
 }
 
 /// With its namespaces.
@@ -109,15 +112,15 @@ fn with_root_signature(
         let resources = container.resources().ok()??;
         Some(attached.compiled.signature.as_ref()?.binds(&resources, slice.options.profile.stage()?))
     };
-    let predicted = attached.compiled.bytes().filter(|_| fits() == Some(true)).ok_or(NeedsWholeSlice)?;
+    let predicted = attached.compiled.bytes().filter(|_| fits() == Some(true)).ok_or(Unrestored::Unconfirmed)?;
     let compiler = &prober.build.compiler;
     let action = compiler.seal(root_signature_probe(attached, &prober.build.shader().flags()));
-    let stored = prober.scheduler.probe(compiler, &action, Work::RootSignatureProbe).map_err(Unrestored::Fault)?;
+    let stored = prober.scheduler.probe(compiler, &action, Work::RootSignatureProbe).map_err(|_| Unrestored::Fault)?;
     let probe = stored.result.binary.and_then(|binary| Container::parse(&prober.scheduler.results.blob(binary)?).ok());
     if probe.as_ref().and_then(|probe| probe.part("RTS0")) != Some(&predicted) {
-        return Err(NeedsWholeSlice);
+        return Err(Unrestored::Unconfirmed);
     }
-    container.with_root_signature(&predicted).ok_or(NeedsWholeSlice)
+    container.with_root_signature(&predicted).ok_or(Unrestored::Unconfirmed)
 }
 
 /// A shader that has the root signature and nothing else. `flags` are those of a shader that has it too.

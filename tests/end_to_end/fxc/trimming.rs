@@ -32,7 +32,7 @@ fn what_the_code_does_not_read_takes_no_compile_and_is_still_described() {
     ] {
         project.edit("a.hlsl", old, new);
         assert_eq!(project.summary("build")["compiled"], compiles, "{new}");
-        assert_eq!(project.extract("build/a.kiln"), reference(&project, "ps_5_0", &[], 0), "{new}");
+        assert_eq!(project.extract(""), reference(&project, "ps_5_0", &[], 0), "{new}");
     }
 }
 
@@ -45,7 +45,7 @@ fn a_dead_buffer_keeps_its_register_from_one_that_has_none() {
     for (old, new, compiles) in [("float4 never;", "float4 never[3];", 0), ("register(b0)", "register(b5)", 1)] {
         project.edit("a.hlsl", old, new);
         assert_eq!(project.summary("build")["compiled"], compiles, "{new}");
-        assert_eq!(project.extract("build/a.kiln"), reference(&project, "ps_5_0", &[], 0), "{new}");
+        assert_eq!(project.extract(""), reference(&project, "ps_5_0", &[], 0), "{new}");
     }
 }
 

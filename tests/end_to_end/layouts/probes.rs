@@ -46,11 +46,11 @@ fn one_probe_serves_every_permutation_stage_and_edit_of_a_function() {
     assert_eq!(constant(&project, "Unused_OFFSET_second"), Some(16));
     assert_eq!(runs(&project), [0, 0]);
     project.edit("a.hlsl", "return color.x;", "return helper(color.y);");
-    assert_eq!(runs(&project), [6, 0]);
+    assert_eq!(runs(&project), [3, 0]);
     project.edit("a.hlsl", "gain * N", "gain * N + second.x");
     assert_eq!(runs(&project), [3, 0]);
     project.edit("a.hlsl", "COUNT = 2", "COUNT = 3");
-    assert_eq!(runs(&project), [6, 1]);
+    assert_eq!(runs(&project), [3, 1]);
     assert_eq!(constant(&project, "Frame_OFFSET_gain"), Some(52));
 }
 

@@ -107,10 +107,11 @@ impl Scheduler<'_> {
             let prober = Prober { scheduler: self, build: step.build, group: step.group, analyzer };
             match restore(binary, trimmed, slice, &prober) {
                 Ok(restored) => shipped = restored,
-                Err(Unrestored::Fault(fault)) => return Err(fault.into()),
-                Err(Unrestored::NeedsWholeSlice) => {
+                Err(reason) => {
                     *sealed = step.seal_whole(analyzer, sources);
-                    return self.obtain(step, sealed, Wait::Yes, analyzer);
+                    let mut read_back = self.obtain(step, sealed, Wait::Yes, analyzer)?;
+                    read_back.has_probe_fault |= reason == Unrestored::Fault;
+                    return Ok(read_back);
                 }
             }
         }

@@ -69,18 +69,19 @@ impl PartialEq for Type {
 
 /// FXC writes a type's record once for each of these places.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Place {
-    is_member: bool,
-    is_structured: bool,
+enum Place {
+    Variable,
+    MemberOfVariable,
+    StructuredBuffer,
 }
 
 impl Place {
     fn in_buffer(kind: u32) -> Self {
-        Self { is_member: false, is_structured: kind == STRUCTURED_BUFFER }
+        if kind == STRUCTURED_BUFFER { Self::StructuredBuffer } else { Self::Variable }
     }
 
     fn of_members(self) -> Self {
-        Self { is_member: true, ..self }
+        if self == Self::Variable { Self::MemberOfVariable } else { self }
     }
 }
 

@@ -8,12 +8,11 @@ use rustc_hash::FxHashSet;
 use super::padding::Paddable;
 use super::parts::{Kind, PartId, Parts};
 use super::unread_locals::UnreadLocals;
-use super::uses;
+use super::{registers, uses};
 use crate::analysis::model::{Entity, Shape, Type};
 use crate::base::options::Switches;
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::declarations::Retention;
-use crate::syntax::parse::{Annotation, Modifiers};
 use crate::syntax::slice;
 
 pub(super) struct Liveness<'a> {
@@ -72,7 +71,7 @@ impl<'a> Liveness<'a> {
         liveness.keep_roots(roots, kept.difference(Retention::RESOURCE));
         let keeps_dead_resources = if options.has(Switches::DXBC) {
             // FXC holds their registers back, which can only move a resource that has none of its own.
-            kept.contains(Retention::RESOURCE) && !liveness.states_every_register(entry)
+            kept.contains(Retention::RESOURCE) && !registers::are_all_stated(&liveness)
         } else {
             // They can leave a trace in DXIL's reflection.
             kept.contains(Retention::RESOURCE) || !options.has(Switches::STRIPS_REFLECTION)
@@ -114,40 +113,6 @@ impl<'a> Liveness<'a> {
                 self.make_live(id);
             }
         }
-    }
-
-    /// Whether each live resource has a register in the source. A uniform outside any `cbuffer` has none.
-    fn states_every_register(&self, entry: Symbol) -> bool {
-        let (parts, scope) = (self.parts, self.parts.scope);
-        let is_live = |entity| parts.of(entity).is_none_or(|id| self.is_live(id));
-        let has_register = |annotations: &[Annotation], letters: &str| {
-            matches!(annotations, [Annotation::Register(register)]
-                if register.profile.is_none()
-                    && register.misspelled.is_none()
-                    && register.slot.is_some_and(|(letter, _)| letters.contains(letter)))
-        };
-        let mut buffers = scope.buffers.iter().filter(|(_, context)| is_live(*context));
-        let mut globals = scope.globals.iter().filter(|global| {
-            !global.is_static && !global.variable.has(Modifiers::GROUPSHARED) && is_live(global.context)
-        });
-        let mut entries = scope.functions.iter().filter(|(function, _)| function.name == entry);
-        let is_resource = |ty: &Type| ty.is_resource();
-        scope.opaque.is_empty()
-            && buffers
-                .all(|(buffer, _)| has_register(&buffer.annotations, if buffer.is_texture_buffer { "t" } else { "b" }))
-            && globals.all(|global| {
-                let ty = scope.type_of(global.context);
-                if is_resource(ty.without_arrays().0) {
-                    has_register(&global.variable.annotations, "btus")
-                } else {
-                    global.buffer.is_some() && ty.scalar_count().is_some()
-                }
-            })
-            && entries.all(|&(function, context)| {
-                let parameters = scope.signature(context).map(|signature| &signature.parameters);
-                parameters.is_some_and(|all| !all.iter().any(|parameter| parameter.ty.contains(&is_resource)))
-                    && !function.parameters.iter().any(|parameter| parameter.has(Modifiers::UNIFORM))
-            })
     }
 
     /// Keeps a part that live code names.

@@ -8,6 +8,7 @@ mod calls;
 mod liveness;
 mod padding;
 mod parts;
+mod registers;
 mod root_signature;
 mod spelling;
 mod unread_locals;
@@ -102,7 +103,7 @@ pub(crate) fn trim(
     }
     for index in live {
         let mut tokens = edits[index].apply(&declarations[index].tokens);
-        if declarations[index].tokens.contains(&sym::OPEN_BRACE) {
+        if !declarations[index].is_macro_definition() {
             tokens = spelling::normalize(&tokens);
         }
         if !tokens.is_empty() {

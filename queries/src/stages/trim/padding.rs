@@ -12,7 +12,7 @@ use crate::base::diagnostic::Anchor;
 use crate::base::options::Switches;
 use crate::base::symbol::{Symbol, sym};
 use crate::stages::layout::{Footprint, Rule};
-use crate::syntax::parse::{Annotation, Modifiers};
+use crate::syntax::parse::{Annotation, Item, Modifiers, innermost};
 
 const NAME_PREFIX: &str = "kiln_pad_";
 const ROW: u32 = 16;
@@ -207,8 +207,9 @@ impl Paddable {
 fn content_of(id: PartId, parts: &Parts) -> Option<PartId> {
     let scope = parts.scope;
     match (parts[id].kind, parts[id].entities.as_slice()) {
-        (Kind::Buffer, &[buffer]) => {
-            scope.buffers.iter().any(|&(it, context)| context == buffer && !it.is_texture_buffer).then_some(id)
+        (Kind::Buffer, _) => {
+            let item = innermost(&parts.declarations[parts[id].declaration].items);
+            matches!(item, Some(Item::Buffer(buffer)) if !buffer.is_texture_buffer).then_some(id)
         }
         (Kind::Variables, &[variable]) if !is_static(variable, parts) => {
             let buffer = scope.type_of(variable).object().filter(|it| it.kind == ObjectKind::ConstantBuffer)?;

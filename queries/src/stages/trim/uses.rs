@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls;
 use super::liveness::{Liveness, Reach};
@@ -137,28 +137,31 @@ impl<'a> Reader<'_, 'a> {
             }
             self.read_body(entity, body, ty);
         }
-        // A local's declaration is no expression, so it has no token in the typed code.
-        let locals = bodies.iter().flat_map(|(_, body)| &body.locals).map(|local| local.name);
-        let locals: rustc_hash::FxHashSet<Symbol> = locals.collect();
-        for at in self.range().filter(|&at| self.tokens[at].is_identifier()).collect::<Vec<_>>() {
-            if self.roles[at - self.range().start] != Role::Unexplained {
+        self.explain_declarations(bodies);
+        self.read_names(Reach::Globals);
+    }
+
+    /// A declaration is no expression, so the typed code has no token for a local's name or for the name of a type.
+    fn explain_declarations(&mut self, bodies: &[(Entity, &'a Body)]) {
+        const AFTER_NAME: [Symbol; 6] =
+            [sym::ASSIGN, sym::SEMICOLON, sym::COMMA, sym::CLOSE_PAREN, sym::OPEN_BRACKET, sym::COLON];
+        let locals: FxHashSet<Symbol> = bodies.iter().flat_map(|(_, body)| &body.locals).map(|it| it.name).collect();
+        let is_typed = |types: &[&Type]| types.iter().all(|ty| ty.is_known());
+        let typed: FxHashSet<Symbol> = self.declared.iter().filter(|(_, it)| is_typed(it)).map(|(&it, _)| it).collect();
+        let Range { start, end } = self.range();
+        for at in start..end {
+            let (before, name, after) = (self.token(at.wrapping_sub(1)), self.token(at), self.token(at + 1));
+            if !name.is_identifier() || self.roles[at - start] != Role::Unexplained {
                 continue;
             }
-            let (before, after) = (self.token(at.wrapping_sub(1)), self.token(at + 1));
-            if self.declared.get(&after).is_some_and(|types| types.iter().all(|ty| ty.is_known())) {
+            let names_no_type = || self.parts.named(name).is_none_or(|namesakes| namesakes.types.is_empty());
+            let is_declared = !matches!(before, sym::DOT | sym::SCOPE | sym::LESS) && AFTER_NAME.contains(&after);
+            if typed.contains(&after) {
                 self.assign(at, Role::TypeName);
-            } else if locals.contains(&self.tokens[at])
-                && !matches!(before, sym::DOT | sym::SCOPE | sym::LESS)
-                && matches!(
-                    after,
-                    sym::ASSIGN | sym::SEMICOLON | sym::COMMA | sym::CLOSE_PAREN | sym::OPEN_BRACKET | sym::COLON
-                )
-                && self.parts.named(self.tokens[at]).is_none_or(|namesakes| namesakes.types.is_empty())
-            {
+            } else if is_declared && locals.contains(&name) && names_no_type() {
                 self.assign(at, Role::Explained);
             }
         }
-        self.read_names(Reach::Globals);
     }
 
     /// Pins what the place where a variable is stored demands.
