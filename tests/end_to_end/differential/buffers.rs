@@ -15,18 +15,20 @@ pub enum Format {
 
 /// Each with what makes a number of it.
 #[rustfmt::skip]
-const NUMBERS: [(&str, &str); 16] = [
+const NUMBERS: [(&str, &str); 19] = [
     ("float", ""), ("float", ""), ("uint", ""), ("int", ""), ("bool", ""), ("float2", ".y"), ("float3", ".z"), ("float3", ".x"),
     ("float4", ".w"), ("uint2", ".x"), ("int4", ".y"), ("float1", ".x"), ("float4x4", "._m12"), ("row_major float3x4", "._m23"),
-    ("column_major float3x2", "._m21"), ("float2x3", "[1][2]"),
+    ("column_major float3x2", "._m21"), ("float2x3", "[1][2]"), ("row_major float4x4", "[which][1]"),
+    ("float3x3", "[2][which]"), ("float4", "[which]"),
 ];
 /// No buffer with one of these is padded.
 const ODD_NUMBERS: [(&str, &str); 2] = [("min16float", ""), ("float1x3", "._m02")];
 
 /// What is done with the struct `VALUE`, whose type is `TYPE`. `READ` makes a number of such a struct.
-const USES_OF_STRUCTS: [&str; 17] = [
+const USES_OF_STRUCTS: [&str; 18] = [
     "{ TYPE copy = VALUE; x += copyREAD; }",
     "{ TYPE copy; copy = VALUE; if (x > 3) copy = (TYPE)0; x += copyREAD; }",
+    "{ TYPE copy = VALUE; if (x > 3) copyREAD = 1; x += copyREAD; }",
     "x += take_TYPE(VALUE);",
     "x += same_TYPE(VALUE)READ;",
     "{ TYPE copy; fill_TYPE(VALUE, copy); x += copyREAD; }",
@@ -65,7 +67,16 @@ const USES_OF_NUMBERS: [&str; 12] = [
     "x += image.SampleLevel(filter, x, NUMBER).x;",
 ];
 
-const OVERLOADS: &str = "\
+const SURROUNDINGS: [&str; 5] = [
+    "STATEMENT",
+    "STATEMENT",
+    "STATEMENT",
+    "if (x < $) { STATEMENT }",
+    "for (uint n$ = 0; n$ < i; n$++) { STATEMENT }",
+];
+
+const PRELUDE: &str = "\
+static uint which;
 float choose(float a) { return a * 3; }
 float choose(int a) { return a * 5; }
 float choose(uint a) { return a * 7; }
@@ -101,7 +112,7 @@ pub fn generate(seed: u64, number: u64, format: Format) -> Program {
     let mut random = Rng::with_seed(seed << 32 | number);
     let (profile, flags) = profile_and_flags(format, &mut random);
     let stated_percent = if random.bool() { 100 } else { 50 };
-    let mut maker = Maker { random, format, structs: Vec::new(), text: OVERLOADS.into(), register: 0, stated_percent };
+    let mut maker = Maker { random, format, structs: Vec::new(), text: PRELUDE.into(), register: 0, stated_percent };
     if format != Format::Dxbc {
         maker.text += "template <typename T> float first(T value) { return (float)value; }\n";
     }
@@ -251,6 +262,7 @@ impl Maker {
                 }
                 _ => self.random.choice(USES_OF_NUMBERS).unwrap().replace("NUMBER", &self.number(globals, "i")),
             };
+            let statement = self.random.choice(SURROUNDINGS).unwrap().replace("STATEMENT", &statement);
             body += &format!("    {}\n", statement.replace('$', &count.to_string()));
         }
         if self.format == Format::Dxil {
@@ -261,7 +273,7 @@ impl Maker {
             }
         }
         self.text += &format!(
-            "float4 main(float x : X, nointerpolation uint i : I) : SV_Target {{\n{body}    return (x);\n}}\n"
+            "float4 main(float x : X, nointerpolation uint i : I) : SV_Target {{\n    which = i;\n{body}    return (x);\n}}\n"
         );
     }
 

@@ -69,6 +69,9 @@ impl<'a> Liveness<'a> {
         let kept = slice::kept_under(options);
         let counts_buffers = roots.iter().any(|root| root.contains(Retention::COUNTS_BUFFERS));
         liveness.keep_roots(roots, kept.difference(Retention::RESOURCE));
+        if options.has(Switches::DXBC) {
+            liveness.pin_indexable_uniforms();
+        }
         let keeps_dead_resources = if options.has(Switches::DXBC) {
             // FXC holds their registers back, which can only move a resource that has none of its own.
             kept.contains(Retention::RESOURCE) && !registers::are_all_stated(&liveness)
@@ -94,8 +97,41 @@ impl<'a> Liveness<'a> {
         for (index, _) in roots.iter().enumerate().filter(|(_, root)| root.intersects(kept)) {
             self.make_live(self.parts.top(index));
         }
+        self.follow_pending();
+    }
+
+    fn follow_pending(&mut self) {
         while let Some(id) = self.pending.pop() {
             uses::follow(id, self);
+        }
+    }
+
+    /// Where code indexes into a uniform, the size that FXC declares for its buffer depends on all of that uniform's fields.
+    fn pin_indexable_uniforms(&mut self) {
+        let (parts, scope) = (self.parts, self.parts.scope);
+        loop {
+            let pinned = self.pinned.len();
+            for global in scope.globals.iter().filter(|global| !global.is_static) {
+                let ty = scope.type_of(global.context);
+                if parts.of(global.context).is_some_and(|id| self.is_live(id)) && self.is_indexable(ty) {
+                    self.pin(ty);
+                }
+            }
+            self.follow_pending();
+            if self.pinned.len() == pinned {
+                return;
+            }
+        }
+    }
+
+    fn is_indexable(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Array(..) | Type::Numeric(_, Shape::Matrix { .. }, _) => true,
+            Type::Object(object) => self.is_indexable(&object.element),
+            Type::Record(record) => record.fields.iter().any(|field| {
+                self.parts.of(field.context).is_some_and(|id| self.is_live(id)) && self.is_indexable(&field.ty)
+            }),
+            _ => false,
         }
     }
 

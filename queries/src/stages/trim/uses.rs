@@ -11,6 +11,7 @@ use super::calls;
 use super::liveness::{Liveness, Reach};
 use super::parts::{Kind, PartId, Parts};
 use crate::analysis::model::{Body, Call, Entity, ExpressionId, Node, Scope, Shape, Statement, Type};
+use crate::base::options::Switches;
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::parse::{Modifiers, group_end};
 
@@ -78,6 +79,11 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
+    /// FXC decides whether to flatten a branch by the number of values that it assigns, whether or not they are read.
+    fn counts_copies(&self) -> bool {
+        self.scope.options.has(Switches::DXBC)
+    }
+
     /// False if another name stands there. A default argument has the token of its call.
     fn explain(&mut self, at: u32, name: Symbol) -> bool {
         let is_there = self.token(at as usize) == name;
@@ -134,6 +140,12 @@ impl<'a> Reader<'_, 'a> {
             for local in &body.locals {
                 self.declared.entry(local.name).or_default().push(&local.ty);
                 self.liveness.add_copied(&local.ty);
+            }
+            if let Some(signature) = self.scope.function(entity).and_then(|_| self.scope.signature(entity))
+                && self.counts_copies()
+            {
+                self.liveness.pin(&signature.result);
+                signature.parameters.iter().filter(|it| it.is_output).for_each(|output| self.liveness.pin(&output.ty));
             }
             self.read_body(entity, body, ty);
         }
@@ -266,7 +278,7 @@ impl<'a> Reader<'_, 'a> {
             }
             Node::Content(base) | Node::Index([base, _]) => values.mark(*base),
             Node::Assign(None, [target, value]) => {
-                if calls::is_same_type(body.ty(*target), body.ty(*value)) {
+                if !self.counts_copies() && calls::is_same_type(body.ty(*target), body.ty(*value)) {
                     values.mark(*target);
                     values.mark(*value);
                 }
