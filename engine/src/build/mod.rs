@@ -1,7 +1,7 @@
 //! From analyzed groups to compile results: plan, execute, read back; and the checks between stages.
 //!
-//! Slices are trimmed, and each distinct text is compiled once. If the compiler refuses a slice, it gets the original source: either its
-//! errors are the ones to show, or its output is used with a warning.
+//! Slices are trimmed, and each distinct text is compiled once. If the compiler refuses a slice, it gets the original
+//! source: either its errors are the ones to show, or its output is used with a warning.
 
 mod action;
 mod faults;

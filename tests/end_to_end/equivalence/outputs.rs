@@ -19,8 +19,8 @@ pub fn assert_they_fit_together(project: &Scratch, folder: &str, context: &str) 
             }
             let Some(structs) = files.get(&format!("{target}buffers.kiln.rs")) else { continue };
             for buffer in binary["buffers"].as_array().unwrap() {
-                let gain = buffer["members"].as_array().unwrap().last().unwrap();
-                let constant = format!("OFFSET_gain: usize = {};", gain["offset"]);
+                let last = buffer["members"].as_array().unwrap().last().unwrap();
+                let constant = format!("OFFSET_{}: usize = {};", last["name"].as_str().unwrap(), last["offset"]);
                 assert!(contains(structs, &constant), "no struct fits {name} after `{context}`");
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// What can be edited, and how many values each has. The first values make a project without errors.
-pub const KNOBS: [(&str, u8); 31] = [
+pub const KNOBS: [(&str, u8); 33] = [
     ("body", 4),
     ("feature", 3),
     ("dead", 3),
@@ -23,7 +23,7 @@ pub const KNOBS: [(&str, u8); 31] = [
     ("mistake", 5),
     ("axes", 8),
     ("define", 3),
-    ("flags", 5),
+    ("flags", 7),
     ("slice", 2),
     ("loose", 2),
     ("vertex shader", 2),
@@ -35,6 +35,8 @@ pub const KNOBS: [(&str, u8); 31] = [
     ("structs", 2),
     ("layout", 3),
     ("twin", 2),
+    ("unread member", 3),
+    ("root signature", 3),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -90,13 +92,16 @@ impl State {
         let mistakes = ["", "v += missing;", "v += map[uint2(1, 1)] + twin[uint2(1, 1)];", "\n#error not this one\n"];
         format!(
             "{}#include \"common.h\"\n{}#if __has_include(<optional.h>)\n#include <optional.h>\n#else\n#define BIAS 0\n#endif\n\
-             Texture2D<float4> twin : register(t0);\ncbuffer Frame : register(b0) {{ {} float gain; }};\n\
+             Texture2D<float4> twin : register(t0);\ncbuffer Frame : register(b0) {{ {} float gain; {} }};\n\
+             #define ROOT \"CBV(b0), DescriptorTable(SRV(t0)){}\"\n\
              void vertex(out float4 v : {}, out float4 p : SV_Position) {{ v = SCALE; p = 1; }}\n\
              float4 main(float4 v : COLOR) : SV_Target {{\n#if A\n{}\n#else\nfloat2 warned = v; v += warned.x;\n#endif\n\
              return feature(tint(v)) * SCALE * gain + BIAS + LEVEL + {};\n}}\n",
             "\n".repeat(self.get("blank lines").into()),
             self.pick("includes extra", &["", "#include \"extra.h\"\n"]),
             self.pick("layout", &["", "float3 moved;", "\n#if A\nfloat2 moved;\n#endif\n"]),
+            self.pick("unread member", &["", "float2 added;", "\n#if B\nfloat added;\n#endif\n"]),
+            self.pick("root signature", &["", ", CBV(b1)", ", UAV(u0)"]),
             if self.get("mistake") == 4 { "OTHER" } else { "COLOR" },
             self.pick("mistake", &mistakes),
             self.get("body"),
@@ -124,7 +129,18 @@ impl State {
              symbols = {}\npack = {}\nstructs = [{}]\n\
              [[shader]]\nname = \"p\"\nfile = \"a.hlsl\"\nprofile = \"ps_6_0\"\n{}\n{}\n{}\n{}\n[lints]\n{}\n",
             self.get("define"),
-            self.pick("flags", &["", "'-Od'", "'-WX'", "'-Zi', '-Qembed_debug'", "'-HV', '2018'"]),
+            self.pick(
+                "flags",
+                &[
+                    "",
+                    "'-Od'",
+                    "'-WX'",
+                    "'-Zi', '-Qembed_debug'",
+                    "'-HV', '2018'",
+                    "'-Qstrip_reflect'",
+                    "'-Qstrip_reflect', '-rootsig-define', 'ROOT'"
+                ]
+            ),
             self.get("slice") != 1,
             self.get("loose") == 1,
             self.pick("symbols", &["false", "true", "'symbols'"]),

@@ -183,7 +183,7 @@ impl<'a> Scheduler<'a> {
         let context = self.context;
         let mut steps = self.look_up(steps);
         // The longest go first, so that no thread is left with one of them at the end.
-        steps.sort_by_key(|step| Reverse(step.cost()));
+        steps.sort_by_key(|step| (!step.is_selected, Reverse(step.cost())));
 
         let (done, total) = (AtomicU64::new(0), steps.len() as u64);
         for batch in steps.chunks(self.sharing.as_ref().map_or(usize::MAX, |sharing| sharing.batch_size)) {
@@ -199,8 +199,11 @@ impl<'a> Scheduler<'a> {
                 }
                 read_back
             };
-            // Steps that share an action stand side by side, and threads would otherwise wait for each other's compile.
-            let mut read_backs = context.threads.analyze(batch, |analyzer, step| run(step, Wait::No, analyzer))?;
+            // Steps may share an action. So that no thread waits for another's compile, such a step comes up again later. One
+            // that is not selected always does, since its result would otherwise depend on the threads' timing.
+            let mut read_backs = context.threads.analyze(batch, |analyzer, step| {
+                if step.is_selected { run(step, Wait::No, analyzer) } else { Err(Unread::Busy) }
+            })?;
             let busy: Vec<usize> = (0..batch.len()).filter(|&at| matches!(read_backs[at], Err(Unread::Busy))).collect();
             let later = context.threads.analyze(&busy, |analyzer, &at| run(&batch[at], Wait::Yes, analyzer))?;
             for (at, read_back) in busy.into_iter().zip(later) {

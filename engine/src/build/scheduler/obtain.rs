@@ -21,11 +21,10 @@ pub(super) enum Wait {
 }
 
 /// Why a step has no read-back.
-#[derive(PartialEq)]
 pub(super) enum Unread {
     /// It has no result, and is not to be compiled.
     Skipped,
-    /// Another thread is at work on its action.
+    /// Another thread is at work on its action, or may come to be.
     Busy,
 }
 
