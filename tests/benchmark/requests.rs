@@ -19,7 +19,7 @@ use crate::workload::{Workload, median, timed};
 
 const EDITS: usize = 10_000;
 
-/// The nanoseconds that this process has waited for compiles.
+/// The nanoseconds that this process has waited for compiles and probes.
 static COMPILING: AtomicU64 = AtomicU64::new(0);
 
 struct CompileTimer;
@@ -28,7 +28,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for CompileTimer {
     fn on_enter(&self, id: &Id, context: Context<S>) {
         context
             .span(id)
-            .filter(|span| span.name() == "compile")
+            .filter(|span| ["compile", "probe"].contains(&span.name()))
             .inspect(|span| span.extensions_mut().insert(Instant::now()));
     }
 

@@ -205,11 +205,11 @@ fn root_signatures_come_from_attributes_macros_and_profiles() {
         let container = project.reference(&format!("a.hlsl {flags}"));
         project.kiln(&format!("reflect a.hlsl {flags} --emit RTS0=part")).succeeds();
         assert_eq!(project.read("part"), container_part(&container, "RTS0"), "{flags}");
-        let words: Vec<&str> = flags.split(' ').collect();
-        project.write(
-            "kiln.toml",
-            manifest(words[1], &format!("args = {:?}", &words[2..])).replace("args = [\"-E\", \"RS\"]", "entry = 'RS'"),
-        );
+        let rest = match &Vec::from_iter(flags.split(' '))[2..] {
+            ["-E", entry] => format!("entry = '{entry}'"),
+            args => format!("args = {args:?}"),
+        };
+        project.write("kiln.toml", manifest(flags.split(' ').nth(1).unwrap(), &rest));
         project.summary("build");
         assert_eq!(project.extract(""), container, "{flags}");
     }

@@ -325,3 +325,21 @@ fn damaged_binaries_are_compared_without_a_panic() {
         assert_eq!(cut.likeness, Likeness::Mismatch, "{flags}");
     }
 }
+
+#[test]
+fn padding_may_change_the_shape_of_a_buffer_but_not_what_is_loaded() {
+    let Some(project) = Scratch::with_dxc(&[]) else { return };
+    for profile in ["ps_6_0", "ps_6_6"] {
+        let with_members = |members: &str| {
+            let source = format!("cbuffer B {{ {members} }};\nfloat main() : SV_Target {{ return read; }}");
+            compile(&project, &source, &format!("-T {profile} -Qstrip_reflect"))
+        };
+        let original = with_members("uint2 first; float read; float4 last;");
+        let compared = |members, shapes| compare(&with_members(members), &original, UnusedVariables::Ignore, shapes);
+        assert!(is_harmless(&compared("float2 pad; float read;", BufferShapes::Ignore)));
+        assert!(mismatch_in("DXIL")(&compared("float2 pad; float read;", BufferShapes::Count)));
+        for moved in ["float pad; float read;", "float4 row; float2 pad; float read;", "float2 pad; uint read;"] {
+            assert!(mismatch_in("DXIL")(&compared(moved, BufferShapes::Ignore)), "{moved}");
+        }
+    }
+}

@@ -14,6 +14,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     black_box((container.resource_names(), reflected_buffers(bytes)));
     black_box((container.pipeline_state(), container.ray_tracing()));
     black_box(signature_part::read_all(&container).ok());
+    black_box(container.definitions().and_then(|definitions| container.with_definitions(&definitions)));
+    black_box((container.with_root_signature(&[]), container.without_dxbc_reflection()));
     if let Ok(Some(sources)) = container.sources() {
         let written = SourceInfo::read(&sources.write(false));
         assert_eq!(written.map(|written| written.files), Ok(sources.files));

@@ -23,7 +23,7 @@ impl Scheduler<'_> {
         if let Some(stored) = self.results.get(action.digest) {
             return Ok(stored);
         }
-        let finished = compiler.run_probe(action)?;
+        let finished = tracing::info_span!("probe", file = action.main).in_scope(|| compiler.run_probe(action))?;
         self.context.store.executions.count(work);
         self.check_inputs_unchanged(action)?;
         Ok(self.results.store(finished))

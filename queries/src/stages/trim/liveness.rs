@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::padding::Paddable;
+use super::paddable::Paddable;
 use super::parts::{Kind, PartId, Parts};
 use super::unread_locals::UnreadLocals;
 use super::{registers, uses};

@@ -4,8 +4,8 @@
 //! follows the typed code to find the parts that are needed. [`padding`] keeps the members that remain at their offsets.
 //! [`spelling`] gives equal code one spelling, and [`root_signature`] finds one that can be attached after the compile.
 
-mod calls;
 mod liveness;
+mod paddable;
 mod padding;
 mod parts;
 mod registers;
@@ -17,8 +17,9 @@ mod uses;
 use std::ops::Range;
 
 use liveness::Liveness;
+use paddable::Paddable;
+use padding::Pad;
 pub use padding::is_padding;
-use padding::{Pad, Paddable};
 use parts::{Kind, Parts};
 use rustc_hash::FxHashSet;
 use unread_locals::UnreadLocals;
@@ -74,7 +75,7 @@ pub(crate) fn trim(
     let paddable = if pads_buffers(scope.options) { Paddable::find(&parts) } else { Paddable::default() };
     let unread = UnreadLocals::find(&parts);
     let liveness = Liveness::find(&parts, &paddable, &unread, roots);
-    let padding = paddable.pad(&parts, &liveness)?;
+    let padding = padding::pad(&liveness)?;
     if scope.has_passed_limit() {
         return None;
     }

@@ -3,9 +3,9 @@
 //! If an overload is dropped that the compiler would have chosen, it silently takes another. So Kiln's own choice is not
 //! enough: an overload goes only if the call cannot reach it, or if types that the source states rule it out.
 
-use super::parts::{PartId, Parts};
 use crate::analysis::model::{Body, Call, Entity, ExpressionId, Node, Parameter, Shape, Type};
 use crate::base::symbol::sym;
+use crate::stages::trim::parts::{PartId, Parts};
 
 pub(super) struct Site<'s> {
     pub call: &'s Call,
