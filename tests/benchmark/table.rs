@@ -4,7 +4,8 @@ pub fn time(seconds: f64) -> String {
     match seconds {
         ..1e-4 => format!("{:.0} ns", seconds * 1e9),
         ..1.0 => format!("{:.1} ms", seconds * 1000.0),
-        _ => format!("{seconds:.2} s"),
+        ..120.0 => format!("{seconds:.2} s"),
+        _ => format!("{:.1} min", seconds / 60.0),
     }
 }
 

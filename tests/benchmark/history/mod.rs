@@ -70,7 +70,7 @@ fn replay(project: &Workload, checkout: Checkout, dialect: Dialect, compiler: &P
     project.clean();
     let mut replay = Replay::default();
     let mut compiled: BTreeSet<Digest> = BTreeSet::new();
-    let mut slices: BTreeMap<Vec<String>, Digest> = BTreeMap::new();
+    let mut last: BTreeMap<Vec<String>, (Digest, Digest)> = BTreeMap::new();
     for back in (0..=COMMITS).rev() {
         let changed = checkout(back);
         let summary = project.summary("build", compiler);
@@ -81,14 +81,14 @@ fn replay(project: &Workload, checkout: Checkout, dialect: Dialect, compiler: &P
             replay.probes += probes.map(|(_, count)| count.as_u64().unwrap()).sum::<u64>();
         }
         for Permutation { words, includes_change, slice, text } in permutations {
-            let earlier_slice = slices.insert(words.clone(), slice);
+            let earlier = last.insert(words.clone(), (slice, text));
             let is_compiled = compiled.insert(text);
             if back < COMMITS {
                 let counts = replay.by_shader.entry(shader_of(&words)).or_default();
                 counts[0] += usize::from(is_compiled);
-                counts[1] += usize::from(includes_change || earlier_slice.is_none());
+                counts[1] += usize::from(includes_change || earlier.is_none());
             }
-            if earlier_slice.is_some_and(|earlier| earlier != slice) && !is_compiled {
+            if earlier.is_some_and(|(earlier_slice, earlier_text)| earlier_slice != slice && earlier_text == text) {
                 replay.reused.push((back, words));
             }
         }
@@ -106,8 +106,10 @@ fn report(name: &str, replays: &[Replay; 2], project: &Workload, compiler: &Path
     let average = seconds.values().sum::<f64>() / seconds.len() as f64;
     for (replay, reflection) in replays.iter().zip(["stripped", "kept"]) {
         let baseline: usize = replay.by_shader.values().map(|counts| counts[1]).sum();
+        // The stand-in for FXC describes no buffer, and so draws no probe.
+        let probes = if replay.probes > 0 { format!(", {} probes", replay.probes) } else { String::new() };
         let cells = [
-            format!("{} compiles, {} probes", replay.compiles, replay.probes),
+            format!("{} compiles{probes}", replay.compiles),
             format!("baseline, {baseline} compiles"),
             format!("{:.2}× fewer", baseline as f64 / replay.compiles as f64),
             String::new(),

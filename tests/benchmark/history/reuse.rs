@@ -30,7 +30,11 @@ pub fn check(project: &Workload, clone: &Path, reused: &[(usize, Vec<String>)], 
         };
         run(back + 1, "build");
         compiled += run(back, "build")["compiled"].as_u64().unwrap();
-        identical += run(back, "verify")["verification"]["identical"].as_u64().unwrap();
+        let verification = &run(back, "verify")["verification"];
+        identical += verification["identical"].as_u64().unwrap();
+        for difference in verification["differences"].as_array().unwrap() {
+            eprintln!("{back} commits back: {difference}");
+        }
     }
     let total = sample.len().min(SAMPLE) as u64;
     let cells = [
