@@ -170,6 +170,7 @@ fn an_overload_stays_unless_stated_types_rule_it_out() {
         project.kiln("slice a.hlsl -T ps_6_0").succeeds().stdout
     };
     assert!(!slice("blend((float)x);").contains("blend(int x)"));
+    assert!(!slice("blend(blend(x) * 2.0f);").contains("blend(int x)"));
     assert!(slice("blend(x * 2);").contains("blend(int x)"));
     assert!(!slice("blend(x * 2);").contains("float y"));
 }

@@ -52,7 +52,7 @@ const USES_FOR_DXC: [&str; 4] = [
     "x += scaled_TYPE(x, VALUE);",
 ];
 /// `NUMBER` is a member of a buffer.
-const USES_OF_NUMBERS: [&str; 12] = [
+const USES_OF_NUMBERS: [&str; 14] = [
     "x += NUMBER;",
     "x = (x * NUMBER);",
     "if (x > .50) x -= NUMBER; else x *= 1.250F;",
@@ -61,6 +61,8 @@ const USES_OF_NUMBERS: [&str; 12] = [
     "x += choose((float)NUMBER);",
     "x += choose((int)NUMBER) + choose(i);",
     "x += choose(float2(x, NUMBER));",
+    "x += choose(x * 2.0f - (float)NUMBER) + choose(1.5f);",
+    "x += choose(choose((min16float)NUMBER)) + choose(choose(i) * x);",
     "x += choose(x * (float)NUMBER, 1.0);",
     "float unread$ = NUMBER;",
     "float4 unread$ = image.SampleLevel(filter, x, NUMBER);",
@@ -79,6 +81,7 @@ const PRELUDE: &str = "\
 static uint which;
 float choose(float a) { return a * 3; }
 float choose(int a) { return a * 5; }
+min16float choose(min16float a) { return a * 9; }
 float choose(uint a) { return a * 7; }
 float choose(float2 a) { return a.x * a.y; }
 float choose(float a, float b, float c = 2) { return a * b - c; }

@@ -3,9 +3,13 @@
 //! If an overload is dropped that the compiler would have chosen, it silently takes another. So Kiln's own choice is not
 //! enough: an overload goes only if the call cannot reach it, or if types that the source states rule it out.
 
-use crate::analysis::model::{Body, Call, Entity, ExpressionId, Node, Parameter, Shape, Type};
+use crate::analysis::model::{Body, Call, Entity, ExpressionId, Node, Parameter, Scalar, Shape, Type};
+use crate::base::options::Switches;
 use crate::base::symbol::sym;
 use crate::stages::trim::parts::{PartId, Parts};
+
+/// How deep into an argument its type is followed. This is a guess at what real code needs.
+const DEPTH: usize = 12;
 
 pub(super) struct Site<'s> {
     pub call: &'s Call,
@@ -105,7 +109,9 @@ fn is_ruled_out(other: PartId, chosen: PartId, arguments: &[ExpressionId], site:
     let is_template = |id| scope.function(entity(id, parts)).is_none_or(|function| function.template.is_some());
     let is_exact = !site.is_generic
         && !is_template(chosen)
-        && places.clone().all(|(&argument, (_, chosen))| has_stated_type(argument, body) && fits(argument, chosen));
+        && places
+            .clone()
+            .all(|(&argument, (_, chosen))| has_stated_type(argument, DEPTH, body, parts) && fits(argument, chosen));
     // FXC takes the innermost function that fits, however well.
     let is_beside = parts[other].owner == parts[chosen].owner
         && scope.namespace_path(entity(other, parts)) == scope.namespace_path(entity(chosen, parts));
@@ -115,15 +121,29 @@ fn is_ruled_out(other: PartId, chosen: PartId, arguments: &[ExpressionId], site:
         && places.any(|(_, (other, chosen))| surely_differ(&other.ty, &chosen.ty))
 }
 
-/// Whether an expression has the type that a declaration or a cast gives it, so that no rule of promotion is involved.
-fn has_stated_type(mut expression: ExpressionId, body: &Body) -> bool {
-    loop {
-        match body.node(expression) {
-            Node::Local(_) | Node::This | Node::Variable(_) | Node::Cast(_) | Node::Construct(_) => return true,
-            Node::Field(base, _) | Node::Swizzle(base, _) | Node::Content(base) => expression = *base,
-            Node::Index([base, _]) if matches!(body.ty(*base), Type::Array(..)) => expression = *base,
-            _ => return false,
+/// Whether an expression has a type that the source states, so that no rule of promotion or conversion is involved.
+/// `depth` is how many levels of it may still be looked at.
+fn has_stated_type(expression: ExpressionId, depth: usize, body: &Body, parts: &Parts) -> bool {
+    let Some(depth) = depth.checked_sub(1) else { return false };
+    let is_stated = |inner: ExpressionId| has_stated_type(inner, depth, body, parts);
+    let ty = body.ty(expression);
+    match body.node(expression) {
+        Node::Local(_) | Node::This | Node::Variable(_) | Node::Cast(_) | Node::Construct(_) => true,
+        Node::Field(base, _) | Node::Swizzle(base, _) | Node::Content(base) => is_stated(*base),
+        Node::Index([base, _]) => matches!(body.ty(*base), Type::Array(..)) && is_stated(*base),
+        // To FXC a literal has no fixed type, even with a suffix.
+        Node::Constant(_) => ty.scalar() == Some(Scalar::Float) && !parts.scope.options.has(Switches::DXBC),
+        Node::Binary(sym::PLUS | sym::MINUS | sym::STAR | sym::SLASH, sides) => {
+            ty.scalar() == Some(Scalar::Float) && sides.iter().all(|&side| body.ty(side) == ty && is_stated(side))
         }
+        Node::Call(call) if !call.may_be_intrinsic && call.object.is_none() => {
+            let [function] = call.functions[..] else { return false };
+            let is_plain = parts.scope.function(function).is_some_and(|it| it.template.is_none());
+            let parameters = parts.scope.signature(function).map_or(&[][..], |signature| &signature.parameters);
+            let mut places = body.list(call.arguments).iter().zip(parameters);
+            is_plain && places.all(|(&it, parameter)| is_same_type(body.ty(it), &parameter.ty) && is_stated(it))
+        }
+        _ => false,
     }
 }
 
