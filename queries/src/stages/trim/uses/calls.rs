@@ -141,7 +141,8 @@ fn has_stated_type(expression: ExpressionId, depth: usize, body: &Body, parts: &
             let is_plain = parts.scope.function(function).is_some_and(|it| it.template.is_none());
             let parameters = parts.scope.signature(function).map_or(&[][..], |signature| &signature.parameters);
             let mut places = body.list(call.arguments).iter().zip(parameters);
-            is_plain && places.all(|(&it, parameter)| is_same_type(body.ty(it), &parameter.ty) && is_stated(it))
+            let is_alone = parts.named(call.name).is_some_and(|it| it.functions.len() == 1 && it.others.is_empty());
+            is_plain && (is_alone || places.all(|(&it, own)| is_same_type(body.ty(it), &own.ty) && is_stated(it)))
         }
         _ => false,
     }
