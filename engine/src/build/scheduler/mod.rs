@@ -199,8 +199,8 @@ impl<'a> Scheduler<'a> {
                 }
                 read_back
             };
-            // Steps may share an action. So that no thread waits for another's compile, such a step comes up again later. One
-            // that is not selected always does, since its result would otherwise depend on the threads' timing.
+            // Steps may share an action. So that no thread waits for another's compile, such a step comes up again
+            // later. One that is not selected always does, or its result would depend on the threads' timing.
             let mut read_backs = context.threads.analyze(batch, |analyzer, step| {
                 if step.is_selected { run(step, Wait::No, analyzer) } else { Err(Unread::Busy) }
             })?;
