@@ -141,6 +141,11 @@ impl Options {
         self.switches.contains(switch)
     }
 
+    /// The entry point's name without its namespaces.
+    pub fn unqualified_entry(&self) -> &str {
+        self.entry.rsplit(':').next().unwrap_or_default()
+    }
+
     pub fn is_library(&self) -> bool {
         self.profile.stage() == Some(Stage::Library)
     }

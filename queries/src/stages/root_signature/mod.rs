@@ -105,6 +105,17 @@ pub struct Item {
     pub at: u32,
 }
 
+impl Item {
+    /// Whether it binds all of these registers. Adjoining items do not add up.
+    pub fn covers(&self, class: RegisterClass, space: u32, (first, last): (u32, u32)) -> bool {
+        (self.class, self.space) == (class, space) && self.registers.0 <= first && last <= self.registers.1
+    }
+
+    pub fn is_visible_to(&self, stage: Stage) -> bool {
+        self.visibility.is_none_or(|only| only == stage)
+    }
+}
+
 pub fn compile(source: &Source) -> Compiled {
     match parse::parse(&source.text, source.version) {
         Ok(signature) => {
@@ -162,15 +173,13 @@ impl RootSignature {
 
     /// Whether the validator accepts it for a shader of this stage with these resources.
     pub fn binds(&self, resources: &[BoundResource], stage: Stage) -> bool {
-        let items: Vec<Item> = self.items().filter(|item| item.visibility.is_none_or(|only| only == stage)).collect();
+        let items: Vec<Item> = self.items().filter(|item| item.is_visible_to(stage)).collect();
         let is_bound = |resource: &BoundResource| {
             let Some((space, first)) = resource.space.zip(resource.register) else { return false };
             // Of an unbounded array, only the start need be bound.
             let last = first.saturating_add(resource.count.map_or(0, |count| count.saturating_sub(1)));
             items.iter().any(|item| {
-                (item.class, item.space) == (resource.class, space)
-                    && item.registers.0 <= first
-                    && last <= item.registers.1
+                item.covers(resource.class, space, (first, last))
                     && !(item.is_root_descriptor && (resource.is_typed || resource.has_counter))
             })
         };

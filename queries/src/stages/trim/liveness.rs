@@ -61,8 +61,7 @@ impl<'a> Liveness<'a> {
             searched: FxHashSet::default(),
             kept_names: FxHashSet::default(),
         };
-        let entry = Symbol::new(options.entry.rsplit(':').next().unwrap_or_default());
-        liveness.keep_by_name(entry, Reach::Globals);
+        liveness.keep_by_name(Symbol::new(options.unqualified_entry()), Reach::Globals);
         if !options.has(Switches::DXBC) {
             liveness.keep_computed_statics();
         }

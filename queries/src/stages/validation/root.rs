@@ -28,8 +28,8 @@ impl Checker<'_> {
                         && first <= item.registers.1
                 })
             };
-            let covers = |item: &&Item| item.registers.0 <= first && last <= item.registers.1;
-            let is_visible = |item: &&Item| item.visibility.is_none_or(|only| only == stage);
+            let covers = |item: &&Item| item.covers(resource.class, space, (first, last));
+            let is_visible = |item: &&Item| item.is_visible_to(stage);
             let name = &resource.name;
             let start = |lint, message: String| {
                 Finding::new(lint, message).label(resource.at, format!("takes {}", self.registers(index)))

@@ -44,14 +44,19 @@ pub fn bracket_step(symbol: Symbol) -> i32 {
         - i32::from(matches!(symbol, sym::CLOSE_PAREN | sym::CLOSE_BRACKET | sym::CLOSE_BRACE))
 }
 
-/// The index after the bracket that closes the one at `opening`.
-pub fn group_end(tokens: &[Symbol], opening: usize) -> usize {
+/// How many tokens after `opening` its group closes. A token that opens no group closes at once.
+fn distance_to_closing(tokens: &[Symbol], opening: usize) -> Option<usize> {
     let mut depth = 0;
     let closes = |&token: &Symbol| {
         depth += bracket_step(token);
         depth <= 0
     };
-    tokens.iter().skip(opening).position(closes).map_or(tokens.len(), |length| opening + length + 1)
+    tokens.get(opening..)?.iter().position(closes)
+}
+
+/// The index after the bracket that closes the one at `opening`.
+pub fn group_end(tokens: &[Symbol], opening: usize) -> usize {
+    distance_to_closing(tokens, opening).map_or(tokens.len(), |distance| opening + distance + 1)
 }
 
 struct Parser<'a> {
@@ -165,13 +170,8 @@ impl<'a> Parser<'a> {
 
     /// Steps over one token, or over a whole bracketed group.
     fn skip_group(&mut self) {
-        let rest = self.tokens.get(self.position..).unwrap_or_default();
-        let mut depth = 0;
-        let is_last = |symbol: &Symbol| {
-            depth += bracket_step(*symbol);
-            depth <= 0
-        };
-        let inside = rest.iter().position(is_last).unwrap_or(rest.len());
+        let remaining = self.tokens.len().saturating_sub(self.position);
+        let inside = distance_to_closing(self.tokens, self.position).unwrap_or(remaining);
         self.position += inside;
         self.fuel = self.fuel.saturating_sub(inside);
         self.bump();

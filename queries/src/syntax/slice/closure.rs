@@ -46,14 +46,14 @@ impl<'a> Index<'a> {
 
 impl Closure {
     pub fn of(&self, Index { mut candidates, definitions }: Index, options: &Keyed<Options>) -> Slice {
-        self.mark_live(&mut candidates, definitions, &options.entry);
+        self.mark_live(&mut candidates, definitions, options.unqualified_entry());
         self.to_slice(&candidates, options)
     }
 
     fn mark_live(&self, candidates: &mut [Candidate], mut definitions: Definitions, entry: &str) {
         let counts_buffers = candidates.iter().any(|candidate| candidate.retention.contains(Retention::COUNTS_BUFFERS));
         let kept = if counts_buffers { self.kept | Retention::RESOURCE } else { self.kept };
-        let entry = entry.rsplit(':').next().filter(|_| self.has_entry).map(Symbol::new);
+        let entry = self.has_entry.then(|| Symbol::new(entry));
         let mut pending: Vec<&[Symbol]> = Vec::with_capacity(256);
         pending.push(entry.as_slice());
         for root in candidates.iter_mut().filter(|candidate| candidate.retention.intersects(kept)) {
