@@ -121,22 +121,22 @@ impl Definitions {
     pub fn restore(&mut self, name: &str, whole: &Self, is_padding: fn(&str) -> bool) -> Option<()> {
         let mut restored = whole.buffers.iter().find(|buffer| buffer.name == name)?.clone();
         let padded = self.buffers.iter_mut().find(|buffer| buffer.name == name)?;
-        let mut flags = FxHashMap::default();
+        let mut unmatched = FxHashMap::default();
         for variable in &padded.variables {
             if !is_padding(&variable.name) {
-                flags.insert(variable.name.as_str(), variable);
+                unmatched.insert(variable.name.as_str(), variable);
             } else if variable.flags & USED != 0 {
                 return None;
             }
         }
         for variable in &mut restored.variables {
-            variable.flags = match flags.remove(variable.name.as_str()) {
+            variable.flags = match unmatched.remove(variable.name.as_str()) {
                 Some(own) if own.offset == variable.offset && own.ty.is_part_of(&variable.ty, is_padding) => own.flags,
                 Some(_) => return None,
                 None => variable.flags & !USED,
             };
         }
-        flags.is_empty().then_some(())?;
+        unmatched.is_empty().then_some(())?;
         *padded = restored;
         Some(())
     }

@@ -180,7 +180,7 @@ impl<'a> Liveness<'a> {
                 Kind::Fields => keeps_fields,
                 // An operator is called without its name, and a prototype is needed for the definition outside.
                 Kind::Function => {
-                    let method = parts.scope.function(parts[member].entities[0]);
+                    let method = parts.scope.function(parts[member].entity());
                     method.is_none_or(|method| method.body.is_none() || !method.name.is_identifier())
                 }
                 Kind::Struct | Kind::Nothing => false,

@@ -85,8 +85,8 @@ impl Paddable {
 
     fn lay_out(&mut self, owner: PartId, parts: &Parts) -> Option<WholeLayout> {
         let scope = parts.scope;
-        let has_only_own_fields = scope.record(parts[owner].entities[0]).is_none_or(|record| {
-            record.bases.is_empty() && record.template.is_none() && !scope.is_generic(parts[owner].entities[0])
+        let has_only_own_fields = scope.record(parts[owner].entity()).is_none_or(|record| {
+            record.bases.is_empty() && record.template.is_none() && !scope.is_generic(parts[owner].entity())
         });
         if !has_only_own_fields || parts[owner].members.iter().any(|&member| parts[member].kind == Kind::Other) {
             return None;
@@ -149,7 +149,7 @@ fn fields<'p>(owner: PartId, parts: &'p Parts) -> impl Iterator<Item = PartId> +
 
 /// The struct that these fields are, or are arrays of.
 pub(super) fn struct_in(fields: PartId, parts: &Parts) -> Option<PartId> {
-    let Type::Record(record) = parts.scope.type_of(parts[fields].entities[0]).without_arrays().0 else { return None };
+    let Type::Record(record) = parts.scope.type_of(parts[fields].entity()).without_arrays().0 else { return None };
     parts.of_struct(record)
 }
 

@@ -55,7 +55,7 @@ pub(super) fn pad(liveness: &Liveness) -> Option<Padding> {
     let mut buffers = Vec::new();
     for &buffer in paddable.buffers.iter().filter(|&&buffer| liveness.is_live(buffer)) {
         if padder.owner(content_of(buffer, parts)?)?.has_lost_members {
-            let entity = parts[buffer].entities[0];
+            let entity = parts[buffer].entity();
             buffers.push(parts.scope.anchor(entity, parts.scope.token(entity)));
         }
     }
@@ -69,7 +69,7 @@ fn least_sizes(liveness: &Liveness) -> FxHashMap<PartId, u32> {
     let mut sizes = FxHashMap::default();
     // The stride of an array is its element's number of rows.
     for (field, part) in parts.iter().filter(|&(id, part)| part.kind == Kind::Fields && liveness.is_live(id)) {
-        if let Type::Array(..) = parts.scope.type_of(part.entities[0])
+        if let Type::Array(..) = parts.scope.type_of(part.entity())
             && let Some((element, size)) = struct_in(field, parts).and_then(|id| Some((id, whole_size(id)?)))
         {
             sizes.insert(element, (size - 1) / ROW * ROW + WORD);

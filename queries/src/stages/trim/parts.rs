@@ -5,7 +5,7 @@ use std::ops::{Index, Range};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::model::{Entity, RecordType, Scope, Type};
+use crate::analysis::model::{Body, Entity, RecordType, Scope, Type};
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::declarations::{Declaration, Retention};
 use crate::syntax::parse::{Item, Modifiers, bracket_step, innermost};
@@ -41,6 +41,13 @@ pub(super) struct Part {
     pub owner: Option<PartId>,
     /// In source order. Their tokens are among its own.
     pub members: Vec<PartId>,
+}
+
+impl Part {
+    /// The first that it declares. Only the kinds [`Kind::Nothing`] and [`Kind::Other`] may have none.
+    pub fn entity(&self) -> Entity {
+        self.entities[0]
+    }
 }
 
 /// The parts that declare one name.
@@ -82,14 +89,14 @@ impl Index<PartId> for Parts<'_> {
 impl<'a> Parts<'a> {
     pub fn new(scope: &'a Scope<'a>, declarations: &'a [&'a Declaration], roots: &[Retention]) -> Self {
         let has_bases = declarations.iter().any(|declaration| has_bases(&declaration.items));
-        let mentions = |word| declarations.iter().any(|declaration| declaration.names.mentions().contains(&word));
+        let has_using = |declaration: &&Declaration| declaration.names.mentions().contains(&sym::USING);
         let has_conversion = |declaration: &&Declaration| {
             declaration.tokens.windows(2).any(|pair| pair[0] == sym::OPERATOR && pair[1].is_identifier())
         };
         let mut parts = Self {
             scope,
             declarations,
-            has_indirect_names: has_bases || mentions(sym::USING),
+            has_indirect_names: has_bases || declarations.iter().any(has_using),
             has_struct_conversions: has_bases || declarations.iter().any(has_conversion),
             parts: Vec::new(),
             tops: Vec::new(),
@@ -125,6 +132,11 @@ impl<'a> Parts<'a> {
 
     pub fn name(&self, id: PartId) -> Symbol {
         self[id].entities.first().map_or(sym::END, |&entity| self.scope.name(entity))
+    }
+
+    /// None unless the typed code shows all that the entity does.
+    pub fn clear_body(&self, entity: Entity) -> Option<&'a Body> {
+        self.scope.slice.body(entity).filter(|body| !body.report.has_unclear_code)
     }
 
     /// The innermost part that declares an entity. None for one of the compiler's own.
@@ -230,7 +242,7 @@ impl<'a> Parts<'a> {
     /// Adds a part for each statement between the braces of a struct or a `cbuffer`.
     fn add_members(&mut self, owner: PartId, mut entities: &[Entity]) {
         let (scope, tokens, declaration) = (self.scope, self.tokens_around(owner), self[owner].declaration);
-        let name = scope.token(self[owner].entities[0]) as usize;
+        let name = scope.token(self[owner].entity()) as usize;
         let mut start =
             tokens[name..].iter().position(|&it| it == sym::OPEN_BRACE).map_or(tokens.len(), |at| name + at + 1);
         let mut depth = 0;

@@ -44,8 +44,8 @@ fn index_of(token: usize, statements: &[Range<usize>]) -> Option<usize> {
 
 /// Only those outside any branch or loop, where a derivative could make FXC flatten or unroll that.
 fn statements_in(entry: PartId, parts: &Parts) -> Option<Vec<Range<usize>>> {
-    let (entity, tokens) = (parts[entry].entities[0], parts.tokens_around(entry));
-    let body = parts.scope.slice.body(entity).filter(|body| !body.report.has_unclear_code)?;
+    let (entity, tokens) = (parts[entry].entity(), parts.tokens_around(entry));
+    let body = parts.clear_body(entity)?;
     let mut counts: FxHashMap<Symbol, u32> = FxHashMap::default();
     for &token in tokens.iter().filter(|token| token.is_identifier()) {
         *counts.entry(token).or_default() += 1;

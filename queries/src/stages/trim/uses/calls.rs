@@ -3,7 +3,7 @@
 //! If an overload is dropped that the compiler would have chosen, it silently takes another. So Kiln's own choice is not
 //! enough: an overload goes only if the call cannot reach it, or if types that the source states rule it out.
 
-use crate::analysis::model::{Body, Call, Entity, ExpressionId, Node, Parameter, Scalar, Shape, Type};
+use crate::analysis::model::{Body, Call, ExpressionId, Node, Parameter, Scalar, Shape, Type};
 use crate::base::options::Switches;
 use crate::base::symbol::sym;
 use crate::stages::trim::parts::{PartId, Parts};
@@ -31,7 +31,7 @@ pub(super) fn callees(site: &Site, parts: &Parts) -> Option<Vec<PartId>> {
     let mut callees = namesakes.functions.to_vec();
     // A default argument may stand on a prototype, and a definition may stand outside its struct or namespace.
     let is_apart = |&id: &PartId| {
-        parts.scope.function(entity(id, parts)).is_none_or(|it| it.body.is_none() || !it.owner.is_empty())
+        parts.scope.function(parts[id].entity()).is_none_or(|it| it.body.is_none() || !it.owner.is_empty())
     };
     if callees.len() > chosen.len() && !callees.iter().any(is_apart) {
         // The typed call also has the defaults of its overload, each at the token of the call.
@@ -56,8 +56,10 @@ pub(super) fn is_same_type(a: &Type, b: &Type) -> bool {
     content(a).same_as(content(b)) == Some(true)
 }
 
-fn entity(id: PartId, parts: &Parts) -> Entity {
-    parts[id].entities[0]
+/// Whether two functions stand in the same struct and namespace.
+fn are_side_by_side(a: PartId, b: PartId, parts: &Parts) -> bool {
+    let namespace = |id: PartId| parts.scope.namespace_path(parts[id].entity());
+    parts[a].owner == parts[b].owner && namespace(a) == namespace(b)
 }
 
 /// Whether lookup may find `other` where Kiln found `chosen`.
@@ -66,24 +68,21 @@ fn is_in_reach(other: PartId, chosen: PartId, site: &Site, parts: &Parts) -> boo
     let owner = parts[other].owner;
     // A struct template may have specializations, and which of them an object has depends on its arguments.
     let is_template = |owner: PartId| {
-        scope.is_generic(entity(owner, parts))
-            || scope.record(entity(owner, parts)).is_none_or(|it| it.template.is_some())
+        scope.is_generic(parts[owner].entity())
+            || scope.record(parts[owner].entity()).is_none_or(|it| it.template.is_some())
     };
     if parts.has_indirect_names || parts[chosen].owner.is_some_and(is_template) {
         return true;
     }
     match parts.tokens_around(site.caller).get((site.at as usize).wrapping_sub(1)) {
         Some(&sym::DOT) => owner == parts[chosen].owner,
-        Some(&sym::SCOPE) => {
-            owner == parts[chosen].owner
-                && scope.namespace_path(entity(other, parts)) == scope.namespace_path(entity(chosen, parts))
-        }
+        Some(&sym::SCOPE) => are_side_by_side(other, chosen, parts),
         _ => owner.is_none() || owner == parts[chosen].owner || owner == parts[site.caller].owner,
     }
 }
 
 fn takes(function: PartId, count: usize, parts: &Parts) -> bool {
-    parts.scope.function(entity(function, parts)).is_none_or(|function| {
+    parts.scope.function(parts[function].entity()).is_none_or(|function| {
         let left_out = function.parameters.get(count..);
         left_out.is_some_and(|left_out| left_out.iter().all(|parameter| !parameter.initializer_tokens.is_empty()))
     })
@@ -92,7 +91,7 @@ fn takes(function: PartId, count: usize, parts: &Parts) -> bool {
 /// Whether the types of the arguments show that `other` loses to `chosen`.
 fn is_ruled_out(other: PartId, chosen: PartId, arguments: &[ExpressionId], site: &Site, parts: &Parts) -> bool {
     let (scope, body) = (parts.scope, site.body);
-    let parameters = |id| scope.signature(entity(id, parts)).map(|signature| &signature.parameters);
+    let parameters = |id: PartId| scope.signature(parts[id].entity()).map(|signature| &signature.parameters);
     let Some((of_other, of_chosen)) = parameters(other).zip(parameters(chosen)) else { return false };
     let mut places = arguments.iter().zip(of_other.iter().zip(of_chosen));
     let fits = |argument: ExpressionId, parameter: &Parameter| is_same_type(body.ty(argument), &parameter.ty);
@@ -106,17 +105,16 @@ fn is_ruled_out(other: PartId, chosen: PartId, arguments: &[ExpressionId], site:
     if refuses_struct && !parts.has_struct_conversions {
         return true;
     }
-    let is_template = |id| scope.function(entity(id, parts)).is_none_or(|function| function.template.is_some());
+    let is_template =
+        |id: PartId| scope.function(parts[id].entity()).is_none_or(|function| function.template.is_some());
     let is_exact = !site.is_generic
         && !is_template(chosen)
         && places
             .clone()
             .all(|(&argument, (_, chosen))| has_stated_type(argument, DEPTH, body, parts) && fits(argument, chosen));
     // FXC takes the innermost function that fits, however well.
-    let is_beside = parts[other].owner == parts[chosen].owner
-        && scope.namespace_path(entity(other, parts)) == scope.namespace_path(entity(chosen, parts));
     is_exact
-        && is_beside
+        && are_side_by_side(other, chosen, parts)
         && !is_template(other)
         && places.any(|(_, (other, chosen))| surely_differ(&other.ty, &chosen.ty))
 }

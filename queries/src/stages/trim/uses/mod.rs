@@ -104,14 +104,13 @@ impl<'a> Reader<'_, 'a> {
         {
             return None;
         }
-        let body = |entity| self.scope.slice.body(entity).filter(|body| !body.report.has_unclear_code);
-        part.entities.iter().map(|&entity| Some((entity, body(entity)?))).collect()
+        part.entities.iter().map(|&entity| Some((entity, self.parts.clear_body(entity)?))).collect()
     }
 
     /// A struct or a `cbuffer`, without its members.
     fn read_owner(&mut self) {
         let part = &self.parts[self.id];
-        self.assign(self.scope.token(part.entities[0]) as usize, Role::Explained);
+        self.assign(self.scope.token(part.entity()) as usize, Role::Explained);
         for &member in &part.members {
             self.parts[member].tokens.clone().for_each(|at| self.assign(at, Role::Explained));
         }
@@ -126,7 +125,7 @@ impl<'a> Reader<'_, 'a> {
     /// For code that may do anything with `this`.
     fn pin_owner(&mut self) {
         if let Some(owner) = self.parts[self.id].owner {
-            self.liveness.pin_types_of(self.parts[owner].entities[0]);
+            self.liveness.pin_types_of(self.parts[owner].entity());
         }
     }
 

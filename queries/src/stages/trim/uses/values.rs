@@ -150,7 +150,7 @@ impl<'a> Reader<'_, 'a> {
             return self.liveness.pin(body.ty(id));
         };
         self.liveness.keep_all(&callees);
-        let signatures = callees.iter().map(|&callee| self.scope.signature(self.parts[callee].entities[0]));
+        let signatures = callees.iter().map(|&callee| self.scope.signature(self.parts[callee].entity()));
         let signatures: Vec<_> = signatures.flatten().collect();
         for signature in signatures.iter().filter(|it| !calls::is_same_type(&it.result, body.ty(id))) {
             self.liveness.pin(&signature.result);
