@@ -177,7 +177,7 @@ impl ReadBack {
         self.compile.as_ref().map(|compile| &compile.result)
     }
 
-    pub(super) fn binary(&self) -> Option<Digest> {
+    pub fn binary(&self) -> Option<Digest> {
         self.result()?.binary
     }
 

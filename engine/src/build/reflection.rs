@@ -1,7 +1,6 @@
 //! Reflection as JSON. Its field names are a promise to users; `docs/reflection.md` lists them.
 
-use kiln_queries::base::digest::Digest;
-use kiln_queries::base::digest::Keyed;
+use kiln_queries::base::digest::{Digest, Keyed};
 use kiln_queries::base::options::{Options, Switches};
 use kiln_queries::database::{Analysis, Database, Entry, Packing};
 use kiln_queries::formats::spirv;

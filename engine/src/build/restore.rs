@@ -116,7 +116,7 @@ fn with_root_signature(
     let compiler = &prober.build.compiler;
     let action = compiler.seal(root_signature_probe(attached, &prober.build.shader().flags()));
     let stored = prober.scheduler.probe(compiler, &action, Work::RootSignatureProbe).map_err(|_| Unrestored::Fault)?;
-    let probe = stored.result.binary.and_then(|binary| Container::parse(&prober.scheduler.results.blob(binary)?).ok());
+    let probe = prober.scheduler.results.binary(&stored).and_then(|binary| Container::parse(&binary).ok());
     if probe.as_ref().and_then(|probe| probe.part("RTS0")) != Some(&predicted) {
         return Err(Unrestored::Unconfirmed);
     }

@@ -41,6 +41,11 @@ impl<'a> Results<'a> {
         Self { cache, blobs: DashMap::new() }
     }
 
+    /// None if the compiler refused its input.
+    pub(super) fn binary(&self, stored: &StoredCompile) -> Option<Bytes> {
+        self.blob(stored.result.binary?)
+    }
+
     /// The bytes with this digest. Once read, they are held for the rest of the run, safe from eviction.
     pub fn blob(&self, digest: Digest) -> Option<Bytes> {
         if let Some(held) = self.blobs.get(&digest) {

@@ -46,7 +46,7 @@ pub(crate) struct GroupResult<'a> {
     /// Of the compile that decided it.
     pub read_back: Option<&'a ReadBack>,
     /// The source key of the compile that would give its binary, if the group was not selected and the cache lacks that.
-    pub missing_action: Option<Digest>,
+    pub missing_source_key: Option<Digest>,
     pub findings: Findings,
 }
 
@@ -165,8 +165,8 @@ impl<'a> ShaderBuild<'a> {
             _ if self.analyzed.selects(group) && !was_skipped => Status::Failed,
             _ => Status::NotBuilt,
         };
-        let missing_action = step.and_then(|step| scheduler.missing_action(&step));
-        GroupResult { status, read_back, missing_action, findings }
+        let missing_source_key = step.and_then(|step| scheduler.missing_source_key(&step));
+        GroupResult { status, read_back, missing_source_key, findings }
     }
 
     /// What each group's bytecode has. A group without any has what was predicted, but for its resources.

@@ -154,7 +154,7 @@ impl<'a> Prober<'a> {
     fn run(&self, action: &Keyed<Action>) -> Answer {
         let stored =
             self.scheduler.probe(&self.build.compiler, action, Work::LayoutProbe).map_err(Unconfirmed::Fault)?;
-        if let Some(binary) = stored.result.binary.and_then(|binary| self.scheduler.results.blob(binary)) {
+        if let Some(binary) = self.scheduler.results.binary(&stored) {
             let described = reflected_buffers(&binary).into();
             return Ok((binary, described));
         }

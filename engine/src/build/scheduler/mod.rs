@@ -46,7 +46,7 @@ pub(crate) struct Scheduler<'a> {
     /// For each error in a slice, the key of the original that was compiled to confirm it.
     first_originals: FxHashMap<refusals::Identity, Digest>,
     /// By the key of each step that was not selected and had no result, its source key.
-    missing_actions: DashMap<Digest, Digest>,
+    missing_source_keys: DashMap<Digest, Digest>,
     /// What a remote executor compiled in this run, by the action's key.
     compiled_remotely: DashMap<Digest, StoredCompile>,
     /// The keys of the actions that have been compiled in this run, here or there.
@@ -71,7 +71,7 @@ impl<'a> Scheduler<'a> {
             read_backs: FxHashMap::default(),
             looked_up: FxHashSet::default(),
             first_originals: FxHashMap::default(),
-            missing_actions: DashMap::new(),
+            missing_source_keys: DashMap::new(),
             compiled_remotely: DashMap::new(),
             fresh: DashSet::new(),
             compiled_here: AtomicU64::new(0),
@@ -138,8 +138,8 @@ impl<'a> Scheduler<'a> {
     }
 
     /// A step's source key, if the step was not selected and had no result.
-    pub(super) fn missing_action(&self, step: &Step) -> Option<Digest> {
-        self.missing_actions.get(&step.key).map(|key| *key)
+    pub(super) fn missing_source_key(&self, step: &Step) -> Option<Digest> {
+        self.missing_source_keys.get(&step.key).map(|key| *key)
     }
 
     /// The step for the original source, if the compiler refused this step's slice.

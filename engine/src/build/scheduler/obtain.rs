@@ -100,7 +100,7 @@ impl Scheduler<'_> {
             *sealed = step.seal_whole(analyzer, sources);
         }
         let mut stored = self.result(step, sealed, wait, analyzer)?;
-        let mut unstripped = stored.result.binary.and_then(|binary| self.results.blob(binary));
+        let mut unstripped = self.results.binary(&stored);
         let mut shipped = None;
         if let (Some(binary), Some(trimmed), Some(slice)) = (&unstripped, &sealed.trimmed, sealed.slice()) {
             let prober = Prober { scheduler: self, build: step.build, group: step.group, analyzer };
@@ -153,7 +153,7 @@ impl Scheduler<'_> {
             return Ok(found);
         }
         if !step.is_selected {
-            self.missing_actions.insert(step.key, sealed.source_key);
+            self.missing_source_keys.insert(step.key, sealed.source_key);
             return Err(Unread::Skipped.into());
         }
         if !self.is_fallback(step) && self.stop.skips_compile() {

@@ -51,6 +51,6 @@ impl Scheduler<'_> {
         action.arguments.retain(|word| !strips(word));
         let compiler = &step.build.compiler;
         let stored = self.probe(compiler, &compiler.seal(action), Work::NameProbe)?;
-        Ok(stored.result.binary.and_then(|binary| self.results.blob(binary)))
+        Ok(self.results.binary(&stored))
     }
 }

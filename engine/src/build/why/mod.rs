@@ -108,19 +108,18 @@ impl Explainer {
 
     pub(super) fn note_compile(&self, step: &Step, sealed: &Sealed, analyzer: &Analyzer) {
         let build = step.build;
-        let mut reasons =
-            match (self.last_inputs.get(&build.record_key()), sealed.text(analyzer).zip(sealed.permutation)) {
-                (None, _) => ["the cache has no earlier build".into()].into(),
-                (Some(last), _) if last.compiler != build.compiler.identity => ["the compiler changed".into()].into(),
-                (Some(last), _) if last.flags != build.shader().flags() => ["the flags changed".into()].into(),
-                (Some(last), Some((text, permutation))) if !step.is_original => {
-                    last.contents.changes_in(&text, permutation)
-                }
-                (Some(last), _) => {
+        let mut reasons = match self.last_inputs.get(&build.record_key()) {
+            None => ["the cache has no earlier build".into()].into(),
+            Some(last) if last.compiler != build.compiler.identity => ["the compiler changed".into()].into(),
+            Some(last) if last.flags != build.shader().flags() => ["the flags changed".into()].into(),
+            Some(last) => match sealed.text(analyzer).zip(sealed.permutation) {
+                Some((text, permutation)) if !step.is_original => last.contents.changes_in(&text, permutation),
+                _ => {
                     let probes = build.analyzed.groups.probes_of(step.group);
                     last.changed_files(&probes, ", and the compiler gets the original source")
                 }
-            };
+            },
+        };
         if reasons.is_empty() {
             reasons.insert("the cache lacked this combination of unchanged code".into());
         }

@@ -60,7 +60,7 @@ impl<'a> Binaries<'a> {
             let blob = |digest: Digest| results.blob(digest).unwrap_or_default();
             let pdb = read_back.result().and_then(|result| result.pdb.as_ref());
             let pdb = pdb.map(|(name, content)| (pdb_name(symbol_folder, name), blob(*content)));
-            let bytes = read_back.result().and_then(|result| result.binary).map(blob).unwrap_or_default();
+            let bytes = read_back.binary().map(blob).unwrap_or_default();
             let binary = Binary { bytes, report: read_back.reflection.clone(), pdb };
             binaries.by_status.insert(Status::Built(identity), binary);
         }
@@ -71,7 +71,7 @@ impl<'a> Binaries<'a> {
     pub fn keep_current(&mut self, groups: &[GroupResult], earlier: &Earlier) {
         let mut parts = std::mem::take(&mut self.parts);
         for part in &mut parts {
-            let Some(source_key) = groups[part.group.index()].missing_action else { continue };
+            let Some(source_key) = groups[part.group.index()].missing_source_key else { continue };
             let Some(index) = earlier.index_of(source_key) else { continue };
             let status = Status::Built(earlier.identity(index));
             if self.take_from(earlier, index, status) {
