@@ -24,7 +24,7 @@ use store::Store;
 use threads::Threads;
 use turns::Turns;
 
-/// What all steps of a run share. A session keeps it from one run to the next.
+/// What all parts of a run share. A session keeps it from one run to the next.
 pub(crate) struct Context {
     pub store: Arc<Store>,
     pub threads: Threads,

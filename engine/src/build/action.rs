@@ -5,7 +5,7 @@ use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::lex::Source;
 use kiln_queries::syntax::preprocess::{Dialect, Lookup, Unit, join_path};
 
-use super::{ShaderBuild, Step};
+use super::{ShaderBuild, Task};
 use crate::base::sources::Sources;
 use crate::toolchain::{Action, Link, once};
 
@@ -24,12 +24,12 @@ pub(super) fn for_slice(build: &ShaderBuild, text: &str) -> Action {
 /// Each file stands under every spelling that found it, decoded. The compiler then reads what Kiln read, even if
 /// an include is in another letter case or a file has been saved again since.
 ///
-/// Without a `unit` from the preprocessor, the files are those that a scan found for the step's group.
-pub(super) fn for_original(step: &Step, unit: Option<&Unit>, sources: &Sources) -> Action {
-    let build = step.build;
+/// Without a `unit` from the preprocessor, the files are those that a scan found for the task's group.
+pub(super) fn for_original(task: &Task, unit: Option<&Unit>, sources: &Sources) -> Action {
+    let build = task.build;
     let mut paths: Vec<&str> = match unit {
         Some(unit) => unit.probes.iter().map(|(path, _)| path.as_str()).collect(),
-        None => build.analyzed.groups.probes_of(step.group).into_iter().map(|(path, _)| path).collect(),
+        None => build.analyzed.groups.probes_of(task.group).into_iter().map(|(path, _)| path).collect(),
     };
     paths.sort_unstable();
     let links = links(&paths, sources);
@@ -66,7 +66,7 @@ pub(super) fn for_original(step: &Step, unit: Option<&Unit>, sources: &Sources) 
     Action {
         files: paths.iter().filter_map(|&path| Some((path.to_owned(), text(path)?.into()))).collect(),
         main: build.analyzed.job.file.clone(),
-        arguments: build.compiler.backend.compiled_flags(shader.full_flags(step.index, str::to_owned)),
+        arguments: build.compiler.backend.compiled_flags(shader.full_flags(task.index, str::to_owned)),
         inputs: build.input_files.clone(),
         links,
     }

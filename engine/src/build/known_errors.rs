@@ -8,7 +8,7 @@ use kiln_queries::base::diagnostic::{Finding, Location};
 
 use super::pipelines::{self, Evidence, Mismatch, Stage};
 use super::verdict::share_a_line;
-use super::{GroupResult, Plan, Scheduler, ShaderBuild, Step};
+use super::{GroupResult, Plan, Scheduler, ShaderBuild, Task};
 use crate::base::error::Result;
 use crate::project::Project;
 use crate::summary::Collector;
@@ -37,13 +37,13 @@ pub(crate) fn collect(
     scheduler: &mut Scheduler,
     collector: &mut Collector,
 ) -> Result<()> {
-    let step_of = |(shader, permutation): (usize, u64)| match standings[shader] {
+    let task_of = |(shader, permutation): (usize, u64)| match standings[shader] {
         Standing::Planned(plan) => plan[builds[shader].analyzed.group_of(permutation)?.index()],
         Standing::Built { .. } => None,
     };
     let predicted = builds.iter().map(|build| &build.analyzed.groups.columns.linkage);
     let predicted = mismatches(project, builds, predicted, Evidence::Predicted, scheduler)?;
-    let mut first: Vec<Step> = predicted.iter().flat_map(Mismatch::examples).filter_map(step_of).collect();
+    let mut first: Vec<Task> = predicted.iter().flat_map(Mismatch::examples).filter_map(task_of).collect();
     let mut all_suspects = Vec::new();
     for (build, standing) in builds.iter().zip(standings) {
         let Standing::Planned(plan) = standing else {
@@ -52,7 +52,7 @@ pub(crate) fn collect(
         };
         let suspects = suspects(build, plan, scheduler);
         first.extend(suspects.values().filter_map(|groups| plan[groups[0].index()]));
-        first.extend(plan.iter().flatten().filter(|step| step.is_selected && scheduler.fallback(step).is_some()));
+        first.extend(plan.iter().flatten().filter(|task| task.is_selected && scheduler.fallback(task).is_some()));
         all_suspects.push(suspects);
     }
     scheduler.settle(&first)?;
@@ -81,9 +81,9 @@ pub(crate) fn collect(
     if !predicted.is_empty() {
         let built = mismatches(project, builds, linkages.iter(), Evidence::PartlyBuilt, scheduler)?;
         // A stage that is left out is never compiled, so its prediction is all that the build will have.
-        let is_compiled = |step: Step| !step.is_selected || scheduler.read_back(&step).is_some();
+        let is_compiled = |task: Task| !task.is_selected || scheduler.read_back(&task).is_some();
         for mismatch in predicted {
-            if mismatch.examples().into_iter().filter_map(step_of).all(is_compiled)
+            if mismatch.examples().into_iter().filter_map(task_of).all(is_compiled)
                 && built.iter().any(|found| found.is_same_as(&mismatch))
             {
                 mismatch.report(collector);
@@ -115,7 +115,7 @@ fn suspects<'a>(build: &'a ShaderBuild, plan: &Plan, scheduler: &Scheduler) -> S
             continue;
         }
         groups.retain(|group| {
-            plan[group.index()].is_some_and(|step| step.is_selected && scheduler.read_back(&step).is_none())
+            plan[group.index()].is_some_and(|task| task.is_selected && scheduler.read_back(&task).is_none())
         });
         if !groups.is_empty() {
             suspects.entry(errors).or_default().extend(groups);
@@ -126,7 +126,7 @@ fn suspects<'a>(build: &'a ShaderBuild, plan: &Plan, scheduler: &Scheduler) -> S
 
 /// It spares a cold build of a sound shader the look at each group.
 fn may_have_errors(plan: &Plan, scheduler: &Scheduler) -> bool {
-    plan.iter().any(|step| step.is_none_or(|step| scheduler.read_back(&step).is_some()))
+    plan.iter().any(|task| task.is_none_or(|task| scheduler.read_back(&task).is_some()))
 }
 
 fn errors_in(findings: &Findings, build: &ShaderBuild) -> Findings {
@@ -135,7 +135,7 @@ fn errors_in(findings: &Findings, build: &ShaderBuild) -> Findings {
 
 /// For each group, the errors that need no further compile.
 fn known_errors(build: &ShaderBuild, plan: &Plan, results: &[GroupResult], suspects: &Suspects) -> Vec<Findings> {
-    let settled = |(step, result): (&Option<Step>, &GroupResult)| match (step, result.read_back) {
+    let settled = |(task, result): (&Option<Task>, &GroupResult)| match (task, result.read_back) {
         (Some(_), None) => Findings::new(),
         _ => errors_in(&result.findings, build),
     };

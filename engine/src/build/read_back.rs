@@ -13,9 +13,9 @@ use serde_json::Value;
 
 use super::layouts::LiveLayouts;
 use super::results::StoredCompile;
-use super::step::Sealed;
+use super::task::Sealed;
 use super::why::Contents;
-use super::{Scheduler, Step, messages, reflection};
+use super::{Scheduler, Task, messages, reflection};
 use crate::base::records::{Kind, Record};
 use crate::base::sources::Sources;
 use crate::base::threads::Analyzer;
@@ -47,7 +47,7 @@ pub(crate) struct ReadBack {
 
 impl Record for ReadBack {
     const KIND: Kind = Kind::ReadBack;
-    /// The step's key.
+    /// The task's key.
     type Key = Digest;
 }
 
@@ -78,14 +78,14 @@ impl ReadBack {
     /// Reads the bytecode, with its reflection where that is needed.
     pub(super) fn reflect(
         &mut self,
-        step: &Step,
+        task: &Task,
         sealed: &Sealed,
         bytecode: Option<&[u8]>,
         scheduler: &Scheduler,
         analyzer: &Analyzer,
     ) {
         self.contents = sealed.text(analyzer).map(|text| Contents::of(&text)).unwrap_or_default();
-        let report = bytecode.and_then(|bytecode| self.describe(step, sealed, bytecode, scheduler, analyzer));
+        let report = bytecode.and_then(|bytecode| self.describe(task, sealed, bytecode, scheduler, analyzer));
         let report = report.unwrap_or_default();
         self.identity = self.binary().map(|binary| reflection::identity(binary, &report));
         self.reflection = report.to_string();
@@ -93,16 +93,16 @@ impl ReadBack {
 
     fn describe(
         &mut self,
-        step: &Step,
+        task: &Task,
         sealed: &Sealed,
         bytecode: &[u8],
         scheduler: &Scheduler,
         analyzer: &Analyzer,
     ) -> Option<Value> {
-        let (analyzed, slice) = (&step.build.analyzed, sealed.slice());
+        let (analyzed, slice) = (&task.build.analyzed, sealed.slice());
         let container = Container::parse(bytecode).ok();
         let mut report = match slice {
-            Some(slice) => self.settle(step, slice, bytecode, container.as_ref(), scheduler, analyzer),
+            Some(slice) => self.settle(task, slice, bytecode, container.as_ref(), scheduler, analyzer),
             None if sealed.permutation.is_none() => {
                 reflection::describe_opaque(&analyzed.shader.line.options, bytecode)
             }
@@ -121,7 +121,7 @@ impl ReadBack {
     /// Replaces what was predicted of the slice with what its bytecode shows, and returns the reflection.
     fn settle(
         &mut self,
-        step: &Step,
+        task: &Task,
         slice: &Slice,
         bytecode: &[u8],
         container: Option<&Container>,
@@ -161,7 +161,7 @@ impl ReadBack {
             self.anchored
                 .extend(analysis.findings().filter(|finding| finding.lint.basis() == Basis::Bytecode).cloned());
         }
-        let layouts = LiveLayouts::of(step, slice, &analysis, bytecode, scheduler, analyzer);
+        let layouts = LiveLayouts::of(task, slice, &analysis, bytecode, scheduler, analyzer);
         self.buffers = layouts.store(scheduler);
         self.has_probe_fault = layouts.has_fault;
         let buffers = layouts.buffers;

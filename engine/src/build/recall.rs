@@ -71,11 +71,11 @@ pub(crate) fn recall<'a>(project: &'a Project, context: &Context) -> Result<Vec<
 fn past_build(build: &ShaderBuild, scheduler: &mut Scheduler) -> Result<Option<PastBuild>> {
     let plan = build.plan();
     let mut compiles: IndexMap<Digest, PastCompile> = IndexMap::new();
-    for step in plan.iter().flatten().filter(|step| step.is_selected) {
-        if !scheduler.recall(step) {
+    for task in plan.iter().flatten().filter(|task| task.is_selected) {
+        if !scheduler.recall(task) {
             return Ok(None);
         }
-        let last = scheduler.fallback(step).unwrap_or(*step);
+        let last = scheduler.fallback(task).unwrap_or(*task);
         if !scheduler.recall(&last) {
             return Ok(None);
         }
@@ -83,7 +83,7 @@ fn past_build(build: &ShaderBuild, scheduler: &mut Scheduler) -> Result<Option<P
             && let Some(stored) = &read_back.compile
         {
             let first_use = || PastCompile { milliseconds: stored.milliseconds, groups: Vec::new() };
-            compiles.entry(read_back.action_key).or_insert_with(first_use).groups.push(step.group);
+            compiles.entry(read_back.action_key).or_insert_with(first_use).groups.push(task.group);
         }
     }
     let results = ShaderBuild::results_of_each(&[build], &[plan], scheduler)?.pop().unwrap_or_default();

@@ -6,7 +6,7 @@ use kiln_queries::base::diagnostic::{Basis, Finding, Lint, Location};
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Lookup;
 
-use super::{Bytes, ReadBack, Scheduler, Step, verdict};
+use super::{Bytes, ReadBack, Scheduler, Task, verdict};
 use crate::base::error::Result;
 use crate::base::sources::Sources;
 use crate::base::threads::Analyzer;
@@ -28,7 +28,7 @@ pub(crate) struct ShaderBuild<'a> {
 }
 
 /// For each group, what to compile. It is None if the group fails whatever the compiler would say.
-pub(crate) type Plan<'a> = Vec<Option<Step<'a>>>;
+pub(crate) type Plan<'a> = Vec<Option<Task<'a>>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Status {
@@ -109,13 +109,13 @@ impl<'a> ShaderBuild<'a> {
             matches!(finding.lint.basis(), Basis::Fact | Basis::Doubt) && self.shader().levels.is_error(finding)
         };
         let slices = self.shader().slices && !self.compiler.needs_original();
-        let step = |group: GroupId| {
+        let task = |group: GroupId| {
             let trace = &columns.trace[group];
             let is_original = !slices || trace.needs_original || columns.slice[group].is_none();
             let can_succeed = trace.has_all_inputs && !self.analyzed.groups.findings[group].iter().any(is_denied);
-            (can_succeed || self.probe_failure.is_some()).then(|| Step::new(self, group, is_original))
+            (can_succeed || self.probe_failure.is_some()).then(|| Task::new(self, group, is_original))
         };
-        self.analyzed.groups.ids().map(step).collect()
+        self.analyzed.groups.ids().map(task).collect()
     }
 
     /// What each group of each shader came to, once the scheduler has run their plans.
@@ -136,13 +136,13 @@ impl<'a> ShaderBuild<'a> {
     fn result<'s>(
         &self,
         group: GroupId,
-        step: Option<Step>,
+        task: Option<Task>,
         scheduler: &'s Scheduler,
         analyzer: &Analyzer,
     ) -> GroupResult<'s> {
         let predicted = &self.analyzed.groups.findings[group];
-        let first = step.and_then(|step| scheduler.read_back(&step));
-        let (read_back, refused_slice) = match step.and_then(|step| scheduler.read_back(&scheduler.fallback(&step)?)) {
+        let first = task.and_then(|task| scheduler.read_back(&task));
+        let (read_back, refused_slice) = match task.and_then(|task| scheduler.read_back(&scheduler.fallback(&task)?)) {
             Some(original) => (Some(original), first),
             None => (first, None),
         };
@@ -159,13 +159,13 @@ impl<'a> ShaderBuild<'a> {
             findings.push(slice_rejected(slice));
         }
         let has_errors = findings.iter().any(|finding| self.shader().levels.is_error(finding));
-        let was_skipped = step.is_some() && read_back.is_none();
+        let was_skipped = task.is_some() && read_back.is_none();
         let status = match read_back.and_then(|read_back| read_back.identity) {
             Some(identity) if !has_errors => Status::Built(identity),
             _ if self.analyzed.selects(group) && !was_skipped => Status::Failed,
             _ => Status::NotBuilt,
         };
-        let missing_source_key = step.and_then(|step| scheduler.missing_source_key(&step));
+        let missing_source_key = task.and_then(|task| scheduler.missing_source_key(&task));
         GroupResult { status, read_back, missing_source_key, findings }
     }
 

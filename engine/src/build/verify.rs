@@ -7,7 +7,7 @@ use kiln_queries::formats::container::comparison::{BufferShapes, Comparison, Lik
 use kiln_queries::stages::trim;
 
 use super::shader::Plan;
-use super::{Bytes, ReadBack, Scheduler, ShaderBuild, Step};
+use super::{Bytes, ReadBack, Scheduler, ShaderBuild, Task};
 use crate::base::error::Result;
 use crate::summary::{Collector, Difference, Verification};
 use crate::world::{Findings, GroupId};
@@ -15,13 +15,13 @@ use crate::world::{Findings, GroupId};
 /// One group to verify.
 #[derive(Clone, Copy)]
 struct Case<'a> {
-    step: Step<'a>,
-    second_member: Option<Step<'a>>,
+    task: Task<'a>,
+    second_member: Option<Task<'a>>,
 }
 
 impl Case<'_> {
     fn has_something_to_compare(&self) -> bool {
-        !self.step.is_original || self.second_member.is_some()
+        !self.task.is_original || self.second_member.is_some()
     }
 }
 
@@ -59,9 +59,9 @@ pub(crate) fn verify(
 ) -> Result<()> {
     let cases = choose_cases(builds, sample);
     let plans: Vec<Plan> =
-        cases.iter().map(|cases| cases.iter().map(|case| case.map(|case| case.step)).collect()).collect();
+        cases.iter().map(|cases| cases.iter().map(|case| case.map(|case| case.task)).collect()).collect();
     let chosen = cases.iter().flatten().flatten();
-    let needed = chosen.flat_map(|case| [Some(case.step), Some(case.step.original()), case.second_member]);
+    let needed = chosen.flat_map(|case| [Some(case.task), Some(case.task.original()), case.second_member]);
     scheduler.run(needed.flatten().collect())?;
 
     let (mut verification, mut differences) = (Verification::default(), Vec::new());
@@ -89,7 +89,7 @@ pub(crate) fn verify(
                 _ => {}
             }
         }
-        let chosen: Vec<GroupId> = cases.iter().flatten().map(|case| case.step.group).collect();
+        let chosen: Vec<GroupId> = cases.iter().flatten().map(|case| case.task.group).collect();
         let sampled = sample.map(|_| chosen.as_slice());
         collector.add_sampled_shader(&build.analyzed, &findings.into_iter().collect(), sampled);
         for (Comparison { likeness, parts }, Unlike { groups, member }) in unlike {
@@ -107,34 +107,34 @@ pub(crate) fn verify(
 /// For each group of each shader, its case, or None if it is left out. Takes all selected groups, or `sample` of those
 /// with something to compare. The same source gives the same sample.
 fn choose_cases<'a>(builds: &'a [ShaderBuild<'a>], sample: Option<usize>) -> Vec<Vec<Option<Case<'a>>>> {
-    let mut selected: Vec<(usize, Step)> = Vec::new();
+    let mut selected: Vec<(usize, Task)> = Vec::new();
     for (shader, build) in builds.iter().enumerate() {
-        selected.extend(build.plan().into_iter().flatten().filter(|step| step.is_selected).map(|step| (shader, step)));
+        selected.extend(build.plan().into_iter().flatten().filter(|task| task.is_selected).map(|task| (shader, task)));
     }
     if sample.is_some() {
-        selected.sort_by_cached_key(|(_, step)| step.original().key);
+        selected.sort_by_cached_key(|(_, task)| task.original().key);
     }
     let chosen = selected
         .into_iter()
-        .map(|(shader, step)| (shader, Case { step, second_member: step.second_member() }))
+        .map(|(shader, task)| (shader, Case { task, second_member: task.second_member() }))
         .filter(|(_, case)| sample.is_none() || case.has_something_to_compare())
         .take(sample.unwrap_or(usize::MAX));
     let mut cases: Vec<_> = builds.iter().map(|build| vec![None; build.analyzed.groups.len()]).collect();
     for (shader, case) in chosen {
-        cases[shader][case.step.group.index()] = Some(case);
+        cases[shader][case.task.group.index()] = Some(case);
     }
     cases
 }
 
 /// A second member changes the verdict only if it shows a fault, so the other counts speak of slices alone.
-fn judge(Case { step, second_member }: &Case, scheduler: &Scheduler) -> Judgement {
-    let verdict = judge_slice(step, scheduler);
+fn judge(Case { task, second_member }: &Case, scheduler: &Scheduler) -> Judgement {
+    let verdict = judge_slice(task, scheduler);
     let is_settled = match &verdict {
         Verdict::Compared(comparison) => comparison.likeness == Likeness::Mismatch,
         Verdict::OriginalFails(_) => true,
         Verdict::WronglyGrouped { .. } | Verdict::Skipped => false,
     };
-    let built = binary(&scheduler.fallback(step).unwrap_or(*step), scheduler);
+    let built = binary(&scheduler.fallback(task).unwrap_or(*task), scheduler);
     match (built, second_member) {
         (Some(built), Some(member)) if !is_settled => {
             Judgement { verdict: judge_member(&built, member, scheduler).unwrap_or(verdict), has_second_member: true }
@@ -143,20 +143,20 @@ fn judge(Case { step, second_member }: &Case, scheduler: &Scheduler) -> Judgemen
     }
 }
 
-fn judge_slice(step: &Step, scheduler: &Scheduler) -> Verdict {
-    if step.is_original {
+fn judge_slice(task: &Task, scheduler: &Scheduler) -> Verdict {
+    if task.is_original {
         return Verdict::Skipped;
     }
-    let Some(slice) = binary(step, scheduler) else { return Verdict::Skipped };
-    if let Some(original) = binary(&step.original(), scheduler) {
-        return Verdict::Compared(compare_for(step, &slice, &original));
+    let Some(slice) = binary(task, scheduler) else { return Verdict::Skipped };
+    if let Some(original) = binary(&task.original(), scheduler) {
+        return Verdict::Compared(compare_for(task, &slice, &original));
     }
     let help = "the slice compiles, so `kiln build` does not see this; DXC on the whole file does";
-    Verdict::OriginalFails(errors(&step.original(), scheduler, help))
+    Verdict::OriginalFails(errors(&task.original(), scheduler, help))
 }
 
 /// None if the group's binary is right for this member too.
-fn judge_member(built: &[u8], member: &Step, scheduler: &Scheduler) -> Option<Verdict> {
+fn judge_member(built: &[u8], member: &Task, scheduler: &Scheduler) -> Option<Verdict> {
     let macros = member.build.shader().space.defines(member.index).map(|(name, value)| format!("{name}={value}"));
     let name = macros.collect::<Vec<_>>().join(" ");
     let name = if name.is_empty() { "no axis defined".into() } else { name };
@@ -173,17 +173,17 @@ fn judge_member(built: &[u8], member: &Step, scheduler: &Scheduler) -> Option<Ve
     (likeness == Likeness::Mismatch).then(|| Verdict::WronglyGrouped { member: name, parts, errors: Vec::new() })
 }
 
-fn binary(step: &Step, scheduler: &Scheduler) -> Option<Bytes> {
-    scheduler.results.blob(scheduler.read_back(step)?.binary()?)
+fn binary(task: &Task, scheduler: &Scheduler) -> Option<Bytes> {
+    scheduler.results.blob(scheduler.read_back(task)?.binary()?)
 }
 
-fn errors(step: &Step, scheduler: &Scheduler, help: &str) -> Findings {
-    let findings = scheduler.read_back(step).into_iter().flat_map(|read_back| &read_back.placed);
+fn errors(task: &Task, scheduler: &Scheduler, help: &str) -> Findings {
+    let findings = scheduler.read_back(task).into_iter().flat_map(|read_back| &read_back.placed);
     findings.filter(|finding| finding.is_error()).map(|finding| finding.clone().help(help)).collect()
 }
 
-fn compare_for(step: &Step, built: &[u8], original: &[u8]) -> Comparison {
-    let shader = step.build.shader();
+fn compare_for(task: &Task, built: &[u8], original: &[u8]) -> Comparison {
+    let shader = task.build.shader();
     let preserves = shader.flags().iter().any(|flag| flag.trim_start_matches(['-', '/']) == "fspv-preserve-interface");
     let unused = if preserves { UnusedVariables::Count } else { UnusedVariables::Ignore };
     let shapes = if trim::pads_buffers(&shader.line.options) { BufferShapes::Ignore } else { BufferShapes::Count };

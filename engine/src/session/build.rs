@@ -1,4 +1,4 @@
-//! The steps of `kiln build`, in order.
+//! What `kiln build` does, in order.
 
 use super::Session;
 use crate::base::error::Result;

@@ -1,6 +1,6 @@
 //! A session: threads, the salsa database, the cache and the compilers, kept from one run to the next.
 //!
-//! It is the only driver. The layers below it each do one step, and know nothing of the order of the steps.
+//! It is the only driver. The layers below it each do one part of a run, and know nothing of the order of the parts.
 
 mod build;
 mod cache;

@@ -117,8 +117,8 @@ impl Scheduler<'_> {
         groups.sort_by_key(|&group| analyzed.representative(group));
         let mut holders: IndexMap<_, Vec<GroupId>> = IndexMap::new();
         for group in groups {
-            let step = plan[group.index()].map(|step| self.fallback(&step).unwrap_or(step));
-            let live = step.and_then(|step| self.read_back(&step)).map_or(&[][..], |read_back| &read_back.buffers);
+            let task = plan[group.index()].map(|task| self.fallback(&task).unwrap_or(task));
+            let live = task.and_then(|task| self.read_back(&task)).map_or(&[][..], |read_back| &read_back.buffers);
             // Where Kiln's tokens may not be the compiler's, a probe answers for one group only.
             let only_for = (!reads_same_tokens(build, group)).then_some(group);
             for namesakes in analyzed.groups.columns.declared_buffers[group].chunk_by(|a, b| a.name == b.name) {

@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use super::probing::{ConfirmedLayout, Prober, Unconfirmed};
 use crate::base::records::Record;
 use crate::base::threads::Analyzer;
-use crate::build::{Scheduler, Step};
+use crate::build::{Scheduler, Task};
 use crate::world::{BufferUse, DeclaredUse};
 
 #[derive(Default)]
@@ -25,25 +25,25 @@ pub(in crate::build) struct LiveLayouts {
 }
 
 impl LiveLayouts {
-    /// `bytecode` is the result of `step`, and `analysis` has the resources that it uses.
+    /// `bytecode` is the result of `task`, and `analysis` has the resources that it uses.
     pub fn of(
-        step: &Step,
+        task: &Task,
         slice: &Slice,
         analysis: &Analysis,
         bytecode: &[u8],
         scheduler: &Scheduler,
         analyzer: &Analyzer,
     ) -> Self {
-        if !step.build.analyzed.has_known_layouts() {
+        if !task.build.analyzed.has_known_layouts() {
             return Self::default();
         }
-        let prober = Prober { scheduler, build: step.build, group: step.group, analyzer };
+        let prober = Prober { scheduler, build: task.build, group: task.group, analyzer };
         let bindless = &analysis.types.bindless;
         let probed_buffers =
             || analyzer.database.probed_buffers(slice.declarations.iter().copied(), bindless, &slice.options);
         let described = reflected_buffers(bytecode);
-        if !step.build.shader().extras.structs.is_empty() {
-            spare_probes(probed_buffers(), &described, step, scheduler);
+        if !task.build.shader().extras.structs.is_empty() {
+            spare_probes(probed_buffers(), &described, task, scheduler);
         }
         let names = spirv::buffer_names(bytecode).unwrap_or_else(|| resource_names(analysis, &described));
         let mut layouts = Self::default();
@@ -102,13 +102,13 @@ fn from_probes(name: &str, buffers: &[ProbedBuffer], prober: &Prober) -> Result<
 }
 
 /// Stores what a binary confirms as a probe's answer, for the permutations that declare a buffer and do not use it.
-fn spare_probes(buffers: &[ProbedBuffer], described: &[ReflectedBuffer], step: &Step, scheduler: &Scheduler) {
+fn spare_probes(buffers: &[ProbedBuffer], described: &[ReflectedBuffer], task: &Task, scheduler: &Scheduler) {
     for buffer in buffers {
         // A binary that differs from the prediction may lack members, or hold a namesake of the buffer.
         if let Some(layout) = buffer.prediction.settled_by(described)
             && is_predicted(&layout, &buffer.prediction)
         {
-            let key = ConfirmedLayout::key(step.build, step.group, DeclaredUse::of(buffer));
+            let key = ConfirmedLayout::key(task.build, task.group, DeclaredUse::of(buffer));
             ConfirmedLayout(Keyed::new(layout)).save(scheduler.context.cache(), &key);
         }
     }

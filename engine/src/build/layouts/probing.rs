@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::flags;
 use crate::base::records::{Kind, Record};
 use crate::base::threads::Analyzer;
-use crate::build::{Bytes, Scheduler, ShaderBuild, Step, action};
+use crate::build::{Bytes, Scheduler, ShaderBuild, Task, action};
 use crate::toolchain::{Action, Fault, parse_messages};
 use crate::world::{DeclaredUse, GroupId};
 
@@ -50,7 +50,7 @@ impl Record for ConfirmedLayout {
 impl ConfirmedLayout {
     pub fn key(build: &ShaderBuild, group: GroupId, used: DeclaredUse) -> Digest {
         if !reads_same_tokens(build, group) {
-            return Digest::of(&(Step::new(build, group, true).key, used));
+            return Digest::of(&(Task::new(build, group, true).key, used));
         }
         let shader = build.shader();
         // The digest of the probe covers its profile, so any one will do here.
@@ -128,8 +128,8 @@ impl<'a> Prober<'a> {
 
     fn on_original(&self, probes: &[&Probe]) -> Action {
         let options = &self.build.shader().line.options;
-        let step = Step::new(self.build, self.group, true);
-        let mut action = action::for_original(&step, Some(self.permutation().unit()), self.scheduler.context.sources());
+        let task = Task::new(self.build, self.group, true);
+        let mut action = action::for_original(&task, Some(self.permutation().unit()), self.scheduler.context.sources());
         if let Some((_, text)) = action.files.iter_mut().find(|(name, _)| *name == action.main) {
             *text = format!("{text}\n\n{}", probe_suffix(probes, options.profile)).into();
         }

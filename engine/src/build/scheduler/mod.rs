@@ -1,6 +1,6 @@
-//! Gets each step a result: from the cache, from a remote, or from the compiler.
+//! Gets each task a result: from the cache, from a remote, or from the compiler.
 //!
-//! This file has the order of the work. [`obtain`] gets one step its result, [`remote`] asks for many at once,
+//! This file has the order of the work. [`obtain`] gets one task its result, [`remote`] asks for many at once,
 //! [`refusals`] deals with refused slices, and [`stop`] decides when a failure ends the compiling.
 
 mod obtain;
@@ -22,7 +22,7 @@ use super::layouts::Layouts;
 use super::results::StoredCompile;
 use super::shader::Plan;
 use super::why::Explainer;
-use super::{ReadBack, Results, ShaderBuild, Sharing, Step};
+use super::{ReadBack, Results, ShaderBuild, Sharing, Task};
 use crate::base::Context;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Phase;
@@ -39,13 +39,13 @@ pub(crate) struct Scheduler<'a> {
     pub stop: Stop,
     pub(super) layouts: Layouts,
     sharing: Option<Sharing>,
-    /// By the step's key.
+    /// By the task's key.
     read_backs: FxHashMap<Digest, ReadBack>,
-    /// The keys of the steps that have been looked for in the cache.
+    /// The keys of the tasks that have been looked for in the cache.
     looked_up: FxHashSet<Digest>,
     /// For each error in a slice, the key of the original that was compiled to confirm it.
     first_originals: FxHashMap<refusals::Identity, Digest>,
-    /// By the key of each step that was not selected and had no result, its source key.
+    /// By the key of each task that was not selected and had no result, its source key.
     missing_source_keys: DashMap<Digest, Digest>,
     /// What a remote executor compiled in this run, by the action's key.
     compiled_remotely: DashMap<Digest, StoredCompile>,
@@ -54,7 +54,7 @@ pub(crate) struct Scheduler<'a> {
     compiled_here: AtomicU64,
 }
 
-fn inferred_key(original: &Step) -> Digest {
+fn inferred_key(original: &Task) -> Digest {
     Digest::of(&("inferred", original.key))
 }
 
@@ -86,31 +86,31 @@ impl<'a> Scheduler<'a> {
                 self.stop.note_failure();
             }
         }
-        self.look_up(steps_of(&plans));
+        self.look_up(tasks_of(&plans));
         plans
     }
 
     /// Whether completing the plans may start a compile.
     pub fn has_compiles_left(&self, plans: &[Plan]) -> bool {
-        let is_open = |step: &Step| step.is_selected && self.read_back(step).is_none();
+        let is_open = |task: &Task| task.is_selected && self.read_back(task).is_none();
         !self.stop.has_stopped() && plans.iter().flatten().flatten().any(is_open)
     }
 
     /// Runs the plans to their end.
     pub fn complete(&mut self, plans: &[Plan]) -> Result<()> {
-        self.settle(&steps_of(plans))
+        self.settle(&tasks_of(plans))
     }
 
-    /// Runs these steps, and then the originals of the slices among them that were refused.
-    pub fn settle(&mut self, steps: &[Step]) -> Result<()> {
+    /// Runs these tasks, and then the originals of the slices among them that were refused.
+    pub fn settle(&mut self, tasks: &[Task]) -> Result<()> {
         loop {
-            self.run(steps.to_vec())?;
+            self.run(tasks.to_vec())?;
             let was_interrupted = self.stop.take_refused_slice();
             let is_open =
-                |step: &&Step| self.fallback(step).is_some_and(|original| self.read_back(&original).is_none());
-            let mut refused: Vec<Step> = steps.iter().filter(is_open).copied().collect();
+                |task: &&Task| self.fallback(task).is_some_and(|original| self.read_back(&original).is_none());
+            let mut refused: Vec<Task> = tasks.iter().filter(is_open).copied().collect();
             // Which originals are compiled must not depend on the order in which threads found the groups.
-            refused.sort_by_key(|step| (step.build.shader().name.as_str(), step.index));
+            refused.sort_by_key(|task| (task.build.shader().name.as_str(), task.index));
             refusals::resolve(&refused, self)?;
             // The originals may have been accepted, and then there is no failure to stop at.
             if !was_interrupted || self.stop.has_stopped() {
@@ -132,77 +132,77 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// None if the step has not been run, or had no result.
-    pub fn read_back(&self, step: &Step) -> Option<&ReadBack> {
-        self.read_backs.get(&step.key)
+    /// None if the task has not been run, or had no result.
+    pub fn read_back(&self, task: &Task) -> Option<&ReadBack> {
+        self.read_backs.get(&task.key)
     }
 
-    /// A step's source key, if the step was not selected and had no result.
-    pub(super) fn missing_source_key(&self, step: &Step) -> Option<Digest> {
-        self.missing_source_keys.get(&step.key).map(|key| *key)
+    /// A task's source key, if the task was not selected and had no result.
+    pub(super) fn missing_source_key(&self, task: &Task) -> Option<Digest> {
+        self.missing_source_keys.get(&task.key).map(|key| *key)
     }
 
-    /// The step for the original source, if the compiler refused this step's slice.
-    pub fn fallback<'b>(&self, step: &Step<'b>) -> Option<Step<'b>> {
-        (!step.is_original && self.read_back(step)?.was_refused()).then(|| step.original())
+    /// The task for the original source, if the compiler refused this task's slice.
+    pub fn fallback<'b>(&self, task: &Task<'b>) -> Option<Task<'b>> {
+        (!task.is_original && self.read_back(task)?.was_refused()).then(|| task.original())
     }
 
     /// Gives an original the read-back that other originals imply. Only [`Self::recall`] ever loads that.
-    fn infer(&mut self, original: &Step, read_back: ReadBack) {
+    fn infer(&mut self, original: &Task, read_back: ReadBack) {
         read_back.save(self.context.cache(), &inferred_key(original));
         self.read_backs.insert(original.key, read_back);
     }
 
-    /// Takes what the cache knows of a step, without its bytecode and reflection. False if it knows nothing.
-    pub(super) fn recall(&mut self, step: &Step) -> bool {
-        if self.read_back(step).is_none()
+    /// Takes what the cache knows of a task, without its bytecode and reflection. False if it knows nothing.
+    pub(super) fn recall(&mut self, task: &Task) -> bool {
+        if self.read_back(task).is_none()
             && let Some(stored) =
-                [inferred_key(step), step.key].iter().find_map(|key| ReadBack::load(self.context.cache(), key))
+                [inferred_key(task), task.key].iter().find_map(|key| ReadBack::load(self.context.cache(), key))
         {
-            self.read_backs.insert(step.key, ReadBack { reflection: String::new(), ..stored });
+            self.read_backs.insert(task.key, ReadBack { reflection: String::new(), ..stored });
         }
-        self.read_back(step).is_some()
+        self.read_back(task).is_some()
     }
 
-    /// Takes the read-backs that the cache has. Returns the other steps, each key once.
-    fn look_up<'b>(&mut self, mut steps: Vec<Step<'b>>) -> Vec<Step<'b>> {
-        // Of the steps with one key the first is kept, and that must be a selected one if any is.
-        steps.sort_by_key(|step| !step.is_selected);
+    /// Takes the read-backs that the cache has. Returns the other tasks, each key once.
+    fn look_up<'b>(&mut self, mut tasks: Vec<Task<'b>>) -> Vec<Task<'b>> {
+        // Of the tasks with one key the first is kept, and that must be a selected one if any is.
+        tasks.sort_by_key(|task| !task.is_selected);
         let mut seen = FxHashSet::default();
-        steps.retain(|step| self.read_back(step).is_none() && seen.insert(step.key));
-        let new: Vec<Step> = steps.iter().filter(|step| self.looked_up.insert(step.key)).copied().collect();
-        let stored = self.context.threads.map(&new, |step| self.stored_read_back(step));
+        tasks.retain(|task| self.read_back(task).is_none() && seen.insert(task.key));
+        let new: Vec<Task> = tasks.iter().filter(|task| self.looked_up.insert(task.key)).copied().collect();
+        let stored = self.context.threads.map(&new, |task| self.stored_read_back(task));
         self.accept(&new, stored);
-        steps.retain(|step| self.read_back(step).is_none());
-        steps
+        tasks.retain(|task| self.read_back(task).is_none());
+        tasks
     }
 
-    /// Afterwards each selected step has a read-back, and so has each other step that needed no compile.
-    pub(super) fn run(&mut self, steps: Vec<Step>) -> Result<()> {
+    /// Afterwards each selected task has a read-back, and so has each other task that needed no compile.
+    pub(super) fn run(&mut self, tasks: Vec<Task>) -> Result<()> {
         let _span = tracing::info_span!("results").entered();
         let context = self.context;
-        let mut steps = self.look_up(steps);
+        let mut tasks = self.look_up(tasks);
         // The longest go first, so that no thread is left with one of them at the end.
-        steps.sort_by_key(|step| (!step.is_selected, Reverse(step.cost())));
+        tasks.sort_by_key(|task| (!task.is_selected, Reverse(task.cost())));
 
-        let (done, total) = (AtomicU64::new(0), steps.len() as u64);
-        for batch in steps.chunks(self.sharing.as_ref().map_or(usize::MAX, |sharing| sharing.batch_size)) {
+        let (done, total) = (AtomicU64::new(0), tasks.len() as u64);
+        for batch in tasks.chunks(self.sharing.as_ref().map_or(usize::MAX, |sharing| sharing.batch_size)) {
             let mut obtained = done.load(Ordering::Relaxed);
             self.ask_remote(batch, |count| {
                 obtained += count as u64;
                 context.report(Phase::Compiling, obtained, total);
             })?;
-            let run = |step: &Step, wait, analyzer: &Analyzer| {
-                let read_back = self.run_step(step, wait, analyzer);
+            let run = |task: &Task, wait, analyzer: &Analyzer| {
+                let read_back = self.run_task(task, wait, analyzer);
                 if !matches!(read_back, Err(Unread::Busy)) {
                     context.report(Phase::Compiling, (done.fetch_add(1, Ordering::Relaxed) + 1).max(obtained), total);
                 }
                 read_back
             };
-            // Steps may share an action. So that no thread waits for another's compile, such a step comes up again
+            // Tasks may share an action. So that no thread waits for another's compile, such a task comes up again
             // later. One that is not selected always does, or its result would depend on the threads' timing.
-            let mut read_backs = context.threads.analyze(batch, |analyzer, step| {
-                if step.is_selected { run(step, Wait::No, analyzer) } else { Err(Unread::Busy) }
+            let mut read_backs = context.threads.analyze(batch, |analyzer, task| {
+                if task.is_selected { run(task, Wait::No, analyzer) } else { Err(Unread::Busy) }
             })?;
             let busy: Vec<usize> = (0..batch.len()).filter(|&at| matches!(read_backs[at], Err(Unread::Busy))).collect();
             let later = context.threads.analyze(&busy, |analyzer, &at| run(&batch[at], Wait::Yes, analyzer))?;
@@ -218,16 +218,16 @@ impl<'a> Scheduler<'a> {
         Ok(())
     }
 
-    fn accept(&mut self, steps: &[Step], read_backs: Vec<Option<ReadBack>>) {
-        self.offer(steps, &read_backs);
-        for (step, read_back) in steps.iter().zip(read_backs) {
+    fn accept(&mut self, tasks: &[Task], read_backs: Vec<Option<ReadBack>>) {
+        self.offer(tasks, &read_backs);
+        for (task, read_back) in tasks.iter().zip(read_backs) {
             if let Some(read_back) = read_back {
-                self.read_backs.insert(step.key, read_back);
+                self.read_backs.insert(task.key, read_back);
             }
         }
     }
 }
 
-fn steps_of<'b>(plans: &[Plan<'b>]) -> Vec<Step<'b>> {
+fn tasks_of<'b>(plans: &[Plan<'b>]) -> Vec<Task<'b>> {
     plans.iter().flatten().flatten().copied().collect()
 }

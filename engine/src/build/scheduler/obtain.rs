@@ -1,4 +1,4 @@
-//! Gets one step its result, and reads that back.
+//! Gets one task its result, and reads that back.
 
 use std::sync::atomic::Ordering;
 
@@ -10,8 +10,8 @@ use crate::base::threads::Analyzer;
 use crate::build::layouts::Prober;
 use crate::build::restore::{Unrestored, restore};
 use crate::build::results::StoredCompile;
-use crate::build::step::Sealed;
-use crate::build::{Bytes, ReadBack, Step, faults};
+use crate::build::task::Sealed;
+use crate::build::{Bytes, ReadBack, Task, faults};
 use crate::toolchain::{Action, Fault, FinishedAction};
 
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub(super) enum Wait {
     No,
 }
 
-/// Why a step has no read-back.
+/// Why a task has no read-back.
 pub(super) enum Unread {
     /// It has no result, and is not to be compiled.
     Skipped,
@@ -46,36 +46,36 @@ impl From<Fault> for Unobtained {
 }
 
 impl Scheduler<'_> {
-    pub(super) fn stored_read_back(&self, step: &Step) -> Option<ReadBack> {
-        let read_back = ReadBack::load(self.context.cache(), &step.key)?;
+    pub(super) fn stored_read_back(&self, task: &Task) -> Option<ReadBack> {
+        let read_back = ReadBack::load(self.context.cache(), &task.key)?;
         self.context.cache().mark_used(Kind::Compile.table(), &read_back.action_key.0);
         if self.is_forced || !self.results.is_whole(read_back.compile.as_ref()?) {
             return None;
         }
-        self.stop.note_result(step, &read_back);
+        self.stop.note_result(task, &read_back);
         Some(read_back)
     }
 
     /// The original of a refused slice is compiled even after a failure, since it has the errors to show.
-    fn is_fallback(&self, step: &Step) -> bool {
-        let has_slice = step.build.analyzed.groups.columns.slice[step.group].is_some();
-        step.is_original && has_slice && self.fallback(&Step::new(step.build, step.group, false)).is_some()
+    fn is_fallback(&self, task: &Task) -> bool {
+        let has_slice = task.build.analyzed.groups.columns.slice[task.group].is_some();
+        task.is_original && has_slice && self.fallback(&Task::new(task.build, task.group, false)).is_some()
     }
 
     /// `wait` says what to do if another thread is at work on the same action.
-    pub(super) fn run_step(&self, step: &Step, wait: Wait, analyzer: &Analyzer) -> Result<ReadBack, Unread> {
-        let (context, backend) = (self.context, step.build.compiler.backend);
-        if let Some(failure) = &step.build.probe_failure {
+    pub(super) fn run_task(&self, task: &Task, wait: Wait, analyzer: &Analyzer) -> Result<ReadBack, Unread> {
+        let (context, backend) = (self.context, task.build.compiler.backend);
+        if let Some(failure) = &task.build.probe_failure {
             let fault = || ReadBack::of_fault(faults::of_probe(failure, backend, context));
-            return step.is_selected.then(fault).ok_or(Unread::Skipped);
+            return task.is_selected.then(fault).ok_or(Unread::Skipped);
         }
-        let mut sealed = step.seal(analyzer, context.sources());
-        match self.obtain(step, &mut sealed, wait, analyzer) {
+        let mut sealed = task.seal(analyzer, context.sources());
+        match self.obtain(task, &mut sealed, wait, analyzer) {
             Ok(read_back) => {
                 if !read_back.has_probe_fault {
-                    read_back.save(context.cache(), &step.key);
+                    read_back.save(context.cache(), &task.key);
                 }
-                self.stop.note_result(step, &read_back);
+                self.stop.note_result(task, &read_back);
                 Ok(read_back)
             }
             // A fault may be the machine's doing, so it is never cached.
@@ -90,40 +90,40 @@ impl Scheduler<'_> {
     /// Leaves in `sealed` what was compiled in the end.
     fn obtain<'t>(
         &self,
-        step: &Step,
+        task: &Task,
         sealed: &mut Sealed<'t>,
         wait: Wait,
         analyzer: &'t Analyzer,
     ) -> Result<ReadBack, Unobtained> {
-        let (sources, backend) = (self.context.sources(), step.build.compiler.backend);
+        let (sources, backend) = (self.context.sources(), task.build.compiler.backend);
         if self.has_only_whole_result(sealed) {
-            *sealed = step.seal_whole(analyzer, sources);
+            *sealed = task.seal_whole(analyzer, sources);
         }
-        let mut stored = self.result(step, sealed, wait, analyzer)?;
+        let mut stored = self.result(task, sealed, wait, analyzer)?;
         let mut unstripped = self.results.binary(&stored);
         let mut shipped = None;
         if let (Some(binary), Some(trimmed), Some(slice)) = (&unstripped, &sealed.trimmed, sealed.slice()) {
-            let prober = Prober { scheduler: self, build: step.build, group: step.group, analyzer };
+            let prober = Prober { scheduler: self, build: task.build, group: task.group, analyzer };
             match restore(binary, trimmed, slice, &prober) {
                 Ok(restored) => shipped = restored,
                 Err(reason) => {
-                    *sealed = step.seal_whole(analyzer, sources);
-                    let mut read_back = self.obtain(step, sealed, Wait::Yes, analyzer)?;
+                    *sealed = task.seal_whole(analyzer, sources);
+                    let mut read_back = self.obtain(task, sealed, Wait::Yes, analyzer)?;
                     read_back.has_probe_fault |= reason == Unrestored::Fault;
                     return Ok(read_back);
                 }
             }
         }
         unstripped = shipped.as_deref().map(Bytes::from).or(unstripped);
-        let stripped = unstripped.as_ref().and_then(|binary| backend.strip(&step.build.shader().flags(), binary));
+        let stripped = unstripped.as_ref().and_then(|binary| backend.strip(&task.build.shader().flags(), binary));
         if let Some(shipped) = stripped.or(shipped) {
             stored.result.binary = Some(self.results.store_blob(shipped));
         }
         if let Some(binary) = &unstripped {
-            unstripped = self.probe_names(step, sealed, binary, analyzer)?.or(unstripped);
+            unstripped = self.probe_names(task, sealed, binary, analyzer)?.or(unstripped);
         }
         let mut read_back = ReadBack::new(stored, sealed, backend, sources);
-        read_back.reflect(step, sealed, unstripped.as_deref(), self, analyzer);
+        read_back.reflect(task, sealed, unstripped.as_deref(), self, analyzer);
         Ok(read_back)
     }
 
@@ -139,7 +139,7 @@ impl Scheduler<'_> {
     /// What the compiler makes of the action.
     fn result(
         &self,
-        step: &Step,
+        task: &Task,
         sealed: &Sealed,
         wait: Wait,
         analyzer: &Analyzer,
@@ -149,44 +149,44 @@ impl Scheduler<'_> {
             Wait::Yes => turns.take(key, || threads.is_cancelled()).ok_or(Unread::Skipped)?,
             Wait::No => turns.take(key, || true).ok_or(Unread::Busy)?,
         };
-        if let Some(found) = self.find_result(step, sealed, analyzer) {
+        if let Some(found) = self.find_result(task, sealed, analyzer) {
             return Ok(found);
         }
-        if !step.is_selected {
-            self.missing_source_keys.insert(step.key, sealed.source_key);
+        if !task.is_selected {
+            self.missing_source_keys.insert(task.key, sealed.source_key);
             return Err(Unread::Skipped.into());
         }
-        if !self.is_fallback(step) && self.stop.skips_compile() {
+        if !self.is_fallback(task) && self.stop.skips_compile() {
             return Err(Unread::Skipped.into());
         }
-        self.explainer.note_compile(step, sealed, analyzer);
-        let stored = self.results.store(self.compile(step, &sealed.action)?);
+        self.explainer.note_compile(task, sealed, analyzer);
+        let stored = self.results.store(self.compile(task, &sealed.action)?);
         self.fresh.insert(key);
         Ok(stored)
     }
 
     /// A result that needs no compile here.
-    fn find_result(&self, step: &Step, sealed: &Sealed, analyzer: &Analyzer) -> Option<StoredCompile> {
+    fn find_result(&self, task: &Task, sealed: &Sealed, analyzer: &Analyzer) -> Option<StoredCompile> {
         let key = sealed.action.digest;
         // A shared cache, or an earlier release, may have stored whatever a compiler wrote.
         let is_sound = |stored: &StoredCompile| {
             let result = self.results.with_bytes(&stored.result);
-            result.is_some_and(|result| step.build.compiler.flaw_in(&sealed.action, &result).is_none())
+            result.is_some_and(|result| task.build.compiler.flaw_in(&sealed.action, &result).is_none())
         };
-        if step.is_selected
+        if task.is_selected
             && let Some(stored) = self.compiled_remotely.get(&key).map(|stored| stored.clone()).filter(is_sound)
         {
             if self.fresh.insert(key) {
-                self.explainer.note_compile(step, sealed, analyzer);
+                self.explainer.note_compile(task, sealed, analyzer);
             }
             return Some(stored);
         }
         if self.is_forced && !self.fresh.contains(&key) { None } else { self.results.get(key).filter(is_sound) }
     }
 
-    fn compile(&self, step: &Step, action: &Keyed<Action>) -> Result<FinishedAction, Fault> {
+    fn compile(&self, task: &Task, action: &Keyed<Action>) -> Result<FinishedAction, Fault> {
         self.compiled_here.fetch_add(1, Ordering::Relaxed);
-        let finished = step.build.compiler.run(action)?;
+        let finished = task.build.compiler.run(action)?;
         self.check_inputs_unchanged(action)?;
         Ok(finished)
     }

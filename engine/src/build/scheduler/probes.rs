@@ -7,8 +7,8 @@ use kiln_queries::formats::container::Container;
 use super::Scheduler;
 use crate::base::threads::Analyzer;
 use crate::build::results::StoredCompile;
-use crate::build::step::Sealed;
-use crate::build::{Bytes, Step};
+use crate::build::task::Sealed;
+use crate::build::{Bytes, Task};
 use crate::toolchain::{Action, Compiler, Fault};
 
 impl Scheduler<'_> {
@@ -32,7 +32,7 @@ impl Scheduler<'_> {
     /// The same compile without `-Qstrip_reflect`, if only that can tell which resources `binary` has.
     pub(super) fn probe_names(
         &self,
-        step: &Step,
+        task: &Task,
         sealed: &Sealed,
         binary: &[u8],
         analyzer: &Analyzer,
@@ -47,9 +47,9 @@ impl Scheduler<'_> {
             return Ok(None);
         }
         // The buffers of a trimmed slice would be described with their padding.
-        let mut action = Action::clone(&step.seal_whole(analyzer, self.context.sources()).action);
+        let mut action = Action::clone(&task.seal_whole(analyzer, self.context.sources()).action);
         action.arguments.retain(|word| !strips(word));
-        let compiler = &step.build.compiler;
+        let compiler = &task.build.compiler;
         let stored = self.probe(compiler, &compiler.seal(action), Work::NameProbe)?;
         Ok(self.results.binary(&stored))
     }

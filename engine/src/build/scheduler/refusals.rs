@@ -8,7 +8,7 @@ use kiln_queries::base::diagnostic::{Finding, Location};
 
 use super::Scheduler;
 use crate::base::error::Result;
-use crate::build::{ReadBack, Step};
+use crate::build::{ReadBack, Task};
 use crate::world::Findings;
 
 /// An error's message, and its places: its own, if it has one, and then those of its notes.
@@ -18,21 +18,21 @@ fn identity(error: &Finding<Location>) -> Identity {
     (error.message.clone(), error.labels.iter().map(|(at, _)| (at.file.clone(), at.line, at.column)).collect())
 }
 
-/// Gives each of these steps, whose slices were refused, a read-back for its original.
-pub(super) fn resolve(refused: &[Step], scheduler: &mut Scheduler) -> Result<()> {
-    let errors: Vec<Vec<Identity>> = scheduler.context.threads.analyze(refused, |analyzer, step| {
-        let Some(read_back) = scheduler.read_back(step) else { return Vec::new() };
+/// Gives each of these tasks, whose slices were refused, a read-back for its original.
+pub(super) fn resolve(refused: &[Task], scheduler: &mut Scheduler) -> Result<()> {
+    let errors: Vec<Vec<Identity>> = scheduler.context.threads.analyze(refused, |analyzer, task| {
+        let Some(read_back) = scheduler.read_back(task) else { return Vec::new() };
         let anchored = read_back
             .anchored
             .iter()
-            .map(|finding| step.build.analyzed.permutation(analyzer, step.index).place(finding));
+            .map(|finding| task.build.analyzed.permutation(analyzer, task.index).place(finding));
         anchored.chain(read_back.placed.clone()).filter(Finding::is_error).map(|error| identity(&error)).collect()
     })?;
     let mut originals = Vec::new();
-    for (step, errors) in refused.iter().zip(&errors).filter(|(step, _)| step.is_selected) {
+    for (task, errors) in refused.iter().zip(&errors).filter(|(task, _)| task.is_selected) {
         for error in errors {
             scheduler.first_originals.entry(error.clone()).or_insert_with(|| {
-                let original = step.original();
+                let original = task.original();
                 originals.push(original);
                 original.key
             });
@@ -41,20 +41,20 @@ pub(super) fn resolve(refused: &[Step], scheduler: &mut Scheduler) -> Result<()>
     scheduler.run(originals)?;
 
     let cases: Vec<_> = refused.iter().zip(&errors).collect();
-    let wordings = scheduler.context.threads.analyze(&cases, |analyzer, (step, errors)| {
-        let permutation = step.build.analyzed.permutation(analyzer, step.index);
+    let wordings = scheduler.context.threads.analyze(&cases, |analyzer, (task, errors)| {
+        let permutation = task.build.analyzed.permutation(analyzer, task.index);
         let confirm = |error| {
             let first = scheduler.first_originals.get(error)?;
             let error = confirmed(error, scheduler.read_backs.get(first)?)?;
             // A note about a macro may quote a definition that only that original has.
-            let is_own = *first == step.original().key;
+            let is_own = *first == task.original().key;
             (is_own || error.labels.iter().all(|(at, _)| permutation.reads(at))).then_some(error)
         };
         errors.iter().map(confirm).collect::<Option<Findings>>()
     })?;
     let (mut inferred, mut unsettled) = (Vec::new(), Vec::new());
-    for (step, wording) in refused.iter().zip(wordings) {
-        match (wording, scheduler.read_back(step)) {
+    for (task, wording) in refused.iter().zip(wordings) {
+        match (wording, scheduler.read_back(task)) {
             (Some(placed), Some(slice)) if !placed.is_empty() => {
                 let read_back = ReadBack {
                     compile: slice.compile.clone(),
@@ -64,9 +64,9 @@ pub(super) fn resolve(refused: &[Step], scheduler: &mut Scheduler) -> Result<()>
                     placed,
                     ..ReadBack::default()
                 };
-                inferred.push((step.original(), read_back));
+                inferred.push((task.original(), read_back));
             }
-            _ => unsettled.push(step.original()),
+            _ => unsettled.push(task.original()),
         }
     }
     scheduler.run(unsettled)?;

@@ -1,11 +1,11 @@
-//! Gets many steps their results from a remote, and offers it those of this machine.
+//! Gets many tasks their results from a remote, and offers it those of this machine.
 
 use kiln_queries::base::digest::Digest;
 use rustc_hash::FxHashSet;
 
 use super::Scheduler;
 use crate::base::error::Result;
-use crate::build::{ReadBack, ShaderBuild, Step};
+use crate::build::{ReadBack, ShaderBuild, Task};
 
 impl Scheduler<'_> {
     /// Whether a shader that is up to date must still be built, since the shared cache may lack its compiles.
@@ -14,17 +14,17 @@ impl Scheduler<'_> {
     }
 
     /// `advance` is told how many results came.
-    pub(super) fn ask_remote(&mut self, steps: &[Step], mut advance: impl FnMut(usize)) -> Result<()> {
+    pub(super) fn ask_remote(&mut self, tasks: &[Task], mut advance: impl FnMut(usize)) -> Result<()> {
         if self.sharing.is_none() {
             return Ok(());
         }
         let (context, results, is_forced) = (self.context, &self.results, self.is_forced);
         let selected: Vec<_> =
-            steps.iter().filter(|step| step.is_selected && step.build.probe_failure.is_none()).collect();
-        let missing = context.threads.analyze(&selected, |analyzer, step| {
-            let sealed = step.seal(analyzer, context.sources());
+            tasks.iter().filter(|task| task.is_selected && task.build.probe_failure.is_none()).collect();
+        let missing = context.threads.analyze(&selected, |analyzer, task| {
+            let sealed = task.seal(analyzer, context.sources());
             let is_stored = results.get(sealed.action.digest).is_some() || self.has_only_whole_result(&sealed);
-            (is_forced || !is_stored).then_some((sealed.action, &*step.build.compiler))
+            (is_forced || !is_stored).then_some((sealed.action, &*task.build.compiler))
         })?;
         let Some(sharing) = &mut self.sharing else { return Ok(()) };
         let mut missing: Vec<_> = missing.into_iter().flatten().collect();
@@ -47,10 +47,10 @@ impl Scheduler<'_> {
         Ok(())
     }
 
-    /// `read_backs` has one for each step.
-    pub(super) fn offer(&mut self, steps: &[Step], read_backs: &[Option<ReadBack>]) {
+    /// `read_backs` has one for each task.
+    pub(super) fn offer(&mut self, tasks: &[Task], read_backs: &[Option<ReadBack>]) {
         let Some(sharing) = &mut self.sharing else { return };
-        let offered = steps.iter().zip(read_backs).filter(|(step, _)| sharing.takes_compiles_of(step.build));
+        let offered = tasks.iter().zip(read_backs).filter(|(task, _)| sharing.takes_compiles_of(task.build));
         let with_results = offered.filter_map(|(_, read_back)| read_back.as_ref().filter(|it| it.compile.is_some()));
         let keys: Vec<Digest> = with_results.map(|read_back| read_back.action_key).collect();
         sharing.offer(keys.into_iter(), &self.results, self.context.cache());

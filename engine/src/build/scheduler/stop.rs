@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::build::{ReadBack, Step};
+use crate::build::{ReadBack, Task};
 
 #[derive(Default)]
 pub(crate) struct Stop {
@@ -18,9 +18,9 @@ impl Stop {
         self.has_failure.store(true, Ordering::Relaxed);
     }
 
-    pub(super) fn note_result(&self, step: &Step, read_back: &ReadBack) {
-        if step.is_selected && read_back.was_refused() {
-            let flag = if step.is_original { &self.has_failure } else { &self.has_refused_slice };
+    pub(super) fn note_result(&self, task: &Task, read_back: &ReadBack) {
+        if task.is_selected && read_back.was_refused() {
+            let flag = if task.is_original { &self.has_failure } else { &self.has_refused_slice };
             flag.store(true, Ordering::Relaxed);
         }
     }

@@ -12,8 +12,8 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::step::Sealed;
-use super::{GroupResult, ShaderBuild, Step};
+use super::task::Sealed;
+use super::{GroupResult, ShaderBuild, Task};
 use crate::base::records::{Kind, Record};
 use crate::base::text::counted;
 use crate::base::threads::Analyzer;
@@ -106,16 +106,16 @@ impl Explainer {
         }
     }
 
-    pub(super) fn note_compile(&self, step: &Step, sealed: &Sealed, analyzer: &Analyzer) {
-        let build = step.build;
+    pub(super) fn note_compile(&self, task: &Task, sealed: &Sealed, analyzer: &Analyzer) {
+        let build = task.build;
         let mut reasons = match self.last_inputs.get(&build.record_key()) {
             None => ["the cache has no earlier build".into()].into(),
             Some(last) if last.compiler != build.compiler.identity => ["the compiler changed".into()].into(),
             Some(last) if last.flags != build.shader().flags() => ["the flags changed".into()].into(),
             Some(last) => match sealed.text(analyzer).zip(sealed.permutation) {
-                Some((text, permutation)) if !step.is_original => last.contents.changes_in(&text, permutation),
+                Some((text, permutation)) if !task.is_original => last.contents.changes_in(&text, permutation),
                 _ => {
-                    let probes = build.analyzed.groups.probes_of(step.group);
+                    let probes = build.analyzed.groups.probes_of(task.group);
                     last.changed_files(&probes, ", and the compiler gets the original source")
                 }
             },

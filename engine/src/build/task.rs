@@ -14,8 +14,8 @@ use crate::world::GroupId;
 
 /// A slice or an original to compile, for one of the groups that need it.
 #[derive(Clone, Copy)]
-pub(crate) struct Step<'a> {
-    /// Steps with the same key have the same result. Others may share an action, if their slices are trimmed alike.
+pub(crate) struct Task<'a> {
+    /// Tasks with the same key have the same result. Others may share an action, if their slices are trimmed alike.
     pub key: Digest,
     pub build: &'a ShaderBuild<'a>,
     pub group: GroupId,
@@ -26,7 +26,7 @@ pub(crate) struct Step<'a> {
     pub is_selected: bool,
 }
 
-/// A step, written out.
+/// A task, written out.
 pub(super) struct Sealed<'t> {
     pub action: Keyed<Action>,
     /// The slice's text with its way back to the source, unless the compiler gets the original.
@@ -51,7 +51,7 @@ impl<'t> Sealed<'t> {
     }
 }
 
-impl<'a> Step<'a> {
+impl<'a> Task<'a> {
     pub(super) fn new(build: &'a ShaderBuild<'a>, group: GroupId, is_original: bool) -> Self {
         Self::for_member(build, group, build.analyzed.representative(group), is_original)
     }
@@ -74,7 +74,7 @@ impl<'a> Step<'a> {
     }
 
     /// The original source of another selected permutation of the group, if it has one. It takes another row, and
-    /// axis by axis another value, than this step's permutation wherever the constraints leave one.
+    /// axis by axis another value, than this task's permutation wherever the constraints leave one.
     pub(super) fn second_member(&self) -> Option<Self> {
         let shader = self.build.shader();
         let (space, (sets, selected)) = (&shader.space, shader.selected());
