@@ -5,8 +5,8 @@ use std::path::Path;
 
 use crate::error::{ArchiveError, OpenError, read_file, unknown};
 use crate::format::{
-    ARCHIVE_MAGIC, ARCHIVE_VERSION, CHECKSUM, Cursor, EXCLUDED, FAILED, IS_INDEX, IS_SPARSE, NOT_BUILT, STALE_MARK,
-    UNDEFINED,
+    ARCHIVE_MAGIC, ARCHIVE_VERSION, CHECKSUM, Cursor, EXCLUDED, FAILED, IS_INDEX, IS_SPARSE, KEYWORD_MARK, NOT_BUILT,
+    STALE_MARK, UNDEFINED, VALUE_MARK,
 };
 use crate::table::{Axis, Table};
 
@@ -71,14 +71,14 @@ impl Archive {
     /// As [`find`](Self::find), but gives the binary's place among [`binaries`](Self::binaries), and so in the JSON.
     pub fn index_of(&self, defines: &[(&str, &str)]) -> Result<usize, ArchiveError> {
         let names = || self.axes().iter().map(|axis| axis.name.as_str());
-        if let Some((name, _)) = defines.iter().find(|(name, _)| names().all(|known| known != *name)) {
+        if let Some((name, _)) = defines.iter().find(|(name, _)| !self.axes().iter().any(|axis| axis.goes_by(name))) {
             return Err(unknown("axis", name, names()));
         }
         let mut values = Vec::with_capacity(self.axes().len());
         for (number, axis) in self.axes().iter().enumerate() {
-            let is_left_out = || defines.iter().all(|(name, _)| *name != axis.name);
+            let is_left_out = || !defines.iter().any(|(name, _)| axis.goes_by(name));
             let found =
-                value_in(defines, axis).or_else(|| (is_left_out() && !self.table.depends_on(number)).then_some(0));
+                axis.value_in(defines).or_else(|| (is_left_out() && !self.table.depends_on(number)).then_some(0));
             values.push(found.ok_or_else(|| needs_value(axis))?);
         }
         self.index_at(&values)
@@ -88,7 +88,7 @@ impl Archive {
     /// So is an axis that is left out or has none of its values, if it makes no difference to this permutation and is
     /// no macro of a list.
     pub fn index_for(&self, macros: &[(&str, &str)]) -> Result<usize, ArchiveError> {
-        let mut cell: Vec<Option<usize>> = self.axes().iter().map(|axis| value_in(macros, axis)).collect();
+        let mut cell: Vec<Option<usize>> = self.axes().iter().map(|axis| axis.value_in(macros)).collect();
         for (number, axis) in self.axes().iter().enumerate().skip(self.table.crossed_axes()) {
             let is_implied = axis.values.len() == 1 && macros.iter().all(|(name, _)| *name != axis.name);
             cell[number] = Some(cell[number].or(is_implied.then_some(0)).ok_or_else(|| needs_value(axis))?);
@@ -146,12 +146,6 @@ impl Archive {
     }
 }
 
-/// The index of the value that the macros give an axis. One that they leave out is undefined.
-fn value_in(macros: &[(&str, &str)], axis: &Axis) -> Option<usize> {
-    let given = macros.iter().rfind(|(name, _)| *name == axis.name).map_or(UNDEFINED, |(_, value)| *value);
-    axis.values.iter().position(|value| value.as_deref().unwrap_or(UNDEFINED) == given)
-}
-
 fn needs_value(axis: &Axis) -> ArchiveError {
     let values: Vec<&str> = axis.values.iter().map(|value| value.as_deref().unwrap_or(UNDEFINED)).collect();
     ArchiveError::BadKey(format!("give the axis `{}` one of its values: {}", axis.name, values.join(", ")))
@@ -178,8 +172,9 @@ fn contents(mut cursor: Cursor, version: u32, size: usize) -> Option<(Table, Vec
     let mut strings = str::from_utf8(cursor.take(text as usize)?).ok()?.split('\0');
     let mut axis = |count: u32| {
         let name = strings.next()?.into();
-        let values = (0..count).map(|_| Some(strings.next()?.strip_prefix('=').map(String::from)));
-        Some(Axis::new(name, values.collect::<Option<_>>()?))
+        let spelled: Vec<&str> = (0..count).map(|_| strings.next()).collect::<Option<_>>()?;
+        let values = spelled.iter().map(|text| text.strip_prefix([VALUE_MARK, KEYWORD_MARK]).map(String::from));
+        Some(Axis::new(name, values.collect(), spelled.iter().any(|text| text.starts_with(KEYWORD_MARK))))
     };
     let table = Table {
         axes: shapes.iter().map(|&(count, _)| axis(count)).collect::<Option<_>>()?,

@@ -27,6 +27,10 @@ pub const HEAD_SLOTS: usize = 3;
 /// The value that leaves a macro undefined.
 pub const UNDEFINED: &str = "undefined";
 
+/// Among an archive's names, one of these stands before each value other than "undefined".
+pub const VALUE_MARK: char = '=';
+pub const KEYWORD_MARK: char = '+';
+
 pub const PACK_MAGIC: &[u8; 4] = b"KPAK";
 /// Version 1 is only read. Its indexes are archives of the first two versions, and its tickets are bare numbers.
 pub const PACK_VERSION: u32 = 2;

@@ -4,22 +4,51 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use crate::format::{EXCLUDED, HEAD_SLOTS, NODE, NOT_BUILT};
+use crate::format::{EXCLUDED, HEAD_SLOTS, NODE, NOT_BUILT, UNDEFINED};
 
-/// A macro that takes each of several values.
+/// A macro that takes each of several values, or a choice among keywords.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Axis {
-    /// The macro's name.
+    /// The macro's name, or that of the choice.
     pub name: String,
     /// None leaves the macro undefined.
     pub values: Vec<Option<String>>,
+    /// Whether each value is a keyword: a macro that is 1 at that value, and undefined at the others.
+    #[serde(rename = "one_of", default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_one_of: bool,
 }
 
 impl Axis {
     #[doc(hidden)]
-    pub fn new(name: String, values: Vec<Option<String>>) -> Self {
-        Self { name, values }
+    pub fn new(name: String, values: Vec<Option<String>>, is_one_of: bool) -> Self {
+        Self { name, values, is_one_of }
+    }
+
+    fn keywords(&self) -> impl Iterator<Item = &str> {
+        self.values.iter().filter(|_| self.is_one_of).flatten().map(String::as_str)
+    }
+
+    /// Whether a macro of this name says something about its value.
+    #[doc(hidden)]
+    pub fn goes_by(&self, name: &str) -> bool {
+        self.name == name || self.keywords().any(|keyword| keyword == name)
+    }
+
+    /// The index of the value that the macros give it. It is undefined if they leave it out. Of two macros with one
+    /// name the later counts, and two keywords of one choice give it no value.
+    #[doc(hidden)]
+    pub fn value_in(&self, macros: &[(&str, &str)]) -> Option<usize> {
+        let given = |wanted: &str| macros.iter().rfind(|(name, _)| *name == wanted).map(|(_, value)| *value);
+        let mut text = given(&self.name);
+        for keyword in self.keywords() {
+            match given(keyword) {
+                None | Some(UNDEFINED) => {}
+                Some("1") if text.is_none_or(|named| named == keyword) => text = Some(keyword),
+                Some(_) => return None,
+            }
+        }
+        self.values.iter().position(|value| value.as_deref().unwrap_or(UNDEFINED) == text.unwrap_or(UNDEFINED))
     }
 }
 

@@ -14,17 +14,17 @@ pub(crate) enum Loose {
 
 impl Shader {
     /// A permutation's file under a pattern. An error says what is wrong with the pattern.
-    pub fn fill_pattern(&self, pattern: &str, index: u64) -> Result<String, String> {
+    pub fn fill_pattern(&self, pattern: &str, index: u64, extension: &str) -> Result<String, String> {
         let (mut name, mut rest) = (String::new(), pattern);
         while let Some((before, after)) = rest.split_once('{') {
             let (field, after) = after.split_once('}').ok_or("a `{` has no `}`")?;
-            name.extend([before, &self.field(field, index)?]);
+            name.extend([before, &self.field(field, index, extension)?]);
             rest = after;
         }
         Ok(name + rest)
     }
 
-    fn field(&self, field: &str, index: u64) -> Result<String, String> {
+    fn field(&self, field: &str, index: u64, extension: &str) -> Result<String, String> {
         let safe = |text: &str| text.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
         let define = |(name, value)| {
             if value == "1" { format!("_{}", safe(name)) } else { format!("_{}-{}", safe(name), safe(value)) }
@@ -36,10 +36,11 @@ impl Shader {
             "entry" => safe(&self.line.options.entry),
             "defines" => space.defines(index).map(define).collect(),
             "row" => space.list().and_then(|list| list.name_of(space.row(index))).unwrap_or_default().into(),
+            "ext" if space.axis_named(field).is_none() => extension.into(),
             _ => {
                 let unknown = || {
                     format!(
-                        "`{{{field}}}` is not `name`, `file`, `entry`, `defines`, `row` or an axis of `{}`",
+                        "`{{{field}}}` is not `name`, `file`, `entry`, `defines`, `row`, `ext` or an axis of `{}`",
                         self.name
                     )
                 };

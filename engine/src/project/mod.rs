@@ -146,7 +146,7 @@ impl Project {
 
 /// The front end's axes, as archives and the API have them.
 pub(crate) fn public_axes(axes: &[Axis]) -> Vec<kiln_reader::Axis> {
-    axes.iter().map(|axis| kiln_reader::Axis::new(axis.name.clone(), axis.values.clone())).collect()
+    axes.iter().map(|axis| kiln_reader::Axis::new(axis.name.clone(), axis.values.clone(), axis.is_one_of)).collect()
 }
 
 fn narrow<'a>(

@@ -30,8 +30,8 @@ pub(crate) struct Shader {
     pub sets: Sets,
     /// The permutations that `where` admits.
     pub allowed: Set,
-    /// The axes that the command line's defines have narrowed `allowed` by, each with the index of its value.
-    pub fixed_axes: Vec<(usize, Option<usize>)>,
+    /// The axes that the command line's defines have narrowed `allowed` by, each with the indices of its values.
+    pub fixed_axes: Vec<(usize, Vec<usize>)>,
     /// The selected ones, if not all. Their sets are a copy of `sets` with more in it.
     pub selection: Option<(Sets, Set)>,
     pub compiler: Choice,

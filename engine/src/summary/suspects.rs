@@ -48,7 +48,7 @@ pub(crate) fn axes_around(labels: &[(Location, String)], space: &Space, sources:
             }
         }
         let words = open.iter().flatten().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
-        axes.extend(words.filter_map(|word| space.axis_named(word)));
+        axes.extend(words.filter_map(|word| space.axis_setting(word)));
     }
     axes.sort_unstable();
     axes.dedup();

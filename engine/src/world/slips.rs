@@ -6,7 +6,7 @@
 use kiln_queries::base::diagnostic::{Finding, Lint, Location, closest, is_slip_for};
 use kiln_queries::base::symbol::Symbol;
 use kiln_queries::syntax::lex::Token;
-use kiln_queries::syntax::preprocess::{BranchKey, Job, Operand, OperandUse, Outline};
+use kiln_queries::syntax::preprocess::{Axis, BranchKey, Job, Operand, OperandUse, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -73,8 +73,8 @@ struct Words<'a> {
 
 impl<'a> Words<'a> {
     fn new(job: &'a Job, outlines: &'a [&'a Outline]) -> Self {
-        let given = job.axes.iter().map(|axis| &axis.name).chain(job.defines.iter().map(|(name, _)| name));
-        let mut defined: FxHashSet<Symbol> = given.map(|name| Symbol::new(name)).collect();
+        let given = job.axes.iter().flat_map(Axis::macros).chain(job.defines.iter().map(|(name, _)| name.as_str()));
+        let mut defined: FxHashSet<Symbol> = given.map(Symbol::new).collect();
         defined.extend(outlines.iter().flat_map(|outline| outline.macro_names()));
         let operands: Vec<Operand> = outlines.iter().flat_map(|outline| outline.operands()).collect();
         let in_source = operands.iter().filter_map(|operand| Some((owner(operand)?, operand.word.symbol)));
@@ -88,7 +88,7 @@ impl<'a> Words<'a> {
     }
 
     fn is_axis(&self, name: Symbol) -> bool {
-        self.job.axes.iter().any(|axis| axis.name == name.as_str())
+        self.job.axes.iter().flat_map(Axis::macros).any(|own| own == name.as_str())
     }
 
     fn misspelled_axes(&self) -> impl Iterator<Item = Suspect> {
@@ -96,9 +96,9 @@ impl<'a> Words<'a> {
         let is_tested = |operand: &&Operand| matches!(operand.usage, OperandUse::Presence | OperandUse::Value(_));
         self.operands.iter().filter(is_tested).filter_map(move |&place| {
             let word = Some(place.word.symbol).filter(|word| !self.defined.contains(word) && seen.insert(*word))?;
-            let axis = self.job.axes.iter().find(|axis| is_slip_for(word.as_str(), &axis.name))?;
+            let axis = self.job.axes.iter().flat_map(Axis::macros).find(|name| is_slip_for(word.as_str(), name))?;
             let finding = Finding::new(Lint::MisspelledAxis, format!("`{word}` is never defined"))
-                .help(format!("did you mean the axis `{}`?", axis.name));
+                .help(format!("did you mean the axis `{axis}`?"));
             Some(Suspect { word, place, finding, axis_value: None })
         })
     }
@@ -180,7 +180,7 @@ fn owner(operand: &Operand) -> Option<Symbol> {
 
 /// Each macro that the manifest gives one word as a value, with the word and, for an axis, the indices of both.
 fn manifest_values(job: &Job) -> impl Iterator<Item = (Symbol, Symbol, Option<(usize, usize)>)> {
-    let of_axes = job.axes.iter().enumerate().flat_map(|(index, axis)| {
+    let of_axes = job.axes.iter().enumerate().filter(|(_, axis)| !axis.is_one_of).flat_map(|(index, axis)| {
         let values = axis.values.iter().enumerate();
         values.filter_map(move |(value, text)| Some((&axis.name, text.as_ref()?, Some((index, value)))))
     });

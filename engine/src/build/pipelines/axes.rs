@@ -1,6 +1,7 @@
 //! Mistakes with axes. Shaders share headers and axes, so these show only when the whole project is seen.
 
 use kiln_queries::base::diagnostic::{Finding, Lint};
+use kiln_queries::syntax::preprocess::Axis;
 use rustc_hash::FxHashSet;
 
 use super::Stage;
@@ -12,7 +13,8 @@ pub(super) fn check(stages: &[Stage], collector: &mut Collector) {
     let read: FxHashSet<&str> = shaders().flat_map(axes_read).collect();
     let is_set_anywhere = |word: &str| {
         shaders().any(|AnalyzedShader { job, .. }| {
-            job.axes.iter().any(|axis| axis.name == word) || job.defines.iter().any(|(name, _)| name == word)
+            job.axes.iter().flat_map(Axis::macros).any(|name| name == word)
+                || job.defines.iter().any(|(name, _)| name == word)
         })
     };
     for analyzed in shaders().filter(|analyzed| analyzed.shader.selection.is_none()) {
@@ -21,7 +23,9 @@ pub(super) fn check(stages: &[Stage], collector: &mut Collector) {
         }
         for axis in analyzed.job.axes.iter().filter(|axis| axis.values.len() > 1 && !read.contains(&*axis.name)) {
             let name = &axis.name;
-            let help = if axis.values.iter().all(Option::is_some) {
+            let help = if axis.is_one_of {
+                "check the spelling of its keywords, or remove it"
+            } else if axis.values.iter().all(Option::is_some) {
                 "check its spelling, and that it is tested with `#if`: `#ifdef` holds for all its values"
             } else {
                 "check its spelling, or remove it"

@@ -9,7 +9,7 @@ use kiln_queries::syntax::preprocess::join_path;
 use rustc_hash::{FxHashMap, FxHashSet};
 use toml::Spanned;
 
-use super::schema::{Files, ShaderTable};
+use super::schema::{OneOrMore, ShaderTable};
 use super::{Input, Reader};
 use crate::base::error::Result;
 
@@ -77,10 +77,7 @@ pub(super) fn of_tables(tables: &[ShaderTable], reader: &mut Reader) -> Result<V
 
 /// A table's paths and patterns, with forward slashes.
 fn written(table: &ShaderTable) -> Vec<(String, Range<usize>)> {
-    match table.file.get_ref() {
-        Files::One(text) => vec![(join_path("", text), table.file.span())],
-        Files::Several(all) => all.iter().map(|text| (join_path("", text.get_ref()), text.span())).collect(),
-    }
+    OneOrMore::words(&table.file).iter().map(|text| (join_path("", text.get_ref()), text.span())).collect()
 }
 
 fn without_extension(path: &str) -> String {
@@ -145,24 +142,31 @@ impl DefaultNames {
     pub fn new(tables: &[ShaderTable], files: &[Vec<SourceFile>]) -> Self {
         let mut counts = FxHashMap::default();
         for (table, files) in tables.iter().zip(files).filter(|(table, _)| table.name.is_none()) {
-            for parts in files.iter().map(|file| Self::parts(table, file)) {
-                *counts.entry(parts[..1].to_vec()).or_default() += 1;
-                *counts.entry(parts[..2].to_vec()).or_default() += 1;
+            for entry in table.entries() {
+                for parts in files.iter().map(|file| Self::parts(table, file, entry.get_ref())) {
+                    *counts.entry(parts[..1].to_vec()).or_default() += 1;
+                    *counts.entry(parts[..2].to_vec()).or_default() += 1;
+                }
             }
         }
         Self { counts }
     }
 
-    fn parts(table: &ShaderTable, file: &SourceFile) -> [String; 3] {
-        [file.stem.clone(), table.entry().into(), table.profile.get_ref().clone()]
+    fn parts(table: &ShaderTable, file: &SourceFile, entry: &str) -> [String; 3] {
+        [file.stem.clone(), entry.into(), table.profile.get_ref().clone()]
     }
 
-    /// In a `name`, `{file}` stands for what the default would begin with.
-    pub fn name_of(&self, table: &ShaderTable, file: &SourceFile) -> Spanned<String> {
+    /// In a `name`, `{file}` stands for what the default would begin with, and `{entry}` for the entry point. Several
+    /// entry points under a name without that are told apart as by default.
+    pub fn name_of(&self, table: &ShaderTable, file: &SourceFile, entry: &str) -> Spanned<String> {
         if let Some(name) = &table.name {
-            return Spanned::new(name.span(), name.get_ref().replace("{file}", &file.stem));
+            let mut pattern = name.get_ref().clone();
+            if table.entries().len() > 1 && !pattern.contains("{entry}") {
+                pattern += "_{entry}";
+            }
+            return Spanned::new(name.span(), pattern.replace("{entry}", entry).replace("{file}", &file.stem));
         }
-        let parts = Self::parts(table, file);
+        let parts = Self::parts(table, file, entry);
         let length = (1..3).find(|&length| self.counts.get(&parts[..length]) == Some(&1)).unwrap_or(3);
         Spanned::new(file.span.clone(), parts[..length].join("_"))
     }

@@ -13,6 +13,7 @@ use crate::toolchain::Backend;
 pub(super) fn command_line(
     top_level: &Words,
     table: &ShaderTable,
+    entry: &str,
     layers: &[&TargetTable],
     backend: &dyn Backend,
     wants_symbols: bool,
@@ -24,7 +25,7 @@ pub(super) fn command_line(
     }
     let shared = || layers.iter().flat_map(|layer| &layer.args);
     let written: Vec<_> = top_level.iter().chain(&table.args).chain(shared()).collect();
-    let mut words = vec!["-T".into(), profile.clone(), "-E".into(), table.entry().into()];
+    let mut words = vec!["-T".into(), profile.clone(), "-E".into(), entry.into()];
     words.extend(written.iter().map(|word| word.get_ref().clone()));
     words.extend(backend.symbol_flags(&words, wants_symbols).into_iter().map(String::from));
     let line = backend.parse_flags(&words).map_err(|error| {

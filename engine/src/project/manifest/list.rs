@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use toml::Spanned;
 
 use super::macros::{NAME_HINT, is_macro_name, value};
-use super::schema::{Defines, Permutations, ShaderTable};
+use super::schema::{AxisValues, Defines, Permutations, ShaderTable};
 use super::{Input, Reader};
 use crate::base::document::Document;
 use crate::base::error::{Error, Result};
@@ -127,7 +127,9 @@ impl RowReader<'_> {
 
     fn conflict(&self, name: &str) -> Option<String> {
         let is_same = |key: &Spanned<String>| key.get_ref() == name;
-        let key = match (self.table.axes.keys().any(is_same), self.table.defines.keys().any(is_same)) {
+        let has_keyword = |values: &AxisValues| matches!(values, AxisValues::OneOf(all) if all.iter().any(is_same));
+        let is_axis = self.table.axes.iter().any(|(axis, values)| is_same(axis) || has_keyword(values));
+        let key = match (is_axis, self.table.defines.keys().any(is_same)) {
             (true, _) => "axes",
             (_, true) => "defines",
             _ => return None,

@@ -1,9 +1,9 @@
-//! Macros and their values in a manifest: `defines` and `axes`.
+//! Macros and their values in a manifest.
 
-use kiln_queries::syntax::preprocess::{Axis, check_definition};
+use kiln_queries::syntax::preprocess::check_definition;
 use toml::{Spanned, Value};
 
-use super::schema::{Defines, ShaderTable};
+use super::schema::Defines;
 use crate::base::document::Document;
 use crate::base::error::Result;
 use crate::project::UNDEFINED;
@@ -23,30 +23,6 @@ pub(super) fn define(document: &Document, defines: &Defines, all: &mut Vec<(Stri
         all.extend(self::value(document, name, value)?.map(|value| (name.get_ref().clone(), value)));
     }
     Ok(())
-}
-
-pub(super) fn axis(
-    document: &Document,
-    name: &Spanned<String>,
-    written: &[Spanned<Value>],
-    table: &ShaderTable,
-) -> Result<Axis> {
-    let error = |message: &str, help| {
-        Err(document.error(name.span(), format!("the axis `{}` {message}", name.get_ref()), help))
-    };
-    if written.is_empty() {
-        return error("has no values", "list at least one, as in `[0, 1]`");
-    }
-    if table.defines.contains_key(name) {
-        return error("is also among this shader's `defines`", "remove one of the two");
-    }
-    let mut values = indexmap::IndexSet::new();
-    for value in written {
-        if !values.insert(self::value(document, name, value)?) {
-            return error("has a value twice", "remove one of the two");
-        }
-    }
-    Ok(Axis::new(name.get_ref().clone(), values.into_iter().collect()))
 }
 
 /// None leaves the macro undefined.

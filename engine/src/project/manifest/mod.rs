@@ -1,5 +1,6 @@
 //! Reads `kiln.toml` into a [`Project`].
 
+mod axes;
 mod extras;
 mod files;
 mod flags;
@@ -96,9 +97,11 @@ fn read(
     for (table, files) in manifest.shader.iter().zip(&files) {
         let shared = reader.shared(table)?;
         for file in files {
-            let name = default_names.name_of(table, file);
-            names.add(&name, document)?;
-            reader.add_shaders(name.get_ref(), file, &shared)?;
+            for entry in &shared.entries {
+                let name = default_names.name_of(table, file, entry);
+                names.add(&name, document)?;
+                reader.add_shaders(name.get_ref(), file, entry, &shared)?;
+            }
         }
     }
     let mut project = reader.project;

@@ -64,8 +64,9 @@ impl LooseNames {
     /// An error says what is wrong with the shader's pattern.
     pub fn add(&mut self, shader: &Shader) -> std::result::Result<(), String> {
         let Some(Loose::Pattern(pattern)) = &shader.loose else { return Ok(()) };
+        let extension = shader.compiler.backend.extension(&shader.line.options);
         for index in shader.sets.members(shader.allowed) {
-            let name = shader.fill_pattern(pattern, index)?;
+            let name = shader.fill_pattern(pattern, index, extension)?;
             let folded = format!("{}/{name}", shader.target_name()).to_lowercase();
             let is_another_output = [".kiln", ".json", ".h"].iter().any(|ending| folded.ends_with(ending));
             if !is_path_of_plain_names(&name) || is_refused_by_the_system(&name) || is_another_output {

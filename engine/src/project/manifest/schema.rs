@@ -92,6 +92,7 @@ pub(super) struct TargetTable {
     pub compiler: Option<String>,
     pub model: Option<Spanned<String>>,
     pub slice: Option<bool>,
+    pub loose: Option<Spanned<Value>>,
     pub symbols: Option<Spanned<Value>>,
     pub pack: Option<Spanned<Value>>,
     pub structs: Option<Vec<Language>>,
@@ -103,8 +104,8 @@ pub(super) struct TargetTable {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct ShaderTable {
     pub name: Option<Spanned<String>>,
-    pub file: Spanned<Files>,
-    pub entry: Option<String>,
+    pub file: Spanned<OneOrMore>,
+    pub entry: Option<Spanned<OneOrMore>>,
     pub profile: Spanned<String>,
     #[serde(default)]
     pub include: Vec<String>,
@@ -115,7 +116,7 @@ pub(super) struct ShaderTable {
     #[serde(default)]
     pub defines: Defines,
     #[serde(default)]
-    pub axes: IndexMap<Spanned<String>, Vec<Spanned<Value>>>,
+    pub axes: IndexMap<Spanned<String>, AxisValues>,
     pub permutations: Option<Spanned<Permutations>>,
     #[serde(default)]
     pub lints: Lints,
@@ -127,17 +128,30 @@ pub(super) struct ShaderTable {
 }
 
 impl ShaderTable {
-    pub fn entry(&self) -> &str {
-        self.entry.as_deref().unwrap_or("main")
+    pub fn entries(&self) -> Words {
+        self.entry.as_ref().map_or_else(|| vec![Spanned::new(self.file.span(), "main".into())], OneOrMore::words)
     }
 }
 
-// Serde's untagged enums would lose the positions of what is inside them, so these two have visitors.
+// Serde's untagged enums would lose the positions of what is inside them, so these have visitors.
 
-/// Paths or patterns.
-pub(super) enum Files {
+pub(super) enum OneOrMore {
     One(String),
     Several(Words),
+}
+
+impl OneOrMore {
+    pub fn words(written: &Spanned<Self>) -> Words {
+        match written.get_ref() {
+            Self::One(text) => vec![Spanned::new(written.span(), text.clone())],
+            Self::Several(all) => all.clone(),
+        }
+    }
+}
+
+pub(super) enum AxisValues {
+    Values(Vec<Spanned<Value>>),
+    OneOf(Words),
 }
 
 pub(super) enum Permutations {
@@ -146,26 +160,55 @@ pub(super) enum Permutations {
     NamedRows(IndexMap<Spanned<String>, Defines>),
 }
 
-impl<'de> Deserialize<'de> for Files {
+impl<'de> Deserialize<'de> for OneOrMore {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct FilesVisitor;
+        struct OneOrMoreVisitor;
 
-        impl<'de> Visitor<'de> for FilesVisitor {
-            type Value = Files;
+        impl<'de> Visitor<'de> for OneOrMoreVisitor {
+            type Value = OneOrMore;
 
             fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
                 f.write_str("a string, or an array of them")
             }
 
-            fn visit_str<E>(self, text: &str) -> Result<Files, E> {
-                Ok(Files::One(text.into()))
+            fn visit_str<E>(self, text: &str) -> Result<OneOrMore, E> {
+                Ok(OneOrMore::One(text.into()))
             }
 
-            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Files, A::Error> {
-                Deserialize::deserialize(SeqAccessDeserializer::new(items)).map(Files::Several)
+            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<OneOrMore, A::Error> {
+                Deserialize::deserialize(SeqAccessDeserializer::new(items)).map(OneOrMore::Several)
             }
         }
-        deserializer.deserialize_any(FilesVisitor)
+        deserializer.deserialize_any(OneOrMoreVisitor)
+    }
+}
+
+impl<'de> Deserialize<'de> for AxisValues {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct AxisVisitor;
+
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+        struct Choice {
+            one_of: Words,
+        }
+
+        impl<'de> Visitor<'de> for AxisVisitor {
+            type Value = AxisValues;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("an array of values, or a table with `one-of`")
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, values: A) -> Result<AxisValues, A::Error> {
+                Deserialize::deserialize(SeqAccessDeserializer::new(values)).map(AxisValues::Values)
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<AxisValues, A::Error> {
+                Choice::deserialize(MapAccessDeserializer::new(table)).map(|choice| AxisValues::OneOf(choice.one_of))
+            }
+        }
+        deserializer.deserialize_any(AxisVisitor)
     }
 }
 

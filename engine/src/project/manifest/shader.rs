@@ -3,15 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use kiln_queries::base::diagnostic::Levels;
 use kiln_queries::base::options::Switches;
-use kiln_queries::syntax::preprocess::{Axis, join_path};
+use kiln_queries::syntax::preprocess::join_path;
 use toml::{Spanned, Value};
 
 use super::files::SourceFile;
 use super::schema::{ShaderTable, TargetTable};
-use super::{Reader, extras, flags, levels, list, macros};
+use super::{Reader, axes, extras, flags, levels, list, macros};
 use crate::base::disk::slashed;
+use crate::base::document::Document;
 use crate::base::error::{RequestError, Result};
 use crate::base::text::suggest;
 use crate::project::space::{self, List, Set, Space};
@@ -24,22 +26,46 @@ const MOST_LOOSE_FILES: u64 = 10_000;
 /// What all the shaders of one table share.
 pub(super) struct Shared<'a> {
     table: &'a ShaderTable,
+    pub entries: IndexSet<String>,
     space: Space,
     levels: Levels,
     /// The layers of each shader: a target and a config, as far as there are any.
     variants: Vec<Vec<&'a TargetTable>>,
 }
 
+fn entries(table: &ShaderTable, document: &Document) -> Result<IndexSet<String>> {
+    let mut entries = IndexSet::new();
+    if let Some(again) = table.entries().iter().find(|entry| !entries.insert(entry.get_ref().clone())) {
+        return Err(document.error(again.span(), format!("`{again}` is listed twice"), "remove one of the two"));
+    }
+    match &table.entry {
+        Some(key) if entries.is_empty() => {
+            Err(document.error(key.span(), "this list has no entry point", "name one, or leave `entry` out for `main`"))
+        }
+        _ => Ok(entries),
+    }
+}
+
+/// The axis that `-D name=wanted` narrows, if any, and the indices of the values that agree with it.
+fn narrowed_axis(space: &Space, name: &str, wanted: &str) -> Option<(usize, Vec<usize>)> {
+    let keyword = space.keyword(name);
+    let axis = space.axis_named(name).or(keyword.map(|(axis, _)| axis))?;
+    let text_at = |value: usize| match keyword {
+        Some((_, own)) => (value == own).then_some("1"),
+        None => space.axes()[axis].values[value].as_deref(),
+    };
+    Some((axis, (0..space.len_of(axis)).filter(|&value| text_at(value).unwrap_or(UNDEFINED) == wanted).collect()))
+}
+
 impl<'a> Reader<'a> {
     pub(super) fn shared(&mut self, table: &'a ShaderTable) -> Result<Shared<'a>> {
-        let axes = table.axes.iter().map(|(name, values)| macros::axis(self.document, name, values, table));
-        let axes: Vec<Axis> = axes.collect::<Result<_>>()?;
+        let axes = axes::read(table, self.document)?;
         let list: Option<Arc<List>> = list::read(table, self)?;
         let space = Space::new(axes, list).map_err(|problem| {
             self.document.error(table.file.span(), problem, "split the shader, or list its `permutations`")
         })?;
         let levels = levels(table.lints.iter().chain(&self.manifest.lints), self.document)?;
-        Ok(Shared { table, space, levels, variants: self.variants(table)? })
+        Ok(Shared { table, entries: entries(table, self.document)?, space, levels, variants: self.variants(table)? })
     }
 
     fn variants(&self, table: &ShaderTable) -> Result<Vec<Vec<&'a TargetTable>>> {
@@ -63,18 +89,18 @@ impl<'a> Reader<'a> {
         Ok(variants)
     }
 
-    pub(super) fn add_shaders(&mut self, name: &str, file: &SourceFile, shared: &Shared) -> Result<()> {
+    pub(super) fn add_shaders(&mut self, name: &str, file: &SourceFile, entry: &str, shared: &Shared) -> Result<()> {
         for layers in &shared.variants {
-            let mut shader = self.shader(file, shared, layers)?;
+            let mut shader = self.shader(file, entry, shared, layers)?;
             shader.name = name.into();
             self.narrow(&mut shader, shared.table)?;
-            self.set_loose(&mut shader, shared.table)?;
+            self.set_loose(&mut shader, shared.table, layers)?;
             self.project.shaders.push(shader);
         }
         Ok(())
     }
 
-    fn shader(&self, file: &SourceFile, shared: &Shared, layers: &[&TargetTable]) -> Result<Shader> {
+    fn shader(&self, file: &SourceFile, entry: &str, shared: &Shared, layers: &[&TargetTable]) -> Result<Shader> {
         let (manifest, document, table) = (self.manifest, self.document, shared.table);
         let compiler =
             match layers.iter().rev().find_map(|layer| layer.compiler.as_ref()).or(manifest.compiler.as_ref()) {
@@ -82,7 +108,8 @@ impl<'a> Reader<'a> {
                 None => Choice::default(),
             };
         let wants_symbols = extras::asks_for_symbols(manifest, layers);
-        let mut line = flags::command_line(&manifest.args, table, layers, compiler.backend, wants_symbols, document)?;
+        let mut line =
+            flags::command_line(&manifest.args, table, entry, layers, compiler.backend, wants_symbols, document)?;
         let folders = table.include.iter().chain(layers.iter().rev().flat_map(|layer| &layer.include));
         line.include_folders.extend(folders.chain(&manifest.include).cloned());
         for defines in
@@ -90,11 +117,11 @@ impl<'a> Reader<'a> {
         {
             macros::define(document, defines, &mut line.defines)?;
         }
-        for (name, value) in self.defines {
+        for (name, value) in self.defines.iter().filter(|(name, _)| shared.space.axis_named(name).is_none()) {
             line.defines.retain(|(earlier, _)| earlier != name);
             line.defines.extend((value != UNDEFINED).then(|| (name.clone(), value.clone())));
         }
-        line.defines.retain(|(name, _)| shared.space.axis_named(name).is_none());
+        line.defines.retain(|(name, _)| shared.space.axis_setting(name).is_none());
         if let Some(vulkan) = &mut line.options.vulkan {
             vulkan.extensions = layers.iter().rev().find_map(|layer| layer.extensions.clone());
             let capabilities = layers.iter().rev().find_map(|layer| layer.capabilities.as_ref());
@@ -131,12 +158,14 @@ impl<'a> Reader<'a> {
                 .map_err(|problem| self.document.error(text.span(), problem.message, problem.help))?;
         }
         for (name, wanted) in self.defines {
-            let Some(axis) = shader.space.axis_named(name) else { continue };
-            let values = &shader.space.axes()[axis].values;
-            let value = values.iter().position(|value| value.as_deref().unwrap_or(UNDEFINED) == wanted);
-            let having = value.map_or(Set::NONE, |value| shader.sets.having(axis, value));
-            shader.allowed = shader.sets.and(shader.allowed, having);
-            shader.fixed_axes.push((axis, value));
+            let Some((axis, values)) = narrowed_axis(&shader.space, name, wanted) else { continue };
+            let mut agreeing = Set::NONE;
+            for &value in &values {
+                let having = shader.sets.having(axis, value);
+                agreeing = shader.sets.or(agreeing, having);
+            }
+            shader.allowed = shader.sets.and(shader.allowed, agreeing);
+            shader.fixed_axes.push((axis, values));
             if shader.allowed == Set::NONE {
                 let (shader, axis, value) = (shader.name.clone(), name.clone(), wanted.clone());
                 return Err(RequestError::NoSuchValue { shader, axis, value }.into());
@@ -145,8 +174,9 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn set_loose(&mut self, shader: &mut Shader, table: &ShaderTable) -> Result<()> {
-        let Some(key) = table.loose.as_ref().or(self.manifest.loose.as_ref()) else { return Ok(()) };
+    fn set_loose(&mut self, shader: &mut Shader, table: &ShaderTable, layers: &[&TargetTable]) -> Result<()> {
+        let of_layers = layers.iter().rev().find_map(|layer| layer.loose.as_ref());
+        let Some(key) = table.loose.as_ref().or(of_layers).or(self.manifest.loose.as_ref()) else { return Ok(()) };
         let error = |message: String, help: &str| self.document.error(key.span(), message, help);
         let pattern_hint = "write `true`, or a pattern that tells the files apart, such as \"{name}{defines}.cso\"";
         shader.loose = match key.get_ref() {

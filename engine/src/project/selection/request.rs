@@ -4,7 +4,7 @@ use kiln_queries::syntax::preprocess::check_definition;
 
 use crate::base::error::{Error, NameKind, RequestError, Result};
 use crate::project::space::{Cube, Region};
-use crate::project::{Project, Shader, UNDEFINED};
+use crate::project::{Project, Shader, UNDEFINED, public_axes};
 
 /// As many as a list may have.
 const MOST_MACROS: usize = 4096;
@@ -65,15 +65,14 @@ impl Shader {
         }
         let space = &self.space;
         let (mut cube, mut open_axes, mut listed) = (Cube::default(), Vec::new(), Vec::new());
-        for (number, axis) in space.axes().iter().enumerate() {
-            let text = given.remove(axis.name.as_str());
-            let value =
-                axis.values.iter().position(|own| own.as_deref().unwrap_or(UNDEFINED) == text.unwrap_or(UNDEFINED));
-            match value {
+        for (number, (axis, public)) in space.axes().iter().zip(public_axes(space.axes())).enumerate() {
+            let names = axis.keywords().chain([axis.name.as_str()]);
+            let macros: Vec<_> = names.filter_map(|name| given.remove_entry(name)).collect();
+            match public.value_in(&macros) {
                 Some(value) if number < space.crossed() => cube = space.with(cube, number, value),
                 None if number < space.crossed() => open_axes.push(number),
                 Some(value) => listed.push(value),
-                None if text.is_none() && axis.values.len() == 1 => listed.push(0),
+                None if macros.is_empty() && axis.values.len() == 1 => listed.push(0),
                 None => return Err(self.needs_value(number)),
             }
         }

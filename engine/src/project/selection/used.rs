@@ -37,7 +37,7 @@ pub(super) fn read(path: &Path, shaders: &[Shader], mistakes: Mistakes) -> Resul
         let matches = candidates.iter().map(|candidate| Match { candidate, values: IndexMap::new(), row: None });
         let mut line = Line { document: &document, matches: matches.collect() };
         let is_target = |word: &&str| {
-            !word.contains('=') && !word.starts_with('@') && !candidates.iter().any(|it| it.is_listed(word))
+            !word.contains('=') && !word.starts_with('@') && !candidates.iter().any(|it| it.may_stand_alone(word))
         };
         if let Some(target) = words.next_if(is_target).map(words::unquoted) {
             line.keep(
@@ -93,8 +93,10 @@ struct Candidate<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    fn is_listed(&self, name: &str) -> bool {
-        self.axes.get(name).is_some_and(|&axis| axis >= self.shader.space.crossed())
+    /// Whether a bare name means 1, as it does for a macro of a list and for a keyword.
+    fn may_stand_alone(&self, name: &str) -> bool {
+        let space = &self.shader.space;
+        self.axes.get(name).is_some_and(|&axis| axis >= space.crossed()) || space.keyword(name).is_some()
     }
 
     /// An axis's values, or the one of a define.
@@ -170,7 +172,7 @@ impl<'a> Line<'a> {
         match (word.strip_prefix('@'), words::definition(word)) {
             (Some(name), _) => self.name_row(name),
             (_, (name, Some(value))) => self.fix(name, value),
-            _ if self.matches.iter().any(|found| found.candidate.is_listed(word)) => self.fix(word, "1"),
+            _ if self.matches.iter().any(|found| found.candidate.may_stand_alone(word)) => self.fix(word, "1"),
             _ => Err(self.document.error_at(word, format!("`{word}` has no value"), "write `shader [target] A=1 B=2`")),
         }
     }
@@ -188,6 +190,13 @@ impl<'a> Line<'a> {
     }
 
     fn fix(&mut self, name: &str, value: &str) -> Result<()> {
+        let mut spaces = self.matches.iter().map(|found| &found.candidate.shader.space);
+        let choice = spaces.find_map(|space| Some(space.axes()[space.keyword(name)?.0].name.as_str()));
+        let written = name;
+        let (name, value) = match choice {
+            Some(axis) if value == "1" => (axis, name),
+            _ => (name, value),
+        };
         let names = |it: &'a Candidate| {
             let axes = it.shader.space.axes().iter().map(|axis| axis.name.as_str());
             axes.chain(it.shader.line.defines.iter().map(|define| define.0.as_str())).collect()
@@ -200,7 +209,7 @@ impl<'a> Line<'a> {
                 && values.insert(axis, position).is_some()
             {
                 return Err(self.document.error_at(
-                    name,
+                    written,
                     format!("`{name}` is given twice"),
                     "write a line for each value",
                 ));

@@ -34,6 +34,8 @@ enum Meaning {
     Fixed(i64),
     /// An axis, and what each of its values stands for.
     Varying(usize, Vec<i64>),
+    /// An axis, and the one value at which this is 1 and not 0.
+    Keyword(usize, usize),
 }
 
 pub(crate) fn constraint(
@@ -43,7 +45,7 @@ pub(crate) fn constraint(
     sets: &mut Sets,
 ) -> Result<Set, ConstraintError> {
     let meanings = meanings(space, defines);
-    let (tokens, unknown) = resolve(text, &meanings);
+    let (tokens, unknown) = resolve(text, space, &meanings);
     if let Some(name) = unknown.first() {
         return Err(ConstraintError {
             message: format!("`{name}` is not an axis, a value or a define of this shader"),
@@ -62,7 +64,7 @@ pub(crate) fn constraint(
 
 /// The names in `text` that mean nothing to this shader.
 pub(crate) fn unknown_names(text: &str, space: &Space, defines: &[(String, String)]) -> Vec<Symbol> {
-    resolve(text, &meanings(space, defines)).1
+    resolve(text, space, &meanings(space, defines)).1
 }
 
 pub(crate) fn known_names<'a>(space: &'a Space, defines: &'a [(String, String)]) -> Vec<&'a str> {
@@ -74,7 +76,7 @@ pub(crate) fn known_names<'a>(space: &'a Space, defines: &'a [(String, String)])
 }
 
 /// The tokens to evaluate, and the names that have no meaning.
-fn resolve(text: &str, meanings: &FxHashMap<Symbol, Meaning>) -> (Vec<Symbol>, Vec<Symbol>) {
+fn resolve(text: &str, space: &Space, meanings: &FxHashMap<Symbol, Meaning>) -> (Vec<Symbol>, Vec<Symbol>) {
     let (mut tokens, mut unknown) = (Vec::new(), Vec::new());
     let written: Vec<Symbol> = lex(sym::END, text).tokens.iter().map(|token| token.symbol).collect();
     let mut rest = written.as_slice();
@@ -85,7 +87,9 @@ fn resolve(text: &str, meanings: &FxHashMap<Symbol, Meaning>) -> (Vec<Symbol>, V
             }
             _ => {
                 let word = word(first.unquoted().unwrap_or(first.as_str()));
-                let is_word = !meanings.contains_key(first) && meanings.contains_key(&word);
+                let before = &written[..written.len() - rest.len()];
+                let is_macro = meanings.contains_key(first) && !names_a_value(*first, before, after_first, space);
+                let is_word = !is_macro && meanings.contains_key(&word);
                 (*first, if is_word { word } else { *first }, after_first)
             }
         };
@@ -96,6 +100,16 @@ fn resolve(text: &str, meanings: &FxHashMap<Symbol, Meaning>) -> (Vec<Symbol>, V
         rest = after;
     }
     (tokens, unknown)
+}
+
+/// Whether a keyword is compared with its own axis, as in `fog == FOG_EXP`. Anywhere else it stands for its macro.
+fn names_a_value(name: Symbol, before: &[Symbol], after: &[Symbol], space: &Space) -> bool {
+    let Some((axis, _)) = space.keyword(name.as_str()) else { return false };
+    let compares = |outward: &mut dyn Iterator<Item = &Symbol>| {
+        let mut words = outward.map(|token| token.as_str()).filter(|word| !matches!(*word, "(" | ")"));
+        matches!(words.next(), Some("==" | "!=")) && words.next() == Some(&space.axes()[axis].name)
+    };
+    compares(&mut before.iter().rev()) || compares(&mut after.iter())
 }
 
 // Names that no identifier can spell.
@@ -132,6 +146,10 @@ fn meanings(space: &Space, defines: &[(String, String)]) -> FxHashMap<Symbol, Me
             defined(&axis.name),
             Meaning::Varying(index, axis.values.iter().map(|value| value.is_some().into()).collect()),
         );
+        for (value, keyword) in axis.values.iter().enumerate().filter(|_| axis.is_one_of) {
+            let names = keyword.iter().flat_map(|keyword| [Symbol::new(keyword), defined(keyword)]);
+            meanings.extend(names.map(|name| (name, Meaning::Keyword(index, value))));
+        }
     }
     meanings.extend(words.into_iter().map(|(word, value)| (word, Meaning::Fixed(value))));
     meanings
@@ -168,17 +186,19 @@ fn solve(
             return Err(ConstraintError::too_complex());
         }
         *tokens_left -= cost;
-        let result = condition::evaluate(tokens, &mut |name| match meanings.get(&name) {
-            Some(Meaning::Varying(axis, values)) => {
-                if region.cube.fixes(*axis) {
-                    return values[space.value(region.cube.index, *axis)];
-                }
-                let mut parts = space.split(&region, *axis).into_iter();
-                let Some((value, first)) = parts.next() else { return 0 };
-                pending.extend(parts.map(|(_, part)| part));
-                region = first;
-                values[value]
+        let mut value_on = |axis: usize| {
+            if region.cube.fixes(axis) {
+                return Some(space.value(region.cube.index, axis));
             }
+            let mut parts = space.split(&region, axis).into_iter();
+            let (value, first) = parts.next()?;
+            pending.extend(parts.map(|(_, part)| part));
+            region = first;
+            Some(value)
+        };
+        let result = condition::evaluate(tokens, &mut |name| match meanings.get(&name) {
+            Some(Meaning::Varying(axis, values)) => value_on(*axis).map_or(0, |value| values[value]),
+            Some(Meaning::Keyword(axis, value)) => (value_on(*axis) == Some(*value)).into(),
             Some(Meaning::Fixed(value)) => *value,
             None => 0,
         });

@@ -59,10 +59,27 @@ impl Space {
         })
     }
 
+    /// Axes match by name, so two that set one keyword under different names would pass for independent ones.
+    fn check_keywords(&self, other: &Self) -> Result<(), String> {
+        for own in self.axes.iter().filter(|axis| axis.is_one_of) {
+            let meets = |theirs: &&Axis| {
+                theirs.name == own.name || theirs.macros().any(|name| own.value_of_keyword(name).is_some())
+            };
+            if let Some(theirs) = other.axes.iter().filter(meets).find(|it| !it.is_one_of || it.name != own.name) {
+                let (own, theirs) = (&own.name, &theirs.name);
+                return Err(format!(
+                    "the `one-of` axis `{own}` overlaps with `{theirs}`; give both stages the same axis"
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// The space whose permutations are the pairs that agree on every axis that both have.
     pub fn join(&self, other: &Self) -> Result<Self, String> {
         let mut axes = Vec::new();
         for (space, counterpart) in [(self, other), (other, self)] {
+            space.check_keywords(counterpart)?;
             for axis in space.axes[..space.crossed()].iter().filter(|axis| !counterpart.is_listed(&axis.name)) {
                 match axes.iter_mut().find(|shared: &&mut Axis| shared.name == axis.name) {
                     Some(shared) => {

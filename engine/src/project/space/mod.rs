@@ -125,6 +125,16 @@ impl Space {
         self.axes.iter().position(|axis| axis.name == name)
     }
 
+    /// The axis that sets this macro.
+    pub fn axis_setting(&self, name: &str) -> Option<usize> {
+        self.axes.iter().position(|axis| axis.macros().any(|own| own == name))
+    }
+
+    /// The axis that has this keyword, and the index of the value that defines it.
+    pub fn keyword(&self, name: &str) -> Option<(usize, usize)> {
+        self.axes.iter().enumerate().find_map(|(number, axis)| Some((number, axis.value_of_keyword(name)?)))
+    }
+
     pub fn len_of(&self, axis: usize) -> usize {
         self.axes[axis].values.len()
     }
@@ -230,9 +240,10 @@ impl Space {
 
     /// The macros that a permutation defines: its row's, and then the crossed axes'.
     pub fn defines(&self, index: u64) -> impl Iterator<Item = (&str, &str)> {
-        let crossed = self.axes[..self.crossed()].iter().enumerate().filter_map(move |(number, axis)| {
-            Some((axis.name.as_str(), axis.values[self.value(index, number)].as_deref()?))
-        });
+        let crossed = self.axes[..self.crossed()]
+            .iter()
+            .enumerate()
+            .filter_map(move |(number, axis)| axis.definition(self.value(index, number)));
         self.list.iter().flat_map(move |list| list.defines(self.row(index))).chain(crossed)
     }
 }

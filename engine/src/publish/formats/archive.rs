@@ -3,8 +3,8 @@
 use kiln_queries::syntax::preprocess::Axis;
 use kiln_reader::Archive;
 use kiln_reader::format::{
-    ARCHIVE_MAGIC, ARCHIVE_VERSION, BINARY_ALIGNMENT, CHECKSUM, IS_INDEX, IS_SPARSE, STALE_MARK, Table,
-    fill_in_checksum,
+    ARCHIVE_MAGIC, ARCHIVE_VERSION, BINARY_ALIGNMENT, CHECKSUM, IS_INDEX, IS_SPARSE, KEYWORD_MARK, STALE_MARK, Table,
+    VALUE_MARK, fill_in_checksum,
 };
 
 use super::sparse::Sparse;
@@ -20,7 +20,11 @@ fn spelled(axes: &[kiln_reader::Axis]) -> String {
     let mut text = String::new();
     for axis in axes {
         text.extend([&axis.name, "\0"]);
-        text.extend(axis.values.iter().map(|value| value.as_ref().map_or("\0".into(), |value| format!("={value}\0"))));
+        let mark = if axis.is_one_of { KEYWORD_MARK } else { VALUE_MARK };
+        for value in &axis.values {
+            text.extend(value.as_ref().map(|value| format!("{mark}{value}")));
+            text.push('\0');
+        }
     }
     text
 }

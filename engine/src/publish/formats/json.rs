@@ -18,16 +18,15 @@ pub(crate) fn write(shader: &Shader, table: &SlotTable, reports: &[&str]) -> Str
     let binary = |slot: u32| (slot < NOT_BUILT).then_some(slot);
     if let Some(dense) = &table.dense {
         let axes = space.axes().iter().zip(&dense.strides);
-        field(
-            "axes",
-            axes.map(|(axis, stride)| json!({ "name": axis.name, "values": axis.values, "stride": stride })).collect(),
-        );
+        field("axes", axes.map(|(axis, stride)| describe_axis(axis, "stride", json!(stride))).collect());
         let slots: Vec<Option<u32>> = dense.slots.iter().copied().map(binary).collect();
         text += &format!("  \"slots\": {},\n", serde_json::to_string(&slots).unwrap_or_default());
     } else {
         let axes = space.axes().iter().enumerate();
-        let axis = |(number, axis): (usize, &Axis)| json!({ "name": axis.name, "values": axis.values, "listed": number >= space.crossed() });
-        field("axes", axes.map(axis).collect());
+        field(
+            "axes",
+            axes.map(|(number, axis)| describe_axis(axis, "listed", json!(number >= space.crossed()))).collect(),
+        );
         let entry = |entry: &Entry| match *entry {
             Entry::Excluded => Value::Null,
             Entry::Value(value) => json!(binary(table.slot(Some(value)))),
@@ -46,6 +45,15 @@ pub(crate) fn write(shader: &Shader, table: &SlotTable, reports: &[&str]) -> Str
         text += &list("nodes", nodes.map(|node| node.to_string()), ",");
     }
     text + &list("binaries", reports.iter().map(|&report| report.into()), "") + "}\n"
+}
+
+/// Each version has one `field` of its own.
+fn describe_axis(axis: &Axis, field: &str, value: Value) -> Value {
+    let mut described = json!({ "name": axis.name, "values": axis.values, field: value });
+    if axis.is_one_of {
+        described["one_of"] = true.into();
+    }
+    described
 }
 
 /// The reflection of each binary, as [`write`] was given it.

@@ -32,7 +32,8 @@ fn names(shader: &Shader, extension: &str) -> Vec<(String, u64)> {
     let members = shader.sets.members(shader.allowed).into_iter();
     if let Loose::Pattern(pattern) = loose {
         // The manifest was refused unless each can be filled.
-        let name = |index| Some(join_path(shader.target_folder(), &shader.fill_pattern(pattern, index).ok()?));
+        let name =
+            |index| Some(join_path(shader.target_folder(), &shader.fill_pattern(pattern, index, extension).ok()?));
         return members.filter_map(|index| Some((name(index)?, index))).collect();
     }
     let folder = shader.output_name(FOLDER_EXTENSION);

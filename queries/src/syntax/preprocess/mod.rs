@@ -95,7 +95,7 @@ fn run(
     guesses: Guesses,
 ) -> Pass {
     let mut macros = MacroTable::with_room();
-    let axes = setup.axes.iter().zip(values).filter_map(|((name, choices), value)| Some((*name, *choices.get(value)?)));
+    let axes = setup.axes.iter().zip(values).filter_map(|(choices, value)| choices.get(value).copied());
     for (name, definition) in setup.macros.iter().copied().chain(axes) {
         macros.write(name, definition);
     }

@@ -37,19 +37,42 @@ fn digest_only<S: serde::Serializer>(options: &Keyed<Options>, serializer: S) ->
     options.digest.serialize(serializer)
 }
 
-/// A macro that takes each of several values.
+/// A macro that takes each of several values, or a choice among keywords.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Axis {
     pub name: String,
     /// None leaves the macro undefined.
     pub values: Vec<Option<String>>,
+    /// Whether each value is a keyword: a macro that is 1 at that value, and undefined at the others. The axis's own
+    /// name is then no macro.
+    pub is_one_of: bool,
 }
 
 impl Axis {
     #[doc(hidden)]
     pub fn new(name: String, values: Vec<Option<String>>) -> Self {
-        Self { name, values }
+        Self { name, values, is_one_of: false }
+    }
+
+    pub fn keywords(&self) -> impl Iterator<Item = &str> {
+        self.values.iter().filter(|_| self.is_one_of).flatten().map(String::as_str)
+    }
+
+    /// The names of the macros that it sets.
+    pub fn macros(&self) -> impl Iterator<Item = &str> {
+        self.keywords().chain((!self.is_one_of).then_some(self.name.as_str()))
+    }
+
+    /// The macro that it defines at the value with this index, and that macro's body.
+    pub fn definition(&self, value: usize) -> Option<(&str, &str)> {
+        let text = self.values.get(value)?.as_deref()?;
+        Some(if self.is_one_of { (text, "1") } else { (&self.name, text) })
+    }
+
+    /// The index of the value at which it defines this keyword.
+    pub fn value_of_keyword(&self, name: &str) -> Option<usize> {
+        self.is_one_of.then(|| self.values.iter().position(|value| value.as_deref() == Some(name)))?
     }
 }
 
@@ -64,7 +87,8 @@ pub struct Setup {
     pub(super) file: Symbol,
     pub(super) include_folders: Vec<String>,
     pub(super) macros: Vec<(Symbol, MacroId)>,
-    pub(super) axes: Vec<(Symbol, Vec<MacroId>)>,
+    /// For each value of each axis, the macro that is written over `macros`.
+    pub(super) axes: Vec<Vec<(Symbol, MacroId)>>,
     pub(super) root_signature_macro: Option<Symbol>,
     pub(super) binding_table_macro: Option<Symbol>,
     pub(super) reads_any_macro: bool,
@@ -89,12 +113,19 @@ impl Setup {
             macros.push(define(name, value.as_deref(), MacroOrigin::Compiler(index as u8)));
         }
         macros.extend(job.defines.iter().map(|(name, value)| define(name, Some(value), MacroOrigin::Text)));
-        let axes = job.axes.iter().enumerate().map(|(index, axis)| {
-            let origin =
-                MacroOrigin::Axis { index: index as u16, always_defined: axis.values.iter().all(Option::is_some) };
-            let values = axis.values.iter().map(|value| define(&axis.name, value.as_deref(), origin).1);
-            (Symbol::new(&axis.name), values.collect())
-        });
+        let mut axes = Vec::new();
+        for (index, axis) in job.axes.iter().enumerate() {
+            let always_defined = !axis.is_one_of && axis.values.iter().all(Option::is_some);
+            let origin = MacroOrigin::Axis { index: index as u16, always_defined };
+            // Finding that a keyword is undefined reads its axis too.
+            macros.extend(axis.keywords().map(|keyword| define(keyword, None, origin)));
+            let first_macro = axis.macros().next().unwrap_or(&axis.name);
+            let at_value = |value| match axis.definition(value) {
+                Some((name, body)) => (Symbol::new(name), define(name, Some(body), origin).1),
+                None => define(first_macro, None, origin),
+            };
+            axes.push((0..axis.values.len()).map(at_value).collect());
+        }
         let mut include_folders: Vec<String> = job.include_folders.iter().map(|folder| join_path("", folder)).collect();
         // FXC also looks in the folder that it runs in.
         if job.dialect == Dialect::Fxc {
@@ -104,7 +135,7 @@ impl Setup {
             file: Symbol::new(&join_path("", &job.file)),
             include_folders,
             macros,
-            axes: axes.collect(),
+            axes,
             root_signature_macro: job.options.macro_read_by_compiler().map(Symbol::new),
             binding_table_macro: job.options.binding_table_macro.as_deref().map(Symbol::new),
             reads_any_macro: job.options.has(Switches::READS_ANY_MACRO),

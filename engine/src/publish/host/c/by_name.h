@@ -10,7 +10,8 @@ typedef struct KilnDefine {
 } KilnDefine;
 
 /* Finds a permutation by its macros, in any archive. An axis may be left out if it can be undefined, or if it changes
-   nothing. A name or a value that the archive lacks gives KILN_BAD_KEY. */
+   nothing. One that is a choice among keywords takes its own name with a keyword, or a keyword with "1". A name or a
+   value that the archive lacks gives KILN_BAD_KEY. */
 static inline KilnBinary kilnFind(const void *data, size_t size, const KilnDefine *defines, size_t defineCount) {
     KilnArchive archive;
     const KilnStatus status = kilnOpen(data, size, &archive);
@@ -40,7 +41,15 @@ static inline KilnBinary kilnFind(const void *data, size_t size, const KilnDefin
         text += strlen(text) + 1;
         for (value = 0; value != valueCount; ++value) {
             if (text == end) return kilnRefuse(KILN_DAMAGED);
-            if (wanted ? text[0] == '=' && strcmp(text + 1, wanted) == 0 : text[0] == 0) values[axis] = (uint32_t)value;
+            for (index = 0; text[0] == '+' && index != defineCount; ++index) {
+                if (strcmp(defines[index].name, text + 1) != 0) continue;
+                ++used;
+                if (!defines[index].value) continue;
+                if (strcmp(defines[index].value, "1") != 0) return kilnRefuse(KILN_BAD_KEY);
+                if (wanted && strcmp(wanted, text + 1) != 0) return kilnRefuse(KILN_BAD_KEY);
+                wanted = text + 1;
+            }
+            if (wanted ? text[0] != 0 && strcmp(text + 1, wanted) == 0 : text[0] == 0) values[axis] = (uint32_t)value;
             text += strlen(text) + 1;
         }
     }

@@ -142,8 +142,7 @@ impl<'a> DeadFunctions<'a> {
 
 /// With the compiler's own, and each value of each axis.
 fn command_line_macros(setup: &Setup) -> impl Iterator<Item = (Symbol, MacroId)> {
-    let of_axes = setup.axes.iter().flat_map(|(name, values)| values.iter().map(|value| (*name, *value)));
-    setup.macros.iter().copied().chain(of_axes)
+    setup.macros.iter().chain(setup.axes.iter().flatten()).copied()
 }
 
 /// The number of arguments that `tokens` start with, and what is between their parentheses.
