@@ -19,8 +19,14 @@ pub fn process_settings(mut settings: Settings) -> Settings {
 }
 
 impl Location {
-    pub fn load(&self, defines: &[(String, String)]) -> Result<Project, Error> {
-        let mut project = Project::load_with(&self.folder, defines)?;
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        settings.cache_folder = self.cache_dir.clone();
+        settings
+    }
+
+    pub fn load(&self, defines: &[(String, String)], settings: &Settings) -> Result<Project, Error> {
+        let mut project = Project::load_with_settings(&self.folder, defines, settings)?;
         if let Some(folder) = &self.out_dir {
             project.set_output_folder(folder);
         }
@@ -29,8 +35,8 @@ impl Location {
 }
 
 impl Scope {
-    pub fn load(&self) -> Result<Project, Error> {
-        self.location.load(&self.defines())
+    pub fn load(&self, settings: &Settings) -> Result<Project, Error> {
+        self.location.load(&self.defines(), settings)
     }
 
     pub fn defines(&self) -> Vec<(String, String)> {
@@ -51,9 +57,8 @@ impl Scope {
     }
 
     pub fn settings(&self) -> Settings {
-        let mut settings = Settings::default();
+        let mut settings = self.location.settings();
         settings.threads = self.jobs.map_or(0, usize::from);
-        settings.cache_folder = self.location.cache_dir.clone();
         settings
     }
 }

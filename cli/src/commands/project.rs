@@ -31,7 +31,7 @@ pub fn run_once(
     let _trace = trace::start(run)?;
     let start = Instant::now();
     let rule = Rule::begin(run.depfile.clone(), run.stamp.clone())?;
-    let mut project = run.scope.load()?;
+    let mut project = run.scope.load(&settings)?;
     project.select(&run.selection())?;
     let mut session = Session::open(&project, settings)?;
     let (summary, shown) = progress::during(&mut session, |session| work(session, &project));
@@ -110,11 +110,9 @@ pub fn watch(arguments::Watch { check: only_checks, dead_code, poll, run }: &arg
 pub fn why(request: &Why) -> Outcome {
     let location = &request.location;
     let cache = CacheFolder::new(&location.folder, location.cache_dir.as_deref())?;
-    let causes = match location.load(&[]) {
+    let causes = match location.load(&[], &location.settings()) {
         Ok(project) => {
-            let mut settings = Settings::default();
-            settings.cache_folder = location.cache_dir.clone();
-            Session::open(&project, settings)?.why(&project).or_else(|| shadermake::why(cache.path()))
+            Session::open(&project, location.settings())?.why(&project).or_else(|| shadermake::why(cache.path()))
         }
         Err(error @ Error::Configuration(_)) => return Err(error),
         // `kiln shadermake` has no manifest.
@@ -136,7 +134,7 @@ pub fn extract(request: &Extract) -> Outcome {
     which.config = request.config.as_deref();
     which.row = request.row.as_deref();
     which.defines = &defines;
-    let binary = request.location.load(&[])?.extract_permutation(&which)?;
+    let binary = request.location.load(&[], &request.location.settings())?.extract_permutation(&which)?;
     write(&request.output, &binary).map(|()| Status::Success)
 }
 

@@ -9,7 +9,7 @@ use crate::text::{list, plain};
 use crate::{Status, progress, render};
 
 pub fn run(request: &Report) -> Outcome {
-    let mut project = request.scope.load()?;
+    let mut project = request.scope.load(&request.scope.settings())?;
     project.select(&request.scope.selection())?;
     let mut settings = request.scope.settings();
     // The builds may have been given a larger limit than this command would know of.

@@ -56,6 +56,10 @@ pub(crate) enum Kind {
     GroupsRenewal,
     /// A list of permutations as a run read it, to compare its next version with.
     List,
+    /// What a generator last printed.
+    GeneratorOutput,
+    /// The inputs that a generator had at the last build, for `kiln why`.
+    GeneratorInputs,
 }
 
 impl Kind {

@@ -15,7 +15,8 @@ use super::loader::{Loader, Origin};
 use super::state::{Entry, Finished, News, Read, Reads, State, is_fault};
 use crate::base::error::{Error, Result};
 use crate::base::sources::Sources;
-use crate::toolchain::stamp_of;
+use crate::project::manifest::{CachePlace, GeneratorSettings};
+use crate::toolchain::{Deadline, stamp_of};
 use crate::watch::QUIET;
 use crate::watch::inputs::{Change, Inputs};
 
@@ -51,7 +52,9 @@ impl Checker {
                 .for_each(|shared| shared.note_sign(|news| news.has_new_places |= change == Change::Places))
         };
         let inputs = Inputs::new(sources.root(), Arc::new(alarm))?;
-        let mut loader = Loader::new(origin);
+        let cache = CachePlace::Open(shared.cache.cache.clone());
+        let mut loader =
+            Loader::new(origin, GeneratorSettings { cache, deadline: Deadline::new(shared.settings.timeout) });
         let project = loader.load(&inputs)?;
         shared.state.lock().project = Ok(project.into());
         Ok(Self {

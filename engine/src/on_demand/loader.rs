@@ -8,7 +8,7 @@ use kiln_queries::base::digest::Digest;
 use crate::base::disk::read_bytes;
 use crate::base::error::Result;
 use crate::project::Project;
-use crate::project::manifest::{self, EntryPattern, Input};
+use crate::project::manifest::{self, EntryPattern, GeneratorSettings, Input};
 use crate::watch::inputs::Inputs;
 
 /// Where the manifest is. The paths are absolute, since a game may change its working directory.
@@ -28,6 +28,7 @@ impl Origin {
 
 pub(super) struct Loader {
     origin: Origin,
+    generators: GeneratorSettings,
     /// What the last load read, each with its state from just before.
     read: Vec<(Dependency, Digest)>,
 }
@@ -60,8 +61,8 @@ impl Dependency {
 }
 
 impl Loader {
-    pub fn new(origin: Origin) -> Self {
-        Self { origin, read: Vec::new() }
+    pub fn new(origin: Origin, generators: GeneratorSettings) -> Self {
+        Self { origin, generators, read: Vec::new() }
     }
 
     pub fn load(&mut self, inputs: &Inputs) -> Result<Project> {
@@ -78,9 +79,9 @@ impl Loader {
         let project = match &self.origin {
             Origin::File(path) => {
                 observer(Input::File(path));
-                manifest::load(path, &[], &observer)
+                manifest::load(path, &[], &observer, &self.generators)
             }
-            Origin::Text { folder, manifest } => manifest::from_text(folder, manifest, &observer),
+            Origin::Text { folder, manifest } => manifest::from_text(folder, manifest, &observer, &self.generators),
         };
         self.read = read.into_inner();
         project

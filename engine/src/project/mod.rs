@@ -10,11 +10,13 @@ mod shader;
 pub(crate) mod space;
 mod words;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub(crate) use extras::{Compression, Extras, Language, SymbolFolder};
 pub use in_code::{Manifest, ManifestShader, ManifestTarget};
 use indexmap::{IndexMap, IndexSet};
+use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::{Axis, join_path};
 pub(crate) use kiln_reader::format::UNDEFINED;
 pub use listing::ShaderInfo;
@@ -33,7 +35,9 @@ pub struct Project {
     /// As the user named it; empty for the working directory.
     pub(crate) folder: PathBuf,
     pub(crate) output_folder: PathBuf,
-    /// The files that this was read from.
+    /// None if it was not read from a file.
+    pub(crate) manifest: Option<PathBuf>,
+    /// The other files that this was read from, or that its generators rest on.
     pub(crate) configuration: Vec<PathBuf>,
     /// The folders in which a new file could match a pattern of the manifest.
     pub(crate) searched_folders: Vec<PathBuf>,
@@ -41,6 +45,19 @@ pub struct Project {
     pub(crate) pipelines: Vec<Pipeline>,
     pub(crate) modules: Vec<Module>,
     pub(crate) remote: RemoteSettings,
+    pub(crate) generators: Vec<Generator>,
+    /// Warnings from reading it, which each run repeats.
+    pub(crate) notes: Vec<String>,
+}
+
+/// A `[[generator]]`, whose tables have become part of the project.
+#[derive(Debug)]
+pub(crate) struct Generator {
+    /// It tells this one from all others.
+    pub key: Digest,
+    pub command: String,
+    /// The digests of its program and its inputs, by their paths.
+    pub inputs: BTreeMap<String, Digest>,
 }
 
 /// Shaders that are used together, for one target.
@@ -67,31 +84,35 @@ impl Module {
 }
 
 impl Project {
-    /// Reads `kiln.toml`. `path` is that file or its folder.
+    /// Reads `kiln.toml`. `path` is that file or its folder. This runs the manifest's generators, unless the cache in
+    /// `.kiln/` beside it has what they print.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::load_with(path, &[])
     }
 
     /// As [`load`](Self::load), with macros that override the manifest's. One that is a shader's axis fixes that axis.
     pub fn load_with(path: impl AsRef<Path>, defines: &[(String, String)]) -> Result<Self> {
-        manifest::load(path.as_ref(), defines, &|_| ())
+        manifest::load(path.as_ref(), defines, &|_| (), &Default::default())
     }
 
     /// Reads a manifest from memory, as if it were the `kiln.toml` of `folder`. [`Manifest`] writes such a text.
     pub fn from_text(folder: impl AsRef<Path>, manifest: &str) -> Result<Self> {
-        manifest::from_text(folder.as_ref(), manifest, &|_| ())
+        manifest::from_text(folder.as_ref(), manifest, &|_| (), &Default::default())
     }
 
     pub(crate) fn empty(folder: PathBuf) -> Self {
         Self {
             output_folder: folder.join("build"),
             folder,
+            manifest: None,
             configuration: Vec::new(),
             shaders: Vec::new(),
             pipelines: Vec::new(),
             modules: Vec::new(),
             searched_folders: Vec::new(),
             remote: RemoteSettings::default(),
+            generators: Vec::new(),
+            notes: Vec::new(),
         }
     }
 

@@ -38,7 +38,7 @@ impl Record for CachedList {
 }
 
 pub(crate) fn adopt_unlisted_outputs(project: &Project, folder: &mut OutputFolder, cache: &Cache) {
-    let places = project.configuration.first().into_iter().chain([&project.output_folder]);
+    let places = project.manifest.iter().chain([&project.output_folder]);
     let key = places.map(|path| real_path(path).unwrap_or_default().into_os_string()).collect();
     if let Some(CachedList(files)) = CachedList::load(cache, &key) {
         for (name, digest) in files {

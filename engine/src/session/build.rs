@@ -34,7 +34,7 @@ impl Session {
         let mut scheduler = Scheduler::new(context, sharing);
         scheduler.stop.is_wanted = self.fail_fast;
         let (mut published, outdated) = self.build_shaders(&builds, &publisher, &mut scheduler)?;
-        scheduler.explainer.finish(project_key(project), context.cache());
+        scheduler.explainer.finish(project_key(project), &project.generators, context.cache());
 
         for (build, published) in builds.iter().zip(&mut published) {
             collector.add_shader(&build.analyzed, &published.findings);

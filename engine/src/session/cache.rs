@@ -18,7 +18,7 @@ const LIMIT_VARIABLE: &str = "KILN_CACHE_LIMIT";
 pub(crate) struct SharedCache {
     pub folder: PathBuf,
     pub is_on_disk: bool,
-    pub(super) cache: Arc<Cache>,
+    pub cache: Arc<Cache>,
     pub(super) turns: Arc<Turns>,
     /// Warnings for the user.
     pub(super) problems: Vec<String>,

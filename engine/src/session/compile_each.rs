@@ -40,7 +40,7 @@ impl Session {
                 results.push(built.and_then(|group| scheduler.results.with_bytes(group.read_back?.result()?)));
                 collector.add_shader(&build.analyzed, &groups.into_iter().map(|group| group.findings).collect());
             }
-            scheduler.explainer.finish(vec![options.name.into()], cache);
+            scheduler.explainer.finish(vec![options.name.into()], &[], cache);
             scheduler.finish(&builds, &mut collector.summary);
             Ok(())
         })?;

@@ -34,6 +34,7 @@ use crate::build::pipelines::{self, Evidence, Stage};
 use crate::build::recall::{Recalled, recall};
 use crate::build::why::{self, Cause};
 use crate::build::{Scheduler, ShaderBuild, Sharing, check_flags, modules, prepare, verify};
+use crate::project::manifest::{CachePlace, GeneratorSettings};
 use crate::project::{Coverage, Project};
 use crate::publish::shader::recorded_compiler;
 use crate::publish::{OutputFolder, check_size};
@@ -210,6 +211,7 @@ impl Session {
         self.refresh();
         let mut collector = self.collector(project);
         collector.summary.notes.extend(missing_include_folders(project, self.context.sources()));
+        collector.summary.notes.extend(project.notes.iter().cloned());
         let result = work(self, &mut collector);
         tracing::info_span!("flush cache").in_scope(|| self.context.cache().flush());
         if let Err(error) = result {
@@ -224,6 +226,14 @@ impl Session {
     pub(crate) fn refresh(&mut self) {
         tracing::info_span!("refresh").in_scope(|| self.context.threads.refresh());
         self.compilers.begin_run();
+    }
+
+    /// Makes generators use this session's cache and time-out, and stop when it is cancelled.
+    pub(crate) fn generator_settings(&self) -> GeneratorSettings {
+        GeneratorSettings {
+            cache: CachePlace::Open(self.context.store.cache.clone()),
+            deadline: self.compilers.limits.deadline(),
+        }
     }
 
     fn collector<'a>(&self, project: &'a Project) -> Collector<'a> {
@@ -241,7 +251,7 @@ impl Session {
 
 /// Warnings about a manifest's include folders. ShaderMake's users pass folders that come and go, and get none.
 fn missing_include_folders(project: &Project, sources: &Sources) -> Vec<String> {
-    if project.configuration.is_empty() {
+    if project.manifest.is_none() {
         return Vec::new();
     }
     let folders: BTreeSet<&String> = project.shaders.iter().flat_map(|shader| &shader.line.include_folders).collect();

@@ -1,10 +1,14 @@
 //! How a session runs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::base::error::Result;
 use crate::base::memory::MemoryFiles;
+use crate::project::Project;
+use crate::project::manifest::{self, CachePlace, GeneratorSettings};
 use crate::toolchain::remote::RemoteSettings;
+use crate::toolchain::{DEFAULT_TIMEOUT, Deadline};
 
 /// How a [`Session`](crate::Session) runs. Start from `default()` and change what you need.
 #[derive(Clone, Debug)]
@@ -23,7 +27,7 @@ pub struct Settings {
     /// A program that calls [`serve_compiler_worker`](crate::serve_compiler_worker). With one, DXC's library is
     /// loaded once per thread; without, the `dxc` executable is started for each compile.
     pub worker: Option<PathBuf>,
-    /// For one compile. Ten minutes by default.
+    /// For one compile, step or generator. Ten minutes by default.
     pub timeout: Duration,
     /// Any value turns the jobserver on; the text itself is not read. Each compile beyond the first then takes a
     /// token from the jobserver that `CARGO_MAKEFLAGS`, `MAKEFLAGS` or `MFLAGS` names in this process, if any does.
@@ -49,7 +53,7 @@ impl Default for Settings {
             memory_files: MemoryFiles::default(),
             compiler: None,
             worker: None,
-            timeout: Duration::from_secs(600),
+            timeout: DEFAULT_TIMEOUT,
             make_flags: None,
             fail_fast: false,
             keep_stale: false,
@@ -57,5 +61,23 @@ impl Default for Settings {
             dead_code: false,
             remote: RemoteSettings::default(),
         }
+    }
+}
+
+impl Project {
+    /// As [`load_with`](Self::load_with), but the manifest's generators go by the cache folder and the time-out of these
+    /// settings.
+    pub fn load_with_settings(
+        path: impl AsRef<Path>,
+        defines: &[(String, String)],
+        settings: &Settings,
+    ) -> Result<Self> {
+        let cache = CachePlace::Folder(settings.cache_folder.clone());
+        manifest::load(
+            path.as_ref(),
+            defines,
+            &|_| (),
+            &GeneratorSettings { cache, deadline: Deadline::new(settings.timeout) },
+        )
     }
 }

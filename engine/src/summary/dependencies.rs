@@ -15,7 +15,8 @@ pub struct Dependencies {
 }
 
 impl Dependencies {
-    /// The manifest, the sources, modules and their ABIs, and the compiler's files.
+    /// The manifest and its fragments, the sources, modules and their ABIs, the compiler's files, and the programs and
+    /// inputs of generators and steps.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(PathBuf::as_path)
     }
@@ -32,7 +33,7 @@ impl Dependencies {
     }
 
     pub(crate) fn add_sources(&mut self, project: &Project, sources: &Sources) {
-        self.add_files(&project.configuration);
+        self.add_files(project.manifest.iter().chain(&project.configuration));
         let modules = project.modules.iter().flat_map(|module| [&module.file, &module.abi]);
         self.add_files(modules.map(|path| sources.root().join(path)));
         let (found, absent) = sources.tried();

@@ -44,7 +44,7 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
-    pub(super) fn deadline(&self) -> Deadline {
+    pub fn deadline(&self) -> Deadline {
         Deadline { timeout: self.timeout, cancelled: self.cancelled.clone() }
     }
 }

@@ -53,7 +53,7 @@ impl Memo for HashedFile {
     type Key = std::ffi::OsStr;
 }
 
-fn file_digest(path: &Path, cache: &Cache, now: SystemTime) -> io::Result<[u8; 32]> {
+pub(super) fn file_digest(path: &Path, cache: &Cache, now: SystemTime) -> io::Result<[u8; 32]> {
     let stamp = Stamp::of(&fs::metadata(path)?);
     let recall = |stamp: &Stamp| HashedFile::recall(cache, path.as_os_str(), Digest::of(&stamp.bytes), |_, _| true);
     if let Some(HashedFile(known)) = stamp.as_ref().and_then(recall) {

@@ -37,26 +37,40 @@ fn run(mut command: Command, scratch: &Path, deadline: &Deadline) -> io::Result<
     // Unlike a pipe, a file needs no thread to drain it, and no grandchild can keep us waiting by holding it open.
     let mut log: File = tempfile::tempfile_in(scratch)?;
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+    let status = run_until(command, scratch, deadline, || false)?;
+    let mut printed = Vec::new();
+    log.rewind()?;
+    log.read_to_end(&mut printed)?;
+    Ok((status, String::from_utf8_lossy(&printed).replace("\r\n", "\n")))
+}
+
+/// Gives no status if the process was stopped, at the deadline or because `must_stop` said so.
+pub(super) fn run_until(
+    mut command: Command,
+    scratch: &Path,
+    deadline: &Deadline,
+    must_stop: impl Fn() -> bool,
+) -> io::Result<Option<ExitStatus>> {
     let (mut child, _guard) = Guard::spawn(&mut command, scratch)?;
-    let status = wait(&mut child, deadline);
+    let status = wait(&mut child, deadline, must_stop);
     if !matches!(status, Ok(Some(_))) {
         child.kill()?;
         child.wait()?;
     }
-    let mut printed = Vec::new();
-    log.rewind()?;
-    log.read_to_end(&mut printed)?;
-    Ok((status?, String::from_utf8_lossy(&printed).replace("\r\n", "\n")))
+    status
 }
 
 /// Polls, since a wait with a time limit takes a signal handler, and that would be the whole process's.
-fn wait(child: &mut Child, deadline: &Deadline) -> io::Result<Option<ExitStatus>> {
+fn wait(child: &mut Child, deadline: &Deadline, must_stop: impl Fn() -> bool) -> io::Result<Option<ExitStatus>> {
     let start = Instant::now();
     let status = deadline.wait(|longest_pause| {
         // Sleeping for a small part of the time so far adds about 1% to a compile of any length.
         let pause = (start.elapsed() / 64).max(Duration::from_micros(200));
         std::thread::sleep(pause.min(longest_pause));
-        child.try_wait().transpose()
+        match child.try_wait() {
+            Ok(None) if !must_stop() => None,
+            ending => Some(ending),
+        }
     });
-    status.transpose()
+    status.unwrap_or(Ok(None))
 }

@@ -209,10 +209,11 @@ impl Watch {
     fn load(&self) -> Result<Project> {
         let needed = self.needed.iter().flat_map(|needed| &needed.used);
         self.selection.used.iter().chain(needed).chain([&self.manifest]).for_each(|path| self.inputs.add(path));
-        let mut project = manifest::load(&self.path, &self.defines, &|input| match input {
+        let observer = |input: Input| match input {
             Input::File(path) => self.inputs.add(path),
             Input::Entries(folder, pattern) => self.inputs.add_entries(folder, pattern),
-        })?;
+        };
+        let mut project = manifest::load(&self.path, &self.defines, &observer, &self.session.generator_settings())?;
         for path in project.modules.iter().flat_map(|module| [&module.file, &module.abi]) {
             self.inputs.add(&project.folder.join(path));
         }

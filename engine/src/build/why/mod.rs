@@ -1,6 +1,7 @@
 //! Why each compile was needed. Each build stores what it was made of, for the next to compare with.
 
 mod contents;
+mod generators;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -17,24 +18,29 @@ use super::{GroupResult, ShaderBuild, Task};
 use crate::base::records::{Kind, Record};
 use crate::base::text::counted;
 use crate::base::threads::Analyzer;
-use crate::project::{Project, Shader};
+use crate::project::{Generator, Project, Shader};
 
 /// One reason for work in the last build.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Cause {
     /// Such as "`ApplyFog` in fog.hlsli changed".
     pub reason: String,
-    /// The shader's name.
+    /// The shader's name. It is empty if the work was a generator's.
     pub shader: String,
     /// None if the manifest names no targets.
     pub target: Option<String>,
     /// How many compiles it took. One compile may have several causes.
     pub slices: u64,
+    /// The command of the generator, if the work was to run that.
+    pub generator: Option<String>,
 }
 
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(command) = &self.generator {
+            return write!(f, "{}: the generator `{command}` ran", self.reason);
+        }
         write!(f, "{}: {} of {}", self.reason, counted(self.slices, "slice"), self.shader)?;
         self.target.iter().try_for_each(|target| write!(f, " for {target}"))
     }
@@ -146,14 +152,21 @@ impl Explainer {
     }
 
     /// Stores the causes of this build.
-    pub fn finish(&self, key: Vec<String>, cache: &Cache) {
+    pub fn finish(&self, key: Vec<String>, generators: &[Generator], cache: &Cache) {
         let mut causes = Vec::new();
         for ((shader, target), reasons) in std::mem::take(&mut *self.counts.lock()) {
             for (reason, slices) in reasons {
-                causes.push(Cause { reason, shader: shader.clone(), target: target.clone(), slices });
+                causes.push(Cause {
+                    reason,
+                    shader: shader.clone(),
+                    target: target.clone(),
+                    slices,
+                    ..Cause::default()
+                });
             }
         }
         causes.sort_by_key(|cause| std::cmp::Reverse(cause.slices));
+        causes.extend(generators.iter().flat_map(|generator| generators::causes(generator, cache)));
         // A build with nothing to do should not have to write.
         if Vec::<Cause>::load(cache, &key).as_ref() != Some(&causes) {
             causes.save(cache, &key);

@@ -57,8 +57,10 @@ pub fn why(cache_folder: &Path) -> Option<Vec<Cause>> {
         let shader = without_defines(&cause.shader).to_string();
         *counts.entry((shader, cause.target, cause.reason)).or_insert(0) += cause.slices;
     }
-    let mut causes: Vec<Cause> =
-        counts.into_iter().map(|((shader, target, reason), slices)| Cause { reason, shader, target, slices }).collect();
+    let mut causes: Vec<Cause> = counts
+        .into_iter()
+        .map(|((shader, target, reason), slices)| Cause { reason, shader, target, slices, ..Cause::default() })
+        .collect();
     causes.sort_by_key(|cause| std::cmp::Reverse(cause.slices));
     Some(causes)
 }

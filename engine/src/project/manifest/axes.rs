@@ -44,6 +44,12 @@ pub(super) fn read(table: &ShaderTable, document: &Document) -> Result<Vec<Axis>
     Ok(axes)
 }
 
+/// The names of a table's `one-of` axes.
+pub(super) fn names_of_choices(table: &ShaderTable) -> impl Iterator<Item = &str> {
+    let choices = table.axes.iter().filter(|(_, values)| matches!(values, AxisValues::OneOf(_)));
+    choices.map(|(name, _)| name.get_ref().as_str())
+}
+
 fn of_values(name: &Spanned<String>, values: &[Spanned<Value>], document: &Document) -> Result<Axis> {
     let values = values.iter().map(|value| macros::value(document, name, value));
     Ok(Axis::new(name.get_ref().clone(), values.collect::<Result<_>>()?))

@@ -1,46 +1,58 @@
 //! A shader's command line: its profile and entry, and the `args` of each level.
 
+use std::ops::Range;
+
 use kiln_queries::base::options::{CommandLine, FlagError, Profile, Version};
 use kiln_queries::syntax::preprocess::check_definition;
 use toml::Spanned;
 
 use super::schema::{ShaderTable, TargetTable, Words};
+use super::{Origin, Placed};
 use crate::base::document::Document;
 use crate::base::error::Result;
 use crate::toolchain::Backend;
 
-/// `layers` are the target and the config, as far as there are any.
+/// `layers` are the target and the config, as far as there are any. They stand in the manifest itself, as `top_level` does.
 pub(super) fn command_line(
-    top_level: &Words,
-    table: &ShaderTable,
+    (top_level, manifest): Placed<Words>,
+    (table, origin): Placed<ShaderTable>,
     entry: &str,
     layers: &[&TargetTable],
     backend: &dyn Backend,
     wants_symbols: bool,
-    document: &Document,
 ) -> Result<CommandLine> {
+    let document = &origin.document;
     let mut profile = table.profile.get_ref().clone();
     for model in layers.iter().filter_map(|layer| layer.model.as_ref()) {
-        profile = with_model(&profile, model, document)?;
+        profile = with_model(&profile, model, &manifest.document)?;
     }
     let shared = || layers.iter().flat_map(|layer| &layer.args);
-    let written: Vec<_> = top_level.iter().chain(&table.args).chain(shared()).collect();
+    let in_manifest = |word| (word, &manifest.document);
+    let own = table.args.iter().map(|word| (word, document));
+    let written: Vec<_> = top_level.iter().map(in_manifest).chain(own).chain(shared().map(in_manifest)).collect();
     let mut words = vec!["-T".into(), profile.clone(), "-E".into(), entry.into()];
-    words.extend(written.iter().map(|word| word.get_ref().clone()));
+    let own_words = words.len() + top_level.len()..words.len() + top_level.len() + table.args.len();
+    words.extend(written.iter().map(|(word, _)| word.get_ref().clone()));
     words.extend(backend.symbol_flags(&words, wants_symbols).into_iter().map(String::from));
-    let line = backend.parse_flags(&words).map_err(|error| {
+    let mut line = backend.parse_flags(&words).map_err(|error| {
         let culprit = match &error {
             FlagError::MissingValue(word, _)
             | FlagError::Stray(word)
             | FlagError::Output(word)
             | FlagError::Untracked(word)
             | FlagError::Undefine(word)
-            | FlagError::BadValue { flag: word, .. } => written.iter().find(|written| written.get_ref().contains(word)),
+            | FlagError::BadValue { flag: word, .. } => {
+                written.iter().find(|(written, _)| written.get_ref().contains(word))
+            }
             _ => None,
         };
-        let span = culprit.map_or(table.profile.span(), |word| word.span());
+        let (span, document) =
+            culprit.map_or((table.profile.span(), document), |(word, found_in)| (word.span(), found_in));
         document.error(span, error.to_string(), "`profile` and `args` are written as on DXC's command line")
     })?;
+    if !origin.folder.is_empty() && !table.args.is_empty() {
+        move_paths(&mut line, &words, own_words, backend, origin);
+    }
     for (name, value) in &line.defines {
         check_definition(name, value)
             .map_err(|problem| document.error(table.file.span(), problem, format!("see `-D {name}` in `args`")))?;
@@ -51,13 +63,27 @@ pub(super) fn command_line(
         && let Some(word) = shared().chain(top_level).find(names_profile)
     {
         let message = format!("this `-T` would compile a `{}` shader as another stage", table.profile.get_ref());
-        return Err(document.error(
+        return Err(manifest.document.error(
             word.span(),
             message,
             "to change the shader model, give the target `model = \"6_6\"`",
         ));
     }
     Ok(line)
+}
+
+/// Makes the paths among a fragment's own words start from its folder. Only the backend knows which words are paths, so
+/// it is asked how many stand before those words, and how many before their end.
+fn move_paths(line: &mut CommandLine, words: &[String], own: Range<usize>, backend: &dyn Backend, origin: &Origin) {
+    let (Ok(before), Ok(after)) = (backend.parse_flags(&words[..own.start]), backend.parse_flags(&words[..own.end]))
+    else {
+        return;
+    };
+    let folders = line.include_folders.iter_mut().take(after.include_folders.len()).skip(before.include_folders.len());
+    let inputs = line.input_files.iter_mut().take(after.input_files.len()).skip(before.input_files.len());
+    for path in folders.chain(inputs.map(|input| &mut input.path)) {
+        *path = origin.path(path);
+    }
 }
 
 /// `model` is such as `6_6`, which sets the shader model, or `>=6_6`, which raises it.

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use kiln_queries::syntax::preprocess::{check_definition, join_path};
+use kiln_queries::syntax::preprocess::check_definition;
 use rustc_hash::FxHashMap;
 use toml::Spanned;
 
 use super::macros::{NAME_HINT, is_macro_name, value};
 use super::schema::{AxisValues, Defines, Permutations, ShaderTable};
-use super::{Input, Reader};
+use super::{Finder, Origin};
 use crate::base::document::Document;
 use crate::base::error::{Error, Result};
 use crate::project::space::{List, ListBuilder, RowItem};
@@ -17,9 +17,9 @@ use crate::project::{UNDEFINED, words};
 const ROW_HINT: &str = "a row reads like `DEFERRED LIGHTS=4`, perhaps after a `name:`; `{}` defines nothing";
 const ROW_NAME_HINT: &str = "a row's name has letters, digits, `_` and `-`";
 
-pub(super) fn read(table: &ShaderTable, reader: &mut Reader) -> Result<Option<Arc<List>>> {
+pub(super) fn read(table: &ShaderTable, origin: &Origin, finder: &mut Finder) -> Result<Option<Arc<List>>> {
     let Some(permutations) = &table.permutations else { return Ok(None) };
-    let (manifest, mut rows) = (reader.document, RowReader { table, list: ListBuilder::default() });
+    let (manifest, mut rows) = (&origin.document, RowReader { table, list: ListBuilder::default() });
     match permutations.get_ref() {
         Permutations::Rows(all) => {
             all.iter().try_for_each(|row| rows.add_table(None, row.get_ref(), row.span(), manifest))?;
@@ -28,17 +28,15 @@ pub(super) fn read(table: &ShaderTable, reader: &mut Reader) -> Result<Option<Ar
             all.iter().try_for_each(|(name, row)| rows.add_table(Some(name.get_ref()), row, name.span(), manifest))?;
         }
         Permutations::Path(path) => {
-            let path = reader.project.folder.join(join_path("", path));
-            (reader.observer)(Input::File(&path));
+            let path = finder.depend_on(origin.path(path));
             let unreadable = |error: Error| {
                 manifest.error(
                     permutations.span(),
                     error.to_string(),
-                    "a list's path starts from the manifest's folder",
+                    "a list's path starts from the folder of the file that names it",
                 )
             };
             let document = Document::read_lines(&path).map_err(unreadable)?;
-            reader.project.configuration.push(path);
             let mut known = FxHashMap::default();
             document.text.lines().try_for_each(|line| rows.add_line(line, &mut known, &document))?;
         }

@@ -1,13 +1,18 @@
 //! Reads `kiln.toml` into a [`Project`].
 
 mod axes;
+mod command;
 mod extras;
 mod files;
+mod finder;
 mod flags;
+mod fragments;
+mod generator;
 mod list;
 mod macros;
 mod module;
 mod names;
+mod origin;
 mod pipeline;
 mod remote;
 mod schema;
@@ -15,14 +20,20 @@ mod shader;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use files::EntryPattern;
+use finder::Finder;
+pub(crate) use finder::{EntryPattern, Input};
+use fragments::{Fragment, Gatherer, Placed};
+use generator::Generators;
+pub(crate) use generator::{CachePlace, GeneratorSettings};
 use kiln_queries::base::diagnostic::{Level, Levels, Lint};
 use kiln_queries::syntax::preprocess::check_definition;
 use names::{LooseNames, Names};
+use origin::Origin;
+use rustc_hash::FxHashSet;
 use toml::Spanned;
 
-use super::Project;
-use crate::base::disk::canonical_folder;
+use super::{Project, Shader};
+use crate::base::disk::{canonical_folder, real_path};
 use crate::base::document::Document;
 use crate::base::error::{Error, RequestError, Result};
 use crate::base::text::suggest;
@@ -39,83 +50,116 @@ pub(crate) fn locate(path: &Path) -> Result<PathBuf> {
     Ok(file)
 }
 
-/// Something that is about to be read, besides the manifest itself.
-pub(crate) enum Input<'a> {
-    File(&'a Path),
-    /// Some entries of a folder.
-    Entries(&'a Path, &'a EntryPattern),
-}
-
-/// A manifest that is being read, and the project so far.
+/// A manifest that is being read, and its shaders so far.
 struct Reader<'a> {
-    document: &'a Document,
+    /// Of the manifest itself.
+    origin: &'a Origin,
     manifest: &'a schema::Manifest,
     /// From the command line.
     defines: &'a [(String, String)],
-    observer: &'a dyn Fn(Input),
+    /// The names of all the `one-of` axes, which are no macros in any shader.
+    choices: FxHashSet<&'a str>,
+    finder: Finder<'a>,
     /// The project's folder, absolute.
     root: PathBuf,
-    project: Project,
+    shaders: Vec<Shader>,
     loose_names: LooseNames,
 }
 
 /// `defines` override the manifest's.
-pub(crate) fn load(path: &Path, defines: &[(String, String)], observer: &dyn Fn(Input)) -> Result<Project> {
+pub(crate) fn load(
+    path: &Path,
+    defines: &[(String, String)],
+    observer: &dyn Fn(Input),
+    generators: &GeneratorSettings,
+) -> Result<Project> {
     check_defines(defines)?;
     let file = locate(path)?;
     let document = Document::read(&file)?;
     let mut project = Project::empty(file.parent().unwrap_or(Path::new("")).into());
-    project.configuration.push(file);
-    read(&document, project, defines, observer)
+    project.manifest = Some(file);
+    read(document, project, defines, observer, generators)
 }
 
-pub(crate) fn from_text(folder: &Path, text: &str, observer: &dyn Fn(Input)) -> Result<Project> {
+pub(crate) fn from_text(
+    folder: &Path,
+    text: &str,
+    observer: &dyn Fn(Input),
+    generators: &GeneratorSettings,
+) -> Result<Project> {
     let document = Document { path: "<manifest in memory>".into(), text: text.trim_start_matches('\u{feff}').into() };
-    read(&document, Project::empty(Path::new(".").join(folder)), &[], observer)
+    read(document, Project::empty(Path::new(".").join(folder)), &[], observer, generators)
 }
 
 /// Fills in an empty project.
 fn read(
-    document: &Document,
-    project: Project,
+    document: Document,
+    mut project: Project,
     defines: &[(String, String)],
     observer: &dyn Fn(Input),
+    generators: &GeneratorSettings,
 ) -> Result<Project> {
+    let origin = &Origin { document, folder: String::new() };
+    let document = &origin.document;
     let manifest: &schema::Manifest = &document.parse_toml()?;
     for tables in [&manifest.target, &manifest.config] {
         let mut names = Names::default();
         tables.iter().try_for_each(|table| names.add_without_folder(&table.name, document))?;
     }
     // A mistake there counts even if there are only modules.
-    levels(manifest.lints.iter(), document)?;
+    levels(&manifest.lints, document)?;
 
     let root = canonical_folder(&project.folder)?;
-    let mut reader =
-        Reader { document, manifest, defines, observer, root, project, loose_names: LooseNames::default() };
-    let files = files::of_tables(&manifest.shader, &mut reader)?;
-    let (default_names, mut names) = (files::DefaultNames::new(&manifest.shader, &files), Names::default());
-    for (table, files) in manifest.shader.iter().zip(&files) {
-        let shared = reader.shared(table)?;
-        for file in files {
-            for entry in &shared.entries {
-                let name = default_names.name_of(table, file, entry);
-                names.add(&name, document)?;
-                reader.add_shaders(name.get_ref(), file, entry, &shared)?;
-            }
-        }
+    let mut finder = Finder::new(project.folder.clone(), observer);
+    let mut generators = Generators::new(generators);
+    let mut fragments = Vec::new();
+    if !manifest.import.is_empty() || !manifest.generator.is_empty() {
+        let seen = project.manifest.iter().filter_map(|path| real_path(path).ok()).collect();
+        let mut gatherer = Gatherer { finder: &mut finder, generators: &mut generators, root: &root, seen };
+        fragments = gatherer.gather(&manifest.import, &manifest.generator, origin, 0)?;
     }
-    let mut project = reader.project;
+    let tables = placed(&manifest.shader, origin, &fragments, |fragment| &fragment.shaders);
+    let pipelines = placed(&manifest.pipeline, origin, &fragments, |fragment| &fragment.pipelines);
+
+    let choices = tables.iter().flat_map(|(table, _)| axes::names_of_choices(table)).collect();
+    let mut reader = Reader {
+        origin,
+        manifest,
+        defines,
+        choices,
+        finder,
+        root,
+        shaders: Vec::new(),
+        loose_names: LooseNames::default(),
+    };
+    reader.add_tables(&tables)?;
+    project.shaders = reader.shaders;
+    project.configuration = reader.finder.files;
+    project.searched_folders = reader.finder.searched_folders;
     project.remote = remote::read(&manifest.remote, document)?;
     project.modules = module::read(&manifest.module, document)?;
-    if manifest.shader.is_empty() && manifest.module.is_empty() {
+    if tables.is_empty() && manifest.module.is_empty() {
         let help = "add a `[[shader]]` table with a `file` and a `profile`";
         return Err(document.error(0..0, "this manifest has no shader", help));
     }
-    project.pipelines = pipeline::read_all(&manifest.pipeline, &project.shaders, document)?;
+    project.pipelines = pipeline::read_all(&pipelines, &project.shaders)?;
     for &stage in project.pipelines.iter().flat_map(|pipeline| &pipeline.stages) {
         project.shaders[stage].is_linked = true;
     }
+    (project.generators, project.notes) = generators.finish();
     Ok(project)
+}
+
+/// The manifest's `own` tables of one kind, and then those of its fragments.
+fn placed<'a, Table>(
+    own: &'a [Table],
+    origin: &'a Origin,
+    fragments: &'a [Fragment],
+    tables_of: fn(&Fragment) -> &[Table],
+) -> Vec<Placed<'a, Table>> {
+    let others = fragments.iter().map(|fragment| (tables_of(fragment), &fragment.origin));
+    let all = [(own, origin)].into_iter().chain(others);
+    all.flat_map(|(tables, origin)| tables.iter().map(move |table| (table, origin))).collect()
 }
 
 /// Checks what `-D` defines on Kiln's own command line.
@@ -130,8 +174,7 @@ pub(crate) fn check_defines(defines: &[(String, String)]) -> Result<()> {
     Ok(())
 }
 
-/// Where a lint is named twice, the first counts.
-fn levels<'a>(named: impl Iterator<Item = (&'a Spanned<String>, &'a Level)>, document: &Document) -> Result<Levels> {
+fn levels(named: &schema::Lints, document: &Document) -> Result<Levels> {
     let mut levels = Levels::default();
     for (name, &level) in named {
         levels.0.extend(lint(name, level, document)?.map(|lint| (lint, level)));

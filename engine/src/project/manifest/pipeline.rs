@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use kiln_queries::base::options::Stage;
 
-use super::{Document, schema};
+use super::{Document, Placed, schema};
 use crate::base::error::Result;
 use crate::base::text::suggest;
 use crate::project::{Pipeline, Shader};
@@ -20,17 +20,13 @@ const FOLLOWS: [(Stage, &[Stage]); 5] = [
 /// For each shader's name, its index for each of its targets.
 type Indices<'a> = IndexMap<&'a str, IndexMap<Option<&'a str>, usize>>;
 
-pub(super) fn read_all(
-    tables: &[schema::PipelineTable],
-    shaders: &[Shader],
-    document: &Document,
-) -> Result<Vec<Pipeline>> {
+pub(super) fn read_all(tables: &[Placed<schema::PipelineTable>], shaders: &[Shader]) -> Result<Vec<Pipeline>> {
     let (mut indices, mut pipelines) = (Indices::new(), Vec::new());
     for (index, shader) in shaders.iter().enumerate() {
         indices.entry(&shader.name).or_default().insert(shader.target.as_deref(), index);
     }
-    for table in tables {
-        pipelines.extend(read(table, shaders, &indices, document)?);
+    for (table, origin) in tables {
+        pipelines.extend(read(table, shaders, &indices, &origin.document)?);
     }
     Ok(pipelines)
 }

@@ -18,6 +18,10 @@ pub(super) type Words = Vec<Spanned<String>>;
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct Manifest {
     #[serde(default)]
+    pub import: Words,
+    #[serde(default)]
+    pub generator: Vec<GeneratorTable>,
+    #[serde(default)]
     pub include: Vec<String>,
     #[serde(default)]
     pub force_include: Words,
@@ -45,6 +49,31 @@ pub(super) struct Manifest {
     pub lints: Lints,
     #[serde(default)]
     pub remote: RemoteTable,
+}
+
+/// A file that `import` names.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Imported {
+    pub shader: Vec<ShaderTable>,
+    pub pipeline: Vec<PipelineTable>,
+    pub import: Words,
+    pub generator: Vec<GeneratorTable>,
+}
+
+/// What a generator prints.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Printed {
+    pub shader: Vec<ShaderTable>,
+    pub pipeline: Vec<PipelineTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct GeneratorTable {
+    pub command: Spanned<Words>,
+    pub inputs: Option<Words>,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,4 +1,4 @@
-//! One file of a `[[shader]]` table, combined with each of its targets and configs.
+//! Each file and entry point of a `[[shader]]` table, combined with each of its targets and configs.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,9 +9,9 @@ use kiln_queries::base::options::Switches;
 use kiln_queries::syntax::preprocess::join_path;
 use toml::{Spanned, Value};
 
-use super::files::SourceFile;
-use super::schema::{ShaderTable, TargetTable};
-use super::{Reader, axes, extras, flags, levels, list, macros};
+use super::files::{self, DefaultNames, SourceFile};
+use super::schema::{ShaderTable, TargetTable, Words};
+use super::{Names, Origin, Placed, Reader, axes, extras, flags, levels, list, macros};
 use crate::base::disk::slashed;
 use crate::base::document::Document;
 use crate::base::error::{RequestError, Result};
@@ -24,9 +24,11 @@ use crate::toolchain::Choice;
 const MOST_LOOSE_FILES: u64 = 10_000;
 
 /// What all the shaders of one table share.
-pub(super) struct Shared<'a> {
+struct Shared<'a> {
     table: &'a ShaderTable,
-    pub entries: IndexSet<String>,
+    origin: &'a Origin,
+    forced_includes: Words,
+    entries: IndexSet<String>,
     space: Space,
     levels: Levels,
     /// The layers of each shader: a target and a config, as far as there are any.
@@ -58,22 +60,53 @@ fn narrowed_axis(space: &Space, name: &str, wanted: &str) -> Option<(usize, Vec<
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn shared(&mut self, table: &'a ShaderTable) -> Result<Shared<'a>> {
-        let axes = axes::read(table, self.document)?;
-        let list: Option<Arc<List>> = list::read(table, self)?;
-        let space = Space::new(axes, list).map_err(|problem| {
-            self.document.error(table.file.span(), problem, "split the shader, or list its `permutations`")
-        })?;
-        let levels = levels(table.lints.iter().chain(&self.manifest.lints), self.document)?;
-        Ok(Shared { table, entries: entries(table, self.document)?, space, levels, variants: self.variants(table)? })
+    pub(super) fn add_tables(&mut self, tables: &[Placed<'a, ShaderTable>]) -> Result<()> {
+        let files = files::of_tables(tables, &mut self.finder)?;
+        let (default_names, mut names) = (DefaultNames::new(tables, &files), Names::default());
+        for (&(table, origin), files) in tables.iter().zip(&files) {
+            let shared = self.shared(table, origin)?;
+            for file in files {
+                for entry in &shared.entries {
+                    let name = default_names.name_of(table, file, entry);
+                    names.add(&name, &origin.document)?;
+                    self.add_shaders(name.get_ref(), file, entry, &shared)?;
+                }
+            }
+        }
+        Ok(())
     }
 
-    fn variants(&self, table: &ShaderTable) -> Result<Vec<Vec<&'a TargetTable>>> {
+    fn shared(&mut self, table: &'a ShaderTable, origin: &'a Origin) -> Result<Shared<'a>> {
+        let document = &origin.document;
+        let axes = axes::read(table, document)?;
+        let list: Option<Arc<List>> = list::read(table, origin, &mut self.finder)?;
+        let space = Space::new(axes, list).map_err(|problem| {
+            document.error(table.file.span(), problem, "split the shader, or list its `permutations`")
+        })?;
+        // Where a lint has two levels, the first counts.
+        let levels = Levels(
+            [levels(&table.lints, document)?.0, levels(&self.manifest.lints, &self.origin.document)?.0].concat(),
+        );
+        let forced_includes = table.force_include.iter().map(|name| self.forced_include(name, origin)).collect();
+        let (entries, variants) = (entries(table, document)?, self.variants(table, document)?);
+        Ok(Shared { table, origin, entries, space, levels, forced_includes, variants })
+    }
+
+    /// A fragment's forced include is the file beside it, if there is one. Otherwise it is searched for as any other.
+    fn forced_include(&mut self, name: &Spanned<String>, origin: &Origin) -> Spanned<String> {
+        let beside = origin.path(name.get_ref());
+        if !origin.folder.is_empty() && self.finder.depend_on(&beside).is_file() {
+            return Spanned::new(name.span(), beside);
+        }
+        name.clone()
+    }
+
+    fn variants(&self, table: &ShaderTable, document: &Document) -> Result<Vec<Vec<&'a TargetTable>>> {
         let (targets, configs) = (&self.manifest.target, &self.manifest.config);
         let known: Vec<&str> = targets.iter().map(|target| target.name.get_ref().as_str()).collect();
         if let Some(wrong) = table.targets.iter().flatten().find(|name| !known.contains(&name.get_ref().as_str())) {
             let message = format!("there is no target `{}`", wrong.get_ref());
-            return Err(self.document.error(wrong.span(), message, suggest(wrong.get_ref(), &known)));
+            return Err(document.error(wrong.span(), message, suggest(wrong.get_ref(), &known)));
         }
         let is_wanted = |target: &&TargetTable| table.targets.as_ref().is_none_or(|names| names.contains(&target.name));
         let mut variants = vec![Vec::new()];
@@ -89,35 +122,41 @@ impl<'a> Reader<'a> {
         Ok(variants)
     }
 
-    pub(super) fn add_shaders(&mut self, name: &str, file: &SourceFile, entry: &str, shared: &Shared) -> Result<()> {
+    fn add_shaders(&mut self, name: &str, file: &SourceFile, entry: &str, shared: &Shared) -> Result<()> {
         for layers in &shared.variants {
             let mut shader = self.shader(file, entry, shared, layers)?;
             shader.name = name.into();
-            self.narrow(&mut shader, shared.table)?;
-            self.set_loose(&mut shader, shared.table, layers)?;
-            self.project.shaders.push(shader);
+            self.narrow(&mut shader, shared)?;
+            self.set_loose(&mut shader, shared, layers)?;
+            self.shaders.push(shader);
         }
         Ok(())
     }
 
     fn shader(&self, file: &SourceFile, entry: &str, shared: &Shared, layers: &[&TargetTable]) -> Result<Shader> {
-        let (manifest, document, table) = (self.manifest, self.document, shared.table);
+        let (manifest, document, table) = (self.manifest, &self.origin.document, shared.table);
         let compiler =
             match layers.iter().rev().find_map(|layer| layer.compiler.as_ref()).or(manifest.compiler.as_ref()) {
-                Some(name) => Choice::named(name, Path::new(".").join(join_path(&slashed(&self.project.folder), name))),
+                Some(name) => Choice::named(name, Path::new(".").join(join_path(&slashed(&self.finder.folder), name))),
                 None => Choice::default(),
             };
         let wants_symbols = extras::asks_for_symbols(manifest, layers);
-        let mut line =
-            flags::command_line(&manifest.args, table, entry, layers, compiler.backend, wants_symbols, document)?;
-        let folders = table.include.iter().chain(layers.iter().rev().flat_map(|layer| &layer.include));
+        let mut line = flags::command_line(
+            (&manifest.args, self.origin),
+            (table, shared.origin),
+            entry,
+            layers,
+            compiler.backend,
+            wants_symbols,
+        )?;
+        line.include_folders.extend(table.include.iter().map(|folder| shared.origin.path(folder)));
+        let folders = layers.iter().rev().flat_map(|layer| &layer.include);
         line.include_folders.extend(folders.chain(&manifest.include).cloned());
-        for defines in
-            [&manifest.defines].into_iter().chain(layers.iter().map(|layer| &layer.defines)).chain([&table.defines])
-        {
+        for defines in [&manifest.defines].into_iter().chain(layers.iter().map(|layer| &layer.defines)) {
             macros::define(document, defines, &mut line.defines)?;
         }
-        for (name, value) in self.defines.iter().filter(|(name, _)| shared.space.axis_named(name).is_none()) {
+        macros::define(&shared.origin.document, &table.defines, &mut line.defines)?;
+        for (name, value) in self.defines.iter().filter(|(name, _)| !self.choices.contains(name.as_str())) {
             line.defines.retain(|(earlier, _)| earlier != name);
             line.defines.extend((value != UNDEFINED).then(|| (name.clone(), value.clone())));
         }
@@ -130,7 +169,8 @@ impl<'a> Reader<'a> {
         }
         let mut shader = Shader::new(&self.root, &file.path, line, shared.space.clone());
         let forced = manifest.force_include.iter().chain(layers.iter().flat_map(|layer| &layer.force_include));
-        for name in forced.chain(&table.force_include) {
+        let own = shared.forced_includes.iter().map(|name| (name, &shared.origin.document));
+        for (name, document) in forced.map(|name| (name, document)).chain(own) {
             if [name.get_ref(), &shader.file].iter().any(|path| path.contains(|c: char| c == '"' || c.is_control())) {
                 let help = "neither it nor the shader's file can have a quote or a line break in its name";
                 return Err(document.error(name.span(), "this cannot be written after `#include`", help));
@@ -152,10 +192,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Applies `where`, and the command line's defines of axes.
-    fn narrow(&self, shader: &mut Shader, table: &ShaderTable) -> Result<()> {
-        if let Some(text) = &table.constraint {
-            shader.allowed = space::constraint(text.get_ref(), &shader.space, &shader.line.defines, &mut shader.sets)
-                .map_err(|problem| self.document.error(text.span(), problem.message, problem.help))?;
+    fn narrow(&self, shader: &mut Shader, shared: &Shared) -> Result<()> {
+        if let Some(text) = &shared.table.constraint {
+            shader.allowed =
+                space::constraint(text.get_ref(), &shader.space, &shader.line.defines, &mut shader.sets)
+                    .map_err(|problem| shared.origin.document.error(text.span(), problem.message, problem.help))?;
         }
         for (name, wanted) in self.defines {
             let Some((axis, values)) = narrowed_axis(&shader.space, name, wanted) else { continue };
@@ -174,10 +215,14 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn set_loose(&mut self, shader: &mut Shader, table: &ShaderTable, layers: &[&TargetTable]) -> Result<()> {
+    fn set_loose(&mut self, shader: &mut Shader, shared: &Shared, layers: &[&TargetTable]) -> Result<()> {
         let of_layers = layers.iter().rev().find_map(|layer| layer.loose.as_ref());
-        let Some(key) = table.loose.as_ref().or(of_layers).or(self.manifest.loose.as_ref()) else { return Ok(()) };
-        let error = |message: String, help: &str| self.document.error(key.span(), message, help);
+        let (key, origin) = match (&shared.table.loose, of_layers.or(self.manifest.loose.as_ref())) {
+            (Some(own), _) => (own, shared.origin),
+            (None, Some(inherited)) => (inherited, self.origin),
+            (None, None) => return Ok(()),
+        };
+        let error = |message: String, help: &str| origin.document.error(key.span(), message, help);
         let pattern_hint = "write `true`, or a pattern that tells the files apart, such as \"{name}{defines}.cso\"";
         shader.loose = match key.get_ref() {
             Value::Boolean(false) => return Ok(()),
@@ -197,7 +242,7 @@ impl<'a> Reader<'a> {
     fn capability(&self, value: &Spanned<Value>) -> Result<u32> {
         let number = value.get_ref().as_integer().and_then(|number| number.try_into().ok());
         number.or_else(|| kiln_queries::stages::vulkan::capability_named(value.get_ref().as_str()?)).ok_or_else(|| {
-            self.document.error(
+            self.origin.document.error(
                 value.span(),
                 "this is not a SPIR-V capability",
                 "give its number, or its name as in \"Float16\"",

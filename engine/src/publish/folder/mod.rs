@@ -51,7 +51,7 @@ pub(crate) struct Changes {
 impl OutputFolder {
     /// Waits until no other build uses any of the project's folders.
     pub fn open(project: &Project, context: &Context) -> Result<Self> {
-        let manifest = project.configuration.first().unwrap_or(&project.folder);
+        let manifest = project.manifest.as_ref().unwrap_or(&project.folder);
         let manifest = real_path(manifest).map_err(Error::io("open", manifest))?;
         let root = create(&project.output_folder)?;
         let mut main = ListedFolder::open(project.output_folder.clone(), Owner::new(&root, &manifest, &root), context)?;

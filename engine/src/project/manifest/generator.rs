@@ -1,0 +1,188 @@
+//! Runs the `[[generator]]` tables. What a generator printed is kept until its program or one of its inputs changes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+
+use kiln_queries::base::digest::Digest;
+use kiln_storage::Cache;
+use serde::{Deserialize, Serialize};
+
+use super::command;
+use super::finder::Finder;
+use super::origin::Origin;
+use super::schema::{GeneratorTable, Printed};
+use crate::base::disk::{decode_text, read_bytes, relative_to};
+use crate::base::document::Document;
+use crate::base::error::{Error, Result};
+use crate::base::memo::Memo;
+use crate::base::records::Kind;
+use crate::base::store::DEFAULT_FOLDER;
+use crate::base::text::command_line;
+use crate::project::Generator;
+use crate::toolchain::tool::{Tool, ToolFailure, shown_words};
+use crate::toolchain::{DEFAULT_TIMEOUT, Deadline, stamp_of};
+
+/// What running generators takes.
+#[derive(Clone)]
+pub(crate) struct GeneratorSettings {
+    pub cache: CachePlace,
+    pub deadline: Deadline,
+}
+
+#[derive(Clone)]
+pub(crate) enum CachePlace {
+    Open(Arc<Cache>),
+    /// It is opened for the first generator, so that other projects pay nothing. None stands for the usual folder.
+    Folder(Option<PathBuf>),
+}
+
+impl Default for GeneratorSettings {
+    fn default() -> Self {
+        Self { cache: CachePlace::Folder(None), deadline: Deadline::new(DEFAULT_TIMEOUT) }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Output {
+    text: String,
+    /// What it printed on its standard error.
+    remarks: String,
+}
+
+impl Memo for Output {
+    const KIND: Kind = Kind::GeneratorOutput;
+    /// A digest of the table and its folder. The folder is absolute, since a generator may print where it runs.
+    type Key = Digest;
+}
+
+/// The generators of one reading of a manifest.
+pub(super) struct Generators<'a> {
+    settings: &'a GeneratorSettings,
+    cache: Option<Arc<Cache>>,
+    /// The new outputs, each with its key and a digest of its inputs.
+    unsaved: Vec<(Output, Digest, Digest)>,
+    all: Vec<Generator>,
+    notes: Vec<String>,
+}
+
+impl<'a> Generators<'a> {
+    pub fn new(settings: &'a GeneratorSettings) -> Self {
+        Self { settings, cache: None, unsaved: Vec::new(), all: Vec::new(), notes: Vec::new() }
+    }
+
+    /// What the generator prints. `root` is the project's folder, absolute.
+    pub fn read(
+        &mut self,
+        table: &GeneratorTable,
+        origin: &Origin,
+        root: &Path,
+        finder: &mut Finder,
+    ) -> Result<(Document, Printed)> {
+        let (program, arguments) = command::split(&table.command, origin)?;
+        let shown = command_line(table.command.get_ref().iter().map(|word| word.get_ref().as_str()));
+        let (folder, cache) = (root.join(&origin.folder), self.cache(root));
+        if program.get_ref().contains(['/', '\\']) {
+            finder.depend_on(origin.path(program.get_ref()));
+        }
+        let tool = Tool::find(program.get_ref(), &folder, &cache)
+            .map_err(|problem| origin.document.error(program.span(), problem.message, problem.help))?;
+        finder.files.push(tool.path.clone());
+
+        let paths = self.input_paths(table, &shown, origin, finder)?;
+        let places: Vec<PathBuf> = paths.iter().map(|path| finder.depend_on(path)).collect();
+        let stamps = || Vec::from_iter(places.iter().map(|place| stamp_of(place)));
+        let stamps_before = stamps();
+        let mut inputs = BTreeMap::from([(relative_to(root, &tool.path), tool.identity)]);
+        for (path, place) in paths.into_iter().zip(&places) {
+            let content = if place.exists() { Digest::of_bytes(&read_bytes(place)?) } else { Digest::default() };
+            inputs.insert(path, content);
+        }
+
+        let (key, state) = (Digest::of(&(folder.as_os_str(), &table.command, &table.inputs)), Digest::of(&inputs));
+        let (output, is_new) = match Output::recall(&cache, &key, state, |_, _| true) {
+            Some(output) => (output, false),
+            None => (
+                self.run(&tool, &arguments, &folder).map_err(|failure| self.error(&failure, &shown, table, origin))?,
+                true,
+            ),
+        };
+        let document = Document { path: format!("<output of {shown}>"), text: output.text.clone() };
+        let printed = document.parse_toml().map_err(|error| with_remarks(error, &output.remarks))?;
+        if !output.remarks.is_empty() {
+            self.notes.push(format!("the generator `{shown}` says: {}", output.remarks));
+        }
+        // If an input was saved while the generator ran, nothing tells which text it read.
+        if is_new && table.inputs.is_some() && tool.is_unchanged() && stamps() == stamps_before {
+            self.unsaved.push((output, key, state));
+        }
+        self.all.push(Generator { key, command: shown, inputs });
+        Ok((document, printed))
+    }
+
+    fn cache(&mut self, root: &Path) -> Arc<Cache> {
+        let open = || match &self.settings.cache {
+            CachePlace::Open(cache) => cache.clone(),
+            CachePlace::Folder(folder) => {
+                let folder = folder.clone().unwrap_or_else(|| root.join(DEFAULT_FOLDER));
+                // The session that follows warns of a cache that cannot be opened.
+                Cache::open(folder).unwrap_or_else(|_| Cache::in_memory()).into()
+            }
+        };
+        self.cache.get_or_insert_with(open).clone()
+    }
+
+    /// An input that is missing may yet appear, but is more likely misspelled, and so gets a warning.
+    fn input_paths(
+        &mut self,
+        table: &GeneratorTable,
+        shown: &str,
+        origin: &Origin,
+        finder: &mut Finder,
+    ) -> Result<Vec<String>> {
+        let listing = command::inputs(&table.command, &table.inputs.clone().unwrap_or_default(), origin, finder)?;
+        let paths: Vec<String> = listing.files.into_iter().map(|found| found.path).collect();
+        let missing = paths.iter().filter(|path| !finder.folder.join(path).exists());
+        for name in missing.chain(listing.barren.iter().map(|pattern| pattern.get_ref())) {
+            self.notes.push(format!("no file matches `{name}`, which is among the inputs of the generator `{shown}`"));
+        }
+        Ok(paths)
+    }
+
+    fn run(&self, tool: &Tool, arguments: &[String], folder: &Path) -> std::result::Result<Output, ToolFailure> {
+        let _span = tracing::info_span!("generator", program = %tool.path.display()).entered();
+        let scratch = tempfile::Builder::new().prefix("kiln-").tempdir()?;
+        let printed = tool.run(arguments, folder, Stdio::null(), scratch.path(), &self.settings.deadline)?;
+        Ok(Output { text: decode_text(&printed.stdout)?, remarks: shown_words(&printed.stderr) })
+    }
+
+    fn error(&self, failure: &ToolFailure, shown: &str, table: &GeneratorTable, origin: &Origin) -> Error {
+        if self.settings.deadline.is_cancelled() {
+            return Error::Cancelled;
+        }
+        let message = failure.describe(&format!("the generator `{shown}`"));
+        origin.document.error(table.command.span(), message, "it runs in this file's folder, and should print TOML")
+    }
+
+    /// Stores the new outputs, and returns the generators and the warnings about them. It is called once the whole
+    /// manifest has been accepted: a generator that printed nonsense may do better next time.
+    pub fn finish(mut self) -> (Vec<Generator>, Vec<String>) {
+        if let Some(cache) = &self.cache {
+            for (output, key, state) in &self.unsaved {
+                output.remember(cache, key, *state, &[]);
+            }
+            cache.flush();
+            self.notes.extend(cache.take_problems());
+        }
+        (self.all, self.notes)
+    }
+}
+
+fn with_remarks(mut error: Error, remarks: &str) -> Error {
+    if let Error::Configuration(diagnostic) = &mut error {
+        diagnostic.help.push("a generator prints only `[[shader]]` and `[[pipeline]]` tables".into());
+        diagnostic.help.extend((!remarks.is_empty()).then(|| format!("it also said: {remarks}")));
+    }
+    error
+}
