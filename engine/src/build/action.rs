@@ -5,7 +5,7 @@ use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::lex::Source;
 use kiln_queries::syntax::preprocess::{Dialect, Lookup, Unit, join_path};
 
-use super::{ShaderBuild, Task};
+use super::{ShaderBuild, Task, mounts};
 use crate::base::sources::Sources;
 use crate::toolchain::{Action, Link, once};
 
@@ -26,7 +26,8 @@ pub(super) fn for_slice(build: &ShaderBuild, text: &str) -> Action {
 ///
 /// Without a `unit` from the preprocessor, the files are those that a scan found for the task's group.
 pub(super) fn for_original(task: &Task, unit: Option<&Unit>, sources: &Sources) -> Action {
-    let build = task.build;
+    let (build, shader) = (task.build, task.build.shader());
+    let has_mounts = !shader.mounts.is_empty();
     let mut paths: Vec<&str> = match unit {
         Some(unit) => unit.probes.iter().map(|(path, _)| path.as_str()).collect(),
         None => build.analyzed.groups.probes_of(task.group).into_iter().map(|(path, _)| path).collect(),
@@ -41,7 +42,7 @@ pub(super) fn for_original(task: &Task, unit: Option<&Unit>, sources: &Sources) 
     let dialect = build.analyzed.job.dialect;
     // To Kiln's `#pragma once`, paths with one identity are one file. The compiler would tell their copies apart.
     let once_identity = |path: &str, source: &Source| match (dialect, unit) {
-        (Dialect::Dxc, Some(_)) => path.to_ascii_lowercase(),
+        (Dialect::Dxc, Some(_)) if !has_mounts => path.to_ascii_lowercase(),
         _ => source.path.to_string(),
     };
     let identities: Vec<String> =
@@ -58,18 +59,22 @@ pub(super) fn for_original(task: &Task, unit: Option<&Unit>, sources: &Sources) 
             let identity = once_identity(path, &source);
             let is_spelled_twice = identities.iter().filter(|other| **other == identity).count() > 1;
             let guard = format!("KILN_ONCE_{:x}", Digest::of(&identity).short());
-            let guarded = if is_spelled_twice { once::as_guard(&source.text, &guard) } else { None };
+            let may_be_copied = has_mounts && path != build.analyzed.job.file;
+            let guarded = if is_spelled_twice || may_be_copied { once::as_guard(&source.text, &guard) } else { None };
             Some(guarded.unwrap_or_else(|| source.text.clone()))
         }
     };
-    let shader = build.shader();
-    Action {
+    let mut action = Action {
         files: paths.iter().filter_map(|&path| Some((path.to_owned(), text(path)?.into()))).collect(),
         main: build.analyzed.job.file.clone(),
         arguments: build.compiler.backend.compiled_flags(shader.full_flags(task.index, str::to_owned)),
         inputs: build.input_files.clone(),
         links,
+    };
+    if has_mounts {
+        mounts::apply(&mut action, &shader.mounts, &paths);
     }
+    action
 }
 
 /// The links that make these paths lead where they do on the disk. There are none unless plain folders would lead

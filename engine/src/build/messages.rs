@@ -3,9 +3,10 @@
 use kiln_queries::base::diagnostic::{Finding, Lint, Location};
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::lex::token_length;
-use kiln_queries::syntax::preprocess::join_path;
+use kiln_queries::syntax::preprocess::{Mounts, join_path};
 use kiln_queries::syntax::slice::Rendered;
 
+use super::mounts::original_path;
 use crate::base::sources::Sources;
 use crate::base::text::counted;
 use crate::toolchain::{Backend, CompileResult, Message, parse_messages};
@@ -20,9 +21,15 @@ pub(super) fn on_slice(result: &CompileResult<Digest>, backend: &dyn Backend, re
     })
 }
 
-pub(super) fn on_original(result: &CompileResult<Digest>, backend: &dyn Backend, sources: &Sources) -> Findings {
+pub(super) fn on_original(
+    result: &CompileResult<Digest>,
+    backend: &dyn Backend,
+    mounts: &Mounts,
+    sources: &Sources,
+) -> Findings {
     convert(result, backend, |message| {
         let path = join_path("", message.file.as_ref()?);
+        let path = original_path(&path, mounts).unwrap_or(path);
         let content = sources.read(&path);
         let line = content
             .file()

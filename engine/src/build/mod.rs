@@ -9,6 +9,7 @@ pub(crate) mod known_errors;
 mod layouts;
 mod messages;
 pub(crate) mod modules;
+mod mounts;
 pub(crate) mod pipelines;
 mod prepare;
 mod read_back;

@@ -15,11 +15,11 @@ use super::layouts::LiveLayouts;
 use super::results::StoredCompile;
 use super::task::Sealed;
 use super::why::Contents;
-use super::{Scheduler, Task, messages, reflection};
+use super::{Scheduler, ShaderBuild, Task, messages, reflection};
 use crate::base::records::{Kind, Record};
 use crate::base::sources::Sources;
 use crate::base::threads::Analyzer;
-use crate::toolchain::{Backend, CompileResult};
+use crate::toolchain::CompileResult;
 use crate::world::{BufferUse, Findings, Linkage};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -57,10 +57,11 @@ impl ReadBack {
     }
 
     /// Reads the messages.
-    pub(super) fn new(compile: StoredCompile, sealed: &Sealed, backend: &dyn Backend, sources: &Sources) -> Self {
+    pub(super) fn new(compile: StoredCompile, sealed: &Sealed, build: &ShaderBuild, sources: &Sources) -> Self {
+        let backend = build.compiler.backend;
         let (mut anchored, mut placed) = match &sealed.rendered {
             Some(rendered) => (messages::on_slice(&compile.result, backend, rendered), Vec::new()),
-            None => (Vec::new(), messages::on_original(&compile.result, backend, sources)),
+            None => (Vec::new(), messages::on_original(&compile.result, backend, &build.shader().mounts, sources)),
         };
         // Findings without a place need no second look at each group.
         let unplaced = anchored.extract_if(.., |finding| finding.labels.is_empty());

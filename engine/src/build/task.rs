@@ -62,7 +62,14 @@ impl<'a> Task<'a> {
             Some(slice) if !is_original => Digest::of(&(build.settings, slice.digest)),
             _ => {
                 let (flags, probes) = (shader.full_flags(index, str::to_owned), analyzed.groups.probes_of(group));
-                Digest::of(&(build.settings, analyzed.job.options.digest, &analyzed.job.file, flags, probes))
+                Digest::of(&(
+                    build.settings,
+                    analyzed.job.options.digest,
+                    &analyzed.job.file,
+                    &shader.mounts,
+                    flags,
+                    probes,
+                ))
             }
         };
         Self { key, build, group, index, is_original, is_selected: analyzed.selects(group) }

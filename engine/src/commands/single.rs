@@ -10,7 +10,7 @@ use kiln_queries::database::Permutation;
 use kiln_queries::formats::container::signature_part;
 use kiln_queries::formats::container::source_info::SourceInfo;
 use kiln_queries::stages::signature::Io;
-use kiln_queries::syntax::preprocess::{Job, Lookup};
+use kiln_queries::syntax::preprocess::{Job, Lookup, Mount};
 use kiln_queries::syntax::slice::Slice;
 
 use crate::base::diagnostic::Diagnostic;
@@ -20,9 +20,9 @@ use crate::base::sources::Sources;
 use crate::base::store::Store;
 use crate::base::threads::{Analyzer, Threads};
 use crate::build::reflection;
-use crate::project::Shader;
 use crate::project::manifest::check_defines;
 use crate::project::space::Space;
+use crate::project::{Shader, portable};
 use crate::toolchain::{Choice, Modelling};
 use crate::world::Findings;
 
@@ -82,14 +82,14 @@ impl<T> Answer<T> {
 }
 
 impl SingleJob {
-    /// `flags` are DXC's, with paths from the working directory, and `-include FILE` for a forced include.
+    /// `flags` are DXC's, with paths from the working directory, `-include FILE` for a forced include, and
+    /// `-mount NAME=FOLDER` for a mount.
     /// With a `compiler`, whose name alone counts, the flags are that compiler's and the source is read as it would.
     pub fn new(file: impl AsRef<Path>, flags: &[String], compiler: Option<&Path>) -> Result<Self> {
         let compiler = compiler.map_or_else(Choice::default, |path| Choice::fixed(path.into(), None));
-        let (mut flags, mut forced_includes) = (flags.to_vec(), Vec::new());
-        while let Some(position) = flags.windows(2).position(|pair| pair[0] == "-include") {
-            forced_includes.extend(flags.drain(position..position + 2).nth(1));
-        }
+        let mut flags = flags.to_vec();
+        let forced_includes = take_values("-include", &mut flags);
+        let mounts = take_values("-mount", &mut flags);
         let line = compiler.backend.parse_flags(&flags).map_err(|error| Error::Usage(error.to_string()))?;
         if compiler.backend.modelling(&line.options) == Modelling::Opaque {
             let name = compiler.backend.name();
@@ -100,6 +100,14 @@ impl SingleJob {
             Store::new(Sources::new(Path::new("."), Default::default())?, kiln_storage::Cache::in_memory().into());
         let mut shader = Shader::new(store.sources.root(), &slashed(file.as_ref()), line, Space::default());
         shader.forced_includes = forced_includes;
+        for written in mounts {
+            let mount = written
+                .split_once('=')
+                .and_then(|(name, folder)| Mount::new(name, portable(store.sources.root(), folder)));
+            shader
+                .mounts
+                .insert(mount.ok_or_else(|| Error::Usage(format!("`-mount {written}` is not `-mount NAME=FOLDER`")))?);
+        }
         shader.generate_sources(&store.sources);
         if store.sources.read(&shader.file) == Lookup::Missing {
             return Err(Error::Usage(format!("there is no file `{}`", file.as_ref().display())));
@@ -193,6 +201,15 @@ impl SingleJob {
     fn run<T: Send>(&mut self, work: impl Fn(&Analyzer, &Keyed<Job>) -> T + Sync) -> Result<T> {
         self.threads.analyze(std::slice::from_ref(&self.job), work)?.pop().ok_or(Error::Cancelled)
     }
+}
+
+/// Removes each use of a flag that has one value, and returns the values.
+fn take_values(flag: &str, words: &mut Vec<String>) -> Vec<String> {
+    let mut values = Vec::new();
+    while let Some(position) = words.windows(2).position(|pair| pair[0] == flag) {
+        values.extend(words.drain(position..position + 2).nth(1));
+    }
+    values
 }
 
 /// The command line as names and values. The file comes first, and has no name.

@@ -23,7 +23,7 @@ pub use listing::ShaderInfo;
 pub(crate) use loose::Loose;
 pub(crate) use selection::{Coverage, Resolved};
 pub use selection::{Selection, Which};
-pub(crate) use shader::Shader;
+pub(crate) use shader::{Shader, portable};
 
 use crate::base::disk::slashed;
 use crate::base::error::{Error, NameKind, RequestError, Result};

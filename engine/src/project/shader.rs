@@ -6,7 +6,7 @@ use kiln_queries::base::diagnostic::Levels;
 use kiln_queries::base::digest::{Digest, Keyed};
 use kiln_queries::base::options::{CommandLine, Switches};
 use kiln_queries::syntax::preprocess::predefined::Predefined;
-use kiln_queries::syntax::preprocess::{Dialect, Job, join_path};
+use kiln_queries::syntax::preprocess::{Dialect, Job, Mounts, join_path};
 
 use super::space::{Region, Set, Sets, Space};
 use super::{Extras, Loose};
@@ -25,6 +25,7 @@ pub(crate) struct Shader {
     pub file: String,
     /// Included before the first line of `file`, as they would be named after `#include` in the project's folder.
     pub forced_includes: Vec<String>,
+    pub mounts: Mounts,
     pub line: CommandLine,
     pub space: Space,
     pub sets: Sets,
@@ -45,6 +46,11 @@ pub(crate) struct Shader {
     pub is_linked: bool,
 }
 
+/// A path as keys have it: from the project's folder `root`, and with forward slashes.
+pub(crate) fn portable(root: &Path, path: &str) -> String {
+    relative_to(root, Path::new(&join_path("", path)))
+}
+
 struct Wrapper {
     path: String,
     text: String,
@@ -53,7 +59,7 @@ struct Wrapper {
 impl Shader {
     /// `root` is the project's folder, absolute.
     pub fn new(root: &Path, file: &str, mut line: CommandLine, space: Space) -> Self {
-        let portable = |path: &str| relative_to(root, Path::new(&join_path("", path)));
+        let portable = |path: &str| portable(root, path);
         line.include_folders = line.include_folders.iter().map(|folder| portable(folder)).collect();
         line.input_files.iter_mut().for_each(|input| input.path = portable(&input.path));
         Self {
@@ -73,6 +79,7 @@ impl Shader {
             extras: Extras::default(),
             levels: Levels::default(),
             forced_includes: Vec::new(),
+            mounts: Mounts::default(),
             is_linked: false,
         }
     }
@@ -107,6 +114,7 @@ impl Shader {
         Keyed::new(Job {
             file: self.wrapper().map_or_else(|| self.file.clone(), |wrapper| wrapper.path),
             include_folders: self.line.include_folders.clone(),
+            mounts: self.mounts.clone(),
             defines: self.line.defines.clone(),
             axes: self.space.axes().to_vec(),
             predefined,

@@ -249,12 +249,16 @@ impl Session {
     }
 }
 
-/// Warnings about a manifest's include folders. ShaderMake's users pass folders that come and go, and get none.
+/// Warnings about a manifest's include folders and mounts. ShaderMake's users pass folders that come and go, and get none.
 fn missing_include_folders(project: &Project, sources: &Sources) -> Vec<String> {
     if project.manifest.is_none() {
         return Vec::new();
     }
-    let folders: BTreeSet<&String> = project.shaders.iter().flat_map(|shader| &shader.line.include_folders).collect();
-    let missing = folders.into_iter().filter(|folder| !sources.has_folder(folder));
-    missing.map(|folder| format!("the include folder `{}` does not exist", project.shown(folder))).collect()
+    let mut folders = BTreeSet::new();
+    for shader in &project.shaders {
+        folders.extend(shader.line.include_folders.iter().map(|folder| ("include", folder)));
+        folders.extend(shader.mounts.all().iter().map(|mount| ("mounted", &mount.folder)));
+    }
+    let missing = folders.into_iter().filter(|(_, folder)| !sources.has_folder(folder));
+    missing.map(|(kind, folder)| format!("the {kind} folder `{}` does not exist", project.shown(folder))).collect()
 }

@@ -197,11 +197,14 @@ impl<'a> Collector<'a> {
             let is_beside_manifest = self.store.sources.root().join(name).is_file();
             ["-include".into(), if is_beside_manifest { self.project.shown(name) } else { name.clone() }]
         });
-        let flags: Vec<String> = flags.into_iter().chain(forced.flatten()).collect();
-        // Only Kiln's own commands take a forced include.
+        let mounts = shader.mounts.all().iter();
+        let mounts =
+            mounts.map(|mount| ["-mount".into(), format!("{}={}", mount.name, self.project.shown(&mount.folder))]);
+        let flags: Vec<String> = flags.into_iter().chain(forced.chain(mounts).flatten()).collect();
+        // Only Kiln's own commands take a forced include or a mount.
         let (program, flags) = if program.first() == Some(&"kiln") {
             (program, flags)
-        } else if shader.forced_includes.is_empty() {
+        } else if shader.forced_includes.is_empty() && shader.mounts.is_empty() {
             (program, analyzed.backend.reproducing_flags(flags))
         } else {
             (["kiln", "slice"].as_slice(), flags)

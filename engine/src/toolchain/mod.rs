@@ -43,6 +43,7 @@ use installation::Installation;
 pub(crate) use messages::{Message, parse_messages, without_quoted_source};
 pub(crate) use probe::ProbeFailure;
 pub(crate) use result::{CompileResult, Fault, FinishedAction};
+pub(crate) use snapshot::climb;
 
 /// Returns at once, unless Kiln started this process to help it compile.
 pub(crate) fn serve_if_helper() {

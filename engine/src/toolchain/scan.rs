@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::lex::Source;
-use kiln_queries::syntax::preprocess::join_path;
+use kiln_queries::syntax::preprocess::{Mounts, join_path};
 
 use super::Backend;
 use crate::base::sources::Sources;
@@ -25,6 +25,7 @@ pub(crate) struct Scan {
 pub(crate) fn scan(
     files: Vec<String>,
     folders: Vec<String>,
+    mounts: &Mounts,
     folders_of: impl Fn(&str, &Source) -> Vec<String>,
     backend: &dyn Backend,
     sources: &Sources,
@@ -51,7 +52,10 @@ pub(crate) fn scan(
             }
             scan.states.insert(path.clone(), sources.state(&path));
         }
-        let candidates = folders.iter().flat_map(|folder| names.iter().map(|name| join_path(folder, name)));
+        let mounted = names.iter().filter_map(|name| Some(mounts.resolve(name)?.path()));
+        let others: Vec<&String> = names.iter().filter(|name| mounts.resolve(name).is_none()).collect();
+        let candidates =
+            folders.iter().flat_map(|folder| others.iter().map(|name| join_path(folder, name))).chain(mounted);
         paths = candidates.filter(|path| !scan.states.contains_key(path)).collect();
     }
     scan

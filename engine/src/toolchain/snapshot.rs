@@ -88,7 +88,7 @@ impl Action {
 }
 
 /// How many folders above its start a path reaches.
-fn climb(path: &Path) -> usize {
+pub(crate) fn climb(path: &Path) -> usize {
     let (mut below, mut above) = (0, 0);
     for part in path.components() {
         match part {

@@ -72,10 +72,10 @@ impl Record for Renewal {
 /// A digest of a shader's settings, but for its list and its `where`. Predefined macros are part of each trace and not
 /// of this, so that `check` and `build` share their work.
 pub(super) fn settings(AnalyzedShader { shader, backend, job, checks_dead_code, .. }: &AnalyzedShader) -> Digest {
-    let Job { file, include_folders, defines, axes, predefined: _, dialect, options } = &**job;
+    let Job { file, include_folders, mounts, defines, axes, predefined: _, dialect, options } = &**job;
     let crossed = &axes[..shader.space.crossed()];
     let optional_columns = (shader.is_linked, !shader.extras.structs.is_empty());
-    let job = (file, include_folders, defines, crossed, dialect, options.digest);
+    let job = (file, include_folders, mounts, defines, crossed, dialect, options.digest);
     // Two shaders may differ only in their permutations, and must not take turns in one record.
     Digest::of(&(&shader.name, &shader.fixed_axes, job, backend.name(), optional_columns, checks_dead_code))
 }

@@ -73,7 +73,7 @@ fn visit_opaque(analyzed: &AnalyzedShader, index: u64, analyzer: &Analyzer, sour
     let job = &analyzed.job;
     let scan_from = |files| {
         let folders = job.include_folders.iter().cloned().chain([String::new()]).collect();
-        scan(files, folders, |path, _| vec![folder_of(path, sources)], analyzed.backend, sources)
+        scan(files, folders, &job.mounts, |path, _| vec![folder_of(path, sources)], analyzed.backend, sources)
     };
     let mut found = scan_from(vec![job.file.clone()]);
     if found.has_computed_include {

@@ -85,6 +85,7 @@ impl Project {
         let job = Keyed::new(Job {
             file: "main.hlsl".into(),
             include_folders: line.include_folders,
+            mounts: Default::default(),
             defines: line.defines,
             axes: axes.iter().map(axis).collect(),
             predefined: Predefined::assumed(&line.options),

@@ -34,6 +34,7 @@ pub fn read(project: &Workload, changed: &BTreeSet<String>, dialect: Dialect) ->
         let job = Keyed::new(Job {
             file: words[0].clone(),
             include_folders: line.include_folders,
+            mounts: Default::default(),
             defines: line.defines,
             axes: Vec::new(),
             predefined: match dialect {

@@ -56,6 +56,7 @@ pub fn job(flags: &str, axes: Vec<Axis>) -> Option<Keyed<Job>> {
     Some(Keyed::new(Job {
         file: MAIN_FILE.into(),
         include_folders: line.include_folders,
+        mounts: Default::default(),
         defines: line.defines,
         axes,
         predefined: Predefined::assumed(&line.options),

@@ -122,7 +122,7 @@ impl Scheduler<'_> {
         if let Some(binary) = &unstripped {
             unstripped = self.probe_names(task, sealed, binary, analyzer)?.or(unstripped);
         }
-        let mut read_back = ReadBack::new(stored, sealed, backend, sources);
+        let mut read_back = ReadBack::new(stored, sealed, task.build, sources);
         read_back.reflect(task, sealed, unstripped.as_deref(), self, analyzer);
         Ok(read_back)
     }

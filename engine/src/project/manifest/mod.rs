@@ -11,6 +11,7 @@ mod generator;
 mod list;
 mod macros;
 mod module;
+mod mounts;
 mod names;
 mod origin;
 mod pipeline;

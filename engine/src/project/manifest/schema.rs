@@ -12,6 +12,7 @@ use crate::project::Language;
 
 pub(super) type Defines = IndexMap<Spanned<String>, Spanned<Value>>;
 pub(super) type Lints = IndexMap<Spanned<String>, kiln_queries::base::diagnostic::Level>;
+pub(super) type MountTable = IndexMap<Spanned<String>, String>;
 pub(super) type Words = Vec<Spanned<String>>;
 
 #[derive(Deserialize)]
@@ -23,6 +24,8 @@ pub(super) struct Manifest {
     pub generator: Vec<GeneratorTable>,
     #[serde(default)]
     pub include: Vec<String>,
+    #[serde(default)]
+    pub mounts: MountTable,
     #[serde(default)]
     pub force_include: Words,
     #[serde(default)]
@@ -113,6 +116,8 @@ pub(super) struct TargetTable {
     #[serde(default)]
     pub include: Vec<String>,
     #[serde(default)]
+    pub mounts: MountTable,
+    #[serde(default)]
     pub force_include: Words,
     #[serde(default)]
     pub args: Words,
@@ -138,6 +143,8 @@ pub(super) struct ShaderTable {
     pub profile: Spanned<String>,
     #[serde(default)]
     pub include: Vec<String>,
+    #[serde(default)]
+    pub mounts: MountTable,
     #[serde(default)]
     pub force_include: Words,
     #[serde(default)]

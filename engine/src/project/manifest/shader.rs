@@ -11,7 +11,7 @@ use toml::{Spanned, Value};
 
 use super::files::{self, DefaultNames, SourceFile};
 use super::schema::{ShaderTable, TargetTable, Words};
-use super::{Names, Origin, Placed, Reader, axes, extras, flags, levels, list, macros};
+use super::{Names, Origin, Placed, Reader, axes, extras, flags, levels, list, macros, mounts};
 use crate::base::disk::slashed;
 use crate::base::document::Document;
 use crate::base::error::{RequestError, Result};
@@ -177,6 +177,9 @@ impl<'a> Reader<'a> {
             }
             shader.forced_includes.push(join_path("", name.get_ref()));
         }
+        let inherited = [&manifest.mounts].into_iter().chain(layers.iter().map(|layer| &layer.mounts));
+        let inherited = inherited.map(|table| (table, self.origin));
+        shader.mounts = mounts::read(inherited.chain([(&table.mounts, shared.origin)]), &self.root)?;
         let names: Vec<&str> = layers.iter().map(|layer| layer.name.get_ref().as_str()).collect();
         shader.target = (!names.is_empty()).then(|| names.join("/"));
         if !manifest.config.is_empty() {

@@ -115,9 +115,13 @@ impl<'a> Preprocessor<'a> {
         matches!(self.files.open(miss.path), Lookup::Missing)
     }
 
-    /// The first file with exactly this name; failing that, the first whose name differs in case.
+    /// The first file with exactly this name; failing that, the first whose name differs in case. A name that starts with
+    /// a mount's is looked for only there.
     pub(super) fn search(&mut self, name: &HeaderName) -> Option<Candidate<'a>> {
         let mut other_case = Vec::new();
+        if let Some(mounted) = self.setup.mounts.resolve(&name.text) {
+            return self.try_path(Symbol::new(&mounted.path()), name, &mut other_case).or(other_case.pop());
+        }
         if !name.angled {
             let first_miss = self.searches.misses.len();
             for beside in self.beside_open_files(&name.text) {
@@ -175,13 +179,19 @@ impl<'a> Preprocessor<'a> {
     fn find(&mut self, name: &HeaderName, at: Position) -> Step<Option<Candidate<'a>>> {
         let found = self.search(name);
         if let Some((_, lookup @ Lookup::OtherCase(_, spelling))) = found
-            && name.is_misspelled(lookup)
+            && self.without_mount(name).is_misspelled(lookup)
         {
             let message = format!("`{}` is spelled `{}` on disk", name.text, spelling.on_disk);
             let help = "match the letter case: other tools will not find this file on Linux";
             self.warn(self.finding(Lint::IncludeCase, at, message).help(help), at)?;
         }
         Ok(found)
+    }
+
+    /// The part of a name that is looked for on the disk.
+    fn without_mount(&self, name: &HeaderName) -> HeaderName {
+        let text = self.setup.mounts.resolve(&name.text).map_or_else(|| name.text.clone(), |mounted| mounted.rest);
+        HeaderName { text, angled: name.angled }
     }
 
     pub(super) fn has_include(&mut self, tokens: &[Token], at: Position) -> Step<bool> {
@@ -227,12 +237,15 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn not_found(&self, name: &HeaderName, at: Position) -> Finding<Location> {
+        let finding = self.finding(Lint::IncludeNotFound, at, format!("cannot find `{}`", name.text));
+        if let Some(mounted) = self.setup.mounts.resolve(&name.text) {
+            return finding.help(format!("the mount `{}` makes that `{}`", mounted.mount.name, mounted.path()));
+        }
         let folders = self.search_folders(name.angled);
         let shown: Vec<String> =
             folders.iter().map(|&folder| format!("`{}`", if folder.is_empty() { "." } else { folder })).collect();
         let searched = if shown.is_empty() { "no folder".into() } else { shown.join(", ") };
-        self.finding(Lint::IncludeNotFound, at, format!("cannot find `{}`", name.text))
-            .help(format!("searched {searched}; add its folder to `include` in kiln.toml, or pass `-I`"))
+        finding.help(format!("searched {searched}; add its folder to `include` in kiln.toml, or pass `-I`"))
     }
 
     pub(super) fn enter(&mut self, path: Symbol, spelling: Symbol, outline: &'a Outline) -> Step<()> {

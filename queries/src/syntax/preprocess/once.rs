@@ -1,6 +1,7 @@
 //! `#pragma once`. DXC knows a file by the path that led to it, so it reads `a.h` again as `./a.h` or `lib/../a.h`.
 //!
-//! Paths that differ only in their slashes or their letter case count as one.
+//! Paths that differ only in their slashes or their letter case count as one. Mounts give a file more paths than any
+//! author could keep apart, so with them it is the file that counts.
 
 use super::files::{folder_of, join_path};
 use super::outline::{Outline, PieceKind};
@@ -46,7 +47,7 @@ impl Preprocessor<'_> {
         let Some(first) = spellings.first() else { return Ok(false) };
         let is_same =
             |earlier: &Symbol| *earlier == spelling || earlier.as_str().eq_ignore_ascii_case(spelling.as_str());
-        if self.setup.dialect != Dialect::Dxc || spellings.iter().any(is_same) {
+        if self.setup.dialect != Dialect::Dxc || !self.setup.mounts.is_empty() || spellings.iter().any(is_same) {
             return Ok(true);
         }
         self.spend(spellings.len(), at)?;

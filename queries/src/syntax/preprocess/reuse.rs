@@ -23,7 +23,7 @@ const SHORTEST_RUN: usize = 24;
 
 #[derive(Default)]
 pub struct Expansions {
-    /// By the file's digest and a hash of its own folder and the include folders.
+    /// By the file's digest and a hash of its own folder, the include folders and the mounts.
     indices: DashMap<(Digest, u64), usize, FxBuildHasher>,
     variants: boxcar::Vec<Variants>,
 }
@@ -152,6 +152,7 @@ impl<'a> Preprocessor<'a> {
         FxBuildHasher.hash_one((
             folder_of(path),
             &setup.include_folders,
+            &setup.mounts,
             setup.dialect,
             setup.legacy_macros,
             setup.ignore_line_directives,

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::macros::{Macro, MacroForm, MacroId, MacroOrigin};
 use super::predefined::{self, Predefined};
-use super::{builtin, join_path};
+use super::{Mounts, builtin, join_path};
 use crate::base::digest::Keyed;
 use crate::base::options::{Options, Switches, Warnings};
 use crate::base::symbol::Symbol;
@@ -15,6 +15,7 @@ use crate::syntax::pool::Pool;
 pub struct Job {
     pub file: String,
     pub include_folders: Vec<String>,
+    pub mounts: Mounts,
     pub defines: Vec<(String, String)>,
     /// The macros that a list of permutations sets come last.
     pub axes: Vec<Axis>,
@@ -86,6 +87,7 @@ pub fn check_definition(name: &str, value: &str) -> Result<(), &'static str> {
 pub struct Setup {
     pub(super) file: Symbol,
     pub(super) include_folders: Vec<String>,
+    pub(super) mounts: Mounts,
     pub(super) macros: Vec<(Symbol, MacroId)>,
     /// For each value of each axis, the macro that is written over `macros`.
     pub(super) axes: Vec<Vec<(Symbol, MacroId)>>,
@@ -134,6 +136,7 @@ impl Setup {
         Self {
             file: Symbol::new(&join_path("", &job.file)),
             include_folders,
+            mounts: job.mounts.clone(),
             macros,
             axes,
             root_signature_macro: job.options.macro_read_by_compiler().map(Symbol::new),
