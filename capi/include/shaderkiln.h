@@ -57,6 +57,7 @@ typedef struct ShaderkilnRequest {
     const char *target; /* with configs too, such as "dx/debug" */
     const ShaderkilnMacro *macros;
     size_t macro_count;
+    const char *step; /* null for the bytecode; else the answer's `bytecode` is the output of the target's step of this name */
 } ShaderkilnRequest;
 
 /* Reflection. docs/reflection.md and docs/vulkan.md describe the fields. A string that does not apply is empty. */

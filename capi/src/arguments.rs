@@ -35,6 +35,7 @@ pub struct Request {
     pub(crate) target: *const c_char,
     pub(crate) macros: *const Macro,
     pub(crate) macro_count: usize,
+    pub(crate) step: *const c_char,
 }
 
 pub(crate) struct ReadOptions<'a> {
@@ -127,6 +128,7 @@ pub(crate) unsafe fn with_request<T>(request: *const Request, ask: impl FnOnce(&
         }
         which.shader = text(request.shader, "shader")?;
         which.target = text(request.target, "target")?;
+        which.step = text(request.step, "step")?;
     }
     which.defines = &defines;
     Ok(ask(&which))

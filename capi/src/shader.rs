@@ -114,9 +114,9 @@ fn text_of(Compiled { summary, .. }: &Compiled) -> String {
 fn c_request(request: &kiln_engine::Request, arena: &mut Arena) -> Request {
     let macros = arena
         .array(&request.defines, |(name, value), arena| Macro { name: arena.text(name), value: arena.text(value) });
-    let [shader, target] = [&request.shader, &request.target]
+    let [shader, target, step] = [&request.shader, &request.target, &request.step]
         .map(|name| name.as_deref().map_or(std::ptr::null(), |name| arena.text(name)));
-    Request { shader, target, macros: macros.start, macro_count: macros.count }
+    Request { shader, target, macros: macros.start, macro_count: macros.count, step }
 }
 
 /// The C form of each answer that the engine still has, so that asking again converts nothing.

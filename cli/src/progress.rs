@@ -19,6 +19,7 @@ pub fn during<T>(session: &mut Session, work: impl FnOnce(&mut Session) -> T) ->
             bar.set_position(progress.done);
             bar.set_message(match progress.phase {
                 Phase::Compiling => "compiling",
+                Phase::RunningSteps => "running steps",
                 Phase::Waiting => "waiting for another build",
                 _ => "analyzing",
             });

@@ -36,7 +36,7 @@ int main(int count, char **arguments) {
     const ShaderkilnShader *shader = nullptr;
     // The shader does not read the last macro, so that one is ignored.
     const ShaderkilnMacro macros[] = {{"SQUARE", "1"}, {"NEGATE", "0"}, {"EDITOR", "1"}};
-    const ShaderkilnRequest request = {"series", nullptr, macros, 3};
+    const ShaderkilnRequest request = {"series", nullptr, macros, 3, nullptr};
     if (open_shaders(count > 1 ? arguments[1] : "shaders", count > 2 ? arguments[2] : nullptr, &kiln) != SHADERKILN_OK ||
         shaderkiln_get(kiln, &request, &shader) != SHADERKILN_OK) {
         std::fprintf(stderr, "%s\n", shaderkiln_last_error());

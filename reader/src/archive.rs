@@ -48,6 +48,12 @@ impl Archive {
         self.table.owner.split('\0').nth(1)
     }
 
+    /// The name of the step whose outputs it holds, in the order of the bytecode that they were made of. None for an
+    /// archive of bytecode.
+    pub fn step(&self) -> Option<&str> {
+        self.table.owner.split('\0').nth(2).filter(|name| !name.is_empty())
+    }
+
     /// Each distinct binary.
     pub fn binaries(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         self.binaries.iter().map(|range| &self.bytes[range.clone()])

@@ -55,7 +55,7 @@ impl Axis {
 #[derive(Debug, Default)]
 #[doc(hidden)]
 pub struct Table {
-    /// The shader's name and its folder, each with a NUL after it. It is empty in the first two versions.
+    /// The shader's name, its folder and perhaps a step's name, each with a NUL after it. It is empty in the first two versions.
     pub owner: String,
     pub axes: Vec<Axis>,
     pub is_sparse: bool,

@@ -20,7 +20,7 @@ static void check_opening(ShaderkilnOptions options) {
     options.manifest = nullptr;
     options.compiler = "nowhere/dxc";
     CHECK(shaderkiln_open(&options, &kiln) == SHADERKILN_OK);
-    CHECK(get(kiln, {"described", "dx", nullptr, 0})->status == SHADERKILN_COMPILER_FAULT);
+    CHECK(get(kiln, {"described", "dx", nullptr, 0, nullptr})->status == SHADERKILN_COMPILER_FAULT);
     shaderkiln_close(kiln);
     shaderkiln_close(nullptr);
     shaderkiln_release(nullptr);
@@ -33,16 +33,17 @@ static void check_requests(ShaderkilnOptions options) {
     const ShaderkilnShader *none;
     const ShaderkilnMacro nameless = {nullptr, "1"};
     const ShaderkilnRequest bad[] = {
-        {"\xff", nullptr, nullptr, 0}, {"made", nullptr, nullptr, 1}, {"made", nullptr, &nameless, 1}, {"made", nullptr, &nameless, size_t(-1)}};
+        {"\xff", nullptr, nullptr, 0, nullptr}, {"made", nullptr, nullptr, 1, nullptr}, {"made", nullptr, &nameless, 1, nullptr},
+        {"made", nullptr, &nameless, size_t(-1), nullptr}};
     for (const ShaderkilnRequest &request : bad) CHECK(shaderkiln_get(kiln, &request, &none) == SHADERKILN_BAD_ARGUMENT && !none);
     CHECK(shaderkiln_get(kiln, nullptr, &none) == SHADERKILN_BAD_ARGUMENT);
     CHECK(shaderkiln_poll(nullptr, bad, 0, &none) == SHADERKILN_BAD_ARGUMENT);
     CHECK(shaderkiln_set_file(kiln, nullptr, "", 0) == SHADERKILN_BAD_ARGUMENT);
-    CHECK(get(kiln, {"mad", nullptr, nullptr, 0})->status == SHADERKILN_BAD_REQUEST && last_error_has("did you mean `made`"));
+    CHECK(get(kiln, {"mad", nullptr, nullptr, 0, nullptr})->status == SHADERKILN_BAD_REQUEST && last_error_has("did you mean `made`"));
 
     const std::string source = "float4 main() : SV_Target {\n    return oops;\n}";
     CHECK(shaderkiln_set_file(kiln, "made.hlsl", source.data(), source.size()) == SHADERKILN_OK);
-    const Shader failed = get(kiln, {nullptr, nullptr, nullptr, 0});
+    const Shader failed = get(kiln, {nullptr, nullptr, nullptr, 0, nullptr});
     shaderkiln_close(kiln);
     CHECK(failed->status == SHADERKILN_FAILED && !failed->bytecode && !failed->reflection && failed->diagnostic_count == 1);
     const ShaderkilnDiagnostic &error = failed->diagnostics[0];
@@ -61,7 +62,7 @@ static void check_dying_worker(ShaderkilnOptions options) {
     options.cache_folder = "cache of the dying";
     Shaderkiln *kiln;
     CHECK(shaderkiln_open(&options, &kiln) == SHADERKILN_OK);
-    CHECK(get(kiln, {"described", "dx", nullptr, 0})->status == SHADERKILN_COMPILER_FAULT && last_error_has("crashed"));
+    CHECK(get(kiln, {"described", "dx", nullptr, 0, nullptr})->status == SHADERKILN_COMPILER_FAULT && last_error_has("crashed"));
     shaderkiln_close(kiln);
 }
 #endif

@@ -18,7 +18,7 @@ struct Permutation {
 
     std::string a, b;
     ShaderkilnMacro macros[3] = {{"A", a.c_str()}, {"B", b.c_str()}, {"UNREAD", nullptr}};
-    ShaderkilnRequest request = {"edited", nullptr, macros, 3};
+    ShaderkilnRequest request = {"edited", nullptr, macros, 3, nullptr};
 };
 
 struct Trial {

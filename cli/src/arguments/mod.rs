@@ -279,6 +279,9 @@ pub struct Extract {
     /// A named row of the shader's list
     #[arg(long, value_name = "NAME")]
     pub row: Option<String>,
+    /// A step of the target, whose output is written in place of the bytecode
+    #[arg(long, value_name = "NAME")]
+    pub step: Option<String>,
     /// An axis and its value, or a macro of a row
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,

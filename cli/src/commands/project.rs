@@ -133,6 +133,7 @@ pub fn extract(request: &Extract) -> Outcome {
     which.target = request.target.as_deref();
     which.config = request.config.as_deref();
     which.row = request.row.as_deref();
+    which.step = request.step.as_deref();
     which.defines = &defines;
     let binary = request.location.load(&[], &request.location.settings())?.extract_permutation(&which)?;
     write(&request.output, &binary).map(|()| Status::Success)

@@ -152,6 +152,7 @@ pub enum NameKind {
     Row,
     /// A word of a selection's condition.
     Word,
+    Step,
 }
 
 impl fmt::Display for NameKind {
@@ -161,6 +162,7 @@ impl fmt::Display for NameKind {
             Self::Target => "target",
             Self::Config => "config",
             Self::Row => "row",
+            Self::Step => "step",
             Self::Word => "axis, value or define",
         })
     }

@@ -22,4 +22,6 @@ pub enum Phase {
     Compiling,
     /// Waiting for another build to leave the output folder.
     Waiting,
+    /// Running one of the targets' steps.
+    RunningSteps,
 }

@@ -1,11 +1,13 @@
-//! A compiler's faults as findings, with files to reproduce them.
+//! A compiler's faults and a step's failures as findings, with files to reproduce them.
 
 use kiln_queries::base::diagnostic::{Finding, Lint, Location, Topic};
-use kiln_queries::base::digest::Keyed;
+use kiln_queries::base::digest::{Digest, Keyed};
 
+use super::{Bytes, ReadyStep};
 use crate::base::Context;
 use crate::base::store::REPRODUCERS;
 use crate::base::text::command_line;
+use crate::toolchain::tool::ToolFailure;
 use crate::toolchain::{Action, Backend, Fault, ProbeFailure};
 
 pub(super) fn of_compile(
@@ -29,6 +31,29 @@ pub(super) fn of_compile(
         .and_then(|folder| std::fs::write(folder.join("command.txt"), command + "\n"));
     match written {
         Ok(()) => finding.help(format!("its input and command line are under `{}`", reproducers.display())),
+        Err(_) => finding,
+    }
+}
+
+pub(super) fn of_step(
+    failure: &ToolFailure,
+    key: Digest,
+    step: &ReadyStep,
+    input: &Bytes,
+    context: &Context,
+) -> Finding<Location> {
+    let finding = Finding::new(Lint::StepFailed, failure.describe(&format!("the step `{}`", step.name)));
+    if context.threads.is_cancelled() {
+        return finding;
+    }
+    let program = step.runner.iter().map(|runner| runner.tool.path.to_string_lossy().into_owned());
+    let words: Vec<String> = program.chain(step.call.filled_arguments()).collect();
+    let written = step.call.write_to(&context.cache_folder.join(REPRODUCERS).join(format!("{key:?}")), input).and_then(
+        |folder| std::fs::write(folder.join("command.txt"), command_line(words.iter().map(String::as_str)) + "\n"),
+    );
+    let finding = finding.help("a step runs in a folder of its own, which holds only its input and its `inputs`");
+    match written {
+        Ok(()) => finding.help(format!("a copy of that folder is under `{REPRODUCERS}` in the cache folder")),
         Err(_) => finding,
     }
 }

@@ -6,7 +6,7 @@ use kiln_queries::base::diagnostic::{Basis, Finding, Lint, Location};
 use kiln_queries::base::digest::Digest;
 use kiln_queries::syntax::preprocess::Lookup;
 
-use super::{Bytes, ReadBack, Scheduler, Task, verdict};
+use super::{Bytes, ReadBack, ReadyStep, Scheduler, Task, verdict};
 use crate::base::error::Result;
 use crate::base::sources::Sources;
 use crate::base::threads::Analyzer;
@@ -21,6 +21,8 @@ pub(crate) struct ShaderBuild<'a> {
     pub settings: Digest,
     /// The files that the compiler reads besides the source.
     pub input_files: Vec<(String, Bytes)>,
+    /// Empty until they are [prepared](super::prepare_steps), as only a run that publishes or answers needs them.
+    pub steps: Arc<[ReadyStep]>,
     /// Whether its flags let its binaries hold source.
     pub(super) may_embed_source: bool,
     /// If the compiler did not tell its macros, the groups rest on assumed ones, and nothing is compiled.
@@ -45,8 +47,13 @@ pub(crate) struct GroupResult<'a> {
     pub status: Status,
     /// Of the compile that decided it.
     pub read_back: Option<&'a ReadBack>,
-    /// The source key of the compile that would give its binary, if the group was not selected and the cache lacks that.
+    /// The source key of the compile that would give its binary, if the group was not selected and the cache lacks that,
+    /// or lacks what a step makes of it.
     pub missing_source_key: Option<Digest>,
+    /// The digest of each step's output, once the steps have run.
+    pub step_outputs: Vec<Digest>,
+    /// The next build must try such a step again.
+    pub has_step_failure: bool,
     pub findings: Findings,
 }
 
@@ -82,7 +89,7 @@ impl<'a> ShaderBuild<'a> {
         let input_flags: Vec<&String> = named.iter().map(|input| &input.flag).collect();
         let settings = Digest::of(&(compiler.identity, &flags, input_flags, &input_files, probe_failure.is_some()));
         let may_embed_source = compiler.backend.may_embed_source(&flags);
-        Ok(Self { analyzed, compiler, settings, input_files, may_embed_source, probe_failure })
+        Ok(Self { analyzed, compiler, settings, input_files, steps: Arc::default(), may_embed_source, probe_failure })
     }
 
     pub fn shader(&self) -> &'a Shader {
@@ -96,7 +103,8 @@ impl<'a> ShaderBuild<'a> {
 
     /// A digest of all that decides its results, except the selection.
     pub fn inputs(&self) -> Digest {
-        Digest::of(&(self.analyzed.groups.inputs, self.settings, self.shader().slices, &self.shader().levels))
+        let steps: Vec<_> = self.steps.iter().map(|step| (step.program(), step.settings)).collect();
+        Digest::of(&(self.analyzed.groups.inputs, self.settings, self.shader().slices, &self.shader().levels, steps))
     }
 
     pub fn selection(&self) -> Digest {
@@ -166,7 +174,14 @@ impl<'a> ShaderBuild<'a> {
             _ => Status::NotBuilt,
         };
         let missing_source_key = task.and_then(|task| scheduler.missing_source_key(&task));
-        GroupResult { status, read_back, missing_source_key, findings }
+        GroupResult {
+            status,
+            read_back,
+            missing_source_key,
+            step_outputs: Vec::new(),
+            has_step_failure: false,
+            findings,
+        }
     }
 
     /// What each group's bytecode has. A group without any has what was predicted, but for its resources.

@@ -5,7 +5,7 @@ use kiln_queries::base::digest::{Digest, Keyed};
 use kiln_storage::Cache;
 use serde::{Deserialize, Serialize};
 
-use super::source_filter::without_source;
+use super::source_filter::{embeds_source, without_source};
 use super::{Results, ShaderBuild};
 use crate::base::error::Result;
 use crate::base::records::{Kind, Record};
@@ -121,6 +121,11 @@ impl Sharing {
     /// Whether any of a shader's compiles may be offered.
     pub(super) fn takes_compiles_of(&self, build: &ShaderBuild) -> bool {
         self.shares_source || !build.may_embed_source
+    }
+
+    /// Whether what steps make of this bytecode may be offered. It can hold no source that the bytecode lacks.
+    pub(super) fn takes_steps_on(&self, bytecode: &[u8], build: &ShaderBuild) -> bool {
+        self.takes_compiles_of(build) && (self.shares_source || !embeds_source(bytecode))
     }
 
     fn shareable(&self, finished: FinishedAction) -> Option<FinishedAction> {

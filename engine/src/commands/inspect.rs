@@ -17,8 +17,13 @@ pub fn inspect(path: impl AsRef<Path>) -> Result<Value> {
     let bytes = crate::base::disk::read_bytes(path)?;
     let described = if bytes.starts_with(ARCHIVE_MAGIC) {
         let archive = Archive::from_bytes(bytes)?;
-        let binaries: std::result::Result<Vec<_>, _> = archive.binaries().map(binary).collect();
-        binaries.map(|binaries| json!({ "format": "archive", "axes": archive.axes(), "binaries": binaries }))
+        // A step may give bytecode again, or anything else.
+        let describe = |bytes: &[u8]| match binary(bytes) {
+            Err(_) if archive.step().is_some() => Ok(json!({ "format": "other", "size": bytes.len() })),
+            described => described,
+        };
+        let binaries: std::result::Result<Vec<_>, _> = archive.binaries().map(describe).collect();
+        binaries.map(|binaries| json!({ "format": "archive", "step": archive.step(), "axes": archive.axes(), "binaries": binaries }))
     } else if bytes.starts_with(PACK_MAGIC) {
         let pack = Pack::from_bytes(bytes)?;
         let shader = |name| {

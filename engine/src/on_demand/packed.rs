@@ -42,6 +42,10 @@ impl Packed {
         if let Some(folder) = index.target() {
             check_target(which, folder)?;
         }
+        if let Some(step) = which.step.filter(|&step| index.step() != Some(step)) {
+            let message = format!("this pack does not hold the step `{step}`; open `shaders.{step}.kilnpack`");
+            return Err(ArchiveError::BadKey(message).into());
+        }
         if which.row.is_some() {
             return Err(ArchiveError::BadKey("a pack does not know rows by name; give the row's macros".into()).into());
         }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
 use indexmap::{IndexMap, IndexSet};
+use kiln_queries::base::diagnostic::Lint;
 use kiln_queries::base::digest::Digest;
 use kiln_queries::base::symbol::Symbol;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -227,8 +228,8 @@ impl State {
 /// Whether the machine may be to blame for an answer, so that it is not a function of its reads.
 pub(super) fn is_fault(answer: std::result::Result<&Compiled, &Error>) -> bool {
     match answer {
-        Ok(compiled) => compiled.has_compiler_fault(),
-        Err(error) => !matches!(error, Error::Request(_) | Error::Configuration(_)),
+        Ok(compiled) => compiled.has_compiler_fault() || compiled.has(Lint::StepFailed),
+        Err(error) => !matches!(error, Error::Request(_)),
     }
 }
 

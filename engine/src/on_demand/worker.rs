@@ -159,9 +159,11 @@ impl Observer for Job<'_> {
         let sources = probes
             .filter(|(path, _)| made_up.is_none_or(|file| file != path.as_str()))
             .map(|&(path, state)| (Read::Source(path), state));
-        let inputs =
-            build.input_files.iter().map(|(path, bytes)| (Read::Input(Symbol::new(path)), Digest::of_bytes(bytes)));
-        let compiler = build.compiler.stamps().into_iter();
+        let inputs = build.input_files.iter().chain(build.steps.iter().flat_map(|step| &step.call.files));
+        let inputs = inputs.map(|(path, bytes)| (Read::Input(Symbol::new(path)), Digest::of_bytes(bytes)));
+        let tools =
+            build.steps.iter().flat_map(|step| &step.runner).map(|runner| (&*runner.tool.path, runner.tool.stamp));
+        let compiler = build.compiler.stamps().into_iter().chain(tools);
         let compiler = compiler.map(|(path, stamp)| (Read::Compiler(Symbol::new(&path.to_string_lossy())), stamp));
         let reads: Reads = sources.chain(inputs).chain(compiler).collect();
         let mut state = self.shared.state.lock();

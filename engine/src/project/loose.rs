@@ -24,6 +24,12 @@ impl Shader {
         Ok(name + rest)
     }
 
+    /// The file of a step's output. Its name is the bytecode's with another `{ext}`, or else with one more extension.
+    pub fn fill_pattern_for_step(&self, pattern: &str, index: u64, step: &str) -> Result<String, String> {
+        let name = self.fill_pattern(pattern, index, step)?;
+        Ok(if name == self.fill_pattern(pattern, index, "")? { format!("{name}.{step}") } else { name })
+    }
+
     fn field(&self, field: &str, index: u64, extension: &str) -> Result<String, String> {
         let safe = |text: &str| text.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
         let define = |(name, value)| {

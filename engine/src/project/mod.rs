@@ -8,6 +8,7 @@ pub(crate) mod manifest;
 mod selection;
 mod shader;
 pub(crate) mod space;
+mod step;
 mod words;
 
 use std::collections::BTreeMap;
@@ -24,6 +25,7 @@ pub(crate) use loose::Loose;
 pub(crate) use selection::{Coverage, Resolved};
 pub use selection::{Selection, Which};
 pub(crate) use shader::{Shader, portable};
+pub(crate) use step::Step;
 
 use crate::base::disk::slashed;
 use crate::base::error::{Error, NameKind, RequestError, Result};

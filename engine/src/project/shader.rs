@@ -1,6 +1,7 @@
 //! One shader for one target.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use kiln_queries::base::diagnostic::Levels;
 use kiln_queries::base::digest::{Digest, Keyed};
@@ -9,7 +10,7 @@ use kiln_queries::syntax::preprocess::predefined::Predefined;
 use kiln_queries::syntax::preprocess::{Dialect, Job, Mounts, join_path};
 
 use super::space::{Region, Set, Sets, Space};
-use super::{Extras, Loose};
+use super::{Extras, Loose, Step};
 use crate::base::disk::relative_to;
 use crate::base::sources::Sources;
 use crate::toolchain::{Backend, Choice, Modelling};
@@ -41,6 +42,8 @@ pub(crate) struct Shader {
     /// Whether each permutation also gets a file of its own.
     pub loose: Option<Loose>,
     pub extras: Extras,
+    /// Its target's, and then its config's.
+    pub steps: Arc<[Step]>,
     pub levels: Levels,
     /// Whether it is a stage of a pipeline.
     pub is_linked: bool,
@@ -77,6 +80,7 @@ impl Shader {
             compiler: Choice::default(),
             loose: None,
             extras: Extras::default(),
+            steps: Arc::default(),
             levels: Levels::default(),
             forced_includes: Vec::new(),
             mounts: Mounts::default(),

@@ -10,12 +10,13 @@ impl Project {
         self.extract_permutation(&Which { shader, target, defines, ..Which::default() })
     }
 
-    /// As [`extract`](Self::extract), and it can also name a config and a row.
+    /// As [`extract`](Self::extract), and it can also name a config, a row and a step.
     pub fn extract_permutation(&self, which: &Which) -> Result<Vec<u8>> {
-        let Which { shader, target, config, row, defines } = *which;
+        let Which { shader, target, config, row, step, defines } = *which;
         let shader = self.shader(shader, target, config)?;
         let mut varying = shader.macros_of_row(row)?;
-        let path = self.output_path(shader, Archive::EXTENSION);
+        step.map(|name| shader.step_named(name)).transpose()?;
+        let path = self.output_folder.join(shader.archive_name(step));
         if !path.exists() {
             return Err(OutputError::Missing(path).into());
         }

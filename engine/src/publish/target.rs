@@ -48,7 +48,10 @@ impl TargetFiles<'_> {
                 let buffers: Vec<&[BufferLayout]> = indices.iter().map(|&index| &*published[index].buffers).collect();
                 self.add_structs(target, &shaders, &buffers, &project_names)?;
             }
-            self.add_pack(target, &shaders)?;
+            self.add_pack(target, &shaders, None)?;
+            for step in shaders[0].steps.iter() {
+                self.add_pack(target, &shaders, Some(&step.name))?;
+            }
         }
         Ok(())
     }
@@ -56,7 +59,7 @@ impl TargetFiles<'_> {
     fn add_headers(&mut self) -> Result<()> {
         let mut headers = Outputs::default();
         for (shader, text) in self.project.shaders.iter().zip(host::header::for_shaders(&self.project.shaders)) {
-            if self.archive_digest(shader).is_some() {
+            if self.archive_digest(shader, None).is_some() {
                 headers.add(shader.output_name("h"), text.into_bytes());
             }
         }
@@ -88,9 +91,10 @@ impl TargetFiles<'_> {
         self.outputs.extend(made)
     }
 
-    fn add_pack(&mut self, target: &str, shaders: &[&Shader]) -> Result<()> {
+    /// A `step` has a pack of its own, so that a game need not ship the bytecode beside its outputs.
+    fn add_pack(&mut self, target: &str, shaders: &[&Shader], step: Option<&str>) -> Result<()> {
         let Some(compression) = shaders.iter().find_map(|shader| shader.extras.pack) else { return Ok(()) };
-        let mut built: Vec<_> = shaders.iter().filter_map(|it| Some((*it, self.archive_digest(it)?))).collect();
+        let mut built: Vec<_> = shaders.iter().filter_map(|it| Some((*it, self.archive_digest(it, step)?))).collect();
         if built.is_empty() {
             return Ok(());
         }
@@ -99,28 +103,31 @@ impl TargetFiles<'_> {
             .iter()
             .map(|(shader, digest)| (&shader.name, digest, self.outputs.digest(&shader.output_name("json"))))
             .collect();
-        let names = PACK_FILES.map(|name| join_path(target, name));
+        let names = match step {
+            Some(step) => vec![join_path(target, &format!("shaders.{step}.kilnpack"))],
+            None => PACK_FILES.map(|name| join_path(target, name)).into(),
+        };
         let made = self.reuse_or_make(&names, Digest::of(&(compression, contents)), || {
             let mut members = Vec::new();
             for (shader, _) in &built {
-                let archive = Archive::from_bytes(self.content(shader, Archive::EXTENSION)?)?;
-                let json = String::from_utf8_lossy(&self.content(shader, "json")?).into_owned();
+                let archive = Archive::from_bytes(self.content(&shader.archive_name(step))?)?;
+                let json = String::from_utf8_lossy(&self.content(&shader.output_name("json"))?).into_owned();
                 members.push(pack::Member { name: &shader.name, archive, json });
             }
-            Ok(vec![pack::write(&members, compression, &self.context.threads)?, host::header::for_pack().into()])
+            let header = step.is_none().then(|| host::header::for_pack().into());
+            Ok([pack::write(&members, compression, &self.context.threads)?].into_iter().chain(header).collect())
         })?;
         self.outputs.extend(made)
     }
 
-    fn archive_digest(&self, shader: &Shader) -> Option<Digest> {
-        self.outputs.digest(&shader.output_name(Archive::EXTENSION))
+    fn archive_digest(&self, shader: &Shader, step: Option<&str>) -> Option<Digest> {
+        self.outputs.digest(&shader.archive_name(step))
     }
 
-    fn content(&self, shader: &Shader, extension: &str) -> Result<Vec<u8>> {
-        let name = shader.output_name(extension);
-        match self.outputs.content(&name) {
+    fn content(&self, name: &str) -> Result<Vec<u8>> {
+        match self.outputs.content(name) {
             Some(content) => Ok(content.to_vec()),
-            None => read_bytes(&self.folder.path(&name)),
+            None => read_bytes(&self.folder.path(name)),
         }
     }
 

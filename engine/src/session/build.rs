@@ -5,7 +5,7 @@ use crate::base::error::Result;
 use crate::build::known_errors::{self, Standing};
 use crate::build::pipelines::{self, Evidence, Stage};
 use crate::build::why::{Explainer, project_key};
-use crate::build::{Plan, Scheduler, ShaderBuild, modules};
+use crate::build::{Plan, Scheduler, ShaderBuild, modules, prepare_steps};
 use crate::project::Project;
 use crate::publish::shader::{Published, Publisher, is_record};
 use crate::publish::target::TargetFiles;
@@ -28,8 +28,11 @@ impl Session {
         let mut coverages = project.coverages();
         let partial = project.shaders.iter().zip(&mut coverages).filter(|(_, coverage)| !coverage.is_whole());
         self.context.threads.map(partial, |(shader, coverage)| publisher.extend_coverage(shader, coverage));
-        let builds = self.prepare(project, coverages)?;
+        let mut builds = self.prepare(project, coverages)?;
         let context = &self.context;
+        prepare_steps(&mut builds, &self.compilers.limits, context)?;
+        let runners = builds.iter().flat_map(|build| build.steps.iter().flat_map(|step| &step.runner));
+        collector.summary.dependencies.add_files(runners.map(|runner| &runner.tool.path));
         collector.summary.dependencies.add_files(builds.iter().flat_map(|build| build.compiler.files()));
         let mut scheduler = Scheduler::new(context, sharing);
         scheduler.stop.is_wanted = self.fail_fast;
@@ -79,7 +82,8 @@ impl Session {
         let plans = scheduler.plan(&outdated);
         self.settle_known_errors(publisher.project, builds, &up_to_date, &plans, scheduler)?;
         scheduler.complete(&plans)?;
-        let results = ShaderBuild::results_of_each(&outdated, &plans, scheduler)?;
+        let mut results = ShaderBuild::results_of_each(&outdated, &plans, scheduler)?;
+        scheduler.run_steps(&outdated, &mut results)?;
         let made = context.threads.map(outdated.iter().zip(results), |(build, groups)| {
             scheduler.explainer.finish_shader(build, &groups, context.cache());
             publisher.make(build, groups, scheduler)

@@ -23,7 +23,11 @@ pub struct Compiled {
 impl Compiled {
     /// Whether it failed because the compiler crashed or the like, and not for a mistake in the shader.
     pub fn has_compiler_fault(&self) -> bool {
-        self.summary.diagnostics.iter().any(|diagnostic| diagnostic.name == Lint::CompilerFault.name())
+        self.has(Lint::CompilerFault)
+    }
+
+    pub(crate) fn has(&self, lint: Lint) -> bool {
+        self.summary.diagnostics.iter().any(|diagnostic| diagnostic.name == lint.name())
     }
 }
 
@@ -46,7 +50,7 @@ impl Binary {
         Self { bytecode: bytecode.into(), pdb: None, json: String::new(), reflection: reflection.into() }
     }
 
-    /// DXIL, DXBC or SPIR-V.
+    /// DXIL, DXBC or SPIR-V; or the output of the [step](crate::Which::step) that was asked for.
     pub fn bytecode(&self) -> &[u8] {
         &self.bytecode
     }

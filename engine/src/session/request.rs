@@ -6,7 +6,7 @@ use kiln_queries::formats::container::is_unsigned_dxil;
 
 use super::{Binary, Compiled, Session};
 use crate::base::error::{RequestError, Result};
-use crate::build::{Scheduler, ShaderBuild};
+use crate::build::{Scheduler, ShaderBuild, prepare_steps};
 use crate::project::{Coverage, Project, Resolved, Which};
 use crate::publish::UNSIGNED_DXIL;
 use crate::summary::Collector;
@@ -60,9 +60,11 @@ impl Session {
         let shader = project.shader(which.shader, which.target, which.config)?;
         let resolved = shader.resolve(which)?;
         shader.generate_sources(self.context.sources());
-        let only = project.only(shader, resolved.index);
+        let step = which.step.map(|name| shader.step_named(name)).transpose()?;
+        let only = project.only(shader, resolved.index, step);
         let coverages = only.shaders.iter().map(Coverage::of_request).collect();
-        let builds = self.prepare(&only, coverages)?;
+        let mut builds = self.prepare(&only, coverages)?;
+        prepare_steps(&mut builds, &self.compilers.limits, &self.context)?;
         let Some(build) = builds.first() else { return Ok(None) };
         observer.analyzed(build);
         self.refuse_unfit_macros(&build.analyzed, &resolved)?;
@@ -71,11 +73,14 @@ impl Session {
         let mut scheduler = Scheduler::new(&self.context, self.open_remote(project)?);
         let plans = scheduler.plan(&[build]);
         scheduler.complete(&plans)?;
-        let groups = ShaderBuild::results_of_each(&[build], &plans, &scheduler)?.pop().unwrap_or_default();
+        let mut results = ShaderBuild::results_of_each(&[build], &plans, &scheduler)?;
+        scheduler.run_steps(&[build], &mut results)?;
+        let groups = results.pop().unwrap_or_default();
         let binary = groups.first().filter(|group| group.binary().is_some()).and_then(|group| {
             let read_back = group.read_back?;
             let result = scheduler.results.with_bytes(read_back.result()?)?;
-            Some(Binary::new(result.binary?, result.pdb.map(|(_, content)| content), read_back.reflection.clone()))
+            let bytes = group.step_outputs.last().map_or(result.binary, |&output| scheduler.results.blob(output))?;
+            Some(Binary::new(bytes, result.pdb.map(|(_, content)| content), read_back.reflection.clone()))
         });
         if binary.as_ref().is_some_and(|binary| is_unsigned_dxil(binary.bytecode())) {
             collector.summary.notes.push(UNSIGNED_DXIL.into());

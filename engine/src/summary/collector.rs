@@ -91,6 +91,10 @@ impl<'a> Collector<'a> {
             };
             let suspects = suspects(analyzed, &groups, &finding.labels, &self.store.sources);
             let mut occurrence = self.occurrence(analyzed, &mut sets, set, &suspects, program);
+            if matches!(finding.lint, Lint::StepFailed | Lint::StepWarning) {
+                let words = ["kiln", "build", "--shader", &shader.name, "--target", shader.target_name()];
+                occurrence.reproduce = command_line(words.into_iter());
+            }
             if let Some(sample) = sample.filter(|_| !is_as_predicted(analyzed, finding, &groups)) {
                 occurrence = in_sample(occurrence, analyzed, sample);
             }

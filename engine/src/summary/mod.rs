@@ -30,6 +30,8 @@ pub struct Summary {
     pub failed: u64,
     /// Shaders that a compiler was run on, on this machine, in this run.
     pub compiled: u64,
+    /// How often the program of a target's step was run.
+    pub steps: u64,
     /// The outputs that were written or removed, by their paths from the output folder, or by absolute paths if they
     /// are outside it. None unless this was a build.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,6 +64,9 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}, {}", counted(self.permutations, "permutation"), counted(self.slices, "distinct slice"))?;
         write!(f, ", {} compiled", grouped(self.compiled))?;
+        if self.steps > 0 {
+            write!(f, ", {} run", counted(self.steps, "step"))?;
+        }
         let remote = self.remote.unwrap_or_default();
         let counts = [
             (remote.compiled, "compiled remotely"),

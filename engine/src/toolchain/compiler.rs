@@ -30,13 +30,13 @@ struct Installed {
     jobserver: Option<Arc<Jobserver>>,
 }
 
-/// How every compiler of a session runs.
+/// How every compiler and step of a session runs.
 #[derive(Default)]
 pub(crate) struct Limits {
     /// A program that calls [`serve_compiler_worker`](crate::serve_compiler_worker). Without one, no compiler's
     /// library can be used.
     pub worker: Option<PathBuf>,
-    /// For one compile.
+    /// For one compile or step.
     pub timeout: Duration,
     /// While this is set, compiles are stopped and end in a fault.
     pub cancelled: Arc<AtomicBool>,
@@ -46,6 +46,10 @@ pub(crate) struct Limits {
 impl Limits {
     pub fn deadline(&self) -> Deadline {
         Deadline { timeout: self.timeout, cancelled: self.cancelled.clone() }
+    }
+
+    pub(super) fn jobserver(&self) -> Option<Arc<Jobserver>> {
+        if self.uses_jobserver { Jobserver::of_this_process() } else { None }
     }
 }
 
@@ -62,7 +66,7 @@ impl Compiler {
             installation,
             stamp,
             deadline: limits.deadline(),
-            jobserver: if limits.uses_jobserver { Jobserver::of_this_process() } else { None },
+            jobserver: limits.jobserver(),
         };
         Self { backend, identity, installed: Some(installed) }
     }

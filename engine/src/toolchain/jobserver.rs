@@ -1,4 +1,4 @@
-//! Shares the machine through a GNU make jobserver: one compile is free, and each further one needs a token.
+//! Shares the machine through a GNU make jobserver: one compile or step is free, and each further one needs a token.
 
 use std::sync::{Arc, OnceLock};
 
@@ -21,7 +21,7 @@ struct State {
     is_asking: bool,
 }
 
-/// Permission to run one compile, until it is dropped.
+/// Permission to run one compile or step, until it is dropped.
 pub(super) struct Token<'a> {
     jobserver: &'a Jobserver,
     /// None for the implicit token.

@@ -28,6 +28,7 @@ mod result;
 pub(crate) mod scan;
 mod slang;
 mod snapshot;
+mod step;
 pub(crate) mod tool;
 mod verbatim;
 mod worker;
@@ -44,6 +45,7 @@ pub(crate) use messages::{Message, parse_messages, without_quoted_source};
 pub(crate) use probe::ProbeFailure;
 pub(crate) use result::{CompileResult, Fault, FinishedAction};
 pub(crate) use snapshot::climb;
+pub(crate) use step::{StepCall, StepRunner};
 
 /// Returns at once, unless Kiln started this process to help it compile.
 pub(crate) fn serve_if_helper() {

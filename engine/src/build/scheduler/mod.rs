@@ -1,12 +1,13 @@
 //! Gets each task a result: from the cache, from a remote, or from the compiler.
 //!
 //! This file has the order of the work. [`obtain`] gets one task its result, [`remote`] asks for many at once,
-//! [`refusals`] deals with refused slices, and [`stop`] decides when a failure ends the compiling.
+//! [`refusals`] deals with refused slices, [`stop`] decides when a failure ends the compiling, and [`steps`] runs what follows the compiles.
 
 mod obtain;
 mod probes;
 mod refusals;
 mod remote;
+mod steps;
 mod stop;
 
 use std::cmp::Reverse;
@@ -15,6 +16,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use dashmap::{DashMap, DashSet};
 use kiln_queries::base::digest::Digest;
 use obtain::{Unread, Wait};
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use stop::Stop;
 
@@ -38,7 +40,7 @@ pub(crate) struct Scheduler<'a> {
     pub is_forced: bool,
     pub stop: Stop,
     pub(super) layouts: Layouts,
-    sharing: Option<Sharing>,
+    sharing: Option<Mutex<Sharing>>,
     /// By the task's key.
     read_backs: FxHashMap<Digest, ReadBack>,
     /// The keys of the tasks that have been looked for in the cache.
@@ -52,6 +54,7 @@ pub(crate) struct Scheduler<'a> {
     /// The keys of the actions that have been compiled in this run, here or there.
     fresh: DashSet<Digest>,
     compiled_here: AtomicU64,
+    steps_run: AtomicU64,
 }
 
 fn inferred_key(original: &Task) -> Digest {
@@ -67,7 +70,7 @@ impl<'a> Scheduler<'a> {
             is_forced: false,
             stop: Stop::default(),
             layouts: Layouts::default(),
-            sharing,
+            sharing: sharing.map(Mutex::new),
             read_backs: FxHashMap::default(),
             looked_up: FxHashSet::default(),
             first_originals: FxHashMap::default(),
@@ -75,6 +78,7 @@ impl<'a> Scheduler<'a> {
             compiled_remotely: DashMap::new(),
             fresh: DashSet::new(),
             compiled_here: AtomicU64::new(0),
+            steps_run: AtomicU64::new(0),
         }
     }
 
@@ -122,13 +126,14 @@ impl<'a> Scheduler<'a> {
     /// Ends the run. Every plan of `builds` has been completed.
     pub fn finish(self, builds: &[&ShaderBuild], summary: &mut Summary) {
         summary.compiled = self.compiled_here.into_inner();
+        summary.steps = self.steps_run.into_inner();
         let has_stopped = self.stop.has_left_work();
         if has_stopped {
             summary.notes.push("the build stopped at its first failure, and left some permutations unbuilt".into());
         }
         if let Some(sharing) = self.sharing {
             let is_complete = !has_stopped && self.read_backs.values().all(|read_back| read_back.compile.is_some());
-            sharing.finish(if is_complete { builds } else { &[] }, self.context.cache(), summary);
+            sharing.into_inner().finish(if is_complete { builds } else { &[] }, self.context.cache(), summary);
         }
     }
 
@@ -186,7 +191,7 @@ impl<'a> Scheduler<'a> {
         tasks.sort_by_key(|task| (!task.is_selected, Reverse(task.cost())));
 
         let (done, total) = (AtomicU64::new(0), tasks.len() as u64);
-        for batch in tasks.chunks(self.sharing.as_ref().map_or(usize::MAX, |sharing| sharing.batch_size)) {
+        for batch in tasks.chunks(self.sharing.as_ref().map_or(usize::MAX, |sharing| sharing.lock().batch_size)) {
             let mut obtained = done.load(Ordering::Relaxed);
             self.ask_remote(batch, |count| {
                 obtained += count as u64;

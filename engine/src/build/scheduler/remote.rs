@@ -1,6 +1,7 @@
 //! Gets many tasks their results from a remote, and offers it those of this machine.
 
 use kiln_queries::base::digest::Digest;
+use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::Scheduler;
@@ -10,7 +11,7 @@ use crate::build::{ReadBack, ShaderBuild, Task};
 impl Scheduler<'_> {
     /// Whether a shader that is up to date must still be built, since the shared cache may lack its compiles.
     pub fn may_have_more_to_share(&self, build: &ShaderBuild) -> bool {
-        self.sharing.as_ref().is_some_and(|sharing| sharing.may_lack_compiles_of(build, self.context.cache()))
+        self.sharing.as_ref().is_some_and(|sharing| sharing.lock().may_lack_compiles_of(build, self.context.cache()))
     }
 
     /// `advance` is told how many results came.
@@ -26,7 +27,7 @@ impl Scheduler<'_> {
             let is_stored = results.get(sealed.action.digest).is_some() || self.has_only_whole_result(&sealed);
             (is_forced || !is_stored).then_some((sealed.action, &*task.build.compiler))
         })?;
-        let Some(sharing) = &mut self.sharing else { return Ok(()) };
+        let Some(sharing) = self.sharing.as_mut().map(Mutex::get_mut) else { return Ok(()) };
         let mut missing: Vec<_> = missing.into_iter().flatten().collect();
         let mut keys = FxHashSet::default();
         missing.retain(|(action, _)| keys.insert(action.digest));
@@ -49,7 +50,7 @@ impl Scheduler<'_> {
 
     /// `read_backs` has one for each task.
     pub(super) fn offer(&mut self, tasks: &[Task], read_backs: &[Option<ReadBack>]) {
-        let Some(sharing) = &mut self.sharing else { return };
+        let Some(sharing) = self.sharing.as_mut().map(Mutex::get_mut) else { return };
         let offered = tasks.iter().zip(read_backs).filter(|(task, _)| sharing.takes_compiles_of(task.build));
         let with_results = offered.filter_map(|(_, read_back)| read_back.as_ref().filter(|it| it.compile.is_some()));
         let keys: Vec<Digest> = with_results.map(|read_back| read_back.action_key).collect();

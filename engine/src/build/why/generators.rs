@@ -2,13 +2,13 @@
 //!
 //! A generator may have run for another command in between, so it is the builds' inputs that are compared.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use kiln_queries::base::digest::Digest;
 use kiln_storage::Cache;
 use serde::{Deserialize, Serialize};
 
-use super::Cause;
+use super::{Cause, NO_EARLIER_BUILD, changed_paths};
 use crate::base::records::{Kind, Record};
 use crate::project::Generator;
 
@@ -25,16 +25,8 @@ impl Record for LastInputs {
 pub(super) fn causes(generator: &Generator, cache: &Cache) -> Vec<Cause> {
     let now = &generator.inputs;
     let changes = match LastInputs::load(cache, &generator.key) {
-        Some(LastInputs(last)) => {
-            let paths: BTreeSet<&String> = last.keys().chain(now.keys()).collect();
-            let change = |path: &String| match (last.get(path), now.get(path)) {
-                (None, _) => Some(format!("{path} is new")),
-                (_, None) => Some(format!("{path} is gone")),
-                (before, after) => (before != after).then(|| format!("{path} changed")),
-            };
-            paths.into_iter().filter_map(change).collect()
-        }
-        None => vec!["the cache has no earlier build".to_owned()],
+        Some(LastInputs(last)) => changed_paths(&last, now),
+        None => vec![NO_EARLIER_BUILD.to_owned()],
     };
     if !changes.is_empty() {
         LastInputs(now.clone()).save(cache, &generator.key);

@@ -1,7 +1,8 @@
-//! Why each compile was needed. Each build stores what it was made of, for the next to compare with.
+//! Why each compile, step and generator ran. Each build stores what it was made of, for the next to compare with.
 
 mod contents;
 mod generators;
+mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -13,12 +14,16 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use steps::StepInputs;
+
 use super::task::Sealed;
-use super::{GroupResult, ShaderBuild, Task};
+use super::{GroupResult, ReadyStep, ShaderBuild, Task};
 use crate::base::records::{Kind, Record};
 use crate::base::text::counted;
 use crate::base::threads::Analyzer;
 use crate::project::{Generator, Project, Shader};
+
+const NO_EARLIER_BUILD: &str = "the cache has no earlier build";
 
 /// One reason for work in the last build.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,8 +35,10 @@ pub struct Cause {
     pub shader: String,
     /// None if the manifest names no targets.
     pub target: Option<String>,
-    /// How many compiles it took. One compile may have several causes.
+    /// How many compiles it took, or how many runs of its step. Each may have several causes.
     pub slices: u64,
+    /// The name of the step, if the work was to run that.
+    pub step: Option<String>,
     /// The command of the generator, if the work was to run that.
     pub generator: Option<String>,
 }
@@ -41,7 +48,12 @@ impl fmt::Display for Cause {
         if let Some(command) = &self.generator {
             return write!(f, "{}: the generator `{command}` ran", self.reason);
         }
-        write!(f, "{}: {} of {}", self.reason, counted(self.slices, "slice"), self.shader)?;
+        match &self.step {
+            Some(step) => {
+                write!(f, "{}: {} of the step `{step}` on {}", self.reason, counted(self.slices, "run"), self.shader)?
+            }
+            None => write!(f, "{}: {} of {}", self.reason, counted(self.slices, "slice"), self.shader)?,
+        }
         self.target.iter().try_for_each(|target| write!(f, " for {target}"))
     }
 }
@@ -60,6 +72,8 @@ struct BuildInputs {
     flags: Vec<String>,
     files: BTreeSet<(String, Digest)>,
     contents: Contents,
+    /// By their names.
+    steps: BTreeMap<String, StepInputs>,
 }
 
 impl Record for BuildInputs {
@@ -71,12 +85,15 @@ impl Record for BuildInputs {
 /// A shader's name and its target's.
 type ShaderName = (String, Option<String>);
 
+/// The step that ran, unless it was the compiler, and why.
+type Reason = (Option<String>, String);
+
 #[derive(Default)]
 pub(crate) struct Explainer {
     /// By [`ShaderBuild::record_key`].
     last_inputs: BTreeMap<Digest, BuildInputs>,
-    /// For each shader, how many compiles each reason took.
-    counts: Mutex<BTreeMap<ShaderName, BTreeMap<String, u64>>>,
+    /// For each shader, how much work each reason took.
+    counts: Mutex<BTreeMap<ShaderName, BTreeMap<Reason, u64>>>,
 }
 
 fn name_of(shader: &Shader) -> ShaderName {
@@ -104,18 +121,18 @@ impl Explainer {
         Self { last_inputs, counts: Mutex::default() }
     }
 
-    fn count(&self, shader: &Shader, reasons: BTreeSet<String>, compiles: u64) {
+    fn count(&self, shader: &Shader, step: Option<&str>, reasons: BTreeSet<String>, runs: u64) {
         let mut counts = self.counts.lock();
         let own = counts.entry(name_of(shader)).or_default();
         for reason in reasons {
-            *own.entry(reason).or_default() += compiles;
+            *own.entry((step.map(String::from), reason)).or_default() += runs;
         }
     }
 
     pub(super) fn note_compile(&self, task: &Task, sealed: &Sealed, analyzer: &Analyzer) {
         let build = task.build;
         let mut reasons = match self.last_inputs.get(&build.record_key()) {
-            None => ["the cache has no earlier build".into()].into(),
+            None => [NO_EARLIER_BUILD.into()].into(),
             Some(last) if last.compiler != build.compiler.identity => ["the compiler changed".into()].into(),
             Some(last) if last.flags != build.shader().flags() => ["the flags changed".into()].into(),
             Some(last) => match sealed.text(analyzer).zip(sealed.permutation) {
@@ -129,7 +146,16 @@ impl Explainer {
         if reasons.is_empty() {
             reasons.insert("the cache lacked this combination of unchanged code".into());
         }
-        self.count(build.shader(), reasons, 1);
+        self.count(build.shader(), None, reasons, 1);
+    }
+
+    pub(super) fn note_step(&self, build: &ShaderBuild, step: &ReadyStep) {
+        let reasons = match self.last_inputs.get(&build.record_key()).map(|last| last.steps.get(&step.name)) {
+            None => [NO_EARLIER_BUILD.into()].into(),
+            Some(None) => ["the step is new".into()].into(),
+            Some(Some(last)) => last.reasons(step, build),
+        };
+        self.count(build.shader(), Some(&step.name), reasons, 1);
     }
 
     /// Stores what this build of a shader was made of.
@@ -137,7 +163,7 @@ impl Explainer {
         let (shader, probes) = (build.shader(), build.analyzed.groups.probes());
         let has_compiled = self.counts.lock().contains_key(&name_of(shader));
         if !has_compiled && let Some(last) = self.last_inputs.get(&build.record_key()) {
-            self.count(shader, last.changed_files(&probes, ", but left no new live code"), 0);
+            self.count(shader, None, last.changed_files(&probes, ", but left no new live code"), 0);
         }
         let mut contents = Contents::default();
         let mut seen = FxHashSet::default();
@@ -147,7 +173,8 @@ impl Explainer {
             }
         }
         let files = probes.into_iter().map(|(path, state)| (path.into(), state)).collect();
-        let inputs = BuildInputs { compiler: build.compiler.identity, flags: shader.flags(), files, contents };
+        let steps = build.steps.iter().map(|step| (step.name.clone(), StepInputs::of(step))).collect();
+        let inputs = BuildInputs { compiler: build.compiler.identity, flags: shader.flags(), files, contents, steps };
         inputs.save(cache, &build.record_key());
     }
 
@@ -155,13 +182,14 @@ impl Explainer {
     pub fn finish(&self, key: Vec<String>, generators: &[Generator], cache: &Cache) {
         let mut causes = Vec::new();
         for ((shader, target), reasons) in std::mem::take(&mut *self.counts.lock()) {
-            for (reason, slices) in reasons {
+            for ((step, reason), slices) in reasons {
                 causes.push(Cause {
                     reason,
                     shader: shader.clone(),
                     target: target.clone(),
                     slices,
-                    ..Cause::default()
+                    step,
+                    generator: None,
                 });
             }
         }
@@ -172,6 +200,16 @@ impl Explainer {
             causes.save(cache, &key);
         }
     }
+}
+
+/// Says how two sets of files differ.
+fn changed_paths(last: &BTreeMap<String, Digest>, now: &BTreeMap<String, Digest>) -> Vec<String> {
+    let change = |path: &String| match (last.get(path), now.get(path)) {
+        (None, _) => Some(format!("{path} is new")),
+        (_, None) => Some(format!("{path} is gone")),
+        (before, after) => (before != after).then(|| format!("{path} changed")),
+    };
+    BTreeSet::from_iter(last.keys().chain(now.keys())).into_iter().filter_map(change).collect()
 }
 
 impl BuildInputs {

@@ -9,8 +9,12 @@ use super::origin::Origin;
 use super::schema::Words;
 use crate::base::error::Result;
 
-/// The program and its arguments.
-pub(super) fn split<'a>(command: &'a Spanned<Words>, origin: &Origin) -> Result<(&'a Spanned<String>, Vec<String>)> {
+/// The program and its arguments. A program that is given by its path is watched as any other file of the project.
+pub(super) fn split<'a>(
+    command: &'a Spanned<Words>,
+    origin: &Origin,
+    finder: &mut Finder,
+) -> Result<(&'a Spanned<String>, Vec<String>)> {
     let error = |span, message: &str| {
         origin.document.error(span, message, "give the program and then each argument as a string; there is no shell")
     };
@@ -19,6 +23,9 @@ pub(super) fn split<'a>(command: &'a Spanned<Words>, origin: &Origin) -> Result<
     }
     match command.get_ref().split_first() {
         Some((program, arguments)) if !program.get_ref().is_empty() => {
+            if program.get_ref().contains(['/', '\\']) {
+                finder.depend_on(origin.path(program.get_ref()));
+            }
             Ok((program, arguments.iter().map(|word| word.get_ref().clone()).collect()))
         }
         _ => Err(error(command.span(), "this command names no program")),

@@ -80,12 +80,9 @@ impl<'a> Generators<'a> {
         root: &Path,
         finder: &mut Finder,
     ) -> Result<(Document, Printed)> {
-        let (program, arguments) = command::split(&table.command, origin)?;
+        let (program, arguments) = command::split(&table.command, origin, finder)?;
         let shown = command_line(table.command.get_ref().iter().map(|word| word.get_ref().as_str()));
         let (folder, cache) = (root.join(&origin.folder), self.cache(root));
-        if program.get_ref().contains(['/', '\\']) {
-            finder.depend_on(origin.path(program.get_ref()));
-        }
         let tool = Tool::find(program.get_ref(), &folder, &cache)
             .map_err(|problem| origin.document.error(program.span(), problem.message, problem.help))?;
         finder.files.push(tool.path.clone());

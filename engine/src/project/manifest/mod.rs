@@ -18,8 +18,10 @@ mod pipeline;
 mod remote;
 mod schema;
 mod shader;
+mod steps;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use finder::Finder;
 pub(crate) use finder::{EntryPattern, Input};
@@ -30,10 +32,10 @@ use kiln_queries::base::diagnostic::{Level, Levels, Lint};
 use kiln_queries::syntax::preprocess::check_definition;
 use names::{LooseNames, Names};
 use origin::Origin;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use toml::Spanned;
 
-use super::{Project, Shader};
+use super::{Project, Shader, Step};
 use crate::base::disk::{canonical_folder, real_path};
 use crate::base::document::Document;
 use crate::base::error::{Error, RequestError, Result};
@@ -65,6 +67,8 @@ struct Reader<'a> {
     root: PathBuf,
     shaders: Vec<Shader>,
     loose_names: LooseNames,
+    /// The steps that have been read so far, by the folder of their target and config.
+    steps: FxHashMap<String, Arc<[Step]>>,
 }
 
 /// `defines` override the manifest's.
@@ -132,6 +136,7 @@ fn read(
         root,
         shaders: Vec::new(),
         loose_names: LooseNames::default(),
+        steps: FxHashMap::default(),
     };
     reader.add_tables(&tables)?;
     project.shaders = reader.shaders;

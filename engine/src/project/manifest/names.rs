@@ -66,20 +66,24 @@ impl LooseNames {
         let Some(Loose::Pattern(pattern)) = &shader.loose else { return Ok(()) };
         let extension = shader.compiler.backend.extension(&shader.line.options);
         for index in shader.sets.members(shader.allowed) {
-            let name = shader.fill_pattern(pattern, index, extension)?;
-            let folded = format!("{}/{name}", shader.target_name()).to_lowercase();
-            let is_another_output = [".kiln", ".json", ".h"].iter().any(|ending| folded.ends_with(ending));
-            if !is_path_of_plain_names(&name) || is_refused_by_the_system(&name) || is_another_output {
-                return Err(format!("`{name}` cannot be the name of a loose file"));
-            }
-            match self.0.insert(folded, shader.name.clone()) {
-                Some(other) if other == shader.name => {
-                    return Err(format!("two permutations of `{other}` would be `{name}`"));
-                }
-                Some(other) => return Err(format!("both `{other}` and `{}` would write `{name}`", shader.name)),
-                None => {}
+            self.add_name(shader, shader.fill_pattern(pattern, index, extension)?)?;
+            for step in shader.steps.iter() {
+                self.add_name(shader, shader.fill_pattern_for_step(pattern, index, &step.name)?)?;
             }
         }
         Ok(())
+    }
+
+    fn add_name(&mut self, shader: &Shader, name: String) -> std::result::Result<(), String> {
+        let folded = format!("{}/{name}", shader.target_name()).to_lowercase();
+        let is_another_output = [".kiln", ".json", ".h"].iter().any(|ending| folded.ends_with(ending));
+        if !is_path_of_plain_names(&name) || is_refused_by_the_system(&name) || is_another_output {
+            return Err(format!("`{name}` cannot be the name of a loose file"));
+        }
+        match self.0.insert(folded, shader.name.clone()) {
+            Some(other) if other == shader.name => Err(format!("two permutations of `{other}` would be `{name}`")),
+            Some(other) => Err(format!("both `{other}` and `{}` would write `{name}`", shader.name)),
+            None => Ok(()),
+        }
     }
 }

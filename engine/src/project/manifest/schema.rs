@@ -132,6 +132,18 @@ pub(super) struct TargetTable {
     pub structs: Option<Vec<Language>>,
     pub extensions: Option<Vec<String>>,
     pub capabilities: Option<Vec<Spanned<Value>>>,
+    #[serde(default)]
+    pub step: Vec<StepTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StepTable {
+    pub name: Spanned<String>,
+    pub command: Spanned<Words>,
+    #[serde(default)]
+    pub inputs: Words,
+    pub from: Option<Spanned<String>>,
 }
 
 #[derive(Deserialize)]

@@ -1,5 +1,6 @@
 //! Each file and entry point of a `[[shader]]` table, combined with each of its targets and configs.
 
+use std::collections::hash_map::Entry;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use toml::{Spanned, Value};
 
 use super::files::{self, DefaultNames, SourceFile};
 use super::schema::{ShaderTable, TargetTable, Words};
-use super::{Names, Origin, Placed, Reader, axes, extras, flags, levels, list, macros, mounts};
+use super::{Names, Origin, Placed, Reader, axes, extras, flags, levels, list, macros, mounts, steps};
 use crate::base::disk::slashed;
 use crate::base::document::Document;
 use crate::base::error::{RequestError, Result};
@@ -126,6 +127,12 @@ impl<'a> Reader<'a> {
         for layers in &shared.variants {
             let mut shader = self.shader(file, entry, shared, layers)?;
             shader.name = name.into();
+            shader.steps = match self.steps.entry(shader.target_folder().into()) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(place) => {
+                    place.insert(steps::read(layers, self.origin, &self.root, &mut self.finder)?.into()).clone()
+                }
+            };
             self.narrow(&mut shader, shared)?;
             self.set_loose(&mut shader, shared, layers)?;
             self.shaders.push(shader);

@@ -21,6 +21,8 @@ pub struct Which<'a> {
     pub config: Option<&'a str>,
     /// The name of a row of the shader's list, which stands for that row's macros.
     pub row: Option<&'a str>,
+    /// The name of one of the target's steps, whose output is wanted in place of the bytecode.
+    pub step: Option<&'a str>,
     /// Macros and their values.
     pub defines: &'a [(&'a str, &'a str)],
 }
@@ -98,9 +100,11 @@ impl Shader {
 }
 
 impl Project {
-    /// A project of one shader, with one permutation selected, and nothing of pipelines or host structs.
-    pub(crate) fn only(&self, shader: &Shader, index: u64) -> Self {
-        let mut shader = Shader { is_linked: false, ..shader.clone() };
+    /// A project of one shader, with one permutation selected, and nothing of pipelines or host structs. Its
+    /// steps are those that lead to the one with the index `step`.
+    pub(crate) fn only(&self, shader: &Shader, index: u64, step: Option<usize>) -> Self {
+        let steps = step.map(|last| shader.steps_up_to(last)).unwrap_or_default();
+        let mut shader = Shader { is_linked: false, steps: steps.into(), ..shader.clone() };
         shader.extras.structs.clear();
         let mut sets = shader.sets.clone();
         let set = sets.of_regions([&shader.space.region_of(index)]);

@@ -34,7 +34,8 @@ pub(crate) fn owner(shader: &Shader) -> String {
     format!("{}\0{}\0", shader.name, shader.target_folder())
 }
 
-pub(crate) fn write(shader: &Shader, slot_table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
+/// With a `step`, the `binaries` are its outputs.
+pub(crate) fn write(shader: &Shader, step: Option<&str>, slot_table: &SlotTable, binaries: &[&[u8]]) -> Vec<u8> {
     let (axis_fields, slots) = match &slot_table.dense {
         Some(dense) => (dense.strides.clone(), dense.slots.clone()),
         None => {
@@ -43,7 +44,7 @@ pub(crate) fn write(shader: &Shader, slot_table: &SlotTable, binaries: &[&[u8]])
         }
     };
     let table = Table {
-        owner: owner(shader),
+        owner: owner(shader) + &step.map(|step| format!("{step}\0")).unwrap_or_default(),
         axes: public_axes(shader.space.axes()),
         is_sparse: slot_table.dense.is_none(),
         axis_fields,

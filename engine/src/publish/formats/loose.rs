@@ -6,46 +6,62 @@ use kiln_queries::syntax::preprocess::{Axis, join_path};
 
 use super::table::SlotTable;
 use crate::project::{Loose, Shader, UNDEFINED};
-use crate::toolchain::Backend;
 
 const FOLDER_EXTENSION: &str = "loose";
 /// File systems allow 255 bytes, and a digest and an extension may follow.
 const LONGEST_STEM: usize = 230;
+/// An extension of up to this length fits after the longest stem.
+const USUAL_EXTENSION: usize = 8;
 const DIGEST_DIGITS: usize = 16;
 
-/// For each permutation, its file's name and its slot, which is the index of its binary if it has one. There are
-/// none unless the manifest asks for them. `backend` is the compiler that really runs.
-pub(crate) fn files(shader: &Shader, backend: &dyn Backend, table: &SlotTable) -> Vec<(String, usize)> {
-    let slot = |index| table.slot(table.diagram.get(&shader.space, index)) as usize;
-    let names = names(shader, backend.extension(&shader.line.options));
-    names.into_iter().map(|(name, index)| (name, slot(index))).collect()
+/// What the files hold.
+#[derive(Clone, Copy)]
+pub(crate) enum Content<'a> {
+    /// With the extension that the compiler gives it.
+    Bytecode(&'a str),
+    /// The outputs of the step with this name.
+    Step(&'a str),
 }
 
-/// The names that the shader's files may have, whichever compiler wrote them.
+/// For each permutation, its file's name and its slot, which is the index of its binary if it has one. There are
+/// none unless the manifest asks for them.
+pub(crate) fn files(shader: &Shader, content: Content, table: &SlotTable) -> Vec<(String, usize)> {
+    let slot = |index| table.slot(table.diagram.get(&shader.space, index)) as usize;
+    names(shader, content).into_iter().map(|(name, index)| (name, slot(index))).collect()
+}
+
+/// The names that the shader's bytecode may have, whichever compiler wrote it.
 pub(crate) fn possible_names(shader: &Shader) -> impl Iterator<Item = String> {
-    ["dxil", "dxbc", "spv"].into_iter().flat_map(|extension| names(shader, extension)).map(|(name, _)| name)
+    let all = ["dxil", "dxbc", "spv"].into_iter().flat_map(|extension| names(shader, Content::Bytecode(extension)));
+    all.map(|(name, _)| name)
 }
 
 /// Each permutation with the name that its file has in the output folder.
-fn names(shader: &Shader, extension: &str) -> Vec<(String, u64)> {
+fn names(shader: &Shader, content: Content) -> Vec<(String, u64)> {
     let (Some(loose), space) = (&shader.loose, &shader.space) else { return Vec::new() };
     let members = shader.sets.members(shader.allowed).into_iter();
+    let (Content::Bytecode(extension) | Content::Step(extension)) = content;
     if let Loose::Pattern(pattern) = loose {
+        let fill = |index| match content {
+            Content::Bytecode(_) => shader.fill_pattern(pattern, index, extension),
+            Content::Step(_) => shader.fill_pattern_for_step(pattern, index, extension),
+        };
         // The manifest was refused unless each can be filled.
-        let name =
-            |index| Some(join_path(shader.target_folder(), &shader.fill_pattern(pattern, index, extension).ok()?));
-        return members.filter_map(|index| Some((name(index)?, index))).collect();
+        return members
+            .filter_map(|index| Some((join_path(shader.target_folder(), &fill(index).ok()?), index)))
+            .collect();
     }
     let folder = shader.output_name(FOLDER_EXTENSION);
     let mut spellings: Vec<Vec<Spelling>> = space.axes().iter().map(spellings).collect();
     mark_like_named_macros(&mut spellings[space.crossed()..]);
+    let longest_stem = LONGEST_STEM - extension.len().saturating_sub(USUAL_EXTENSION);
     let named = |index: u64| {
         let values = (0..space.axes().len()).map(|axis| (axis, space.value(index, axis)));
         // A list has many macros, so a name has only those that its row defines.
         let shown =
             values.filter(|&(axis, value)| axis < space.crossed() || space.axes()[axis].values[value].is_some());
         let parts: Vec<_> = shown.map(|(axis, value)| &spellings[axis][value]).collect();
-        (format!("{folder}/{}.{extension}", stem(&parts)), index)
+        (format!("{folder}/{}.{extension}", stem(&parts, longest_stem)), index)
     };
     members.map(named).collect()
 }
@@ -83,14 +99,14 @@ fn spellings(axis: &Axis) -> Vec<Spelling> {
     values().map(spell).collect()
 }
 
-fn stem(parts: &[&Spelling]) -> String {
+fn stem(parts: &[&Spelling], longest: usize) -> String {
     if parts.is_empty() {
         return "default".into();
     }
     let mut stem = parts.iter().map(|part| part.safe.as_str()).collect::<Vec<_>>().join(".");
-    if stem.len() > LONGEST_STEM || parts.iter().any(|part| part.is_ambiguous) {
+    if stem.len() > longest || parts.iter().any(|part| part.is_ambiguous) {
         let exact: String = parts.iter().map(|part| part.exact.as_str()).collect();
-        stem.truncate(LONGEST_STEM);
+        stem.truncate(longest);
         stem.extend([".", &blake3::hash(exact.as_bytes()).to_hex()[..DIGEST_DIGITS]]);
     }
     stem

@@ -20,6 +20,8 @@ pub(super) struct Binary {
     pub report: String,
     /// The PDB's name from the output folder, and its content.
     pub pdb: Option<(String, Bytes)>,
+    /// One for each of the shader's steps.
+    pub step_outputs: Vec<Bytes>,
 }
 
 /// Some permutations of one group, which have the same binary or lack one for the same reason.
@@ -53,15 +55,16 @@ impl<'a> Binaries<'a> {
             binaries.compiles.insert(read_back.source_key, identity);
             // Slices with one binary may differ in their reflection's names and in their PDBs. The choice between
             // them must not depend on the order of the groups.
-            let known = chosen.entry(identity).or_insert(read_back);
+            let (known, _) = chosen.entry(identity).or_insert((read_back, &result.step_outputs));
             *known = std::cmp::min_by_key(*known, read_back, |it| (&it.reflection, it.source_key));
         }
-        for (identity, read_back) in chosen {
+        for (identity, (read_back, step_outputs)) in chosen {
             let blob = |digest: Digest| results.blob(digest).unwrap_or_default();
             let pdb = read_back.result().and_then(|result| result.pdb.as_ref());
             let pdb = pdb.map(|(name, content)| (pdb_name(symbol_folder, name), blob(*content)));
             let bytes = read_back.binary().map(blob).unwrap_or_default();
-            let binary = Binary { bytes, report: read_back.reflection.clone(), pdb };
+            let step_outputs = step_outputs.iter().copied().map(blob).collect();
+            let binary = Binary { bytes, report: read_back.reflection.clone(), pdb, step_outputs };
             binaries.by_status.insert(Status::Built(identity), binary);
         }
         binaries

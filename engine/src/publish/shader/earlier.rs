@@ -7,15 +7,18 @@ use serde_json::Value;
 
 use super::binary::Binary;
 use super::record::{BinaryLayouts, OutputRecord};
+use super::steps::EarlierStep;
 use crate::base::disk::read_bytes;
+use crate::build::ShaderBuild;
 use crate::build::reflection::identity;
-use crate::project::Shader;
 use crate::publish::{Archive, OutputFolder, pdb_name};
 
 pub(super) struct Earlier<'a> {
     pub archive: Archive,
     /// None if the shader had no host structs then.
     pub layouts: Option<BinaryLayouts>,
+    /// One for each of the shader's present steps.
+    pub steps: Vec<Option<EarlierStep>>,
     /// The reflection of each binary.
     reports: Vec<Value>,
     identities: Vec<Digest>,
@@ -27,7 +30,8 @@ pub(super) struct Earlier<'a> {
 
 impl<'a> Earlier<'a> {
     /// None unless the archive, its JSON and its record are whole, and were written together.
-    pub fn read(shader: &Shader, symbol_folder: &'a str, folder: &'a OutputFolder) -> Option<Self> {
+    pub fn read(build: &ShaderBuild, symbol_folder: &'a str, folder: &'a OutputFolder) -> Option<Self> {
+        let shader = build.shader();
         let name = shader.output_name(Archive::EXTENSION);
         let record = OutputRecord::read(&folder.path(""), &name)?;
         let read = |name: &str, digest: Digest| {
@@ -47,7 +51,8 @@ impl<'a> Earlier<'a> {
         let keys = identities.iter().enumerate().chain(digests.iter().enumerate());
         let indices: FxHashMap<&Digest, usize> = keys.rev().map(|(at, key)| (key, at)).collect();
         let compiles = record.compiles.iter().filter_map(|(key, binary)| Some((*key, *indices.get(binary)?))).collect();
-        Some(Self { archive, layouts: record.layouts(), reports, identities, compiles, symbol_folder, folder })
+        let steps = build.steps.iter().map(|step| EarlierStep::read(build, step, record.archive, folder)).collect();
+        Some(Self { archive, layouts: record.layouts(), steps, reports, identities, compiles, symbol_folder, folder })
     }
 
     /// The index of the binary that this very compile gave. Its key covers the source, the flags and the compiler, so
@@ -60,7 +65,8 @@ impl<'a> Earlier<'a> {
         self.identities.get(index).copied().unwrap_or_default()
     }
 
-    /// None if it names a PDB that is no longer there, since no binary is published without its own.
+    /// None if it names a PDB that is no longer there, since no binary is published without its own. The same
+    /// goes for the outputs of its steps, which may be out of date only if the binary `is_stale` anyway.
     pub fn binary(&self, index: usize, is_stale: bool) -> Option<Binary> {
         let mut report = self.reports.get(index)?.clone();
         let mut pdb = None;
@@ -71,6 +77,10 @@ impl<'a> Earlier<'a> {
         if let Some(fields) = report.as_object_mut().filter(|_| is_stale) {
             fields.insert("stale".into(), true.into());
         }
-        Some(Binary { bytes: self.archive.binary(index).into(), report: report.to_string(), pdb })
+        let output_of = |step: &Option<EarlierStep>| {
+            Some(step.as_ref().filter(|step| step.is_current || is_stale)?.archive.binary(index).into())
+        };
+        let step_outputs = self.steps.iter().map(output_of).collect::<Option<_>>()?;
+        Some(Binary { bytes: self.archive.binary(index).into(), report: report.to_string(), pdb, step_outputs })
     }
 }

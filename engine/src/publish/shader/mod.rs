@@ -5,6 +5,7 @@ mod earlier;
 mod layouts;
 pub(super) mod record;
 mod regions;
+mod steps;
 
 use std::time::UNIX_EPOCH;
 
@@ -108,6 +109,9 @@ impl Publisher<'_> {
         for extension in [Archive::EXTENSION, "json", "h"] {
             self.folder.check(&build.shader().output_name(extension))?;
         }
+        for step in build.steps.iter() {
+            self.folder.check(&build.shader().archive_name(Some(&step.name)))?;
+        }
         Ok(())
     }
 
@@ -118,7 +122,7 @@ impl Publisher<'_> {
         let symbol_folder = self.project.symbol_folder(&shader.extras.symbols);
         let mut binaries = Binaries::of_results(build, &groups, &scheduler.results, &symbol_folder);
         let lacks_binaries = groups.iter().any(|group| group.binary().is_none());
-        let earlier = if lacks_binaries { Earlier::read(shader, &symbol_folder, self.folder) } else { None };
+        let earlier = if lacks_binaries { Earlier::read(build, &symbol_folder, self.folder) } else { None };
         if let Some(earlier) = &earlier {
             binaries.keep_current(&groups, earlier);
             // No host struct could be said to fit a stale binary whose layouts are not known.
@@ -139,10 +143,11 @@ impl Publisher<'_> {
             buffers = layouts.with_conditions(build);
         }
         let has_unsigned_dxil = binaries.by_status.values().any(|binary| container::is_unsigned_dxil(&binary.bytes));
-        let outputs = outputs(build, binaries, record)?;
+        let outputs = outputs(build, binaries, record, earlier.as_ref())?;
 
         let has_fault = groups.iter().filter_map(|group| group.read_back).any(|read_back| read_back.result().is_none());
-        let has_fault = has_fault || scheduler.has_probe_fault(build, &groups);
+        let has_fault =
+            has_fault || scheduler.has_probe_fault(build, &groups) || groups.iter().any(|group| group.has_step_failure);
         scheduler.warn_of_omitted_layouts(build, &mut groups);
         let not_built: Vec<_> =
             build.analyzed.groups.ids().filter(|group| groups[group.index()].status == Status::NotBuilt).collect();
@@ -187,7 +192,12 @@ fn has_structs(build: &ShaderBuild) -> bool {
     !build.shader().extras.structs.is_empty() && build.analyzed.has_known_layouts()
 }
 
-fn outputs(build: &ShaderBuild, binaries: Binaries, mut record: OutputRecord) -> Result<Outputs> {
+fn outputs(
+    build: &ShaderBuild,
+    binaries: Binaries,
+    mut record: OutputRecord,
+    earlier: Option<&Earlier>,
+) -> Result<Outputs> {
     let shader = build.shader();
     let table = SlotTable::new(shader, binaries.parts.iter().map(|part| (&*part.region, part.status)))?;
     let current = table.binaries.iter().copied().map(Status::Built);
@@ -201,15 +211,17 @@ fn outputs(build: &ShaderBuild, binaries: Binaries, mut record: OutputRecord) ->
     for (name, content) in in_order.iter().rev().filter_map(|binary| binary.pdb.clone()) {
         outputs.add(name, content);
     }
-    for (name, index) in loose::files(shader, build.compiler.backend, &table) {
+    let extension = build.compiler.backend.extension(&shader.line.options);
+    for (name, index) in loose::files(shader, loose::Content::Bytecode(extension), &table) {
         if let Some(binary) = in_order.get(index) {
             outputs.add(name, binary.bytes.clone());
         }
     }
     let archive_name = shader.output_name(Archive::EXTENSION);
     let json_name = shader.output_name("json");
-    outputs.add(archive_name.clone(), archive::write(shader, &table, &bytecode));
+    outputs.add(archive_name.clone(), archive::write(shader, None, &table, &bytecode));
     outputs.add(json_name.clone(), json::write(shader, &table, &reports).into_bytes());
+    steps::add_outputs(build, &table, &in_order, earlier.map_or(&[], |earlier| &earlier.steps), &mut outputs)?;
     record.compiler = build.compiler.identity;
     record.archive = outputs.digest(&archive_name).unwrap_or_default();
     record.json = outputs.digest(&json_name).unwrap_or_default();

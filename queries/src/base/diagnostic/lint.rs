@@ -138,6 +138,8 @@ lints! {
     MisplacedJump "misplaced-jump" Deny
     Redefinition "redefinition" Deny
     NeedsOlderHlsl "needs-older-hlsl" Deny
+    StepFailed "step-failed" Fatal
+    StepWarning "step-warning" Warn
 }
 
 impl Lint {

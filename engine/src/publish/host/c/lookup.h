@@ -180,9 +180,10 @@ static inline KilnBinary kilnLookUp(const void *data, size_t size, const KilnSha
     uint32_t axis;
     if (status != KILN_OK) return kilnRefuse(status);
 
-    /* Before version 3 an archive did not say whose it is, so only its axes can be compared. */
+    /* Before version 3 an archive did not say whose it is, so only its axes can be compared. The archive of a step
+       adds the step's name to the owner, and takes the same keys. */
     if (archive.version == 3) {
-        if (archive.ownerSize != shader->ownerSize) return kilnRefuse(KILN_MISMATCH);
+        if (archive.ownerSize < shader->ownerSize) return kilnRefuse(KILN_MISMATCH);
         if (memcmp(archive.owner, shader->owner, shader->ownerSize) != 0) return kilnRefuse(KILN_MISMATCH);
     }
     if (archive.axisCount != shader->axisCount || archive.namesSize != shader->namesSize) return kilnRefuse(KILN_MISMATCH);
