@@ -133,6 +133,8 @@ typedef struct ShaderkilnMember {
     const struct ShaderkilnMember *members;
     size_t member_count;
     uint32_t offset, size, matrix_stride, row_major, bit_offset, bit_width;
+    const uint8_t *default_value; /* null without one; only FXC keeps them */
+    size_t default_value_size;
 } ShaderkilnMember;
 
 typedef struct ShaderkilnBuffer {

@@ -60,14 +60,12 @@ pub(crate) struct Reflection {
 
 impl Reflection {
     pub fn new(reflection: &typed::Reflection, arena: &mut Arena) -> Self {
-        let digits = reflection.root_signature.as_deref().unwrap_or_default().as_bytes();
-        let bytes = digits.chunks(2).filter_map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok());
         Self {
             entry: Entry::new(&reflection.entry_point, arena),
             library_entries: arena.array(&reflection.entries, Entry::new),
             resources: arena.array(&reflection.resources, Resource::new),
             buffers: arena.array(reflection.buffers.iter().flatten(), Buffer::new),
-            root_signature: arena.keep(bytes.collect()),
+            root_signature: arena.keep(from_hex(&reflection.root_signature)),
             vulkan: arena.array(&reflection.vulkan, Vulkan::new).start,
             shader_model: arena.text_or_empty(&reflection.shader_model),
             shader_hash: arena.text_or_empty(&reflection.shader_hash),
@@ -196,6 +194,11 @@ impl Buffer {
     }
 }
 
+fn from_hex(digits: &Option<String>) -> Vec<u8> {
+    let pairs = digits.as_deref().unwrap_or_default().as_bytes().chunks(2);
+    pairs.filter_map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok()).collect()
+}
+
 #[repr(C)]
 struct Member {
     name: Text,
@@ -209,6 +212,7 @@ struct Member {
     row_major: u32,
     bit_offset: u32,
     bit_width: u32,
+    default_value: Array<u8>,
 }
 
 impl Member {
@@ -225,6 +229,7 @@ impl Member {
             size: member.size,
             matrix_stride: member.matrix_stride.unwrap_or(NONE),
             row_major: (member.matrix_order == Some(MatrixOrder::RowMajor)).into(),
+            default_value: arena.keep(from_hex(&member.default_value)),
             bit_offset: member.bit_offset.unwrap_or(NONE),
             bit_width: member.bit_width.unwrap_or(NONE),
         }

@@ -30,7 +30,7 @@ static void check_direct3d(const ShaderkilnReflection &reflection) {
     CHECK(bones.dimension_count == 1 && bones.array_counts[0] == 2 && bones.array_strides[0] == 48);
     CHECK(bones.row_major == 1 && bones.matrix_stride == 16 && light.type == "Light"sv && light.offset == 96);
     const ShaderkilnMember &shadows = named(light.members, light.member_count, "shadows");
-    CHECK(shadows.offset == 108 && shadows.bit_offset == 3 && shadows.bit_width == 2);
+    CHECK(shadows.offset == 108 && shadows.bit_offset == 3 && shadows.bit_width == 2 && !shadows.default_value && shadows.default_value_size == 0);
     CHECK(!reflection.vulkan && reflection.shader_model == "6.0"sv && reflection.pdb_name == ""sv);
 }
 

@@ -170,6 +170,9 @@ impl ReadBack {
         if let Some(root_signature) = container.and_then(|container| container.part("RTS0")) {
             report["root_signature"] = reflection::hex(root_signature).into();
         }
+        if let Some(definitions) = container.and_then(Container::definitions) {
+            reflection::add_default_values(&mut report, &definitions);
+        }
         report
     }
 

@@ -3,6 +3,7 @@
 use kiln_queries::base::digest::{Digest, Keyed};
 use kiln_queries::base::options::{Options, Switches};
 use kiln_queries::database::{Analysis, Database, Entry, Packing};
+use kiln_queries::formats::container::Definitions;
 use kiln_queries::formats::spirv;
 use kiln_queries::stages::bindings::Doubt;
 use kiln_queries::stages::layout::{Content, Layout, Member, ResourceTypes};
@@ -10,6 +11,7 @@ use kiln_queries::stages::signature::{Element, Io};
 use kiln_queries::stages::vulkan::Need;
 use kiln_queries::stages::vulkan::interface::{Descriptor, VulkanInterface};
 use kiln_queries::syntax::slice::Slice;
+use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
 /// One slice. `built` is there if it has been compiled.
@@ -117,6 +119,21 @@ fn member(Member { name, offset, size, dimensions, content }: &Member) -> Value 
         }
     }));
     described.into()
+}
+
+/// Adds to a built binary's `report` the default values that FXC states for the members of its buffers.
+pub(super) fn add_default_values(report: &mut Value, definitions: &Definitions) {
+    let values: FxHashMap<_, _> =
+        definitions.default_values().map(|(buffer, offset, bytes)| ((buffer, offset), bytes)).collect();
+    for buffer in report["buffers"].as_array_mut().into_iter().flatten() {
+        let name = buffer["name"].as_str().unwrap_or_default().to_owned();
+        for member in buffer["members"].as_array_mut().into_iter().flatten() {
+            let offset = member["offset"].as_u64().and_then(|offset| u32::try_from(offset).ok());
+            if let Some(bytes) = offset.and_then(|offset| values.get(&(name.as_str(), offset))) {
+                member["default_value"] = hex(bytes).into();
+            }
+        }
+    }
 }
 
 /// A binary whose source Kiln does not read.

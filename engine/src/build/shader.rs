@@ -87,7 +87,9 @@ impl<'a> ShaderBuild<'a> {
         let input_files: Vec<_> =
             paths.into_iter().map(|path| Ok((path.to_owned(), sources.read_input(path)?))).collect::<Result<_>>()?;
         let input_flags: Vec<&String> = named.iter().map(|input| &input.flag).collect();
-        let settings = Digest::of(&(compiler.identity, &flags, input_flags, &input_files, probe_failure.is_some()));
+        let pdb_prefix = &analyzed.shader.extras.pdb_prefix;
+        let settings =
+            Digest::of(&(compiler.identity, &flags, input_flags, &input_files, pdb_prefix, probe_failure.is_some()));
         let may_embed_source = compiler.backend.may_embed_source(&flags);
         Ok(Self { analyzed, compiler, settings, input_files, steps: Arc::default(), may_embed_source, probe_failure })
     }

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Extras {
     pub symbols: SymbolFolder,
+    /// What stands before the name of its PDB in each binary, if `-Fd` gives the full path of a file.
+    pub pdb_prefix: Option<String>,
     pub pack: Option<Compression>,
     /// The languages to write host structs in.
     pub structs: Vec<Language>,

@@ -94,6 +94,8 @@ from_json! {
         matrix_stride: Option<u32>,
         bit_offset: Option<u32>,
         bit_width: Option<u32>,
+        /// Its bytes in hexadecimal. Only FXC keeps default values.
+        default_value: Option<String>,
         members: Vec<Member>,
     }
 }

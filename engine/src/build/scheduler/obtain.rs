@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use kiln_queries::base::digest::Keyed;
+use kiln_queries::formats::container::Container;
 
 use super::Scheduler;
 use crate::base::records::{Kind, Record};
@@ -116,7 +117,14 @@ impl Scheduler<'_> {
         }
         unstripped = shipped.as_deref().map(Bytes::from).or(unstripped);
         let stripped = unstripped.as_ref().and_then(|binary| backend.strip(&task.build.shader().flags(), binary));
-        if let Some(shipped) = stripped.or(shipped) {
+        shipped = stripped.or(shipped);
+        if let Some((prefix, (name, _))) =
+            task.build.shader().extras.pdb_prefix.as_ref().zip(stored.result.pdb.as_ref())
+        {
+            let container = shipped.as_deref().or(unstripped.as_deref()).and_then(|it| Container::parse(it).ok());
+            shipped = container.and_then(|it| it.with_debug_name(&format!("{prefix}{name}"))).or(shipped);
+        }
+        if let Some(shipped) = shipped {
             stored.result.binary = Some(self.results.store_blob(shipped));
         }
         if let Some(binary) = &unstripped {

@@ -1,5 +1,7 @@
 //! The keys `symbols`, `pack` and `structs`. A config's value overrides a target's, and that the top level's.
 
+use std::path::Path;
+
 use kiln_queries::base::options::CommandLine;
 use kiln_queries::syntax::preprocess::join_path;
 use toml::{Spanned, Value};
@@ -23,8 +25,15 @@ pub(super) fn read(
     line: &CommandLine,
     document: &Document,
 ) -> Result<Extras> {
+    let mut pdb_prefix = None;
     let symbols = match symbols(manifest, layers).map(|value| (value.get_ref(), value.span())) {
-        None | Some((Value::Boolean(_), _)) => folder_of_flag(line).unwrap_or_default(),
+        None | Some((Value::Boolean(_), _)) => match split_pdb_path(line) {
+            Some((folder, file)) => {
+                pdb_prefix = (!file.is_empty() && Path::new(folder).is_absolute()).then(|| folder.into());
+                SymbolFolder::FromOutputs(join_path("", folder))
+            }
+            None => SymbolFolder::default(),
+        },
         Some((Value::String(folder), _)) => SymbolFolder::FromProject(join_path("", folder)),
         Some((_, span)) => {
             return Err(document.error(
@@ -42,12 +51,13 @@ pub(super) fn read(
         Some((_, span)) => return Err(document.error(span, "this is no kind of pack", "write `true` or \"zstd\"")),
     };
     let structs = layers.iter().rev().find_map(|layer| layer.structs.as_ref()).or(manifest.structs.as_ref());
-    Ok(Extras { symbols, pack, structs: structs.cloned().unwrap_or_default() })
+    Ok(Extras { symbols, pdb_prefix, pack, structs: structs.cloned().unwrap_or_default() })
 }
 
-/// The folder in the path after `-Fd`. The file's name cannot count, since each binary has a PDB of its own.
-fn folder_of_flag(line: &CommandLine) -> Option<SymbolFolder> {
-    let words = line.compiler_flags.concat();
-    let path = words.windows(2).rfind(|pair| matches!(pair[0].as_str(), "-Fd" | "/Fd"))?[1].replace('\\', "/");
-    Some(SymbolFolder::FromOutputs(join_path("", path.rsplit_once('/')?.0)))
+/// The path after `-Fd`, cut after its last separator. The file's name cannot be used, since each binary has a PDB of
+/// its own.
+fn split_pdb_path(line: &CommandLine) -> Option<(&str, &str)> {
+    let words: Vec<&String> = line.compiler_flags.iter().flatten().collect();
+    let path = words.windows(2).rfind(|pair| matches!(pair[0].as_str(), "-Fd" | "/Fd"))?[1];
+    Some(path.split_at(path.rfind(['/', '\\'])? + 1))
 }

@@ -116,6 +116,13 @@ impl Definitions {
         self.buffers.iter().flat_map(|buffer| &buffer.variables).map(|variable| variable.name.as_str())
     }
 
+    /// The bytes of each default value, with the name of its buffer and the offset of its variable.
+    pub fn default_values(&self) -> impl Iterator<Item = (&str, u32, &[u8])> {
+        self.buffers.iter().flat_map(|buffer| {
+            buffer.variables.iter().filter_map(|it| Some((buffer.name.as_str(), it.offset, it.default.as_deref()?)))
+        })
+    }
+
     /// Describes a padded buffer as `whole` does, and keeps which of its variables the code reads. None unless each of
     /// those stands where it does in `whole`.
     pub fn restore(&mut self, name: &str, whole: &Self, is_padding: fn(&str) -> bool) -> Option<()> {

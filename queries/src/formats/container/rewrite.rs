@@ -35,7 +35,20 @@ impl Container {
         let mut parts: Vec<Part> = self.raw_parts().collect();
         let state = parts.iter().position(|(name, _)| name == b"PSV0").filter(|_| self.part("RTS0").is_none())?;
         parts.insert(state + 1, (*b"RTS0", root_signature));
-        let bytes = self.with_parts(&parts)?;
+        self.signed_alike(self.with_parts(&parts)?)
+    }
+
+    /// With another name for its PDB. None if it names none, or is signed in a way that is not known here.
+    pub fn with_debug_name(&self, name: &str) -> Option<Vec<u8>> {
+        let flags = self.part("ILDN")?.get(..2)?;
+        let mut written = [flags, &u16::try_from(name.len()).ok()?.to_le_bytes(), name.as_bytes(), &[0]].concat();
+        written.resize(written.len().next_multiple_of(4), 0);
+        let parts = self.raw_parts().map(|(name, own)| (name, if &name == b"ILDN" { written.as_slice() } else { own }));
+        self.signed_alike(self.with_parts(&Vec::from_iter(parts))?)
+    }
+
+    /// Signs a container that was made of this one, if this one is signed.
+    fn signed_alike(&self, bytes: Vec<u8>) -> Option<Vec<u8>> {
         // The validator signs with DXBC's checksum. One byte throughout stands for no signature, or for a preview's.
         let signature = self.bytes.get(CHECKSUM)?;
         if signature.iter().all(|&byte| byte == signature[0]) {
