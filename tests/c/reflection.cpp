@@ -48,7 +48,7 @@ static void check_vulkan(const ShaderkilnVulkan &vulkan) {
 }
 
 void check_reflection(Shaderkiln *direct3d, Shaderkiln *vulkan) {
-    const Shader dxil = get(direct3d, {"described", "dx", nullptr, 0}), spirv = get(vulkan, {"described", "vk", nullptr, 0});
+    const Shader dxil = get(direct3d, {"described", "dx", nullptr, 0, nullptr}), spirv = get(vulkan, {"described", "vk", nullptr, 0, nullptr});
     CHECK(dxil->status == SHADERKILN_OK && spirv->status == SHADERKILN_OK && !dxil->is_stale);
     check_direct3d(*dxil->reflection);
     const std::string root_signature(static_cast<const char *>(dxil->reflection->root_signature), dxil->reflection->root_signature_size);

@@ -11,6 +11,7 @@ mod comparing;
 mod diagnostics;
 mod differential;
 mod edits;
+mod engines;
 #[cfg(target_os = "linux")]
 mod equivalence;
 mod explaining;

@@ -135,3 +135,24 @@ fn every_build_that_leaves_unsigned_dxil_says_so() {
     project.edit("kiln.toml", "'-Vd'", "'-spirv'");
     assert_eq!(project.kiln("build").succeeds().stderr, "");
 }
+
+#[test]
+fn the_full_path_of_a_file_puts_a_full_path_into_each_binary() {
+    let Some(project) = project("true") else { return };
+    project.edit("b.hlsl", "return 1", "return 2");
+    let folder = format!("{}/", project.root.join("full").display());
+    project.write("kiln.toml", format!("args = ['-Fd', '{folder}any.pdb']\n{}", project.text("kiln.toml")));
+    project.summary("build");
+    assert_each_has_its_pdb(&project, "full");
+    // DXC itself is the judge of the part that holds the path, and of the signature.
+    let path = format!("{folder}{}", project.reflection("b")["pdb"].as_str().unwrap());
+    if cfg!(unix) {
+        let expected = project.reference(&format!("-T ps_6_0 -Zi -Fd '{path}' b.hlsl"));
+        assert!(project.extract("--shader b") == expected);
+    }
+    assert!(contains(&project.extract("--shader b"), &path));
+
+    project.edit("kiln.toml", "symbols = true", "symbols = 'elsewhere'");
+    project.summary("build");
+    assert!(!contains(&project.extract("--shader b"), &folder));
+}

@@ -183,3 +183,28 @@ fn a_list_and_the_files_that_a_pattern_matches_are_followed() {
     project.write("fx/new/c.hlsl", SHADER);
     watch.until("\"permutations\":6");
 }
+
+#[test]
+#[cfg(unix)]
+fn fragments_and_the_inputs_of_generators_and_steps_are_followed() {
+    let top = "import = ['part.toml']\n[[target]]\nname = 'dx'\n[[target.step]]\nname = 'x'\ncommand = ['cat', 'tail']\ninputs = ['tail']";
+    let part = "[[generator]]\ncommand = ['sh', '-c', 'cat tables/*']\ninputs = ['tables/*']";
+    let files = [
+        ("kiln.toml", top),
+        ("part.toml", part),
+        ("tables/a", &manifest("ps_6_0", "")),
+        ("a.hlsl", SHADER),
+        ("tail", "1"),
+    ];
+    let Some(project) = Scratch::with_dxc(&files) else { return };
+    let watch = Watching::start(&project, &[]);
+    assert_eq!(watch.next()["steps"], 1);
+    project.write("tail", "2");
+    watch.until(r#""changed":["dx/a.x.kiln"]"#);
+    project.write("tables/b", "nonsense");
+    watch.until("output of sh");
+    project.write("tables/b", manifest("ps_6_0", "name = 'b'"));
+    watch.until("dx/b.x.kiln");
+    project.write("part.toml", manifest("ps_6_0", "name = 'c'"));
+    watch.until("dx/c.x.kiln");
+}

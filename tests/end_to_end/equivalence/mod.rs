@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use kiln_engine::{MemoryFiles, OnDemand, Project, Session, Settings};
 use serde_json::{Value, json};
-use state::{KNOBS, State};
+use state::{KNOBS, MANIFEST_FILES, State};
 
 use crate::support::{KILN, Ran, Scratch, dxc_executable, dxc_library, env_number};
 
@@ -191,7 +191,7 @@ impl Trial {
     /// Runs the live session and the requests. At times the sources are then in memory, over those of an earlier state.
     fn run_live_and_ask(&mut self, earlier: &State, state: &State, context: &str) -> Value {
         let mut hidden = Vec::new();
-        for ((name, text), (_, earlier)) in state.files().into_iter().zip(earlier.files()).skip(1) {
+        for ((name, text), (_, earlier)) in state.files().into_iter().zip(earlier.files()).skip(MANIFEST_FILES) {
             if let Some(text) = text.filter(|_| self.random.u8(..4) == 0) {
                 self.memory.set(name, &text);
                 match earlier {

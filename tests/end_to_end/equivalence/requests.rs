@@ -15,7 +15,9 @@ impl Trial {
         which.target = shader.target.as_deref();
 
         let folder = self.project.root.join("clean/out").join(which.target.unwrap_or_default());
-        let archive = Archive::open(folder.join(format!("{}.kiln", shader.name))).unwrap();
+        let of_step = Archive::open(folder.join(format!("{}.last.kiln", shader.name)));
+        which.step = of_step.is_ok().then_some("last");
+        let archive = of_step.or_else(|_| Archive::open(folder.join(format!("{}.kiln", shader.name)))).unwrap();
         let expected = archive.index_for(&defines).map(|index| archive.binary(index));
         let check = |answer: Result<&Compiled, &Error>| {
             let found = match answer {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// What can be edited, and how many values each has. The first values make a project without errors.
-pub const KNOBS: [(&str, u8); 33] = [
+pub const KNOBS: [(&str, u8); 38] = [
     ("body", 4),
     ("feature", 3),
     ("dead", 3),
@@ -21,7 +21,7 @@ pub const KNOBS: [(&str, u8); 33] = [
     ("includes extra", 2),
     ("optional", 3),
     ("mistake", 5),
-    ("axes", 8),
+    ("axes", 9),
     ("define", 3),
     ("flags", 7),
     ("slice", 2),
@@ -37,7 +37,15 @@ pub const KNOBS: [(&str, u8); 33] = [
     ("twin", 2),
     ("unread member", 3),
     ("root signature", 3),
+    ("fragments", 3),
+    ("mount", 3),
+    ("mounted header", 3),
+    ("steps", 4),
+    ("step input", 3),
 ];
+
+/// This many of the first files make up the manifest, and so cannot stand in memory.
+pub const MANIFEST_FILES: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct State(pub BTreeMap<&'static str, u8>);
@@ -52,7 +60,7 @@ impl State {
     }
 
     /// Each file's text, or None where there is to be no file.
-    pub fn files(&self) -> [(&'static str, Option<String>); 7] {
+    pub fn files(&self) -> [(&'static str, Option<String>); 12] {
         let header = |value: u8| {
             let (dead, feature) = (self.get("dead"), self.get("feature"));
             let uncalled = [
@@ -79,6 +87,14 @@ impl State {
         let present = |knob| Some(self.get(knob)).filter(|&value| value > 0);
         [
             ("kiln.toml", Some(self.manifest())),
+            ("second/part.toml", Some(self.fragment())),
+            ("second/twin.txt", Some(self.twin("../a.hlsl"))),
+            (
+                "second/lib.h",
+                Some(format!("#pragma once\nstatic const float mounted = {};\n", self.get("mounted header"))),
+            ),
+            ("first/lib.h", Some("#include \"../second/lib.h\"\n#define mounted (mounted + 5)\n".into())),
+            ("tail.txt", Some(self.get("step input").to_string())),
             ("a.hlsl", Some(self.shader())),
             ("second/common.h", Some(self.get("header")).filter(|&value| value < 2).map(header)),
             ("first/common.h", present("shadow on path").map(|value| header(value + 4))),
@@ -91,12 +107,12 @@ impl State {
     fn shader(&self) -> String {
         let mistakes = ["", "v += missing;", "v += map[uint2(1, 1)] + twin[uint2(1, 1)];", "\n#error not this one\n"];
         format!(
-            "{}#include \"common.h\"\n{}#if __has_include(<optional.h>)\n#include <optional.h>\n#else\n#define BIAS 0\n#endif\n\
+            "{}#include \"/Lib/lib.h\"\n#include \"common.h\"\n{}#if __has_include(<optional.h>)\n#include <optional.h>\n#else\n#define BIAS 0\n#endif\n\
              Texture2D<float4> twin : register(t0);\ncbuffer Frame : register(b0) {{ {} float gain; {} }};\n\
              #define ROOT \"CBV(b0), DescriptorTable(SRV(t0)){}\"\n\
              void vertex(out float4 v : {}, out float4 p : SV_Position) {{ v = SCALE; p = 1; }}\n\
              float4 main(float4 v : COLOR) : SV_Target {{\n#if A\n{}\n#else\nfloat2 warned = v; v += warned.x;\n#endif\n\
-             return feature(tint(v)) * SCALE * gain + BIAS + LEVEL + {};\n}}\n",
+             return feature(tint(v)) * SCALE * gain + BIAS + LEVEL + mounted + {};\n}}\n",
             "\n".repeat(self.get("blank lines").into()),
             self.pick("includes extra", &["", "#include \"extra.h\"\n"]),
             self.pick("layout", &["", "float3 moved;", "\n#if A\nfloat2 moved;\n#endif\n"]),
@@ -106,6 +122,41 @@ impl State {
             self.pick("mistake", &mistakes),
             self.get("body"),
         )
+    }
+
+    fn vertex(&self, file: &str) -> String {
+        let text = "[[shader]]\nname = 'v'\nfile = 'FILE'\nentry = 'vertex'\nprofile = 'vs_6_0'\n[[pipeline]]\nstages = ['v', 'p']\n";
+        self.pick("vertex shader", &[text, ""]).replace("FILE", file)
+    }
+
+    /// This shader has the code of the first, and so shares its PDBs.
+    fn twin(&self, file: &str) -> String {
+        let text = "[[shader]]\nname = 'q'\nfile = 'FILE'\nprofile = 'ps_6_0'\ndefines = { A = 1, B = 1 }\n";
+        self.pick("twin", &["", text]).replace("FILE", file)
+    }
+
+    fn fragment(&self) -> String {
+        let generator = "[[generator]]\ncommand = ['sh', '-c', 'cat twin.txt']\ninputs = ['*.txt']\n";
+        self.vertex("../a.hlsl") + &if self.get("fragments") == 0 { generator.into() } else { self.twin("../a.hlsl") }
+    }
+
+    /// The last step is always named `last`. One kind of it refuses about half of its inputs.
+    fn targets(&self) -> String {
+        let step = |name: &str, command: &str| {
+            format!("[[target.step]]\nname = '{name}'\ncommand = [{command}]\ninputs = ['tail.txt']\n")
+        };
+        let append = "'cat', '{input}', 'tail.txt'";
+        let steps = match self.get("steps") {
+            0 => step("last", append),
+            1 => String::new(),
+            2 => step("first", append) + &step("last", "'cksum'"),
+            _ => step("last", "'sh', '-c', 'cat $0 tail.txt | cksum | grep \"[02468] \"', '{input}'"),
+        };
+        match (self.get("targets"), steps.is_empty()) {
+            (0, true) => String::new(),
+            (0, false) => format!("[[target]]\nname = 'd3d'\n{steps}"),
+            _ => format!("[[target]]\nname = 'd3d'\n{steps}[[target]]\nname = 'vk'\nargs = ['-spirv']"),
+        }
     }
 
     fn manifest(&self) -> String {
@@ -118,16 +169,17 @@ impl State {
             "permutations = [{ A = 1 }, { A = 0 }]",
             "permutations = [{ A = 1, B = 1 }, { A = 0 }, { A = 1 }]",
             "permutations = [{ A = 0, B = 1 }, { A = 1, B = 1 }, { A = 1 }]",
+            "axes = { choice = { one-of = ['undefined', 'A', 'B'] } }",
         ];
-        let vertex = "[[shader]]\nname = \"v\"\nfile = \"a.hlsl\"\nentry = \"vertex\"\nprofile = \"vs_6_0\"\n\
-                      [[pipeline]]\nstages = [\"v\", \"p\"]";
-        let targets = "[[target]]\nname = \"d3d\"\n[[target]]\nname = \"vk\"\nargs = [\"-spirv\"]";
-        // This shader has the code of the first, and so shares its PDBs.
-        let twin = "[[shader]]\nname = \"q\"\nfile = \"a.hlsl\"\nprofile = \"ps_6_0\"\ndefines = { A = 1, B = 1 }";
+        let (imports, tables) = match self.get("fragments") {
+            2 => ("", self.twin("a.hlsl") + &self.vertex("a.hlsl")),
+            _ => ("'second/*.toml'", String::new()),
+        };
         format!(
-            "include = [\"first\", \"second\"]\ndefines = {{ LEVEL = {} }}\nargs = [{}]\nslice = {}\nloose = {}\n\
+            "import = [{imports}]\nmounts = {{ {} }}\ninclude = [\"first\", \"second\"]\ndefines = {{ LEVEL = {} }}\nargs = [{}]\nslice = {}\nloose = {}\n\
              symbols = {}\npack = {}\nstructs = [{}]\n\
-             [[shader]]\nname = \"p\"\nfile = \"a.hlsl\"\nprofile = \"ps_6_0\"\n{}\n{}\n{}\n{}\n[lints]\n{}\n",
+             [[shader]]\nname = \"p\"\nfile = \"a.hlsl\"\nprofile = \"ps_6_0\"\n{}\n{tables}\n{}\n[lints]\n{}\n",
+            self.pick("mount", &["Lib = 'second'", "Lib = 'first'", "'/lib' = 'second', Unused = 'first'"]),
             self.get("define"),
             self.pick(
                 "flags",
@@ -147,9 +199,7 @@ impl State {
             self.pick("pack", &["true", "'zstd'", "false"]),
             self.pick("structs", &["'c', 'rust'", ""]),
             self.pick("axes", &axes),
-            self.pick("twin", &["", twin]),
-            self.pick("vertex shader", &[vertex, ""]),
-            self.pick("targets", &["", targets]),
+            self.targets(),
             self.pick("lints", &["compiler-warning = 'allow'", "compiler-warning = 'deny'", ""]),
         )
     }

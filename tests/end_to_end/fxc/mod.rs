@@ -202,3 +202,28 @@ fn shadermake_shares_compiles_strips_and_writes_symbols() {
     let binaries = project.tree("out").into_iter().filter(|(name, _)| name.ends_with(".dxbc"));
     assert_eq!(binaries.filter(|(_, bytes)| !bytes.windows(4).any(|name| name == b"RDEF")).count(), 4);
 }
+
+#[test]
+fn mounts_hold_for_slices_and_originals() {
+    let Some(library) = fxc_library() else { return };
+    for keys in ["", "slice = false"] {
+        let mut project = crate::engines::mounts::project("#ifndef COMMON\n#define COMMON", "ps_5_0", keys);
+        project.compiler = Some(library.clone());
+        crate::engines::mounts::assert_builds(&project, "");
+    }
+}
+
+#[test]
+fn the_reflection_has_default_values_even_of_a_stripped_binary() {
+    let source = "cbuffer Tuning { float plain; float2 gain = { 2.5, 1 }; };\nuint loose = 7;\n\
+                  float4 main() : SV_Target { return plain + gain.x + loose; }";
+    for keys in ["", "args = ['/Qstrip_reflect']"] {
+        let Some(project) = project(&manifest("ps_5_0", keys), source) else { return };
+        project.summary("build");
+        let buffers = project.reflection("a")["buffers"].take();
+        let members: Value =
+            buffers.as_array().unwrap().iter().flat_map(|it| it["members"].as_array().unwrap().clone()).collect();
+        let expected = [r#"["gain","000020400000803f"]"#, r#"["loose","07000000"]"#, r#"["plain",null]"#];
+        assert_eq!(crate::support::rows(&members, &["name", "default_value"]), expected);
+    }
+}

@@ -201,3 +201,24 @@ fn a_server_that_wants_credentials_only_for_writing_is_still_read() {
     assert_eq!(counts(&summary), "local=1 downloaded=3");
     assert!(matches!(warnings(&summary)[..], [warning] if warning.contains("takes no results")), "{summary}");
 }
+
+#[test]
+fn another_checkout_runs_no_step_unless_its_input_holds_source() {
+    let Some(server) = server() else { return };
+    let flags = format!("build --remote-cache {}", server.url);
+    let steps = "[[target]]\nname = 'dx'\n[[target.step]]\nname = 'a'\ncommand = ['cat', '{input}', 'tail']\ninputs = ['tail']\n\
+                 [[target.step]]\nname = 'b'\ncommand = ['od']";
+    for (args, expected) in [
+        ("", [("local=4 published=12", 8), ("downloaded=12", 0)]),
+        ("args = ['-Zi', '-Qembed_debug']", [("local=4", 8); 2]),
+    ] {
+        let projects = [checkout(), checkout()];
+        for (project, (work, steps_run)) in projects.iter().zip(expected) {
+            project.write("kiln.toml", format!("{}{args}\n{steps}", project.text("kiln.toml")));
+            project.write("tail", "end");
+            let summary = project.summary(&flags);
+            assert_eq!((counts(&summary).as_str(), &summary["steps"]), (work, &steps_run.into()));
+        }
+        assert!(projects[0].tree("build/dx") == projects[1].tree("build/dx"));
+    }
+}

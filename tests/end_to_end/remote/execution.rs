@@ -104,3 +104,13 @@ fn an_action_that_no_worker_takes_is_given_up() {
     let flags = format!("--remote-executor {} --remote-timeout 2 --remote-compiler /none", proxy.url);
     assert_eq!(build(&checkout(), &flags, Some("had no worker")), "local=4 published=4");
 }
+
+#[test]
+fn mounts_hold_on_a_worker() {
+    let Some(server) = server() else { return };
+    let mut project = crate::engines::mounts::project("#pragma once", "ps_6_0", "slice = false");
+    project.compiler = dxc_library();
+    let flags = format!("--remote-executor {}", server.url);
+    assert_eq!(super::counts(&project.summary(&format!("build game {flags}"))), "remote=2 published=2");
+    crate::engines::mounts::assert_builds(&project, &flags);
+}

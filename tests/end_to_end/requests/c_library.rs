@@ -32,7 +32,12 @@ fn test_program(project: &Scratch) -> Option<PathBuf> {
 fn threads_that_ask_during_edits_get_the_bytes_of_a_cold_build() {
     let edited = "#include \"value.hlsli\"\nfloat4 main() : SV_Target { return VALUE; }";
     let described = std::fs::read_to_string(workspace().join("tests/c/described.hlsl")).unwrap();
-    let files = [("kiln.toml", MANIFEST), ("edited.hlsl", edited), ("described.hlsl", &described)];
+    let step = format!("['-spirv']\n[[target.step]]\nname = 'txt'\ncommand = [{KILN:?}, 'inspect', '{{input}}']");
+    let files = [
+        ("kiln.toml", &*MANIFEST.replace("['-spirv']", &step)),
+        ("edited.hlsl", edited),
+        ("described.hlsl", &described),
+    ];
     let Some(project) = Scratch::with_dxc(&files) else { return };
     let Some(program) = test_program(&project) else { return };
     for (version, value) in VERSIONS.iter().enumerate().rev() {
