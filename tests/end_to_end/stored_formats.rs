@@ -105,3 +105,18 @@ fn c_reads_every_binary_of_each_stored_pack() {
         assert!(!run_c_with(&project, &source, "-lzstd") || project.read("loaded.bin") == expected, "{name}");
     }
 }
+
+#[test]
+#[cfg_attr(windows, ignore = "the fixture holds what DXC for Linux made")]
+fn a_stored_steps_archive_has_its_keywords_and_its_record_gives_back_its_outputs() {
+    let (Some(library), Some(mut project)) = (crate::support::installed_dxc_library(), fixture("steps-1")) else {
+        return;
+    };
+    project.compiler = Some(library);
+    let stored = project.read("outputs/dx/fog.marked.kiln");
+    let archive = Archive::from_bytes(stored.clone()).unwrap();
+    assert!(archive.step() == Some("marked") && archive.find(&[("FOG_EXP", "1")]).unwrap().ends_with(b"marked"));
+    // The step's program is not there, so its outputs can only be kept.
+    project.summary("build --target other --out-dir outputs");
+    assert!(project.read("outputs/dx/fog.marked.kiln") == stored);
+}

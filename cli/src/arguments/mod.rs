@@ -307,7 +307,7 @@ pub struct Single {
     /// Read the source and the flags as this compiler would, such as fxc. It need not be installed
     #[arg(long, value_name = "NAME")]
     pub compiler: Option<PathBuf>,
-    /// The source file, and DXC's flags such as -T, -E, -D and -I
+    /// The source file, and DXC's flags such as -T, -E, -D and -I. Kiln adds `-include FILE` and `-mount NAME=FOLDER`
     #[arg(value_name = "FILE AND FLAGS", required = true, allow_hyphen_values = true)]
     pub words: Vec<String>,
 }

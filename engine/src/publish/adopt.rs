@@ -17,7 +17,7 @@ use super::formats::loose;
 use super::host::header::FIRST_LINE;
 use super::host::structs;
 use super::shader::record::{OutputRecord, RecordOfVersion1};
-use super::target::PACK_FILES;
+use super::target::pack_files;
 use super::{Archive, OutputFolder, pdb_name};
 use crate::base::disk::{read_bytes, real_path};
 use crate::base::records::{Kind, Record};
@@ -54,32 +54,43 @@ pub(crate) fn adopt_unlisted_outputs(project: &Project, folder: &mut OutputFolde
         adopt_record_of(&module.output_name(), folder);
     }
     for (target, shaders) in project.shaders_by_target() {
-        let extras = &project.shaders[shaders[0]].extras;
-        let packs = extras.pack.iter().flat_map(|_| PACK_FILES);
-        for name in extras.structs.iter().map(|&language| structs::file_name(language)).chain(packs) {
-            adopt_if(&join_path(target, name), folder, |found| found.starts_with(PACK_MAGIC) || is_generated(found));
+        let Shader { extras, steps, .. } = &project.shaders[shaders[0]];
+        let contents = [None].into_iter().chain(steps.iter().map(|step| Some(step.name.as_str())));
+        let packs = contents.filter(|_| extras.pack.is_some()).flat_map(pack_files);
+        for name in extras.structs.iter().map(|&language| structs::file_name(language).into()).chain(packs) {
+            adopt_if(&join_path(target, &name), folder, |found| found.starts_with(PACK_MAGIC) || is_generated(found));
         }
     }
 }
 
 /// An archive proves itself by its checksum, and its loose files by their bytes. Its binaries name their PDBs.
 fn adopt_outputs_of(shader: &Shader, project: &Project, folder: &mut OutputFolder) {
-    let name = shader.output_name(Archive::EXTENSION);
-    adopt_record_of(&name, folder);
     adopt_if(&shader.output_name("h"), folder, is_generated);
-    if let Ok(archive) = Archive::open(folder.path(&name)) {
-        adopt_if(&name, folder, |_| true);
-        let binaries: FxHashSet<&[u8]> = archive.binaries().collect();
-        for name in loose::possible_names(shader) {
-            adopt_if(&name, folder, |found| binaries.contains(found));
-        }
+    if let Some(archive) = adopt_archive(shader, None, folder) {
         let symbol_folder = project.symbol_folder(&shader.extras.symbols);
-        for pdb in binaries.iter().filter_map(|binary| Container::parse(binary).ok()?.debug_name()) {
-            adopt_if(&pdb_name(&symbol_folder, &pdb), folder, |_| true);
+        for path in archive.binaries().filter_map(|binary| Container::parse(binary).ok()?.debug_name()) {
+            let pdb = path.rsplit(['/', '\\']).next().unwrap_or_default();
+            adopt_if(&pdb_name(&symbol_folder, pdb), folder, |_| true);
         }
+    }
+    for step in shader.steps.iter() {
+        adopt_archive(shader, Some(&step.name), folder);
     }
     let is_reflection = |json: Value| json["shader"] == *shader.name && json["binaries"].is_array();
     adopt_if(&shader.output_name("json"), folder, |found| serde_json::from_slice(found).is_ok_and(is_reflection));
+}
+
+/// Adopts the archive of the bytecode or of a step, with its record and its loose files.
+fn adopt_archive(shader: &Shader, step: Option<&str>, folder: &mut OutputFolder) -> Option<Archive> {
+    let name = shader.archive_name(step);
+    adopt_record_of(&name, folder);
+    let archive = Archive::open(folder.path(&name)).ok()?;
+    adopt_if(&name, folder, |_| true);
+    let binaries: FxHashSet<&[u8]> = archive.binaries().collect();
+    for name in loose::possible_names(shader, step) {
+        adopt_if(&name, folder, |found| binaries.contains(found));
+    }
+    Some(archive)
 }
 
 /// Adopts the record of an archive or a module, and the files that a record of version 1 names.

@@ -17,7 +17,13 @@ use crate::base::memo::Memo;
 use crate::base::records::Kind;
 use crate::project::{Project, Shader};
 
-pub(super) const PACK_FILES: [&str; 2] = ["shaders.kilnpack", "shaders.kilnpack.h"];
+/// The pack of a step's outputs; or else that of the bytecode, and the header that reads them all.
+pub(super) fn pack_files(step: Option<&str>) -> Vec<String> {
+    match step {
+        Some(step) => vec![format!("shaders.{step}.kilnpack")],
+        None => vec!["shaders.kilnpack".into(), "shaders.kilnpack.h".into()],
+    }
+}
 
 /// Says that some files were made of these inputs. Making them takes a while.
 #[derive(Serialize, Deserialize)]
@@ -103,10 +109,7 @@ impl TargetFiles<'_> {
             .iter()
             .map(|(shader, digest)| (&shader.name, digest, self.outputs.digest(&shader.output_name("json"))))
             .collect();
-        let names = match step {
-            Some(step) => vec![join_path(target, &format!("shaders.{step}.kilnpack"))],
-            None => PACK_FILES.map(|name| join_path(target, name)).into(),
-        };
+        let names: Vec<String> = pack_files(step).iter().map(|name| join_path(target, name)).collect();
         let made = self.reuse_or_make(&names, Digest::of(&(compression, contents)), || {
             let mut members = Vec::new();
             for (shader, _) in &built {

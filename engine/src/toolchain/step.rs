@@ -85,9 +85,9 @@ impl StepRunner {
         let without_folder = |words: &[u8]| {
             String::from_utf8_lossy(words).replace(&format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR), "")
         };
-        let fail = |ending, mut printed: Printed| {
-            printed.stderr = without_folder(&printed.stderr).into();
-            ToolFailure { ending, printed }
+        let fail = |ending, Printed { stdout, stderr }| {
+            let [stdout, stderr] = [stdout, stderr].map(|words| without_folder(&words).into());
+            ToolFailure { ending, printed: Printed { stdout, stderr } }
         };
         let mut printed = ran.map_err(|failure| fail(failure.ending, failure.printed))?;
         if !self.tool.is_unchanged() {

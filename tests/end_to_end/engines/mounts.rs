@@ -60,7 +60,7 @@ pub fn assert_builds(project: &Scratch, flags: &str) {
 fn they_hold_for_dxcs_slices_and_originals() {
     let Some(library) = crate::support::dxc_library() else { return };
     for keys in ["", "slice = false"] {
-        let mut project = project("#pragma once", "ps_6_0", keys);
+        let mut project = project("# pragma once/* a comment\n of two lines */", "ps_6_0", keys);
         project.compiler = Some(library.clone());
         assert_eq!(project.summary("verify game")["verification"]["mismatched"], 0);
         assert_builds(&project, "");

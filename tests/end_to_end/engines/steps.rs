@@ -224,3 +224,16 @@ fn mistakes_in_a_step_are_shown_in_the_manifest() {
         project.kiln("build").exits(2).says(message).says("kiln.toml:");
     }
 }
+
+#[test]
+fn outputs_that_were_copied_without_their_hidden_files_are_still_kilns() {
+    let Some(project) = project() else { return };
+    project.edit("kiln.toml", "[[shader]]", "pack = true\nloose = true\n[[shader]]");
+    project.summary("build");
+    for name in project.tree("build").into_keys().filter(|name| name.starts_with('.') || name.contains("/.")) {
+        fs::remove_file(project.root.join("build").join(name)).unwrap();
+    }
+    project.write("data/tail.txt", "two");
+    project.summary("build");
+    assert_outputs(&project, "-D N=1", "two");
+}

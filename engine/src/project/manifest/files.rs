@@ -72,7 +72,7 @@ impl DefaultNames {
     pub fn name_of(&self, table: &ShaderTable, file: &SourceFile, entry: &str) -> Spanned<String> {
         if let Some(name) = &table.name {
             let mut pattern = name.get_ref().clone();
-            if table.entries().len() > 1 && !pattern.contains("{entry}") {
+            if table.has_several_entries() && !pattern.contains("{entry}") {
                 pattern += "_{entry}";
             }
             return Spanned::new(name.span(), pattern.replace("{entry}", entry).replace("{file}", &file.stem));

@@ -13,7 +13,7 @@ use super::command;
 use super::finder::Finder;
 use super::origin::Origin;
 use super::schema::{GeneratorTable, Printed};
-use crate::base::disk::{decode_text, read_bytes, relative_to};
+use crate::base::disk::{decode_text, read_bytes, slashed};
 use crate::base::document::Document;
 use crate::base::error::{Error, Result};
 use crate::base::memo::Memo;
@@ -91,7 +91,7 @@ impl<'a> Generators<'a> {
         let places: Vec<PathBuf> = paths.iter().map(|path| finder.depend_on(path)).collect();
         let stamps = || Vec::from_iter(places.iter().map(|place| stamp_of(place)));
         let stamps_before = stamps();
-        let mut inputs = BTreeMap::from([(relative_to(root, &tool.path), tool.identity)]);
+        let mut inputs = BTreeMap::from([(slashed(tool.path.strip_prefix(root).unwrap_or(&tool.path)), tool.identity)]);
         for (path, place) in paths.into_iter().zip(&places) {
             let content = if place.exists() { Digest::of_bytes(&read_bytes(place)?) } else { Digest::default() };
             inputs.insert(path, content);
@@ -111,8 +111,14 @@ impl<'a> Generators<'a> {
             self.notes.push(format!("the generator `{shown}` says: {}", output.remarks));
         }
         // If an input was saved while the generator ran, nothing tells which text it read.
-        if is_new && table.inputs.is_some() && tool.is_unchanged() && stamps() == stamps_before {
-            self.unsaved.push((output, key, state));
+        if is_new && table.inputs.is_some() {
+            if tool.is_unchanged() && stamps() == stamps_before {
+                self.unsaved.push((output, key, state));
+            } else {
+                self.notes.push(format!(
+                    "an input of the generator `{shown}` was written while it ran, so it will run again"
+                ));
+            }
         }
         self.all.push(Generator { key, command: shown, inputs });
         Ok((document, printed))

@@ -176,6 +176,10 @@ pub(super) struct ShaderTable {
 }
 
 impl ShaderTable {
+    pub fn has_several_entries(&self) -> bool {
+        matches!(self.entry.as_ref().map(Spanned::get_ref), Some(OneOrMore::Several(all)) if all.len() > 1)
+    }
+
     pub fn entries(&self) -> Words {
         self.entry.as_ref().map_or_else(|| vec![Spanned::new(self.file.span(), "main".into())], OneOrMore::words)
     }

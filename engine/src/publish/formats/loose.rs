@@ -30,10 +30,13 @@ pub(crate) fn files(shader: &Shader, content: Content, table: &SlotTable) -> Vec
     names(shader, content).into_iter().map(|(name, index)| (name, slot(index))).collect()
 }
 
-/// The names that the shader's bytecode may have, whichever compiler wrote it.
-pub(crate) fn possible_names(shader: &Shader) -> impl Iterator<Item = String> {
-    let all = ["dxil", "dxbc", "spv"].into_iter().flat_map(|extension| names(shader, Content::Bytecode(extension)));
-    all.map(|(name, _)| name)
+/// The names that a step's outputs may have; or else the bytecode, whichever compiler wrote it.
+pub(crate) fn possible_names(shader: &Shader, step: Option<&str>) -> impl Iterator<Item = String> {
+    let contents = match step {
+        Some(step) => vec![Content::Step(step)],
+        None => ["dxil", "dxbc", "spv"].map(Content::Bytecode).into(),
+    };
+    contents.into_iter().flat_map(|content| names(shader, content)).map(|(name, _)| name)
 }
 
 /// Each permutation with the name that its file has in the output folder.
