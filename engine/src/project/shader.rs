@@ -93,8 +93,9 @@ impl Shader {
         if self.forced_includes.is_empty() {
             return None;
         }
+        let file = self.mounts.bypass(&self.file);
         let text: String =
-            self.forced_includes.iter().chain([&self.file]).map(|name| format!("#include \"{name}\"\n")).collect();
+            self.forced_includes.iter().chain([&file]).map(|name| format!("#include \"{name}\"\n")).collect();
         Some(Wrapper { path: format!("force-include.{:?}.hlsl", Digest::of(&text)), text })
     }
 

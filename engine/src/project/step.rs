@@ -13,7 +13,7 @@ pub(crate) struct Step {
     /// Where the manifest names the program.
     pub location: Location,
     pub arguments: Vec<String>,
-    /// The files that it reads besides its input, from the project's folder.
+    /// The files that it reads besides its input, by absolute paths or from the project's folder.
     pub files: Vec<String>,
     /// The index of the earlier step whose output is its input. None for the bytecode.
     pub source: Option<usize>,

@@ -12,7 +12,7 @@ use kiln_storage::Cache;
 
 use super::identity::file_digest;
 use super::installation::is_bare_name;
-use super::{Deadline, process, stamp_of};
+use super::{Deadline, process, stamp_of, wrapper};
 
 /// How much of a program's words a message shows. Errors tend to come last, so it is their end that is kept.
 const MOST_SHOWN_BYTES: usize = 8 << 10;
@@ -123,6 +123,12 @@ impl Tool {
         };
         Err(ToolFailure { ending, printed })
     }
+}
+
+/// Whether the program's first argument may be a script. One on `PATH` may be a script itself that stands in for an
+/// interpreter, as version managers make them. `place` is where a program that has a path is.
+pub(crate) fn may_be_interpreter(name: &str, place: &Path) -> bool {
+    is_bare_name(name.as_ref()) || !wrapper::is_script(place)
 }
 
 fn content_of(mut stream: &File) -> io::Result<Vec<u8>> {

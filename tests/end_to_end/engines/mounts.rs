@@ -120,3 +120,21 @@ fn a_target_can_move_a_mount_and_messages_name_it() {
         project.kiln("check").exits(2).says(message);
     }
 }
+
+#[test]
+fn a_mount_does_not_take_the_path_of_the_shader_itself() {
+    let part =
+        "[[shader]]\nfile = 'Shaders/a.hlsl'\nprofile = 'ps_6_0'\nforce-include = ['/Engine/first.h', 'second.h']";
+    for keys in ["", "slice = false"] {
+        let Some(project) = Scratch::with_dxc(&[
+            ("kiln.toml", &format!("import = ['Engine/part.toml']\nmounts = {{ Engine = 'Engine/Shaders' }}\n{keys}")),
+            ("Engine/part.toml", part),
+            ("Engine/Shaders/a.hlsl", "float4 main() : SV_Target { return FIRST + SECOND; }"),
+            ("Engine/Shaders/first.h", "#define FIRST 1"),
+            ("Engine/second.h", "#define SECOND 1"),
+        ]) else {
+            return;
+        };
+        assert_eq!(project.summary("build")["compiled"], 1);
+    }
+}

@@ -237,3 +237,18 @@ fn outputs_that_were_copied_without_their_hidden_files_are_still_kilns() {
     project.summary("build");
     assert_outputs(&project, "-D N=1", "two");
 }
+
+#[test]
+fn a_script_at_an_absolute_path_is_an_input_that_is_read_where_it_stands() {
+    let Some(project) = Scratch::with_shader(SOURCE, "ps_6_0", "defines = { N = 1 }") else { return };
+    let script = project.root.join("say.sh");
+    let step = format!("[[target]]\nname = 'dx'\n[[target.step]]\nname = 'said'\ncommand = ['sh', {script:?}]");
+    project.write("kiln.toml", project.text("kiln.toml") + &step);
+    for word in ["one", "two"] {
+        project.write("say.sh", format!("printf {word}"));
+        project.summary("build");
+        assert_eq!(project.extract("--step said"), word.as_bytes());
+    }
+    project.write("say.sh", "printf three; echo >>\"$0\"");
+    project.kiln("build").exits(1).says("say.sh`, which changed during the build");
+}

@@ -8,6 +8,7 @@ use super::finder::{Finder, Listing};
 use super::origin::Origin;
 use super::schema::Words;
 use crate::base::error::Result;
+use crate::toolchain::tool::may_be_interpreter;
 
 /// The program and its arguments. A program that is given by its path is watched as any other file of the project.
 pub(super) fn split<'a>(
@@ -41,10 +42,11 @@ pub(super) fn inputs(
     finder: &mut Finder,
 ) -> Result<Listing> {
     let mut written = written.clone();
+    let place = |word: &Spanned<String>| finder.folder.join(origin.path(word.get_ref()));
     if let Some((program, arguments)) = command.get_ref().split_first()
-        && !is_among_files(program.get_ref(), origin, finder)
+        && may_be_interpreter(program.get_ref(), &place(program))
         && let Some(script) = arguments.iter().find(|word| !word.get_ref().starts_with('-'))
-        && is_among_files(script.get_ref(), origin, finder)
+        && place(script).is_file()
     {
         written.push(script.clone());
     }
@@ -56,9 +58,4 @@ pub(super) fn inputs(
         }
         None => Ok(listing),
     }
-}
-
-/// Whether a word is the relative path of a file.
-fn is_among_files(word: &str, origin: &Origin, finder: &Finder) -> bool {
-    Path::new(word).is_relative() && finder.folder.join(origin.path(word)).is_file()
 }

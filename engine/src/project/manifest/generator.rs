@@ -10,7 +10,7 @@ use kiln_storage::Cache;
 use serde::{Deserialize, Serialize};
 
 use super::command;
-use super::finder::Finder;
+use super::finder::{Finder, Found, Listing};
 use super::origin::Origin;
 use super::schema::{GeneratorTable, Printed};
 use crate::base::disk::{decode_text, read_bytes, slashed};
@@ -87,23 +87,26 @@ impl<'a> Generators<'a> {
             .map_err(|problem| origin.document.error(program.span(), problem.message, problem.help))?;
         finder.files.push(tool.path.clone());
 
-        let paths = self.input_paths(table, &shown, origin, finder)?;
-        let places: Vec<PathBuf> = paths.iter().map(|path| finder.depend_on(path)).collect();
-        let stamps = || Vec::from_iter(places.iter().map(|place| stamp_of(place)));
-        let stamps_before = stamps();
+        let written = table.inputs.clone().unwrap_or_default();
+        let listing = command::inputs(&table.command, &written, origin, finder)?;
+        self.warn_of_missing_inputs(&listing, &shown, finder);
         let mut inputs = BTreeMap::from([(slashed(tool.path.strip_prefix(root).unwrap_or(&tool.path)), tool.identity)]);
-        for (path, place) in paths.into_iter().zip(&places) {
-            let content = if place.exists() { Digest::of_bytes(&read_bytes(place)?) } else { Digest::default() };
-            inputs.insert(path, content);
+        let stamps_before = stamps(&listing, finder);
+        for Found { path, .. } in listing.files {
+            let place = finder.depend_on(&path);
+            inputs
+                .insert(path, if place.exists() { Digest::of_bytes(&read_bytes(&place)?) } else { Digest::default() });
         }
 
-        let (key, state) = (Digest::of(&(folder.as_os_str(), &table.command, &table.inputs)), Digest::of(&inputs));
-        let (output, is_new) = match Output::recall(&cache, &key, state, |_, _| true) {
-            Some(output) => (output, false),
-            None => (
-                self.run(&tool, &arguments, &folder).map_err(|failure| self.error(&failure, &shown, table, origin))?,
-                true,
-            ),
+        let key = Digest::of(&(folder.as_os_str(), &table.command, &table.inputs));
+        let state = Digest::of(&inputs);
+        let stored = Output::recall(&cache, &key, state, |_, _| true);
+        let is_new = stored.is_none();
+        let output = match stored {
+            Some(output) => output,
+            None => {
+                self.run(&tool, &arguments, &folder).map_err(|failure| self.error(&failure, &shown, table, origin))?
+            }
         };
         let document = Document { path: format!("<output of {shown}>"), text: output.text.clone() };
         let printed = document.parse_toml().map_err(|error| with_remarks(error, &output.remarks))?;
@@ -112,7 +115,8 @@ impl<'a> Generators<'a> {
         }
         // If an input was saved while the generator ran, nothing tells which text it read.
         if is_new && table.inputs.is_some() {
-            if tool.is_unchanged() && stamps() == stamps_before {
+            let listing = command::inputs(&table.command, &written, origin, finder)?;
+            if tool.is_unchanged() && stamps(&listing, finder) == stamps_before {
                 self.unsaved.push((output, key, state));
             } else {
                 self.notes.push(format!(
@@ -136,21 +140,12 @@ impl<'a> Generators<'a> {
         self.cache.get_or_insert_with(open).clone()
     }
 
-    /// An input that is missing may yet appear, but is more likely misspelled, and so gets a warning.
-    fn input_paths(
-        &mut self,
-        table: &GeneratorTable,
-        shown: &str,
-        origin: &Origin,
-        finder: &mut Finder,
-    ) -> Result<Vec<String>> {
-        let listing = command::inputs(&table.command, &table.inputs.clone().unwrap_or_default(), origin, finder)?;
-        let paths: Vec<String> = listing.files.into_iter().map(|found| found.path).collect();
-        let missing = paths.iter().filter(|path| !finder.folder.join(path).exists());
+    /// An input that is missing may yet appear, but is more likely misspelled.
+    fn warn_of_missing_inputs(&mut self, listing: &Listing, shown: &str, finder: &Finder) {
+        let missing = listing.files.iter().map(|found| &found.path).filter(|path| !finder.folder.join(path).exists());
         for name in missing.chain(listing.barren.iter().map(|pattern| pattern.get_ref())) {
             self.notes.push(format!("no file matches `{name}`, which is among the inputs of the generator `{shown}`"));
         }
-        Ok(paths)
     }
 
     fn run(&self, tool: &Tool, arguments: &[String], folder: &Path) -> std::result::Result<Output, ToolFailure> {
@@ -180,6 +175,11 @@ impl<'a> Generators<'a> {
         }
         (self.all, self.notes)
     }
+}
+
+/// These differ once any of the files has been written, has come or has gone.
+fn stamps(listing: &Listing, finder: &Finder) -> Vec<Digest> {
+    listing.files.iter().map(|found| stamp_of(&finder.folder.join(&found.path))).collect()
 }
 
 fn with_remarks(mut error: Error, remarks: &str) -> Error {

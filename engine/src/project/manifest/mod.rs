@@ -19,6 +19,7 @@ mod remote;
 mod schema;
 mod shader;
 mod steps;
+mod tables;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -1,53 +1,24 @@
-//! Each file and entry point of a `[[shader]]` table, combined with each of its targets and configs.
+//! One file and entry point of a `[[shader]]` table, combined with each of its targets and configs.
 
 use std::collections::hash_map::Entry;
 use std::path::Path;
-use std::sync::Arc;
 
-use indexmap::IndexSet;
-use kiln_queries::base::diagnostic::Levels;
 use kiln_queries::base::options::Switches;
 use kiln_queries::syntax::preprocess::join_path;
 use toml::{Spanned, Value};
 
-use super::files::{self, DefaultNames, SourceFile};
-use super::schema::{ShaderTable, TargetTable, Words};
-use super::{Names, Origin, Placed, Reader, axes, extras, flags, levels, list, macros, mounts, steps};
+use super::files::SourceFile;
+use super::schema::TargetTable;
+use super::tables::Shared;
+use super::{Reader, extras, flags, macros, mounts, steps};
 use crate::base::disk::slashed;
-use crate::base::document::Document;
 use crate::base::error::{RequestError, Result};
-use crate::base::text::suggest;
-use crate::project::space::{self, List, Set, Space};
+use crate::project::space::{self, Set, Space};
 use crate::project::{Loose, Shader, UNDEFINED};
 use crate::toolchain::Choice;
 
 /// For one shader and target.
 const MOST_LOOSE_FILES: u64 = 10_000;
-
-/// What all the shaders of one table share.
-struct Shared<'a> {
-    table: &'a ShaderTable,
-    origin: &'a Origin,
-    forced_includes: Words,
-    entries: IndexSet<String>,
-    space: Space,
-    levels: Levels,
-    /// The layers of each shader: a target and a config, as far as there are any.
-    variants: Vec<Vec<&'a TargetTable>>,
-}
-
-fn entries(table: &ShaderTable, document: &Document) -> Result<IndexSet<String>> {
-    let mut entries = IndexSet::new();
-    if let Some(again) = table.entries().iter().find(|entry| !entries.insert(entry.get_ref().clone())) {
-        return Err(document.error(again.span(), format!("`{again}` is listed twice"), "remove one of the two"));
-    }
-    match &table.entry {
-        Some(key) if entries.is_empty() => {
-            Err(document.error(key.span(), "this list has no entry point", "name one, or leave `entry` out for `main`"))
-        }
-        _ => Ok(entries),
-    }
-}
 
 /// The axis that `-D name=wanted` narrows, if any, and the indices of the values that agree with it.
 fn narrowed_axis(space: &Space, name: &str, wanted: &str) -> Option<(usize, Vec<usize>)> {
@@ -60,77 +31,15 @@ fn narrowed_axis(space: &Space, name: &str, wanted: &str) -> Option<(usize, Vec<
     Some((axis, (0..space.len_of(axis)).filter(|&value| text_at(value).unwrap_or(UNDEFINED) == wanted).collect()))
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn add_tables(&mut self, tables: &[Placed<'a, ShaderTable>]) -> Result<()> {
-        let files = files::of_tables(tables, &mut self.finder)?;
-        let (default_names, mut names) = (DefaultNames::new(tables, &files), Names::default());
-        for (&(table, origin), files) in tables.iter().zip(&files) {
-            let shared = self.shared(table, origin)?;
-            for file in files {
-                for entry in &shared.entries {
-                    let name = default_names.name_of(table, file, entry);
-                    names.add(&name, &origin.document)?;
-                    self.add_shaders(name.get_ref(), file, entry, &shared)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn shared(&mut self, table: &'a ShaderTable, origin: &'a Origin) -> Result<Shared<'a>> {
-        let document = &origin.document;
-        let axes = axes::read(table, document)?;
-        let list: Option<Arc<List>> = list::read(table, origin, &mut self.finder)?;
-        let space = Space::new(axes, list).map_err(|problem| {
-            document.error(table.file.span(), problem, "split the shader, or list its `permutations`")
-        })?;
-        // Where a lint has two levels, the first counts.
-        let levels = Levels(
-            [levels(&table.lints, document)?.0, levels(&self.manifest.lints, &self.origin.document)?.0].concat(),
-        );
-        let forced_includes = table.force_include.iter().map(|name| self.forced_include(name, origin)).collect();
-        let (entries, variants) = (entries(table, document)?, self.variants(table, document)?);
-        Ok(Shared { table, origin, entries, space, levels, forced_includes, variants })
-    }
-
-    /// A fragment's forced include is the file beside it, if there is one. Otherwise it is searched for as any other.
-    fn forced_include(&mut self, name: &Spanned<String>, origin: &Origin) -> Spanned<String> {
-        let beside = origin.path(name.get_ref());
-        if !origin.folder.is_empty() && self.finder.depend_on(&beside).is_file() {
-            return Spanned::new(name.span(), beside);
-        }
-        name.clone()
-    }
-
-    fn variants(&self, table: &ShaderTable, document: &Document) -> Result<Vec<Vec<&'a TargetTable>>> {
-        let (targets, configs) = (&self.manifest.target, &self.manifest.config);
-        let known: Vec<&str> = targets.iter().map(|target| target.name.get_ref().as_str()).collect();
-        if let Some(wrong) = table.targets.iter().flatten().find(|name| !known.contains(&name.get_ref().as_str())) {
-            let message = format!("there is no target `{}`", wrong.get_ref());
-            return Err(document.error(wrong.span(), message, suggest(wrong.get_ref(), &known)));
-        }
-        let is_wanted = |target: &&TargetTable| table.targets.as_ref().is_none_or(|names| names.contains(&target.name));
-        let mut variants = vec![Vec::new()];
-        if !targets.is_empty() {
-            variants = targets.iter().filter(is_wanted).map(|target| vec![target]).collect();
-        }
-        if !configs.is_empty() {
-            let with_each_config = |target: &Vec<&'a TargetTable>| {
-                configs.iter().map(|config| [&target[..], &[config]].concat()).collect::<Vec<_>>()
-            };
-            variants = variants.iter().flat_map(with_each_config).collect();
-        }
-        Ok(variants)
-    }
-
-    fn add_shaders(&mut self, name: &str, file: &SourceFile, entry: &str, shared: &Shared) -> Result<()> {
+impl Reader<'_> {
+    pub(super) fn add_shaders(&mut self, name: &str, file: &SourceFile, entry: &str, shared: &Shared) -> Result<()> {
         for layers in &shared.variants {
             let mut shader = self.shader(file, entry, shared, layers)?;
             shader.name = name.into();
             shader.steps = match self.steps.entry(shader.target_folder().into()) {
                 Entry::Occupied(known) => known.get().clone(),
                 Entry::Vacant(place) => {
-                    place.insert(steps::read(layers, self.origin, &self.root, &mut self.finder)?.into()).clone()
+                    place.insert(steps::read(layers, self.origin, &mut self.finder)?.into()).clone()
                 }
             };
             self.narrow(&mut shader, shared)?;
@@ -175,18 +84,19 @@ impl<'a> Reader<'a> {
                 capabilities.map(|list| list.iter().map(|value| self.capability(value)).collect()).transpose()?;
         }
         let mut shader = Shader::new(&self.root, &file.path, line, shared.space.clone());
+        let inherited = [&manifest.mounts].into_iter().chain(layers.iter().map(|layer| &layer.mounts));
+        let inherited = inherited.map(|table| (table, self.origin));
+        shader.mounts = mounts::read(inherited.chain([(&table.mounts, shared.origin)]), &self.root)?;
         let forced = manifest.force_include.iter().chain(layers.iter().flat_map(|layer| &layer.force_include));
-        let own = shared.forced_includes.iter().map(|name| (name, &shared.origin.document));
-        for (name, document) in forced.map(|name| (name, document)).chain(own) {
+        let own = shared.forced_includes.iter().map(|it| (&it.name, it.is_found, &shared.origin.document));
+        for (name, is_found, document) in forced.map(|name| (name, false, document)).chain(own) {
             if [name.get_ref(), &shader.file].iter().any(|path| path.contains(|c: char| c == '"' || c.is_control())) {
                 let help = "neither it nor the shader's file can have a quote or a line break in its name";
                 return Err(document.error(name.span(), "this cannot be written after `#include`", help));
             }
-            shader.forced_includes.push(join_path("", name.get_ref()));
+            let name = join_path("", name.get_ref());
+            shader.forced_includes.push(if is_found { shader.mounts.bypass(&name) } else { name });
         }
-        let inherited = [&manifest.mounts].into_iter().chain(layers.iter().map(|layer| &layer.mounts));
-        let inherited = inherited.map(|table| (table, self.origin));
-        shader.mounts = mounts::read(inherited.chain([(&table.mounts, shared.origin)]), &self.root)?;
         let names: Vec<&str> = layers.iter().map(|layer| layer.name.get_ref().as_str()).collect();
         shader.target = (!names.is_empty()).then(|| names.join("/"));
         if !manifest.config.is_empty() {

@@ -1,14 +1,12 @@
 //! The `[[target.step]]` and `[[config.step]]` tables.
 
-use std::path::Path;
-
 use kiln_queries::base::diagnostic::Location;
 
 use super::schema::{StepTable, TargetTable};
 use super::{Finder, Names, Origin, command};
 use crate::base::error::Result;
 use crate::base::text::suggest;
-use crate::project::{Step, portable};
+use crate::project::Step;
 
 /// What `from` calls the compiler's own output.
 const BYTECODE: &str = "bytecode";
@@ -16,8 +14,8 @@ const BYTECODE: &str = "bytecode";
 const LONGEST_NAME: usize = 32;
 const MOST_STEPS: usize = 64;
 
-/// The steps of a target and a config. `root` is the project's folder, absolute.
-pub(super) fn read(layers: &[&TargetTable], origin: &Origin, root: &Path, finder: &mut Finder) -> Result<Vec<Step>> {
+/// The steps of a target and a config.
+pub(super) fn read(layers: &[&TargetTable], origin: &Origin, finder: &mut Finder) -> Result<Vec<Step>> {
     let (document, mut names) = (&origin.document, Names::default());
     let mut steps = Vec::new();
     for table in layers.iter().flat_map(|layer| &layer.step) {
@@ -37,7 +35,7 @@ pub(super) fn read(layers: &[&TargetTable], origin: &Origin, root: &Path, finder
         let files = command::inputs(&table.command, &table.inputs, origin, finder)?.complete(origin)?;
         // A run watches the files that it has read, but one that is missing stops it before that.
         for found in &files {
-            if !root.join(&found.path).exists() {
+            if !finder.folder.join(&found.path).exists() {
                 finder.depend_on(&found.path);
             }
         }
@@ -46,7 +44,7 @@ pub(super) fn read(layers: &[&TargetTable], origin: &Origin, root: &Path, finder
             program: program.get_ref().clone(),
             location: Location::of_span(&document.path, &document.text, program.span()),
             arguments,
-            files: files.iter().map(|found| portable(root, &found.path)).collect(),
+            files: files.into_iter().map(|found| found.path).collect(),
             source: source(table, &steps, origin)?,
         });
     }

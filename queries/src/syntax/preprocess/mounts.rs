@@ -6,6 +6,9 @@ use super::join_path;
 use crate::base::symbol::sym;
 use crate::syntax::lex::{TokenFlags, lex};
 
+/// An include that starts with this names no mount. It still leads to the same file as it would without.
+const BYPASS: &str = "././";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Mount {
     /// One or more parts of a path, with no slash before or after them.
@@ -59,9 +62,14 @@ impl Mounts {
         self.0.is_empty()
     }
 
+    /// Spells a relative path so that no mount takes it after `#include`.
+    pub fn bypass(&self, path: &str) -> String {
+        if self.resolve(path).is_some() { format!("{BYPASS}{path}") } else { path.into() }
+    }
+
     /// `include` is what stands between the quotes or the angle brackets. The letter case of a mount's name does not count.
     pub fn resolve(&self, include: &str) -> Option<Mounted<'_>> {
-        if self.is_empty() {
+        if self.is_empty() || include.starts_with(BYPASS) {
             return None;
         }
         let path = join_path("", include);
