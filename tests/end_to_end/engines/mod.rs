@@ -57,10 +57,11 @@ fn a_target_names_its_own_loose_files() {
 /// It needs no shell, and so also runs on Windows.
 #[test]
 fn a_generator_and_a_step_start_real_programs() {
+    let kiln = std::path::absolute(KILN).unwrap();
     let print = if cfg!(windows) { "'cmd', '/c', 'type'" } else { "'cat'" };
     let text = format!(
         "[[generator]]\ncommand = [{print}, 'part.txt']\ninputs = ['*.txt']\n\
-         [[target]]\nname = 'dx'\n[[target.step]]\nname = 'txt'\ncommand = [{KILN:?}, 'inspect', '{{input}}']\n"
+         [[target]]\nname = 'dx'\n[[target.step]]\nname = 'txt'\ncommand = [{kiln:?}, 'inspect', '{{input}}']\n"
     );
     let files = [("a.hlsl", PLAIN), ("kiln.toml", &text), ("part.txt", &manifest("ps_6_0", ""))];
     let Some(project) = Scratch::with_dxc(&files) else { return };

@@ -5,11 +5,10 @@ use crate::support::{Scratch, lints};
 const MOUNTS: &str = "mounts = { Engine = '../engine/shaders', '/Engine/Made' = 'made', Other = '../other/inner' }";
 const SOURCE: &str = r#"#include "/Engine/common.h"
 #include "./Engine/sub/light.h"
-#include "Engine\\common.h"
+#include "Engine\common.h"
 #include "Other/other.h"
-#define NAMED "/Engine/Made/made.h"
-#include NAMED
-#include GIVEN
+#include "/Engine/Made/made.h"
+#include "/Engine/given.h"
 float4 main() : SV_Target { return common() + light() + other() + MADE + FROM_FLAG; }
 "#;
 const PLAIN: &str = "float common() { return 1; }\nfloat light() { return 2 + 3; }\nfloat other() { return 4; }\n\
@@ -26,7 +25,7 @@ pub fn project(once: &str, profile: &str, keys: &str) -> Scratch {
     let end = if once.starts_with("#if") { "#endif\n" } else { "" };
     Scratch::new(&[
         ("game/kiln.toml", &manifest),
-        ("game/a.hlsl", &SOURCE.replace(r"\\", r"\")),
+        ("game/a.hlsl", SOURCE),
         ("game/plain.hlsl", PLAIN),
         ("game/Engine/common.h", "#error the mount comes first"),
         ("game/made/made.h", "#define MADE 5"),
@@ -40,6 +39,16 @@ pub fn project(once: &str, profile: &str, keys: &str) -> Scratch {
         ("other/inner/other.h", "#include \"../outside.h\"\nfloat other() { return OTHER; }"),
         ("other/outside.h", "#define OTHER 4"),
     ])
+}
+
+/// FXC and glslang take no macro after `#include`.
+fn name_includes_by_macros(project: &Scratch) {
+    project.edit(
+        "game/a.hlsl",
+        "#include \"/Engine/Made/made.h\"",
+        "#define NAMED \"/Engine/Made/made.h\"\n#include NAMED",
+    );
+    project.edit("game/a.hlsl", "\"/Engine/given.h\"", "GIVEN");
 }
 
 /// The shader with mounts has the bytes of the same code in one file, and the compiler's error is on the real file.
@@ -62,6 +71,7 @@ fn they_hold_for_dxcs_slices_and_originals() {
     for keys in ["", "slice = false"] {
         let mut project = project("# pragma once/* a comment\n of two lines */", "ps_6_0", keys);
         project.compiler = Some(library.clone());
+        name_includes_by_macros(&project);
         assert_eq!(project.summary("verify game")["verification"]["mismatched"], 0);
         assert_builds(&project, "");
     }
@@ -72,12 +82,11 @@ fn they_hold_for_dxcs_slices_and_originals() {
 fn they_hold_for_glslang_and_slang() {
     if crate::support::program("glslang").is_some() {
         let project = project("#pragma once", "ps_6_0", "args = ['-spirv']");
-        // glslang takes no macro after `#include`.
-        project.edit("game/a.hlsl", "NAMED\n#include GIVEN", "\"/Engine/Made/made.h\"\n#include \"/Engine/given.h\"");
         assert_builds(&project, "--compiler glslang");
     }
     if let Some(slangc) = crate::support::slangc() {
         let project = project("#pragma once", "ps_6_0", "args = ['-spirv', '-O0']");
+        name_includes_by_macros(&project);
         project.edit("game/kiln.toml", "defines = { GIVEN", &format!("compiler = {slangc:?}\ndefines = {{ GIVEN"));
         assert_builds(&project, "");
     }

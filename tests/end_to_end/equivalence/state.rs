@@ -34,7 +34,7 @@ pub const KNOBS: [(&str, u8); 38] = [
     ("pack", 3),
     ("structs", 2),
     ("layout", 3),
-    ("twin", 2),
+    ("twin", 3),
     ("unread member", 3),
     ("root signature", 3),
     ("fragments", 3),
@@ -88,7 +88,7 @@ impl State {
         [
             ("kiln.toml", Some(self.manifest())),
             ("second/part.toml", Some(self.fragment())),
-            ("second/twin.txt", Some(self.twin("../a.hlsl"))),
+            ("second/twin.txt", Some(self.twin(if self.get("fragments") == 0 { "../a.hlsl" } else { "a.hlsl" }))),
             (
                 "second/lib.h",
                 Some(format!("#pragma once\nstatic const float mounted = {};\n", self.get("mounted header"))),
@@ -129,15 +129,16 @@ impl State {
         self.pick("vertex shader", &[text, ""]).replace("FILE", file)
     }
 
-    /// This shader has the code of the first, and so shares its PDBs.
+    /// This shader has the code of the first, and so shares its PDBs. A generator prints it.
     fn twin(&self, file: &str) -> String {
         let text = "[[shader]]\nname = 'q'\nfile = 'FILE'\nprofile = 'ps_6_0'\ndefines = { A = 1, B = 1 }\n";
-        self.pick("twin", &["", text]).replace("FILE", file)
+        self.pick("twin", &["", text, text])
+            .replace("FILE", file)
+            .replace("B = 1", self.pick("twin", &["B = 1", "B = 1", "B = 0"]))
     }
 
     fn fragment(&self) -> String {
-        let generator = "[[generator]]\ncommand = ['sh', '-c', 'cat twin.txt']\ninputs = ['*.txt']\n";
-        self.vertex("../a.hlsl") + &if self.get("fragments") == 0 { generator.into() } else { self.twin("../a.hlsl") }
+        self.vertex("../a.hlsl") + &if self.get("fragments") == 0 { generator("twin.txt") } else { String::new() }
     }
 
     /// The last step is always named `last`. One kind of it refuses about half of its inputs.
@@ -172,8 +173,9 @@ impl State {
             "axes = { choice = { one-of = ['undefined', 'A', 'B'] } }",
         ];
         let (imports, tables) = match self.get("fragments") {
-            2 => ("", self.twin("a.hlsl") + &self.vertex("a.hlsl")),
-            _ => ("'second/*.toml'", String::new()),
+            0 => ("'second/*.toml'", String::new()),
+            1 => ("'second/part.toml'", generator("second/twin.txt")),
+            _ => ("", generator("second/twin.txt") + &self.vertex("a.hlsl")),
         };
         format!(
             "import = [{imports}]\nmounts = {{ {} }}\ninclude = [\"first\", \"second\"]\ndefines = {{ LEVEL = {} }}\nargs = [{}]\nslice = {}\nloose = {}\n\
@@ -203,4 +205,8 @@ impl State {
             self.pick("lints", &["compiler-warning = 'allow'", "compiler-warning = 'deny'", ""]),
         )
     }
+}
+
+fn generator(file: &str) -> String {
+    format!("[[generator]]\ncommand = ['sh', '-c', 'cat {file}']\ninputs = ['{file}*']\n")
 }

@@ -111,6 +111,8 @@ fn first_difference(built: &Value, other: &Value) -> Option<String> {
 fn flatten(holder: &Value, path: &str, lines: &mut Vec<String>) {
     let path = format!("{path}/{}", holder["name"].as_str().unwrap());
     let mut fields = holder.as_object().unwrap().clone();
+    // Only a build gives a default value.
+    fields.shift_remove("default_value");
     for member in fields.remove("members").iter().flat_map(|members| members.as_array().unwrap()) {
         flatten(member, &path, lines);
     }

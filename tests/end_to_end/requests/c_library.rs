@@ -32,7 +32,8 @@ fn test_program(project: &Scratch) -> Option<PathBuf> {
 fn threads_that_ask_during_edits_get_the_bytes_of_a_cold_build() {
     let edited = "#include \"value.hlsli\"\nfloat4 main() : SV_Target { return VALUE; }";
     let described = std::fs::read_to_string(workspace().join("tests/c/described.hlsl")).unwrap();
-    let step = format!("['-spirv']\n[[target.step]]\nname = 'txt'\ncommand = [{KILN:?}, 'inspect', '{{input}}']");
+    let worker = std::path::absolute(KILN).unwrap();
+    let step = format!("['-spirv']\n[[target.step]]\nname = 'txt'\ncommand = [{worker:?}, 'inspect', '{{input}}']");
     let files = [
         ("kiln.toml", &*MANIFEST.replace("['-spirv']", &step)),
         ("edited.hlsl", edited),
@@ -51,7 +52,6 @@ fn threads_that_ask_during_edits_get_the_bytes_of_a_cold_build() {
                 .write(&format!("expected/{version}-{}-{}.bin", key[0], key[1]), archive.get(&key).unwrap_or_default());
         }
     }
-    let worker = std::path::absolute(KILN).unwrap();
     let ran = Ran::of(project.command(program).arg(worker).arg(VERSIONS.len().to_string())).succeeds();
     assert!(ran.stdout.contains("all checks hold"), "{}", ran.stdout);
 }
