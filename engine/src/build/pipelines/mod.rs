@@ -1,7 +1,7 @@
 //! Checks between the stages of a `[[pipeline]]`, between permutations and targets, and of the project's axes.
 //!
 //! They work on pairs of distinct interfaces, each with the set of permutations that has it, and never on pairs of
-//! permutations. Each pair of stages is a task of its own, whose result is stored until one of the two changes.
+//! permutations. Each pair of stages is an inspection of its own, whose result is stored until one of the two changes.
 
 mod axes;
 mod layouts;
@@ -41,7 +41,7 @@ pub(crate) struct Stage<'a> {
 
 /// Two stages of a pipeline, one shader for two targets, or one shader twice.
 #[derive(Clone, Copy)]
-struct Task<'a> {
+struct Inspection<'a> {
     /// The pipeline's name, or the shader's.
     name: &'a str,
     earlier: Stage<'a>,
@@ -60,7 +60,7 @@ enum Check {
     Layouts(Across),
 }
 
-/// Where the stages' linkage comes from. A task remembers its last result for each.
+/// Where the stages' linkage comes from. An inspection remembers its last result for each.
 #[derive(Clone, Copy, Serialize)]
 pub(crate) enum Evidence {
     Predicted,
@@ -72,7 +72,7 @@ pub(crate) enum Evidence {
 /// What is wrong between two stages.
 impl Memo for Vec<Problem> {
     const KIND: Kind = Kind::StagePair;
-    /// A digest of the task's name, its check, its evidence, and the two shaders' output names.
+    /// A digest of the inspection's name, its check, its evidence, and the two shaders' output names.
     type Key = Digest;
 }
 
@@ -85,20 +85,20 @@ struct Problem {
     total: u64,
     /// The first of those pairs.
     example: [u64; 2],
-    /// The permutations of [`Task::blamed`] that have it.
+    /// The permutations of [`Inspection::blamed`] that have it.
     blamed: DetachedSet,
 }
 
-/// A problem that is an error, and the task that found it.
+/// A problem that is an error, and the inspection that found it.
 pub(crate) struct Mismatch<'a> {
-    task: Task<'a>,
+    inspection: Inspection<'a>,
     problem: Problem,
 }
 
 impl Mismatch<'_> {
     /// For each of the two stages, the index of its shader and a permutation that shows the mismatch.
     pub fn examples(&self) -> [(usize, u64); 2] {
-        [0, 1].map(|side| (self.task.shaders[side], self.problem.example[side]))
+        [0, 1].map(|side| (self.inspection.shaders[side], self.problem.example[side]))
     }
 
     /// Whether both have the same finding for the same first pair of permutations.
@@ -107,7 +107,7 @@ impl Mismatch<'_> {
     }
 
     pub fn report(self, collector: &mut Collector) {
-        self.task.report(self.problem, collector);
+        self.inspection.report(self.problem, collector);
     }
 }
 
@@ -121,8 +121,8 @@ pub(crate) fn check(
 ) -> Result<()> {
     let _span = tracing::info_span!("pipelines").entered();
     axes::check(stages, collector);
-    for (task, problem) in run_all(&tasks(project, stages), evidence, context)? {
-        task.report(problem, collector);
+    for (inspection, problem) in run_all(&inspections(project, stages), evidence, context)? {
+        inspection.report(problem, collector);
     }
     Ok(())
 }
@@ -134,24 +134,31 @@ pub(crate) fn mismatches<'a>(
     evidence: Evidence,
     context: &Context,
 ) -> Result<Vec<Mismatch<'a>>> {
-    let mut tasks = tasks(project, stages);
-    tasks.retain(|task| matches!(task.check, Check::Linkage { .. }) && task.later.analyzed.shader.is_linked);
-    let problems = run_all(&tasks, evidence, context)?.into_iter();
-    let errors = problems.filter(|(task, problem)| task.blamed().levels.is_error(&problem.finding));
-    Ok(errors.map(|(task, problem)| Mismatch { task, problem }).collect())
+    let mut inspections = inspections(project, stages);
+    inspections.retain(|inspection| {
+        matches!(inspection.check, Check::Linkage { .. }) && inspection.later.analyzed.shader.is_linked
+    });
+    let problems = run_all(&inspections, evidence, context)?.into_iter();
+    let errors = problems.filter(|(inspection, problem)| inspection.blamed().levels.is_error(&problem.finding));
+    Ok(errors.map(|(inspection, problem)| Mismatch { inspection, problem }).collect())
 }
 
-fn run_all<'a>(tasks: &[Task<'a>], evidence: Evidence, context: &Context) -> Result<Vec<(Task<'a>, Problem)>> {
-    let results = context.threads.analyze(tasks, |analyzer, task| task.run(evidence, analyzer, context))?;
+fn run_all<'a>(
+    inspections: &[Inspection<'a>],
+    evidence: Evidence,
+    context: &Context,
+) -> Result<Vec<(Inspection<'a>, Problem)>> {
+    let results =
+        context.threads.analyze(inspections, |analyzer, inspection| inspection.run(evidence, analyzer, context))?;
     let mut all = Vec::new();
-    for (task, problems) in tasks.iter().zip(results) {
-        all.extend(problems?.into_iter().map(|problem| (*task, problem)));
+    for (inspection, problems) in inspections.iter().zip(results) {
+        all.extend(problems?.into_iter().map(|problem| (*inspection, problem)));
     }
     Ok(all)
 }
 
-fn tasks<'a>(project: &'a Project, stages: &[Stage<'a>]) -> Vec<Task<'a>> {
-    let mut tasks = Vec::new();
+fn inspections<'a>(project: &'a Project, stages: &[Stage<'a>]) -> Vec<Inspection<'a>> {
+    let mut inspections = Vec::new();
     let mut add = |name, earlier: usize, later: usize, check| {
         let shaders = [earlier, later];
         let (earlier, later) = (stages[earlier], stages[later]);
@@ -159,7 +166,7 @@ fn tasks<'a>(project: &'a Project, stages: &[Stage<'a>]) -> Vec<Task<'a>> {
             return;
         }
         if matches!(check, Check::Linkage { .. }) || layouts::may_differ([earlier.analyzed, later.analyzed]) {
-            tasks.push(Task { name, earlier, later, shaders, check });
+            inspections.push(Inspection { name, earlier, later, shaders, check });
         }
     };
     for pipeline in &project.pipelines {
@@ -183,10 +190,10 @@ fn tasks<'a>(project: &'a Project, stages: &[Stage<'a>]) -> Vec<Task<'a>> {
             add(&shader.name, first, index, Check::Layouts(Across::Targets));
         }
     }
-    tasks
+    inspections
 }
 
-impl Task<'_> {
+impl Inspection<'_> {
     /// The stage whose permutations fail.
     fn blamed(&self) -> &Shader {
         let later = self.later.analyzed.shader;
