@@ -9,9 +9,9 @@ use crate::text::{list, plain};
 use crate::{Status, progress, render};
 
 pub fn run(request: &Report) -> Outcome {
-    let mut project = request.scope.load(&request.scope.settings())?;
-    project.select(&request.scope.selection())?;
     let mut settings = request.scope.settings();
+    let mut project = request.scope.load(&settings)?;
+    project.select(&request.scope.selection())?;
     // The builds may have been given a larger limit than this command would know of.
     settings.cache_limit = Some(0);
     let mut session = Session::open(&project, settings)?;

@@ -1,5 +1,8 @@
 //! A compiler's faults and a step's failures as findings, with files to reproduce them.
 
+use std::io;
+use std::path::{Path, PathBuf};
+
 use kiln_queries::base::diagnostic::{Finding, Lint, Location, Topic};
 use kiln_queries::base::digest::{Digest, Keyed};
 
@@ -24,13 +27,8 @@ pub(super) fn of_compile(
     if matches!(fault, Fault::Replaced | Fault::InputChanged { .. }) {
         return finding.help("build again");
     }
-    let reproducers = context.cache_folder.join(REPRODUCERS);
-    let command = command_line(backend.command(action).iter().map(String::as_str));
-    let written = action
-        .write_to(&reproducers.join(format!("{:?}", action.digest)))
-        .and_then(|folder| std::fs::write(folder.join("command.txt"), command + "\n"));
-    match written {
-        Ok(()) => finding.help(format!("its input and command line are under `{}`", reproducers.display())),
+    match write_reproducer(action.digest, &backend.command(action), |folder| action.write_to(folder), context) {
+        Ok(reproducers) => finding.help(format!("its input and command line are under `{}`", reproducers.display())),
         Err(_) => finding,
     }
 }
@@ -48,14 +46,24 @@ pub(super) fn of_step(
     }
     let program = step.runner.iter().map(|runner| runner.tool.path.to_string_lossy().into_owned());
     let words: Vec<String> = program.chain(step.call.filled_arguments()).collect();
-    let written = step.call.write_to(&context.cache_folder.join(REPRODUCERS).join(format!("{key:?}")), input).and_then(
-        |folder| std::fs::write(folder.join("command.txt"), command_line(words.iter().map(String::as_str)) + "\n"),
-    );
     let finding = finding.help("a step runs in a folder of its own, which holds only its input and its `inputs`");
-    match written {
-        Ok(()) => finding.help(format!("a copy of that folder is under `{REPRODUCERS}` in the cache folder")),
+    match write_reproducer(key, &words, |folder| step.call.write_to(folder, input), context) {
+        Ok(_) => finding.help(format!("a copy of that folder is under `{REPRODUCERS}` in the cache folder")),
         Err(_) => finding,
     }
+}
+
+/// Returns the folder of all the reproducers. `write_inputs` fills this one's, and returns its working folder.
+fn write_reproducer(
+    key: Digest,
+    command: &[String],
+    write_inputs: impl FnOnce(&Path) -> io::Result<PathBuf>,
+    context: &Context,
+) -> io::Result<PathBuf> {
+    let reproducers = context.cache_folder.join(REPRODUCERS);
+    let working_folder = write_inputs(&reproducers.join(format!("{key:?}")))?;
+    std::fs::write(working_folder.join("command.txt"), command_line(command.iter().map(String::as_str)) + "\n")?;
+    Ok(reproducers)
 }
 
 /// What each permutation fails with when the compiler did not tell its macros.

@@ -52,12 +52,14 @@ pub(crate) struct GroupResult<'a> {
     pub missing_source_key: Option<Digest>,
     /// The digest of each step's output, once the steps have run.
     pub step_outputs: Vec<Digest>,
-    /// The next build must try such a step again.
-    pub has_step_failure: bool,
     pub findings: Findings,
 }
 
 impl GroupResult<'_> {
+    pub fn has_step_failure(&self) -> bool {
+        self.findings.iter().any(|finding| finding.lint == Lint::StepFailed)
+    }
+
     pub fn binary(&self) -> Option<Digest> {
         match self.status {
             Status::Built(_) => self.read_back?.binary(),
@@ -176,14 +178,7 @@ impl<'a> ShaderBuild<'a> {
             _ => Status::NotBuilt,
         };
         let missing_source_key = task.and_then(|task| scheduler.missing_source_key(&task));
-        GroupResult {
-            status,
-            read_back,
-            missing_source_key,
-            step_outputs: Vec::new(),
-            has_step_failure: false,
-            findings,
-        }
+        GroupResult { status, read_back, missing_source_key, step_outputs: Vec::new(), findings }
     }
 
     /// What each group's bytecode has. A group without any has what was predicted, but for its resources.

@@ -159,8 +159,9 @@ impl Observer for Job<'_> {
         let sources = probes
             .filter(|(path, _)| made_up.is_none_or(|file| file != path.as_str()))
             .map(|&(path, state)| (Read::Source(path), state));
-        let inputs = build.input_files.iter().chain(build.steps.iter().flat_map(|step| &step.call.files));
-        let inputs = inputs.map(|(path, bytes)| (Read::Input(Symbol::new(path)), Digest::of_bytes(bytes)));
+        let of_flags = build.input_files.iter().map(|(path, bytes)| (path, Digest::of_bytes(bytes)));
+        let of_steps = build.steps.iter().flat_map(|step| &step.file_digests).map(|(path, digest)| (path, *digest));
+        let inputs = of_flags.chain(of_steps).map(|(path, digest)| (Read::Input(Symbol::new(path)), digest));
         let tools =
             build.steps.iter().flat_map(|step| &step.runner).map(|runner| (&*runner.tool.path, runner.tool.stamp));
         let compiler = build.compiler.stamps().into_iter().chain(tools);

@@ -46,7 +46,7 @@ pub(crate) fn adopt_unlisted_outputs(project: &Project, folder: &mut OutputFolde
         }
     }
     for shader in &project.shaders {
-        if !folder.is_listed(&shader.output_name(Archive::EXTENSION)) {
+        if !folder.is_listed(&shader.archive_name(None)) {
             adopt_outputs_of(shader, project, folder);
         }
     }

@@ -43,6 +43,7 @@ pub(crate) use identity::stamp_of;
 use installation::Installation;
 pub(crate) use messages::{Message, parse_messages, without_quoted_source};
 pub(crate) use probe::ProbeFailure;
+pub(crate) use process::scratch_folder;
 pub(crate) use result::{CompileResult, Fault, FinishedAction};
 pub(crate) use snapshot::climb;
 pub(crate) use step::{StepCall, StepRunner};

@@ -1,13 +1,23 @@
-//! Running a compiler's process to its end, and telling from its status whether it got that far.
+//! Running a process to its end in a scratch folder, and telling from a compiler's status whether it got that far.
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use super::guard::Guard;
 use super::{Deadline, Fault};
+
+/// A temporary folder for one run of a program.
+pub(crate) fn scratch_folder() -> io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("kiln-").tempdir()
+}
+
+/// The name of the folder that a program ran in differs for each run, and must not reach a stored message.
+pub(super) fn without_folder(printed: &str, folder: &Path) -> String {
+    printed.replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), "")
+}
 
 /// The status and what was printed, if the compiler ran to its end, whatever it made of the shader.
 pub(super) fn run_to_end(command: Command, scratch: &Path, deadline: &Deadline) -> Result<(ExitStatus, String), Fault> {

@@ -1,6 +1,6 @@
 //! Compiling with one process for each action.
 
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::Path;
 
 use super::backend::Runner;
 use super::{Action, CompileResult, Deadline, Fault, Installation, process};
@@ -35,8 +35,7 @@ impl Runner for Program {
         let folder = &snapshot.working_folder;
         command.args((self.arguments)(action, folder)).current_dir(folder);
         let (status, printed) = process::run_to_end(command, snapshot.root.path(), deadline)?;
-        // The folder's name differs for each compile, and must not reach a stored message.
-        let printed = printed.replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), "");
+        let printed = process::without_folder(&printed, folder);
         let messages = (self.reword)(&printed);
         if !status.success() {
             let crashed = |_| Fault::Crashed { how: status.to_string(), printed };

@@ -7,6 +7,7 @@ use kiln_queries::base::options::table;
 use tempfile::TempDir;
 
 use super::action::is_relative;
+use super::process::scratch_folder;
 use super::{Action, Fault};
 
 /// Debug information records the arguments, so the outputs have the same names in every job.
@@ -77,7 +78,7 @@ impl Action {
 
     pub(super) fn snapshot(&self) -> Result<Snapshot, Fault> {
         let write = || -> io::Result<Snapshot> {
-            let root = tempfile::Builder::new().prefix("kiln-").tempdir()?;
+            let root = scratch_folder()?;
             let working_folder = self.write_to(root.path())?;
             fs::create_dir_all(working_folder.join(DEBUG_FOLDER))?;
             Ok(Snapshot { root, working_folder })

@@ -9,9 +9,10 @@ use std::time::Instant;
 
 use kiln_queries::base::digest::Digest;
 
+use super::action::is_relative;
 use super::jobserver::Jobserver;
 use super::tool::{Ending, Printed, Tool, ToolFailure, shown_words};
-use super::{Action, CompileResult, Deadline, FinishedAction, Limits, without_quoted_source};
+use super::{Action, CompileResult, Deadline, FinishedAction, Limits, process, without_quoted_source};
 use crate::base::disk::read_bytes;
 
 const INPUT: &str = "{input}";
@@ -46,13 +47,18 @@ impl StepCall {
         self.arguments.iter().map(fill).collect()
     }
 
+    /// The files that [`Self::write_to`] leaves where they stand.
+    pub fn absolute_files(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|(path, _)| path.as_str()).filter(|path| !is_relative(Path::new(path)))
+    }
+
     /// Lays the files out below `folder`, and returns the folder in which to run the program.
     pub fn write_to(&self, folder: &Path, input: &Arc<[u8]>) -> io::Result<PathBuf> {
         let inputs = self.files.iter().cloned().chain([(self.input_name(), input.clone())]).collect();
         let working_folder = Action { inputs, ..Action::default() }.write_to(folder)?;
         // One script may start another.
         #[cfg(unix)]
-        for (path, _) in self.files.iter().filter(|(path, _)| Path::new(path).is_relative()) {
+        for (path, _) in self.files.iter().filter(|(path, _)| is_relative(Path::new(path))) {
             std::fs::set_permissions(working_folder.join(path), std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
         }
         Ok(working_folder)
@@ -76,15 +82,12 @@ impl StepRunner {
         let _token = self.jobserver.as_ref().map(Jobserver::acquire);
         let _span = tracing::info_span!("step", name = call.output_extension).entered();
         let start = Instant::now();
-        let scratch = tempfile::Builder::new().prefix("kiln-").tempdir()?;
+        let scratch = process::scratch_folder()?;
         let folder = call.write_to(&scratch.path().join("step"), input)?;
         let stdin =
             if call.has_field(INPUT) { Stdio::null() } else { File::open(folder.join(call.input_name()))?.into() };
         let ran = self.tool.run(&call.filled_arguments(), &folder, stdin, scratch.path(), &self.deadline);
-        // The folder's name differs for each run, and must not reach a message.
-        let without_folder = |words: &[u8]| {
-            String::from_utf8_lossy(words).replace(&format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR), "")
-        };
+        let without_folder = |words: &[u8]| process::without_folder(&String::from_utf8_lossy(words), &folder);
         let fail = |ending, Printed { stdout, stderr }| {
             let [stdout, stderr] = [stdout, stderr].map(|words| without_folder(&words).into());
             ToolFailure { ending, printed: Printed { stdout, stderr } }

@@ -62,9 +62,15 @@ pub(crate) enum Ending {
     InputChanged(String),
 }
 
+impl From<Ending> for ToolFailure {
+    fn from(ending: Ending) -> Self {
+        Self { ending, printed: Printed::default() }
+    }
+}
+
 impl From<io::Error> for ToolFailure {
     fn from(error: io::Error) -> Self {
-        Self { ending: Ending::CouldNotRun(error), printed: Printed::default() }
+        Ending::CouldNotRun(error).into()
     }
 }
 

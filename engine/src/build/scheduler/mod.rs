@@ -1,7 +1,8 @@
 //! Gets each task a result: from the cache, from a remote, or from the compiler.
 //!
 //! This file has the order of the work. [`obtain`] gets one task its result, [`remote`] asks for many at once,
-//! [`refusals`] deals with refused slices, [`stop`] decides when a failure ends the compiling, and [`steps`] runs what follows the compiles.
+//! [`refusals`] deals with refused slices, [`stop`] decides when a failure ends the compiling, and [`steps`] runs what
+//! follows the compiles.
 
 mod obtain;
 mod probes;

@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::progress::Phase;
 use crate::build::results::StoredCompile;
 use crate::build::{GroupResult, ReadyStep, ShaderBuild, Status, faults};
-use crate::toolchain::tool::{Ending, ToolFailure};
+use crate::toolchain::tool::Ending;
 use crate::world::GroupId;
 
 /// One step on one input, for all the groups that need it.
@@ -105,11 +105,8 @@ impl Scheduler<'_> {
         self.steps_run.fetch_add(1, Ordering::Relaxed);
         self.explainer.note_step(build, step);
         let finished = runner.run(key, &step.call, &input).and_then(|finished| {
-            let mut absolute = step.file_digests.keys().filter(|path| std::path::Path::new(path).is_absolute());
-            match absolute.find(|path| context.sources().has_changed(path)) {
-                Some(path) => {
-                    Err(ToolFailure { ending: Ending::InputChanged(path.clone()), printed: Default::default() })
-                }
+            match step.call.absolute_files().find(|path| context.sources().has_changed(path)) {
+                Some(path) => Err(Ending::InputChanged(path.into()).into()),
                 None => Ok(finished),
             }
         });
@@ -140,10 +137,7 @@ fn take_outcome(outcome: &Outcome, step: &ReadyStep, build: &ShaderBuild, group:
             (!words.is_empty())
                 .then(|| Finding::new(Lint::StepWarning, format!("the step `{}` says: {words}", step.name)))
         }
-        Outcome::Failed(finding) => {
-            result.has_step_failure = true;
-            Some(finding.clone())
-        }
+        Outcome::Failed(finding) => Some(finding.clone()),
         Outcome::Skipped => {
             result.status = Status::NotBuilt;
             result.missing_source_key = result.read_back.map(|read_back| read_back.source_key);

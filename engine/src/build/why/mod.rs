@@ -13,7 +13,6 @@ use kiln_storage::Cache;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
-
 use steps::StepInputs;
 
 use super::task::Sealed;

@@ -22,7 +22,7 @@ use crate::base::store::DEFAULT_FOLDER;
 use crate::base::text::command_line;
 use crate::project::Generator;
 use crate::toolchain::tool::{Tool, ToolFailure, shown_words};
-use crate::toolchain::{DEFAULT_TIMEOUT, Deadline, stamp_of};
+use crate::toolchain::{DEFAULT_TIMEOUT, Deadline, scratch_folder, stamp_of};
 
 /// What running generators takes.
 #[derive(Clone)]
@@ -150,7 +150,7 @@ impl<'a> Generators<'a> {
 
     fn run(&self, tool: &Tool, arguments: &[String], folder: &Path) -> std::result::Result<Output, ToolFailure> {
         let _span = tracing::info_span!("generator", program = %tool.path.display()).entered();
-        let scratch = tempfile::Builder::new().prefix("kiln-").tempdir()?;
+        let scratch = scratch_folder()?;
         let printed = tool.run(arguments, folder, Stdio::null(), scratch.path(), &self.settings.deadline)?;
         Ok(Output { text: decode_text(&printed.stdout)?, remarks: shown_words(&printed.stderr) })
     }

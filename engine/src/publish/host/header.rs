@@ -3,7 +3,6 @@
 use super::identifiers::{self, ShaderNames};
 use super::keys;
 use crate::project::{Shader, UNDEFINED};
-use crate::publish::Archive;
 use crate::publish::formats::archive;
 
 const GUARD_PREFIX: &str = "KILN_HEADER_";
@@ -18,7 +17,7 @@ pub(crate) fn for_shaders(shaders: &[Shader]) -> Vec<String> {
     let mut headers = Vec::new();
     for (shader, names) in shaders.iter().zip(identifiers::assign(shaders)) {
         let body = types(shader, &names, &mut numbers) + &function(shader, &names) + &named_rows(shader, &names);
-        let archive = commented(&shader.output_name(Archive::EXTENSION));
+        let archive = commented(&shader.archive_name(None));
         headers.push(format!("{FIRST_LINE}\n/* Reads {archive} */\n\n{reader}\n{}", guarded(&body)));
     }
     headers

@@ -6,9 +6,8 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::binary::Binary;
-use super::record::{BinaryLayouts, OutputRecord};
+use super::record::{BinaryLayouts, OutputRecord, read_recorded};
 use super::steps::EarlierStep;
-use crate::base::disk::read_bytes;
 use crate::build::ShaderBuild;
 use crate::build::reflection::identity;
 use crate::publish::{Archive, OutputFolder, pdb_name};
@@ -32,13 +31,11 @@ impl<'a> Earlier<'a> {
     /// None unless the archive, its JSON and its record are whole, and were written together.
     pub fn read(build: &ShaderBuild, symbol_folder: &'a str, folder: &'a OutputFolder) -> Option<Self> {
         let shader = build.shader();
-        let name = shader.output_name(Archive::EXTENSION);
+        let name = shader.archive_name(None);
         let record = OutputRecord::read(&folder.path(""), &name)?;
-        let read = |name: &str, digest: Digest| {
-            read_bytes(&folder.path(name)).ok().filter(|found| Digest::of_bytes(found) == digest)
-        };
-        let archive = Archive::from_bytes(read(&name, record.archive)?).ok()?;
-        let mut json: Value = serde_json::from_slice(&read(&shader.output_name("json"), record.json)?).ok()?;
+        let archive = Archive::from_bytes(read_recorded(&name, record.archive, folder)?).ok()?;
+        let json = read_recorded(&shader.output_name("json"), record.json, folder)?;
+        let mut json: Value = serde_json::from_slice(&json).ok()?;
         let mut reports: Vec<Value> = serde_json::from_value(json.get_mut("binaries")?.take()).ok()?;
         if record.has_predicted_layouts {
             for buffers in reports.iter_mut().filter_map(|report| report.get_mut("buffers")?.as_array_mut()) {

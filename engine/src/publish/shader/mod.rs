@@ -62,7 +62,7 @@ impl Publisher<'_> {
     pub fn extend_coverage(&self, shader: &Shader, coverage: &mut Coverage) {
         // A partial build must take no host struct away.
         coverage.prefers_whole = !shader.extras.structs.is_empty();
-        let name = shader.output_name(Archive::EXTENSION);
+        let name = shader.archive_name(None);
         if !coverage.is_whole()
             && self.folder.has(&name)
             && let Ok(archive) = Archive::open(self.folder.path(&name))
@@ -73,7 +73,7 @@ impl Publisher<'_> {
 
     /// Whether the shader gets no outputs: it is left out, and has no archive that could go stale.
     pub fn skips(&self, shader: &Shader) -> bool {
-        shader.is_left_out() && !self.folder.has(&shader.output_name(Archive::EXTENSION))
+        shader.is_left_out() && !self.folder.has(&shader.archive_name(None))
     }
 
     /// A shader that is skipped still has host structs, so that a partial build does not take them away.
@@ -147,7 +147,7 @@ impl Publisher<'_> {
 
         let has_fault = groups.iter().filter_map(|group| group.read_back).any(|read_back| read_back.result().is_none());
         let has_fault =
-            has_fault || scheduler.has_probe_fault(build, &groups) || groups.iter().any(|group| group.has_step_failure);
+            has_fault || scheduler.has_probe_fault(build, &groups) || groups.iter().any(GroupResult::has_step_failure);
         scheduler.warn_of_omitted_layouts(build, &mut groups);
         let not_built: Vec<_> =
             build.analyzed.groups.ids().filter(|group| groups[group.index()].status == Status::NotBuilt).collect();
@@ -180,7 +180,7 @@ impl Publisher<'_> {
 
 /// The identity of the compiler that made a shader's present outputs.
 pub(crate) fn recorded_compiler(shader: &Shader, project: &Project) -> Option<Digest> {
-    Some(OutputRecord::read(&project.output_folder, &shader.output_name(Archive::EXTENSION))?.compiler)
+    Some(OutputRecord::read(&project.output_folder, &shader.archive_name(None))?.compiler)
 }
 
 /// Whether a file is a record, which is no output that a game would load.
@@ -217,7 +217,7 @@ fn outputs(
             outputs.add(name, binary.bytes.clone());
         }
     }
-    let archive_name = shader.output_name(Archive::EXTENSION);
+    let archive_name = shader.archive_name(None);
     let json_name = shader.output_name("json");
     outputs.add(archive_name.clone(), archive::write(shader, None, &table, &bytecode));
     outputs.add(json_name.clone(), json::write(shader, &table, &reports).into_bytes());

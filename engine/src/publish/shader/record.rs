@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::disk::read_bytes;
 use crate::base::error::Result;
+use crate::publish::OutputFolder;
 use crate::publish::folder::private;
 use crate::toolchain::CompileResult;
 
@@ -97,4 +98,9 @@ impl OutputRecord {
     pub(super) fn set_layouts(&mut self, layouts: &BinaryLayouts) {
         self.layouts = encode(layouts).ok().map(|bytes| (kiln_queries::SOURCE_DIGEST.into(), bytes));
     }
+}
+
+/// The content of an output, if it has the digest that a record gives for it.
+pub(super) fn read_recorded(name: &str, digest: Digest, folder: &OutputFolder) -> Option<Vec<u8>> {
+    read_bytes(&folder.path(name)).ok().filter(|found| Digest::of_bytes(found) == digest)
 }

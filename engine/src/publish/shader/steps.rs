@@ -4,7 +4,7 @@ use kiln_queries::base::digest::Digest;
 use serde::{Deserialize, Serialize};
 
 use super::binary::Binary;
-use super::record::OutputRecord;
+use super::record::{OutputRecord, read_recorded};
 use crate::base::disk::read_bytes;
 use crate::base::error::Result;
 use crate::build::{ReadyStep, ShaderBuild};
@@ -47,10 +47,10 @@ impl EarlierStep {
         let name = build.shader().archive_name(Some(&step.name));
         let record = read_bytes(&folder.path(&OutputRecord::name_for(&name))).ok()?;
         let record: StepRecord = private::from_bytes(FIRST_LINE, &record)?;
-        let bytes = read_bytes(&folder.path(&name)).ok()?;
-        if record.bytecode_archive != bytecode_archive || record.archive != Digest::of_bytes(&bytes) {
+        if record.bytecode_archive != bytecode_archive {
             return None;
         }
+        let bytes = read_recorded(&name, record.archive, folder)?;
         let is_current = record.settings == step.settings && step.program().is_none_or(|now| now == record.program);
         Some(Self { archive: Archive::from_bytes(bytes).ok()?, is_current, program: record.program })
     }

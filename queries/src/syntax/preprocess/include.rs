@@ -118,10 +118,14 @@ impl<'a> Preprocessor<'a> {
     /// The first file with exactly this name; failing that, the first whose name differs in case. A name that starts with
     /// a mount's is looked for only there.
     pub(super) fn search(&mut self, name: &HeaderName) -> Option<Candidate<'a>> {
-        let mut other_case = Vec::new();
         if let Some(mounted) = self.setup.mounts.resolve(&name.text) {
-            return self.try_path(Symbol::new(&mounted.path()), name, &mut other_case).or(other_case.pop());
+            let path = Symbol::new(&mounted.path());
+            return match self.probe(path) {
+                Lookup::Missing => None,
+                lookup => Some((path, lookup)),
+            };
         }
+        let mut other_case = Vec::new();
         if !name.angled {
             let first_miss = self.searches.misses.len();
             for beside in self.beside_open_files(&name.text) {
