@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// What can be edited, and how many values each has. The first values make a project without errors.
-pub const KNOBS: [(&str, u8); 38] = [
+pub const KNOBS: [(&str, u8); 39] = [
     ("body", 4),
     ("feature", 3),
     ("dead", 3),
@@ -38,6 +38,7 @@ pub const KNOBS: [(&str, u8); 38] = [
     ("unread member", 3),
     ("root signature", 3),
     ("fragments", 3),
+    ("has mounts", 2),
     ("mount", 3),
     ("mounted header", 3),
     ("steps", 4),
@@ -107,13 +108,14 @@ impl State {
     fn shader(&self) -> String {
         let mistakes = ["", "v += missing;", "v += map[uint2(1, 1)] + twin[uint2(1, 1)];", "\n#error not this one\n"];
         format!(
-            "{}#include \"/Lib/lib.h\"\n#include \"common.h\"\n{}#if __has_include(<optional.h>)\n#include <optional.h>\n#else\n#define BIAS 0\n#endif\n\
+            "{}#include \"{}lib.h\"\n#include \"common.h\"\n{}#if __has_include(<optional.h>)\n#include <optional.h>\n#else\n#define BIAS 0\n#endif\n\
              Texture2D<float4> twin : register(t0);\ncbuffer Frame : register(b0) {{ {} float gain; {} }};\n\
              #define ROOT \"CBV(b0), DescriptorTable(SRV(t0)){}\"\n\
              void vertex(out float4 v : {}, out float4 p : SV_Position) {{ v = SCALE; p = 1; }}\n\
              float4 main(float4 v : COLOR) : SV_Target {{\n#if A\n{}\n#else\nfloat2 warned = v; v += warned.x;\n#endif\n\
              return feature(tint(v)) * SCALE * gain + BIAS + LEVEL + mounted + {};\n}}\n",
             "\n".repeat(self.get("blank lines").into()),
+            self.pick("has mounts", &["/Lib/", ""]),
             self.pick("includes extra", &["", "#include \"extra.h\"\n"]),
             self.pick("layout", &["", "float3 moved;", "\n#if A\nfloat2 moved;\n#endif\n"]),
             self.pick("unread member", &["", "float2 added;", "\n#if B\nfloat added;\n#endif\n"]),
@@ -172,6 +174,7 @@ impl State {
             "permutations = [{ A = 0, B = 1 }, { A = 1, B = 1 }, { A = 1 }]",
             "axes = { choice = { one-of = ['undefined', 'A', 'B'] } }",
         ];
+        let mounts = self.pick("mount", &["Lib = 'second'", "Lib = 'first'", "'/lib' = 'first', Unused = 'second'"]);
         let (imports, tables) = match self.get("fragments") {
             0 => ("'second/*.toml'", String::new()),
             1 => ("'second/part.toml'", generator("second/twin.txt")),
@@ -181,7 +184,7 @@ impl State {
             "import = [{imports}]\nmounts = {{ {} }}\ninclude = [\"first\", \"second\"]\ndefines = {{ LEVEL = {} }}\nargs = [{}]\nslice = {}\nloose = {}\n\
              symbols = {}\npack = {}\nstructs = [{}]\n\
              [[shader]]\nname = \"p\"\nfile = \"a.hlsl\"\nprofile = \"ps_6_0\"\n{}\n{tables}\n{}\n[lints]\n{}\n",
-            self.pick("mount", &["Lib = 'second'", "Lib = 'first'", "'/lib' = 'second', Unused = 'first'"]),
+            self.pick("has mounts", &[mounts, ""]),
             self.get("define"),
             self.pick(
                 "flags",
