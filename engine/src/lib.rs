@@ -44,6 +44,9 @@ mod watch;
 mod on_demand;
 
 #[doc(hidden)]
+pub mod editor;
+
+#[doc(hidden)]
 pub mod commands;
 
 pub use base::diagnostic::{Diagnostic, Label, Occurrence};

@@ -60,7 +60,7 @@ fn in_cycles(mut graph: Graph) -> Vec<String> {
 #[test]
 fn a_layer_uses_only_those_before_it() {
     let queries = "base syntax analysis formats stages database";
-    let engine = "base toolchain project world summary build publish session report watch on_demand commands";
+    let engine = "base toolchain project world summary build publish session report watch on_demand editor commands";
     for (package, layers) in [("queries", queries), ("engine", engine)] {
         let layers: Vec<&str> = layers.split(' ').collect();
         let graph = imports(&workspace().join(package).join("src"), "crate::");

@@ -35,6 +35,13 @@ pub enum Command {
     /// Build again after every save
     #[command(after_help = "Example:\n  kiln watch examples/pbr --check")]
     Watch(Watch),
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    #[command(after_help = "Example:\n  kiln lsp")]
+    Lsp {
+        /// Some editors pass this. It changes nothing
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Compile slices and their originals, and compare them
     #[command(after_help = "Example:\n  kiln verify examples/pbr --sample 100")]
     Verify(Verify),

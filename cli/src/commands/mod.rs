@@ -30,6 +30,11 @@ pub fn run(arguments: Arguments) -> Outcome {
             })
         }
         Command::Watch(request) => project::watch(&request),
+        // The protocol asks for the status 1 if the editor leaves without a shutdown.
+        Command::Lsp { .. } => match kiln_lsp::serve() {
+            Ok(was_shut_down) => Ok(Status::of_shaders(!was_shut_down)),
+            Err(error) => Err(Error::System { action: "talk to the editor", source: error.into() }),
+        },
         Command::Why(request) => project::why(&request),
         Command::Extract(request) => project::extract(&request),
         Command::Init { folder } => project::announce(&kiln_engine::commands::init(&folder)?),

@@ -7,8 +7,9 @@ use kiln_queries::base::diagnostic::Location;
 use serde::de::DeserializeOwned;
 
 use super::diagnostic::Diagnostic;
-use super::disk::{read_text, slashed};
+use super::disk::{decode_text, read_text, slashed};
 use super::error::{Error, Result};
+use super::memory::MemoryFiles;
 use super::text::suggest;
 
 /// A configuration file, for pointing at its mistakes.
@@ -22,13 +23,18 @@ impl Document {
         Ok(Self { path: slashed(path), text: read_text(path).map_err(Error::io("read", path))? })
     }
 
-    /// For a file of one item per line. A line may end in LF, CR LF or a bare CR; in `text` each ends in LF.
-    pub fn read_lines(path: &Path) -> Result<Self> {
-        let document = Self::read(path)?;
-        if !document.text.contains('\r') {
-            return Ok(document);
+    /// As [`Self::read`], but a text in memory comes first.
+    pub fn read_over(path: &Path, unsaved: &MemoryFiles) -> Result<Self> {
+        let Some(bytes) = unsaved.text_at(path) else { return Self::read(path) };
+        Ok(Self { path: slashed(path), text: decode_text(&bytes).map_err(Error::io("read", path))? })
+    }
+
+    /// For a file of one item per line. A line may end in LF, CR LF or a bare CR; in the result each ends in LF.
+    pub fn with_plain_line_ends(self) -> Self {
+        if !self.text.contains('\r') {
+            return self;
         }
-        Ok(Self { text: document.text.replace("\r\n", "\n").replace('\r', "\n"), ..document })
+        Self { text: self.text.replace("\r\n", "\n").replace('\r', "\n"), ..self }
     }
 
     pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T> {
@@ -69,8 +75,11 @@ impl Document {
     }
 
     pub fn error(&self, span: Range<usize>, message: impl Into<String>, help: impl Into<String>) -> Error {
-        let location = Location::of_span(&self.path, &self.text, span);
-        Error::Configuration(Diagnostic::configuration(message.into(), location, help.into()).into())
+        Error::Configuration(self.diagnostic(span, message, help).into())
+    }
+
+    pub fn diagnostic(&self, span: Range<usize>, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
+        Diagnostic::configuration(message.into(), Location::of_span(&self.path, &self.text, span), help.into())
     }
 }
 

@@ -75,6 +75,11 @@ impl MemoryFiles {
         listeners.push(Arc::downgrade(listener));
     }
 
+    /// For files that were [set](Self::set) by absolute paths.
+    pub(crate) fn text_at(&self, path: &Path) -> Option<Arc<[u8]>> {
+        Some(self.texts().find(Path::new(""), path, Case::Exact)?.1)
+    }
+
     pub(super) fn texts(&self) -> Texts {
         self.0.lock().texts.clone()
     }

@@ -60,6 +60,18 @@ impl Analyzer {
         }
         permutation
     }
+
+    /// Counts source that the database holds and that no file has.
+    pub fn add_text(&self, bytes: usize) {
+        self.load.add_text(bytes);
+    }
+}
+
+impl Load {
+    fn add_text(&self, bytes: usize) {
+        // A token is about four bytes of source.
+        self.tokens.fetch_add(bytes / 4, Ordering::Relaxed);
+    }
 }
 
 /// Tasks that bring further tasks. Each thread has a state of its own, so that none waits for another.
@@ -96,8 +108,7 @@ impl<S: Send, F: Sync> Spread<'_, S, F> {
 /// A program that is about to exit need not wait until the database has been freed.
 impl Drop for Threads {
     fn drop(&mut self) {
-        let memory = std::mem::replace(self.newest.get_mut(), Analyzer::new(&self.store)).database.into_memory();
-        self.pool.spawn(|| drop(memory));
+        self.replace_database_past(0);
     }
 }
 
@@ -122,8 +133,15 @@ impl Threads {
     pub fn refresh(&mut self) {
         self.store.sources.forget();
         let Analyzer { database, load } = self.newest.get_mut();
-        // A token is about four bytes of source.
-        load.tokens.fetch_add(database.refresh() / 4, Ordering::Relaxed);
+        load.add_text(database.refresh());
+    }
+
+    /// Starts a new database if the present one holds this many tokens. Another thread frees the old one.
+    pub fn replace_database_past(&mut self, tokens: usize) {
+        if self.newest.get_mut().load.tokens.load(Ordering::Relaxed) >= tokens {
+            let memory = std::mem::replace(self.newest.get_mut(), Analyzer::new(&self.store)).database.into_memory();
+            self.pool.spawn(|| drop(memory));
+        }
     }
 
     /// Runs work that needs no database, and returns its results in order.

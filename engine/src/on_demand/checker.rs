@@ -15,7 +15,7 @@ use super::loader::{Loader, Origin};
 use super::state::{Entry, Finished, News, Read, Reads, State, is_fault};
 use crate::base::error::{Error, Result};
 use crate::base::sources::Sources;
-use crate::project::manifest::{CachePlace, GeneratorSettings};
+use crate::project::manifest::{CachePlace, LoadSettings};
 use crate::toolchain::{Deadline, stamp_of};
 use crate::watch::QUIET;
 use crate::watch::inputs::{Change, Inputs};
@@ -53,8 +53,10 @@ impl Checker {
         };
         let inputs = Inputs::new(sources.root(), Arc::new(alarm))?;
         let cache = CachePlace::Open(shared.cache.cache.clone());
-        let mut loader =
-            Loader::new(origin, GeneratorSettings { cache, deadline: Deadline::new(shared.settings.timeout) });
+        let mut loader = Loader::new(
+            origin,
+            LoadSettings { cache, deadline: Deadline::new(shared.settings.timeout), ..LoadSettings::default() },
+        );
         let project = loader.load(&inputs)?;
         shared.state.lock().project = Ok(project.into());
         Ok(Self {

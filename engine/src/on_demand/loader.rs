@@ -8,7 +8,7 @@ use kiln_queries::base::digest::Digest;
 use crate::base::disk::read_bytes;
 use crate::base::error::Result;
 use crate::project::Project;
-use crate::project::manifest::{self, EntryPattern, GeneratorSettings, Input};
+use crate::project::manifest::{self, EntryPattern, Input, LoadSettings};
 use crate::watch::inputs::Inputs;
 
 /// Where the manifest is. The paths are absolute, since a game may change its working directory.
@@ -28,7 +28,7 @@ impl Origin {
 
 pub(super) struct Loader {
     origin: Origin,
-    generators: GeneratorSettings,
+    generators: LoadSettings,
     /// What the last load read, each with its state from just before.
     read: Vec<(Dependency, Digest)>,
 }
@@ -61,7 +61,7 @@ impl Dependency {
 }
 
 impl Loader {
-    pub fn new(origin: Origin, generators: GeneratorSettings) -> Self {
+    pub fn new(origin: Origin, generators: LoadSettings) -> Self {
         Self { origin, generators, read: Vec::new() }
     }
 

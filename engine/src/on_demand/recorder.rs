@@ -19,7 +19,7 @@ impl Recorder {
     /// Keeps the lines that the file has. It need not exist.
     pub fn open(path: &Path) -> Result<Self> {
         let path = std::path::absolute(path).map_err(Error::io("open", path))?;
-        let mut text = if path.exists() { Document::read_lines(&path)?.text } else { String::new() };
+        let mut text = if path.exists() { Document::read(&path)?.with_plain_line_ends().text } else { String::new() };
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
         }

@@ -22,11 +22,12 @@ use kiln_queries::syntax::preprocess::{Axis, join_path};
 pub(crate) use kiln_reader::format::UNDEFINED;
 pub use listing::ShaderInfo;
 pub(crate) use loose::Loose;
-pub(crate) use selection::{Coverage, Resolved};
+pub(crate) use selection::{Coverage, Resolved, regions_of_line};
 pub use selection::{Selection, Which};
 pub(crate) use shader::{Shader, portable};
 pub(crate) use step::Step;
 
+use crate::base::diagnostic::Diagnostic;
 use crate::base::disk::slashed;
 use crate::base::error::{Error, NameKind, RequestError, Result};
 use crate::toolchain::remote::RemoteSettings;
@@ -48,6 +49,8 @@ pub struct Project {
     pub(crate) modules: Vec<Module>,
     pub(crate) remote: RemoteSettings,
     pub(crate) generators: Vec<Generator>,
+    /// For each generator that an editor has not let run, why not.
+    pub(crate) withheld_generators: Vec<Diagnostic>,
     /// Warnings from reading it, which each run repeats.
     pub(crate) notes: Vec<String>,
 }
@@ -114,6 +117,7 @@ impl Project {
             searched_folders: Vec::new(),
             remote: RemoteSettings::default(),
             generators: Vec::new(),
+            withheld_generators: Vec::new(),
             notes: Vec::new(),
         }
     }

@@ -39,6 +39,19 @@ impl SharedCache {
         }
         Self { folder, is_on_disk, cache: cache.into(), turns: Arc::default(), problems }
     }
+
+    /// One that is emptied when it has grown past this many bytes.
+    pub fn in_memory(limit: u64) -> Self {
+        let mut cache = Cache::in_memory();
+        cache.set_limit(limit);
+        Self {
+            folder: PathBuf::new(),
+            is_on_disk: false,
+            cache: cache.into(),
+            turns: Arc::default(),
+            problems: Vec::new(),
+        }
+    }
 }
 
 /// An error is the variable's text.

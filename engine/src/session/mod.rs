@@ -34,7 +34,7 @@ use crate::build::pipelines::{self, Evidence, Stage};
 use crate::build::recall::{Recalled, recall};
 use crate::build::why::{self, Cause};
 use crate::build::{Scheduler, ShaderBuild, Sharing, check_flags, modules, prepare, verify};
-use crate::project::manifest::{CachePlace, GeneratorSettings};
+use crate::project::manifest::{CachePlace, LoadSettings};
 use crate::project::{Coverage, Project};
 use crate::publish::shader::recorded_compiler;
 use crate::publish::{OutputFolder, check_size};
@@ -115,6 +115,15 @@ impl Session {
 
     /// Runs every stage but the compiler, for each selected permutation. It refuses whatever project a build would.
     pub fn check(&mut self, project: &Project) -> Result<Summary> {
+        self.check_and_keep(project, |_, _| ())
+    }
+
+    /// The same, and then hands the shaders with their groups to `keep`.
+    pub(crate) fn check_and_keep(
+        &mut self,
+        project: &Project,
+        keep: impl FnOnce(Vec<AnalyzedShader>, &Context),
+    ) -> Result<Summary> {
         self.run(project, |session, collector| {
             let context = &session.context;
             modules::lower_all(project, context, collector)?;
@@ -135,7 +144,9 @@ impl Session {
                 collector.add_shader(analyzed, &analyzed.groups.findings);
                 stages.push(Stage { analyzed, linkage: &analyzed.groups.columns.linkage });
             }
-            pipelines::check(project, &stages, Evidence::Predicted, context, collector)
+            pipelines::check(project, &stages, Evidence::Predicted, context, collector)?;
+            keep(shaders, context);
+            Ok(())
         })
     }
 
@@ -229,10 +240,11 @@ impl Session {
     }
 
     /// Makes generators use this session's cache and time-out, and stop when it is cancelled.
-    pub(crate) fn generator_settings(&self) -> GeneratorSettings {
-        GeneratorSettings {
+    pub(crate) fn load_settings(&self) -> LoadSettings {
+        LoadSettings {
             cache: CachePlace::Open(self.context.store.cache.clone()),
             deadline: self.compilers.limits.deadline(),
+            ..LoadSettings::default()
         }
     }
 

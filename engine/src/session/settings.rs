@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::base::error::Result;
 use crate::base::memory::MemoryFiles;
 use crate::project::Project;
-use crate::project::manifest::{self, CachePlace, GeneratorSettings};
+use crate::project::manifest::{self, CachePlace, LoadSettings};
 use crate::toolchain::remote::RemoteSettings;
 use crate::toolchain::{DEFAULT_TIMEOUT, Deadline};
 
@@ -77,7 +77,7 @@ impl Project {
             path.as_ref(),
             defines,
             &|_| (),
-            &GeneratorSettings { cache, deadline: Deadline::new(settings.timeout) },
+            &LoadSettings { cache, deadline: Deadline::new(settings.timeout), ..LoadSettings::default() },
         )
     }
 }

@@ -17,7 +17,8 @@ use parking_lot::Mutex;
 use super::poll::Poller;
 use crate::base::disk::{real_path, without_verbatim_prefix};
 use crate::base::error::{Error, Result};
-use crate::project::manifest::EntryPattern;
+use crate::project::Project;
+use crate::project::manifest::{EntryPattern, Input};
 
 /// Ends the walk along links that form a loop. Linux itself follows 40.
 const MOST_LINKS: u32 = 64;
@@ -111,6 +112,20 @@ impl Inputs {
         // The file may have gone before its folder was watched.
         if !search.in_any_case && !path.is_file() {
             self.follow(PathBuf::new(), &path, &Search { in_any_case: true, links_left: MOST_LINKS.into() });
+        }
+    }
+
+    /// The same for what the reader of a manifest is about to read.
+    pub fn add_input(&self, input: Input) {
+        match input {
+            Input::File(path) => self.add(path),
+            Input::Entries(folder, pattern) => self.add_entries(folder, pattern),
+        }
+    }
+
+    pub fn add_modules(&self, project: &Project) {
+        for path in project.modules.iter().flat_map(|module| [&module.file, &module.abi]) {
+            self.add(&project.folder.join(path));
         }
     }
 

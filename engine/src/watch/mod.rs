@@ -9,8 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use inputs::Inputs;
-pub(crate) use signal::QUIET;
-use signal::Signal;
+pub(crate) use signal::{QUIET, Signal};
 
 use crate::base::error::{Error, LimitError, Result};
 use crate::base::store::ASKED;
@@ -20,7 +19,7 @@ use crate::session::{Session, Settings};
 use crate::summary::Summary;
 
 /// A watch lives for hours beside an editor and a game, so its database is replaced sooner than a build's.
-const DATABASE_CAPACITY: usize = 1 << 20;
+pub(crate) const DATABASE_CAPACITY: usize = 1 << 20;
 
 /// Checks or builds a project after each change to its files.
 pub struct Watch {
@@ -209,14 +208,9 @@ impl Watch {
     fn load(&self) -> Result<Project> {
         let needed = self.needed.iter().flat_map(|needed| &needed.used);
         self.selection.used.iter().chain(needed).chain([&self.manifest]).for_each(|path| self.inputs.add(path));
-        let observer = |input: Input| match input {
-            Input::File(path) => self.inputs.add(path),
-            Input::Entries(folder, pattern) => self.inputs.add_entries(folder, pattern),
-        };
-        let mut project = manifest::load(&self.path, &self.defines, &observer, &self.session.generator_settings())?;
-        for path in project.modules.iter().flat_map(|module| [&module.file, &module.abi]) {
-            self.inputs.add(&project.folder.join(path));
-        }
+        let observer = |input: Input| self.inputs.add_input(input);
+        let mut project = manifest::load(&self.path, &self.defines, &observer, &self.session.load_settings())?;
+        self.inputs.add_modules(&project);
         if let Some(folder) = &self.output_folder {
             project.set_output_folder(folder);
         }

@@ -13,7 +13,7 @@ use crate::session::Canceller;
 /// One save is often several events: this long without any ends it.
 pub(crate) const QUIET: Duration = Duration::from_millis(25);
 
-pub(super) struct Signal {
+pub(crate) struct Signal {
     /// Calling it cancels the run under way, and ends a wait.
     pub raise: Arc<Listener>,
     is_raised: Arc<AtomicBool>,

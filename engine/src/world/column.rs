@@ -12,6 +12,11 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct GroupId(pub(super) u32);
 
 impl GroupId {
+    /// The one with this [index](Self::index).
+    pub fn new(index: usize) -> Self {
+        Self(index as u32)
+    }
+
     /// Its place in a list that has an item for each group.
     pub fn index(self) -> usize {
         self.0 as usize

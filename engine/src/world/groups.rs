@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use kiln_queries::base::diagnostic::{Anchor, Finding, Location};
 use kiln_queries::base::digest::{Digest, Keyed};
@@ -15,7 +16,7 @@ use kiln_queries::stages::validation::Slot;
 use kiln_queries::stages::vulkan::Binding;
 use kiln_queries::syntax::preprocess::Probe;
 use kiln_queries::syntax::preprocess::predefined::Predefined;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Columns, GroupId, Pick, columns};
@@ -248,6 +249,24 @@ impl Groups {
         let in_findings = self.columns.own_findings.test(move |findings| findings.iter().any(has_label));
         let in_misses = self.columns.misses.test(move |misses| misses.iter().any(|miss| passes(&miss.at.file)));
         move |group| in_findings(group) || in_misses(group)
+    }
+
+    /// For each file, the indices of the groups that read it. `file_at` tells which file a path leads to.
+    pub fn readers(&self, file_at: impl Fn(Symbol) -> Option<Symbol>) -> FxHashMap<Symbol, FixedBitSet> {
+        let files: Vec<Option<Symbol>> = self.probes.iter().map(|(path, _)| file_at(*path)).collect();
+        let mut readers: FxHashMap<Symbol, FixedBitSet> = FxHashMap::default();
+        for (indices, groups) in self.probes_by_group.by_value() {
+            for file in indices.iter().filter_map(|&index| files[index as usize]) {
+                let own = readers.entry(file).or_insert_with(|| FixedBitSet::with_capacity(self.len()));
+                own.extend(groups.iter().map(|group| group.index()));
+            }
+        }
+        readers
+    }
+
+    /// How many paths a group tried.
+    pub fn probe_count(&self, group: GroupId) -> usize {
+        self.probes_by_group[group].len()
     }
 
     /// Gives each probe the state that its path has now.

@@ -9,7 +9,7 @@ use kiln_queries::syntax::preprocess::Probe;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::column::Pick;
-use super::footprints::{Footprints, mark};
+use super::footprints::Footprints;
 use super::groups::{MacrosRead, Trace};
 use super::last_run::{LastRun, Standing};
 use super::stored::Permutations;
@@ -44,7 +44,7 @@ impl Part {
     pub fn add(&mut self, region: Region, visit: Visit, pool: &Pool) {
         self.visited.push(region);
         self.groups.push(&visit.probes, visit.row);
-        self.footprints.push(visit.branches.iter().copied().map(mark));
+        self.footprints.push(visit.branches);
         for declaration in visit.slice.iter().flat_map(|slice| &slice.declarations).map(|&id| pool.declaration(id)) {
             if self.declarations.insert(declaration.digest.short()) {
                 self.footprints.used_names.extend(declaration.names.mentions());

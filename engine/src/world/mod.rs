@@ -20,13 +20,17 @@ mod visit;
 pub(crate) use column::{Column, Columns, GroupId, ValueId};
 pub(crate) use explore::explore;
 pub(crate) use extra_macros::first_macro_read;
+use fixedbitset::FixedBitSet;
+use footprints::Footprints;
 pub(crate) use groups::{BufferUse, DeclaredUse, Findings, Groups, Linkage, LinkageColumns, RegisterUse};
 use kiln_queries::base::digest::Keyed;
 use kiln_queries::database::{Buffer, Permutation};
 use kiln_queries::syntax::preprocess::predefined::Predefined;
-use kiln_queries::syntax::preprocess::{Axis, Job};
-use rustc_hash::FxHashSet;
+use kiln_queries::syntax::preprocess::{Axis, BranchKey, Job};
+use kiln_storage::Cache;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::base::records::Record;
 use crate::base::threads::Analyzer;
 use crate::project::{Coverage, Shader};
 use crate::toolchain::{Backend, Modelling};
@@ -111,6 +115,12 @@ impl<'a> AnalyzedShader<'a> {
     /// The permutation that stands for a group.
     pub fn representative(&self, group: GroupId) -> u64 {
         self.groups.region(group).cube.index
+    }
+
+    /// For each branch that is taken, the indices of the groups that take it. The run must not have ended.
+    pub fn takers(&self, cache: &Cache) -> FxHashMap<BranchKey, FixedBitSet> {
+        let footprints = Footprints::load(cache, &stored::key(self));
+        footprints.filter(|found| found.exploration == self.groups.exploration).unwrap_or_default().takers()
     }
 
     /// The group that holds a permutation.

@@ -9,7 +9,7 @@ use kiln_queries::base::symbol::Symbol;
 use kiln_queries::syntax::preprocess::{BranchKey, Edit};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::footprints::{Footprints, mark};
+use super::footprints::Footprints;
 use super::{AnalyzedShader, GroupId, Groups};
 use crate::base::Context;
 use crate::base::threads::Analyzer;
@@ -50,11 +50,11 @@ pub(super) fn reach(
         .and_then(|footprints| without_dead_functions(&compared, groups, footprints, analyzed, analyzer))
         .unwrap_or_else(|| (compared.iter().map(all_branches).collect(), groups.growth));
     let mut reaching_all: FxHashSet<Symbol> = edits.keys().copied().collect();
-    let mut marks = FxHashSet::default();
+    let mut changed = FxHashSet::default();
     for (path, branches) in paths.iter().zip(changed_branches) {
         if !branches.contains(&BranchKey::TOP_LEVEL) {
             reaching_all.remove(path);
-            marks.extend(branches.into_iter().map(mark));
+            changed.extend(branches);
         }
     }
     let shown_path = |path: &Symbol| Some(context.sources().read(path.as_str()).file()?.path.as_str());
@@ -63,13 +63,12 @@ pub(super) fn reach(
     let reads_edit = groups.tries(|path| edits.contains_key(&path));
     let reads_changed_top_level = groups.tries(|path| reaching_all.contains(&path));
     let shows_edited_file = groups.shows(|file| shown.contains(file));
-    let takes_changed_branch =
-        |group| footprints.is_some_and(|all| all.branches_of(group).iter().any(|branch| marks.contains(branch)));
+    let takes_changed_branch = footprints.map(|all| all.takes(|branch| changed.contains(branch)));
     let is_reached = |group: GroupId| {
         reads_changed_top_level(group)
             || groups.columns.trace[group].reads_whole_text
             || shows_edited_file(group)
-            || takes_changed_branch(group)
+            || takes_changed_branch.as_ref().is_some_and(|takes| takes(group))
     };
     let reached = groups.ids().map(|group| reads_other_macros(group) || reads_edit(group) && is_reached(group));
     Reach { groups: reached.collect(), growth }

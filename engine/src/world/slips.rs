@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::AnalyzedShader;
-use super::footprints::{Footprints, mark};
+use super::footprints::Footprints;
 use crate::base::threads::Analyzer;
 
 /// A suspect word. It is no mistake if another shader of the project sets it.
@@ -43,10 +43,9 @@ pub(super) fn find(
     };
     let mut values = words.misspelled_values();
     if !values.is_empty() {
-        let taken = footprints().unwrap_or_default().all_branches();
-        values.retain(|Suspect { place, .. }| {
-            place.branch == BranchKey::TOP_LEVEL || taken.contains(&mark(place.branch))
-        });
+        let footprints = footprints().unwrap_or_default();
+        values
+            .retain(|Suspect { place, .. }| place.branch == BranchKey::TOP_LEVEL || footprints.is_taken(place.branch));
     }
     let mut seen = FxHashSet::default();
     words.misspelled_axes().chain(values).filter(|suspect| seen.insert(suspect.word)).map(slip).collect()

@@ -157,6 +157,7 @@ known_symbols! {
     OPERATOR "operator" SIZEOF "sizeof" THIS "this" REGISTER "register" PACKOFFSET "packoffset" CONST "const"
     UNSIGNED "unsigned" IF "if" ELSE "else" FOR "for" WHILE "while" DO "do" SWITCH "switch" CASE "case"
     DEFAULT "default" BREAK "break" CONTINUE "continue" RETURN "return" DISCARD "discard" VK "vk"
+    STATIC "static" CURSOR "__kiln_cursor"
 }
 
 impl serde::Serialize for Symbol {

@@ -107,6 +107,15 @@ impl Database {
         probed_buffers(self, self.buffers_key(declarations, bindless, options))
     }
 
+    /// The same without probes and bindless structs.
+    pub(super) fn declared_buffers(
+        &self,
+        declarations: impl Iterator<Item = DeclarationId>,
+        options: &Keyed<Options>,
+    ) -> &Buffers {
+        buffers(self, self.buffers_key(declarations, &[], options))
+    }
+
     fn buffers_key(
         &self,
         declarations: impl Iterator<Item = DeclarationId>,

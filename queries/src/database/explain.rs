@@ -9,7 +9,7 @@ use crate::base::options::Version;
 use crate::base::symbol::Symbol;
 use crate::syntax::builtins::{common_builtin_names, is_builtin};
 use crate::syntax::lex::Position;
-use crate::syntax::preprocess::{Branch, BranchKey, Declarator, Outline};
+use crate::syntax::preprocess::{Branch, BranchKey, Category, Declarator, Declarators, Outline};
 
 /// How many declarations of one name are looked at. A common local may have hundreds.
 const MOST_CANDIDATES: usize = 64;
@@ -21,13 +21,13 @@ const NEWEST_MODEL: Version = Version(6, 9);
 const SHORT_NAME: usize = 5;
 
 /// A declaration that this permutation leaves out.
-struct LeftOut {
+struct LeftOut<'db> {
     at: Position,
     /// The branch that leaves it out. None if its file is not included, and no `#include` of it was found.
-    branch: Option<Branch>,
+    branch: Option<&'db Branch>,
 }
 
-impl Permutation<'_> {
+impl<'db> Permutation<'db> {
     /// `files` are those to search: all that any permutation of the shader reads.
     pub fn explain(self, miss: &Miss<Location>, files: &[Symbol]) -> Finding<Location> {
         let left_out = self.left_out(miss, files);
@@ -83,17 +83,20 @@ impl Permutation<'_> {
     }
 
     /// The likeliest one: in the file of the use and nearest before it, or else the first.
-    fn left_out(self, miss: &Miss<Location>, files: &[Symbol]) -> Option<LeftOut> {
-        let fits = |declarator: &Declarator| match miss.kind {
-            MissKind::Member(owner) => declarator.record == Some(owner),
+    fn left_out(self, miss: &Miss<Location>, files: &[Symbol]) -> Option<LeftOut<'db>> {
+        let fits = |declarator: &Declarator, all: &Declarators| match miss.kind {
+            MissKind::Member(owner) => {
+                declarator.category.is_member() && all.parent_of(declarator).is_some_and(|it| it.name == owner)
+            }
             MissKind::BuiltinMethod(_) => false,
-            _ => true,
+            _ => declarator.category != Category::MacroArgument,
         };
         let outlines: Vec<&Arc<Outline>> = files.iter().filter_map(|&path| self.outline(path)).collect();
         let mut candidates = Vec::new();
         for outline in &outlines {
-            let declarators = outline.declarators_of(miss.name).into_iter().filter(fits);
-            candidates.extend(declarators.map(|declarator| (outline, declarator.at)));
+            let all = outline.declarators();
+            let fitting = all.named(miss.name).filter(|declarator| fits(declarator, all));
+            candidates.extend(fitting.map(|declarator| (*outline, declarator.at)));
         }
         candidates.sort_by_cached_key(|(_, at)| {
             let Location { file, line, .. } = self.location_of(*at);
@@ -127,15 +130,14 @@ impl Permutation<'_> {
 
     /// The outermost branch around a place from which this permutation has no token. One that tests the compiler comes
     /// last, since it may have been taken and held nothing else.
-    fn branch_not_taken(self, outline: &Outline, at: Position) -> Option<Branch> {
+    fn branch_not_taken(self, outline: &'db Outline, at: Position) -> Option<&'db Branch> {
         let is_taken = |branch: &Branch| {
             let mut positions = self.unit().occurrences().flat_map(|occurrence| occurrence.positions.iter());
             positions.any(|live| live.file == at.file && branch.bytes.contains(&live.offset))
         };
         outline
             .branches_around(at.offset)
-            .into_iter()
-            .filter(|branch| !is_taken(branch))
+            .filter(|branch| !branch.is_include_guard && !is_taken(branch))
             .min_by_key(|branch| branch.depends_on_compiler)
     }
 

@@ -56,10 +56,14 @@ pub(super) fn setup<'db>(db: &'db dyn Db, key: JobKey<'db>) -> Setup {
 #[salsa::tracked(no_eq)]
 fn unit<'db>(db: &'db dyn Db, key: PermutationKey<'db>) -> Unit {
     db.host().executions().count(Work::Preprocess);
+    preprocess::preprocess(setup(db, key.job(db)), values(db, key), &Inputs(db), db.shared_pool())
+}
+
+/// The index of its value on each axis.
+fn values<'db>(db: &'db dyn Db, key: PermutationKey<'db>) -> impl Iterator<Item = usize> + Clone {
     let (axes, listed) = (&key.job(db).job(db).axes, key.listed(db));
     let crossed = &axes[..axes.len().saturating_sub(listed.len())];
-    let values = preprocess::values_at(crossed, key.index(db)).chain(listed.iter().map(|&value| value as usize));
-    preprocess::preprocess(setup(db, key.job(db)), values, &Inputs(db), db.shared_pool())
+    preprocess::values_at(crossed, key.index(db)).chain(listed.iter().map(|&value| value as usize))
 }
 
 #[salsa::tracked]
@@ -68,7 +72,7 @@ fn sliced<'db>(db: &'db dyn Db, key: PermutationKey<'db>) -> Option<Slice> {
     (!unit.failed).then(|| slice::slice(unit.declarations(), &key.job(db).job(db).options, db.shared_pool()))
 }
 
-struct Inputs<'db>(&'db dyn Db);
+pub(super) struct Inputs<'db>(pub &'db dyn Db);
 
 impl Files for Inputs<'_> {
     fn open(&self, path: Symbol) -> &Lookup<Arc<Outline>> {
@@ -79,7 +83,7 @@ impl Files for Inputs<'_> {
 /// One permutation of a job.
 #[derive(Clone, Copy)]
 pub struct Permutation<'db> {
-    db: &'db Database,
+    pub(super) db: &'db Database,
     key: PermutationKey<'db>,
 }
 
@@ -146,6 +150,14 @@ impl<'db> Permutation<'db> {
 
     pub(super) fn options(self) -> &'db Keyed<Options> {
         &self.key.job(self.db).job(self.db).options
+    }
+
+    pub(super) fn setup(self) -> &'db Setup {
+        setup(self.db, self.key.job(self.db))
+    }
+
+    pub(super) fn values(self) -> impl Iterator<Item = usize> + Clone {
+        values(self.db, self.key)
     }
 
     pub(super) fn pool(self) -> &'db Pool {

@@ -4,6 +4,7 @@
 
 mod analysis;
 mod buffers;
+mod editor;
 mod edits;
 mod explain;
 mod front_end;
@@ -21,8 +22,8 @@ use rustc_hash::FxBuildHasher;
 use salsa::Setter;
 
 use crate::analysis::flow::Summaries;
-pub use crate::analysis::model::Miss;
 use crate::analysis::model::Model;
+pub use crate::analysis::model::{Candidates, Home, Miss, NameUse, Named};
 use crate::base::digest::{Digest, Keyed};
 use crate::base::symbol::Symbol;
 pub use crate::stages::entry::{Entry, Packing};

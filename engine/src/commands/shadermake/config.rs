@@ -40,7 +40,7 @@ impl Config {
 
 pub(super) fn read(options: &Options) -> Result<Config> {
     let path = &options.config;
-    let document = Document::read_lines(path)?;
+    let document = Document::read(path)?.with_plain_line_ends();
     let folder = path.parent().unwrap_or(Path::new("")).to_owned();
     let root = canonical_folder(&folder)?;
     let base = slashed(&if options.ignores_config_folder { canonical_folder(Path::new(""))? } else { root.clone() });

@@ -9,7 +9,9 @@ use kiln_queries::syntax::preprocess::join_path;
 use toml::Spanned;
 
 use super::origin::Origin;
+use crate::base::document::Document;
 use crate::base::error::{Error, Result};
+use crate::base::memory::MemoryFiles;
 
 /// Letter case counts on every system, or `*CS.hlsl` would match `physics.hlsl`. A wildcard matches no hidden file.
 const MATCHING: MatchOptions =
@@ -42,6 +44,7 @@ pub(super) struct Finder<'a> {
     /// The project's folder, as the user named it.
     pub folder: PathBuf,
     observer: &'a dyn Fn(Input),
+    unsaved: &'a MemoryFiles,
     /// The files that have been read.
     pub files: Vec<PathBuf>,
     /// The folders in which a new file could change the project.
@@ -78,8 +81,19 @@ impl Listing {
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(folder: PathBuf, observer: &'a dyn Fn(Input)) -> Self {
-        Self { folder, observer, files: Vec::new(), searched_folders: Vec::new() }
+    pub fn new(folder: PathBuf, observer: &'a dyn Fn(Input), unsaved: &'a MemoryFiles) -> Self {
+        Self { folder, observer, unsaved, files: Vec::new(), searched_folders: Vec::new() }
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Document> {
+        Document::read_over(path, self.unsaved)
+    }
+
+    /// Whether an editor's text has stood in for a file that has other words.
+    pub fn is_unsaved(&self, document: &Document) -> bool {
+        let path = Path::new(&document.path);
+        self.unsaved.text_at(path).is_some()
+            && !Document::read(path).is_ok_and(|it| it.text.lines().eq(document.text.lines()))
     }
 
     /// Notes a file that is about to be read, or that may be missing, and returns its place on the disk.

@@ -9,7 +9,6 @@ use super::generator::Generators;
 use super::origin::Origin;
 use super::schema::{self, GeneratorTable, PipelineTable, ShaderTable, Words};
 use crate::base::disk::{canonical_folder, real_path, relative_to};
-use crate::base::document::Document;
 use crate::base::error::{Error, Result};
 
 /// How many files may be open at once, each imported by the last.
@@ -52,8 +51,8 @@ impl Gatherer<'_, '_> {
             fragments.extend(self.import(&found, origin, depth)?);
         }
         for table in generators {
-            let (document, schema::Printed { shader, pipeline }) =
-                self.generators.read(table, origin, self.root, self.finder)?;
+            let printed = self.generators.read(table, origin, self.root, self.finder)?;
+            let Some((document, schema::Printed { shader, pipeline })) = printed else { continue };
             let origin = Origin { document, folder: origin.folder.clone() };
             fragments.push(Fragment { origin, shaders: shader, pipelines: pipeline });
         }
@@ -69,7 +68,7 @@ impl Gatherer<'_, '_> {
         if !self.seen.insert(real_path(&path).map_err(Error::io("read", &path)).map_err(unreadable)?) {
             return Ok(Vec::new());
         }
-        let document = Document::read(&path).map_err(unreadable)?;
+        let document = self.finder.read(&path).map_err(unreadable)?;
         let schema::Imported { import, generator, shader, pipeline } = document.parse_toml()?;
         let folder = relative_to(self.root, &canonical_folder(path.parent().unwrap_or(Path::new("")))?);
         let origin = Origin { document, folder };

@@ -13,10 +13,12 @@ use super::command;
 use super::finder::{Finder, Found, Listing};
 use super::origin::Origin;
 use super::schema::{GeneratorTable, Printed};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::disk::{decode_text, read_bytes, slashed};
 use crate::base::document::Document;
 use crate::base::error::{Error, Result};
 use crate::base::memo::Memo;
+use crate::base::memory::MemoryFiles;
 use crate::base::records::Kind;
 use crate::base::store::DEFAULT_FOLDER;
 use crate::base::text::command_line;
@@ -24,11 +26,15 @@ use crate::project::Generator;
 use crate::toolchain::tool::{Tool, ToolFailure, shown_words};
 use crate::toolchain::{DEFAULT_TIMEOUT, Deadline, scratch_folder, stamp_of};
 
-/// What running generators takes.
+/// What reading a manifest takes.
 #[derive(Clone)]
-pub(crate) struct GeneratorSettings {
+pub(crate) struct LoadSettings {
     pub cache: CachePlace,
     pub deadline: Deadline,
+    /// An editor's texts, which stand over the manifest, its imports and its lists.
+    pub unsaved: MemoryFiles,
+    /// False in an editor that has opened a folder which the user has not trusted.
+    pub runs_generators: bool,
 }
 
 #[derive(Clone)]
@@ -38,9 +44,14 @@ pub(crate) enum CachePlace {
     Folder(Option<PathBuf>),
 }
 
-impl Default for GeneratorSettings {
+impl Default for LoadSettings {
     fn default() -> Self {
-        Self { cache: CachePlace::Folder(None), deadline: Deadline::new(DEFAULT_TIMEOUT) }
+        Self {
+            cache: CachePlace::Folder(None),
+            deadline: Deadline::new(DEFAULT_TIMEOUT),
+            unsaved: MemoryFiles::default(),
+            runs_generators: true,
+        }
     }
 }
 
@@ -59,29 +70,35 @@ impl Memo for Output {
 
 /// The generators of one reading of a manifest.
 pub(super) struct Generators<'a> {
-    settings: &'a GeneratorSettings,
+    settings: &'a LoadSettings,
     cache: Option<Arc<Cache>>,
     /// The new outputs, each with its key and a digest of its inputs.
     unsaved: Vec<(Output, Digest, Digest)>,
     all: Vec<Generator>,
+    /// For each one that was not run, why not.
+    pub withheld: Vec<Diagnostic>,
     notes: Vec<String>,
 }
 
 impl<'a> Generators<'a> {
-    pub fn new(settings: &'a GeneratorSettings) -> Self {
-        Self { settings, cache: None, unsaved: Vec::new(), all: Vec::new(), notes: Vec::new() }
+    pub fn new(settings: &'a LoadSettings) -> Self {
+        Self { settings, cache: None, unsaved: Vec::new(), all: Vec::new(), withheld: Vec::new(), notes: Vec::new() }
     }
 
-    /// What the generator prints. `root` is the project's folder, absolute.
+    /// What the generator prints. None if it may not run. `root` is the project's folder, absolute.
     pub fn read(
         &mut self,
         table: &GeneratorTable,
         origin: &Origin,
         root: &Path,
         finder: &mut Finder,
-    ) -> Result<(Document, Printed)> {
+    ) -> Result<Option<(Document, Printed)>> {
         let (program, arguments) = command::split(&table.command, origin, finder)?;
         let shown = command_line(table.command.get_ref().iter().map(|word| word.get_ref().as_str()));
+        if !self.settings.runs_generators {
+            self.withhold(table, origin, &shown, "trust this folder to run it");
+            return Ok(None);
+        }
         let (folder, cache) = (root.join(&origin.folder), self.cache(root));
         let tool = Tool::find(program.get_ref(), &folder, &cache)
             .map_err(|problem| origin.document.error(program.span(), problem.message, problem.help))?;
@@ -104,6 +121,11 @@ impl<'a> Generators<'a> {
         let is_new = stored.is_none();
         let output = match stored {
             Some(output) => output,
+            // A command that is half typed may do anything.
+            None if finder.is_unsaved(&origin.document) => {
+                self.withhold(table, origin, &shown, "save this file to run it");
+                return Ok(None);
+            }
             None => {
                 self.run(&tool, &arguments, &folder).map_err(|failure| self.error(&failure, &shown, table, origin))?
             }
@@ -125,7 +147,12 @@ impl<'a> Generators<'a> {
             }
         }
         self.all.push(Generator { key, command: shown, inputs });
-        Ok((document, printed))
+        Ok(Some((document, printed)))
+    }
+
+    fn withhold(&mut self, table: &GeneratorTable, origin: &Origin, shown: &str, help: &str) {
+        let message = format!("the generator `{shown}` has not been run, so its shaders are missing");
+        self.withheld.push(origin.document.diagnostic(table.command.span(), message, help));
     }
 
     fn cache(&mut self, root: &Path) -> Arc<Cache> {

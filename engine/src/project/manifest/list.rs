@@ -36,7 +36,7 @@ pub(super) fn read(table: &ShaderTable, origin: &Origin, finder: &mut Finder) ->
                     "a list's path starts from the folder of the file that names it",
                 )
             };
-            let document = Document::read_lines(&path).map_err(unreadable)?;
+            let document = finder.read(&path).map_err(unreadable)?.with_plain_line_ends();
             let mut known = FxHashMap::default();
             document.text.lines().try_for_each(|line| rows.add_line(line, &mut known, &document))?;
         }

@@ -28,7 +28,7 @@ use finder::Finder;
 pub(crate) use finder::{EntryPattern, Input};
 use fragments::{Fragment, Gatherer, Placed};
 use generator::Generators;
-pub(crate) use generator::{CachePlace, GeneratorSettings};
+pub(crate) use generator::{CachePlace, LoadSettings};
 use kiln_queries::base::diagnostic::{Level, Levels, Lint};
 use kiln_queries::syntax::preprocess::check_definition;
 use names::{LooseNames, Names};
@@ -77,24 +77,24 @@ pub(crate) fn load(
     path: &Path,
     defines: &[(String, String)],
     observer: &dyn Fn(Input),
-    generators: &GeneratorSettings,
+    settings: &LoadSettings,
 ) -> Result<Project> {
     check_defines(defines)?;
     let file = locate(path)?;
-    let document = Document::read(&file)?;
+    let document = Document::read_over(&file, &settings.unsaved)?;
     let mut project = Project::empty(file.parent().unwrap_or(Path::new("")).into());
     project.manifest = Some(file);
-    read(document, project, defines, observer, generators)
+    read(document, project, defines, observer, settings)
 }
 
 pub(crate) fn from_text(
     folder: &Path,
     text: &str,
     observer: &dyn Fn(Input),
-    generators: &GeneratorSettings,
+    settings: &LoadSettings,
 ) -> Result<Project> {
     let document = Document { path: "<manifest in memory>".into(), text: text.trim_start_matches('\u{feff}').into() };
-    read(document, Project::empty(Path::new(".").join(folder)), &[], observer, generators)
+    read(document, Project::empty(Path::new(".").join(folder)), &[], observer, settings)
 }
 
 /// Fills in an empty project.
@@ -103,7 +103,7 @@ fn read(
     mut project: Project,
     defines: &[(String, String)],
     observer: &dyn Fn(Input),
-    generators: &GeneratorSettings,
+    settings: &LoadSettings,
 ) -> Result<Project> {
     let origin = &Origin { document, folder: String::new() };
     let document = &origin.document;
@@ -116,8 +116,8 @@ fn read(
     levels(&manifest.lints, document)?;
 
     let root = canonical_folder(&project.folder)?;
-    let mut finder = Finder::new(project.folder.clone(), observer);
-    let mut generators = Generators::new(generators);
+    let mut finder = Finder::new(project.folder.clone(), observer, &settings.unsaved);
+    let mut generators = Generators::new(settings);
     let mut fragments = Vec::new();
     if !manifest.import.is_empty() || !manifest.generator.is_empty() {
         let seen = project.manifest.iter().filter_map(|path| real_path(path).ok()).collect();
@@ -145,11 +145,14 @@ fn read(
     project.searched_folders = reader.finder.searched_folders;
     project.remote = remote::read(&manifest.remote, document)?;
     project.modules = module::read(&manifest.module, document)?;
-    if tables.is_empty() && manifest.module.is_empty() {
+    // A pipeline may name the shaders of a generator that has not run.
+    project.withheld_generators = std::mem::take(&mut generators.withheld);
+    let is_whole = project.withheld_generators.is_empty();
+    if is_whole && tables.is_empty() && manifest.module.is_empty() {
         let help = "add a `[[shader]]` table with a `file` and a `profile`";
         return Err(document.error(0..0, "this manifest has no shader", help));
     }
-    project.pipelines = pipeline::read_all(&pipelines, &project.shaders)?;
+    project.pipelines = pipeline::read_all(if is_whole { &pipelines } else { &[] }, &project.shaders)?;
     for &stage in project.pipelines.iter().flat_map(|pipeline| &pipeline.stages) {
         project.shaders[stage].is_linked = true;
     }

@@ -12,6 +12,7 @@ use indexmap::IndexSet;
 pub(crate) use request::Resolved;
 pub use request::Which;
 use used::Mistakes;
+pub(crate) use used::regions_of_line;
 
 use crate::base::error::{Error, NameKind, RequestError, Result};
 use crate::project::space::{self, Set, Sets};

@@ -20,13 +20,28 @@ pub(super) enum Mistakes {
 
 /// For each shader, the regions that the file lists.
 pub(super) fn read(path: &Path, shaders: &[Shader], mistakes: Mistakes) -> Result<Vec<Vec<Region>>> {
-    let document = Document::read_lines(path)?;
+    regions_in(Document::read(path)?.with_plain_line_ends(), shaders.iter(), mistakes)
+}
+
+/// The same for a line that is in no file.
+pub(crate) fn regions_of_line<'a>(
+    line: &str,
+    shaders: impl ExactSizeIterator<Item = &'a Shader>,
+) -> Result<Vec<Vec<Region>>> {
+    regions_in(Document { path: String::new(), text: line.into() }, shaders, Mistakes::Refused)
+}
+
+fn regions_in<'a>(
+    document: Document,
+    shaders: impl ExactSizeIterator<Item = &'a Shader>,
+    mistakes: Mistakes,
+) -> Result<Vec<Vec<Region>>> {
+    let mut regions = vec![Vec::new(); shaders.len()];
     let mut by_name: IndexMap<&str, Vec<Candidate>> = IndexMap::new();
-    for (index, shader) in shaders.iter().enumerate() {
+    for (index, shader) in shaders.enumerate() {
         let axes = shader.space.axes().iter().enumerate().map(|(number, axis)| (axis.name.as_str(), number)).collect();
         by_name.entry(&shader.name).or_default().push(Candidate { index, shader, axes });
     }
-    let mut regions = vec![Vec::new(); shaders.len()];
     let mut read_line = |line: &str| {
         let mut words = words::split(line, &document, "a line reads like `lit FOG=1`")?.into_iter().peekable();
         let Some(name) = words.next().map(words::unquoted) else { return Ok(()) };

@@ -37,6 +37,11 @@ impl Members {
         self.by_name.get(&name).map_or(&[], SmallVec::as_slice)
     }
 
+    /// All that has a name, in no order.
+    pub fn every(&self) -> impl Iterator<Item = &Member> {
+        self.by_name.values().flatten()
+    }
+
     fn add(&mut self, name: Symbol, member: Member) {
         self.by_name.entry(name).or_default().push(member);
     }

@@ -20,6 +20,7 @@ mod link;
 mod lookup;
 mod members;
 mod miss;
+mod named;
 mod namespace;
 mod report;
 mod resolver;
@@ -30,6 +31,7 @@ mod swizzle;
 mod tests;
 mod typer;
 mod types;
+mod uses;
 
 use std::sync::Arc;
 
@@ -40,12 +42,14 @@ pub use constant::{Constant, ConstantBits};
 use dashmap::DashMap;
 pub use entity::{Argument, Entity, Parameter, Signature};
 pub use miss::{Miss, MissKind};
+pub use named::{Home, Named, TokenPlace};
 pub use report::{BindlessRead, Report};
 use rustc_hash::FxBuildHasher;
 pub use scope::{Bound, Global, Scope};
 pub use slice::BoundSlice;
 pub use swizzle::Swizzle;
 pub use types::{Detail, Field, Object, RecordType, Type};
+pub use uses::{Candidates, NameUse};
 
 use crate::base::interner::Interner;
 pub use crate::syntax::builtins::{ObjectKind, Scalar, Shape};

@@ -13,7 +13,6 @@ use super::typer::Typer;
 use super::{Argument, Body, Detail, Entity, Miss, MissKind, Model, Report, Type};
 use crate::base::diagnostic::Anchor;
 use crate::base::limits;
-use crate::base::options::Options;
 use crate::base::symbol::Symbol;
 use crate::syntax::declarations::Declaration;
 use crate::syntax::pool::Pool;
@@ -45,10 +44,6 @@ impl<'a> BoundSlice<'a> {
             parts,
             newly_typed: Cell::new(0),
         }
-    }
-
-    pub fn options(&self) -> &'a Options {
-        &self.program.options
     }
 
     /// How source outside any namespace names a type. None if it cannot, as for a struct inside a function.

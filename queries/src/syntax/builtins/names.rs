@@ -29,6 +29,18 @@ const VALUES: &str = "\
 /// Words that the parser takes for names.
 const KEYWORDS: &str = "_Alignof alignof decltype typeof";
 
+/// The words of statements and declarations.
+pub const STATEMENT_WORDS: &str = "\
+    break case cbuffer centroid class column_major const continue default discard do else enum export extern false for \
+    globallycoherent groupshared if in inline inout interface linear namespace nointerpolation noperspective operator \
+    out packoffset precise register return row_major shared sizeof snorm static struct switch tbuffer template true \
+    typedef typename uniform unorm using volatile while";
+
+/// DXC or FXC refuses these as names, though they mean nothing in a shader.
+pub const RESERVED_WORDS: &str = "\
+    asm catch char compile const_cast delete dynamic_cast explicit friend goto long mutable new pass private protected \
+    public reinterpret_cast short static_cast technique technique10 technique11 throw try union virtual";
+
 /// How the names of the compiler's own enums and their members start, and the names that C reserves for it.
 const PREFIXES: &[&str] = &[
     "__",

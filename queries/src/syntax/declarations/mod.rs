@@ -5,6 +5,7 @@ mod offers;
 mod positions;
 mod retention;
 mod split;
+mod unfinished;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ pub use names::Names;
 pub use offers::Offers;
 pub use retention::Retention;
 pub(crate) use split::{Chunk, Occurrence, Splitter, body_ends_declaration};
+pub(crate) use unfinished::operand_start;
 
 use crate::base::diagnostic::Anchor;
 use crate::base::digest::Digest;

@@ -231,6 +231,24 @@ impl Splitter {
         Ok(())
     }
 
+    /// Ends a declaration that breaks off at [`sym::CURSOR`], so that it parses. False if none does.
+    pub fn finish_at_cursor(&mut self, pool: &Pool) -> bool {
+        if self.symbols.last() != Some(&sym::CURSOR) {
+            return false;
+        }
+        let start = self.start();
+        let written: Vec<_> = self.symbols.iter().copied().zip(self.positions.iter()).skip(start).collect();
+        let open: Vec<usize> = self.open.iter().map(|index| index.saturating_sub(start)).collect();
+        self.discard();
+        self.fault = None;
+        for (symbol, at) in super::unfinished::finish(&written, &open) {
+            self.symbols.push(symbol);
+            self.positions.extend([at].into_iter());
+        }
+        self.emit(pool);
+        true
+    }
+
     pub fn into_chunks(mut self) -> Vec<Chunk> {
         self.cut();
         self.chunks

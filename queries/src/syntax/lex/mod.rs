@@ -45,6 +45,11 @@ impl Token {
         self.flags.contains(TokenFlags::AFTER_SPACE)
     }
 
+    /// The byte after it, if it was read from a file and no backslash continues a line inside it.
+    pub fn end(self) -> u32 {
+        self.at.offset + self.symbol.as_str().len() as u32
+    }
+
     /// Another token in this one's place.
     pub fn respelled(self, symbol: Symbol) -> Self {
         Self { symbol, flags: self.flags & (TokenFlags::AFTER_SPACE | TokenFlags::LINE_START), at: self.at }

@@ -116,6 +116,7 @@ pub struct Path {
 #[derive(Debug)]
 pub struct Segment {
     pub name: Symbol,
+    pub at: u32,
     pub arguments: Option<Vec<TemplateArgument>>,
 }
 
@@ -273,7 +274,7 @@ impl ExpressionKind {
 
 impl Path {
     pub fn simple(name: Symbol, at: u32) -> Self {
-        Self { rooted: false, segments: [Segment { name, arguments: None }].into(), at }
+        Self { rooted: false, segments: [Segment { name, at, arguments: None }].into(), at }
     }
 
     /// The last segment's name.

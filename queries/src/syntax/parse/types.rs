@@ -136,7 +136,7 @@ impl Parser<'_> {
                 PathKind::Type => Some(self.template_arguments()?),
                 PathKind::Value => self.likely_template_arguments(),
             };
-            segments.push(Segment { name, arguments });
+            segments.push(Segment { name, at, arguments });
             if self.peek() != sym::SCOPE || self.ahead(1) == sym::OPERATOR {
                 return Some(Path { rooted, segments, at });
             }

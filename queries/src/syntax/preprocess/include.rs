@@ -16,8 +16,8 @@ use crate::syntax::lex::{Position, Token, spell};
 type Candidate<'a> = (Symbol, &'a Lookup<Arc<Outline>>);
 
 pub(super) struct HeaderName {
-    text: String,
-    angled: bool,
+    pub text: String,
+    pub angled: bool,
 }
 
 /// What the searches for quoted names so far owe to the folders of the open files. An expansion that found nothing in

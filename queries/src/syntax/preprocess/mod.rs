@@ -6,6 +6,8 @@ mod branches;
 mod budget;
 mod builtin;
 pub mod condition;
+mod cursor;
+mod declarators;
 mod directive;
 mod edit;
 mod expand;
@@ -28,9 +30,13 @@ mod transcript;
 mod unit;
 mod warning_context;
 mod warnings;
+mod words;
 
-pub use branches::{Branch, Declarator};
+pub use branches::Branch;
 use budget::Budget;
+pub use cursor::{MacroValue, OpenCall};
+pub(crate) use cursor::{macro_at_cursor, preprocess_to_cursor};
+pub use declarators::{Category, Declarator, Declarators};
 pub use edit::Edit;
 pub(crate) use edit::{DeadFunctions, Shape, Version};
 pub use files::{Files, Lookup, Probe, Spelling, join_path};
@@ -48,6 +54,7 @@ use unit::LineMark;
 pub(crate) use unit::locate;
 pub use unit::{Reads, Unit};
 pub use warning_context::WarningContext;
+pub use words::{Include, Word, WordRole};
 
 use crate::base::diagnostic::{Finding, Lint, Location};
 use crate::base::limits;
@@ -96,64 +103,9 @@ fn run(
     transcript: Option<Vec<Token>>,
     guesses: Guesses,
 ) -> Pass {
-    let mut macros = MacroTable::with_room();
-    let axes = setup.axes.iter().zip(values).filter_map(|(choices, value)| choices.get(value).copied());
-    for (name, definition) in setup.macros.iter().copied().chain(axes) {
-        macros.write(name, definition);
-    }
-    let mut preprocessor = Preprocessor {
-        setup,
-        files,
-        pool,
-        macros,
-        open_files: Vec::new(),
-        text: &[],
-        pending: Vec::new(),
-        expanding: Vec::new(),
-        call_end: Position { file: sym::END, offset: 0 },
-        isolation: 0,
-        output: Splitter::with_room(),
-        transcript,
-        probes: Vec::with_capacity(32),
-        searches: Searches::default(),
-        reads: Reads::default(),
-        findings: Vec::new(),
-        line_marks: Vec::new(),
-        needs_original: false,
-        is_at_end: false,
-        passed_over: Vec::new(),
-        guesses,
-        unrepeatable: 0,
-        counter: 0,
-        includes: 0,
-        deepest: 0,
-        spent: Budget::default(),
-    };
+    let mut preprocessor = Preprocessor { transcript, guesses, ..Preprocessor::new(setup, values, files, pool) };
     let failed = preprocessor.run().is_err();
-    let Preprocessor { output, mut probes, mut findings, guesses, searches, .. } = preprocessor;
-    probes.extend(searches.misses.iter().map(|miss| miss.probe()));
-    probes.sort_unstable();
-    probes.dedup();
-    guesses.soften(&mut findings);
-    let mut reads = preprocessor.reads;
-    // Near the limit, even dead code may be too much.
-    reads.whole_text |= failed || preprocessor.spent.total > limits::TOKENS - limits::SPARE_TOKENS;
-    reads.tidy();
-    let unit = Unit {
-        weight: output.weight(),
-        includes: preprocessor.includes,
-        chunks: output.into_chunks(),
-        line_marks: preprocessor.line_marks,
-        probes,
-        passed_over: preprocessor.passed_over,
-        reads,
-        findings,
-        failed,
-        has_all_inputs: preprocessor.is_at_end,
-        is_guessed: guesses.first.is_some(),
-        needs_original: preprocessor.needs_original,
-    };
-    Pass { unit, transcript: preprocessor.transcript, guesses }
+    preprocessor.into_pass(failed)
 }
 
 /// Preprocessing has ended at an error, which is among the findings.
@@ -213,6 +165,69 @@ struct OpenFile<'a> {
 }
 
 impl<'a> Preprocessor<'a> {
+    fn new(setup: &'a Setup, values: impl Iterator<Item = usize>, files: &'a dyn Files, pool: &'a Pool) -> Self {
+        let mut macros = MacroTable::with_room();
+        let axes = setup.axes.iter().zip(values).filter_map(|(choices, value)| choices.get(value).copied());
+        for (name, definition) in setup.macros.iter().copied().chain(axes) {
+            macros.write(name, definition);
+        }
+        Self {
+            setup,
+            files,
+            pool,
+            macros,
+            open_files: Vec::new(),
+            text: &[],
+            pending: Vec::new(),
+            expanding: Vec::new(),
+            call_end: Position { file: sym::END, offset: 0 },
+            isolation: 0,
+            output: Splitter::with_room(),
+            transcript: None,
+            probes: Vec::with_capacity(32),
+            searches: Searches::default(),
+            reads: Reads::default(),
+            findings: Vec::new(),
+            line_marks: Vec::new(),
+            needs_original: false,
+            is_at_end: false,
+            passed_over: Vec::new(),
+            guesses: Guesses::default(),
+            unrepeatable: 0,
+            counter: 0,
+            includes: 0,
+            deepest: 0,
+            spent: Budget::default(),
+        }
+    }
+
+    fn into_pass(self, failed: bool) -> Pass {
+        let Preprocessor { output, mut probes, mut findings, guesses, searches, .. } = self;
+        probes.extend(searches.misses.iter().map(|miss| miss.probe()));
+        probes.sort_unstable();
+        probes.dedup();
+        guesses.soften(&mut findings);
+        let mut reads = self.reads;
+        // Near the limit, even dead code may be too much.
+        reads.whole_text |= failed || self.spent.total > limits::TOKENS - limits::SPARE_TOKENS;
+        reads.tidy();
+        let unit = Unit {
+            weight: output.weight(),
+            includes: self.includes,
+            chunks: output.into_chunks(),
+            line_marks: self.line_marks,
+            probes,
+            passed_over: self.passed_over,
+            reads,
+            findings,
+            failed,
+            has_all_inputs: self.is_at_end,
+            is_guessed: guesses.first.is_some(),
+            needs_original: self.needs_original,
+        };
+        Pass { unit, transcript: self.transcript, guesses }
+    }
+
     fn run(&mut self) -> Step<()> {
         let path = self.setup.file;
         let reason = match self.probe(path) {

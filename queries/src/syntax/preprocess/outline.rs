@@ -4,8 +4,10 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::branches::Branch;
+use super::declarators::Declarators;
 use super::flaws::{self, Flaw};
 use super::macros::{Macro, MacroId};
 use super::runaway::Runaways;
@@ -28,13 +30,15 @@ pub struct Outline {
     /// The note that holds the paths under which the file has had its `#pragma once`.
     pub(super) once: Symbol,
     pub(super) runaways: Runaways,
-    /// Built when first needed: most files have no finding and no `__LINE__`.
+    /// These are built when first needed: most files have no finding and no `__LINE__`, and are in no editor.
     line_ends: OnceLock<Vec<u32>>,
+    pub(super) branches: OnceLock<Vec<Branch>>,
+    declarators: OnceLock<Declarators>,
 }
 
 /// A hash of a branch's file and of the conditions that lead to it, so that it stays the same when the branch is edited
-/// or moved. Branches with one key count as one, which can only cause more work.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+/// or moved. Conditionals that are written alike side by side are told apart by their order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct BranchKey(pub u64);
 
 impl BranchKey {
@@ -110,7 +114,19 @@ impl Outline {
             fault,
             runaways: Runaways::new(),
             line_ends: OnceLock::new(),
+            branches: OnceLock::new(),
+            declarators: OnceLock::new(),
         }
+    }
+
+    pub fn declarators(&self) -> &Declarators {
+        self.declarators.get_or_init(|| Declarators::of(self))
+    }
+
+    /// For a directive, from its `#` to the end of its last token.
+    pub(super) fn bytes_of(&self, piece: &Piece) -> Range<u32> {
+        let first = piece.with_name().start.saturating_sub(usize::from(piece.kind != PieceKind::Text));
+        self.tokens[first].at.offset..self.tokens[piece.tokens.end - 1].end()
     }
 
     pub(super) fn is_too_long(&self) -> bool {
@@ -131,7 +147,7 @@ impl Outline {
     }
 
     /// The line that holds a byte, counted from 0, and the byte at which it starts.
-    pub(super) fn line_at(&self, offset: u32) -> (u32, usize) {
+    pub fn line_at(&self, offset: u32) -> (u32, usize) {
         let ends =
             self.line_ends.get_or_init(|| self.source.text.match_indices('\n').map(|(end, _)| end as u32).collect());
         let line = ends.partition_point(|&end| end < offset);
@@ -216,6 +232,7 @@ fn assign_branch_keys(pieces: &mut [Piece], tokens: &[Token], path: Symbol) {
     let hash = |earlier: u64, word: Symbol| FxBuildHasher.hash_one((earlier, word.as_str()));
     // For each open conditional, the key of its latest branch.
     let mut open: Vec<u64> = Vec::new();
+    let mut repeats: FxHashMap<u64, u32> = FxHashMap::default();
     for piece in pieces {
         let earlier = match piece.kind {
             PieceKind::If | PieceKind::IfDefined(_) => open.last().copied().unwrap_or_else(|| hash(0, path)),
@@ -224,6 +241,7 @@ fn assign_branch_keys(pieces: &mut [Piece], tokens: &[Token], path: Symbol) {
         };
         if piece.kind != PieceKind::Endif {
             let key = tokens[piece.with_name()].iter().map(|token| token.symbol).fold(earlier, hash);
+            let key = FxBuildHasher.hash_one((key, *repeats.entry(key).and_modify(|count| *count += 1).or_default()));
             piece.branch = Some(BranchKey(key));
             open.push(key);
         }

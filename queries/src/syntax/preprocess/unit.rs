@@ -113,6 +113,10 @@ impl Unit {
         self.occurrences().map(|occurrence| occurrence.declaration)
     }
 
+    pub(crate) fn position_of(&self, anchor: Anchor, pool: &Pool) -> Option<Position> {
+        self.occurrence_of(anchor, pool)?.positions.get(anchor.token as usize)
+    }
+
     /// Where an anchor's token stands in this permutation's source.
     pub fn locate(&self, anchor: Anchor, files: &dyn Files, pool: &Pool) -> Option<Location> {
         let occurrence = self.occurrence_of(anchor, pool)?;

@@ -36,6 +36,7 @@ impl Typer<'_, '_> {
     pub(super) fn call(&mut self, callee: &Expression, arguments: &[Expression]) -> Operand {
         match &callee.kind {
             ExpressionKind::Name(name) => {
+                self.note_name(*name, callee.at);
                 let meaning = self.meaning(*name);
                 match meaning {
                     Meaning::Type(ty) => self.construct(ty, arguments, callee.at),
@@ -146,6 +147,7 @@ impl Typer<'_, '_> {
 
     fn call_method(&mut self, object: &Expression, method: &Path, arguments: &[Expression]) -> Operand {
         let object = self.expression(object);
+        self.note_member(object, method);
         let object = self.content(object);
         let arguments = self.operands(arguments);
         let site = self.site(method, &arguments);

@@ -155,7 +155,7 @@ impl Typer<'_, '_> {
     fn apply(&mut self, effects: &Effects) {
         for (local, is_taken) in &effects.locals {
             let id = self.body.add_local(local.clone());
-            self.names.declare(local.name, Meaning::Local(id), *is_taken);
+            self.names.declare(local.name, Meaning::Local(id), 0, *is_taken);
         }
         self.names.ended_loop_variables.extend(&effects.loop_variables);
         self.reachability.set(effects.is_end_surely_reached);

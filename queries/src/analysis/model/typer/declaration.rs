@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Typer;
 use super::names::Names;
 use crate::analysis::model::entity::{EntityData, Genericity, Kind};
+use crate::analysis::model::lookup::Wanted;
 use crate::analysis::model::members::Member;
 use crate::analysis::model::types::Extent;
 use crate::analysis::model::{
@@ -155,6 +156,11 @@ impl<'a> Typer<'_, 'a> {
 
     /// Types all that the entity has, but for its members, and reports its mistakes.
     pub fn own_body(mut self) -> Body {
+        self.type_own_code();
+        self.body
+    }
+
+    pub(super) fn type_own_code(&mut self) {
         match &self.own_data().kind {
             Kind::Variable(variable, _) => {
                 self.attributes(variable.attributes());
@@ -175,10 +181,9 @@ impl<'a> Typer<'_, 'a> {
                     enumeration.members[*index].value.as_ref().map(|value| self.expression(value).id);
             }
             Kind::Buffer(buffer) => self.attributes(buffer.attributes.iter()),
-            Kind::Using(_) => {}
+            Kind::Using(path) => self.note_path(path, Wanted::Anything),
         }
         self.check_redefinition();
-        self.body
     }
 
     /// The report of [`Self::own_body`], for less work where many slices have nearly the same body.

@@ -28,10 +28,13 @@ impl<'a> Typer<'_, 'a> {
             ExpressionKind::Literal(token) => self.literal(token.as_str(), at),
             ExpressionKind::Strings(_) => self.unknown(Node::Unknown, at),
             ExpressionKind::Name(sym::THIS) => self.this(at),
-            ExpressionKind::Name(name) => match self.meaning(*name) {
-                Meaning::Missing => self.missing_value(*name, at),
-                meaning => self.named_value(meaning, *name, at),
-            },
+            ExpressionKind::Name(name) => {
+                self.note_name(*name, at);
+                match self.meaning(*name) {
+                    Meaning::Missing => self.missing_value(*name, at),
+                    meaning => self.named_value(meaning, *name, at),
+                }
+            }
             ExpressionKind::Path(path) => self.path_value(path),
             ExpressionKind::Unary(operator, inner) => self.unary(*operator, inner, at),
             ExpressionKind::Step(operator, inner, is_prefix) => self.step(*operator, inner, *is_prefix, at),
@@ -42,6 +45,7 @@ impl<'a> Typer<'_, 'a> {
             ExpressionKind::Call(callee, arguments) => self.call(callee, arguments),
             ExpressionKind::Member(access) => {
                 let base = self.expression(&access.0);
+                self.note_member(base, &access.1);
                 self.member(base, &access.1)
             }
             ExpressionKind::Index(sides) => self.index(sides, at),

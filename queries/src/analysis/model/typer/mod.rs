@@ -11,6 +11,7 @@ mod expression;
 mod initializer;
 mod member;
 mod names;
+mod notes;
 mod operator;
 mod overload;
 mod problems;
@@ -21,6 +22,8 @@ mod type_name;
 
 pub(super) use clean_statements::CleanStatements;
 use names::Names;
+use notes::Notes;
+pub(super) use notes::{Lookout, Target};
 use statement::Reachability;
 
 use super::environment::Setting;
@@ -39,6 +42,8 @@ pub(super) struct Typer<'r, 'a> {
     reachability: Reachability,
     /// Whether the typed code will be thrown away.
     wants_only_report: bool,
+    /// Only an editor asks for these.
+    notes: Option<Box<Notes>>,
 }
 
 /// A typed expression, with what only its users need to know.
@@ -81,6 +86,7 @@ impl<'r, 'a> Typer<'r, 'a> {
             result: Type::Unknown,
             reachability: Reachability::default(),
             wants_only_report: false,
+            notes: None,
         }
     }
 

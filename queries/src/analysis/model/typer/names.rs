@@ -69,12 +69,14 @@ struct Local {
     meaning: Meaning,
     /// Its index in [`Names::hidden`].
     order: usize,
+    /// The token of its name.
+    at: u32,
     /// Whether a second declaration in its block is surely a mistake.
     is_unique: bool,
 }
 
 /// The scope that the segments before the last one lead to.
-enum Qualifier {
+pub(super) enum Qualifier {
     Namespace(NamespaceId),
     /// A struct or an enum.
     Owner(Entity),
@@ -84,6 +86,19 @@ enum Qualifier {
 impl Names {
     pub fn local(&self, name: Symbol) -> Option<&Meaning> {
         Some(&self.locals.get(name)?.as_ref()?.meaning)
+    }
+
+    /// A local in scope, and the token that declares it.
+    pub fn declared_local(&self, name: Symbol) -> Option<(&Meaning, u32)> {
+        self.locals.get(name)?.as_ref().map(|local| (&local.meaning, local.at))
+    }
+
+    pub fn in_scope(&self) -> impl Iterator<Item = Symbol> {
+        self.locals.iter().filter(|(_, local)| local.is_some()).map(|(name, _)| *name)
+    }
+
+    pub fn used_namespaces(&self) -> &[NamespaceId] {
+        &self.using_lines
     }
 
     pub fn has_usings(&self) -> bool {
@@ -105,9 +120,10 @@ impl Names {
     }
 
     /// True if the name was already declared in this block.
-    pub fn declare(&mut self, name: Symbol, meaning: Meaning, is_unique: bool) -> bool {
+    pub fn declare(&mut self, name: Symbol, meaning: Meaning, at: u32, is_unique: bool) -> bool {
         let is_repeated = is_unique && self.is_taken(name);
-        let earlier = self.locals.get_or_default(name).replace(Local { meaning, order: self.hidden.len(), is_unique });
+        let earlier =
+            self.locals.get_or_default(name).replace(Local { meaning, order: self.hidden.len(), at, is_unique });
         self.hidden.push((name, earlier));
         is_repeated
     }
@@ -143,13 +159,16 @@ impl Typer<'_, '_> {
     }
 
     pub(super) fn declare(&mut self, name: Symbol, meaning: Meaning, at: u32, is_unique: bool) {
-        if self.names.declare(name, meaning, is_unique && name.is_identifier()) {
+        let is_repeated = self.names.declare(name, meaning, at, is_unique && name.is_identifier());
+        self.note_local(name, at);
+        if is_repeated {
             let finding = Finding::new(Lint::Redefinition, format!("`{name}` is already declared in this block"));
             self.report(at, finding.about(name).help("rename it, or assign to the first one"));
         }
     }
 
     pub(super) fn use_namespace(&mut self, path: &Path) {
+        self.note_path(path, Wanted::Type);
         let is_builtin = path.segments.first().is_some_and(|first| is_builtin_namespace(first.name.as_str()));
         let used = match self.lookup_path(path, Wanted::Type).members.first() {
             Some(Member::Namespace(used)) => Some(*used),
@@ -179,13 +198,14 @@ impl Typer<'_, '_> {
     }
 
     pub(super) fn meaning_of_path(&mut self, path: &Path) -> Meaning {
+        self.note_path(path, Wanted::Anything);
         if let ([only], false) = (path.segments.as_slice(), path.rooted)
             && let Some(local) = self.names.local(only.name)
         {
             return local.clone();
         }
         let key = match path.segments.as_slice() {
-            [Segment { name: owner, arguments: None }, Segment { name, arguments: None }] if !path.rooted => {
+            [Segment { name: owner, arguments: None, .. }, Segment { name, arguments: None, .. }] if !path.rooted => {
                 self.names.local(*owner).is_none().then_some((*owner, *name))
             }
             _ => None,
@@ -274,7 +294,7 @@ impl Typer<'_, '_> {
         self.lookup_in(scope.as_ref(), last.name, wanted)
     }
 
-    fn lookup_in(&self, scope: Option<&Qualifier>, name: Symbol, wanted: Wanted) -> Found {
+    pub(super) fn lookup_in(&self, scope: Option<&Qualifier>, name: Symbol, wanted: Wanted) -> Found {
         match scope {
             None => self.lookup(name, wanted),
             Some(Qualifier::Unknown) => Found::unsure(),
@@ -309,7 +329,7 @@ impl Typer<'_, '_> {
     }
 
     /// Goes through one `name::`.
-    fn enter(&mut self, scope: Option<Qualifier>, segment: &Segment) -> Qualifier {
+    pub(super) fn enter(&mut self, scope: Option<Qualifier>, segment: &Segment) -> Qualifier {
         let ty = match self.names.local(segment.name).filter(|_| scope.is_none()) {
             Some(Meaning::Type(ty)) => ty.clone(),
             Some(Meaning::Unsure) => Type::Unknown,
@@ -358,13 +378,7 @@ impl Typer<'_, '_> {
         self.miss(name, kind, at, |this| {
             let members = place.parent.map_or(&[][..], |owner| &this.resolver.members(owner).all);
             let members = members.iter().map(|&member| this.resolver.model.entity(member).kind.name());
-            this.names
-                .locals
-                .iter()
-                .filter(|(_, local)| local.is_some())
-                .map(|(name, _)| *name)
-                .chain(members)
-                .collect()
+            this.names.in_scope().chain(members).collect()
         });
     }
 

@@ -142,7 +142,9 @@ impl Typer<'_, '_> {
             parse::Statement::Discard => Statement::Discard,
             parse::Statement::Opaque(opaque) => {
                 // It may declare any of its words, and it may jump.
-                for &word in self.tokens()[opaque.tokens.clone()].iter().filter(|word| word.is_identifier()) {
+                // Before a cursor it is more likely unfinished, and its words keep their meanings.
+                let words = if self.seeks_cursor() { &[] } else { &self.tokens()[opaque.tokens.clone()] };
+                for &word in words.iter().filter(|word| word.is_identifier()) {
                     self.declare(word, Meaning::Unsure, opaque.at, false);
                 }
                 self.body.report.has_unclear_code = true;
@@ -357,6 +359,7 @@ impl Typer<'_, '_> {
                 Item::Enum(enumeration) => self.local_type(Kind::Enum(enumeration.clone()), enumeration.tokens.clone()),
                 Item::UsingNamespace(path) => self.use_namespace(path),
                 Item::Using(path) => {
+                    self.note_path(path, Wanted::Anything);
                     let found = self.lookup_path(path, Wanted::Anything);
                     // The functions that it names are added to those of any other `using` of that name.
                     let is_repeated = self.names.local(path.name()).is_some();

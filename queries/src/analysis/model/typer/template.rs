@@ -53,6 +53,7 @@ impl Typer<'_, '_> {
                 self.meaning_of(found, path)
             }
         };
+        self.note_path(path, Wanted::Anything);
         match meaning {
             Meaning::Constant(value, _) => Some(value),
             Meaning::Local(local) => self.body.local(local).constant.clone(),

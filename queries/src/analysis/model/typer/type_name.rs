@@ -70,6 +70,7 @@ impl Typer<'_, '_> {
 
     /// Unknown if the path names no type.
     pub fn path_type(&mut self, path: &Path) -> Type {
+        self.note_path(path, Wanted::Type);
         if path.is_simple() {
             match self.meaning_as_type(path.name()) {
                 Some(Meaning::Type(ty)) => return ty,
