@@ -108,6 +108,6 @@ axes = { A = ['"</style><script>*/"', "1"] }
     project.kiln("report --html page.html").exits(1);
     let page = project.text("page.html");
     assert!(!page.contains("<script") && page.matches("</style>").count() == 1);
-    assert!(page.contains("&lt;script&gt;&#x27;&quot;.hlsl"));
+    assert!(page.contains("&lt;script&gt;'&quot;.hlsl"));
     assert!(page.contains("&quot;&lt;/style&gt;&lt;script&gt;*/&quot;"));
 }

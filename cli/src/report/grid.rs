@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use maud::{Markup, html};
 use serde_json::Value;
 
-use super::html::escape;
+use super::html::shortened;
 use super::words::{list, plain};
 
 const MARGIN: u64 = 26;
@@ -32,7 +33,7 @@ struct Cell {
     detail: String,
 }
 
-pub fn picture(signature: &Value) -> String {
+pub fn picture(signature: &Value) -> Markup {
     let (mut cells, mut unpacked) = (Vec::new(), Vec::new());
     for item in list(&signature["elements"]).iter().chain(list(&signature["variables"])) {
         let number = |field: &str| item[field].as_u64();
@@ -51,51 +52,48 @@ pub fn picture(signature: &Value) -> String {
             detail: format!("{} {mode}", plain(&item["type"])),
         }));
     }
-    let mut html = svg(&cells[..cells.len().min(MOST_CELLS)]);
-    if cells.len() > MOST_CELLS {
-        html += &format!("<p class=cut>This picture is cut after {MOST_CELLS} cells.</p>");
+    html! {
+        @if !cells.is_empty() { (svg(&cells[..cells.len().min(MOST_CELLS)])) }
+        @if cells.len() > MOST_CELLS { p.cut { "This picture is cut after " (MOST_CELLS) " cells." } }
+        @if !unpacked.is_empty() { p.note { "Outside the grid: " (shortened(&unpacked.join(", "))) } }
     }
-    if !unpacked.is_empty() {
-        html += &format!("<p class=note>Outside the grid: {}</p>", escape(&unpacked.join(", ")));
-    }
-    html
 }
 
-fn svg(cells: &[Cell]) -> String {
+fn svg(cells: &[Cell]) -> Markup {
     let rows: BTreeSet<Row> = cells.iter().map(|cell| cell.row).collect();
-    if rows.is_empty() {
-        return String::new();
-    }
     let top = |row: Row| HEADER + HEIGHT * rows.range(..row).count() as u64;
-    let (width, height) = (MARGIN + 4 * WIDTH, HEADER + HEIGHT * rows.len() as u64);
-    let mut svg = format!("<svg width={width} height={height} role=img aria-label=\"Signature grid\">");
-    for (column, name) in (0..).zip(['x', 'y', 'z', 'w']) {
-        svg += &format!("<text class=edge x={} y=10>{name}</text>", MARGIN + column * WIDTH + WIDTH / 2);
-    }
     let has_streams = rows.iter().any(|row| row.stream > 0);
-    for &row in &rows {
-        let (y, label) =
-            (top(row), if has_streams { format!("{}:{}", row.stream, row.number) } else { row.number.to_string() });
-        svg += &format!("<text class=edge x=11 y={}>{label}</text>", y + 14);
-        svg += &format!("<rect class=free x={MARGIN} y={y} width={} height={} rx=3 />", 4 * WIDTH - 2, HEIGHT - 2);
+    let height = HEADER + HEIGHT * rows.len() as u64;
+    html! {
+        svg width=(MARGIN + 4 * WIDTH) height=(height) role="img" aria-label="Signature grid" {
+            @for (column, name) in (0..).zip(['x', 'y', 'z', 'w']) {
+                text.edge x=(MARGIN + column * WIDTH + WIDTH / 2) y="10" { (name) }
+            }
+            @for &row in &rows {
+                text.edge x="11" y=(top(row) + 14) {
+                    @if has_streams { (row.stream) ":" }
+                    (row.number)
+                }
+                rect.free x=(MARGIN) y=(top(row)) width=(4 * WIDTH - 2) height=(HEIGHT - 2) rx="3" {}
+            }
+            @for cell in cells { (labelled_box(cell, top(cell.row))) }
+        }
     }
-    for cell in cells {
-        let (x, y, width) = (MARGIN + cell.first * WIDTH, top(cell.row), cell.columns * WIDTH - 2);
-        // By name, so that a semantic keeps its colour from one picture to the next.
-        let colour = cell.name.bytes().map(u64::from).sum::<u64>() % COLOURS;
-        let room = (width / CHARACTER_WIDTH) as usize;
-        let is_long = cell.name.chars().count() > room;
-        let label = if is_long { cell.name.chars().take(room - 1).chain(['…']).collect() } else { cell.name.clone() };
-        svg += &format!(
-            "<g><title>{} {}</title><rect class=c{colour} x={x} y={y} width={width} height={} rx=3 />\
-             <text x={} y={}>{}</text></g>",
-            escape(&cell.name),
-            escape(&cell.detail),
-            HEIGHT - 2,
-            x + width / 2,
-            y + 14,
-            escape(&label),
-        );
+}
+
+fn labelled_box(cell: &Cell, y: u64) -> Markup {
+    let x = MARGIN + cell.first * WIDTH;
+    let width = cell.columns * WIDTH - 2;
+    // The colour goes by the name, so that a semantic keeps it from one picture to the next.
+    let colour = cell.name.bytes().map(u64::from).sum::<u64>() % COLOURS;
+    let room = (width / CHARACTER_WIDTH) as usize;
+    let is_long = cell.name.chars().count() > room;
+    let label = if is_long { cell.name.chars().take(room - 1).chain(['…']).collect() } else { cell.name.clone() };
+    html! {
+        g {
+            title { (shortened(&cell.name)) " " (shortened(&cell.detail)) }
+            rect class={ "c" (colour) } x=(x) y=(y) width=(width) height=(HEIGHT - 2) rx="3" {}
+            text x=(x + width / 2) y=(y + 14) { (label) }
+        }
     }
-    svg + "</svg>"
 }

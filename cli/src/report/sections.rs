@@ -1,84 +1,108 @@
 //! The parts of the page that describe one shader and target.
 
+use maud::{Markup, html};
 use serde_json::Value;
 
 use super::grid;
-use super::html::{bars, cut_note, escape, escaped, table};
+use super::html::{bars, cut_note, shortened, table, text};
 use super::words::{self, count, duration, items, list, plain};
 
-pub fn all(shader: &Value) -> String {
-    let signatures =
-        |items: &[Value]| format!("<div class=grids>{}</div>", items.iter().map(signature).collect::<String>());
-    [
-        axes(shader),
-        section("Input signatures", &shader["inputs"], true, signatures),
-        section("Output signatures", &shader["outputs"], true, signatures),
-        section("Patch constant or primitive signatures", &shader["patch_constants"], true, signatures),
-        section("Bindings", &shader["bindings"], false, bindings),
-        section("Root signatures", &shader["root_signatures"], false, root_signatures),
-        section("Vulkan requirements", &shader["requirements"], true, requirements),
-        section("Slowest compiles", &shader["slowest"], false, slowest),
-    ]
-    .concat()
-}
-
-fn section(title: &str, list: &Value, is_open: bool, body: impl Fn(&[Value]) -> String) -> String {
-    if items(list).is_empty() {
-        return String::new();
+pub fn all(shader: &Value) -> Markup {
+    html! {
+        (axes(shader))
+        (section("Input signatures", &shader["inputs"], true, signatures))
+        (section("Output signatures", &shader["outputs"], true, signatures))
+        (section("Patch constant or primitive signatures", &shader["patch_constants"], true, signatures))
+        (section("Bindings", &shader["bindings"], false, bindings))
+        (section("Root signatures", &shader["root_signatures"], false, root_signatures))
+        (section("Vulkan requirements", &shader["requirements"], true, requirements))
+        (section("Slowest compiles", &shader["slowest"], false, slowest))
     }
-    format!(
-        "<details{}><summary><h3>{title}</h3><span class=note>{}</span></summary>{}{}</details>\n",
-        if is_open { " open" } else { "" },
-        words::left_out(list).unwrap_or_else(|| count(&list["total"])),
-        body(items(list)),
-        cut_note(list),
-    )
 }
 
-fn when(item: &Value) -> String {
-    format!("<code>{}</code>", escape(words::condition(item)))
+fn section(title: &str, list: &Value, is_open: bool, body: fn(&[Value]) -> Markup) -> Markup {
+    html! {
+        @if !items(list).is_empty() {
+            details open[is_open] {
+                summary {
+                    h3 { (title) }
+                    span.note { (words::left_out(list).unwrap_or_else(|| count(&list["total"]))) }
+                }
+                (body(items(list)))
+                (cut_note(list))
+            }
+        }
+    }
 }
 
-fn axes(shader: &Value) -> String {
+fn when(item: &Value) -> Markup {
+    html! { code { (shortened(words::condition(item))) } }
+}
+
+fn axes(shader: &Value) -> Markup {
     let mut axes: Vec<&Value> = list(&shader["axes"]).iter().collect();
-    if axes.is_empty() {
-        return String::new();
-    }
     axes.sort_by_key(|axis| std::cmp::Reverse(axis["slices"]["saves"][1].as_u64()));
-    let row = |axis: &Value| {
-        let values = items(&axis["values"]).iter().map(|value| {
-            let [slices, binaries] = ["slices", "binaries"].map(|name| count(&value[name]["left"]));
-            let tip = format!("If fixed to this, slices: {slices}, binaries: {binaries}");
-            format!("<code class=value title=\"{tip}\">{}</code> ", escaped(&value["value"]))
-        });
-        let (saves, remark) = (&axis["slices"]["saves"], words::remark(axis));
-        vec![
-            format!("<code>{}</code>", escaped(&axis["name"])),
-            values.chain(words::left_out(&axis["values"])).collect(),
-            bars(&[("light", &saves[1]), ("solid", &saves[0])], &shader["slices"]),
-            words::saves(&axis["slices"]),
-            words::saves(&axis["binaries"]),
-            if remark.is_empty() { remark } else { format!("<span class=tag>{}</span>", escape(&remark)) },
-        ]
+    let headings = html! {
+        th { "Axis" }
+        th { "Values" }
+        th { "Share of slices" }
+        th.n { "Slices saved" }
+        th.n { "Binaries saved" }
+        th {}
     };
-    format!(
-        "<details open><summary><h3>Axes</h3><span class=note>what would go if one were fixed; \
-         a range where that depends on the value</span></summary>{}</details>\n",
-        table(
-            &["Axis", "Values", "Share of slices", "#Slices saved", "#Binaries saved", ""],
-            axes.into_iter().map(row)
-        )
-    )
+    html! {
+        @if !axes.is_empty() {
+            details open {
+                summary {
+                    h3 { "Axes" }
+                    span.note { "what would go if one were fixed; a range where that depends on the value" }
+                }
+                (table(headings, axes.iter().map(|axis| axis_row(axis, shader))))
+            }
+        }
+    }
 }
 
-fn signature(signature: &Value) -> String {
-    format!(
-        "<figure><figcaption>{}<br><span class=note>{} · permutations: {}</span></figcaption>{}</figure>\n",
-        when(signature),
-        escaped(&signature["entry"]),
-        count(&signature["permutations"]),
-        grid::picture(signature),
-    )
+fn axis_row(axis: &Value, shader: &Value) -> Markup {
+    let saves = &axis["slices"]["saves"];
+    let remark = words::remark(axis);
+    html! {
+        td { code { (text(&axis["name"])) } }
+        td {
+            @for value in items(&axis["values"]) { (axis_value(value)) " " }
+            @if let Some(cut) = words::left_out(&axis["values"]) { (cut) }
+        }
+        td { (bars(&[("light", &saves[1]), ("solid", &saves[0])], &shader["slices"])) }
+        td.n { (words::saves(&axis["slices"])) }
+        td.n { (words::saves(&axis["binaries"])) }
+        td { @if !remark.is_empty() { span.tag { (shortened(&remark)) } } }
+    }
+}
+
+fn axis_value(value: &Value) -> Markup {
+    let slices = count(&value["slices"]["left"]);
+    let binaries = count(&value["binaries"]["left"]);
+    let tip = format!("If fixed to this, slices: {slices}, binaries: {binaries}");
+    html! { code.value title=(tip) { (text(&value["value"])) } }
+}
+
+fn signatures(signatures: &[Value]) -> Markup {
+    html! {
+        div.grids {
+            @for signature in signatures {
+                figure {
+                    figcaption {
+                        (when(signature))
+                        br;
+                        span.note {
+                            (text(&signature["entry"])) " · permutations: " (count(&signature["permutations"]))
+                        }
+                    }
+                    (grid::picture(signature))
+                }
+            }
+        }
+    }
 }
 
 fn register_letter(binding: &Value) -> char {
@@ -90,66 +114,101 @@ fn register_letter(binding: &Value) -> char {
     }
 }
 
-fn bindings(bindings: &[Value]) -> String {
+fn bindings(bindings: &[Value]) -> Markup {
     let mut bindings: Vec<&Value> = bindings.iter().collect();
     bindings
         .sort_by_key(|it| (register_letter(it), ["space", "register", "set", "binding"].map(|name| it[name].as_u64())));
-    let row = |binding: &Value| {
-        let field = |name| escaped(&binding[name]);
-        let (slot, kind) = match binding.get("set") {
-            Some(_) => (format!("set {}, binding {}", field("set"), field("binding")), field("type")),
-            None => {
-                (format!("{}{}, space{}", register_letter(binding), field("register"), field("space")), field("kind"))
-            }
-        };
-        let length = match binding["count"].as_u64() {
-            Some(1) => String::new(),
-            Some(length) => format!("[{length}]"),
-            None => "[]".into(),
-        };
-        let doubt = if binding["certain"] == false { " <span class=note>may be optimized out</span>" } else { "" };
-        let name = format!("<code>{}{length}</code>{doubt}", field("name"));
-        vec![name, format!("<code>{slot}</code>"), kind, root(binding), when(binding), count(&binding["permutations"])]
+    let headings = html! {
+        th { "Resource" }
+        th { "Slot" }
+        th { "Kind" }
+        th { "Root signature" }
+        th { "When" }
+        th.n { "Permutations" }
     };
-    table(&["Resource", "Slot", "Kind", "Root signature", "When", "#Permutations"], bindings.into_iter().map(row))
+    table(headings, bindings.into_iter().map(binding_row))
 }
 
-fn root(binding: &Value) -> String {
-    let (by, letter) = (&binding["root"]["by"], register_letter(binding));
-    let problem = match binding["root"]["status"].as_str() {
-        None => return "-".into(),
-        Some("bound") => {
-            let end = match by["last"].as_u64() {
-                _ if by["last"] == by["first"] => String::new(),
-                Some(last) => format!(" to {letter}{last}"),
-                None => " and up".into(),
-            };
-            let kind = if by["is_root_descriptor"] == true { "root descriptor " } else { "" };
-            return format!("<span class=good>bound</span> by {kind}{letter}{}{end}", escaped(&by["first"]));
+fn binding_row(binding: &Value) -> Markup {
+    let field = |name| text(&binding[name]);
+    let length = match binding["count"].as_u64() {
+        Some(1) => String::new(),
+        Some(length) => format!("[{length}]"),
+        None => "[]".into(),
+    };
+    html! {
+        td {
+            code { (field("name")) (length) }
+            @if binding["certain"] == false { " " span.note { "may be optimized out" } }
         }
-        Some("hidden") => format!("visible only to {}", escaped(&by["visibility"])),
-        Some("denied") => "denied to this stage".into(),
-        Some(_) => "not bound".into(),
-    };
-    format!("<b class=error>{problem}</b>")
+        @if binding.get("set").is_some() {
+            td { code { "set " (field("set")) ", binding " (field("binding")) } }
+            td { (field("type")) }
+        } @else {
+            td { code { (register_letter(binding)) (field("register")) ", space" (field("space")) } }
+            td { (field("kind")) }
+        }
+        td { (root(binding)) }
+        td { (when(binding)) }
+        td.n { (count(&binding["permutations"])) }
+    }
 }
 
-fn root_signatures(signatures: &[Value]) -> String {
-    signatures.iter().map(|it| format!("<p>{}</p><pre>{}</pre>", when(it), escaped(&it["text"]))).collect()
+fn root(binding: &Value) -> Markup {
+    let by = &binding["root"]["by"];
+    match binding["root"]["status"].as_str() {
+        None => html! { "-" },
+        Some("bound") => html! { span.good { "bound" } " by " (root_range(by, register_letter(binding))) },
+        Some("hidden") => html! { b.error { "visible only to " (text(&by["visibility"])) } },
+        Some("denied") => html! { b.error { "denied to this stage" } },
+        Some(_) => html! { b.error { "not bound" } },
+    }
 }
 
-fn requirements(requirements: &[Value]) -> String {
-    let row = |it: &Value| {
-        let chain = list(&it["chain"]).iter().map(plain).collect::<Vec<_>>().join(" → ");
-        vec![escaped(&it["need"]), format!("<code>{}</code>", escape(&chain)), when(it), count(&it["permutations"])]
+fn root_range(range: &Value, letter: char) -> String {
+    let kind = if range["is_root_descriptor"] == true { "root descriptor " } else { "" };
+    let end = match range["last"].as_u64() {
+        _ if range["last"] == range["first"] => String::new(),
+        Some(last) => format!(" to {letter}{last}"),
+        None => " and up".into(),
     };
-    table(&["Needs", "Through", "When", "#Permutations"], requirements.iter().map(row))
+    format!("{kind}{letter}{}{end}", text(&range["first"]))
 }
 
-fn slowest(compiles: &[Value]) -> String {
-    let row = |it: &Value| {
-        let bar = bars(&[("solid", &it["milliseconds"])], &compiles[0]["milliseconds"]);
-        vec![duration(&it["milliseconds"]), bar, when(it), count(&it["permutations"])]
-    };
-    table(&["#Time", "", "When", "#Permutations"], compiles.iter().map(row))
+fn root_signatures(signatures: &[Value]) -> Markup {
+    html! {
+        @for signature in signatures {
+            p { (when(signature)) }
+            pre { (text(&signature["text"])) }
+        }
+    }
+}
+
+fn requirements(requirements: &[Value]) -> Markup {
+    let headings = html! { th { "Needs" } th { "Through" } th { "When" } th.n { "Permutations" } };
+    table(headings, requirements.iter().map(requirement_row))
+}
+
+fn requirement_row(requirement: &Value) -> Markup {
+    let chain: Vec<String> = list(&requirement["chain"]).iter().map(plain).collect();
+    html! {
+        td { (text(&requirement["need"])) }
+        td { code { (shortened(&chain.join(" → "))) } }
+        td { (when(requirement)) }
+        td.n { (count(&requirement["permutations"])) }
+    }
+}
+
+fn slowest(compiles: &[Value]) -> Markup {
+    let headings = html! { th.n { "Time" } th {} th { "When" } th.n { "Permutations" } };
+    table(headings, compiles.iter().map(|compile| compile_row(compile, &compiles[0])))
+}
+
+fn compile_row(compile: &Value, slowest: &Value) -> Markup {
+    html! {
+        td.n { (duration(&compile["milliseconds"])) }
+        td { (bars(&[("solid", &compile["milliseconds"])], &slowest["milliseconds"])) }
+        td { (when(compile)) }
+        td.n { (count(&compile["permutations"])) }
+    }
 }
