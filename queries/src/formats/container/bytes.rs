@@ -1,4 +1,9 @@
-//! Little-endian fields at given offsets. Reading past the end gives None.
+//! A view of bytes that follows the offsets in a part. Reading past the end gives None.
+//!
+//! A record with a fixed layout is a struct that derives zerocopy's `FromBytes`, beside the code that reads it.
+
+use zerocopy::FromBytes;
+use zerocopy::little_endian::U32;
 
 #[derive(Clone, Copy)]
 pub(super) struct Bytes<'a>(pub &'a [u8]);
@@ -12,12 +17,19 @@ impl<'a> Bytes<'a> {
         self.0.get(offset..)?.get(..length as usize).map(Self)
     }
 
-    pub fn word(self, offset: usize) -> Option<u32> {
-        self.0.get(offset..)?.first_chunk().map(|bytes| u32::from_le_bytes(*bytes))
+    /// The record that these bytes start with, and the bytes after it.
+    pub fn split<T: FromBytes>(self) -> Option<(T, Self)> {
+        let (record, rest) = T::read_from_prefix(self.0).ok()?;
+        Some((record, Self(rest)))
     }
 
-    pub fn half(self, offset: usize) -> Option<u16> {
-        self.0.get(offset..)?.first_chunk().map(|bytes| u16::from_le_bytes(*bytes))
+    /// The record that these bytes start with.
+    pub fn read<T: FromBytes>(self) -> Option<T> {
+        Some(self.split()?.0)
+    }
+
+    pub fn word(self, offset: usize) -> Option<u32> {
+        self.from(offset)?.read().map(U32::get)
     }
 
     /// A NUL-terminated name.

@@ -1,5 +1,6 @@
 //! The parts that FXC writes: its program, its signatures and its resource definitions.
 
+use super::dxbc_records::{BindingRecord, Part};
 use super::signature_part::{self, Record};
 use super::{BoundResource, Bytes, Container, PipelineState};
 use crate::base::options::{RegisterClass, Stage, Version};
@@ -67,9 +68,9 @@ pub(super) fn version(program: Bytes) -> Option<(Stage, Version)> {
 /// From the RDEF part.
 pub(super) fn resources(part: Bytes) -> Option<Vec<BoundResource>> {
     const WITH_COUNTER: [u32; 3] = [9, 10, 11];
-    let has_spaces = part.half(16)? >= 0x501;
-    let resource = |record: Bytes| {
-        let kind = record.word(4)?;
+    let part = Part::new(part)?;
+    let resource = |(binding, space): (BindingRecord, u32)| {
+        let kind = binding.kind.get();
         let class = match kind {
             0 => RegisterClass::Cbv,
             1 | 2 | 5 | 7 => RegisterClass::Srv,
@@ -77,15 +78,14 @@ pub(super) fn resources(part: Bytes) -> Option<Vec<BoundResource>> {
             _ => RegisterClass::Uav,
         };
         Some(BoundResource {
-            name: Some(part.name(record.word(0)?)?),
+            name: Some(part.name(binding.name)?),
             class,
-            space: Some(if has_spaces { record.word(32)? } else { 0 }),
-            register: Some(record.word(20)?),
-            count: Some(record.word(24)?).filter(|count| ![0, u32::MAX].contains(count)),
+            space: Some(space),
+            register: Some(binding.register.get()),
+            count: Some(binding.count.get()).filter(|count| ![0, u32::MAX].contains(count)),
             has_counter: WITH_COUNTER.contains(&kind),
             is_typed: false,
         })
     };
-    let table = part.from(part.word(12)? as usize)?;
-    table.records(part.word(8)?, if has_spaces { 40 } else { 32 })?.map(resource).collect()
+    part.bindings()?.map(resource).collect()
 }

@@ -1,40 +1,39 @@
 //! The layouts of the buffers in FXC's RDEF part.
 
+use zerocopy::little_endian::U32;
+
 use super::Bytes;
+use super::dxbc_records::{BufferRecord, Part, TypeExtension, TypeRecord, VariableRecord};
 use crate::formats::layout::direct3d::{Budget, Packing, tight_size};
 use crate::formats::layout::{Content, Format, Member, ReflectedBuffer, end_of, make_absolute, unqualified};
 use crate::syntax::builtins::{Scalar, Shape};
 
 /// None if the part is damaged. A buffer with a type that is not known here is left out.
 pub(super) fn read(part: Bytes) -> Option<Vec<ReflectedBuffer>> {
-    const BUFFER_BYTES: u32 = 24;
-    let mut reader = Reader { part, is_model_5: part.half(16)? >= 0x500, budget: Budget::default() };
-    let table = part.from(part.word(4)? as usize)?;
-    Some(table.records(part.word(0)?, BUFFER_BYTES)?.filter_map(|record| reader.buffer(record)).collect())
+    let part = Part::new(part)?;
+    let mut reader = Reader { part, budget: Budget::default() };
+    Some(part.buffers()?.filter_map(|record| reader.buffer(&record)).collect())
 }
 
 struct Reader<'a> {
-    part: Bytes<'a>,
-    /// From shader model 5 on, the records are longer, and types have names.
-    is_model_5: bool,
+    part: Part<'a>,
     budget: Budget,
 }
 
 impl Reader<'_> {
-    fn buffer(&mut self, record: Bytes) -> Option<ReflectedBuffer> {
+    fn buffer(&mut self, record: &BufferRecord) -> Option<ReflectedBuffer> {
         const CONSTANT: u32 = 0;
         const TEXTURE: u32 = 1;
         const STRUCTURED: u32 = 3;
-        let packing = match record.word(20)? {
+        let packing = match record.kind.get() {
             CONSTANT | TEXTURE => Packing::Rows,
             STRUCTURED => Packing::Tight,
             _ => return None,
         };
-        let name = self.name(record.word(0)?, 0)?;
-        let table = self.part.from(record.word(8)? as usize)?;
+        let name = self.name(record.name, 0)?;
         let mut members = Vec::new();
-        for variable in table.records(record.word(4)?, if self.is_model_5 { 40 } else { 24 })? {
-            members.push(self.variable(variable, packing)?);
+        for (variable, _) in self.part.variables(record)? {
+            members.push(self.variable(&variable, packing)?);
         }
         members.retain(Member::holds_data);
         make_absolute(&mut members, 0);
@@ -50,63 +49,66 @@ impl Reader<'_> {
             format: Format::Dxbc,
             is_structured,
             // The size of any other buffer is rounded up to whole rows.
-            size: record.word(12).filter(|_| is_structured),
+            size: is_structured.then_some(record.size.get()),
             members,
             extracted_bits: Vec::new(),
         })
     }
 
     /// None if the strides that were worked out do not add up to the size that FXC states.
-    fn variable(&mut self, record: Bytes, packing: Packing) -> Option<Member> {
-        let name = unqualified(&self.name(record.word(0)?, 0)?);
-        let value = self.value(record.word(16)?, packing, 0)?;
-        (value.size == record.word(8)?).then_some(Member { name, offset: record.word(4)?, ..value })
+    fn variable(&mut self, record: &VariableRecord, packing: Packing) -> Option<Member> {
+        let name = unqualified(&self.name(record.name, 0)?);
+        let value = self.value(record.ty, packing, 0)?;
+        (value.size == record.size.get()).then_some(Member { name, offset: record.offset.get(), ..value })
     }
 
     /// A member of the type whose record is at `offset`. An array of arrays is stated as one array.
-    fn value(&mut self, offset: u32, packing: Packing, depth: usize) -> Option<Member> {
+    fn value(&mut self, offset: U32, packing: Packing, depth: usize) -> Option<Member> {
         const SCALAR: u16 = 0;
         const VECTOR: u16 = 1;
         const ROW_MAJOR: u16 = 2;
         const COLUMN_MAJOR: u16 = 3;
         const STRUCT: u16 = 5;
-        let record = self.part.from(offset as usize)?;
-        let rows = u32::from(record.half(4)?);
-        let columns = u32::from(record.half(6)?);
-        let scalar = scalar(record.half(2)?);
-        let item = match record.half(0)? {
+        let (record, after) = self.part.at(offset)?.split::<TypeRecord>()?;
+        let rows = u32::from(record.shape.rows.get());
+        let columns = u32::from(record.shape.columns.get());
+        let scalar = scalar(record.shape.scalar.get());
+        let item = match record.shape.class.get() {
             SCALAR => packing.numeric(scalar?, Shape::Scalar, false)?,
             VECTOR => packing.numeric(scalar?, Shape::Vector(columns), false)?,
             ROW_MAJOR => packing.numeric(scalar?, Shape::Matrix { rows, columns }, true)?,
             COLUMN_MAJOR => packing.numeric(scalar?, Shape::Matrix { rows, columns }, false)?,
-            STRUCT => self.structure(record, packing, depth + 1)?,
+            STRUCT => self.structure(&record, after, packing, depth + 1)?,
             _ => return None,
         };
-        match record.half(8)? {
+        match record.shape.elements.get() {
             0 => Some(item),
             count => packing.array(item, count.into()),
         }
     }
 
-    fn structure(&mut self, record: Bytes, packing: Packing, depth: usize) -> Option<Member> {
-        const FIELD_BYTES: u32 = 12;
-        let table = self.part.from(record.word(12)? as usize)?;
+    /// `after` are the bytes that follow the record.
+    fn structure(&mut self, record: &TypeRecord, after: Bytes, packing: Packing, depth: usize) -> Option<Member> {
         let mut members = Vec::new();
-        for field in table.records(record.half(10)?.into(), FIELD_BYTES)? {
-            let name = self.name(field.word(0)?, depth)?;
-            let value = self.value(field.word(4)?, packing, depth)?;
+        for field in self.part.members(record)? {
+            let name = self.name(field.name, depth)?;
+            let value = self.value(field.ty, packing, depth)?;
             let name = if name == "$super" { value.content.type_name() } else { name };
             // FXC gives an empty struct no true offset.
             if value.holds_data() {
-                members.push(Member { name, offset: field.word(8)?, ..value });
+                members.push(Member { name, offset: field.offset.get(), ..value });
             }
         }
-        let name = if self.is_model_5 { unqualified(&self.name(record.word(32)?, depth)?) } else { String::new() };
+        let name = if self.part.is_model_5() {
+            unqualified(&self.name(after.read::<TypeExtension>()?.name, depth)?)
+        } else {
+            String::new()
+        };
         let size = if packing == Packing::Tight { tight_size(&members)? } else { end_of(&members) };
         Some(Member::unnamed(Content::Struct { name, size, members }, size))
     }
 
-    fn name(&mut self, offset: u32, depth: usize) -> Option<String> {
+    fn name(&mut self, offset: U32, depth: usize) -> Option<String> {
         let name = self.part.name(offset)?;
         self.budget.charge(&name, depth)?;
         Some(name)

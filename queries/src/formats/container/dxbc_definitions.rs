@@ -5,13 +5,17 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
+use zerocopy::IntoBytes;
+use zerocopy::little_endian::U32;
 
 use super::Bytes;
 use super::bytes::put_words;
+use super::dxbc_records::{BufferRecord, Header, Part, TypeExtension, TypeRecord, TypeShape, VariableRecord};
 use crate::formats::layout::direct3d::Budget;
 
 const BUFFER_WORDS: u32 = 6;
-const MEMBER_WORDS: u32 = 3;
+/// Where the header has the offset of the compiler's name.
+const CREATOR_FIELD: usize = std::mem::offset_of!(Header, creator);
 /// FXC fills the gaps before aligned records with this.
 const FILLER: u8 = 0xAB;
 /// The flag of a variable that the code reads.
@@ -52,8 +56,7 @@ struct Variable {
 
 #[derive(Clone)]
 struct Type {
-    /// Its class and scalar, its rows and columns, and the numbers of its elements and members.
-    shape: [u32; 3],
+    shape: TypeShape,
     /// Each with its name and its offset.
     members: Vec<(String, Type, u32)>,
     name: Option<String>,
@@ -88,23 +91,17 @@ impl Place {
 impl Definitions {
     /// None if the part is damaged, or describes classes or interfaces.
     pub(super) fn read(part: Bytes) -> Option<Self> {
-        let version = part.half(16)?;
-        let mut reader =
-            Reader { part, is_model_5: version >= 0x500, budget: Budget::default(), repeats: FxHashMap::default() };
-        let buffers = reader.table(part.word(4)?, part.word(0)?, BUFFER_WORDS)?;
-        let buffers = buffers.map(|record| reader.buffer(record)).collect::<Option<_>>()?;
-        let bindings = reader.table(part.word(12)?, part.word(8)?, if version >= 0x501 { 10 } else { 8 })?;
-        let binding_names = bindings.map(|record| Some((reader.name(record.word(0)?)?, record.word(0)?)));
-        let binding_names = binding_names.collect::<Option<_>>()?;
-        let mut start = part.slice(0, part.word(4)?)?.0.to_vec();
-        start.get_mut(24..28)?.fill(0);
-        Some(Self {
-            start,
-            binding_names,
-            is_model_5: reader.is_model_5,
-            buffers,
-            creator: reader.name(part.word(24)?)?,
-        })
+        let part = Part::new(part)?;
+        let mut reader = Reader { part, budget: Budget::default(), repeats: FxHashMap::default() };
+        let buffers = part.buffers()?.map(|record| reader.buffer(&record)).collect::<Option<_>>()?;
+        let mut binding_names = Vec::new();
+        for (binding, _) in part.bindings()? {
+            binding_names.push((reader.name(binding.name)?, binding.name.get()));
+        }
+        let mut start = part.bytes.slice(0, part.header.buffers.get())?.0.to_vec();
+        start.get_mut(CREATOR_FIELD..CREATOR_FIELD + 4)?.fill(0);
+        let creator = reader.name(part.header.creator)?;
+        Some(Self { start, binding_names, is_model_5: part.is_model_5(), buffers, creator })
     }
 
     /// The names of its buffers, with their namespaces.
@@ -159,7 +156,7 @@ impl Definitions {
         let records: Vec<u32> = self.buffers.iter().flat_map(|buffer| writer.buffer(buffer)).collect();
         writer.fill(table, &records);
         let creator = writer.name(&self.creator);
-        writer.fill(24, &[creator]);
+        writer.fill(CREATOR_FIELD as u32, &[creator]);
         writer.align();
         writer.bytes
     }
@@ -167,7 +164,7 @@ impl Definitions {
 
 impl Type {
     fn is_array(&self) -> bool {
-        self.shape[2] & 0xffff != 0
+        self.shape.elements != 0
     }
 
     /// Its own and those of its members, which tell it from other structs. Shader model 4 has only the latter.
@@ -186,76 +183,69 @@ impl Type {
 }
 
 struct Reader<'a> {
-    part: Bytes<'a>,
-    is_model_5: bool,
+    part: Part<'a>,
     budget: Budget,
     /// The offsets of the records of types that have the same content.
     repeats: FxHashMap<(Place, &'a [u8]), IndexSet<u32>>,
 }
 
-impl<'a> Reader<'a> {
-    fn table(&self, offset: u32, count: u32, words: u32) -> Option<impl Iterator<Item = Bytes<'a>> + use<'a>> {
-        self.part.from(offset as usize)?.records(count, 4 * words)
-    }
-
-    fn name(&mut self, offset: u32) -> Option<String> {
+impl Reader<'_> {
+    fn name(&mut self, offset: U32) -> Option<String> {
         let name = self.part.name(offset)?;
         self.budget.charge(&name, 0)?;
         // A name that is not UTF-8 would not be written back as it was.
         (!name.contains(char::REPLACEMENT_CHARACTER)).then_some(name)
     }
 
-    fn buffer(&mut self, record: Bytes) -> Option<Buffer> {
-        let variables = self.table(record.word(8)?, record.word(4)?, if self.is_model_5 { 10 } else { 6 })?;
-        let place = Place::in_buffer(record.word(20)?);
-        Some(Buffer {
-            name: self.name(record.word(0)?)?,
-            variables: variables.map(|variable| self.variable(variable, place)).collect::<Option<_>>()?,
-            size: record.word(12)?,
-            flags: record.word(16)?,
-            kind: record.word(20)?,
-        })
+    fn buffer(&mut self, record: &BufferRecord) -> Option<Buffer> {
+        let place = Place::in_buffer(record.kind.get());
+        let name = self.name(record.name)?;
+        let mut variables = Vec::new();
+        for (variable, resources) in self.part.variables(record)? {
+            variables.push(self.variable(&variable, resources, place)?);
+        }
+        Some(Buffer { name, variables, size: record.size.get(), flags: record.flags.get(), kind: record.kind.get() })
     }
 
-    fn variable(&mut self, record: Bytes, place: Place) -> Option<Variable> {
-        let size = record.word(8)?;
-        let default = match record.word(20)? {
+    fn variable(&mut self, record: &VariableRecord, resources: Bytes, place: Place) -> Option<Variable> {
+        let size = record.size.get();
+        let default = match record.default.get() {
             0 => None,
-            offset => Some(self.part.slice(offset as usize, size)?.0.to_vec()),
+            offset => Some(self.part.bytes.slice(offset as usize, size)?.0.to_vec()),
         };
         self.budget.spend(default.as_ref().map_or(0, Vec::len))?;
         Some(Variable {
-            name: self.name(record.word(0)?)?,
-            offset: record.word(4)?,
+            name: self.name(record.name)?,
+            offset: record.offset.get(),
             size,
-            flags: record.word(12)?,
-            ty: self.ty(record.word(16)?, place, 0)?,
+            flags: record.flags.get(),
+            ty: self.ty(record.ty, place, 0)?,
             default,
-            resources: (6..).map_while(|index| record.word(4 * index)).collect(),
+            resources: resources.0.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect(),
         })
     }
 
-    fn ty(&mut self, offset: u32, place: Place, depth: usize) -> Option<Type> {
+    fn ty(&mut self, offset: U32, place: Place, depth: usize) -> Option<Type> {
         self.budget.charge("", depth)?;
-        let record = self.part.from(offset as usize)?;
+        let start = self.part.at(offset)?;
+        let (record, after) = start.split::<TypeRecord>()?;
         let mut members = Vec::new();
-        for member in self.table(record.word(12)?, record.half(10)?.into(), MEMBER_WORDS)? {
-            members.push((
-                self.name(member.word(0)?)?,
-                self.ty(member.word(4)?, place.of_members(), depth + 1)?,
-                member.word(8)?,
-            ));
+        for member in self.part.members(&record)? {
+            let name = self.name(member.name)?;
+            members.push((name, self.ty(member.ty, place.of_members(), depth + 1)?, member.offset.get()));
         }
         let mut name = None;
-        if self.is_model_5 {
-            // These four words tell of a class's base and interfaces.
-            (record.slice(16, 16)?.0 == [0; 16]).then_some(())?;
-            name = Some(self.name(record.word(32)?)?);
+        let mut size = size_of::<TypeRecord>();
+        if self.part.is_model_5() {
+            let extension: TypeExtension = after.read()?;
+            if extension.inheritance != [U32::ZERO; 4] {
+                return None;
+            }
+            name = Some(self.name(extension.name)?);
+            size += size_of::<TypeExtension>();
         }
-        let shape = [record.word(0)?, record.word(4)?, record.word(8)?];
-        let content = record.slice(0, if self.is_model_5 { 36 } else { 16 })?.0;
-        let repeat = self.repeats.entry((place, content)).or_default().insert_full(offset).0;
-        Some(Type { shape, members, name, repeat })
+        let repeat = self.repeats.entry((place, start.0.get(..size)?)).or_default().insert_full(offset.get()).0;
+        Some(Type { shape: record.shape, members, name, repeat })
     }
 }
 
@@ -344,8 +334,8 @@ impl<'a> Writer<'a> {
             put_words(&mut members, words);
         }
         let table = if members.is_empty() { 0 } else { self.record(Sharing::Content, members) };
-        let mut record = Vec::new();
-        put_words(&mut record, ty.shape.into_iter().chain([table]));
+        let mut record = ty.shape.as_bytes().to_vec();
+        put_words(&mut record, [table]);
         if self.is_model_5 {
             put_words(&mut record, [0; 4].into_iter().chain(name));
         }

@@ -7,6 +7,7 @@ pub mod comparison;
 mod dxbc;
 mod dxbc_buffers;
 mod dxbc_definitions;
+mod dxbc_records;
 mod dxil_buffers;
 mod metadata;
 mod pdb;

@@ -1,9 +1,25 @@
 //! DXC's PDB files: a multi-stream file with a container in one stream.
 
+use zerocopy::FromBytes;
+use zerocopy::little_endian::U32;
+
 use super::Bytes;
 
 const MAGIC: &[u8] = b"Microsoft C/C++ MSF 7.00";
 const CONTAINER_STREAM: usize = 5;
+
+#[derive(FromBytes)]
+#[repr(C)]
+struct Header {
+    _magic: [u8; 32],
+    block_size: U32,
+    _free_block_map: U32,
+    block_count: U32,
+    directory_size: U32,
+    _reserved: U32,
+    /// The block that lists the blocks of the directory.
+    directory_list: U32,
+}
 
 pub(super) fn is_pdb(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC)
@@ -11,13 +27,15 @@ pub(super) fn is_pdb(bytes: &[u8]) -> bool {
 
 /// Whether these bytes are only the start of a PDB. Its header gives the size of a block, and their number.
 pub fn is_cut_pdb(bytes: &[u8]) -> bool {
-    let size = || Some(u64::from(Bytes(bytes).word(32)?) * u64::from(Bytes(bytes).word(40)?));
+    let size =
+        || Bytes(bytes).read().map(|header: Header| u64::from(header.block_size) * u64::from(header.block_count));
     MAGIC.starts_with(bytes) || (is_pdb(bytes) && size().is_none_or(|size| (bytes.len() as u64) < size))
 }
 
 pub(super) fn container(bytes: &[u8]) -> Option<Vec<u8>> {
     let file = Bytes(bytes);
-    let block_size = file.word(32).filter(|size| size.is_power_of_two() && *size >= 512)?;
+    let header: Header = file.read()?;
+    let block_size = Some(header.block_size.get()).filter(|size| size.is_power_of_two() && *size >= 512)?;
     let block = |index: u32| file.from((index as usize).checked_mul(block_size as usize)?);
     // A stream is its size, and a list of the blocks that hold it.
     let gather = |list: Bytes, size: u32| {
@@ -31,7 +49,7 @@ pub(super) fn container(bytes: &[u8]) -> Option<Vec<u8>> {
         }
         Some(stream)
     };
-    let directory = gather(block(file.word(52)?)?, file.word(44)?)?;
+    let directory = gather(block(header.directory_list.get())?, header.directory_size.get())?;
     let directory = Bytes(&directory);
     let size = |stream: usize| directory.word(4 + stream * 4).map(|size| if size == u32::MAX { 0 } else { size });
     let earlier: usize =

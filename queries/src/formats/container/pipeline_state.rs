@@ -1,5 +1,8 @@
 //! The signatures, thread counts and sizes in the PSV0 part.
 
+use zerocopy::FromBytes;
+use zerocopy::little_endian::U32;
+
 use super::Bytes;
 use crate::base::options::Stage;
 use crate::formats::signature::{ComponentType, Element, Interpolation, SystemValue};
@@ -57,18 +60,34 @@ pub(super) fn read(part: Bytes) -> Option<PipelineState> {
     Some(PipelineState { signatures, numthreads, payload_bytes, control_points })
 }
 
+#[derive(FromBytes)]
+#[repr(C)]
+struct ElementRecord {
+    semantic: U32,
+    /// The place of its first row among the semantic indices.
+    first_index: U32,
+    rows: u8,
+    start_row: u8,
+    /// Four bits hold the number of columns, two the first column, and one whether the element is placed.
+    columns: u8,
+    kind: u8,
+    component: u8,
+    interpolation: u8,
+    /// The stream is in the two bits above the lowest four.
+    stream: u8,
+}
+
 fn element(record: Bytes, names: Bytes, indices: Bytes) -> Option<Element> {
     const IS_PLACED: u8 = 1 << 6;
-    let &[rows, start_row, columns, kind, component, interpolation, stream] = record.slice(8, 7)?.0 else {
-        return None;
-    };
+    let ElementRecord { semantic, first_index, rows, start_row, columns, kind, component, interpolation, stream } =
+        record.read()?;
     let system_value = usize::from(kind).checked_sub(1).and_then(|index| SystemValue::ALL.get(index)).copied();
-    let first_index = record.word(4)? as usize;
+    let first_index = first_index.get() as usize;
     Some(Element {
         leaf: 0,
         semantic: match system_value {
             Some(value) => value.name().into(),
-            None => names.name(record.word(0)?)?,
+            None => names.name(semantic.get())?,
         },
         indices: (0..usize::from(rows)).map(|row| indices.word(4 * (first_index + row))).collect::<Option<_>>()?,
         system_value,

@@ -1,9 +1,11 @@
 //! The resources that a container lists: in PSV0 for a shader, in RDAT for a library.
 
 use serde::Serialize;
+use zerocopy::little_endian::U32;
+use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::Bytes;
-use super::runtime_data::{RESOURCES, STRINGS};
+use super::runtime_data::{RESOURCES, ResourceRecord, STRINGS};
 use crate::base::options::RegisterClass;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -22,20 +24,20 @@ pub struct BoundResource {
     pub is_typed: bool,
 }
 
-/// `range` holds the space, the first register and the last.
-fn bound(name: Option<String>, class: RegisterClass, range: Bytes, has_counter: bool) -> Option<BoundResource> {
-    let (space, first, last) = (range.word(0)?, range.word(4)?, range.word(8)?);
+#[derive(FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+pub(super) struct Registers {
+    space: U32,
+    first: U32,
+    last: U32,
+}
+
+fn bound(name: Option<String>, class: RegisterClass, registers: &Registers, has_counter: bool) -> BoundResource {
+    let first = registers.first.get();
     let given = |value: u32| (value != u32::MAX).then_some(value);
-    let count = given(last).map(|last| last.wrapping_sub(first).wrapping_add(1));
-    Some(BoundResource {
-        name,
-        class,
-        space: given(space),
-        register: given(first),
-        count,
-        has_counter,
-        is_typed: false,
-    })
+    let count = given(registers.last.get()).map(|last| last.wrapping_sub(first).wrapping_add(1));
+    let space = given(registers.space.get());
+    BoundResource { name, class, space, register: given(first), count, has_counter, is_typed: false }
 }
 
 pub(super) fn from_validation_info(part: Bytes) -> Option<Vec<BoundResource>> {
@@ -54,7 +56,7 @@ pub(super) fn from_validation_info(part: Bytes) -> Option<Vec<BoundResource>> {
             3..=5 => RegisterClass::Srv,
             _ => RegisterClass::Uav,
         };
-        let resource = bound(None, class, record.from(4)?, kind == STRUCTURED_WITH_COUNTER)?;
+        let resource = bound(None, class, &record.from(4)?.read()?, kind == STRUCTURED_WITH_COUNTER);
         Some(BoundResource { is_typed: TYPED.contains(&kind), ..resource })
     };
     table.from(8)?.records(count, table.word(4)?)?.map(resource).collect()
@@ -69,9 +71,11 @@ pub(super) fn from_runtime_data(part: Bytes) -> Option<Vec<BoundResource>> {
     };
     let (Some(strings), Some(table)) = (section(STRINGS), section(RESOURCES)) else { return Some(Vec::new()) };
     let resource = |record: Bytes| {
+        let record: ResourceRecord = record.read()?;
         let class = *[RegisterClass::Srv, RegisterClass::Uav, RegisterClass::Cbv, RegisterClass::Sampler]
-            .get(record.word(0)? as usize)?;
-        bound(Some(strings.name(record.word(24)?)?), class, record.from(12)?, record.word(28)? & COUNTER_FLAG != 0)
+            .get(record.class.get() as usize)?;
+        let name = strings.name(record.name.get())?;
+        Some(bound(Some(name), class, &record.registers, record.flags.get() & COUNTER_FLAG != 0))
     };
     table.from(8)?.records(table.word(0)?, table.word(4)?)?.map(resource).collect()
 }

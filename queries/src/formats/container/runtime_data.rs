@@ -1,6 +1,10 @@
 //! The functions and subobjects that a library's RDAT part lists, without their order and their offsets into the part.
 
+use zerocopy::little_endian::U32;
+use zerocopy::{FromBytes, Immutable, IntoBytes};
+
 use super::Bytes;
+use super::resources::Registers;
 use crate::formats::ray_tracing::{FunctionSizes, Subobject, SubobjectKind};
 
 // The kinds of section.
@@ -85,6 +89,27 @@ impl RuntimeData {
     }
 }
 
+#[derive(FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+pub(super) struct ResourceRecord {
+    pub class: U32,
+    _kind: U32,
+    _id: U32,
+    pub registers: Registers,
+    pub name: U32,
+    pub flags: U32,
+}
+
+/// The fields at the start of a function's record, which all refer to other sections.
+#[derive(FromBytes)]
+#[repr(C)]
+struct FunctionReferences {
+    mangled_name: U32,
+    name: U32,
+    resources: U32,
+    dependencies: U32,
+}
+
 struct Reader<'a> {
     sections: Vec<(u32, Bytes<'a>)>,
     /// What is left of [`MOST_BYTES`].
@@ -125,20 +150,23 @@ impl<'a> Reader<'a> {
     fn resource_name(&mut self, index: u32) -> Option<String> {
         let table = self.section(RESOURCES)?;
         let record = table.from(8)?.from((index as usize).checked_mul(table.word(4)? as usize)?)?;
-        self.string(record.word(24)?)
+        self.string(record.read::<ResourceRecord>()?.name.get())
     }
 
     fn resource(&mut self, record: Bytes) -> Option<Entry> {
-        let bytes = [record.slice(0, 24)?.0, record.from(28)?.0].concat();
-        Some(Entry { names: vec![self.string(record.word(24)?)?], bytes })
+        let (mut resource, rest) = record.split::<ResourceRecord>()?;
+        // The offset of the name must not tell two entries apart.
+        let name = self.string(std::mem::take(&mut resource.name).get())?;
+        Some(Entry { names: vec![name], bytes: [resource.as_bytes(), rest.0].concat() })
     }
 
     fn function(&mut self, record: Bytes) -> Option<Entry> {
-        let mut names = vec![self.string(record.word(0)?)?, self.string(record.word(4)?)?];
-        names.extend(self.names(record.word(8)?, Self::resource_name)?);
-        names.extend(self.names(record.word(12)?, Self::string)?);
+        let (function, rest) = record.split::<FunctionReferences>()?;
+        let mut names = vec![self.string(function.mangled_name.get())?, self.string(function.name.get())?];
+        names.extend(self.names(function.resources.get(), Self::resource_name)?);
+        names.extend(self.names(function.dependencies.get(), Self::string)?);
         // The stage, payload sizes, features and flags. What may follow them is an index into a node table.
-        let bytes = record.from(16)?.0.iter().take(32).copied().collect();
+        let bytes = rest.0.iter().take(32).copied().collect();
         Some(Entry { names, bytes })
     }
 

@@ -1,6 +1,8 @@
 //! The ISG1, OSG1 and PSG1 parts, and the older forms that FXC writes: one record for each row of each element.
 
 use serde::Serialize;
+use zerocopy::FromBytes;
+use zerocopy::little_endian::U32;
 
 use super::bytes::put_words;
 use super::{Bytes, Container, ContainerError};
@@ -100,21 +102,36 @@ pub fn read_all(container: &Container) -> Result<[Vec<Record>; 3], ContainerErro
     Ok(all)
 }
 
+/// The fields that every form of a record has.
+#[derive(FromBytes)]
+#[repr(C)]
+struct CommonFields {
+    semantic: U32,
+    index: U32,
+    _system_value: U32,
+    component: U32,
+    register: U32,
+    mask: u8,
+    usage: u8,
+    _padding: [u8; 2],
+}
+
 /// A record of 28 bytes lacks the precision at its end, and one of 24 also the stream at its start.
 fn read(part: Bytes, size: u32) -> Option<Vec<Record>> {
     const TYPES: [&str; 10] =
         ["unknown", "uint32", "int32", "float32", "uint16", "int16", "float16", "uint64", "int64", "float64"];
     let record = |record: Bytes| {
         let (stream, fields) = if size > 24 { (record.word(0)?, record.from(4)?) } else { (0, record) };
+        let (fields, precision) = fields.split::<CommonFields>()?;
         Some(Record {
-            semantic: part.name(fields.word(0)?)?,
-            index: fields.word(4)?,
-            component: TYPES.get(fields.word(12)? as usize)?,
-            register: Some(fields.word(16)?).filter(|&register| register != u32::MAX),
-            mask: fields.word(20)? as u8,
-            usage: (fields.word(20)? >> 8) as u8,
+            semantic: part.name(fields.semantic.get())?,
+            index: fields.index.get(),
+            component: TYPES.get(fields.component.get() as usize)?,
+            register: Some(fields.register.get()).filter(|&register| register != u32::MAX),
+            mask: fields.mask,
+            usage: fields.usage,
             stream,
-            is_min_precision: fields.word(24).is_some_and(|precision| precision != 0),
+            is_min_precision: precision.word(0).is_some_and(|precision| precision != 0),
         })
     };
     part.from(part.word(4)? as usize)?.records(part.word(0)?, size)?.map(record).collect()

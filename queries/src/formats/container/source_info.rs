@@ -4,6 +4,8 @@ use std::io::Read;
 
 use flate2::Compression;
 use flate2::read::{ZlibDecoder, ZlibEncoder};
+use zerocopy::FromBytes;
+use zerocopy::little_endian::{U16, U32};
 
 use super::bytes::put_words;
 use super::{Bytes, ContainerError};
@@ -23,6 +25,33 @@ pub struct SourceInfo {
     pub files: Vec<(String, String)>,
     /// Names without their dash, and values. The input file has an empty name.
     pub arguments: Vec<(String, String)>,
+}
+
+#[derive(FromBytes)]
+#[repr(C)]
+struct PartHeader {
+    _size: U32,
+    _flags: U16,
+    section_count: U16,
+}
+
+#[derive(FromBytes)]
+#[repr(C)]
+struct SectionHeader {
+    _size: U32,
+    _flags: U16,
+    kind: U16,
+}
+
+#[derive(FromBytes)]
+#[repr(C)]
+struct ContentsHeader {
+    _size: U32,
+    _flags: U16,
+    compression: U16,
+    stored_size: U32,
+    unpacked_size: U32,
+    count: U32,
 }
 
 impl SourceInfo {
@@ -57,10 +86,12 @@ impl SourceInfo {
     }
 
     pub fn read(part: &[u8]) -> Result<Self, ContainerError> {
-        let part = Bytes(part);
-        let sections = entries(part.from(8).ok_or(DAMAGED)?, part.half(6).ok_or(DAMAGED)?.into()).ok_or(DAMAGED)?;
-        let section =
-            |kind| sections.iter().find(|section| section.half(6) == Some(kind)).and_then(|section| section.from(8));
+        let (header, rest) = Bytes(part).split::<PartHeader>().ok_or(DAMAGED)?;
+        let sections = entries(rest, header.section_count.into()).ok_or(DAMAGED)?;
+        let section = |kind: u16| {
+            let mut all = sections.iter().filter_map(|section| section.split::<SectionHeader>());
+            all.find(|(header, _)| header.kind == kind).map(|(_, body)| body)
+        };
         let names = section(NAMES)
             .map_or(Some(Vec::new()), |names| read_texts(&mut names.from(10)?.0, names.word(4)? as usize, NAME_HEADER));
         let names = names.ok_or(DAMAGED)?;
@@ -119,18 +150,18 @@ fn read_texts(stream: &mut dyn Read, count: usize, header_bytes: usize) -> Optio
 
 /// Contents past the last name belong to no file.
 fn read_contents(section: Bytes, names: usize) -> Result<Vec<String>, ContainerError> {
-    let fields =
-        || Some((section.half(6)?, section.slice(20, section.word(8)?)?, section.word(12)?, section.word(16)?));
-    let (compression, Bytes(stored), size, count) = fields().ok_or(DAMAGED)?;
+    let (header, rest) = section.split::<ContentsHeader>().ok_or(DAMAGED)?;
+    let Bytes(stored) = rest.slice(0, header.stored_size.get()).ok_or(DAMAGED)?;
+    let size = header.unpacked_size.get();
     if u64::from(size) > INFLATED_BYTES {
         return Err(ContainerError::TooLarge);
     }
-    let mut stream: Box<dyn Read> = match compression {
+    let mut stream: Box<dyn Read> = match header.compression.get() {
         0 => Box::new(stored),
         1 => Box::new(ZlibDecoder::new(stored).take(size.into())),
         _ => return Err(DAMAGED),
     };
-    read_texts(&mut stream, names.min(count as usize), CONTENT_HEADER).ok_or(DAMAGED)
+    read_texts(&mut stream, names.min(header.count.get() as usize), CONTENT_HEADER).ok_or(DAMAGED)
 }
 
 #[cfg(test)]
