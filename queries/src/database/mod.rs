@@ -8,16 +8,18 @@ mod editor;
 mod edits;
 mod explain;
 mod front_end;
+mod interface;
 mod settled;
 mod stages;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use analysis::{Analysis, Interface};
+pub use analysis::Analysis;
 pub use buffers::{Buffer, Buffers, Prediction, ProbedBuffer};
 use dashmap::DashMap;
 pub use front_end::Permutation;
+pub use interface::Interface;
 use rustc_hash::FxBuildHasher;
 use salsa::Setter;
 
