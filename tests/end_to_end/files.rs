@@ -1,9 +1,12 @@
 //! Files as people save them.
 
-use crate::support::{Scratch, utf16};
+use crate::support::{Scratch, manifest, utf16};
 
 const MAIN: &str = "// NOTE\n#include \"inc/color.h\"\n#define TWICE(x) \\\n  ((x) * 2)\nfloat4 main() : SV_Target { return TWICE(color()); }\n";
 const HEADER: &str = "#pragma once\n// NOTE\nfloat4 color() { return A; }\n";
+
+/// Shift-JIS, ending in a character whose second byte is a backslash.
+const SHIFT_JIS: &[u8] = b"\x89\xc2\x94\x5c";
 
 fn with_note(text: &str, note: &[u8]) -> Vec<u8> {
     text.split("NOTE").map(str::as_bytes).collect::<Vec<_>>().join(note)
@@ -38,13 +41,50 @@ fn encodings_and_line_ends_change_nothing() {
         |text| utf16(text, u16::to_le_bytes),
         |text| utf16(&text.replace('\n', "\r\n"), u16::to_be_bytes),
         |text| with_note(text, b"caf\xe9"),
-        // Shift-JIS, ending in a character whose second byte is a backslash.
-        |text| with_note(text, b"\x89\xc2\x94\x5c"),
+        // The backslash joins only a blank line to the comment.
+        |text| with_note(text, &[SHIFT_JIS, b"\n"].concat()),
     ];
     for form in forms {
         let (summary, outputs) = results(form);
         assert!(outputs == clean);
         assert_eq!([&summary["slices"], &summary["compiled"], &summary["executed"]["bindings"]], [2, 0, 0]);
+    }
+}
+
+const SWALLOWING: &str = "float4 main() : SV_Target {\n  float x = 1; // NOTE\n  x = 2;\n  return x;\n}\n";
+
+#[test]
+fn a_byte_that_hides_a_line_of_code_is_named_as_the_cause() {
+    let mut project = Scratch::new(&[("kiln.toml", &manifest("ps_6_0", ""))]);
+    project.compiler = crate::support::dxc_library();
+    let command = if project.compiler.is_some() { "build" } else { "check" };
+    // The edit changes no token, and must still be noticed.
+    project.write("a.hlsl", SWALLOWING.replace("  x = 2;\n", ""));
+    project.kiln(command).succeeds();
+    project.write("a.hlsl", with_note(SWALLOWING, SHIFT_JIS));
+    project.kiln(command).exits(1).says("a.hlsl:2:").says("is read as a backslash").says("save the file as UTF-8");
+    project.write("a.hlsl", SWALLOWING.replace("NOTE", "可能"));
+    project.kiln(command).succeeds();
+}
+
+#[test]
+fn a_hidden_line_fails_a_build_whose_branches_only_the_compiler_knows() {
+    let source = format!("#if __has_attribute(noinline) || 1\n#endif\n{SWALLOWING}");
+    let Some(project) = Scratch::with_dxc(&[("kiln.toml", &manifest("ps_6_0", ""))]) else { return };
+    project.write("a.hlsl", with_note(&source, SHIFT_JIS));
+    project.kiln("build").exits(1).says("a.hlsl:4:").says("save the file as UTF-8");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_hidden_line_fails_a_build_with_other_compilers() {
+    use crate::support::{program, slangc};
+
+    for compiler in [program("glslang"), slangc()].into_iter().flatten() {
+        let target = format!("[[target]]\nname = 'vulkan'\ncompiler = '{}'\nargs = ['-spirv']", compiler.display());
+        let project = Scratch::new(&[("kiln.toml", &manifest("ps_6_0", &target))]);
+        project.write("a.hlsl", with_note(SWALLOWING, SHIFT_JIS));
+        project.kiln("build").exits(1).says("a.hlsl:2").says("save the file as UTF");
     }
 }
 

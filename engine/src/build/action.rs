@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use kiln_queries::base::digest::Digest;
-use kiln_queries::syntax::lex::Source;
+use kiln_queries::syntax::lex::{Source, SwallowedCode};
 use kiln_queries::syntax::preprocess::{Dialect, Lookup, Unit, join_path};
 
 use super::{ShaderBuild, Task, mounts};
@@ -47,10 +47,17 @@ pub(super) fn for_original(task: &Task, unit: Option<&Unit>, sources: &Sources) 
     };
     let identities: Vec<String> =
         paths.iter().filter_map(|path| Some(once_identity(path, sources.read(path).file()?))).collect();
+    // The preprocessor has refused swallowed code, unless the compiler may take other branches than it did.
+    let may_swallow_code = dialect == Dialect::Foreign || unit.is_none_or(|unit| unit.is_guessed);
     let text = |path: &str| match sources.read(path) {
         Lookup::Missing => None,
         // It exists for `__has_include`, and is an error only if it is entered.
         Lookup::Unreadable(_) => Some("#error Kiln cannot read this file\n".to_owned()),
+        Lookup::Found(source) | Lookup::OtherCase(source, _)
+            if may_swallow_code && let Some(line) = source.line_that_swallows_code(dialect == Dialect::Fxc) =>
+        {
+            Some(format!("{}#error {}; {}\n", "\n".repeat(line), SwallowedCode::MESSAGE, SwallowedCode::HELP))
+        }
         // FXC has no `#pragma once`.
         Lookup::Found(source) | Lookup::OtherCase(source, _) if dialect == Dialect::Fxc => {
             Some(source.with_lone_returns())

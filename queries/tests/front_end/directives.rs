@@ -20,6 +20,32 @@ cases! { expands;
     pack_matrix_expands: "#define R row_major\n#pragma pack_matrix(R)" => "#pragma pack_matrix(row_major)";
 }
 
+// U+FFFD stands for a byte that is not UTF-8.
+cases! { expands;
+    stray_backslash_before_a_blank_line: "// \u{fffd}\\\n\nx" => "x";
+    stray_backslash_before_comments: "// \u{fffd}\\\n  // \u{fffd}\\\n/* a */\nx" => "x";
+    stray_backslash_in_a_block_comment: "/* \u{fffd}\\\ny \u{fffd}\\\n*/ x" => "x";
+    stray_backslash_at_the_end: "x // \u{fffd}\\\n" => "x";
+    stray_backslash_in_a_skipped_branch: "#if 0 // \u{fffd}\\\ny\n// \u{fffd}\\\n#define x z\n#endif\nx" => "x";
+    true_backslash_after_stray_bytes: "// \u{fffd} \\\ny\n#define A /* \u{fffd} */\\\nx\nA" => "x";
+    true_backslash_in_utf8: "// 能\\\ny\nx" => "x";
+}
+
+const SWALLOWS: &str = "preprocessor main.hlsl:2: this line is not UTF-8";
+
+cases! { stops;
+    swallowed_code: "a\n// \u{fffd}\\\nx" => SWALLOWS;
+    swallowed_after_bytes_that_are_utf8_by_chance: "a\n// \u{fffd}\u{94}\\\r\nx" => SWALLOWS;
+    swallowed_despite_blanks: "a\n// \u{fffd}\\ \nx" => SWALLOWS;
+    swallowed_by_a_second_comment: "// \u{fffd}\\\n// \u{fffd}\\\nx" => SWALLOWS;
+    swallowed_by_a_pragma: "a\n#pragma region \u{fffd}\\\nx" => SWALLOWS;
+    swallowed_start_of_a_branch: "#if 0\n#else // \u{fffd}\\\nx\n#endif" => SWALLOWS;
+    swallowed_else_of_a_skipped_branch: "#if 0\n// \u{fffd}\\\n#else\nx\n#endif" => SWALLOWS;
+    swallowed_endif: "#if 1\n// \u{fffd}\\\n#endif" => SWALLOWS;
+    swallowed_start_of_a_comment: "a\n// \u{fffd}\\\n/* b\nc */" => SWALLOWS;
+    swallowed_after_many_warnings: "/* a /* b */ ".repeat(20) + "\n// \u{fffd}\\\nx" => SWALLOWS;
+}
+
 cases! { expands_with;
     ignored_line: "-ignore-line-directives", "#line 10\n__LINE__" => "2";
 }

@@ -2,12 +2,14 @@
 
 pub mod literal;
 mod source;
+mod swallowed;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 pub use source::Source;
+pub use swallowed::SwallowedCode;
 
 use crate::base::limits;
 use crate::base::symbol::{Symbol, sym};
@@ -75,7 +77,7 @@ pub struct Lexed {
     pub irregularities: Vec<(Irregularity, Position)>,
 }
 
-/// What a compiler warns of between the tokens.
+/// What a compiler warns of, or Kiln refuses, between the tokens.
 #[derive(Clone, Copy)]
 pub enum Irregularity {
     /// A block comment holds another `/*`.
@@ -85,10 +87,11 @@ pub enum Irregularity {
     /// A continued line parts the `*` and the `/` that end a comment.
     SplitCommentEnd,
     ContinuedLineComment,
+    SwallowedCode(SwallowedCode),
 }
 
 pub fn lex(file: Symbol, text: &str) -> Lexed {
-    let (text, all_splices) = join_continued_lines(text);
+    let (text, all_splices) = join_continued_lines(file, text);
     let mut splices = all_splices.iter().peekable();
     // They are kept only if there are splices, whose warnings depend on the comments around them.
     let mut comments = Vec::new();
@@ -150,33 +153,24 @@ pub fn lex(file: Symbol, text: &str) -> Lexed {
         offset += length;
         flags |= TokenFlags::AFTER_SPACE;
     }
-    lexed.irregularities.extend(splice_irregularities(file, &text, &all_splices, &comments));
+    lexed.irregularities.extend(splice_irregularities(&text, &all_splices, &comments));
+    lexed.irregularities.extend(swallowed::find(&text, &all_splices, &comments));
     lexed
 }
 
 /// `text` has its lines joined, and `comments` are ranges of it.
-fn splice_irregularities(
-    file: Symbol,
-    text: &str,
-    splices: &[Splice],
-    comments: &[Range<usize>],
-) -> Vec<(Irregularity, Position)> {
+fn splice_irregularities(text: &str, splices: &[Splice], comments: &[Range<usize>]) -> Vec<(Irregularity, Position)> {
     let mut found = Vec::new();
-    let mut removed = 0;
     for splice in splices {
-        let comment = comments.get(comments.partition_point(|comment| comment.end < splice.offset));
-        let comment = comment.filter(|comment| comment.start < splice.offset);
-        let has_blanks = splice.removed_bytes > "\\\n".len();
-        let irregularity = match comment {
-            Some(block) if text[block.clone()].starts_with("/*") && splice.offset < block.end => {
+        let irregularity = match splice.comment(comments) {
+            Some(block) if splice.is_inside_block(block, text) => {
                 (splice.offset + 1 == block.end).then_some(Irregularity::SplitCommentEnd)
             }
-            _ if has_blanks => Some(Irregularity::BlankAfterBackslash),
+            _ if splice.has_blanks() => Some(Irregularity::BlankAfterBackslash),
             Some(line) if text[line.clone()].starts_with("//") => Some(Irregularity::ContinuedLineComment),
             _ => None,
         };
-        found.extend(irregularity.map(|it| (it, Position { file, offset: (splice.offset + removed) as u32 })));
-        removed += splice.removed_bytes;
+        found.extend(irregularity.map(|it| (it, splice.at)));
     }
     found
 }
@@ -212,16 +206,40 @@ struct Splice {
     /// In the joined text.
     offset: usize,
     removed_bytes: usize,
+    /// The backslash in the file.
+    at: Position,
+    follows_non_ascii: bool,
+}
+
+impl Splice {
+    fn has_blanks(&self) -> bool {
+        self.removed_bytes > "\\\n".len()
+    }
+
+    /// The comment that it stands in, or at the end of.
+    fn comment<'c>(&self, comments: &'c [Range<usize>]) -> Option<&'c Range<usize>> {
+        let comment = comments.get(comments.partition_point(|comment| comment.end < self.offset));
+        comment.filter(|comment| comment.start < self.offset)
+    }
+
+    fn is_inside_block(&self, comment: &Range<usize>, text: &str) -> bool {
+        text[comment.clone()].starts_with("/*") && self.offset < comment.end
+    }
 }
 
 /// Removes each backslash that ends a line, together with the line break.
-fn join_continued_lines(text: &str) -> (Cow<'_, str>, Vec<Splice>) {
+fn join_continued_lines(file: Symbol, text: &str) -> (Cow<'_, str>, Vec<Splice>) {
     let (mut joined, mut splices, mut copied) = (String::new(), Vec::new(), 0);
     for (backslash, _) in text.match_indices('\\') {
         if let Some(next_line) = text[backslash + 1..].trim_start_matches([' ', '\t']).strip_prefix('\n') {
             joined.push_str(&text[copied..backslash]);
             copied = text.len() - next_line.len();
-            splices.push(Splice { offset: joined.len(), removed_bytes: copied - backslash });
+            splices.push(Splice {
+                offset: joined.len(),
+                removed_bytes: copied - backslash,
+                at: Position { file, offset: backslash as u32 },
+                follows_non_ascii: text[..backslash].ends_with(|c: char| !c.is_ascii()),
+            });
         }
     }
     if splices.is_empty() { (text.into(), splices) } else { ((joined + &text[copied..]).into(), splices) }

@@ -20,9 +20,6 @@ impl Source {
         if text.contains('\r') {
             text = text.replace("\r\n", "\n");
         }
-        if text.contains('\u{fffd}') {
-            text = text.split_inclusive(['\n', '\r']).flat_map(without_trail_byte).collect();
-        }
         let digest = Digest::of(&(path, Digest::of_bytes(text.as_bytes())));
         let lone_returns: Vec<usize> = text.match_indices('\r').map(|(offset, _)| offset).collect();
         if !lone_returns.is_empty() {
@@ -40,14 +37,6 @@ impl Source {
         // A lone return before a line end stood before a CRLF, and must not become a part of one.
         text.replace("\r\n", "\r\r\n")
     }
-}
-
-/// In a comment that is not UTF-8, a backslash straight after a foreign byte is the second half of a Shift-JIS
-/// character. At the end of the line it would swallow the next one.
-fn without_trail_byte(line: &str) -> [&str; 2] {
-    let (content, end) = line.split_at(line.trim_end_matches(['\n', '\r']).len());
-    let is_foreign = |rest: &&str| rest.contains('\u{fffd}') && rest.ends_with(|c: char| !c.is_ascii());
-    [content.strip_suffix('\\').filter(is_foreign).unwrap_or(content), end]
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use super::outline::{Piece, PieceKind};
 use crate::base::options::Warning;
 use crate::base::symbol::{Class, sym};
-use crate::syntax::lex::{Irregularity, Lexed, Position, Token};
+use crate::syntax::lex::{Irregularity, Lexed, Position, SwallowedCode, Token};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum FlawKind {
@@ -15,6 +15,8 @@ pub(super) enum FlawKind {
     ExtraTokens(PieceKind),
     /// One that Kiln has no words for, and leaves to the compiler.
     Rare(Warning),
+    /// An error of Kiln's own, which no flag hides.
+    SwallowedCode(SwallowedCode),
 }
 
 /// How the preprocessor comes to a piece.
@@ -43,6 +45,7 @@ pub(super) fn find(text: &str, lexed: &Lexed, pieces: &[Piece]) -> Vec<Flaw> {
         Irregularity::BlankAfterBackslash => FlawKind::BlankAfterBackslash,
         Irregularity::SplitCommentEnd => FlawKind::Rare(Warning::Comment),
         Irregularity::ContinuedLineComment => FlawKind::Rare(Warning::ContinuedLineComment),
+        Irregularity::SwallowedCode(code) => FlawKind::SwallowedCode(code),
     };
     let mut found: Vec<_> = lexed.irregularities.iter().map(|&(irregularity, at)| (kind(irregularity), at)).collect();
     // Nearly all files have none of these, and their runs of text need no look.
@@ -115,7 +118,7 @@ fn placed(kind: FlawKind, at: Position, text: &str, tokens: &[Token], pieces: &[
         let between = text.get(last.offset as usize..at.offset as usize).unwrap_or_default();
         match opener.kind {
             // What follows the directive's line is in the branch that it opens.
-            _ if between.contains('\n') => Some(Arrival::Jump),
+            _ if between.contains('\n') || matches!(kind, FlawKind::SwallowedCode(_)) => Some(Arrival::Jump),
             PieceKind::Elif | PieceKind::Else => None,
             _ => Some(Arrival::InOrder),
         }

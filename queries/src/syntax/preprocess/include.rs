@@ -257,6 +257,7 @@ impl<'a> Preprocessor<'a> {
             let message = format!("`{path}` has more than {} tokens", limits::TOKENS);
             return Err(self.stop(Finding::new(Lint::LimitExceeded, message).help("keep large tables in a buffer")));
         }
+        self.check_swallowed_conditionals(outline)?;
         if let Some((at, problem)) = outline.fault {
             return Err(self.stop(self.finding(Lint::Preprocessor, at, problem)));
         }

@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Finding, Lint, Location, Severity};
 use crate::base::limits;
 use crate::base::options::Warning;
 use crate::base::symbol::{Symbol, sym};
-use crate::syntax::lex::{Position, Token};
+use crate::syntax::lex::{Position, SwallowedCode, Token};
 
 /// The note that holds each `push`, and each flag that a `#pragma dxc diagnostic` has set since.
 const PRAGMAS: &str = "<diagnostic pragmas>";
@@ -66,15 +66,38 @@ impl Preprocessor<'_> {
     pub(super) fn check_flaws(&mut self, outline: &Outline, piece: Option<usize>, arrival: Arrival) -> Step<()> {
         let later = &outline.flaws[outline.flaws.partition_point(|flaw| flaw.piece < piece)..];
         let own = later.iter().take_while(|flaw| flaw.piece == piece);
-        for flaw in own.take(MOST_FLAWS_IN_A_ROW).filter(|flaw| flaw.arrival.is_none_or(|needed| needed == arrival)) {
-            self.report_flaw(flaw.kind, flaw.at, arrival)?;
+        for (index, flaw) in own.enumerate() {
+            let is_shown = index < MOST_FLAWS_IN_A_ROW || matches!(flaw.kind, FlawKind::SwallowedCode(_));
+            if is_shown && flaw.arrival.is_none_or(|needed| needed == arrival) {
+                self.report_flaw(flaw.kind, flaw.at, arrival)?;
+            }
         }
         Ok(())
+    }
+
+    /// Call it before the file's conditionals are trusted, since one of them may have been swallowed.
+    pub(super) fn check_swallowed_conditionals(&mut self, outline: &Outline) -> Step<()> {
+        for flaw in &outline.flaws {
+            if let FlawKind::SwallowedCode(code) = flaw.kind
+                && code.shapes_branches
+            {
+                self.refuse_swallowed(code, flaw.at)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse_swallowed(&mut self, code: SwallowedCode, at: Position) -> Step<()> {
+        if !code.is_lost(self.is_fxc()) {
+            return Ok(());
+        }
+        Err(self.stop(self.finding(Lint::Preprocessor, at, SwallowedCode::MESSAGE).help(SwallowedCode::HELP)))
     }
 
     fn report_flaw(&mut self, kind: FlawKind, at: Position, arrival: Arrival) -> Step<()> {
         const EXTRA: &str = "the rest of this line is no part of the directive";
         let (warning, message, help) = match kind {
+            FlawKind::SwallowedCode(code) => return self.refuse_swallowed(code, at),
             FlawKind::Rare(warning) => {
                 self.leave_warning_to_compiler(warning);
                 return Ok(());
