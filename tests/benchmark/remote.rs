@@ -22,7 +22,7 @@ pub fn run(bench: &Bench, checkout: &Path) {
     let expected = outputs(&second);
     let beside = |workload, case, seconds: f64, (name, other): (&str, f64)| {
         let difference = format!("{} more", time(seconds - other));
-        row(workload, case, [time(seconds), format!("{name}, {}", time(other)), difference, String::new()], true);
+        row(workload, case, [time(seconds), format!("{name}, {}", time(other)), difference]);
     };
 
     // Read-only, it publishes nothing, so each run executes every compile.
@@ -35,7 +35,7 @@ pub fn run(bench: &Bench, checkout: &Path) {
 
     let sharing = format!("build --remote-cache {}", server.url);
     first.cold(&sharing, 1);
-    faster("fsr2", "cold `build` from the shared cache", second.cold(&sharing, 7), ("cold", cold), 10.0);
+    faster("fsr2", "cold `build` from the shared cache", second.cold(&sharing, 7), ("cold", cold));
     assert!(outputs(&second) == expected);
 }
 

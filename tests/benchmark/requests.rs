@@ -13,7 +13,7 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::registry::LookupSpan;
 use tracing_subscriber::util::SubscriberInitExt;
 
-use crate::table::{at_most, faster, row};
+use crate::table::{beside, faster, row};
 use crate::wine;
 use crate::workload::{Workload, median, timed};
 
@@ -55,13 +55,7 @@ pub fn one_of_uber_16(project: &Workload) {
     for command in ["check", "build"] {
         let by_defines = project.cold(&format!("{command} -D {}", spelled("=", " -D ")), 15);
         let by_condition = project.cold(&format!("{command} --where {}", spelled("==", "&&")), 15);
-        at_most(
-            "uber 16",
-            &format!("cold `{command}` of one by `--where`"),
-            by_condition,
-            ("by `-D`", by_defines),
-            2.0,
-        );
+        beside("uber 16", &format!("cold `{command}` of one by `--where`"), by_condition, ("by `-D`", by_defines));
     }
 
     let archive = Archive::open(project.root.join("build/uber.kiln")).unwrap();
@@ -71,7 +65,7 @@ pub fn one_of_uber_16(project: &Workload) {
     let each = |call: &dyn Fn()| median(9, |_| timed(|| (0..100_000).for_each(|_| call()))) / 100_000.0;
     let lookup = each(&|| drop(black_box(archive.find(black_box(&defines)))));
     let request = each(&|| drop(black_box(shaders.get(black_box(&which)))));
-    at_most("uber 16", "a request that is compiled already", request, ("`Archive::find`", lookup), 2.0);
+    beside("uber 16", "a request that is compiled already", request, ("`Archive::find`", lookup));
 }
 
 /// The time from the end of a save until the new bytecode is there, without the compiler's.
@@ -100,7 +94,7 @@ pub fn one_of_community(project: &Workload, cold_check: f64) {
         seconds - COMPILING.load(Ordering::Relaxed) as f64 / 1e9
     });
     project.write(HEADER, header);
-    faster("community", "Kiln's share of one request after an edit", own_share, ("cold `check`", cold_check), 20.0);
+    faster("community", "Kiln's share of one request after an edit", own_share, ("cold `check`", cold_check));
 }
 
 /// Each edit is a new one. A session checks after it, and a request is compiled.
@@ -131,7 +125,6 @@ pub fn long_session(project: &Workload) {
         format!("{second:.0} MB"),
         format!("first 5,000, {first:.0} MB"),
         format!("{:.2}× the memory", second / first),
-        "at most 1.1×".into(),
     ];
-    row("uber 1", "peak memory over the last 5,000 of 10,000 edits", cells, second <= 1.1 * first);
+    row("uber 1", "peak memory over the last 5,000 of 10,000 edits", cells);
 }

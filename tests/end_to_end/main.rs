@@ -10,6 +10,7 @@ mod cache;
 mod comparing;
 mod diagnostics;
 mod differential;
+mod editor;
 mod edits;
 mod engines;
 #[cfg(target_os = "linux")]

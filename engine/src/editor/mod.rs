@@ -129,10 +129,12 @@ impl Editor {
     /// Opens the projects that the roots and the open files belong to now, and closes the others.
     pub fn find_projects(&mut self) -> Result<(), Error> {
         let homes: Vec<Home> = self.documents.keys().map(|file| self.home_of(file)).collect();
-        for (document, home) in self.documents.values_mut().zip(&homes) {
-            document.home = home.clone();
+        for (document, home) in self.documents.values_mut().zip(homes) {
+            document.home = home;
         }
-        let wanted: BTreeSet<Home> = self.roots.iter().filter_map(|root| manifest_in(root)).chain(homes).collect();
+        let served = self.documents.iter().filter(|(file, it)| it.home.has_manifest || lone::may_be_source(file, None));
+        let served = served.map(|(_, document)| document.home.clone());
+        let wanted: BTreeSet<Home> = self.roots.iter().filter_map(|root| manifest_in(root)).chain(served).collect();
         self.projects.retain(|home, _| wanted.contains(home));
         for home in wanted {
             let own = self.documents.iter().filter(|(_, document)| document.home == home);
@@ -196,7 +198,7 @@ impl Editor {
     /// The project that answers for a file.
     fn project_of(&mut self, file: &Path) -> Reply<&mut OpenProject> {
         let home = self.documents.get(file).map_or_else(|| self.home_of(file), |document| document.home.clone());
-        self.projects.get_mut(&home).ok_or_else(|| Refusal::Because(format!("`{}` is not open", file.display())))
+        self.projects.get_mut(&home).ok_or_else(|| Refusal::Because(format!("`{}` is in no project", file.display())))
     }
 
     /// The default if no shader reads the file, as none reads a manifest.
@@ -206,7 +208,7 @@ impl Editor {
         freshness: Freshness,
         question: impl FnOnce(&Inquiry, u32) -> Reply<T>,
     ) -> Reply<T> {
-        self.project_of(&cursor.file)?.ask(cursor, freshness, question)
+        self.project_of(&cursor.file).map_or(Ok(T::default()), |project| project.ask(cursor, freshness, question))
     }
 
     /// The same for each project that reads the file.

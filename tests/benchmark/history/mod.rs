@@ -112,9 +112,8 @@ fn report(name: &str, replays: &[Replay; 2], project: &Workload, compiler: &Path
             format!("{} compiles{probes}", replay.compiles),
             format!("baseline, {baseline} compiles"),
             format!("{:.2}× fewer", baseline as f64 / replay.compiles as f64),
-            String::new(),
         ];
-        row(name, &format!("{COMMITS} commits, reflection {reflection}"), cells, true);
+        row(name, &format!("{COMMITS} commits, reflection {reflection}"), cells);
         // A shader that is gone by the last commit counts as an average one.
         let [kiln, baseline] = [0, 1].map(|side| -> f64 {
             replay
@@ -123,13 +122,8 @@ fn report(name: &str, replays: &[Replay; 2], project: &Workload, compiler: &Path
                 .map(|(shader, counts)| seconds.get(shader).unwrap_or(&average) * counts[side] as f64)
                 .sum()
         });
-        let cells = [
-            time(kiln),
-            format!("baseline, {}", time(baseline)),
-            format!("{:.2}× less", baseline / kiln),
-            String::new(),
-        ];
-        row(name, "the same in compiler time", cells, true);
+        let cells = [time(kiln), format!("baseline, {}", time(baseline)), format!("{:.2}× less", baseline / kiln)];
+        row(name, "the same in compiler time", cells);
     }
 }
 

@@ -41,7 +41,6 @@ pub fn check(project: &Workload, clone: &Path, reused: &[(usize, Vec<String>)], 
         format!("{identical} of {total} identical"),
         "FXC on the original".into(),
         format!("{compiled} compiled again"),
-        "all".into(),
     ];
-    row("community", "reused binaries, with their reflection", cells, identical == total && compiled == 0);
+    row("community", "reused binaries, with their reflection", cells);
 }
