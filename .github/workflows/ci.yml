@@ -54,6 +54,21 @@ jobs:
       - run: rustup toolchain install --profile minimal "$RUSTUP_TOOLCHAIN"
       - run: cargo test --all-features
 
+  extension:
+    needs: [linux]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: npm ci && npm run package
+        working-directory: editors/vscode
+      - uses: actions/upload-artifact@v4
+        with:
+          name: kiln-vscode
+          path: editors/vscode/kiln.vsix
+
   package:
     needs: [linux, windows, macos]
     strategy:

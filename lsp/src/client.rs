@@ -19,6 +19,7 @@ pub struct Client {
     pub can_grey: bool,
     pub can_show_document: bool,
     pub takes_markdown: bool,
+    pub takes_label_offsets: bool,
     pub takes_nested_symbols: bool,
     /// The open files. Each keeps the URI that the client gave it, which may go through a link.
     pub documents: HashMap<PathBuf, Document>,
@@ -58,6 +59,9 @@ impl Client {
             can_grey: list("/capabilities/textDocument/publishDiagnostics/tagSupport/valueSet").any(|tag| tag == 1),
             can_show_document: is_true("/capabilities/window/showDocument/support"),
             takes_markdown: list("/capabilities/textDocument/hover/contentFormat").any(|format| format == "markdown"),
+            takes_label_offsets: is_true(
+                "/capabilities/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
+            ),
             takes_nested_symbols: is_true(
                 "/capabilities/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport",
             ),

@@ -1,5 +1,7 @@
 //! What Kiln adds to the protocol, as commands and as code actions that any client can show.
 
+use std::path::Path;
+
 use kiln_engine::editor::{Editor, Refusal};
 use lsp_types::{
     CodeAction, CodeActionKind, Command, ExecuteCommandParams, ShowDocumentParams, ShowDocumentRequest,
@@ -21,6 +23,9 @@ pub const ALL: [&str; 5] = [PERMUTATIONS, PIN, OPEN_SLICE, TRUST, WAIT_FOR_CHECK
 
 /// Editors show no light bulb for actions of this kind, which would otherwise stand on every line.
 pub const ACTION_KIND: &str = "source.kiln";
+
+/// How the name of a temporary folder of slices starts.
+const SLICE_FOLDER: &str = "kiln-slices-";
 
 const MOST_PINS: usize = 8;
 const LONGEST_TITLE: usize = 80;
@@ -75,11 +80,16 @@ pub fn run(
     Ok(Value::Null)
 }
 
+/// It goes by the name, since an editor may start another server for a file outside its workspace.
+pub fn is_slice(file: &Path) -> bool {
+    file.parent().and_then(Path::file_name).is_some_and(|folder| folder.to_string_lossy().starts_with(SLICE_FOLDER))
+}
+
 /// Each slice gets a new file, since an editor keeps showing the text of one that it has open.
 fn show(server: &mut Server, text: &str) -> std::io::Result<()> {
     let folder = match &mut server.slice_folder {
         Some(folder) => folder,
-        none => none.insert(TempDir::with_prefix("kiln-")?),
+        none => none.insert(TempDir::with_prefix(SLICE_FOLDER)?),
     };
     let file = folder.path().join(format!("slice-{}.hlsl", folder.path().read_dir()?.count() + 1));
     std::fs::write(&file, text)?;

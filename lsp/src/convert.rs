@@ -93,16 +93,17 @@ pub fn completion(completion: Completion) -> CompletionItem {
     }
 }
 
-pub fn signature_help(Signatures { overloads, argument }: Signatures) -> SignatureHelp {
+pub fn signature_help(Signatures { overloads, argument }: Signatures, client: &Client) -> SignatureHelp {
     let fitting = overloads.iter().position(|overload| overload.parameters.len() > argument as usize);
     let signature = |overload: Completion| {
-        // A parameter is given by its place, since two may be spelled alike, as in `T lerp(T, T, T)`.
+        // A parameter is best given by its place, since two may be spelled alike, as in `T lerp(T, T, T)`.
         let mut next = overload.label.find('(').unwrap_or(0);
         let parameter = |text: &String| {
             let start = next + overload.label[next..].find(text.as_str())?;
             next = start + text.len();
             let [start, end] = [start, next].map(|byte| overload.label[..byte].encode_utf16().count() as u32);
-            Some(ParameterInformation { label: (start, end).into(), documentation: None })
+            let label = if client.takes_label_offsets { (start, end).into() } else { text.clone().into() };
+            Some(ParameterInformation { label, documentation: None })
         };
         SignatureInformation {
             parameters: Some(overload.parameters.iter().filter_map(parameter).collect()),

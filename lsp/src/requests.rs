@@ -92,7 +92,9 @@ pub fn answer(server: &mut Server, method: &str, parameters: Value) -> Result<Va
             // The list has only what fits the letters so far, so it does not outlive the deletion of one.
             to_value(CompletionList { is_incomplete: true, items, ..CompletionList::default() })
         }
-        "textDocument/signatureHelp" => to_value(editor.signatures(&at(parameters)?)?.map(convert::signature_help)),
+        "textDocument/signatureHelp" => {
+            to_value(editor.signatures(&at(parameters)?)?.map(|it| convert::signature_help(it, client)))
+        }
         "textDocument/documentSymbol" => {
             let symbols = editor.symbols_in(&file(&from_value::<DocumentSymbolParams>(parameters)?.text_document)?)?;
             match client.takes_nested_symbols {

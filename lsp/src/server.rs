@@ -21,8 +21,8 @@ use serde_json::{Value, from_value};
 use tempfile::TempDir;
 
 use crate::client::{Client, Document, path_of};
-use crate::convert;
 use crate::requests::{self, Failure};
+use crate::{commands, convert};
 
 const TRUST: &str = "Trust this folder";
 
@@ -243,6 +243,10 @@ impl Server {
     /// None closes the file.
     fn set_text(&mut self, uri: Uri, content: Option<(i32, String)>) -> Result<(), Error> {
         let Some(file) = path_of(&uri.0) else { return Ok(()) };
+        // A slice is there to be read, and belongs to no project.
+        if commands::is_slice(&file) {
+            return Ok(());
+        }
         // Their positions are those of the earlier text.
         self.give_up_waiting(ErrorCode::ContentModified, |request| request.params["textDocument"]["uri"] == uri.0);
         match &content {

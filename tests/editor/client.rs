@@ -46,7 +46,7 @@ impl Client {
         let (input, mut output) = (process.stdin.take().unwrap(), BufReader::new(process.stdout.take().unwrap()));
         let (sender, messages) = channel();
         thread::spawn(move || {
-            std::iter::from_fn(|| Message::read(&mut output).ok()?).try_for_each(|it| sender.send(it))
+            std::iter::from_fn(|| Message::read(&mut output).ok()?).try_for_each(|it| sender.send(it).ok())
         });
         let mut client = Self {
             process,
@@ -59,8 +59,11 @@ impl Client {
             shown: Vec::new(),
             questions: Vec::new(),
         };
-        let greys = json!({ "textDocument": { "publishDiagnostics": { "tagSupport": { "valueSet": [1] } } } });
-        let mut parameters = json!({ "processId": null, "rootUri": client.uri(""), "capabilities": greys });
+        let capabilities = json!({ "textDocument": {
+            "publishDiagnostics": { "tagSupport": { "valueSet": [1] } },
+            "signatureHelp": { "signatureInformation": { "parameterInformation": { "labelOffsetSupport": true } } },
+        } });
+        let mut parameters = json!({ "processId": null, "rootUri": client.uri(""), "capabilities": capabilities });
         parameters.as_object_mut().unwrap().extend(more.as_object().cloned().unwrap_or_default());
         client.request("initialize", parameters).unwrap();
         client.notify("initialized", json!({}));
@@ -103,7 +106,7 @@ impl Client {
 
     /// Takes the next message, and returns it if it is a response.
     pub fn receive(&mut self) -> Option<Response> {
-        match self.messages.recv_timeout(PATIENCE).expect("the server has died or hangs") {
+        match self.messages.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("the server has died or hangs")) {
             Message::Response(response) => return Some(response),
             Message::Request(request) => self.questions.push(request),
             Message::Notification(Notification { method, params }) if method == "window/showMessage" => {

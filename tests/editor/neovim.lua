@@ -141,6 +141,6 @@ assert(has(text_of(0), "frost") and not has(text_of(0), "ripples"), text_of(0))
 
 client:stop()
 wait("the server to end", function()
-  return #vim.lsp.get_clients() == 0
+  return vim.lsp.get_client_by_id(client.id) == nil
 end)
 io.stderr:write("each feature works\n")

@@ -89,16 +89,9 @@ impl Diagnostic {
         notes
     }
 
-    pub(crate) fn configuration(message: String, location: Location, help: String) -> Self {
-        let labels = vec![Label { location, message: String::new() }];
-        Self {
-            name: "configuration",
-            severity: Severity::Error,
-            message,
-            labels,
-            help: vec![help],
-            occurrences: Vec::new(),
-        }
+    pub(crate) fn configuration(message: String, location: Option<Location>, help: Vec<String>) -> Self {
+        let labels = Vec::from_iter(location.map(|location| Label { location, message: String::new() }));
+        Self { name: "configuration", severity: Severity::Error, message, labels, help, occurrences: Vec::new() }
     }
 }
 

@@ -79,7 +79,11 @@ impl Document {
     }
 
     pub fn diagnostic(&self, span: Range<usize>, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
-        Diagnostic::configuration(message.into(), Location::of_span(&self.path, &self.text, span), help.into())
+        Diagnostic::configuration(
+            message.into(),
+            Some(Location::of_span(&self.path, &self.text, span)),
+            vec![help.into()],
+        )
     }
 }
 

@@ -69,7 +69,7 @@ fn make_ready(
     context: &Context,
 ) -> Result<ReadyStep> {
     let refuse = |message: String, help: String| {
-        Error::Configuration(Diagnostic::configuration(message, step.location.clone(), help).into())
+        Error::Configuration(Diagnostic::configuration(message, Some(step.location.clone()), vec![help]).into())
     };
     let mut files = Vec::new();
     for path in &step.files {

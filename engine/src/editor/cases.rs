@@ -70,6 +70,18 @@ impl<'a> Reach<'a> {
         self.inquiry.view(shader).takers(branch).is_some_and(|takers| takers.contains(group.index()))
     }
 
+    /// Whether some group never reads an axis that a question depends on, and so has several values of it.
+    pub fn has_open_axis(&self, dependencies: &Dependencies) -> bool {
+        self.groups.iter().any(|&(shader, groups)| {
+            let ShaderView { shader, groups: all, .. } = self.inquiry.view(shader);
+            let axes = dependencies.words.iter().filter_map(|word| shader.space.axis_setting(word.as_str()));
+            axes.filter(|&axis| shader.space.len_of(axis) > 1).any(|axis| {
+                let reads_it = all.columns.trace.test(|trace| trace.axes_read.contains(&(axis as u16)));
+                groups.ones().any(|group| !reads_it(GroupId::new(group)))
+            })
+        })
+    }
+
     /// Groups are also told apart by what `detail` gives for them. At most `most` cases are asked.
     pub fn cases(&self, dependencies: &Dependencies, most: usize, detail: impl Fn(Member) -> u64) -> Cases {
         if self.members().nth(FEW_GROUPS.min(most)).is_none() {

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use super::overview::{Overview, ShaderView};
 use super::{Home, Wake, lone};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::memory::MemoryFiles;
 use crate::project::Project;
@@ -28,6 +29,8 @@ pub(super) struct State {
     pub version: u64,
     /// The last version that may have changed which branches a permutation takes.
     pub directives_version: u64,
+    /// The last version that may have changed what the manifest comes to.
+    project_version: u64,
     /// The open files that belong to this project.
     pub own_files: Vec<PathBuf>,
     pub is_trusted: bool,
@@ -36,11 +39,26 @@ pub(super) struct State {
     pub overview: Option<Arc<Overview>>,
 }
 
+/// What a change may have altered. Each may also alter those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Extent {
+    Code,
+    Directives,
+    Project,
+}
+
 impl State {
-    pub fn note_change(&mut self, may_change_branches: bool) {
+    pub fn new(own_files: Vec<PathBuf>, is_trusted: bool) -> Self {
+        Self { own_files, is_trusted, ..Self::default() }
+    }
+
+    pub fn note_change(&mut self, extent: Extent) {
         self.version += 1;
-        if may_change_branches {
+        if extent >= Extent::Directives {
             self.directives_version = self.version;
+        }
+        if extent == Extent::Project {
+            self.project_version = self.version;
         }
     }
 }
@@ -61,6 +79,9 @@ pub(super) struct Checker {
     signal: Signal,
     /// While the manifest has a mistake, questions are answered from the last one that had none.
     last_project: Option<Project>,
+    /// The project version at which the manifest was last read, and its mistake then. An edit of code reads it no
+    /// further, since that may run its generators.
+    last_load: Option<(u64, Option<Diagnostic>)>,
 }
 
 impl Checker {
@@ -72,14 +93,15 @@ impl Checker {
         let (raise, shared) = (signal.raise.clone(), state.clone());
         let on_disk_change = move |_| {
             let mut state = shared.lock();
-            state.note_change(true);
+            state.note_change(Extent::Project);
             raise();
         };
         let inputs = Arc::new(Inputs::new(&home.folder, Arc::new(on_disk_change))?);
         let observer = inputs.clone();
         session.context.sources().before_each_read(move |path| observer.add(path));
         let raise = signal.raise.clone();
-        let checker = Self { home: home.clone(), state, memory, session, inputs, signal, last_project: None };
+        let checker =
+            Self { home: home.clone(), state, memory, session, inputs, signal, last_project: None, last_load: None };
         let thread = std::thread::Builder::new().name("checker".into()).stack_size(STACK_BYTES);
         thread.spawn(move || checker.run(&wake)).map_err(Error::system("start a thread"))?;
         Ok(raise)
@@ -92,28 +114,32 @@ impl Checker {
             if state.is_closed {
                 return;
             }
-            self.inputs.begin_run();
             let mut overview = Overview { version: state.version, ..Overview::default() };
             let result = catch_unwind(AssertUnwindSafe(|| self.check(&state, &mut overview)));
             if let Err(error) = result.unwrap_or_else(|panic| Err(Error::of_panic(&*panic))) {
-                overview.add_failure(error);
+                overview.failure.get_or_insert(as_diagnostic(error));
             }
+            overview.notes.extend(self.inputs.problems());
+            // Whoever has cancelled the check raises the signal before letting go of the state.
+            let mut state = self.state.lock();
             if self.signal.is_raised() {
+                drop(state);
                 self.signal.wait_for_quiet();
                 continue;
             }
-            self.inputs.end_run();
-            overview.notes.extend(self.inputs.problems());
-            self.state.lock().overview = Some(overview.into());
+            state.overview = Some(overview.into());
+            drop(state);
             wake();
+            self.inputs.end_run();
             self.signal.wait_for_change();
         }
     }
 
     fn check(&mut self, state: &State, overview: &mut Overview) -> Result<()> {
-        if self.home.has_manifest {
-            self.check_manifest(state, overview);
+        if self.last_load.as_ref().is_none_or(|(version, _)| *version != state.project_version) {
+            self.reload(state);
         }
+        self.check_manifest(overview);
         // A header is judged alone only if none of the others includes it.
         for takes_headers in [false, true] {
             let is_lone = |file: &&PathBuf| {
@@ -135,16 +161,25 @@ impl Checker {
         Ok(())
     }
 
-    fn check_manifest(&mut self, state: &State, overview: &mut Overview) {
-        match self.load(state.is_trusted) {
-            Ok(project) => self.last_project = Some(project),
-            Err(error) => overview.add_failure(error),
-        }
+    fn reload(&mut self, state: &State) {
+        self.inputs.begin_run();
+        self.last_load = match self.home.has_manifest.then(|| self.load(state.is_trusted)).transpose() {
+            Ok(project) => {
+                self.last_project = project;
+                Some((state.project_version, None))
+            }
+            Err(Error::Cancelled) => None,
+            Err(error) => Some((state.project_version, Some(as_diagnostic(error)))),
+        };
+    }
+
+    fn check_manifest(&mut self, overview: &mut Overview) {
+        overview.failure = self.last_load.clone().and_then(|(_, mistake)| mistake);
         let Some(project) = &self.last_project else { return };
-        match (check(&mut self.session, &self.signal, project, false, overview), overview.failure.is_some()) {
-            (_, true) => {}
-            (Err(error), false) => overview.add_failure(error),
-            (Ok(summary), false) => {
+        match check(&mut self.session, &self.signal, project, false, overview) {
+            _ if overview.failure.is_some() => {}
+            Err(error) => overview.failure = Some(as_diagnostic(error)),
+            Ok(summary) => {
                 overview.permutations = summary.permutations;
                 overview.diagnostics.extend(summary.diagnostics);
                 overview.notes.extend(summary.notes);
@@ -160,6 +195,13 @@ impl Checker {
         let project = manifest::load(&manifest, &[], &|input: Input| self.inputs.add_input(input), &settings)?;
         self.inputs.add_modules(&project);
         Ok(project)
+    }
+}
+
+fn as_diagnostic(error: Error) -> Diagnostic {
+    match error {
+        Error::Configuration(diagnostic) => *diagnostic,
+        other => Diagnostic::configuration(other.to_string(), None, Vec::new()),
     }
 }
 

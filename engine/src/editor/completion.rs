@@ -52,7 +52,7 @@ pub(super) fn names(inquiry: &Inquiry, offset: u32) -> Reply<Vec<Completion>> {
     let start = outline.word_at(offset).map_or(offset, |word| word.at.offset);
     let before = &outline.source.text[..start as usize];
     // A `.` in a number, and a single `:`, start no name of the shader's.
-    let follows_number = outline.is_in_number(offset);
+    let follows_number = outline.is_in_number(offset) || (before.ends_with('.') && outline.is_in_number(start - 1));
     if outline.is_in_comment_or_string(offset) || follows_number || (before.ends_with(':') && !before.ends_with("::")) {
         return Ok(Vec::new());
     }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::path::Path;
 
-use indexmap::IndexMap;
 use kiln_queries::base::diagnostic::{Finding, Location};
 use kiln_queries::base::symbol::Symbol;
 use kiln_queries::database::Permutation;
@@ -15,6 +14,7 @@ use super::dependencies::Dependencies;
 use super::inquiry::{Inquiry, Library};
 use super::overview::ShaderView;
 use super::problems::Problem;
+use super::text::line_start;
 use crate::base::diagnostic::Diagnostic;
 
 /// A project with no more groups than this is checked whole in about the time that one keystroke takes.
@@ -28,29 +28,33 @@ fn inquiry<'a>(library: Library<'a>, file: &Path) -> Reply<Option<Inquiry<'a>>> 
     if groups <= FEW_GROUPS || library.overview.failure.is_some() { Ok(None) } else { Inquiry::new(library, file) }
 }
 
-/// `lines` are those that the edit has written. None if the whole check will be soon enough.
-pub(super) fn problems(library: Library, file: &Path, lines: Range<u32>) -> Reply<Option<Vec<Problem>>> {
+/// `edited` are the stretches of lines that an edit has written. None if the whole check will be soon enough.
+pub(super) fn problems(library: Library, file: &Path, edited: &[Range<u32>]) -> Reply<Option<Vec<Problem>>> {
     let Some(inquiry) = inquiry(library, file)? else { return Ok(None) };
-    let text = &inquiry.outline.source.text;
-    let start_of = |line: u32| text.split_inclusive('\n').take(line as usize).map(str::len).sum::<usize>() as u32;
-    let start = start_of(lines.start);
-    let dependencies = Dependencies::of(&inquiry, start..start_of(lines.end).min(start + LONGEST_EDIT), false);
-    let reach = Reach::new(&inquiry, start);
-    let cases = reach.cases(&dependencies, MOST_PERMUTATIONS, |_| 0);
-    let found = reach.ask(&cases, |permutation, (shader, _)| findings(permutation, inquiry.view(shader)))?;
-    let mut first_holders: IndexMap<&Finding<Location>, Member> = IndexMap::new();
-    for (case, findings) in cases.asked.iter().zip(&found).filter(|(case, _)| !inquiry.view(case[0].0).is_lone) {
-        for finding in findings.iter().filter(|finding| finding.is_error() && !finding.labels.is_empty()) {
-            first_holders.entry(finding).or_insert(case[0]);
+    let (mut problems, mut left): (Vec<Problem>, _) = (Vec::new(), MOST_PERMUTATIONS);
+    for lines in edited {
+        if left == 0 {
+            break;
+        }
+        let [start, end] = [lines.start, lines.end].map(|line| line_start(&inquiry.outline.source.text, line) as u32);
+        let dependencies = Dependencies::of(&inquiry, start..end.min(start + LONGEST_EDIT), false);
+        let reach = Reach::new(&inquiry, start);
+        let cases = reach.cases(&dependencies, left, |_| 0);
+        left = left.saturating_sub(cases.asked.len().max(1));
+        let found = reach.ask(&cases, |permutation, (shader, _)| findings(permutation, inquiry.view(shader)))?;
+        for (member, findings) in cases.asked.iter().map(|case| case[0]).zip(found) {
+            let view = inquiry.view(member.0);
+            for finding in findings.iter().filter(|it| it.is_error() && !it.labels.is_empty() && !view.is_lone) {
+                let root = library.context.sources().root();
+                let mut problem = Problem::of(&Diagnostic::new(finding, str::to_owned), root, file, library.ruler);
+                if !problems.iter().any(|known| known.is_like(&problem)) {
+                    problem.details.insert(0, seen_in(view, member, &dependencies.tested_words()));
+                    problems.push(problem);
+                }
+            }
         }
     }
-    let (root, tested) = (library.context.sources().root(), dependencies.tested_words());
-    let problem = |(finding, member): (&Finding<Location>, Member)| {
-        let mut problem = Problem::of(&Diagnostic::new(finding, str::to_owned), root, file, library.ruler);
-        problem.details.insert(0, seen_in(inquiry.view(member.0), member, &tested));
-        problem
-    };
-    Ok(Some(first_holders.into_iter().map(problem).collect()))
+    Ok(Some(problems))
 }
 
 /// Reads what the first edit of a file will need.

@@ -10,8 +10,9 @@ use rustc_hash::FxHashSet;
 use super::cases::{Cases, MOST_CASES, Member};
 use super::inquiry::Inquiry;
 use super::meanings::{Meaning, Subject, as_written};
-use super::{Reply, Span, branches, includes};
-use crate::base::text::counted;
+use super::{Refusal, Reply, Span, branches, includes};
+use crate::base::text::{MOST_CHOICES, counted};
+use crate::project::UNDEFINED;
 
 /// How many values of one fact get a line each.
 const MOST_FACTS: usize = 8;
@@ -47,6 +48,7 @@ pub(super) fn at(inquiry: &Inquiry, offset: u32) -> Reply<Option<Hover>> {
     let (library, outline) = (&inquiry.library, &inquiry.outline);
     let subject = Subject::at(inquiry, offset);
     let mut sections = subject.as_ref().map_or(Ok(Vec::new()), sections_of)?;
+    sections.extend(subject.as_ref().and_then(|subject| axis_section(subject.word.symbol, inquiry)));
     let mut bytes = subject.filter(|_| !sections.is_empty()).map(|subject| subject.word.bytes());
     if let Some(directive) = outline.directive_at(offset) {
         let branch = outline.branches().iter().find(|branch| branch.directive == directive);
@@ -67,16 +69,24 @@ type Answers = Vec<Vec<(Meaning, Vec<String>)>>;
 
 fn sections_of(subject: &Subject) -> Reply<Vec<Section>> {
     let (reach, inquiry) = (&subject.reach, subject.reach.inquiry);
+    let mut dependencies = subject.dependencies(false);
+    let has_open_axis = reach.has_open_axis(&dependencies);
+    // The edit may have made the code read that axis.
+    if has_open_axis && !inquiry.library.is_checked {
+        return Err(Refusal::NotYet);
+    }
     let ask = |cases: &Cases| -> Reply<Answers> {
         reach.ask(cases, |permutation, member| {
-            let with_facts = |meaning| {
+            let with_facts = |mut meaning| {
+                if let (Meaning::Macro(value), true) = (&mut meaning, has_open_axis) {
+                    value.expansion = None;
+                }
                 let facts = facts_of(&meaning, permutation, member, inquiry);
                 (meaning, facts)
             };
             subject.meanings_in(permutation).into_iter().map(with_facts).collect()
         })
     };
-    let mut dependencies = subject.dependencies(false);
     let mut cases = reach.cases(&dependencies, MOST_CASES, |_| 0);
     let mut answers = ask(&cases)?;
     // An offset or a register depends on more than the name's meaning does.
@@ -85,6 +95,10 @@ fn sections_of(subject: &Subject) -> Reply<Vec<Section>> {
     if answers.iter().flatten().any(is_placed) {
         let is_resource = |(it, _): &(Meaning, _)| matches!(it, Meaning::Named(Named { home: Home::Resource(_), .. }));
         let resource = answers.iter().flatten().any(is_resource).then_some(subject.word.symbol);
+        // An implicit register depends on all the code, and only a check of that tells the groups apart.
+        if answers.iter().flatten().any(|(it, _)| is_implicit(it)) && !inquiry.library.is_checked {
+            return Err(Refusal::NotYet);
+        }
         dependencies = subject.dependencies(true);
         let finer =
             reach.cases(&dependencies, MOST_CASES, |it| resource.map_or(0, |name| binding_of(name, it, inquiry)));
@@ -95,12 +109,25 @@ fn sections_of(subject: &Subject) -> Reply<Vec<Section>> {
     }
     if answers.iter().all(Vec::is_empty) {
         let written = subject.written_meanings().into_iter().flat_map(|it| headings(&Meaning::Named(it), subject));
-        let mut sections: Vec<Section> = written.map(|heading| heading.into_section(None, Vec::new())).collect();
-        let is_tested = subject.word.role == WordRole::Directive && inquiry.is_given(subject.word.symbol);
-        sections.extend(is_tested.then(|| undefined(subject, String::new())));
-        return Ok(sections);
+        return Ok(written.map(|heading| heading.into_section(None, Vec::new())).collect());
     }
     Ok(merge(subject, &cases, &answers, &dependencies.tested_words()))
+}
+
+fn is_implicit(meaning: &Meaning) -> bool {
+    matches!(meaning, Meaning::Named(Named { home: Home::Resource(None), .. }))
+}
+
+/// For a word that is an axis, its values in the first shader that has it.
+fn axis_section(name: Symbol, inquiry: &Inquiry) -> Option<Section> {
+    let spaces = inquiry.shaders.iter().map(|(_, view)| (view, &view.shader.space));
+    let (view, axis) =
+        spaces.filter_map(|(view, it)| Some((view, &it.axes()[it.axis_setting(name.as_str())?]))).next()?;
+    let values = axis.values.iter().take(MOST_CHOICES).map(|value| value.as_deref().unwrap_or(UNDEFINED));
+    let more = if axis.values.len() > MOST_CHOICES { ", ..." } else { "" };
+    let fact =
+        format!("In {}, the axis {} is one of: {}{more}", view.title(), axis.name, Vec::from_iter(values).join(", "));
+    Some(Section { facts: vec![fact], ..Section::default() })
 }
 
 /// Tells apart the groups in which a resource may be bound elsewhere.

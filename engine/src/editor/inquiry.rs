@@ -22,6 +22,8 @@ pub(super) struct Library<'a> {
     pub context: &'a Context,
     pub overview: &'a Overview,
     pub ruler: &'a Ruler,
+    /// Whether the overview is that of the present texts.
+    pub is_checked: bool,
 }
 
 /// By the path that identifies each file, in the order of those paths.

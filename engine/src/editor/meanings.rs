@@ -12,8 +12,8 @@ use super::dependencies::Dependencies;
 use super::inquiry::Inquiry;
 use super::{Reply, Span, includes};
 
-/// A declaration's label is cut after this many bytes.
-const LONGEST_LABEL: usize = 400;
+/// A declaration's label is cut after this many bytes of its source.
+const LONGEST_LABEL: u32 = 600;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Meaning {
@@ -50,7 +50,8 @@ impl<'a> Subject<'a> {
     /// Empty if the word means nothing there that Kiln knows of.
     pub fn meanings_in(&self, permutation: Permutation) -> Vec<Meaning> {
         let Word { symbol, at, role, .. } = self.word;
-        if !matches!(role, WordRole::Code | WordRole::Directive) {
+        let is_undefined_here = role == WordRole::MacroName && self.own_declarator().is_none();
+        if !matches!(role, WordRole::Code | WordRole::Directive) && !is_undefined_here {
             return Vec::new();
         }
         let value = self.may_be_macro.then(|| permutation.macro_at(self.reach.cut(), symbol)).flatten();
@@ -110,11 +111,9 @@ impl<'a> Subject<'a> {
 /// A declaration as its text has it, with no types worked out.
 pub(super) fn as_written(outline: &Outline, declarator: &Declarator) -> Named<Position> {
     let label = |declarator: &Declarator| {
-        let text = outline.spelling(declarator.head.clone());
-        match text.len() > LONGEST_LABEL {
-            true => format!("{} ...", &text[..text.floor_char_boundary(LONGEST_LABEL)]),
-            false => text,
-        }
+        let Range { start, end } = declarator.head;
+        let rest = if end - start > LONGEST_LABEL { " ..." } else { "" };
+        outline.spelling(start..end.min(start + LONGEST_LABEL)) + rest
     };
     let all = outline.declarators();
     let index = all.index_at(declarator.at.offset);

@@ -30,6 +30,7 @@ use std::sync::Arc;
 
 pub use completion::{Completion, Signatures};
 pub use hover::{Hover, Section};
+use indexmap::IndexSet;
 use inquiry::Inquiry;
 pub use kiln_queries::syntax::preprocess::Category;
 use open_project::{Freshness, OpenProject};
@@ -184,7 +185,8 @@ impl Editor {
     /// All that is known so far, by the file.
     pub fn problems(&self) -> BTreeMap<PathBuf, Vec<Problem>> {
         let mut by_file: BTreeMap<PathBuf, Vec<Problem>> = BTreeMap::new();
-        for problem in self.projects.values().flat_map(OpenProject::problems) {
+        // Two projects, or two lone files, may share a header and its problems.
+        for problem in IndexSet::<&Problem>::from_iter(self.projects.values().flat_map(OpenProject::problems)) {
             by_file.entry(problem.span.file.clone()).or_default().push(problem.clone());
         }
         by_file

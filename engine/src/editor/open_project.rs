@@ -11,7 +11,7 @@ use kiln_queries::syntax::preprocess::Outline;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::checker::{Checker, State, open_session};
+use super::checker::{Checker, Extent, State, open_session};
 use super::inquiry::{Inquiry, Library};
 use super::overview::Overview;
 use super::problems::{self, Problem};
@@ -55,7 +55,7 @@ pub(super) struct OpenProject {
     /// What a few permutations have shown since that check.
     early: Vec<Problem>,
     /// The lines of the last edit, until they have had that early check.
-    edited: Option<(PathBuf, Range<u32>)>,
+    edited: Option<(PathBuf, Vec<Range<u32>>)>,
     /// Whether the session has yet to read what the open files need.
     is_cold: bool,
     /// Whether a check of either kind has changed the problems since they were last taken.
@@ -84,7 +84,7 @@ impl OpenProject {
             ruler.marked.extend(text.starts_with('\u{feff}').then(|| file.into()));
         }
         let session = open_session(home, memory.clone(), CACHE_BYTES)?;
-        let state = Arc::new(Mutex::new(State { own_files, is_trusted, ..State::default() }));
+        let state = Arc::new(Mutex::new(State::new(own_files, is_trusted)));
         Ok(Self {
             raise: Checker::start(home, state.clone(), memory.clone(), wake.clone())?,
             home: home.clone(),
@@ -109,7 +109,7 @@ impl OpenProject {
     fn change(&self, change: impl FnOnce(&mut State)) {
         let mut state = self.state.lock();
         change(&mut state);
-        state.note_change(true);
+        state.note_change(Extent::Project);
         (self.raise)();
     }
 
@@ -128,16 +128,17 @@ impl OpenProject {
         self.ruler.marked.remove(file);
         self.ruler.marked.extend(new.filter(|text| text.starts_with('\u{feff}')).map(|_| file.into()));
         let earlier_directives = self.directives.remove(file);
-        let mut may_change_branches = true;
+        let mut extent = Extent::Project;
         if let Some((old, new)) = old.zip(new) {
             let change = LineChange::between(old, new);
             for problems in [&mut self.checked, &mut self.inactive, &mut self.early] {
                 problems.retain_mut(|problem| problem.follow(file, &change));
             }
-            self.edited = Some((file.into(), change.new));
+            self.edited = Some((file.into(), change.into_new_lines()));
             if self.reads(file) {
                 let directives = directives_of(new);
-                may_change_branches = earlier_directives.unwrap_or_else(|| directives_of(old)) != directives;
+                let are_same = earlier_directives.unwrap_or_else(|| directives_of(old)) == directives;
+                extent = if are_same { Extent::Code } else { Extent::Directives };
                 self.directives.insert(file.into(), directives);
             }
         }
@@ -147,7 +148,7 @@ impl OpenProject {
             Some(text) => self.memory.set(file, text),
             None => self.memory.remove(file),
         }
-        state.note_change(may_change_branches);
+        state.note_change(extent);
         (self.raise)();
     }
 
@@ -192,7 +193,7 @@ impl OpenProject {
 
     pub fn work_ahead(&mut self) -> bool {
         if let Some((file, lines)) = self.edited.take() {
-            let found = self.library(Freshness::Any).and_then(|library| early::problems(library, &file, lines));
+            let found = self.library(Freshness::Any).and_then(|library| early::problems(library, &file, &lines));
             if let Ok(Some(found)) = found {
                 self.early = found;
                 self.early.retain(|early| !self.checked.iter().any(|known| known.is_like(early)));
@@ -232,11 +233,17 @@ impl OpenProject {
         if !self.has(freshness) {
             return Err(Refusal::NotYet);
         }
-        if std::mem::replace(&mut self.read_version, version) != version {
+        // A search also reads files that no permutation includes, and nothing watches those.
+        if std::mem::replace(&mut self.read_version, version) != version || matches!(freshness, Freshness::Checked) {
             self.session.refresh();
         }
         let overview = self.overview.as_deref().ok_or(Refusal::NotYet)?;
-        Ok(Library { context: &self.session.context, overview, ruler: &self.ruler })
+        Ok(Library {
+            context: &self.session.context,
+            overview,
+            ruler: &self.ruler,
+            is_checked: Some(overview.version) == version,
+        })
     }
 
     /// The default if no shader reads the cursor's file.

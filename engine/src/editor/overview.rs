@@ -12,7 +12,6 @@ use rustc_hash::FxHashMap;
 use crate::base::Context;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::disk::relative_to;
-use crate::base::error::Error;
 use crate::base::threads::Analyzer;
 use crate::project::Shader;
 use crate::project::space::{Set, Sets};
@@ -27,7 +26,7 @@ pub(super) struct Overview {
     pub diagnostics: Vec<Diagnostic>,
     pub notes: Vec<String>,
     /// What kept the manifest from being read or checked.
-    pub failure: Option<Error>,
+    pub failure: Option<Diagnostic>,
     pub withheld_generators: Vec<Diagnostic>,
     /// The open files in the manifest's folder that none of its shaders reads.
     pub unread_files: Vec<PathBuf>,
@@ -49,10 +48,6 @@ pub(super) struct ShaderView {
 pub(super) type FileBranch = (Symbol, BranchKey);
 
 impl Overview {
-    pub fn add_failure(&mut self, error: Error) {
-        self.failure.get_or_insert(error);
-    }
-
     pub fn reads(&self, root: &Path, file: &Path) -> bool {
         self.readers_of(Symbol::new(&relative_to(root, file))).next().is_some()
     }

@@ -8,11 +8,10 @@ use super::overview::Overview;
 use super::text::{LineChange, Ruler};
 use super::{Home, Span, identify};
 use crate::base::diagnostic::Diagnostic;
-use crate::base::error::Error;
 use crate::project::manifest::FILE_NAME;
 
 /// How much a [`Problem`] matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Level {
     /// As in `kiln check`.
     Error,
@@ -27,7 +26,7 @@ pub enum Level {
 }
 
 /// Something to mark in a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Problem {
     /// What to mark.
     pub span: Span,
@@ -58,14 +57,17 @@ impl Problem {
         let main = diagnostic.labels.first();
         let level = if diagnostic.severity == Severity::Error { Level::Error } else { Level::Warning };
         let place = main.and_then(|label| span(&label.location));
-        let mut details = diagnostic.occurrence_notes();
+        let mut conditions = diagnostic.occurrences.iter().map(|occurrence| &occurrence.condition);
+        let condition = conditions.next().filter(|first| conditions.all(|other| other == *first));
+        // A condition that all share is said once.
+        let mut unshared = diagnostic.clone();
+        unshared.occurrences.iter_mut().filter(|_| condition.is_some()).for_each(|it| it.condition.clear());
+        let mut details = unshared.occurrence_notes();
         details.extend(
             main.filter(|_| place.is_none()).map(|it| format!("in {}: {}", it.location.file, it.location.text)),
         );
         details.extend(main.map(|label| label.message.clone()).filter(|message| !message.is_empty()));
         details.extend(diagnostic.help.iter().map(|help| format!("help: {help}")));
-        let mut conditions = diagnostic.occurrences.iter().map(|occurrence| &occurrence.condition);
-        let condition = conditions.next().filter(|first| conditions.all(|other| other == *first));
         let others = diagnostic.labels.iter().skip(1);
         let place = place.unwrap_or_else(|| Span { file: fallback.into(), ..Span::default() });
         Self {
@@ -83,7 +85,7 @@ impl Problem {
 
     /// Moves it along with an edit of a file. False if the edit may have mended it.
     pub(super) fn follow(&mut self, file: &Path, change: &LineChange) -> bool {
-        let is_edited = self.span.file == file && change.old.contains(&self.span.start.line);
+        let is_edited = self.span.file == file && change.has_replaced(self.span.start.line);
         let spans = [&mut self.span].into_iter().chain(self.related.iter_mut().map(|(span, _)| span));
         for span in spans.filter(|span| span.file == file) {
             (span.start.line, span.end.line) = (change.follow(span.start.line), change.follow(span.end.line));
@@ -98,11 +100,7 @@ pub(super) fn of_overview(overview: &Overview, home: &Home, ruler: &Ruler) -> Ve
     let fallback = identify(&home.folder.join(lone_file.unwrap_or(FILE_NAME)));
     let convert = |diagnostic: &Diagnostic| Problem::of(diagnostic, &home.folder, &fallback, ruler);
     let at_start = |file: &Path| Span { file: file.into(), ..Span::default() };
-    let mut problems: Vec<Problem> = overview.diagnostics.iter().map(convert).collect();
-    problems.extend(overview.failure.iter().map(|failure| match failure {
-        Error::Configuration(diagnostic) => convert(diagnostic),
-        other => Problem::new(at_start(&fallback), Level::Error, "configuration", other.to_string()),
-    }));
+    let mut problems: Vec<Problem> = overview.diagnostics.iter().chain(&overview.failure).map(convert).collect();
     for generator in &overview.withheld_generators {
         problems.push(Problem { level: Level::Note, name: "withheld-generator", ..convert(generator) });
     }

@@ -97,6 +97,7 @@ impl<'a> Search<'a> {
             search.places = search.written.iter().map(|word| word.at).collect();
         } else {
             search.find_uses()?;
+            search.add_overlooked_places();
         }
         Ok(Some(search))
     }
@@ -208,6 +209,15 @@ impl<'a> Search<'a> {
             self.places.extend(linked.iter().map(|name_use| name_use.at));
             known.extend(linked.into_iter().flat_map(links));
         }
+    }
+
+    /// The typed code is surer than the text about which words name the subject.
+    fn add_overlooked_places(&mut self) {
+        let written: FxHashSet<Position> = self.written.iter().map(|word| word.at).collect();
+        let found = self.places.difference(&written).filter_map(|&at| self.word_at(at));
+        let overlooked: Vec<Word> = found.filter(|word| word.symbol == self.word.symbol).collect();
+        self.written.extend(overlooked);
+        self.written.sort_by_key(|word| (word.at.file.as_str(), word.at.offset));
     }
 
     pub fn is_taken(&self, at: Position) -> bool {

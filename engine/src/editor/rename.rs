@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
+use kiln_queries::base::options::Switches;
 use kiln_queries::base::symbol::Symbol;
-use kiln_queries::database::Named;
+use kiln_queries::database::{Home, Named};
 use kiln_queries::syntax::lex::{Position, Source, token_length};
 use kiln_queries::syntax::preprocess::{Category, Declarator, Outline, Word, WordRole};
 use rustc_hash::FxHashSet;
@@ -23,18 +24,21 @@ fn refuse<T>(reason: String) -> Reply<T> {
 pub(super) fn word(inquiry: &Inquiry, offset: u32) -> Reply<Option<Span>> {
     let Some(subject) = Subject::at(inquiry, offset) else { return Ok(None) };
     let is_builtin = |meaning: &Meaning| matches!(meaning, Meaning::Named(named) if named.category.is_builtin());
-    if subject.all_meanings()?.iter().any(is_builtin) {
+    let meanings = subject.all_meanings()?;
+    if meanings.iter().any(is_builtin) || (meanings.is_empty() && Named::<Position>::is_reserved(subject.word.symbol)) {
         return refuse(format!("`{}` is a part of the language", subject.word.symbol));
     }
     Ok(Some(inquiry.library.span(&inquiry.outline, subject.word.bytes())))
 }
 
 pub(super) fn places(inquiry: &Inquiry, offset: u32, new_name: &str) -> Reply<Vec<Span>> {
-    let Some(search) = Search::at(inquiry, offset)? else { return refuse("there is no name at the cursor".into()) };
     let is_word = new_name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
     if !is_word || !new_name.is_ascii() || token_length(new_name) != new_name.len() || new_name.contains(['"', '\'']) {
         return refuse(format!("`{new_name}` is no name; a name has letters, digits and `_`"));
     }
+    // Looking for all places of a word like `float` would take long, and be in vain.
+    word(inquiry, offset)?;
+    let Some(search) = Search::at(inquiry, offset)? else { return refuse("there is no name at the cursor".into()) };
     let edited = search.written.iter().filter(|word| search.places.contains(&word.at)).copied().collect();
     let rename = Rename { old: search.word.symbol, new: Symbol::new(new_name), edited, search };
     if rename.old == rename.new {
@@ -95,6 +99,10 @@ impl Rename<'_> {
                     "the manifest uses `{name}` for `{shader}`, and Kiln does not edit the manifest"
                 ));
             }
+            let is_resource = |named: &Named<Position>| matches!(named.home, Home::Resource(_));
+            if job.options.has(Switches::FOREIGN_BINDINGS) && search.subject.iter().any(is_resource) {
+                return refuse(format!("a table may bind the resources of `{shader}` by their names"));
+            }
             if job.options.is_library() && search.subject.iter().any(|named| self.is_exported(named)) {
                 return refuse(format!("the library `{shader}` exports `{}`, so its binary has that name", self.old));
             }
@@ -128,16 +136,22 @@ impl Rename<'_> {
         if search.is_macro || self.is_macro_parameter() {
             return Ok(());
         }
-        let is_named_by_strings = search.subject.iter().any(|named| named.category == Category::Function);
+        // An attribute may name a function, and a library's subobjects may name each other.
+        let is_in_library =
+            search.shaders.iter().any(|&it| search.library.overview.shaders[it].job.options.is_library());
+        let is_named_by_strings = search.subject.iter().any(|named| {
+            named.category == Category::Function || (is_in_library && named.category == Category::Variable)
+        });
         if let Some(at) = search.outlines.values().filter(|_| is_named_by_strings).find_map(|it| it.string_with(old)) {
             return refuse(format!("the string at {} may name `{old}`", self.place(at)));
         }
-        let mut places = Vec::from_iter(search.places.iter().copied());
-        places.sort_by_key(|at| (at.file.as_str(), at.offset));
-        if let Some(&at) = places.iter().find(|&&at| self.edited.iter().all(|word| word.at != at)) {
-            return refuse(match search.word_at(at).filter(|word| word.symbol != old) {
-                Some(call) => format!("the macro `{}` puts `{old}` into the code at {}", call.symbol, self.place(at)),
-                None => format!("`{old}` is also used at {}, outside the file of its function", self.place(at)),
+        let words = search.places.iter().filter_map(|&at| search.word_at(at));
+        let is_outside = |word: &Word| search.function.is_some() && word.at.file != search.word.at.file;
+        let strays = words.filter(|word| word.symbol != old || is_outside(word));
+        if let Some(word) = strays.min_by_key(|word| (word.at.file.as_str(), word.at.offset)) {
+            return refuse(match word.symbol == old {
+                true => format!("`{old}` is also used at {}, outside the file of its function", self.place(word.at)),
+                false => format!("the macro `{}` puts `{old}` into the code at {}", word.symbol, self.place(word.at)),
             });
         }
         search.written.iter().try_for_each(|word| self.check_place(*word))

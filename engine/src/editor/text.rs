@@ -2,12 +2,17 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use kiln_queries::base::diagnostic::Location;
 use kiln_queries::syntax::preprocess::Outline;
 use rustc_hash::FxHashSet;
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use crate::base::disk::real_path;
+
+/// A comparison of two texts that takes longer than this counts the rest as replaced.
+const DIFF_TIME: Duration = Duration::from_millis(5);
 
 /// What a column counts.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +24,7 @@ pub enum Encoding {
 }
 
 /// Both count from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[allow(missing_docs)]
 pub struct Point {
     pub line: u32,
@@ -34,7 +39,7 @@ pub struct Cursor {
 }
 
 /// A stretch of a file.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[allow(missing_docs)]
 pub struct Span {
     pub file: PathBuf,
@@ -62,6 +67,7 @@ impl Ruler {
     fn width(&self, text: &str) -> u32 {
         (match self.encoding {
             Encoding::Utf8 => text.len(),
+            _ if text.is_ascii() => text.len(),
             Encoding::Utf16 => text.encode_utf16().count(),
             Encoding::Utf32 => text.chars().count(),
         }) as u32
@@ -74,7 +80,7 @@ impl Ruler {
     /// A point past the end of its line, or of the text, stands for that end.
     pub fn offset(&self, text: &str, cursor: &Cursor) -> u32 {
         let Point { line, column } = cursor.point;
-        let start: usize = text.split_inclusive('\n').take(line as usize).map(str::len).sum();
+        let start = line_start(text, line);
         let (mut offset, mut counted) = (start, self.first_column(&cursor.file, line));
         for letter in text[start..].chars().take_while(|&letter| letter != '\n') {
             counted += self.width(letter.encode_utf8(&mut [0; 4]));
@@ -110,24 +116,45 @@ impl Ruler {
     }
 }
 
-/// The lines that an edit has replaced, and those that stand in their place.
+/// What an edit has done to the lines of a file.
 pub(super) struct LineChange {
-    pub old: Range<u32>,
-    pub new: Range<u32>,
+    /// Each stretch of lines that it has replaced, and the one that stands in its place.
+    hunks: Vec<[Range<u32>; 2]>,
 }
 
 impl LineChange {
     pub fn between(old: &str, new: &str) -> Self {
         let (old, new) = (Vec::from_iter(old.split('\n')), Vec::from_iter(new.split('\n')));
-        let head = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
-        Self { old: head as u32..(old.len() - tail) as u32, new: head as u32..(new.len() - tail) as u32 }
+        let steps = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + DIFF_TIME));
+        let changes = steps.iter().filter(|step| step.tag() != DiffTag::Equal);
+        let lines = |range: Range<usize>| range.start as u32..range.end as u32;
+        Self { hunks: changes.map(|step| [step.old_range(), step.new_range()].map(lines)).collect() }
+    }
+
+    pub fn has_replaced(&self, line: u32) -> bool {
+        self.hunks.iter().any(|[old, _]| old.contains(&line))
     }
 
     /// Where an earlier line is now. A replaced one goes to the first in its place.
     pub fn follow(&self, line: u32) -> u32 {
-        if line >= self.old.end { line - self.old.end + self.new.end } else { line.min(self.old.start) }
+        match self.hunks.iter().rfind(|[old, _]| old.start <= line) {
+            Some([old, new]) if line >= old.end => line - old.end + new.end,
+            Some([_, new]) => new.start,
+            None => line,
+        }
     }
+
+    /// The lines that it has written, and for each deletion an empty range. Deletions come last.
+    pub fn into_new_lines(self) -> Vec<Range<u32>> {
+        let mut lines: Vec<Range<u32>> = self.hunks.into_iter().map(|[_, new]| new).collect();
+        lines.sort_by_key(|lines| lines.is_empty());
+        lines
+    }
+}
+
+/// Where a line starts, or else the end of the text.
+pub(super) fn line_start(text: &str, line: u32) -> usize {
+    text.split_inclusive('\n').take(line as usize).map(str::len).sum()
 }
 
 /// Whether `name` has the letters of `typed` in that order, in any letter case.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::front_end::{Inputs, outline, source_key};
-use super::{Candidates, Database, Db, Home, NameUse, Named, Permutation};
+use super::{Candidates, Database, Db, Home, NameUse, Named, Permutation, Prediction};
 use crate::analysis::model::{BoundSlice, Parts, TokenPlace};
 use crate::base::symbol::Symbol;
 use crate::formats::layout::{Content, Member};
@@ -135,10 +135,19 @@ impl Permutation<'_> {
         let buffers = self.db.declared_buffers(self.unit().declarations(), self.options());
         let mut names: Vec<&str> = buffers.names().collect();
         names.sort_unstable();
-        for buffer in names.into_iter().filter_map(|name| buffers.get(name)) {
-            let (name, layout) = (buffer.name.as_str(), &buffer.layout);
+        // Two namespaces may each have a buffer of one name. That of a uniform is the last one before it.
+        let is_before = |buffer: &&Prediction| {
+            let places = self.unit().position_of(buffer.at, self.pool()).zip(named.at);
+            places.is_some_and(|(own, at)| own.file == at.file && own.offset <= at.offset)
+        };
+        let is_own = |buffer: &Prediction| match buffers.named(buffer.name.as_str()) {
+            [_] => true,
+            namesakes => namesakes.iter().rfind(is_before) == Some(buffer),
+        };
+        for buffer in names.into_iter().flat_map(|name| buffers.named(name)) {
+            let (name, Some(layout)) = (buffer.name.as_str(), &buffer.layout) else { continue };
             match named.home {
-                Home::Buffer(home) if home == buffer.name => {
+                Home::Buffer(home) if home == buffer.name && is_own(buffer) => {
                     let is_it = |member: &&Member| member.name.rsplit("::").next() == Some(named.name.as_str());
                     found.extend(layout.members.iter().filter(is_it).map(|member| offset_in(name, member)));
                 }
@@ -146,7 +155,7 @@ impl Permutation<'_> {
                     let field = [owner.as_str(), named.name.as_str()];
                     add_offsets(field, name, layout.element_name.as_deref(), &layout.members, &mut found);
                 }
-                Home::Resource(_) if named.name == buffer.name => {
+                Home::Resource(_) if named.name == buffer.name && is_own(buffer) => {
                     let each =
                         if layout.element_name.is_some() && named.category != Category::Buffer { " each" } else { "" };
                     found.push(format!("{} bytes{each}", layout.size));

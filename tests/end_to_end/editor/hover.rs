@@ -89,16 +89,17 @@ fn a_hover_tells_what_differs_and_when() {
 #[test]
 fn a_conditional_tells_how_many_permutations_take_it() {
     let mut session = Session::new(0);
-    session.client.edit("lit.hlsl", "#if WET", "#if SNOW && WET\n#else\n#endif\n#if WET");
+    session.client.set_text("kiln.toml", super::manifest(", UNREAD = [4, 8]"));
+    session.client.edit("lit.hlsl", "#if WET", "#ifdef UNREAD\n#endif\n#if SNOW && WET\n#else\n#endif\n#if WET");
     expect![[r#"
         -- #$if SNOW &&
         #if SNOW && WET
-        Taken by 1 of 4 permutations
-        in lit when SNOW=1 and WET=1: 1 of 4
+        Taken by 2 of 8 permutations
+        in lit when SNOW=1 and WET=1: 2 of 8
         -- #$else
         #else
-        Taken by 3 of 4 permutations
-        in lit when SNOW=0 or WET=0: 3 of 4
+        Taken by 6 of 8 permutations
+        in lit when SNOW=0 or WET=0: 6 of 8
         -- && $WET
         #define WET 0
         from the manifest
@@ -108,11 +109,22 @@ fn a_conditional_tells_how_many_permutations_take_it() {
         from the manifest
         when WET=1
 
+        In lit, the axis WET is one of: 0, 1
+
         #if SNOW && WET
-        Taken by 1 of 4 permutations
-        in lit when SNOW=1 and WET=1: 1 of 4
+        Taken by 2 of 8 permutations
+        in lit when SNOW=1 and WET=1: 2 of 8
+        -- $UNREAD
+        #define UNREAD
+        from the manifest
+
+        In lit, the axis UNREAD is one of: 4, 8
+
+        #ifdef UNREAD
+        Taken by 8 of 8 permutations
+        in lit: 8 of 8
     "#]]
-    .assert_eq(&hovers(&mut session, &["#$if SNOW &&", "#$else", "&& $WET"]));
+    .assert_eq(&hovers(&mut session, &["#$if SNOW &&", "#$else", "&& $WET", "$UNREAD"]));
 }
 
 #[test]

@@ -86,12 +86,20 @@ fn a_generator_runs_only_once_the_folder_is_trusted() {
 
 #[cfg(unix)]
 #[test]
-fn a_generator_that_is_still_being_typed_does_not_run() {
+fn typing_runs_no_generator() {
     let project = with_generator();
     let trusted = json!({ "initializationOptions": { "trustedFolders": [project.root] } });
     let mut session = Session::of(project, trusted);
     session.client.open("kiln.toml");
     assert_eq!(session.problems(), [""; 0]);
+    // It has no `inputs`, so each reading of the manifest runs it. An edit of code is none.
+    session.client.open("lit.hlsl");
+    session.client.wait_for_check();
+    std::fs::remove_file(session.project.root.join("ran")).unwrap();
+    session.client.edit("lit.hlsl", "0.5", "0.25");
+    session.client.wait_for_check();
+    assert!(!session.project.root.join("ran").exists());
+
     session.client.edit("kiln.toml", "\"ran\"", "\"half\"");
     assert!(session.problems()[0].contains("withheld-generator"));
     assert!(!session.project.root.join("half").exists());

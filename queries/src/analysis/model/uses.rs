@@ -1,5 +1,7 @@
 //! An editor's two questions to the model: what a word means where it stands, and what could stand at a cursor.
 
+use rustc_hash::FxHashMap;
+
 use super::entity::Kind;
 use super::lookup::Wanted;
 use super::members::Member;
@@ -57,9 +59,10 @@ impl BoundSlice<'_> {
             self.note_own_names(entity, &syntax.tokens, &mut notes);
             notes.extend(Typer::new(&self.resolver, entity).own_notes(word).places);
         }
+        let first_notes: FxHashMap<u32, Vec<Target>> = notes.into_iter().rev().collect();
         let places = (0..).zip(syntax.tokens.iter()).filter(|&(index, token)| *token == word && is_wanted(index));
         let name_use = |(token, _)| {
-            let targets = notes.iter().find(|(at, _)| *at == token).map_or(&[][..], |(_, targets)| targets);
+            let targets = first_notes.get(&token).map_or(&[][..], Vec::as_slice);
             let mut meanings: Vec<_> = targets.iter().flat_map(|it| self.describe(it, word, declaration)).collect();
             for definition in targets.iter().filter_map(|target| self.definition_apart(target)) {
                 let named = self.describe_entity(definition);

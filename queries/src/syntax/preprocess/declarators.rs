@@ -270,7 +270,7 @@ impl Reader {
     /// None unless the word stands where a declaration has its name. `before` are the earlier tokens of its run of text.
     fn category_of(&self, word: Symbol, before: &[Token], next: Symbol) -> Option<Category> {
         use sym::*;
-        if !word.is_identifier() || matches!(word, STRUCT | CLASS | OPERATOR) {
+        if !word.is_identifier() || matches!(word, STRUCT | CLASS | OPERATOR) || word.as_str() == "alignas" {
             return None;
         }
         let (statement, scope) = (&self.state.statement, self.scope_category());
@@ -286,6 +286,10 @@ impl Reader {
             CBUFFER | TBUFFER => return Some(Category::Buffer),
             ENUM | STRUCT | CLASS if opens_type && statement.keyword == Some(ENUM) => return Some(Category::Enum),
             STRUCT | CLASS | INTERFACE if opens_type => return Some(Category::Struct),
+            // An attribute or an `alignas` may stand between the keyword and the name.
+            CLOSE_PAREN | CLOSE_BRACKET if opens_type && is_outermost && statement.keyword == Some(STRUCT) => {
+                return statement.latest.is_none().then_some(Category::Struct);
+            }
             USING => return (next == ASSIGN).then_some(Category::Alias),
             SCOPE if is_outermost && next == OPEN_PAREN && scope == Category::Namespace => {
                 return Some(Category::Method);
@@ -432,7 +436,8 @@ mod tests {
             #endif
                 for (int i = 0; i < b; i++) { float z = h(i); }
             }
-            int A::S::n() { return 1; }";
+            int A::S::n() { return 1; }
+            struct alignas(16) V { int j; };";
         let outline = Outline::new(Arc::new(Source::new("a.hlsl", text.into())), &Pool::default());
         let found = outline.declarators();
         let show = |it: &Declarator| {
@@ -465,6 +470,8 @@ mod tests {
             "Local g.i: int i",
             "Local g.z: float z",
             "Method .n: int A::S::n()",
+            "Struct .V: struct alignas(16) V",
+            "Field V.j: int j",
         ];
         assert_eq!(found.all.iter().map(show).collect::<Vec<_>>(), expected);
     }

@@ -3,6 +3,8 @@
 //! The typed body does not tell: it has no types' names, and it has folded constants. If the word is [`sym::CURSOR`],
 //! the note is where its name would be looked up.
 
+use rustc_hash::FxHashMap;
+
 use super::names::{Meaning, Qualifier};
 use super::{Operand, Typer};
 use crate::analysis::model::entity::Kind;
@@ -58,36 +60,34 @@ impl Typer<'_, '_> {
         self.notes = Some(empty().into());
         self.type_own_code();
         let mut notes = self.notes.take().map_or_else(empty, |notes| *notes);
+        // Only now are the chosen overloads known, and the types that locals take from their initializers.
+        let chosen = self.callees_named(word);
         for (at, targets) in &mut notes.places {
-            self.narrow(*at, word, targets);
+            if let Some(callees) = chosen.get(at) {
+                targets.clone_from(callees);
+            }
+            for target in targets {
+                if let Target::Local { ty, id: Some(id), .. } = target {
+                    *ty = self.body.local(*id).ty.clone();
+                }
+            }
         }
         notes
     }
 
-    /// Adds what became known only after the note was taken: the chosen overload, and a type from an initializer.
-    fn narrow(&self, at: u32, word: Symbol, targets: &mut Vec<Target>) {
-        let is_function = |target: &Target| matches!(target, Target::Entity(entity) if self.resolver.model.entity(*entity).function().is_some());
-        // Under FXC, a variable does not hide a function.
-        let is_called = self.tokens().get(at as usize + 1) == Some(&sym::OPEN_PAREN);
-        if is_called || targets.iter().any(is_function) {
-            for id in self.body.expressions().filter(|&id| self.body.token(id) == at) {
-                match self.body.node(id) {
-                    Node::Call(call) if call.name == word => {
-                        *targets = call.functions.iter().map(|&function| Target::Entity(function)).collect();
-                        targets.extend(call.may_be_intrinsic.then_some(Target::Builtin(None)));
-                    }
-                    Node::Intrinsic(name, _) if *name == word && self.is_compilers_own(word) => {
-                        *targets = vec![Target::Builtin(None)];
-                    }
-                    _ => {}
-                }
+    /// What each call of this name leads to, by the token of the name.
+    fn callees_named(&self, word: Symbol) -> FxHashMap<u32, Vec<Target>> {
+        let callees = |id| match self.body.node(id) {
+            Node::Call(call) if call.name == word => {
+                let own = call.functions.iter().map(|&function| Target::Entity(function));
+                Some(own.chain(call.may_be_intrinsic.then_some(Target::Builtin(None))).collect())
             }
-        }
-        for target in targets {
-            if let Target::Local { ty, id: Some(id), .. } = target {
-                *ty = self.body.local(*id).ty.clone();
+            Node::Intrinsic(name, _) if *name == word && self.is_compilers_own(word) => {
+                Some(vec![Target::Builtin(None)])
             }
-        }
+            _ => None,
+        };
+        self.body.expressions().filter_map(|id| Some((self.body.token(id), callees(id)?))).collect()
     }
 
     #[inline]
