@@ -18,7 +18,7 @@ const MOST_SHADERS: usize = 4;
 
 /// How many permutations take a branch, and which: one line for all shaders, and one for each of the first few.
 pub(super) fn shares(inquiry: &Inquiry, branch: &Branch) -> Vec<String> {
-    let tested = inquiry.outline.tested_words(branch).collect();
+    let tested = inquiry.outline.tested_words(|key| key == branch.key).into_iter().collect();
     let (mut taking, mut all, mut lines) = (0u64, 0u64, Vec::new());
     for (_, view) in &inquiry.shaders {
         let mut sets = view.shader.sets.clone();

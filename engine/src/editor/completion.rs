@@ -4,11 +4,11 @@
 //! in. The text adds what those declare in other branches, and the overview tells which permutations have each.
 
 use fixedbitset::FixedBitSet;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use kiln_queries::base::symbol::Symbol;
 use kiln_queries::database::{Candidates, Named};
 use kiln_queries::syntax::lex::Position;
-use kiln_queries::syntax::preprocess::{BranchKey, Category, Declarator, Outline, WordRole};
+use kiln_queries::syntax::preprocess::{Category, Declarator, WordRole};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reply;
@@ -22,6 +22,9 @@ use crate::world::GroupId;
 
 /// For how many distinct sets of permutations the condition is worked out. The others get their `#if`.
 const MOST_CONDITIONS: usize = 6;
+
+/// How many of the calls around a cursor are tried for a signature.
+const MOST_CALLS: usize = 4;
 
 /// A name that could be typed.
 pub struct Completion {
@@ -64,7 +67,7 @@ pub(super) fn names(inquiry: &Inquiry, offset: u32) -> Reply<Vec<Completion>> {
 }
 
 pub(super) fn signatures(inquiry: &Inquiry, offset: u32) -> Reply<Option<Signatures>> {
-    for call in inquiry.outline.open_calls(offset) {
+    for call in inquiry.outline.open_calls(offset).into_iter().take(MOST_CALLS) {
         let is_callee = |name| name == call.callee.symbol;
         let found = Collector::at(inquiry, call.callee.at.offset, &is_callee)?.finish(|named| named.label.clone());
         let with_comment = |(overload, at): (Completion, Option<Position>)| {
@@ -182,16 +185,18 @@ impl<'a> Collector<'a> {
 
     /// Merges the names that have the same key, and gives each with the place of its first declaration.
     fn finish(self, key: impl Fn(&Named<Position>) -> String) -> Vec<(Completion, Option<Position>)> {
-        let mut merged: IndexMap<String, (&Named<Position>, Vec<Holders>)> = IndexMap::new();
+        let mut merged: IndexMap<String, (&Named<Position>, IndexSet<Holders>)> = IndexMap::new();
         for (named, holders) in &self.found {
-            let (nearest, all) = merged.entry(key(named)).or_insert((named, Vec::new()));
+            let (nearest, all) = merged.entry(key(named)).or_insert((named, IndexSet::new()));
             *nearest = if named.category < nearest.category { named } else { nearest };
-            all.extend(Some(*holders).filter(|holders| !all.contains(holders)));
+            all.insert(*holders);
         }
         let (mut restrictions, mut described) = (FxHashMap::default(), 0);
         let mut completions = Vec::new();
         for (named, holders) in merged.into_values() {
-            let restriction = restrictions.entry(holders).or_insert_with_key(|it| self.restriction(it, &mut described));
+            let restriction = restrictions
+                .entry(Vec::from_iter(holders))
+                .or_insert_with_key(|it| self.restriction(it, &mut described));
             let Some(restriction) = restriction.clone() else { continue };
             let Named { name, category, label, parameters, at, .. } = named.clone();
             let comment = String::new();
@@ -215,26 +220,24 @@ impl<'a> Collector<'a> {
         if having.iter().zip(&reach.groups).all(|(own, (_, all))| all.is_subset(own)) {
             return Some(String::new());
         }
-        let branches: Vec<(&Outline, BranchKey)> = holders
-            .iter()
-            .filter_map(|(_, it)| Some((&**inquiry.outlines.get(&it.as_ref()?.0)?, it.as_ref()?.1)))
-            .collect();
-        let opened =
-            branches.iter().filter_map(|(file, key)| Some((*file, file.branches().iter().find(|it| it.key == *key)?)));
-        let mut opened = opened.filter(|(_, branch)| !branch.is_include_guard);
+        let branches: IndexSet<FileBranch> = holders.iter().filter_map(|(_, branch)| *branch).collect();
         *described += 1;
         if *described > MOST_CONDITIONS {
-            let directive = opened.next().map(|(outline, branch)| outline.spelling(branch.directive.clone()));
-            return Some(
-                directive.map_or("only in some permutations".into(), |it| format!("only in some permutations: {it}")),
-            );
+            let directive = branches.first().and_then(|&(file, key)| {
+                let outline = inquiry.outlines.get(&file)?;
+                let branch = outline.branches().iter().find(|branch| branch.key == key && !branch.is_include_guard)?;
+                Some(format!(": {}", outline.spelling(branch.directive.clone())))
+            });
+            return Some(format!("only in some permutations{}", directive.unwrap_or_default()));
         }
         let shaders = reach.groups.iter().zip(&having);
         let members: Vec<Member> =
             shaders.flat_map(|((shader, _), own)| own.ones().map(|group| (*shader, GroupId::new(group)))).collect();
-        let tested =
-            opened.flat_map(|(outline, branch)| outline.tested_words(branch)).chain(self.tested.iter().copied());
-        Some(format!("only {}", reach.condition(&members, &tested.collect())))
+        let mut tested = self.tested.clone();
+        for (&file, outline) in &inquiry.outlines {
+            tested.extend(outline.tested_words(|key| branches.contains(&(file, key))));
+        }
+        Some(format!("only {}", reach.condition(&members, &tested)))
     }
 
     /// Those among `all` the groups of a shader that are holders.

@@ -103,13 +103,9 @@ impl<'a> Dependencies<'a> {
 
     /// The words that the conditions of its branches test, and those that it has followed.
     pub fn tested_words(&self) -> FxHashSet<Symbol> {
-        let mut words: FxHashSet<Symbol> = self.words.iter().copied().collect();
-        for (file, key) in &self.branches {
-            let Some(outline) = self.inquiry.outlines.get(file) else { continue };
-            let own = outline.branches().iter().find(|branch| branch.key == *key);
-            words.extend(own.into_iter().flat_map(|branch| outline.tested_words(branch)));
-        }
-        words
+        let tested =
+            self.inquiry.outlines.iter().map(|(&file, it)| it.tested_words(|key| self.branches.contains(&(file, key))));
+        tested.flatten().chain(self.words.iter().copied()).collect()
     }
 }
 

@@ -16,6 +16,9 @@ pub struct Branch {
     pub key: BranchKey,
     /// The branch that its conditional is in.
     pub outer: BranchKey,
+    /// The index of the branch that is decided just before it: the one above it in its conditional, or else the one
+    /// around it.
+    pub(super) decided_after: Option<usize>,
     /// The bytes of its directive, from the `#` to the last token.
     pub directive: Range<u32>,
     pub is_include_guard: bool,
@@ -31,7 +34,7 @@ impl Outline {
             // For each open conditional, the index of its latest branch.
             let mut open: Vec<usize> = Vec::new();
             for (index, (outer, piece)) in self.pieces_by_branch().enumerate() {
-                let mut depends_on_compiler = false;
+                let (mut depends_on_compiler, decided_after) = (false, open.last().copied());
                 if matches!(piece.kind, PieceKind::Elif | PieceKind::Else | PieceKind::Endif)
                     && let Some(earlier) = open.pop()
                 {
@@ -46,6 +49,7 @@ impl Outline {
                     bytes: piece.at.offset..self.source.text.len() as u32 + 1,
                     key,
                     outer,
+                    decided_after,
                     directive: self.bytes_of(piece),
                     is_include_guard: self.is_include_guard(index),
                     depends_on_compiler,

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::Declarator;
 use super::include::HeaderName;
 use super::outline::{BranchKey, Outline, Piece, PieceKind};
-use super::{Branch, Declarator};
 use crate::base::digest::Digest;
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::lex::{Position, Token, spell};
@@ -94,15 +94,17 @@ impl Outline {
         spell(&self.tokens[self.token_range(bytes)])
     }
 
-    /// The words of the conditions that decide whether a branch is taken: its own, its rivals' and those around it.
-    pub fn tested_words<'a>(&'a self, branch: &'a Branch) -> impl Iterator<Item = Symbol> {
-        let mut deciding: Vec<&Branch> = self.branches_around(branch.at.offset).chain([branch]).collect();
-        for earlier in self.branches().iter().rev() {
-            if deciding.iter().any(|later| later.at.offset == earlier.bytes.end) {
-                deciding.push(earlier);
+    /// The words of the conditions that decide whether the wanted branches are taken: their own, those above them in
+    /// their conditionals, and those around them.
+    pub fn tested_words(&self, is_wanted: impl Fn(BranchKey) -> bool) -> Vec<Symbol> {
+        let (mut decides, mut words) = (vec![false; self.branches().len()], Vec::new());
+        for (index, branch) in self.branches().iter().enumerate().rev() {
+            if decides[index] || is_wanted(branch.key) {
+                branch.decided_after.inspect(|&earlier| decides[earlier] = true);
+                words.extend(self.words_in(branch.directive.clone()).map(|word| word.symbol));
             }
         }
-        deciding.into_iter().flat_map(|branch| self.words_in(branch.directive.clone())).map(|word| word.symbol)
+        words
     }
 
     /// The comment on the lines just above a declaration, or else the one that ends its line, without its markers.
