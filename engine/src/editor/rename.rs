@@ -103,20 +103,24 @@ impl Rename<'_> {
             if job.options.has(Switches::FOREIGN_BINDINGS) && search.subject.iter().any(is_resource) {
                 return refuse(format!("a table may bind the resources of `{shader}` by their names"));
             }
-            if job.options.is_library() && search.subject.iter().any(|named| self.is_exported(named)) {
+            let is_exported = |named: &Named<Position>| {
+                named.category == Category::Function
+                    && (job.options.links_every_function() || self.is_marked_as_export(named))
+            };
+            if job.options.is_library() && search.subject.iter().any(is_exported) {
                 return refuse(format!("the library `{shader}` exports `{}`, so its binary has that name", self.old));
             }
         }
         Ok(())
     }
 
-    fn is_exported(&self, named: &Named<Position>) -> bool {
+    fn is_marked_as_export(&self, named: &Named<Position>) -> bool {
         let is_marked = |at: Position| {
             let outline = self.search.outlines.get(&at.file)?;
             let mut head = outline.words_in(outline.declarators().at(at.offset)?.head.clone());
-            head.find(|word| matches!(word.symbol.as_str(), "export" | "shader"))
+            head.find(|word| ["export", "shader"].iter().any(|mark| word.symbol.as_str().eq_ignore_ascii_case(mark)))
         };
-        named.category == Category::Function && named.at.and_then(is_marked).is_some()
+        named.at.and_then(is_marked).is_some()
     }
 
     /// Every place of the old name must be understood.
@@ -125,6 +129,12 @@ impl Rename<'_> {
         let is_defined = search.written.iter().any(|word| word.role == WordRole::MacroName);
         if (search.is_macro && !is_defined) || (!search.is_macro && search.subject.is_empty()) {
             return refuse(format!("Kiln knows no declaration of `{old}`"));
+        }
+        let is_function = |named: &Named<Position>| matches!(named.category, Category::Function | Category::Method);
+        if Named::<Position>::is_reserved(old) && search.subject.iter().any(is_function) {
+            return refuse(format!(
+                "`{old}` overloads a part of the language, and the compiler chooses between the two"
+            ));
         }
         for word in &self.edited {
             let Some(outline) = search.outlines.get(&word.at.file) else { continue };

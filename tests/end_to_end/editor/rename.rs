@@ -73,6 +73,8 @@ fn a_rename_that_is_not_safe_is_refused_with_the_reason() {
         ),
         ("#define LOCAL v\nint F(int v) { return LOCAL; }", "int $v)", "w", "the macro `LOCAL` puts `v`"),
         ("void P() {}\n[patchconstantfunc(\"P\")] void H() {}", "void $P", "Q", "the string at lit.hlsl:19"),
+        ("float abs(float a, float b) { return a; }", "float $abs", "Pick", "overloads a part of the language"),
+        ("struct N { int operator()() { return 1; } };", "int $operator", "Call", "a part of the language"),
         ("#include \"missing.hlsli\"", "($time", "t", "cannot be preprocessed"),
         ("", "$main", "Main", "the manifest uses `main`"),
         ("", "#if $WET", "DAMP", "the manifest uses `WET`"),

@@ -135,7 +135,8 @@ impl BoundSlice<'_> {
                 |&it: &Entity| self.definition_of(it).is_some_and(|it| self.place_of(it) == self.place_of(entity));
             own.extend(declared.entities().filter(is_same).map(Target::Entity));
         }
-        notes.push((at, own));
+        // The token of an operator is its keyword.
+        notes.extend((tokens.get(at as usize) != Some(&sym::OPERATOR)).then_some((at, own)));
         let (mut owner, mut namespace) = (data.place.parent, data.place.namespace);
         while let [.., qualifier, sym::SCOPE] = tokens[..at as usize]
             && qualifier.is_identifier()
