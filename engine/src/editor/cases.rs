@@ -191,8 +191,8 @@ pub(super) fn condition_among(
         return String::new();
     }
     let mut sets = view.shader.sets.clone();
-    let (own, all) =
-        (view.set_of(own.iter().copied(), &mut sets), view.set_of(all.ones().map(GroupId::new), &mut sets));
+    let own = view.set_of(own.iter().copied(), &mut sets);
+    let all = if all.is_full() { view.shader.allowed } else { view.set_of(all.ones().map(GroupId::new), &mut sets) };
     let mut around: Vec<usize> = tested.iter().filter_map(|it| view.shader.space.axis_setting(it.as_str())).collect();
     around.sort_unstable();
     around.dedup();

@@ -144,26 +144,29 @@ impl Sets {
     }
 
     pub fn of_regions<'a>(&mut self, regions: impl IntoIterator<Item = &'a Region>) -> Set {
-        self.of_regions_from(0, &mut regions.into_iter().collect::<Vec<_>>())
+        self.of_regions_from(0, &mut regions.into_iter().map(|region| (region, None)).collect::<Vec<_>>())
     }
 
-    fn of_regions_from(&mut self, axis: usize, regions: &mut [&Region]) -> Set {
+    /// Each region has room beside it for its value of the axis, which takes two divisions to find.
+    fn of_regions_from(&mut self, axis: usize, regions: &mut [(&Region, Option<usize>)]) -> Set {
         let fixes_no_more = |region: &Region| region.cube.fixed.checked_shr(axis as u32).unwrap_or(0) == 0;
-        if regions.iter().any(|region| fixes_no_more(region) && region.rows.is_none()) {
+        if regions.iter().any(|(region, _)| fixes_no_more(region) && region.rows.is_none()) {
             return Set::ALL;
         }
-        if regions.iter().all(|region| fixes_no_more(region)) {
-            return self.leaf(regions.iter().flat_map(|region| self.space.rows_of(region)).collect());
+        if regions.iter().all(|(region, _)| fixes_no_more(region)) {
+            return self.leaf(regions.iter().flat_map(|(region, _)| self.space.rows_of(region)).collect());
         }
         if !self.spend(axis) {
             return Set::NONE;
         }
         let space = self.space.clone();
-        let value_of = |region: &&Region| region.cube.fixes(axis).then(|| space.value(region.cube.index, axis));
-        regions.sort_unstable_by_key(value_of);
+        for (region, value) in &mut *regions {
+            *value = region.cube.fixes(axis).then(|| space.value(region.cube.index, axis));
+        }
+        regions.sort_unstable_by_key(|&(_, value)| value);
         let (mut children, mut free) = (Runs::default(), Set::NONE);
-        for run in regions.chunk_by_mut(|a, b| value_of(a) == value_of(b)) {
-            match value_of(&run[0]) {
+        for run in regions.chunk_by_mut(|a, b| a.1 == b.1) {
+            match run[0].1 {
                 Some(value) => {
                     children.push(value, Set::NONE);
                     children.push(value + 1, self.of_regions_from(axis + 1, run));
