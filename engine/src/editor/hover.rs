@@ -158,7 +158,7 @@ fn facts_of(meaning: &Meaning, permutation: Permutation, (shader, _): Member, in
     };
     let job = &inquiry.view(shader).job;
     // Other compilers place members and resources by rules of their own.
-    if job.dialect == Dialect::Foreign || named.home == Home::Nowhere {
+    if job.dialect == Dialect::Foreign || matches!(named.home, Home::Nowhere | Home::Exports) {
         return Vec::new();
     }
     let binding = match &named.home {

@@ -104,23 +104,14 @@ impl Rename<'_> {
                 return refuse(format!("a table may bind the resources of `{shader}` by their names"));
             }
             let is_exported = |named: &Named<Position>| {
-                named.category == Category::Function
-                    && (job.options.links_every_function() || self.is_marked_as_export(named))
+                named.home == Home::Exports
+                    || (named.category == Category::Function && job.options.links_every_function())
             };
             if job.options.is_library() && search.subject.iter().any(is_exported) {
                 return refuse(format!("the library `{shader}` exports `{}`, so its binary has that name", self.old));
             }
         }
         Ok(())
-    }
-
-    fn is_marked_as_export(&self, named: &Named<Position>) -> bool {
-        let is_marked = |at: Position| {
-            let outline = self.search.outlines.get(&at.file)?;
-            let mut head = outline.words_in(outline.declarators().at(at.offset)?.head.clone());
-            head.find(|word| ["export", "shader"].iter().any(|mark| word.symbol.as_str().eq_ignore_ascii_case(mark)))
-        };
-        named.at.and_then(is_marked).is_some()
     }
 
     /// Every place of the old name must be understood.

@@ -91,6 +91,20 @@ fn a_rename_that_is_not_safe_is_refused_with_the_reason() {
     }
 }
 
+#[test]
+fn what_a_library_exports_keeps_its_name() {
+    let text = "#define ENTRY [shader(\"raygeneration\")]\nENTRY void Rays() {}\n[numthreads(1, 1, 1)] void Kernel() {}\n\
+        float Helper() { return 1; }\nexport float Shared() { return Helper(); }\n";
+    let manifest = "[[shader]]\nfile = \"a.hlsl\"\nprofile = \"lib_6_3\"\n";
+    let mut session = Session::of(Scratch::new(&[("kiln.toml", manifest), ("a.hlsl", text)]), Value::Null);
+    session.client.open("a.hlsl");
+    let mut rename = |marked| session.client.rename(session.client.place("a.hlsl", marked), "Fresh");
+    for marked in ["$Rays", "$Kernel", "$Shared"] {
+        assert!(rename(marked).expect_err(marked).contains("the library `a` exports"));
+    }
+    assert_eq!(rename("float $Helper").unwrap()["a.hlsl"], text.replace("Helper", "Fresh"));
+}
+
 /// The compiler is the judge. Its bytes have no names once the reflection is stripped.
 #[test]
 fn renames_in_the_example_leave_its_bytecode_the_same() {

@@ -7,6 +7,7 @@ use super::{BoundSlice, Constant, Entity, Shape, Swizzle, Type};
 use crate::base::symbol::{Symbol, sym};
 use crate::syntax::builtins::table::{self, Builtin};
 use crate::syntax::builtins::{ObjectKind, RESERVED_WORDS, STATEMENT_WORDS, Scalar, common_builtin_names, is_builtin};
+use crate::syntax::declarations::Retention;
 use crate::syntax::parse::{Annotation, Function, Modifiers, Variable};
 use crate::syntax::preprocess::Category;
 
@@ -35,7 +36,7 @@ pub struct Named<At> {
     pub home: Home,
 }
 
-/// Where a variable or a buffer is kept, as far as its declaration tells.
+/// Where a binary keeps something, as far as its declaration tells.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Home {
     #[default]
@@ -46,6 +47,8 @@ pub enum Home {
     Struct(Symbol),
     /// A resource, with the register that it asks for.
     Resource(Option<String>),
+    /// A function that a library would export, for its `export` or for an attribute.
+    Exports,
 }
 
 impl<At> Named<At> {
@@ -177,7 +180,10 @@ impl BoundSlice<'_> {
                 let category = if owner.is_some() { Category::Field } else { Category::Variable };
                 Named { home, ..Named::new(name, category, variable_label(variable, ty) + &value()) }
             }
-            Kind::Function(function) => self.describe_function(function, entity),
+            Kind::Function(function) => {
+                let home = if Retention::is_exported(function) { Home::Exports } else { Home::Nowhere };
+                Named { home, ..self.describe_function(function, entity) }
+            }
             Kind::Record(_) => Named::new(name, Category::Struct, format!("struct {name}")),
             Kind::Enum(_) => Named::new(name, Category::Enum, format!("enum {name}")),
             Kind::Enumerator { .. } => Named::new(name, Category::Enumerator, format!("{name}{}", value())),

@@ -34,6 +34,13 @@ bitflags::bitflags! {
     }
 }
 
+impl Retention {
+    /// Whether a library may export this function for the way that it is declared.
+    pub fn is_exported(function: &Function) -> bool {
+        of_function(function).contains(Self::EXPORTED)
+    }
+}
+
 /// Attributes that say how a function is compiled where it is called.
 const CALLEE_ATTRIBUTES: [&str; 9] =
     ["branch", "call", "fastopt", "flatten", "forcecase", "loop", "noinline", "unroll", "allow_uav_condition"];
