@@ -1,5 +1,6 @@
 //! Which permutations take each branch of a file.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use fixedbitset::FixedBitSet;
@@ -73,7 +74,7 @@ fn are_branches_known(library: &Library, file: Symbol) -> bool {
 }
 
 /// The bytes of the lines between its directive and the next. None if there are none.
-fn lines_of(branch: &Branch, outline: &Outline) -> Option<std::ops::Range<u32>> {
+fn lines_of(branch: &Branch, outline: &Outline) -> Option<Range<u32>> {
     let after = outline.source.text.get(branch.directive.end as usize..)?;
     let start = branch.directive.end + after.find('\n')? as u32 + 1;
     let end = (outline.line_at(branch.bytes.end).1 as u32).checked_sub(1)?;

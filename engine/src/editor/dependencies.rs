@@ -11,7 +11,7 @@ use kiln_queries::syntax::preprocess::{Category, Declarator, Outline, Word, Word
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::inquiry::Inquiry;
-use super::overview::FileBranch;
+use super::overview::{FileBranch, ShaderView};
 
 pub(super) struct Dependencies<'a> {
     inquiry: &'a Inquiry<'a>,
@@ -61,7 +61,8 @@ impl<'a> Dependencies<'a> {
         }
         let inquiry = self.inquiry;
         for (outline, declarator) in inquiry.declarators(word, self.offset) {
-            if if declarator.category.is_member() { is_new_member } else { is_new } {
+            let is_unseen = if declarator.category.is_member() { is_new_member } else { is_new };
+            if is_unseen {
                 self.add_declarator(outline, declarator);
             }
         }
@@ -110,7 +111,7 @@ impl<'a> Dependencies<'a> {
 }
 
 /// What the manifest defines a macro as, in any permutation. A value may be the name of a type or of another macro.
-fn values_of(name: Symbol, view: &super::overview::ShaderView) -> impl Iterator<Item = &str> {
+fn values_of(name: Symbol, view: &ShaderView) -> impl Iterator<Item = &str> {
     let axes = view.job.axes.iter().filter(move |axis| axis.name == name.as_str());
     let defines = view.job.defines.iter().filter(move |(own, _)| own == name.as_str());
     axes.flat_map(|axis| axis.values.iter().flatten()).chain(defines.map(|(_, value)| value)).map(String::as_str)

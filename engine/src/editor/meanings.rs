@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use indexmap::IndexSet;
 use kiln_queries::base::symbol::Symbol;
 use kiln_queries::database::{Named, Permutation};
 use kiln_queries::syntax::lex::Position;
@@ -100,7 +101,7 @@ impl<'a> Subject<'a> {
     pub fn all_meanings(&self) -> Reply<Vec<Meaning>> {
         let cases = self.reach.cases(&self.dependencies(false), MOST_CASES, |_| 0);
         let found = self.reach.ask(&cases, |permutation, _| self.meanings_in(permutation))?;
-        let distinct: indexmap::IndexSet<Meaning> = found.into_iter().flatten().collect();
+        let distinct: IndexSet<Meaning> = found.into_iter().flatten().collect();
         if distinct.is_empty() {
             return Ok(self.written_meanings().into_iter().map(Meaning::Named).collect());
         }

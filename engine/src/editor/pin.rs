@@ -1,5 +1,7 @@
 //! One permutation that the user has chosen. It is named as in a `--used` file, such as `lit FOG=1 LIGHTS=4`.
 
+use fixedbitset::FixedBitSet;
+
 use super::cases::Reach;
 use super::inquiry::{Inquiry, Library};
 use super::overview::{FileBranch, Overview, ShaderView};
@@ -39,7 +41,7 @@ pub(super) fn resolve<'a>(overview: &'a Overview, line: &str) -> Reply<Pin<'a>> 
 
 pub(super) fn suggestions(inquiry: &Inquiry, offset: u32) -> Vec<String> {
     let reach = Reach::new(inquiry, offset);
-    let line = |&(shader, groups): &(usize, &fixedbitset::FixedBitSet)| {
+    let line = |&(shader, groups): &(usize, &FixedBitSet)| {
         let view = Some(inquiry.view(shader)).filter(|view| !view.is_lone && reach.untaken == 0)?;
         Some(view.shader.used_line(view.representative(GroupId::new(groups.minimum()?))).trim_end().to_owned())
     };

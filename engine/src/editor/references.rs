@@ -4,6 +4,7 @@
 //! one place means both, as it does when each stands in a branch of its own.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 use kiln_queries::base::symbol::Symbol;
@@ -106,7 +107,7 @@ impl<'a> Search<'a> {
     fn widen(&mut self) -> Reply<()> {
         let (library, overview) = (self.library, self.library.overview);
         while self.function.is_none() {
-            let has_word = |outline: &&std::sync::Arc<Outline>| outline.places_of(self.word.symbol).next().is_some();
+            let has_word = |outline: &&Arc<Outline>| outline.places_of(self.word.symbol).next().is_some();
             let readers = self.outlines.values().filter(has_word).flat_map(|it| overview.readers_of(it.source.path));
             let mut shaders: Vec<usize> = readers.map(|(index, _)| index).chain(self.shaders.iter().copied()).collect();
             shaders.sort_unstable();

@@ -1,5 +1,7 @@
 //! The declarations of a file or a project, in all branches.
 
+use std::path::Path;
+
 use kiln_queries::syntax::preprocess::{Category, Declarator, Outline};
 
 use super::inquiry::{Inquiry, Library};
@@ -34,7 +36,7 @@ fn is_shown(declarator: &Declarator) -> bool {
     !declarator.category.is_local() && declarator.category != Category::MacroArgument
 }
 
-fn describe(library: &Library, file: &std::path::Path, outline: &Outline, declarator: &Declarator) -> DeclaredSymbol {
+fn describe(library: &Library, file: &Path, outline: &Outline, declarator: &Declarator) -> DeclaredSymbol {
     let named = as_written(outline, declarator);
     let start = declarator.at.offset;
     let name_bytes = start..start + declarator.name.as_str().len() as u32;

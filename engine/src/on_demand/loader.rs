@@ -28,7 +28,7 @@ impl Origin {
 
 pub(super) struct Loader {
     origin: Origin,
-    generators: LoadSettings,
+    settings: LoadSettings,
     /// What the last load read, each with its state from just before.
     read: Vec<(Dependency, Digest)>,
 }
@@ -61,8 +61,8 @@ impl Dependency {
 }
 
 impl Loader {
-    pub fn new(origin: Origin, generators: LoadSettings) -> Self {
-        Self { origin, generators, read: Vec::new() }
+    pub fn new(origin: Origin, settings: LoadSettings) -> Self {
+        Self { origin, settings, read: Vec::new() }
     }
 
     pub fn load(&mut self, inputs: &Inputs) -> Result<Project> {
@@ -79,9 +79,9 @@ impl Loader {
         let project = match &self.origin {
             Origin::File(path) => {
                 observer(Input::File(path));
-                manifest::load(path, &[], &observer, &self.generators)
+                manifest::load(path, &[], &observer, &self.settings)
             }
-            Origin::Text { folder, manifest } => manifest::from_text(folder, manifest, &observer, &self.generators),
+            Origin::Text { folder, manifest } => manifest::from_text(folder, manifest, &observer, &self.settings),
         };
         self.read = read.into_inner();
         project

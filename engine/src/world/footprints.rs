@@ -1,4 +1,5 @@
-//! Which parts of the source each group depends on. It is a record of its own, since only an editor and a run after an edit read it.
+//! Which parts of the source each group depends on. It is a record of its own, since only an editor and a run after
+//! an edit read it.
 
 use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
