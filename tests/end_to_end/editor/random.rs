@@ -1,6 +1,6 @@
 //! Types and deletes at random in real shaders, and asks questions in between.
 //!
-//! `KILN_TEST_SEED` and `KILN_TEST_EDITS` choose other runs, and `KILN_TEST_PROJECT` names the folder of another project.
+//! `KILN_TEST_SEED` and `KILN_TEST_EDITS` choose other runs, and `KILN_TEST_PROJECT` names another project's folder.
 
 use std::path::PathBuf;
 
