@@ -8,7 +8,7 @@ use kiln_queries::base::digest::Keyed;
 use kiln_queries::base::limits::STACK_BYTES;
 use kiln_queries::database::{Database, Permutation};
 use kiln_queries::syntax::preprocess::Job;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rayon::prelude::*;
 
 use super::error::{Error, Result};
@@ -28,7 +28,12 @@ pub(crate) struct Threads {
     /// In tokens, for each 16 threads.
     pub database_capacity: usize,
     pub cancelled: Arc<AtomicBool>,
+    /// Only work in the background has one.
+    pub pause: Option<Pause>,
 }
+
+/// While this is locked for writing, the threads start no task, and so leave the processors to more urgent work.
+pub(crate) type Pause = Arc<RwLock<()>>;
 
 /// One thread's handle on a database.
 #[derive(Clone)]
@@ -118,7 +123,7 @@ impl Threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
         let pool = pool.map_err(Error::system("start threads"))?;
         let newest = Analyzer::new(&store).into();
-        Ok(Self { pool, newest, store, database_capacity: DATABASE_CAPACITY, cancelled: Arc::default() })
+        Ok(Self { pool, newest, store, database_capacity: DATABASE_CAPACITY, cancelled: Arc::default(), pause: None })
     }
 
     pub fn count(&self) -> usize {
@@ -202,6 +207,9 @@ impl Threads {
 
     /// `analyzer` is the thread's own, if it has one yet. None if the run has been cancelled.
     fn run_task<R>(&self, analyzer: &mut Option<Analyzer>, task: impl FnOnce(&Analyzer) -> R) -> Option<R> {
+        if let Some(pause) = &self.pause {
+            drop(pause.read());
+        }
         if self.is_cancelled() {
             return None;
         }

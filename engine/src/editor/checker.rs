@@ -12,6 +12,7 @@ use super::{Home, Wake, lone};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::error::{Error, Result};
 use crate::base::memory::MemoryFiles;
+use crate::base::threads::Pause;
 use crate::project::Project;
 use crate::project::manifest::{self, FILE_NAME, Input, LoadSettings};
 use crate::session::{Session, Settings, SharedCache};
@@ -86,9 +87,10 @@ pub(super) struct Checker {
 
 impl Checker {
     /// Starts the thread, and returns what makes it check again.
-    pub fn start(home: &Home, state: Arc<Mutex<State>>, memory: MemoryFiles, wake: Wake) -> Result<Wake> {
+    pub fn start(home: &Home, state: Arc<Mutex<State>>, memory: MemoryFiles, pause: Pause, wake: Wake) -> Result<Wake> {
         let mut session = open_session(home, memory.clone(), CACHE_BYTES)?;
         session.context.threads.database_capacity = DATABASE_CAPACITY;
+        session.context.threads.pause = Some(pause);
         let signal = Signal::new(session.canceller());
         let (raise, shared) = (signal.raise.clone(), state.clone());
         let on_disk_change = move |_| {

@@ -19,6 +19,7 @@ use super::text::{LineChange, Ruler};
 use super::{Cursor, Encoding, Home, Refusal, Reply, Status, Wake, branches, early, pin};
 use crate::base::error::Result;
 use crate::base::memory::MemoryFiles;
+use crate::base::threads::Pause;
 use crate::session::Session;
 
 /// The session that answers questions keeps only the results of stages, which are quick to work out again.
@@ -41,6 +42,8 @@ pub(super) struct OpenProject {
     memory: MemoryFiles,
     /// Starts the check anew.
     raise: Wake,
+    /// The check waits while a question or an early check is under way, since a user waits for those.
+    pause: Pause,
     session: Session,
     /// The version of the texts that the session has read.
     read_version: Option<u64>,
@@ -85,8 +88,10 @@ impl OpenProject {
         }
         let session = open_session(home, memory.clone(), CACHE_BYTES)?;
         let state = Arc::new(Mutex::new(State::new(own_files, is_trusted)));
+        let pause = Pause::default();
         Ok(Self {
-            raise: Checker::start(home, state.clone(), memory.clone(), wake.clone())?,
+            raise: Checker::start(home, state.clone(), memory.clone(), pause.clone(), wake.clone())?,
+            pause,
             home: home.clone(),
             state,
             memory,
@@ -193,6 +198,8 @@ impl OpenProject {
 
     pub fn work_ahead(&mut self) -> bool {
         if let Some((file, lines)) = self.edited.take() {
+            let pause = self.pause.clone();
+            let _paused = pause.write();
             let found = self.library(Freshness::Any).and_then(|library| early::problems(library, &file, &lines));
             if let Ok(Some(found)) = found {
                 self.early = found;
@@ -253,6 +260,8 @@ impl OpenProject {
         freshness: Freshness,
         question: impl FnOnce(&Inquiry, u32) -> Reply<T>,
     ) -> Reply<T> {
+        let pause = self.pause.clone();
+        let _paused = pause.write();
         // A file that has just been opened may be a shader of its own in the next overview.
         let freshness = if self.reads(&cursor.file) { freshness } else { Freshness::Checked };
         let Some(inquiry) = Inquiry::new(self.library(freshness)?, &cursor.file)? else { return Ok(T::default()) };
