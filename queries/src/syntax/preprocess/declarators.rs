@@ -250,10 +250,11 @@ impl Reader {
             sym::CLOSE_BRACE => self.close_scope(token.end()),
             sym::SEMICOLON => self.end_statement(),
             sym::COMMA if statement.depth == 0 => {
-                self.end_declarator();
-                self.state.statement.in_initializer = false;
                 if self.scope_category() == Category::Enum {
                     self.end_statement();
+                } else {
+                    self.end_declarator();
+                    self.state.statement.in_initializer = false;
                 }
             }
             sym::ASSIGN if statement.depth == 0 && !statement.in_initializer && !statement.is_head() => {
